@@ -1,0 +1,183 @@
+//! The `arm` section.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Problem;
+use crate::model::{ArmLimits, JointLimit, Joints, Point, Range, Region};
+
+/// The SO-101's joints and their limits in degrees.
+const SO101_JOINTS: [(&str, [f64; 2]); 5] = [
+    ("shoulder_pan", [-110.0, 110.0]),
+    ("shoulder_lift", [-100.0, 100.0]),
+    ("elbow_flex", [-96.8, 96.8]),
+    ("wrist_flex", [-95.0, 95.0]),
+    ("wrist_roll", [-157.0, 160.0]),
+];
+const SLOWEST_DPS: f64 = 5.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ArmDriver {
+    None,
+    Sim,
+}
+
+impl ArmDriver {
+    pub fn is_real(self) -> bool {
+        !matches!(self, Self::None | Self::Sim)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OnStop {
+    Release,
+    Hold,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ArmConfig {
+    /// What moves the arm. Unset, it is `sim`, or `none` beside a real base.
+    pub driver: Option<ArmDriver>,
+    /// What a stop does once the arm holds: `release` turns torque off, so a raised arm sinks.
+    pub on_stop: OnStop,
+    /// Where `go_home` goes, in degrees, one for each joint.
+    pub home_deg: Vec<f64>,
+    /// The speed of the fastest joint when a call gives none, in degrees a second.
+    #[schemars(range(min = SLOWEST_DPS, max = 180))]
+    pub speed_dps: f64,
+    /// The highest speed that a call may ask for, in degrees a second.
+    #[schemars(range(min = SLOWEST_DPS, max = 180))]
+    pub max_speed_dps: f64,
+    /// The acceleration limit, in degrees a second squared.
+    #[schemars(range(min = 10, max = 2000))]
+    pub max_acceleration_dps2: f64,
+    /// A servo this hot, in °C, latches a stop and loses its torque.
+    #[schemars(range(min = 30, max = 70))]
+    pub max_temperature_c: f64,
+    pub workspace: Workspace,
+    /// The height of the table in the arm's base frame, in metres.
+    #[schemars(range(min = -1, max = 0.1))]
+    pub table_z: f64,
+    /// Boxes that no part of the arm may enter.
+    #[schemars(length(max = 64))]
+    pub keep_out: Vec<KeepOut>,
+    pub rules: Rules,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Workspace {
+    /// How far forward of the base `move_to_pose` may send the tip: least and most, in metres.
+    pub x: [f64; 2],
+    /// Likewise to the left.
+    pub y: [f64; 2],
+    /// Likewise upward.
+    pub z: [f64; 2],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct KeepOut {
+    /// What a refusal calls this box.
+    pub name: String,
+    /// Its extent forward of the base: least and most, in metres.
+    pub x: [f64; 2],
+    /// Likewise to the left.
+    pub y: [f64; 2],
+    /// Likewise upward.
+    pub z: [f64; 2],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Rules {
+    /// Refuse a target under 0.03 m above the table while the gripper is empty and under 20 percent open.
+    pub open_before_low: bool,
+    /// Lift a held object before it travels.
+    pub lift_before_travel: bool,
+}
+
+impl Default for ArmConfig {
+    fn default() -> Self {
+        Self {
+            driver: None,
+            on_stop: OnStop::Release,
+            home_deg: vec![0.0, -90.0, 80.0, 50.0, 0.0],
+            speed_dps: 30.0,
+            max_speed_dps: 60.0,
+            max_acceleration_dps2: 240.0,
+            max_temperature_c: 65.0,
+            workspace: Workspace::default(),
+            table_z: 0.0,
+            keep_out: Vec::new(),
+            rules: Rules::default(),
+        }
+    }
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
+        Self { x: [0.10, 0.28], y: [-0.15, 0.15], z: [0.02, 0.07] }
+    }
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self { open_before_low: true, lift_before_travel: true }
+    }
+}
+
+fn region(name: &str, [x, y, z]: [[f64; 2]; 3]) -> Region {
+    Region { name: name.to_owned(), min: Point::new(x[0], y[0], z[0]), max: Point::new(x[1], y[1], z[1]) }
+}
+
+impl ArmConfig {
+    pub fn limits(&self) -> ArmLimits {
+        let joint = |(name, degrees): (&str, [f64; 2])| JointLimit {
+            name: name.to_owned(),
+            range: Range::from(degrees).to_radians(),
+        };
+        ArmLimits {
+            joints: SO101_JOINTS.map(joint).into(),
+            home: Joints::from_degrees(&self.home_deg),
+            speed: Range::new(SLOWEST_DPS, self.max_speed_dps).to_radians(),
+            // Lowering the limit alone must be enough to slow the arm down.
+            default_speed: self.speed_dps.min(self.max_speed_dps).to_radians(),
+            acceleration: self.max_acceleration_dps2.to_radians(),
+            workspace: region("workspace", [self.workspace.x, self.workspace.y, self.workspace.z]),
+            table_z: self.table_z,
+            keep_out: self.keep_out.iter().map(|zone| region(&zone.name, [zone.x, zone.y, zone.z])).collect(),
+            open_before_low: self.rules.open_before_low,
+            lift_before_travel: self.rules.lift_before_travel,
+            hold_on_stop: self.on_stop == OnStop::Hold,
+            max_temperature: self.max_temperature_c,
+        }
+    }
+
+    pub(super) fn problems(&self) -> Vec<Problem> {
+        let limits = self.limits();
+        let mut problems = Vec::new();
+        let zones = limits.keep_out.iter().enumerate().map(|(index, zone)| (format!("arm.keep_out.{index}"), zone));
+        for (key, region) in zones.chain([("arm.workspace".to_owned(), &limits.workspace)]) {
+            for (axis, range) in ["x", "y", "z"].iter().zip(region.ranges()) {
+                if range.min >= range.max {
+                    let message = format!("{} is not below {}; give the least first", range.min, range.max);
+                    problems.push(Problem::new(format!("{key}.{axis}"), message));
+                }
+            }
+        }
+        if self.home_deg.len() != limits.joints.len() {
+            let message = format!("has {} angles, but the arm has {} joints", self.home_deg.len(), limits.joints.len());
+            problems.push(Problem::new("arm.home_deg", message));
+        }
+        for (joint, angle) in limits.joints.iter().zip(&self.home_deg) {
+            if !joint.range.contains(angle.to_radians()) {
+                let message = format!("{} is {angle}, outside its {}", joint.name, joint.range.to_degrees());
+                problems.push(Problem::new("arm.home_deg", message));
+            }
+        }
+        problems
+    }
+}

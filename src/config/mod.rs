@@ -1,0 +1,152 @@
+//! The settings. Each key is declared once, as a field: its type, default, valid range and
+//! description all come from there.
+
+mod arm;
+mod base;
+mod check;
+pub mod yaml;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use arm::{ArmConfig, ArmDriver};
+pub use base::{BaseConfig, BaseDriver};
+pub use yaml::{ConfigError, Override, Problem, Settings};
+
+use crate::model::{Limits, ToolName};
+
+/// The configs that are built into the program, by name.
+pub const SHIPPED: &[(&str, &str)] = &[("sim", include_str!("../../config/sim.yaml"))];
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Config {
+    pub arm: ArmConfig,
+    pub base: BaseConfig,
+    pub tools: ToolsConfig,
+    pub server: ServerConfig,
+    pub ros: RosConfig,
+    pub audit: AuditConfig,
+    pub sim: SimConfig,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ToolsConfig {
+    /// Tools that are hidden and refused, whichever door their motion comes through.
+    pub disabled: Vec<ToolName>,
+    /// The longest that a tool call may take. MCP clients give up at 60.
+    #[schemars(range(min = 2, max = 3600))]
+    pub max_seconds: f64,
+    /// How many motions may start in any one second.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub motions_per_second: usize,
+}
+
+impl Default for ToolsConfig {
+    fn default() -> Self {
+        Self { disabled: Vec::new(), max_seconds: 50.0, motions_per_second: 20 }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ServerConfig {
+    /// The agent token, which clients send as `Authorization: Bearer`. Needed to listen beyond
+    /// loopback. `REINS_TOKEN` sets it too.
+    #[serde(skip_serializing)]
+    pub token: Option<String>,
+    /// Host names by which clients may reach the server, besides `localhost` and its own addresses.
+    pub allowed_hosts: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RosConfig {
+    /// Run the ROS node, in a build that has ROS.
+    pub enabled: bool,
+    /// Offer `go` and `reset` as ROS services. Any node on the network can then call them.
+    pub operator_services: bool,
+}
+
+impl Default for RosConfig {
+    fn default() -> Self {
+        Self { enabled: true, operator_services: false }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct AuditConfig {
+    /// The most disk space for the audit log, in MiB. The oldest quarter goes first.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub max_mib: u64,
+}
+
+impl Default for AuditConfig {
+    fn default() -> Self {
+        Self { max_mib: 64 }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SimConfig {
+    /// The simulator's world: a YAML file, or the name of a shipped one.
+    pub world: Option<PathBuf>,
+    /// A file to which the simulator appends the truth, as JSON lines.
+    pub trace: Option<PathBuf>,
+}
+
+impl Config {
+    /// Reads a shipped config by its name, or else a file.
+    pub fn load(name: &Path, overrides: &[Override]) -> Result<Self, ConfigError> {
+        yaml::load(name, SHIPPED, overrides)
+    }
+
+    /// A device with no driver named is simulated, unless the other one is real: nobody wants an
+    /// imaginary car beside their arm.
+    pub fn arm_driver(&self) -> ArmDriver {
+        let real_base = self.base.driver.is_some_and(BaseDriver::is_real);
+        self.arm.driver.unwrap_or(if real_base { ArmDriver::None } else { ArmDriver::Sim })
+    }
+
+    pub fn base_driver(&self) -> BaseDriver {
+        let real_arm = self.arm.driver.is_some_and(ArmDriver::is_real);
+        self.base.driver.unwrap_or(if real_arm { BaseDriver::None } else { BaseDriver::Sim })
+    }
+
+    /// Nothing outside this process can move.
+    pub fn is_simulated(&self) -> bool {
+        !self.arm_driver().is_real() && !self.base_driver().is_real()
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits {
+            arm: (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits()),
+            base: (self.base_driver() != BaseDriver::None).then(|| self.base.limits()),
+            call_time: Duration::from_secs_f64(self.tools.max_seconds),
+            motions_per_second: self.tools.motions_per_second,
+        }
+    }
+}
+
+impl Settings for Config {
+    fn problems(&self) -> Vec<Problem> {
+        let mut problems = [self.arm.problems(), self.base.problems()].concat();
+        for tool in self.tools.disabled.iter().filter(|tool| !tool.can_be_disabled()) {
+            problems.push(Problem::new("tools.disabled", format!("{tool} cannot be disabled")));
+        }
+        if self.arm_driver() == ArmDriver::None && self.base_driver() == BaseDriver::None {
+            problems.push(Problem::new("arm.driver", "there is neither an arm nor a base; give one a driver"));
+        }
+        problems
+    }
+
+    fn paths(&mut self) -> Vec<(&'static str, &mut Option<PathBuf>)> {
+        vec![("sim.world", &mut self.sim.world), ("sim.trace", &mut self.sim.trace)]
+    }
+}

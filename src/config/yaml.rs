@@ -1,0 +1,163 @@
+//! Reads a YAML file of settings, with overrides, and says where each mistake is.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::check;
+
+/// A kind of file that people write. Its schema supplies the keys, types and ranges.
+pub trait Settings: DeserializeOwned + JsonSchema {
+    /// Mistakes that involve more than one value.
+    fn problems(&self) -> Vec<Problem>;
+
+    /// The paths among the settings, by key. One in a file is relative to that file.
+    fn paths(&mut self) -> Vec<(&'static str, &mut Option<PathBuf>)> {
+        Vec::new()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    /// Dotted, such as `arm.keep_out.0.x`.
+    pub key: String,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn new(key: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { key: key.into(), message: message.into() }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(String);
+
+/// One value that replaces the file's, from `--set` or a ROS parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Override {
+    pub key: String,
+    pub value: Value,
+}
+
+impl Override {
+    pub fn new(key: &str, value: impl Into<Value>) -> Self {
+        Self { key: key.trim().to_lowercase(), value: value.into() }
+    }
+
+    fn covers(&self, key: &str) -> bool {
+        let within = |inner: &str, outer: &str| format!("{inner}.").starts_with(&format!("{outer}."));
+        within(key, &self.key) || within(&self.key, key)
+    }
+
+    fn apply_to(&self, root: &mut Value) {
+        let slot = self.key.split('.').fold(root, |section, name| {
+            if !section.is_object() {
+                *section = Value::Object(Map::new());
+            }
+            &mut section[name]
+        });
+        *slot = self.value.clone();
+    }
+}
+
+impl FromStr for Override {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE, such as arm.table_z=-0.02")?;
+        // A value that is not YAML, such as a path with a colon in it, is plain text.
+        Ok(Self::new(key, parse_yaml(value).unwrap_or_else(|_| value.into())))
+    }
+}
+
+pub fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<T>().to_value()
+}
+
+/// Reads the text that is shipped under `name`, or else the file of that name.
+pub fn load<T: Settings>(name: &Path, shipped: &[(&str, &str)], overrides: &[Override]) -> Result<T, ConfigError> {
+    if let Some((name, text)) = shipped.iter().find(|(known, _)| name == Path::new(known)) {
+        return parse(name, text, overrides);
+    }
+    let text = std::fs::read_to_string(name).map_err(|error| {
+        let names: Vec<&str> = shipped.iter().map(|(name, _)| *name).collect();
+        ConfigError(format!(
+            "cannot read {}: {error}. Give a UTF-8 YAML file, or one of: {}",
+            name.display(),
+            names.join(", ")
+        ))
+    })?;
+    let mut settings: T = parse(&name.display().to_string(), &text, overrides)?;
+    let folder = name.parent().unwrap_or(Path::new(""));
+    for (key, path) in settings.paths() {
+        let Some(path) = path else { continue };
+        if let (Ok(rest), Some(home)) = (path.strip_prefix("~"), std::env::home_dir()) {
+            *path = home.join(rest);
+        } else if !overrides.iter().any(|given| given.covers(key)) {
+            *path = folder.join(&path);
+        }
+    }
+    Ok(settings)
+}
+
+pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> Result<T, ConfigError> {
+    let report = |problems: Vec<Problem>| {
+        let lines = problems.iter().map(|Problem { key, message }| {
+            let place = match line_of(text, key) {
+                _ if overrides.iter().any(|given| given.covers(key)) => "override".to_owned(),
+                Some(line) => format!("{origin}:{line}"),
+                None => origin.to_owned(),
+            };
+            format!("{place}: {key}{}{message}", if key.is_empty() { "" } else { ": " })
+        });
+        ConfigError(lines.collect::<Vec<_>>().join("\n"))
+    };
+    let schema = schema_of::<T>();
+    let mut root = parse_yaml(text).map_err(|error| ConfigError(format!("{origin}: {error}")))?;
+    // The file is checked first so that its keys are in one letter case when the overrides land.
+    let mut problems = check::conform(&mut root, &schema);
+    if !overrides.is_empty() {
+        problems.retain(|problem| !overrides.iter().any(|given| given.key == problem.key));
+        if problems.is_empty() {
+            overrides.iter().for_each(|given| given.apply_to(&mut root));
+            problems = check::conform(&mut root, &schema);
+        }
+    }
+    if !problems.is_empty() {
+        return Err(report(problems));
+    }
+    let settings = T::deserialize(root).map_err(|error| ConfigError(format!("{origin}: {error}")))?;
+    match settings.problems() {
+        problems if problems.is_empty() => Ok(settings),
+        problems => Err(report(problems)),
+    }
+}
+
+fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
+    // In YAML 1.1 the key `y` would be the boolean true.
+    serde_saphyr::from_str_with_options(text, serde_saphyr::options! { strict_booleans: true })
+}
+
+/// The line on which a dotted key is written, found by looking for each of its parts in turn.
+fn line_of(text: &str, key: &str) -> Option<usize> {
+    let lines: Vec<String> = text.lines().map(|line| line.split('#').next().unwrap_or("").to_lowercase()).collect();
+    let mut found = None;
+    for part in key.split('.').filter(|part| !part.is_empty()) {
+        let mut rest = lines.iter().enumerate().skip(found.unwrap_or(0));
+        let hit = match part.parse::<usize>() {
+            Ok(index) => rest.filter(|(_, line)| line.trim_start().starts_with('-')).nth(index),
+            Err(_) => rest.find(|(_, line)| {
+                line.split([' ', '{', ',', '\u{feff}']).any(|word| word.strip_suffix(':') == Some(part))
+            }),
+        };
+        found = hit.map(|(index, _)| index).or(found);
+    }
+    found.map(|index| index + 1)
+}

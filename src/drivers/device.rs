@@ -1,0 +1,106 @@
+//! The contracts between the control loops and the drivers.
+//!
+//! Each device belongs to one thread. Every call returns within a bounded time, after a bounded
+//! number of retries. Opening, reconnecting and dropping a device move nothing.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::arm::Trajectory;
+use crate::model::{Echo, Joints, Pose2, Range, ServoHealth, Time};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum DeviceError {
+    #[error("the exchange gave way to a stop")]
+    Interrupted,
+    /// Names the part and what went wrong, as a clause: "elbow_flex (servo 3) does not answer".
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Raised by a stop, so that a driver abandons its pending reads and retries. The loop lowers it
+/// before it acts on the stop. Making a device safe never gives way to it.
+#[derive(Clone, Debug, Default)]
+pub struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    pub fn raise(&self) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+
+    pub fn lower(&self) {
+        self.0.store(false, Ordering::SeqCst);
+    }
+
+    pub fn check(&self) -> Result<(), DeviceError> {
+        if self.0.load(Ordering::SeqCst) { Err(DeviceError::Interrupted) } else { Ok(()) }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ArmReading {
+    pub joints: Joints,
+    pub velocities: Joints,
+    /// 0 is shut and 1 is fully open.
+    pub opening: f64,
+    /// The gripper is powered, told to close further, and standing still against something.
+    pub squeezing: bool,
+    /// Any servo is powered.
+    pub torque: bool,
+    /// The joints in order, then the gripper. Empty when the driver cannot tell.
+    pub servos: Vec<ServoHealth>,
+}
+
+pub trait ArmDevice: Send {
+    /// How far each joint can go by the arm's calibration. Empty when the driver cannot tell.
+    fn calibrated_ranges(&self) -> Vec<Range>;
+
+    /// Fresh feedback, or an error. It never writes to an actuator.
+    fn sense(&mut self, now: Time) -> Result<ArmReading, DeviceError>;
+
+    /// Takes the joints, powered if they were limp, to where `trajectory` is at `elapsed` seconds.
+    /// Called once a period, right after `sense`, and past the trajectory's end until the arm has
+    /// arrived. If the calls cease, the arm comes to rest within half a second.
+    fn follow(&mut self, now: Time, trajectory: &Trajectory, elapsed: f64) -> Result<(), DeviceError>;
+
+    /// Sends the gripper towards `opening` at a safe speed, with its force capped. Called once a
+    /// period, right after `sense`, until it has arrived or stalled. It then keeps pressing.
+    fn grip(&mut self, now: Time, opening: f64) -> Result<(), DeviceError>;
+
+    /// Keeps every powered servo where it is, with its load offset, and keeps a grip on an object.
+    /// A limp servo gets no goal, because a goal turns torque on. `Ok` means that it was confirmed.
+    fn hold(&mut self, now: Time) -> Result<(), DeviceError>;
+
+    /// Turns all torque off. `Ok` means that it was read back as off.
+    fn release(&mut self, now: Time) -> Result<(), DeviceError>;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct BaseReading {
+    /// `None` when no working sensor watches the floor.
+    pub cliff: Option<bool>,
+    /// `None` for a base that cannot measure its own motion.
+    pub odometry: Option<Pose2>,
+    pub battery_volts: Option<f64>,
+}
+
+/// Angles are positive to the left and upward. A servo gets no pulse before its first command.
+pub trait BaseDevice: Send {
+    fn sense(&mut self, now: Time) -> Result<BaseReading, DeviceError>;
+
+    /// Sets the steering and the wheels (m/s, forward positive). Called once a period while driving.
+    fn drive(&mut self, now: Time, speed: f64, steering: f64) -> Result<(), DeviceError>;
+
+    fn steer(&mut self, now: Time, steering: f64) -> Result<(), DeviceError>;
+
+    /// An axis with no value is left alone.
+    fn look(&mut self, now: Time, pan: Option<f64>, tilt: Option<f64>) -> Result<(), DeviceError>;
+
+    /// Zeroes the wheels, and touches nothing else.
+    fn brake(&mut self, now: Time) -> Result<(), DeviceError>;
+}
+
+/// Looks ahead of the base. It has a thread of its own, because timing an echo blocks.
+pub trait RangeSensor: Send {
+    fn measure(&mut self, now: Time) -> Echo;
+}

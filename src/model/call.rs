@@ -1,0 +1,84 @@
+//! Who asked for something, and when.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::{Time, shortened};
+
+/// The door that a command came through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Source {
+    Mcp,
+    Cli,
+    /// Whoever holds the operator key.
+    Operator,
+    RosAction,
+    RosService,
+    RosTopic,
+    /// The server itself: a fault, a timer, its start or its exit.
+    Reins,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caller {
+    pub source: Source,
+    /// What the caller calls itself, or a topic's name. Nothing has verified it.
+    pub client: String,
+}
+
+impl Caller {
+    const LONGEST_NAME: usize = 100;
+
+    pub fn new(source: Source, client: &str) -> Self {
+        Self { source, client: shortened(client, Self::LONGEST_NAME) }
+    }
+}
+
+/// Stop, halt, reset and the end of GO each begin a new epoch, in which older calls move nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Epoch(pub u64);
+
+/// One request, from the moment that it reaches a door. Clones share its cancellation and progress.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub id: u64,
+    pub caller: Caller,
+    pub epoch: Epoch,
+    /// When the caller needs its answer. A ROS goal has no deadline.
+    pub deadline: Option<Time>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    cancelled: AtomicBool,
+    progress_bits: AtomicU64,
+}
+
+impl Call {
+    pub fn new(id: u64, caller: Caller, epoch: Epoch) -> Self {
+        Self { id, caller, epoch, deadline: None, shared: Arc::default() }
+    }
+
+    pub fn cancel(&self) {
+        self.shared.cancelled.store(true, Ordering::SeqCst);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.shared.cancelled.load(Ordering::SeqCst)
+    }
+
+    /// From 0 to 1.
+    pub fn progress(&self) -> f64 {
+        f64::from_bits(self.shared.progress_bits.load(Ordering::Relaxed))
+    }
+
+    pub fn set_progress(&self, progress: f64) {
+        self.shared.progress_bits.store(progress.clamp(0.0, 1.0).to_bits(), Ordering::Relaxed);
+    }
+}

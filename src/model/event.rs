@@ -1,0 +1,72 @@
+//! What observers hear. The audit log stores these as they are, so fields are only ever added.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Applied, Caller, Code, Motion, Stop, Time};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// The date, in RFC 3339.
+    pub ts: String,
+    /// The steady clock.
+    pub t: Time,
+    #[serde(flatten)]
+    pub what: Happening,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Happening {
+    /// A server started. Ids and the steady clock begin anew.
+    Serve { version: String, config: Value },
+    /// The core received a command, from any source.
+    Command {
+        id: u64,
+        #[serde(flatten)]
+        caller: Caller,
+        command: Command,
+    },
+    /// The command with this id ended.
+    Outcome { id: u64, ok: bool, code: Option<Code>, message: String, applied: Option<Applied> },
+    /// A tool call was answered. It shares its id with the command that it became, if any.
+    Call {
+        id: u64,
+        #[serde(flatten)]
+        caller: Caller,
+        cmd: String,
+        requested: Value,
+        applied: Value,
+        ok: bool,
+        code: Option<Code>,
+        message: String,
+    },
+    /// The latch or GO changed.
+    Safety { cause: String, stop: Option<Stop>, go: bool, go_seconds_left: Option<f64> },
+    /// The log could not keep up, and this many events are missing here.
+    Lost { count: u64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Command {
+    Stop {
+        reason: String,
+    },
+    Halt,
+    Reset,
+    /// No `seconds` is a GO with no expiry.
+    Go {
+        seconds: Option<f64>,
+    },
+    Revoke,
+    Cancel {
+        of: u64,
+    },
+    /// A request that its door could not turn into a motion.
+    Unusable {
+        name: String,
+    },
+    #[serde(untagged)]
+    Motion(Motion),
+}

@@ -1,0 +1,184 @@
+//! What this robot may do: the config in SI units. Checks, schemas and messages all read these.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::{Joints, Point, rounded};
+
+/// Both ends belong to the range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Range {
+    pub min: f64,
+    pub max: f64,
+}
+
+impl Range {
+    /// Forgives the error of converting units, and nothing that a robot could feel.
+    const SLACK: f64 = 1e-9;
+
+    pub const fn new(min: f64, max: f64) -> Self {
+        Self { min, max }
+    }
+
+    pub const fn symmetric(limit: f64) -> Self {
+        Self::new(-limit, limit)
+    }
+
+    /// False for NaN.
+    pub fn contains(self, value: f64) -> bool {
+        value >= self.min - Self::SLACK && value <= self.max + Self::SLACK
+    }
+
+    pub fn clamp(self, value: f64) -> f64 {
+        value.max(self.min).min(self.max)
+    }
+
+    /// How far `value` lies outside; zero inside.
+    pub fn excess(self, value: f64) -> f64 {
+        (self.min - value).max(value - self.max).max(0.0)
+    }
+
+    pub fn narrowed_to(self, other: Self) -> Self {
+        Self::new(self.min.max(other.min), self.max.min(other.max))
+    }
+
+    pub fn to_radians(self) -> Self {
+        Self::new(self.min.to_radians(), self.max.to_radians())
+    }
+
+    pub fn to_degrees(self) -> Self {
+        Self::new(rounded(self.min.to_degrees(), 9), rounded(self.max.to_degrees(), 9))
+    }
+}
+
+impl From<[f64; 2]> for Range {
+    fn from([min, max]: [f64; 2]) -> Self {
+        Self::new(min, max)
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "range {} to {}", rounded(self.min, 4), rounded(self.max, 4))
+    }
+}
+
+/// A box along the axes of the arm's base frame.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Region {
+    pub name: String,
+    pub min: Point,
+    pub max: Point,
+}
+
+impl Region {
+    pub fn ranges(&self) -> [Range; 3] {
+        [0, 1, 2].map(|axis| Range::new(self.min[axis], self.max[axis]))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub arm: Option<ArmLimits>,
+    pub base: Option<BaseLimits>,
+    /// The longest that a tool call may take.
+    pub call_time: Duration,
+    pub motions_per_second: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct JointLimit {
+    pub name: String,
+    pub range: Range,
+}
+
+#[derive(Clone, Debug)]
+pub struct ArmLimits {
+    pub joints: Vec<JointLimit>,
+    pub home: Joints,
+    /// What a caller may ask of the fastest joint, in rad/s.
+    pub speed: Range,
+    pub default_speed: f64,
+    pub acceleration: f64,
+    /// Where a caller may send the tip.
+    pub workspace: Region,
+    pub table_z: f64,
+    pub keep_out: Vec<Region>,
+    /// No low target for a gripper that is empty and nearly shut.
+    pub open_before_low: bool,
+    /// A held object goes up before it goes sideways.
+    pub lift_before_travel: bool,
+    /// A stop leaves torque on.
+    pub hold_on_stop: bool,
+    pub max_temperature: f64,
+}
+
+impl ArmLimits {
+    /// From straight down to level.
+    pub const TILT: Range = Range::new(0.0, std::f64::consts::FRAC_PI_2);
+    /// From shut to fully open.
+    pub const OPENING: Range = Range::new(0.0, 1.0);
+
+    /// Narrows each joint to what the arm's calibration allows, in whole tenths of a degree.
+    pub fn narrow_to(&mut self, calibrated: &[Range]) {
+        for (joint, range) in self.joints.iter_mut().zip(calibrated) {
+            let degrees = range.to_degrees();
+            let inward = Range::new((degrees.min * 10.0).ceil() / 10.0, (degrees.max * 10.0).floor() / 10.0);
+            joint.range = joint.range.narrowed_to(inward.to_radians());
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BaseLimits {
+    pub scale: SpeedScale,
+    pub max_speed: f64,
+    pub max_steering: f64,
+    pub wheelbase: f64,
+    /// The longest that one command turns the wheels.
+    pub lease: Duration,
+    /// The gap that the car leaves to an obstacle ahead.
+    pub stop_distance: f64,
+    /// How far the car may travel with no sensor covering its way.
+    pub blind_distance: f64,
+    pub head: Option<HeadLimits>,
+}
+
+impl BaseLimits {
+    /// How long one message of a stream such as `cmd_vel` turns the wheels.
+    pub const STREAM_LEASE: Duration = Duration::from_millis(500);
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct HeadLimits {
+    /// Left is positive.
+    pub pan: Range,
+    /// Up is positive.
+    pub tilt: Range,
+}
+
+/// The PiCar-X vendor's speed scale: 0 is still, and 1 to 100 spans `slowest` to `fastest` in m/s.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpeedScale {
+    pub slowest: f64,
+    pub fastest: f64,
+}
+
+impl SpeedScale {
+    /// Keeps the sign. The line goes on past 100, so that a clamp can tell what was asked.
+    pub fn speed(self, percent: f64) -> f64 {
+        if percent == 0.0 {
+            return 0.0;
+        }
+        let above_slowest = (percent.abs() - 1.0).max(0.0) / 99.0;
+        (self.slowest + above_slowest * (self.fastest - self.slowest)).copysign(percent)
+    }
+
+    pub fn percent(self, speed: f64) -> f64 {
+        if speed == 0.0 {
+            return 0.0;
+        }
+        let above_slowest = (speed.abs() - self.slowest).max(0.0) / (self.fastest - self.slowest);
+        (1.0 + above_slowest * 99.0).copysign(speed)
+    }
+}

@@ -1,0 +1,25 @@
+//! The words that every other module shares. All values are SI and follow REP 103.
+
+mod call;
+mod event;
+mod joints;
+mod limits;
+mod motion;
+mod outcome;
+mod state;
+mod text;
+mod time;
+mod tool;
+
+pub use call::{Call, Caller, Epoch, Source};
+pub use event::{Command, Event, Happening};
+pub use joints::Joints;
+pub use limits::{ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Range, Region, SpeedScale};
+pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn};
+pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
+pub use state::{ArmState, BaseState, Echo, Pose2, SafetyState, ServoHealth, State, Stop};
+pub use text::{nearest, rounded, shortened};
+pub use time::{Clock, SteadyClock, Time, VirtualClock};
+pub use tool::{Group, ToolName};
+
+pub type Point = glam::DVec3;

@@ -1,0 +1,113 @@
+//! What a caller can ask the robot to do, exactly as asked: not yet checked or clamped.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::{Point, ToolName};
+
+/// Each device runs one motion at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Device {
+    Arm,
+    Base,
+    Head,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Motion {
+    Arm(ArmMotion),
+    Base(BaseMotion),
+}
+
+/// A `speed` is that of the fastest joint; `None` is the default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ArmMotion {
+    /// `tilt` is measured from straight down.
+    Pose {
+        target: Point,
+        tilt: f64,
+        roll: f64,
+        speed: Option<f64>,
+    },
+    /// Joints that are not named hold.
+    Joints {
+        targets: Vec<(String, f64)>,
+        speed: Option<f64>,
+    },
+    Open {
+        opening: f64,
+    },
+    Close,
+    Home,
+    Park,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum BaseMotion {
+    Drive {
+        speed: f64,
+        seconds: f64,
+    },
+    Steer {
+        angle: f64,
+    },
+    /// An axis with no value stays where it is.
+    Head {
+        pan: Option<f64>,
+        tilt: Option<f64>,
+    },
+    /// One message of a stream such as `cmd_vel`. It renews that stream's lease.
+    Stream {
+        speed: f64,
+        turn: Turn,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Turn {
+    YawRate(f64),
+    Steering(f64),
+}
+
+impl Motion {
+    pub fn device(&self) -> Device {
+        match self {
+            Self::Arm(_) => Device::Arm,
+            Self::Base(BaseMotion::Head { .. }) => Device::Head,
+            Self::Base(_) => Device::Base,
+        }
+    }
+
+    /// The tools whose switches govern this motion, whatever door it came through.
+    pub fn tools(&self) -> &'static [ToolName] {
+        match self {
+            Self::Arm(ArmMotion::Pose { .. }) => &[ToolName::MoveToPose],
+            Self::Arm(ArmMotion::Joints { .. }) => &[ToolName::MoveJoints],
+            Self::Arm(ArmMotion::Open { .. }) => &[ToolName::OpenGripper],
+            Self::Arm(ArmMotion::Close) => &[ToolName::CloseGripper],
+            Self::Arm(ArmMotion::Home) => &[ToolName::GoHome],
+            Self::Arm(ArmMotion::Park) => &[ToolName::Park],
+            Self::Base(BaseMotion::Drive { .. }) => &[ToolName::Drive],
+            Self::Base(BaseMotion::Steer { .. }) => &[ToolName::Steer],
+            Self::Base(BaseMotion::Head { .. }) => &[ToolName::Head],
+            Self::Base(BaseMotion::Stream { .. }) => &[ToolName::Drive, ToolName::Steer],
+        }
+    }
+}
+
+impl From<ArmMotion> for Motion {
+    fn from(motion: ArmMotion) -> Self {
+        Self::Arm(motion)
+    }
+}
+
+impl From<BaseMotion> for Motion {
+    fn from(motion: BaseMotion) -> Self {
+        Self::Base(motion)
+    }
+}

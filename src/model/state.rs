@@ -1,0 +1,98 @@
+//! What is known about the robot at one moment.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Joints, Point, Source, Time};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    pub safety: SafetyState,
+    /// A motion has been accepted and has not ended.
+    pub moving: bool,
+    /// `None` when there is no such device, or it has not answered yet.
+    pub arm: Option<ArmState>,
+    pub base: Option<BaseState>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SafetyState {
+    pub stop: Option<Stop>,
+    pub go: bool,
+    /// `None` without GO, and for a GO with no expiry.
+    pub go_left: Option<Duration>,
+}
+
+/// A latched stop.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stop {
+    /// Differs from one stop to the next, so that a reset can name the stop that it clears.
+    pub id: u64,
+    pub reason: String,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ArmState {
+    pub measured_at: Time,
+    pub joints: Joints,
+    pub velocities: Joints,
+    /// `None` for an arm whose geometry is unknown.
+    pub tip: Option<Point>,
+    /// 0 is shut and 1 is fully open.
+    pub opening: f64,
+    pub holding: bool,
+    /// Any servo is powered.
+    pub torque: bool,
+    /// The joints in order, then the gripper. Empty when the driver cannot tell.
+    pub servos: Vec<ServoHealth>,
+    /// Why the arm no longer answers. The other fields are then the last that it said.
+    pub fault: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ServoHealth {
+    pub celsius: f64,
+    pub volts: f64,
+    /// The share of full drive in use, signed.
+    pub load: f64,
+    /// The servo's own alarms.
+    pub overheated: bool,
+    pub overloaded: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BaseState {
+    /// As commanded: the PiCar-X can measure none of these four.
+    pub speed: f64,
+    pub steering: f64,
+    pub pan: f64,
+    pub tilt: f64,
+    /// Of the middle of the rear axle, from where the server started.
+    pub pose: Pose2,
+    /// The pose comes from commands and time, not from encoders.
+    pub pose_estimated: bool,
+    pub echo: Option<(Time, Echo)>,
+    /// `None` when no working sensor watches the floor.
+    pub cliff: Option<bool>,
+    pub battery_volts: Option<f64>,
+    /// Why the base no longer answers.
+    pub fault: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pose2 {
+    pub x: f64,
+    pub y: f64,
+    pub yaw: f64,
+}
+
+/// One reading of the sensor that looks ahead.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Echo {
+    Distance(f64),
+    /// Open space, a soft or slanted surface and a dead sensor all look like this.
+    Nothing,
+    Fault(String),
+}
