@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.20)
+project(reins)
+
+option(REINS_INTERFACES_ONLY "Build the actions and messages alone, for a machine that only talks to reins" OFF)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(sensor_msgs REQUIRED)
+
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} action/*.action msg/*.msg)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs)
+
+# Some generators export NumPy's include folder. CMake refuses that when it lies in the checkout, as in .reins/.
+if(TARGET ${PROJECT_NAME}__rosidl_generator_py)
+  set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()
+
+# This comes last: r2r makes its Rust types from interfaces that are already installed.
+if(NOT REINS_INTERFACES_ONLY)
+  include(cmake/node.cmake)
+endif()
