@@ -9,3 +9,5 @@ pub mod base;
 pub mod config;
 pub mod drivers;
 pub mod model;
+#[cfg(feature = "ros")]
+pub mod ros;

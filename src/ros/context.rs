@@ -1,0 +1,61 @@
+//! Starting ROS from this process's own arguments.
+
+use std::panic;
+use std::sync::Arc;
+use std::thread;
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "ROS did not start: {cause}. After --ros-args it takes `-r FROM:=TO`, `-p NAME:=VALUE` and `--params-file FILE`."
+)]
+pub struct StartError {
+    cause: String,
+}
+
+/// The ROS context of this process. Bad `--ros-args` give an error, where r2r alone would panic.
+pub fn start() -> Result<r2r::Context, StartError> {
+    catch_quietly(r2r::Context::create)
+        .and_then(|context| context.map_err(|error| error.to_string()))
+        .map_err(|message| StartError { cause: without_source_places(&message) })
+}
+
+/// Turns a panic of `work` into its message. A panic on any other thread is reported as usual.
+fn catch_quietly<T>(work: fn() -> T) -> Result<T, String> {
+    let usual = Arc::new(panic::take_hook());
+    let (for_others, this_thread) = (Arc::clone(&usual), thread::current().id());
+    panic::set_hook(Box::new(move |info| {
+        if thread::current().id() != this_thread {
+            for_others(info);
+        }
+    }));
+    let outcome = panic::catch_unwind(work);
+    panic::set_hook(Box::new(move |info| usual(info)));
+    outcome.map_err(|payload| payload.downcast::<String>().map_or_else(|_| "no reason given".into(), |text| *text))
+}
+
+/// rcl ends each message with the places in its own source that it passed through.
+fn without_source_places(message: &str) -> String {
+    let is_place = |part: &str| part.rsplit_once(".c:").is_some_and(|(_, line)| line.parse::<u32>().is_ok());
+    let mut rest = message.trim();
+    while let Some((before, _)) = rest.rsplit_once(", at ").filter(|(_, last)| is_place(last)) {
+        rest = before;
+    }
+    rest.trim_end_matches('.').to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_its_message() {
+        assert_eq!(catch_quietly(|| 7), Ok(7));
+        assert_eq!(catch_quietly::<()>(|| panic::panic_any("bad rule".to_owned())), Err("bad rule".to_owned()));
+    }
+
+    #[test]
+    fn a_message_keeps_its_cause_and_loses_rcls_source_places() {
+        let message = "Couldn't parse '-r a, at b'. Error: no separator, at ./src/lexer.c:239, at ./src/args.c:371";
+        assert_eq!(without_source_places(message), "Couldn't parse '-r a, at b'. Error: no separator");
+    }
+}
