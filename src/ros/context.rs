@@ -5,18 +5,20 @@ use std::sync::Arc;
 use std::thread;
 
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "ROS did not start: {cause}. After --ros-args it takes `-r FROM:=TO`, `-p NAME:=VALUE` and `--params-file FILE`."
-)]
-pub struct StartError {
-    cause: String,
+pub enum StartError {
+    #[error(
+        "ROS did not start: {0}. After --ros-args it takes `-r FROM:=TO`, `-p NAME:=VALUE` and `--params-file FILE`."
+    )]
+    Refused(String),
+    #[error("ROS could not open its log. Set ROS_LOG_DIR to a folder that can be written.")]
+    Log,
 }
 
 /// The ROS context of this process. Bad `--ros-args` give an error, where r2r alone would panic.
 pub fn start() -> Result<r2r::Context, StartError> {
     catch_quietly(r2r::Context::create)
-        .and_then(|context| context.map_err(|error| error.to_string()))
-        .map_err(|message| StartError { cause: without_source_places(&message) })
+        .map_err(|message| StartError::Refused(without_source_places(&message)))?
+        .map_err(|_| StartError::Log)
 }
 
 /// Turns a panic of `work` into its message. A panic on any other thread is reported as usual.
