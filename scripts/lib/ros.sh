@@ -76,7 +76,8 @@ use_wheels() {
         prepend LD_LIBRARY_PATH "$folder"
     done
     prepend PATH "$wheels/bin"
-    export AMENT_PREFIX_PATH=$wheels CMAKE_PREFIX_PATH=$wheels
+    prepend CMAKE_PREFIX_PATH "$wheels"
+    export AMENT_PREFIX_PATH=$wheels
     export ROS_DISTRO=jazzy ROS_VERSION=2 ROS_PYTHON_VERSION=3
     export ROS_AUTOMATIC_DISCOVERY_RANGE=${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}
 }
