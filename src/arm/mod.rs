@@ -1,8 +1,21 @@
 //! The arm's geometry and planning. Nothing here moves anything.
 
+mod bezier;
+mod draft;
+pub mod inverse;
 pub mod kinematics;
+mod outside;
 mod plan;
+mod planner;
+mod route;
+mod scene;
+pub mod shapes;
+mod solid;
+mod suggest;
+mod sweep;
 mod trajectory;
+mod words;
 
 pub use plan::{Plan, Posture, Step};
+pub use planner::Planner;
 pub use trajectory::Trajectory;

@@ -47,4 +47,8 @@ impl Plan {
     pub fn seconds(&self) -> f64 {
         self.steps.iter().map(Step::seconds).sum()
     }
+
+    pub fn trajectories(&self) -> impl Iterator<Item = &Trajectory> {
+        self.steps.iter().filter_map(|step| if let Step::Move(trajectory) = step { Some(trajectory) } else { None })
+    }
 }

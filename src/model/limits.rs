@@ -119,6 +119,11 @@ impl ArmLimits {
     /// From shut to fully open.
     pub const OPENING: Range = Range::new(0.0, 1.0);
 
+    /// The lowest z that `open_before_low` allows as a target, for a gripper in this state.
+    pub fn lowest_target(&self, opening: f64, holding: bool) -> f64 {
+        if self.open_before_low && !holding && opening < 0.2 { self.table_z + 0.03 } else { f64::NEG_INFINITY }
+    }
+
     /// Narrows each joint to what the arm's calibration allows, in whole tenths of a degree.
     pub fn narrow_to(&mut self, calibrated: &[Range]) {
         for (joint, range) in self.joints.iter_mut().zip(calibrated) {

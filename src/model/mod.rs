@@ -15,7 +15,7 @@ pub use call::{Call, Caller, Epoch, Source};
 pub use event::{Command, Event, Happening};
 pub use joints::Joints;
 pub use limits::{ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Range, Region, SpeedScale};
-pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn};
+pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn, Waypoint};
 pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use state::{ArmState, BaseState, Echo, Pose2, SafetyState, ServoHealth, State, Stop};
 pub use text::{nearest, rounded, shortened};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Point, ToolName};
+use super::{Joints, Point, ToolName};
 
 /// Each device runs one motion at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
@@ -43,6 +43,28 @@ pub enum ArmMotion {
     Close,
     Home,
     Park,
+}
+
+/// One point of a trajectory that someone else planned.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Waypoint {
+    /// From the trajectory's start.
+    pub seconds: f64,
+    pub positions: Joints,
+    pub velocities: Option<Joints>,
+    pub accelerations: Option<Joints>,
+}
+
+impl Waypoint {
+    /// The most that one trajectory may have.
+    pub const MOST: usize = 100_000;
+
+    /// The lists that are given, by name.
+    pub fn lists(&self) -> impl Iterator<Item = (&'static str, &Joints)> {
+        let velocities = self.velocities.iter().map(|list| ("velocities", list));
+        let accelerations = self.accelerations.iter().map(|list| ("accelerations", list));
+        [("positions", &self.positions)].into_iter().chain(velocities).chain(accelerations)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,219 @@
+//! Checks a trajectory that someone else planned, and joins it to where the arm is.
+
+use super::bezier::Curve;
+use super::draft::Draft;
+use super::route::Manner;
+use super::words::{degrees, sentence};
+use super::{Plan, Planner, Posture, Step, Trajectory};
+use crate::model::{ArmLimits, Code, Joints, Range, Refusal, Waypoint, rounded};
+
+const TIMES: Range = Range::new(0.0, 86_400.0);
+/// A first waypoint this near to the measured pose needs no lead-in, in radians.
+const NEAR: f64 = 0.5f64.to_radians();
+/// How far the measured pose of a moving arm trails its goal, in seconds.
+const LAG: f64 = 0.1;
+/// Slower than this is at rest, in rad/s.
+const STILL: f64 = 0.01;
+/// Straight lines between positions change speed in no time at all. Such jumps may run ahead of the
+/// acceleration limit by what it allows in this many seconds, and must then wait for it to catch up.
+const CORNER_SECONDS: f64 = 0.25;
+
+/// For one joint: the velocity of a follower that is bound by the acceleration limit lies in this range.
+#[derive(Clone, Copy)]
+struct Follower(Range);
+
+impl Follower {
+    /// False when `velocity` is further from the velocities so far than their age and `jump` allow.
+    fn follows(&mut self, velocity: f64, jump: f64) -> bool {
+        let follows = Range::new(self.0.min - jump, self.0.max + jump).contains(velocity);
+        self.0 = self.0.narrowed_to(Range::new(velocity, velocity));
+        follows
+    }
+
+    fn wait(&mut self, change: f64) {
+        self.0 = Range::new(self.0.min - change, self.0.max + change);
+    }
+}
+
+impl Planner {
+    /// `starts_moving` is the joints' present velocity, when this replaces a running trajectory.
+    /// The last step is the given trajectory. Any steps before it are the lead-in.
+    pub fn through(
+        &self,
+        start: &Posture,
+        waypoints: &[Waypoint],
+        starts_moving: Option<Joints>,
+    ) -> Result<Plan, Refusal> {
+        let (first, last) = check_form(&self.limits, waypoints)?;
+        let draft = Draft::new(self, start)?;
+        let rest = start.joints.map(|_| 0.0);
+        let velocity = starts_moving.unwrap_or(rest);
+        if velocity.len() != rest.len() || !velocity.iter().all(|value| value.is_finite()) {
+            return Err(Refusal::new(Code::Device, "The arm's speed is not known, so no path can be checked."));
+        }
+        // A measured speed is coarse, and may read above the limit that the arm was keeping.
+        let velocity = velocity.map(|value| Range::symmetric(self.limits.speed.max).clamp(value));
+        let present =
+            Waypoint { seconds: 0.0, positions: start.joints, velocities: Some(velocity), accelerations: Some(rest) };
+
+        let (mut draft, points, delay) = match draft.joined(&present, first) {
+            Ok(draft) if first.seconds > 0.0 => {
+                (draft.following(&[&[present], waypoints].concat(), velocity)?, true, 0.0)
+            }
+            Ok(draft) => (draft.following(waypoints, velocity)?, false, 0.0),
+            // The time of a lone waypoint is all that its sender has said about speed.
+            Err(refusal) if waypoints.len() == 1 && first.seconds > 0.0 => return Err(refusal),
+            Err(_) => {
+                let draft = draft.led_in(&present, first)?;
+                let spent = draft.seconds().min(first.seconds);
+                (draft.following(waypoints, rest)?, false, spent)
+            }
+        };
+        let at_end = |refusal: Refusal| Refusal::new(refusal.code, format!("{}, it ends. {refusal}", at(last.seconds)));
+        self.check_limits(&last.positions)
+            .and_then(|()| self.check_clear(&last.positions, draft.now().opening, 0.0))
+            .map_err(at_end)?;
+        let timed = waypoints.iter().map(|point| Waypoint { seconds: point.seconds - delay, ..*point });
+        let played: std::sync::Arc<[Waypoint]> = points.then_some(present).into_iter().chain(timed).collect();
+        draft.push(Step::Move(
+            Trajectory::through(played).ok_or_else(|| malformed("its times are too close together"))?,
+        ));
+        Ok(draft.finish())
+    }
+}
+
+impl Draft<'_> {
+    /// This draft, if the arm can go from `present` to the first waypoint in the time given.
+    fn joined(&self, present: &Waypoint, first: &Waypoint) -> Result<Self, Refusal> {
+        let mut draft = self.clone();
+        let velocity = present.velocities.unwrap_or_default();
+        if first.seconds > 0.0 {
+            draft.follow(&[*present, *first], velocity)?;
+            return Ok(self.clone());
+        }
+        let mut joints = present.positions.iter().zip(first.positions.iter()).zip(velocity.iter());
+        let near = joints.all(|((now, wanted), speed)| (now - wanted).abs() <= NEAR + speed.abs() * LAG);
+        let crossed = near && draft.cross(&Curve::line(&present.positions, &first.positions)).is_ok();
+        if crossed { Ok(draft) } else { Err(malformed("it starts away from the arm")) }
+    }
+
+    /// Brakes, then goes to the first waypoint as `move_joints` would.
+    fn led_in(mut self, present: &Waypoint, first: &Waypoint) -> Result<Self, Refusal> {
+        let planner = self.planner;
+        let velocity = present.velocities.unwrap_or_default();
+        let rest = velocity.map(|_| 0.0);
+        let seconds = velocity.distance(&rest) / planner.limits.acceleration;
+        let positions = present.positions.zip_with(&velocity, |at, speed| at + speed * seconds / 2.0);
+        let stopped = Waypoint { seconds, positions, velocities: Some(rest), accelerations: None };
+        if let Some(braking) = Trajectory::through([*present, stopped]) {
+            let crossed = self.cross(&Curve::joining(present, &stopped));
+            crossed.map_err(|blocked| planner.refuse(&blocked, "While braking for the new trajectory", ""))?;
+            self.push(Step::Move(braking));
+        }
+        let arrive = |()| self.routed(&first.positions, planner.limits.default_speed, Manner::ByJoints);
+        let at_start =
+            |refusal: Refusal| Refusal::new(refusal.code, format!("{}, it begins. {refusal}", at(first.seconds)));
+        planner.check_limits(&first.positions).and_then(arrive).map_err(at_start)
+    }
+
+    fn following(mut self, points: &[Waypoint], velocity: Joints) -> Result<Self, Refusal> {
+        let mut followers = self.follow(points, velocity)?;
+        let limits = &self.planner.limits;
+        let stops = |follower: &mut Follower| follower.follows(0.0, limits.acceleration * CORNER_SECONDS);
+        match followers.iter_mut().position(|follower| !stops(follower)) {
+            Some(joint) => Err(too_sudden(limits, joint, points[points.len() - 1].seconds)),
+            None => Ok(self),
+        }
+    }
+
+    fn follow(&mut self, points: &[Waypoint], velocity: Joints) -> Result<Vec<Follower>, Refusal> {
+        let (planner, limits) = (self.planner, &self.planner.limits);
+        let mut followers: Vec<Follower> = velocity.iter().map(|&speed| Follower(Range::new(speed, speed))).collect();
+        let mut drag = self.drag();
+        for pair in points.windows(2) {
+            let (curve, span) = (Curve::joining(&pair[0], &pair[1]), pair[1].seconds - pair[0].seconds);
+            let time = |part: f64| pair[0].seconds + part * span;
+            planner.keeps_limits(&curve).map_err(|blocked| planner.refuse(&blocked, &at(time(blocked.part)), ""))?;
+            for (joint, (path, follower)) in curve.joints().iter().zip(&mut followers).enumerate() {
+                let speed = path.derivative(span);
+                let rates = [
+                    (speed, limits.speed.max, "move", "degrees a second"),
+                    (speed.derivative(span), limits.acceleration, "accelerate", "degrees a second squared"),
+                ];
+                for (rate, most, verb, unit) in rates {
+                    // Times come in whole nanoseconds, so a trajectory made at the limit may read a hair over it.
+                    if let Some(part) = rate.leaves(Range::symmetric(most * (1.0 + 1e-6))) {
+                        let (name, range) = (&limits.joints[joint].name, Range::symmetric(most).to_degrees());
+                        let what =
+                            format!("{name} would {verb} at {} {unit}, outside its {range}", degrees(rate.at(part)));
+                        return Err(sentence(
+                            Code::OutOfRange,
+                            &at(time(part)),
+                            &what,
+                            "Give the trajectory more time.",
+                        ));
+                    }
+                }
+                let jump = limits.acceleration * CORNER_SECONDS;
+                if !follower.follows(speed.start(), jump) {
+                    return Err(too_sudden(limits, joint, time(0.0)));
+                }
+                follower.wait(limits.acceleration * span);
+                follower.follows(speed.end(), jump);
+            }
+            self.cross(&curve).map_err(|blocked| planner.refuse(&blocked, &at(time(blocked.part)), ""))?;
+            if let Some(part) = drag.as_mut().and_then(|drag| drag.along(&curve)) {
+                let what = "the held object would be dragged over the table";
+                return Err(sentence(Code::Rule, &at(time(part)), what, "Lift it before it travels."));
+            }
+        }
+        Ok(followers)
+    }
+}
+
+/// The first and last waypoints of a well-formed trajectory.
+fn check_form<'a>(limits: &ArmLimits, waypoints: &'a [Waypoint]) -> Result<(&'a Waypoint, &'a Waypoint), Refusal> {
+    let (Some(first), Some(last), ..=Waypoint::MOST) = (waypoints.first(), waypoints.last(), waypoints.len()) else {
+        return Err(malformed(&format!(
+            "it has {} points, outside the range 1 to {}",
+            waypoints.len(),
+            Waypoint::MOST
+        )));
+    };
+    let mut before = f64::NEG_INFINITY;
+    for (index, point) in waypoints.iter().enumerate() {
+        let (seconds, count) = (point.seconds, limits.joints.len());
+        if !(TIMES.min..=TIMES.max).contains(&seconds) {
+            return Err(malformed(&format!("point {index} is at {seconds} s, outside the {TIMES}")));
+        }
+        if seconds <= before {
+            return Err(malformed(&format!("point {index} is at {seconds} s, no later than the point before it")));
+        }
+        if let Some((name, _)) =
+            point.lists().find(|(_, list)| list.len() != count || !list.iter().all(|v| v.is_finite()))
+        {
+            return Err(malformed(&format!("the {name} of point {index} are not {count} finite numbers")));
+        }
+        before = seconds;
+    }
+    match limits.joints.iter().zip(last.velocities.unwrap_or_default().iter()).find(|(_, speed)| speed.abs() > STILL) {
+        Some((joint, _)) => {
+            Err(malformed(&format!("{} still moves at the last point, and must end at rest", joint.name)))
+        }
+        None => Ok((first, last)),
+    }
+}
+
+fn at(seconds: f64) -> String {
+    format!("At {} s into the trajectory", rounded(seconds, 3))
+}
+
+fn malformed(why: &str) -> Refusal {
+    Refusal::new(Code::OutOfRange, format!("The trajectory cannot be followed: {why}."))
+}
+
+fn too_sudden(limits: &ArmLimits, joint: usize, seconds: f64) -> Refusal {
+    let (name, range) = (&limits.joints[joint].name, Range::symmetric(limits.acceleration).to_degrees());
+    let what = format!("{name} would change speed too suddenly for its acceleration {range} degrees a second squared");
+    sentence(Code::OutOfRange, &at(seconds), &what, "Give the trajectory more time, or give velocities.")
+}

@@ -1,0 +1,165 @@
+//! Finds a way between two poses: the direct one if it is free, else over the top or by way of home.
+
+use glam::Vec3Swizzles;
+
+use super::bezier::Curve;
+use super::draft::Draft;
+use super::kinematics::tip;
+use super::scene::MARGIN;
+use super::{Planner, inverse};
+use crate::model::{Code, Joints, Point, Refusal};
+
+/// A tip that moves no further than this sideways is not travelling, in metres.
+const IN_PLACE: f64 = 0.01;
+/// Below this height of the tip above the table, a held object may be touching it.
+const DRAG_HEIGHT: f64 = 0.035;
+/// The heights above the table at which a lifted path crosses, in the order tried.
+const CROSSINGS: [f64; 3] = [0.06, 0.12, 0.2];
+/// An object that was gripped high up must leave the table too.
+const LEAST_LIFT: f64 = 0.02;
+/// The sizes of the first move out of a start that touches something, in degrees.
+const ESCAPES: [f64; 3] = [8.0, 20.0, 45.0];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Manner {
+    /// Joints that need not move stay still.
+    ByJoints,
+    /// A move up or down keeps the tip on its line.
+    ByTip,
+    /// A low gripper rises first, clear of whatever stands between its fingers.
+    Withdrawing,
+}
+
+/// Watches the tip's path for a held object that slides over the table.
+pub struct Drag {
+    low: f64,
+    landed: Option<Point>,
+}
+
+impl Drag {
+    pub fn at(&mut self, joints: &Joints) -> bool {
+        let tip = tip(joints);
+        self.landed = (tip.z < self.low).then(|| self.landed.unwrap_or(tip));
+        self.landed.is_some_and(|landed| landed.xy().distance(tip.xy()) > 1.5 * IN_PLACE)
+    }
+
+    /// The first part of the curve at which it drags.
+    pub fn along(&mut self, curve: &Curve) -> Option<f64> {
+        let samples = (curve.derivative(1.0).bound().to_degrees() / 2.0).ceil().max(1.0);
+        (0..=samples as usize).map(|sample| sample as f64 / samples).find(|&part| self.at(&curve.at(part)))
+    }
+}
+
+impl<'a> Draft<'a> {
+    /// `None` when the rule does not apply.
+    pub fn drag(&self) -> Option<Drag> {
+        let Planner { limits, shaped, .. } = self.planner;
+        let applies = *shaped && self.now().holding && limits.lift_before_travel;
+        applies.then_some(Drag { low: limits.table_z + DRAG_HEIGHT, landed: None })
+    }
+
+    /// This draft, taken on to `target` by the first route that passes.
+    pub fn routed(&self, target: &Joints, speed: f64, manner: Manner) -> Result<Self, Refusal> {
+        let (planner, from) = (self.planner, self.now().joints);
+        planner.check_clear(target, self.now().opening, MARGIN)?;
+        let direct = if manner == Manner::ByJoints { Curve::line(&from, target) } else { planner.leg(&from, target) };
+        if !planner.shaped {
+            return self.taking([direct], speed);
+        }
+        let (here, there) = (tip(&from), tip(target));
+        let travels = here.xy().distance(there.xy()) > IN_PLACE;
+        let withdraws = manner == Manner::Withdrawing && here.z < planner.limits.table_z + DRAG_HEIGHT;
+        let must_lift = travels && self.drag().is_some();
+        let lifts_first = must_lift || travels && withdraws;
+        let mut refusal = None;
+        let mut attempt =
+            |legs: Vec<Curve>| self.taking(legs, speed).map_err(|why| _ = refusal.get_or_insert(why)).ok();
+        let by_way_of = |stops: &[Joints]| planner.legs(&from, stops, target);
+
+        let home = planner.limits.home;
+        let home_facing = |joints: &Joints| [joints[0]].into_iter().chain(home[1..].iter().copied()).collect();
+        let ends = |height| [planner.lifted(&from, height), planner.lifted(target, height)];
+        let [up, over] = ends(CROSSINGS[0]);
+        let down = if withdraws && !must_lift { *target } else { over };
+        let mut found = if lifts_first { None } else { attempt(vec![direct]) };
+        found = found.or_else(|| attempt(by_way_of(&[up, down])));
+        found = found.or_else(|| if lifts_first && !must_lift { attempt(vec![direct]) } else { None });
+        found = found.or_else(|| CROSSINGS[1..].iter().find_map(|&height| attempt(by_way_of(&ends(height)))));
+        let tucked = [up, home_facing(&from), home_facing(target), over];
+        let homeward: [&[Joints]; 4] = [&[up, home, over], &tucked, &[home], &tucked[1..3]];
+        let allowed = if must_lift { &homeward[..2] } else { &homeward };
+        found = found.or_else(|| allowed.iter().find_map(|stops| attempt(by_way_of(stops))));
+        found = found.or_else(|| self.escaped(speed).find_map(|free| free.routed(target, speed, manner).ok()));
+        found.ok_or_else(|| refusal.unwrap_or_else(|| Refusal::new(Code::Collision, "No path to there is free.")))
+    }
+
+    fn taking(&self, legs: impl IntoIterator<Item = Curve>, speed: f64) -> Result<Self, Refusal> {
+        let (mut draft, mut drag) = (self.clone(), self.drag());
+        for leg in legs {
+            let advice = "No other path that was tried is free either.";
+            draft.travel(leg, speed).map_err(|blocked| self.planner.refuse(&blocked, "On the way there", advice))?;
+            if drag.as_mut().is_some_and(|drag| drag.along(&leg).is_some()) {
+                let message = "The held object would be dragged over the table. Move it straight up first.";
+                return Err(Refusal::new(Code::Rule, message));
+            }
+        }
+        Ok(draft)
+    }
+
+    /// A few short moves that take an arm which touches something into the clear. None for an arm that is clear.
+    fn escaped(&self, speed: f64) -> impl Iterator<Item = Self> {
+        let (planner, now) = (self.planner, *self.now());
+        let is_clear = move |joints: &Joints| planner.scene.is_clear(joints, now.opening, 2.0 * MARGIN);
+        let sizes = if is_clear(&now.joints) { &[][..] } else { &ESCAPES };
+        let signs = [0.0, -1.0, 1.0];
+        let in_plane = (0..27).map(move |way| [0.0, signs[way % 3], signs[way / 3 % 3], signs[way / 9], 0.0]);
+        let sideways =
+            [-1.0, 1.0].into_iter().flat_map(|sign| [[sign, 0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0, sign]]);
+        let ways = in_plane.chain(sideways);
+        let turns = sizes.iter().flat_map(move |size| ways.clone().map(move |way| way.map(|sign| sign * size)));
+        let ends =
+            turns.map(move |turn| planner.within(&now.joints.zip_with(&Joints::from_degrees(&turn), |a, b| a + b)));
+        let escape = move |end: Joints| {
+            let mut draft = self.clone();
+            draft.travel(Curve::line(&now.joints, &end), speed).ok().map(|()| draft)
+        };
+        ends.filter(is_clear).filter_map(escape).take(2)
+    }
+}
+
+impl Planner {
+    /// The nearest pose inside the joint limits.
+    pub(super) fn within(&self, joints: &Joints) -> Joints {
+        self.limits.joints.iter().zip(joints.iter()).map(|(limit, &angle)| limit.range.clamp(angle)).collect()
+    }
+
+    /// The pose above this one from which to cross at `height`. The fingers lean if the wrist cannot keep up.
+    fn lifted(&self, joints: &Joints, height: f64) -> Joints {
+        let rise = self.limits.table_z + height - tip(joints).z;
+        if rise < -LEAST_LIFT { *joints } else { self.within(&inverse::raised(joints, rise.max(LEAST_LIFT))) }
+    }
+
+    fn legs(&self, from: &Joints, stops: &[Joints], target: &Joints) -> Vec<Curve> {
+        let mut poses = [&[*from], stops, &[*target]].concat();
+        poses.dedup();
+        if poses.len() == 1 {
+            poses.push(*target);
+        }
+        poses.windows(2).map(|pair| self.leg(&pair[0], &pair[1])).collect()
+    }
+
+    /// A line in joint space bows the tip's path by millimetres, enough to nudge a block between
+    /// the fingers. So a steep move follows the arc that keeps the tip straight.
+    pub(super) fn leg(&self, from: &Joints, to: &Joints) -> Curve {
+        let line = Curve::line(from, to);
+        if !self.shaped {
+            return line;
+        }
+        let shift = tip(to) - tip(from);
+        if shift.xy().length() >= shift.z.abs() || from.distance(to) > 60f64.to_radians() {
+            return line;
+        }
+        let arc = Curve::arc(from, &inverse::halfway(from, to), to);
+        if self.keeps_limits(&arc).is_ok() { arc } else { line }
+    }
+}

@@ -1,0 +1,114 @@
+//! Follows a path and proves that no gap closes on it, between samples too.
+//!
+//! A gap of known width cannot close before the joints have turned far enough, so each gap is
+//! measured again only when that much motion has gone by.
+
+use super::bezier::Curve;
+use super::kinematics::{jaw_angle, link_frames};
+use super::scene::{GRIPPER, Gap, JAW, MARGIN, Scene};
+use crate::model::Joints;
+
+/// How much closer anything may get while the arm leaves a start that already touches something.
+const GIVE: f64 = 0.003;
+
+#[derive(Clone)]
+pub struct Sweep<'a> {
+    scene: &'a Scene,
+    watches: Vec<Watch>,
+}
+
+#[derive(Clone, Copy)]
+struct Watch {
+    /// The least width allowed: zero, or less for a gap that started narrow.
+    floor: f64,
+    /// How far above its floor the gap is sure to be.
+    spare: f64,
+    /// The most that the present stretch of path can take from it.
+    cost: f64,
+}
+
+pub struct Contact<'a> {
+    pub gap: &'a Gap,
+    /// How far along the stretch, from 0 to 1.
+    pub part: f64,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn starting_at(scene: &'a Scene, joints: &Joints, opening: f64) -> Self {
+        let widths: Vec<f64> = scene.widths(joints, opening).map(|(_, width)| width).collect();
+        let touching = widths.iter().any(|&width| width < MARGIN);
+        let watch = |&width: &f64| {
+            let floor = if touching { (width - GIVE).min(0.0) } else { 0.0 };
+            Watch { floor, spare: width - floor, cost: 0.0 }
+        };
+        Self { scene, watches: widths.iter().map(watch).collect() }
+    }
+
+    pub fn move_arm(&mut self, curve: &Curve, opening: f64) -> Result<(), Contact<'a>> {
+        let mut turns = [0.0; 6];
+        for (turn, joint) in turns[..5].iter_mut().zip(curve.joints()) {
+            *turn = joint.derivative(1.0).bound();
+        }
+        self.advance(turns, true, |part| (curve.at(part), opening))
+    }
+
+    /// The jaw may go as deep as the fixed finger already is, or a gripper that rests on the table could not shut.
+    pub fn move_jaw(&mut self, joints: &Joints, from: f64, to: f64) -> Result<(), Contact<'a>> {
+        let gaps = || self.scene.gaps.iter().enumerate();
+        for (jaw, gap) in gaps().filter(|(_, gap)| gap.link == JAW) {
+            for (finger, _) in gaps().filter(|(_, other)| other.link == GRIPPER && other.obstacle == gap.obstacle) {
+                let deeper = (self.watches[jaw].floor - self.watches[finger].floor).max(0.0);
+                self.watches[jaw].floor -= deeper;
+                self.watches[jaw].spare += deeper;
+            }
+        }
+        let turns = [0.0, 0.0, 0.0, 0.0, 0.0, (jaw_angle(to) - jaw_angle(from)).abs()];
+        self.advance(turns, false, |part| (*joints, from + (to - from) * part))
+    }
+
+    /// `turns` bounds how fast each joint turns as `part` goes from 0 to 1. With `tighten`, a gap
+    /// that has opened may not close again.
+    fn advance(
+        &mut self,
+        turns: [f64; 6],
+        tighten: bool,
+        pose: impl Fn(f64) -> (Joints, f64),
+    ) -> Result<(), Contact<'a>> {
+        let scene = self.scene;
+        for (watch, gap) in self.watches.iter_mut().zip(&scene.gaps) {
+            watch.cost = gap.levers.iter().zip(&turns).map(|(lever, turn)| lever * turn).sum();
+        }
+        let mut part = 0.0;
+        loop {
+            let mut step = 1.0 - part;
+            let mut arrives = true;
+            for watch in &self.watches {
+                if watch.cost * step > watch.spare {
+                    (step, arrives) = (watch.spare / watch.cost, false);
+                }
+            }
+            part += step;
+            for watch in &mut self.watches {
+                watch.spare = (watch.spare - watch.cost * step).max(0.0);
+            }
+            if arrives {
+                return Ok(());
+            }
+            let (joints, opening) = pose(part);
+            let frames = link_frames(&joints, opening);
+            for (watch, gap) in self.watches.iter_mut().zip(&scene.gaps) {
+                // Gaps that are nearly due share this sample.
+                if watch.cost > 0.0 && watch.spare <= (watch.cost * step).max(MARGIN) / 2.0 {
+                    let width = scene.width(gap, &frames);
+                    if tighten && width >= GIVE {
+                        watch.floor = 0.0;
+                    }
+                    watch.spare = width - watch.floor;
+                    if watch.spare < MARGIN {
+                        return Err(Contact { gap, part });
+                    }
+                }
+            }
+        }
+    }
+}
