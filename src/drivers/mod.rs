@@ -1,5 +1,8 @@
 //! What the control loops need from a device, and the protocols that provide it.
 
 mod device;
+pub mod feetech;
+pub mod robot_hat;
+pub mod wire;
 
 pub use device::{ArmDevice, ArmReading, BaseDevice, BaseReading, DeviceError, Interrupt, RangeSensor};

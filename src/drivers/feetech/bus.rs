@@ -1,0 +1,238 @@
+//! Exchanges on a half-duplex bus that loses, damages and sometimes echoes packets.
+
+use std::io;
+use std::time::Duration;
+
+use super::Servo;
+use super::packet::{self, BROADCAST, Decoder, Packet};
+use super::register::Register;
+use crate::drivers::wire::Serial;
+use crate::drivers::{DeviceError, Interrupt};
+
+/// The longest that a stop waits for the bus.
+const SLICE: Duration = Duration::from_millis(1);
+/// Silent slices before a reply counts as lost. Some USB adapters sit on bytes for 16 ms.
+const PATIENCE: usize = 20;
+/// A line that never falls silent is given up on after this many reads.
+const MOST_READS: usize = 512;
+/// With one packet in twenty lost each way, a servo misses this many tries once in 10⁸.
+const TRIES: usize = 8;
+/// No servo of an arm has this ID, so whatever answers a ping to it is the adapter's echo.
+const UNUSED_ID: u8 = 0xFD;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Priority {
+    /// Gives way to a stop.
+    Routine,
+    MakingSafe,
+}
+
+/// A run of one servo's registers.
+#[derive(Clone, Debug)]
+pub struct Block {
+    first: u8,
+    bytes: Vec<u8>,
+    /// Alarms arrive beside good data, and do not spoil it.
+    pub alarms: u8,
+}
+
+impl Block {
+    /// The register must be one of those that were read.
+    pub fn get(&self, register: Register) -> i32 {
+        register.decode(self.first, &self.bytes)
+    }
+}
+
+pub struct Bus {
+    wire: Box<dyn Serial>,
+    interrupt: Interrupt,
+    /// The adapter repeats each request. An echoed ping or short read looks just like a reply.
+    echoes: bool,
+    /// Sync reads in a row that missed a servo which then answered by itself.
+    failed_sync_reads: usize,
+}
+
+fn port_failed(error: io::Error) -> DeviceError {
+    DeviceError::Failed(format!("the arm's serial port failed: {error}"))
+}
+
+impl Bus {
+    pub fn open(wire: Box<dyn Serial>, interrupt: Interrupt) -> Result<Self, DeviceError> {
+        let mut bus = Self { wire, interrupt, echoes: false, failed_sync_reads: 0 };
+        bus.echoes = bus.ping(UNUSED_ID)?.is_some();
+        Ok(bus)
+    }
+
+    /// One try. Gives the alarm bits of the servo that answers.
+    pub fn ping(&mut self, id: u8) -> Result<Option<u8>, DeviceError> {
+        let replies = self.exchange(&Packet::new(id, packet::PING, []), &[id], 0, Priority::Routine)?;
+        Ok(replies.first().map(|reply| reply.code))
+    }
+
+    /// Reads from `first` to `last` of each servo, or names those that do not answer.
+    pub fn read(
+        &mut self,
+        servos: &[Servo],
+        registers: [Register; 2],
+        priority: Priority,
+    ) -> Result<Vec<Block>, DeviceError> {
+        let blocks = self.read_those_present(servos, registers, priority)?;
+        require_all(servos, &blocks)?;
+        Ok(blocks.into_iter().flatten().collect())
+    }
+
+    pub fn read_those_present(
+        &mut self,
+        servos: &[Servo],
+        [first, last]: [Register; 2],
+        priority: Priority,
+    ) -> Result<Vec<Option<Block>>, DeviceError> {
+        let span = [first.address, last.end() - first.address];
+        let size = usize::from(span[1]);
+        let ids: Vec<u8> = servos.iter().map(|servo| servo.id()).collect();
+        let mut replies = Vec::new();
+        // Some firmware never answers a sync read. Waiting for it each time would halve the loop's rate.
+        if ids.len() > 1 && self.failed_sync_reads < 2 * TRIES {
+            let request = Packet::new(BROADCAST, packet::SYNC_READ, [&span[..], &ids].concat());
+            replies = self.exchange(&request, &ids, size, priority)?;
+            if replies.len() == ids.len() {
+                self.failed_sync_reads = 0;
+            }
+        }
+        let together = replies.len();
+        let mut tries = TRIES;
+        for &id in &ids {
+            if replies.iter().all(|reply| reply.id != id) {
+                let reply = self.ask(&Packet::new(id, packet::READ, span), size, tries, priority)?;
+                // Once one servo is gone the others get less patience, so a dead bus is known soon.
+                tries = if reply.is_some() { tries } else { 2 };
+                replies.extend(reply);
+            }
+        }
+        if ids.len() > 1 && together < ids.len() && replies.len() == ids.len() {
+            self.failed_sync_reads = self.failed_sync_reads.saturating_add(1);
+        }
+        let block = |id: &u8| {
+            let reply = replies.swap_remove(replies.iter().position(|reply| reply.id == *id)?);
+            Some(Block { first: first.address, bytes: reply.data, alarms: reply.code })
+        };
+        Ok(ids.iter().map(block).collect())
+    }
+
+    /// Writes one register of the servo with any ID, EEPROM included, and waits for its reply.
+    pub fn write(&mut self, id: u8, register: Register, value: i32) -> Result<(), DeviceError> {
+        let data: Vec<u8> = [register.address].into_iter().chain(register.encode(value)).collect();
+        let reply = self.ask(&Packet::new(id, packet::WRITE, data), 0, TRIES, Priority::Routine)?;
+        reply.map(drop).ok_or_else(|| DeviceError::Failed(format!("servo {id} does not answer")))
+    }
+
+    /// Writes adjoining registers of several servos in one packet. Nothing confirms it.
+    pub fn sync_write<const N: usize>(
+        &mut self,
+        registers: [Register; N],
+        values: &[(Servo, [i32; N])],
+        priority: Priority,
+    ) -> Result<(), DeviceError> {
+        let mut data = vec![registers[0].address, registers[N - 1].end() - registers[0].address];
+        for (servo, values) in values {
+            data.push(servo.id());
+            data.extend(registers.iter().zip(values).flat_map(|(register, value)| register.encode(*value)));
+        }
+        self.give_way(priority)?;
+        self.wire.send(&Packet::new(BROADCAST, packet::SYNC_WRITE, data).encode()).map_err(port_failed)
+    }
+
+    /// Writes until each servo reads back its value. One that is gone does not keep the rest from it.
+    pub fn write_confirmed(
+        &mut self,
+        register: Register,
+        values: &[(Servo, i32)],
+        priority: Priority,
+    ) -> Result<(), DeviceError> {
+        let mut pending: Vec<_> = values.iter().map(|&(servo, value)| (servo, [value])).collect();
+        let mut all_answered = Ok(());
+        for _ in 0..TRIES {
+            if pending.is_empty() {
+                break;
+            }
+            self.sync_write([register], &pending, priority)?;
+            let servos: Vec<Servo> = pending.iter().map(|(servo, _)| *servo).collect();
+            let blocks = self.read_those_present(&servos, [register; 2], priority)?;
+            all_answered = all_answered.and(require_all(&servos, &blocks));
+            let mut read_back = blocks.iter().map(|block| block.as_ref().map(|block| block.get(register)));
+            pending.retain(|(_, [value])| read_back.next().flatten().is_some_and(|read| read != *value));
+        }
+        match pending.first() {
+            None => all_answered,
+            Some((servo, [value])) => Err(DeviceError::Failed(format!(
+                "{} does not take {value} in its register {}",
+                servo.label(),
+                register.address
+            ))),
+        }
+    }
+
+    fn give_way(&self, priority: Priority) -> Result<(), DeviceError> {
+        if priority == Priority::Routine { self.interrupt.check() } else { Ok(()) }
+    }
+
+    fn ask(
+        &mut self,
+        request: &Packet,
+        size: usize,
+        tries: usize,
+        priority: Priority,
+    ) -> Result<Option<Packet>, DeviceError> {
+        for _ in 0..tries {
+            if let Some(reply) = self.exchange(request, &[request.id], size, priority)?.pop() {
+                return Ok(Some(reply));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Sends a request, and collects one reply of `size` bytes from each of `ids`, which answer in order.
+    fn exchange(
+        &mut self,
+        request: &Packet,
+        ids: &[u8],
+        size: usize,
+        priority: Priority,
+    ) -> Result<Vec<Packet>, DeviceError> {
+        self.give_way(priority)?;
+        self.wire.discard_input().and_then(|()| self.wire.send(&request.encode())).map_err(port_failed)?;
+        let (mut decoder, mut buffer) = (Decoder::default(), [0; 256]);
+        let mut replies: Vec<Packet> = Vec::new();
+        let (mut echo_due, mut silent_slices) = (self.echoes, 0);
+        for _ in 0..MOST_READS {
+            let count = self.wire.receive(&mut buffer, SLICE).map_err(port_failed)?;
+            silent_slices += usize::from(count == 0);
+            decoder.push(&buffer[..count]);
+            while let Some(packet) = decoder.pop(size.max(request.data.len())) {
+                if echo_due && packet == *request {
+                    echo_due = false;
+                } else if packet.code < 0x80 && packet.data.len() == size && ids.contains(&packet.id) {
+                    replies.retain(|earlier| earlier.id != packet.id);
+                    replies.push(packet);
+                }
+            }
+            if silent_slices >= PATIENCE || replies.iter().any(|reply| Some(&reply.id) == ids.last()) {
+                break;
+            }
+            self.give_way(priority)?;
+        }
+        Ok(replies)
+    }
+}
+
+/// Names the servos that gave no answer.
+pub(super) fn require_all<T>(servos: &[Servo], answers: &[Option<T>]) -> Result<(), DeviceError> {
+    let silent = servos.iter().zip(answers).filter(|(_, answer)| answer.is_none());
+    let silent: Vec<String> = silent.map(|(servo, _)| servo.label()).collect();
+    Err(DeviceError::Failed(match silent.as_slice() {
+        [] => return Ok(()),
+        [one] => format!("{one} does not answer"),
+        all if all.len() == Servo::ALL.len() => "no servo of the arm answers; check its power and its cable".into(),
+        several => format!("{} do not answer", several.join(", ")),
+    }))
+}

@@ -1,0 +1,43 @@
+//! The wires that drivers speak over. A real port and an emulator plug in alike.
+//!
+//! All waiting happens behind these traits, so a driver never sleeps or reads a clock.
+
+use std::io;
+use std::time::Duration;
+
+pub trait Serial: Send {
+    fn send(&mut self, bytes: &[u8]) -> io::Result<()>;
+
+    /// Returns as soon as any bytes are there, or with none after `wait`.
+    fn receive(&mut self, buffer: &mut [u8], wait: Duration) -> io::Result<usize>;
+
+    /// Forgets what has arrived and was not read.
+    fn discard_input(&mut self) -> io::Result<()>;
+}
+
+/// One device on an I2C bus. Each call is one transfer.
+pub trait I2c: Send {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()>;
+
+    fn read_byte(&mut self) -> io::Result<u8>;
+}
+
+/// A GPIO output.
+pub trait Line: Send {
+    /// Returns once the line has been at that level for `settle`.
+    fn set(&mut self, high: bool, settle: Duration) -> io::Result<()>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pulse {
+    Lasted(Duration),
+    TimedOut,
+    /// The echo line was already high, so the pulse's start was not seen.
+    MissedEdge,
+}
+
+/// The trigger and echo lines of an ultrasonic sensor.
+pub trait EchoTimer: Send {
+    /// Triggers the sensor, and times the echo pulse if it ends within `timeout`.
+    fn ping(&mut self, timeout: Duration) -> io::Result<Pulse>;
+}
