@@ -19,6 +19,8 @@ const STROKE_SECONDS: f64 = 1.0;
 const ACCELERATION: i32 = 254;
 /// In ticks/s, on top of the path's own speed: room to catch up, and never the 0 that means no limit.
 const SPARE_SPEED: f64 = 100.0;
+/// In ticks/s. A blocked servo takes its push back no faster than its speed setting.
+const HOLD_SPEED: f64 = 700.0;
 /// The stretch of path over which its speed is taken, in seconds.
 const SPEED_WINDOW: f64 = 0.02;
 /// After a longer pause, the calls to `follow` have ceased.
@@ -111,13 +113,16 @@ impl FeetechArm {
     }
 
     /// Takes a goal and a speed in ticks for each servo. The next period makes up for a lost packet.
-    fn send_goals(&mut self, goals: &[(Servo, f64, f64)]) -> Result<(), DeviceError> {
+    fn send_goals(&mut self, goals: &[(Servo, f64, f64)], priority: Priority) -> Result<(), DeviceError> {
+        if goals.is_empty() {
+            return Ok(());
+        }
         let values = |&(servo, goal, speed): &(Servo, f64, f64)| {
             (servo, [ACCELERATION, self.calibration[servo].goal(goal), 0, self.speed_setting(servo, speed)])
         };
         let values: Vec<_> = goals.iter().map(values).collect();
         let registers = [register::ACCELERATION, register::GOAL_POSITION, register::GOAL_TIME, register::GOAL_SPEED];
-        self.bus.sync_write(registers, &values, Priority::Routine)
+        self.bus.sync_write(registers, &values, priority)
     }
 
     /// `None` for a servo that is best left as it is.
@@ -179,7 +184,7 @@ impl ArmDevice for FeetechArm {
             (servo, goal, (wanted - recent).abs() / SPEED_WINDOW + SPARE_SPEED)
         });
         self.following = Some(Following { at: now, elapsed, trackers });
-        self.send_goals(&goals)
+        self.send_goals(&goals, Priority::Routine)
     }
 
     fn grip(&mut self, _: Time, opening: f64) -> Result<(), DeviceError> {
@@ -193,7 +198,8 @@ impl ArmDevice for FeetechArm {
         }
         self.wake(&[Servo::Gripper], &feedback)?;
         let gripper = self.calibration[Servo::Gripper];
-        self.send_goals(&[(Servo::Gripper, gripper.ticks_at_opening(opening), gripper.span() / STROKE_SECONDS)])
+        let goal = (Servo::Gripper, gripper.ticks_at_opening(opening), gripper.span() / STROKE_SECONDS);
+        self.send_goals(&[goal], Priority::Routine)
     }
 
     fn hold(&mut self, _: Time) -> Result<(), DeviceError> {
@@ -205,6 +211,8 @@ impl ArmDevice for FeetechArm {
         };
         let goals: Vec<_> = Servo::ALL.into_iter().zip(&blocks).filter_map(goal).collect();
         self.feedback = None;
+        let brisk: Vec<_> = goals.iter().map(|&(servo, goal)| (servo, goal.into(), HOLD_SPEED)).collect();
+        self.send_goals(&brisk, Priority::MakingSafe)?;
         self.bus.write_confirmed(register::GOAL_POSITION, &goals, Priority::MakingSafe)?;
         require_all(&Servo::ALL, &blocks)?;
         self.following = None;

@@ -1,0 +1,37 @@
+//! The arm's weight, and how near the table it is.
+
+use glam::DAffine3;
+
+use crate::arm::kinematics::TIP_MOUNT;
+use crate::model::Point;
+
+const GRAVITY: f64 = 9.81;
+/// From the shoulder to the gripper, in kg. Each is taken to lie midway along its link.
+const MASSES: [f64; 5] = [0.100, 0.103, 0.104, 0.079, 0.099];
+/// How far a joint's housing reaches from its axis, in metres.
+const HOUSING: f64 = 0.02;
+/// The moving fingertip, in the jaw's frame.
+const JAW_TIP: Point = Point::new(0.0, -0.08, 0.019);
+
+pub fn tip(links: &[DAffine3; 7]) -> Point {
+    links[5].transform_point3(TIP_MOUNT.xyz.into())
+}
+
+/// On each joint, in N·m, positive where gravity would raise its angle.
+pub fn torques(links: &[DAffine3; 7]) -> [f64; 5] {
+    let far_end = |link: usize| if link < 4 { links[link + 2].translation } else { tip(links) };
+    std::array::from_fn(|joint| {
+        let (pivot, axis) = (links[joint + 1].translation, links[joint + 1].z_axis);
+        let torque = |link: usize| {
+            let centre = links[link + 1].translation.midpoint(far_end(link));
+            (centre - pivot).cross(Point::NEG_Z * MASSES[link] * GRAVITY).dot(axis)
+        };
+        (joint..5).map(torque).sum()
+    })
+}
+
+/// The height of the lowest part beyond the shoulder.
+pub fn lowest(links: &[DAffine3; 7]) -> f64 {
+    let housings = links[3..].iter().map(|link| link.translation.z - HOUSING);
+    housings.chain([tip(links).z, links[6].transform_point3(JAW_TIP).z]).fold(f64::INFINITY, f64::min)
+}

@@ -1,0 +1,29 @@
+//! Emulated servos and an emulated Robot HAT, byte for byte, and a world behind them.
+//!
+//! The simulator replaces the wires, never the drivers. Nothing here sleeps or reads a real clock.
+
+mod arm;
+mod blocks;
+mod car;
+mod faults;
+mod gravity;
+mod hat;
+mod room;
+mod scene;
+mod servo;
+mod servo_bus;
+mod simulator;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod truth;
+mod wires;
+mod world;
+
+pub use car::Mishaps;
+pub use faults::{Faults, TimedFaults};
+pub use simulator::Simulator;
+pub use truth::{Position, Truth};
+pub use world::{Area, ArmSetup, Block, CarSetup, Wall, World};
+
+pub use crate::drivers::feetech::Servo;

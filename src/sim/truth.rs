@@ -1,0 +1,72 @@
+//! One line of the trace.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::arm::Arm;
+use super::car::Car;
+use crate::arm::kinematics;
+use crate::drivers::feetech::Servo;
+use crate::model::{Joints, Point, Pose2, Time, rounded};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Truth {
+    /// Seconds on the steady clock.
+    pub t: f64,
+    /// Motor duty from -1 to 1, forward positive.
+    pub left: f64,
+    pub right: f64,
+    /// Right is positive.
+    pub steer_deg: f64,
+    pub joints_deg: BTreeMap<String, f64>,
+    pub gripper_percent: f64,
+    /// Any servo of the arm is powered.
+    pub torque: bool,
+    /// The middle of the rear axle in the room, in metres and radians.
+    pub car: Pose2,
+    /// The centre of each block, by its id.
+    pub blocks: BTreeMap<u32, Position>,
+}
+
+/// In metres, in the arm's base frame.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub x: f64,
+    pub y: f64,
+    pub z: f64,
+}
+
+impl Truth {
+    pub(super) fn of(now: Time, arm: &Arm, car: &Car) -> Self {
+        let [left, right] = car.hat.duties().map(|duty| rounded(duty, 3));
+        let joints = Servo::JOINTS.iter().zip(arm.joints().to_vec());
+        let blocks = arm.blocks.cubes.iter().map(|cube| {
+            let [x, y, z] = cube.pose.translation.to_array().map(|metres| rounded(metres, 6));
+            (cube.id, Position { x, y, z })
+        });
+        let [x, y, yaw] = [car.pose.x, car.pose.y, car.pose.yaw].map(|value| rounded(value, 6));
+        Self {
+            t: now.seconds(),
+            left,
+            right,
+            steer_deg: rounded(car.steer_deg(), 2),
+            joints_deg: joints.map(|(servo, angle)| (servo.to_string(), rounded(angle.to_degrees(), 4))).collect(),
+            gripper_percent: rounded(arm.opening() * 100.0, 3),
+            torque: arm.servos.iter().any(|servo| servo.powered()),
+            car: Pose2 { x, y, yaw },
+            blocks: blocks.collect(),
+        }
+    }
+
+    /// In radians, from the base outward.
+    pub fn joints(&self) -> Joints {
+        let angle =
+            |servo: &Servo| self.joints_deg.get(&servo.to_string()).map_or(f64::NAN, |angle| angle.to_radians());
+        Servo::JOINTS.iter().map(angle).collect()
+    }
+
+    pub fn tip(&self) -> Point {
+        kinematics::tip(&self.joints())
+    }
+}
