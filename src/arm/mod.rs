@@ -19,3 +19,6 @@ mod words;
 pub use plan::{Plan, Posture, Step};
 pub use planner::Planner;
 pub use trajectory::Trajectory;
+
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,7 @@
 //! Checks a trajectory that someone else planned, and joins it to where the arm is.
 
+use std::sync::Arc;
+
 use super::bezier::Curve;
 use super::draft::Draft;
 use super::route::Manner;
@@ -56,28 +58,25 @@ impl Planner {
         let present =
             Waypoint { seconds: 0.0, positions: start.joints, velocities: Some(velocity), accelerations: Some(rest) };
 
-        let (mut draft, points, delay) = match draft.joined(&present, first) {
-            Ok(draft) if first.seconds > 0.0 => {
-                (draft.following(&[&[present], waypoints].concat(), velocity)?, true, 0.0)
+        let (mut draft, played): (_, Arc<[Waypoint]>) = match draft.joined(&present, first) {
+            Ok(draft) => {
+                let leading = (first.seconds > 0.0).then_some(&present);
+                let played: Arc<[Waypoint]> = leading.into_iter().chain(waypoints).copied().collect();
+                (draft.following(&played, velocity)?, played)
             }
-            Ok(draft) => (draft.following(waypoints, velocity)?, false, 0.0),
             // The time of a lone waypoint is all that its sender has said about speed.
             Err(refusal) if waypoints.len() == 1 && first.seconds > 0.0 => return Err(refusal),
             Err(_) => {
                 let draft = draft.led_in(&present, first)?;
                 let spent = draft.seconds().min(first.seconds);
-                (draft.following(waypoints, rest)?, false, spent)
+                let played = waypoints.iter().map(|point| Waypoint { seconds: point.seconds - spent, ..*point });
+                (draft.following(waypoints, rest)?, played.collect())
             }
         };
-        let at_end = |refusal: Refusal| Refusal::new(refusal.code, format!("{}, it ends. {refusal}", at(last.seconds)));
-        self.check_limits(&last.positions)
-            .and_then(|()| self.check_clear(&last.positions, draft.now().opening, 0.0))
-            .map_err(at_end)?;
-        let timed = waypoints.iter().map(|point| Waypoint { seconds: point.seconds - delay, ..*point });
-        let played: std::sync::Arc<[Waypoint]> = points.then_some(present).into_iter().chain(timed).collect();
-        draft.push(Step::Move(
-            Trajectory::through(played).ok_or_else(|| malformed("its times are too close together"))?,
-        ));
+        let ends_valid = self.check_pose(&last.positions, draft.now().opening);
+        ends_valid.map_err(|refusal| during(refusal, "ends", last))?;
+        let trajectory = Trajectory::through(played).ok_or_else(|| malformed("its times are too close together"))?;
+        draft.push(Step::Move(trajectory));
         Ok(draft.finish())
     }
 }
@@ -111,9 +110,7 @@ impl Draft<'_> {
             self.push(Step::Move(braking));
         }
         let arrive = |()| self.routed(&first.positions, planner.limits.default_speed, Manner::ByJoints);
-        let at_start =
-            |refusal: Refusal| Refusal::new(refusal.code, format!("{}, it begins. {refusal}", at(first.seconds)));
-        planner.check_limits(&first.positions).and_then(arrive).map_err(at_start)
+        planner.check_limits(&first.positions).and_then(arrive).map_err(|refusal| during(refusal, "begins", first))
     }
 
     fn following(mut self, points: &[Waypoint], velocity: Joints) -> Result<Self, Refusal> {
@@ -206,6 +203,11 @@ fn check_form<'a>(limits: &ArmLimits, waypoints: &'a [Waypoint]) -> Result<(&'a 
 
 fn at(seconds: f64) -> String {
     format!("At {} s into the trajectory", rounded(seconds, 3))
+}
+
+fn during(refusal: Refusal, verb: &str, point: &Waypoint) -> Refusal {
+    let seconds = rounded(point.seconds, 3);
+    Refusal::new(refusal.code, format!("The trajectory {verb}, at {seconds} s, where the arm may not go. {refusal}"))
 }
 
 fn malformed(why: &str) -> Refusal {

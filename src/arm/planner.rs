@@ -5,13 +5,13 @@ use super::inverse::{self, Elbow};
 use super::route::Manner;
 use super::scene::Scene;
 use super::words::{degrees, place, sentence};
-use super::{Plan, Posture, Step, kinematics};
+use super::{Plan, Posture, Step, Trajectory, kinematics};
 use crate::model::{ArmLimits, Code, JointLimit, Joints, Point, Range, Refusal, rounded};
 
 /// A joint that was sent to its limit may read this far past it, in radians.
 const READING_ERROR: f64 = 0.5f64.to_radians();
 /// Parking folds the arm back against its shoulder, then closes the elbow from here.
-const FOLDED_DEG: [f64; 5] = [0.0, -95.0, 50.0, 68.0, 0.0];
+const FOLDED_DEG: [f64; 5] = [0.0, -85.0, 50.0, 56.0, 0.0];
 /// How near to the table or to itself a parked arm comes, in metres.
 const PARKED_GAP: f64 = 0.003;
 
@@ -125,7 +125,7 @@ impl Planner {
 
     /// The tip's path on the direct way to `target`, unchecked: what a preview shows of a refused move.
     pub fn direct_path(&self, start: &Posture, target: Joints) -> Vec<Point> {
-        let way = super::Trajectory::between(start.joints, target, self.limits.default_speed, self.limits.acceleration);
+        let way = Trajectory::between(start.joints, target, self.limits.default_speed, self.limits.acceleration);
         self.tips_along(&way).collect()
     }
 
@@ -134,7 +134,7 @@ impl Planner {
         plan.trajectories().flat_map(|trajectory| self.tips_along(trajectory)).collect()
     }
 
-    fn tips_along(&self, trajectory: &super::Trajectory) -> impl Iterator<Item = Point> {
+    fn tips_along(&self, trajectory: &Trajectory) -> impl Iterator<Item = Point> {
         let samples = (trajectory.seconds() * 20.0).ceil().clamp(16.0, 2000.0);
         let time = move |sample: usize| trajectory.seconds() * sample as f64 / samples;
         (0..=samples as usize).filter_map(move |sample| self.tip(&trajectory.at(time(sample))))

@@ -17,6 +17,8 @@ const DRAG_HEIGHT: f64 = 0.035;
 const CROSSINGS: [f64; 3] = [0.06, 0.12, 0.2];
 /// An object that was gripped high up must leave the table too.
 const LEAST_LIFT: f64 = 0.02;
+/// The pose in which the arm sweeps the least room as it pans.
+const UPRIGHT_DEG: [f64; 5] = [0.0, -20.0, -70.0, 0.0, 0.0];
 /// The sizes of the first move out of a start that touches something, in degrees.
 const ESCAPES: [f64; 3] = [8.0, 20.0, 45.0];
 
@@ -68,29 +70,23 @@ impl<'a> Draft<'a> {
         }
         let (here, there) = (tip(&from), tip(target));
         let travels = here.xy().distance(there.xy()) > IN_PLACE;
-        let withdraws = manner == Manner::Withdrawing && here.z < planner.limits.table_z + DRAG_HEIGHT;
         let must_lift = travels && self.drag().is_some();
-        let lifts_first = must_lift || travels && withdraws;
-        let mut refusal = None;
-        let mut attempt =
-            |legs: Vec<Curve>| self.taking(legs, speed).map_err(|why| _ = refusal.get_or_insert(why)).ok();
-        let by_way_of = |stops: &[Joints]| planner.legs(&from, stops, target);
-
-        let home = planner.limits.home;
-        let home_facing = |joints: &Joints| [joints[0]].into_iter().chain(home[1..].iter().copied()).collect();
-        let ends = |height| [planner.lifted(&from, height), planner.lifted(target, height)];
-        let [up, over] = ends(CROSSINGS[0]);
-        let down = if withdraws && !must_lift { *target } else { over };
-        let mut found = if lifts_first { None } else { attempt(vec![direct]) };
-        found = found.or_else(|| attempt(by_way_of(&[up, down])));
-        found = found.or_else(|| if lifts_first && !must_lift { attempt(vec![direct]) } else { None });
-        found = found.or_else(|| CROSSINGS[1..].iter().find_map(|&height| attempt(by_way_of(&ends(height)))));
-        let tucked = [up, home_facing(&from), home_facing(target), over];
-        let homeward: [&[Joints]; 4] = [&[up, home, over], &tucked, &[home], &tucked[1..3]];
-        let allowed = if must_lift { &homeward[..2] } else { &homeward };
-        found = found.or_else(|| allowed.iter().find_map(|stops| attempt(by_way_of(stops))));
-        found = found.or_else(|| self.escaped(speed).find_map(|free| free.routed(target, speed, manner).ok()));
-        found.ok_or_else(|| refusal.unwrap_or_else(|| Refusal::new(Code::Collision, "No path to there is free.")))
+        let withdraws = travels && manner == Manner::Withdrawing && here.z < planner.limits.table_z + DRAG_HEIGHT;
+        let first = match (must_lift, withdraws) {
+            (true, _) => vec![],
+            (false, true) => vec![planner.legs(&from, &[planner.lifted(&from, CROSSINGS[0])], target), vec![direct]],
+            (false, false) => vec![vec![direct]],
+        };
+        let detours = std::iter::once_with(|| planner.detours(&from, target, must_lift)).flatten();
+        let mut first_refusal = None;
+        for legs in first.into_iter().chain(detours.map(|stops| planner.legs(&from, &stops, target))) {
+            match self.taking(legs, speed) {
+                Ok(draft) => return Ok(draft),
+                Err(refusal) => first_refusal.get_or_insert(refusal),
+            };
+        }
+        let freed = self.escaped(speed).find_map(|free| free.routed(target, speed, manner).ok());
+        freed.ok_or_else(|| first_refusal.unwrap_or_else(|| Refusal::new(Code::Collision, "No path to there is free.")))
     }
 
     fn taking(&self, legs: impl IntoIterator<Item = Curve>, speed: f64) -> Result<Self, Refusal> {
@@ -131,6 +127,22 @@ impl Planner {
     /// The nearest pose inside the joint limits.
     pub(super) fn within(&self, joints: &Joints) -> Joints {
         self.limits.joints.iter().zip(joints.iter()).map(|(limit, &angle)| limit.range.clamp(angle)).collect()
+    }
+
+    /// The stops of each way round, shortest first: over the top, by way of home, and with the pan
+    /// turning only while the arm is tucked in or upright.
+    fn detours(&self, from: &Joints, target: &Joints, must_lift: bool) -> Vec<Vec<Joints>> {
+        let mut detours = CROSSINGS.map(|height| vec![self.lifted(from, height), self.lifted(target, height)]).to_vec();
+        let (up, over, home) = (detours[0][0], detours[0][1], self.limits.home);
+        let facing = |pan: f64, pose: &Joints| [pan].into_iter().chain(pose[1..].iter().copied()).collect();
+        let turning_in = |pose: Joints| vec![facing(from[0], &pose), facing(target[0], &pose)];
+        for middle in [vec![home], turning_in(home), turning_in(self.within(&Joints::from_degrees(&UPRIGHT_DEG)))] {
+            detours.push([&[up], &middle[..], &[over]].concat());
+            if !must_lift {
+                detours.push(middle);
+            }
+        }
+        detours
     }
 
     /// The pose above this one from which to cross at `height`. The fingers lean if the wrist cannot keep up.

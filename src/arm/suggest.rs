@@ -4,6 +4,7 @@ use glam::Vec3Swizzles;
 
 use super::Step;
 use super::draft::Draft;
+use super::kinematics::tip;
 use super::route::Manner;
 use super::scene::MARGIN;
 use super::words::{degrees, place};
@@ -11,13 +12,14 @@ use crate::model::{ArmLimits, Code, Joints, Point, Range, Refusal, Suggestion, r
 
 /// A suggestion keeps this clear, so that it still works after the arm has settled a little.
 const ROOM: f64 = 2.0 * MARGIN;
-/// Planning is the costly test, so one search may do only so much of it.
-const MOST_PLANS: usize = 6;
+/// Parts of the way from the present pose. They are few, because planning is the costly test.
+const SHORT_OF: [f64; 5] = [0.85, 0.65, 0.45, 0.25, 0.1];
 const TILT_STEP_DEG: f64 = 15.0;
 
 /// A search on a grid of whole units: millimetres, or tenths of a degree.
 struct Search {
     wanted: Joints,
+    present: Joints,
     bounds: Vec<Range>,
     /// Of length one.
     directions: Vec<Joints>,
@@ -27,26 +29,19 @@ struct Search {
 impl Search {
     /// `fits` is the quick test of the target alone, and `works` plans the way there.
     fn nearest(&self, fits: impl Fn(&Joints) -> bool, works: impl Fn(&Joints) -> bool) -> Option<Joints> {
-        let mut plans = 0;
-        let radii = std::iter::successors(Some(2.0), |radius| Some(radius * 1.6));
-        for radius in radii.take_while(|&radius| radius < self.farthest) {
+        let mut radii =
+            std::iter::successors(Some(2.0), |radius| Some(radius * 1.6).filter(|&next| next < self.farthest));
+        let (found, radius) = radii.find_map(|radius| {
             let mut ring: Vec<Joints> = self.around(&self.wanted, radius).collect();
             ring.sort_by(|a, b| self.miss(a).total_cmp(&self.miss(b)));
             ring.dedup();
-            let Some(found) = ring.into_iter().find(&fits) else { continue };
-            // After a failure it is the way that is blocked, and a nearer target is no help.
-            let closer = (plans == 0).then(|| self.drawn_in(found, radius, &fits)).filter(|closer| *closer != found);
-            for candidate in closer.into_iter().chain([found]) {
-                if works(&candidate) {
-                    return Some(candidate);
-                }
-                plans += 1;
-            }
-            if plans >= MOST_PLANS {
-                break;
-            }
-        }
-        None
+            ring.into_iter().find(&fits).map(|found| (found, radius))
+        })?;
+        let closest = self.drawn_in(found, radius, &fits);
+        // If the way there is blocked, a target that stops short of the obstacle is the next best.
+        let short =
+            SHORT_OF.map(|part| self.on_grid(&self.present.zip_with(&closest, |from, to| from + (to - from) * part)));
+        [closest].into_iter().chain(short).filter(&fits).find(works)
     }
 
     fn drawn_in(&self, mut best: Joints, mut stride: f64, fits: impl Fn(&Joints) -> bool) -> Joints {
@@ -61,11 +56,12 @@ impl Search {
     }
 
     fn around(&self, centre: &Joints, radius: f64) -> impl Iterator<Item = Joints> {
-        self.directions.iter().map(move |direction| {
-            let moved = centre.zip_with(direction, |at, way| (at + way * radius).round());
-            let inside = |(&at, range): (&f64, &Range)| at.max(range.min.ceil()).min(range.max.floor()) + 0.0;
-            moved.iter().zip(&self.bounds).map(inside).collect()
-        })
+        self.directions.iter().map(move |way| self.on_grid(&centre.zip_with(way, |at, way| at + way * radius)))
+    }
+
+    fn on_grid(&self, point: &Joints) -> Joints {
+        let inside = |(at, range): (&f64, &Range)| at.round().max(range.min.ceil()).min(range.max.floor()) + 0.0;
+        point.iter().zip(&self.bounds).map(inside).collect()
     }
 
     fn miss(&self, candidate: &Joints) -> f64 {
@@ -99,8 +95,10 @@ impl Draft<'_> {
             let level = outward * signs[way % 3] + outward.perp() * signs[way / 9];
             level.extend(signs[way / 3 % 3]).normalize().to_array().into_iter().collect()
         };
+        let in_millimetres = |point: Point| (point * 1000.0).to_array().into_iter().collect();
         let search = Search {
-            wanted: (wanted * 1000.0).to_array().into_iter().collect(),
+            wanted: in_millimetres(wanted),
+            present: in_millimetres(tip(&self.now().joints)),
             bounds: bounds.map(|range| scaled(range, 1000.0)).into(),
             directions: (1..27).map(direction).collect(),
             farthest: 400.0,
@@ -142,6 +140,7 @@ impl Draft<'_> {
         let back = back.iter().filter(|way| length(way) > 0.0).map(|way| way.map(|value| value / length(way)));
         let search = Search {
             wanted: wanted.map(|angle| angle.to_degrees() * 10.0),
+            present: self.now().joints.map(|angle| angle.to_degrees() * 10.0),
             bounds: limits.joints.iter().map(|joint| scaled(joint.range.to_degrees(), 10.0)).collect(),
             directions: back.chain(axes).collect(),
             farthest: 3600.0,

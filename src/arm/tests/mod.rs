@@ -1,0 +1,116 @@
+//! Plans are judged by sampling them densely, which shares nothing with the sweep that accepted them.
+
+mod geometry;
+mod moves;
+mod outside;
+mod recovery;
+
+use fastrand::Rng;
+
+use super::kinematics::tip;
+use super::{Plan, Planner, Posture, Trajectory};
+use crate::model::{ArmLimits, JointLimit, Joints, Point, Range, Region};
+
+const HOME: [f64; 5] = [0.0, -90.0, 80.0, 50.0, 0.0];
+const SPEED: f64 = 30f64.to_radians();
+
+fn limits() -> ArmLimits {
+    let names = ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll"];
+    let ranges = [[-110.0, 110.0], [-100.0, 100.0], [-96.8, 96.8], [-95.0, 95.0], [-157.0, 160.0]];
+    let joint =
+        |(name, range): (&str, [f64; 2])| JointLimit { name: name.into(), range: Range::from(range).to_radians() };
+    ArmLimits {
+        joints: names.into_iter().zip(ranges).map(joint).collect(),
+        home: Joints::from_degrees(&HOME),
+        speed: Range::new(5.0, 60.0).to_radians(),
+        default_speed: SPEED,
+        acceleration: 240f64.to_radians(),
+        workspace: region("workspace", [0.10, -0.15, 0.02], [0.28, 0.15, 0.07]),
+        table_z: 0.0,
+        keep_out: Vec::new(),
+        open_before_low: true,
+        lift_before_travel: true,
+        hold_on_stop: false,
+        max_temperature: 65.0,
+    }
+}
+
+fn region(name: &str, min: [f64; 3], max: [f64; 3]) -> Region {
+    Region { name: name.into(), min: min.into(), max: max.into() }
+}
+
+fn planner() -> Planner {
+    Planner::so101(limits())
+}
+
+fn posture(degrees: [f64; 5], opening: f64) -> Posture {
+    Posture { joints: Joints::from_degrees(&degrees), opening, holding: false }
+}
+
+fn pointing_down_at(target: [f64; 3], opening: f64) -> Posture {
+    Posture { joints: planner().solve(target.into(), 0.0, 0.0).unwrap(), opening, holding: false }
+}
+
+fn between(random: &mut Rng, range: Range) -> f64 {
+    range.min + random.f64() * (range.max - range.min)
+}
+
+fn any_joints(random: &mut Rng) -> Joints {
+    limits().joints.iter().map(|joint| between(random, joint.range)).collect()
+}
+
+fn any_target(random: &mut Rng) -> Point {
+    limits().workspace.ranges().map(|range| between(random, range)).into()
+}
+
+fn samples(trajectory: &Trajectory, count: u32) -> impl Iterator<Item = Joints> {
+    (0..=count).map(move |sample| trajectory.at(trajectory.seconds() * f64::from(sample) / f64::from(count)))
+}
+
+fn tips(plan: &Plan) -> Vec<Point> {
+    plan.trajectories().flat_map(|trajectory| samples(trajectory, 100)).map(|joints| tip(&joints)).collect()
+}
+
+/// The whole path is unbroken and ends valid. From a valid start it is valid throughout. From any
+/// other it worsens no joint limit, and no clearance by more than 3 mm.
+#[track_caller]
+fn assert_keeps_its_promise(planner: &Planner, plan: &Plan) {
+    let (mut at, mut opening) = (plan.start.joints, plan.start.opening);
+    let widths: Vec<f64> = planner.scene.widths(&at, opening).map(|(_, width)| width).collect();
+    let give = if widths.iter().any(|&width| width < 0.0005) { 0.003 } else { f64::NEG_INFINITY };
+    for step in &plan.steps {
+        let super::Step::Move(trajectory) = step else {
+            opening = plan.end.opening;
+            continue;
+        };
+        assert!(trajectory.at(0.0).distance(&at) < 1e-9, "a jump from {at:?}");
+        for joints in samples(trajectory, 40) {
+            for ((gap, width), first) in planner.scene.widths(&joints, opening).zip(&widths) {
+                assert!(width >= (first - give).min(0.0), "{gap:?} goes from {first} to {width} in {plan:?}");
+            }
+            for ((limit, &angle), &first) in
+                planner.limits.joints.iter().zip(joints.iter()).zip(plan.start.joints.iter())
+            {
+                assert!(limit.range.excess(angle) <= limit.range.excess(first) + 1e-9, "{} in {plan:?}", limit.name);
+            }
+        }
+        at = trajectory.end();
+    }
+    assert_eq!(at, plan.end.joints);
+    assert_eq!(planner.check_pose(&at, plan.end.opening), Ok(()));
+}
+
+/// By differences of positions, so that it also tests `velocity_at`. Gives the peak speed and acceleration in degrees.
+#[track_caller]
+fn peaks(trajectory: &Trajectory) -> (f64, f64) {
+    const STEP: f64 = 0.002;
+    let (mut speed, mut acceleration) = (0f64, 0f64);
+    let velocity = |time: f64| trajectory.at(time + STEP).zip_with(&trajectory.at(time), |b, a| (b - a) / STEP);
+    for tick in -2..(trajectory.seconds() / STEP) as i32 + 2 {
+        let time = f64::from(tick) * STEP;
+        assert!(velocity(time).distance(&trajectory.velocity_at(time + STEP / 2.0)) < 2e-3, "at {time} s");
+        speed = velocity(time).iter().fold(speed, |most, value| most.max(value.abs()));
+        acceleration = acceleration.max(velocity(time + STEP).distance(&velocity(time)) / STEP);
+    }
+    (speed.to_degrees(), acceleration.to_degrees())
+}

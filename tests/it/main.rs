@@ -1,0 +1,3 @@
+//! The integration tests, as one binary: each further one would be a slow link.
+
+mod arm_judge;
