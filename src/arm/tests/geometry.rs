@@ -1,9 +1,13 @@
 use glam::{DAffine3, DQuat};
 
 use super::*;
+use crate::arm::bezier::Curve;
 use crate::arm::inverse::{Elbow, solve};
 use crate::arm::kinematics::{link_frames, tip_frame};
+use crate::arm::scene::{Obstacle, Scene};
+use crate::arm::shapes::PARTS;
 use crate::arm::solid::{Cuboid, Solid};
+use crate::arm::sweep::Sweep;
 use crate::model::Code;
 
 #[test]
@@ -61,8 +65,8 @@ fn no_corner_of_a_link_outruns_its_levers() {
         *turned.get_mut(joint).unwrap_or(&mut opened) += 1e-4;
         let turn = if joint == 5 { 1e-4 * 110f64.to_radians() } else { 1e-4 };
         let (before, after) = (link_frames(&joints, opening), link_frames(&turned, opened));
-        for gap in planner.scene.gaps.iter().filter(|gap| gap.obstacle == crate::arm::scene::Obstacle::KeepOut(0)) {
-            for part in crate::arm::shapes::PARTS.iter().filter(|part| part.link == gap.link) {
+        for gap in planner.scene.gaps.iter().filter(|gap| gap.obstacle == Obstacle::KeepOut(0)) {
+            for part in PARTS.iter().filter(|part| part.link == gap.link) {
                 let corner = part.centre
                     + part.half_extents * Point::from([(); 3].map(|()| if random.bool() { 1.0 } else { -1.0 }));
                 let moved =
@@ -103,4 +107,23 @@ fn the_table_and_a_keep_out_box_hold_just_inside_and_just_outside() {
     assert_eq!((table(0.023), boxed(0.023)), (Ok(()), Ok(())));
     assert!(table(0.024).unwrap_err().message.contains("would hit the table"));
     assert!(boxed(0.024).unwrap_err().message.contains("would enter the keep-out box \"mug\""));
+}
+
+#[test]
+fn a_speck_anywhere_in_the_arms_way_stops_the_sweep() {
+    let (mut random, mut tried) = (Rng::with_seed(8), 0);
+    while tried < 300 {
+        let (from, to, opening) = (any_joints(&mut random), any_joints(&mut random), random.f64());
+        let curve = Curve::arc(&from, &from.zip_with(&any_joints(&mut random), f64::midpoint), &to);
+        let part = PARTS[random.usize(4..PARTS.len())];
+        let frame = link_frames(&curve.at(random.f64()), opening)[part.link];
+        let speck = frame.transform_point3(part.centre + part.half_extents * 0.999);
+        let keep_out = vec![Region { name: "speck".into(), min: speck, max: speck + 1e-6 }];
+        let mut scene = Scene::so101(&ArmLimits { keep_out, ..limits() });
+        scene.gaps.retain(|gap| gap.obstacle == Obstacle::KeepOut(0));
+        if scene.is_clear(&from, opening, 0.001) {
+            assert!(Sweep::starting_at(&scene, &from, opening).move_arm(&curve, opening).is_err(), "{part:?}");
+            tried += 1;
+        }
+    }
 }

@@ -133,7 +133,9 @@ fn a_held_object_goes_up_before_it_travels_and_comes_down_last() {
 #[test]
 fn a_wall_of_no_thickness_is_not_tunnelled_but_crossed_above() {
     let wall = |top| {
-        Planner::so101(ArmLimits { keep_out: vec![region("wall", [0.16, 0.0, 0.0], [0.5, 1e-6, top])], ..limits() })
+        let ceiling = region("shelf", [-1.0, -1.0, 0.35], [1.0, 1.0, 0.4]);
+        let keep_out = vec![region("wall", [0.16, 0.0, 0.0], [0.5, 1e-6, top]), ceiling];
+        Planner::so101(ArmLimits { keep_out, ..limits() })
     };
     let (start, target) = (pointing_down_at([0.2, -0.1, 0.03], 0.0), Point::new(0.2, 0.1, 0.03));
     let plan = wall(0.08).to_pose(&start, target, 0.0, 0.0, SPEED).unwrap();
@@ -141,6 +143,8 @@ fn a_wall_of_no_thickness_is_not_tunnelled_but_crossed_above() {
     assert!(tips(&plan).iter().filter(|tip| tip.y.abs() < 0.005).all(|tip| tip.z > 0.08));
     let refusal = wall(1.0).to_pose(&start, target, 0.0, 0.0, SPEED).unwrap_err();
     assert!(refusal.code == Code::Collision && refusal.message.contains("\"wall\""), "{refusal}");
+    let Some(Suggestion::Pose { target, .. }) = refusal.suggestion.as_deref() else { panic!("{refusal}") };
+    assert!(target.y < 0.0, "{refusal}");
 }
 
 #[test]
