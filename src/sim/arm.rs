@@ -23,17 +23,20 @@ pub const CALIBRATION: [ServoCalibration; 6] = [
 ];
 const GRIPPER: usize = Servo::Gripper.index();
 
+// These three are fitted to a real arm's log, by least squares. docs/simulator.md has the errors.
 /// In seconds.
 const LAG: f64 = 0.1;
 /// In ticks for each N·m.
-const COMPLIANCE: f64 = 70.0;
-/// In ticks.
-const FRICTION: f64 = 0.0;
+const COMPLIANCE: f64 = 48.0;
+/// In ticks. The log never turns `wrist_roll`, so that has the figure of the other unloaded joint.
+const FRICTION: [f64; 6] = [6.0, 23.5, 16.0, 11.5, 6.0, 2.0];
 
 /// A limp joint's gears hold this many N·m.
 const GEAR_FRICTION: f64 = 0.05;
 /// In ticks/s for each N·m beyond that.
 const FALL_RATE: f64 = 3000.0;
+/// In ticks/s. Without a floor, a joint would creep towards its balance for ever.
+const SLOWEST_FALL: f64 = 10.0;
 
 pub struct Arm {
     pub servos: [Sts3215; 6],
@@ -108,17 +111,18 @@ impl Arm {
 
     fn mechanics(&self, index: usize, torque: f64, seconds: f64) -> Mechanics {
         let free = Range::new(CALIBRATION[index].range_min.into(), CALIBRATION[index].range_max.into());
-        let (sag, friction, lag) = if self.sags { (torque * COMPLIANCE, FRICTION, LAG) } else { (0.0, 0.0, 0.0) };
+        let (sag, friction, lag) =
+            if self.sags { (torque * COMPLIANCE, FRICTION[index], LAG) } else { (0.0, 0.0, 0.0) };
         let fall = (torque - Range::symmetric(GEAR_FRICTION).clamp(torque)) * FALL_RATE;
-        let falling = self.falls && fall != 0.0 && !self.servos[index].powered();
+        let falling = self.falls && fall.abs() > SLOWEST_FALL && !self.servos[index].powered();
         let fall = if falling && !self.meets_table(index, fall * seconds) { fall } else { 0.0 };
         Mechanics { free, sag, friction, lag, fall }
     }
 
     fn meets_table(&self, joint: usize, ticks: f64) -> bool {
-        let lowest = |joints: &Joints| gravity::lowest(&link_frames(joints, self.opening()));
         let mut moved = self.joints();
         moved[joint] += ticks * ServoCalibration::RADIANS_PER_TICK;
-        lowest(&moved) < self.table_z.min(lowest(&self.joints()))
+        let [before, after] = [self.joints(), moved].map(|joints| link_frames(&joints, self.opening()));
+        gravity::heights(&before).zip(gravity::heights(&after)).any(|(before, after)| after < before.min(self.table_z))
     }
 }

@@ -3,15 +3,12 @@
 use glam::DAffine3;
 
 use crate::arm::kinematics::TIP_MOUNT;
+use crate::arm::shapes::PARTS;
 use crate::model::Point;
 
 const GRAVITY: f64 = 9.81;
 /// From the shoulder to the gripper, in kg. Each is taken to lie midway along its link.
 const MASSES: [f64; 5] = [0.100, 0.103, 0.104, 0.079, 0.099];
-/// How far a joint's housing reaches from its axis, in metres.
-const HOUSING: f64 = 0.02;
-/// The moving fingertip, in the jaw's frame.
-const JAW_TIP: Point = Point::new(0.0, -0.08, 0.019);
 
 pub fn tip(links: &[DAffine3; 7]) -> Point {
     links[5].transform_point3(TIP_MOUNT.xyz.into())
@@ -30,8 +27,10 @@ pub fn torques(links: &[DAffine3; 7]) -> [f64; 5] {
     })
 }
 
-/// The height of the lowest part beyond the shoulder.
-pub fn lowest(links: &[DAffine3; 7]) -> f64 {
-    let housings = links[3..].iter().map(|link| link.translation.z - HOUSING);
-    housings.chain([tip(links).z, links[6].transform_point3(JAW_TIP).z]).fold(f64::INFINITY, f64::min)
+/// The height of each part's lowest corner, from the upper arm outward.
+pub fn heights(links: &[DAffine3; 7]) -> impl Iterator<Item = f64> {
+    PARTS.iter().filter(|part| part.link >= 2).map(|part| {
+        let frame = links[part.link];
+        frame.transform_point3(part.centre).z - frame.matrix3.row(2).abs().dot(part.half_extents)
+    })
 }

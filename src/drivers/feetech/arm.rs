@@ -173,15 +173,17 @@ impl ArmDevice for FeetechArm {
             Some(last) if now - last.at <= LONGEST_PAUSE => (last.trackers, (elapsed - last.elapsed).max(0.0)),
             _ => {
                 let carried = |own: Feedback| if own.powered { own.offset().into() } else { 0.0 };
-                (std::array::from_fn(|index| Tracker::carrying(carried(feedback[index]))), 0.0)
+                let tracker = |own: Feedback| Tracker::new(own.position.into(), carried(own));
+                (std::array::from_fn(|index| tracker(feedback[index])), 0.0)
             }
         };
         let goals = Servo::JOINTS.map(|servo| {
             let index = servo.index();
             let [wanted, recent, earlier] = path.map(|joints| self.calibration[servo].ticks_at_angle(joints[index]));
             let position = feedback[index].position.into();
-            let goal = trackers[index].goal(position, wanted, earlier, seconds.min(LONGEST_STEP));
-            (servo, goal, (wanted - recent).abs() / SPEED_WINDOW + SPARE_SPEED)
+            let correcting = trackers[index].learn(position, [wanted, recent, earlier], seconds.min(LONGEST_STEP));
+            let speed = (wanted - recent).abs() / SPEED_WINDOW + correcting.abs() + SPARE_SPEED;
+            (servo, wanted + trackers[index].correction(), speed)
         });
         self.following = Some(Following { at: now, elapsed, trackers });
         self.send_goals(&goals, Priority::Routine)

@@ -46,9 +46,9 @@ impl Block {
 pub struct Bus {
     wire: Box<dyn Serial>,
     interrupt: Interrupt,
-    /// The adapter repeats each request. An echoed ping or short read looks just like a reply.
+    /// The adapter repeats each request. An echoed ping looks just like a reply with the voltage alarm.
     echoes: bool,
-    /// Sync reads in a row that missed a servo which then answered by itself.
+    /// Sync reads in a row that nothing answered, though single reads worked.
     failed_sync_reads: usize,
 }
 
@@ -95,11 +95,11 @@ impl Bus {
         if ids.len() > 1 && self.failed_sync_reads < 2 * TRIES {
             let request = Packet::new(BROADCAST, packet::SYNC_READ, [&span[..], &ids].concat());
             replies = self.exchange(&request, &ids, size, priority)?;
-            if replies.len() == ids.len() {
+            if !replies.is_empty() {
                 self.failed_sync_reads = 0;
             }
         }
-        let together = replies.len();
+        let sync_read_failed = ids.len() > 1 && replies.is_empty();
         let mut tries = TRIES;
         for &id in &ids {
             if replies.iter().all(|reply| reply.id != id) {
@@ -109,7 +109,7 @@ impl Bus {
                 replies.extend(reply);
             }
         }
-        if ids.len() > 1 && together < ids.len() && replies.len() == ids.len() {
+        if sync_read_failed && !replies.is_empty() {
             self.failed_sync_reads = self.failed_sync_reads.saturating_add(1);
         }
         let block = |id: &u8| {
@@ -209,7 +209,7 @@ impl Bus {
             silent_slices += usize::from(count == 0);
             decoder.push(&buffer[..count]);
             while let Some(packet) = decoder.pop(size.max(request.data.len())) {
-                if echo_due && packet == *request {
+                if packet == *request && (echo_due || request.code != packet::PING) {
                     echo_due = false;
                 } else if packet.code < 0x80 && packet.data.len() == size && ids.contains(&packet.id) {
                     replies.retain(|earlier| earlier.id != packet.id);

@@ -1,16 +1,25 @@
 //! The real drivers against the emulators, judged by the truth.
 
 mod arm;
+mod bus;
 mod car;
+mod hat;
+mod sag;
+mod servo;
+mod trace;
+mod world;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Simulator, World};
+use super::{Faults, Servo, Simulator, Truth, World};
 use crate::arm::Trajectory;
+use crate::arm::inverse::{self, Elbow};
 use crate::config::Config;
-use crate::drivers::{ArmDevice, ArmReading, BaseDevice, Interrupt, RangeSensor};
-use crate::model::{Clock, Joints, Time, VirtualClock};
+use crate::drivers::feetech::register::{self, Register};
+use crate::drivers::feetech::{Bus, Priority};
+use crate::drivers::{ArmDevice, ArmReading, BaseDevice, DeviceError, Interrupt, RangeSensor};
+use crate::model::{Clock, Joints, Point, Time, VirtualClock};
 
 const PERIOD: f64 = 0.02;
 
@@ -49,6 +58,24 @@ impl Bench {
         self.sim.arm(self.interrupt.clone()).unwrap()
     }
 
+    /// Another program on the arm's bus.
+    fn bus(&self) -> Bus {
+        Bus::open(self.sim.serial(), Interrupt::default()).unwrap()
+    }
+
+    fn register(&self, servo: Servo, register: Register) -> i32 {
+        self.sim.scene().arm.servos[servo.index()].get(register)
+    }
+
+    /// In thousandths of full drive.
+    fn push(&self, servo: Servo) -> f64 {
+        self.sim.scene().arm.servos[servo.index()].load().abs()
+    }
+
+    fn heal(&self) {
+        self.sim.set_faults(|faults| *faults = Faults::default());
+    }
+
     fn car(&self) -> (Box<dyn BaseDevice>, Box<dyn RangeSensor>) {
         self.sim.base(&Config::default().base.limits(), self.interrupt.clone()).unwrap()
     }
@@ -84,22 +111,25 @@ impl Bench {
     /// Leaves the default world's block held with the tip at z = 0.07.
     fn pick_up(&self, arm: &mut dyn ArmDevice) {
         self.grip(arm, 1.0, 1.5);
-        self.move_to(arm, over_block(0.07));
-        self.move_to(arm, over_block(0.02));
+        self.move_to(arm, pose(0.2, 0.0, 0.07));
+        self.move_to(arm, pose(0.2, 0.0, 0.02));
         assert!(self.grip(arm, 0.0, 1.5).squeezing);
-        self.move_to(arm, over_block(0.07));
+        self.move_to(arm, pose(0.2, 0.0, 0.07));
     }
 }
 
-/// Joints that point the gripper down with its tip 0.2 m ahead, found by Newton's method.
-fn over_block(z: f64) -> Joints {
-    let pose = |q: glam::DVec2| Joints::from(vec![0.0, q.x, q.y, std::f64::consts::FRAC_PI_2 - q.x - q.y, 0.0]);
-    let miss = |q| crate::arm::kinematics::tip(&pose(q)).to_array().into_iter().step_by(2).collect::<Vec<_>>();
-    let miss = |q| glam::DVec2::from_slice(&miss(q)) - glam::DVec2::new(0.2, z);
-    let mut q = glam::DVec2::new(0.0, 0.3);
-    for _ in 0..10 {
-        let [by_lift, by_elbow] = glam::DVec2::AXES.map(|axis| (miss(q + axis * 1e-6) - miss(q)) / 1e-6);
-        q -= glam::DMat2::from_cols(by_lift, by_elbow).inverse() * miss(q);
-    }
-    pose(q)
+/// Joints that point the gripper straight down.
+fn pose(x: f64, y: f64, z: f64) -> Joints {
+    inverse::solve(Point::new(x, y, z), 0.0, 0.0, Elbow::Up).unwrap()
+}
+
+/// The most that any joint differs between two lines, in degrees.
+fn moved(before: &Truth, after: &Truth) -> f64 {
+    before.joints().distance(&after.joints()).to_degrees()
+}
+
+/// Why a call failed.
+#[track_caller]
+fn failure<T>(result: Result<T, DeviceError>) -> String {
+    result.err().expect("it should have failed").to_string()
 }
