@@ -17,6 +17,8 @@ use crate::drivers::wire::{EchoTimer, Line, Serial};
 use crate::drivers::{ArmDevice, BaseDevice, DeviceError, Interrupt, RangeSensor};
 use crate::model::{BaseLimits, Clock, Time};
 
+type BaseAndRange = (Box<dyn BaseDevice>, Box<dyn RangeSensor>);
+
 /// Clones share one world. Whatever touches it first brings it up to the clock.
 #[derive(Clone)]
 pub struct Simulator {
@@ -36,11 +38,7 @@ impl Simulator {
     }
 
     /// Likewise for the car.
-    pub fn base(
-        &self,
-        limits: &BaseLimits,
-        interrupt: Interrupt,
-    ) -> Result<(Box<dyn BaseDevice>, Box<dyn RangeSensor>), DeviceError> {
+    pub fn base(&self, limits: &BaseLimits, interrupt: Interrupt) -> Result<BaseAndRange, DeviceError> {
         let car = Car::open(self.hat_wires(), Self::car_calibration(), limits, interrupt)?;
         Ok((Box::new(car), Box::new(Ultrasonic::new(self.echo_timer()))))
     }

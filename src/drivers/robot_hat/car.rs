@@ -10,6 +10,8 @@ use crate::drivers::{BaseDevice, BaseReading, DeviceError, Interrupt};
 use crate::model::{BaseLimits, SpeedScale, Time, rounded};
 
 const RESET_PULSE: Duration = Duration::from_millis(10);
+/// How long the vendor lets the HAT start. Asked sooner, it could fail and be reset over and over.
+const START_UP: Duration = Duration::from_millis(200);
 const BATTERY_PERIOD: Duration = Duration::from_secs(1);
 
 pub struct HatWires {
@@ -78,7 +80,7 @@ impl Car {
             return Ok(());
         }
         self.timers_set = false;
-        [false, true].into_iter().try_for_each(|level| self.reset.set(level, RESET_PULSE)).map_err(line_failed)?;
+        self.reset.set(false, RESET_PULSE).and_then(|()| self.reset.set(true, START_UP)).map_err(line_failed)?;
         self.mcu.zero_motors()
     }
 
