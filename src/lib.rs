@@ -4,11 +4,21 @@
 //! `docs/architecture.md` has the map.
 #![doc(hidden)]
 
+pub mod app;
 pub mod arm;
 pub mod base;
+pub mod cli;
+pub mod client;
 pub mod config;
+pub mod control;
 pub mod drivers;
+pub mod mcp;
 pub mod model;
+pub mod observers;
+pub mod robot;
 #[cfg(feature = "ros")]
 pub mod ros;
+pub mod safety;
 pub mod sim;
+pub mod store;
+pub mod tools;

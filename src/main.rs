@@ -1,1 +1,3 @@
-fn main() {}
+fn main() -> std::process::ExitCode {
+    reins::cli::run(reins::cli::reins())
+}

@@ -1,7 +1,7 @@
 //! A checked sequence of steps for the arm.
 
 use super::Trajectory;
-use crate::model::Joints;
+use crate::model::{Applied, Joints};
 
 /// All that a plan depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +44,10 @@ impl Step {
 }
 
 impl Plan {
+    pub fn applied(&self) -> Applied {
+        Applied::Arm { joints: self.end.joints, opening: self.end.opening, seconds: self.seconds() }
+    }
+
     pub fn seconds(&self) -> f64 {
         self.steps.iter().map(Step::seconds).sum()
     }

@@ -8,6 +8,9 @@ use strum::Display;
 
 use super::{Time, shortened};
 
+/// How the command line's requests begin their `User-Agent`, so that the log can tell them apart.
+pub const CLI_USER_AGENT: &str = "reins-cli/";
+
 /// The door that a command came through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]

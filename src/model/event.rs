@@ -19,7 +19,7 @@ pub struct Event {
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Happening {
     /// A server started. Ids and the steady clock begin anew.
-    Serve { version: String, config: Value },
+    Serve { release: String, config: Value, stop: Option<Stop> },
     /// The core received a command, from any source.
     Command {
         id: u64,
@@ -60,9 +60,8 @@ pub enum Command {
         seconds: Option<f64>,
     },
     Revoke,
-    Cancel {
-        of: u64,
-    },
+    /// Of the motion with the same id.
+    Cancel,
     /// A request that its door could not turn into a motion.
     Unusable {
         name: String,

@@ -119,9 +119,28 @@ impl ArmLimits {
     /// From shut to fully open.
     pub const OPENING: Range = Range::new(0.0, 1.0);
 
+    /// Under this height above the table, shut fingers would jab at what they should straddle.
+    pub const LOW_TARGET: f64 = 0.03;
+    pub const NEARLY_SHUT: f64 = 0.2;
+
     /// The lowest z that `open_before_low` allows as a target, for a gripper in this state.
     pub fn lowest_target(&self, opening: f64, holding: bool) -> f64 {
-        if self.open_before_low && !holding && opening < 0.2 { self.table_z + 0.03 } else { f64::NEG_INFINITY }
+        // A gripper that was sent to exactly the threshold may read a tick or two under it.
+        let nearly_shut = !holding && opening < Self::NEARLY_SHUT - 0.004;
+        if self.open_before_low && nearly_shut { self.table_z + Self::LOW_TARGET } else { f64::NEG_INFINITY }
+    }
+
+    /// The name and meaning of each coordinate of a target.
+    pub const AXES: [(&str, &str); 3] =
+        [("x", "metres forward of the base"), ("y", "metres to the left of the base"), ("z", "metres above the base")];
+
+    pub fn index_of(&self, joint: &str) -> Option<usize> {
+        self.joints.iter().position(|known| known.name == joint)
+    }
+
+    /// The last joint is the one that rolls the gripper.
+    pub fn roll(&self) -> Range {
+        self.joints.last().map_or(Range::symmetric(0.0), |joint| joint.range)
     }
 
     /// Narrows each joint to what the arm's calibration allows, in whole tenths of a degree.

@@ -11,7 +11,7 @@ mod text;
 mod time;
 mod tool;
 
-pub use call::{Call, Caller, Epoch, Source};
+pub use call::{CLI_USER_AGENT, Call, Caller, Epoch, Source};
 pub use event::{Command, Event, Happening};
 pub use joints::Joints;
 pub use limits::{ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Range, Region, SpeedScale};
@@ -19,7 +19,7 @@ pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn, Waypoint};
 pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use state::{ArmState, BaseState, Echo, Pose2, SafetyState, ServoHealth, State, Stop};
 pub use text::{nearest, rounded, shortened};
-pub use time::{Clock, SteadyClock, Time, VirtualClock};
+pub use time::{Clock, SteadyClock, Time, VirtualClock, timestamp};
 pub use tool::{Group, ToolName};
 
 pub type Point = glam::DVec3;

@@ -104,20 +104,30 @@ impl Motion {
             Self::Base(_) => Device::Base,
         }
     }
+}
 
+impl ArmMotion {
     /// The tools whose switches govern this motion, whatever door it came through.
     pub fn tools(&self) -> &'static [ToolName] {
         match self {
-            Self::Arm(ArmMotion::Pose { .. }) => &[ToolName::MoveToPose],
-            Self::Arm(ArmMotion::Joints { .. }) => &[ToolName::MoveJoints],
-            Self::Arm(ArmMotion::Open { .. }) => &[ToolName::OpenGripper],
-            Self::Arm(ArmMotion::Close) => &[ToolName::CloseGripper],
-            Self::Arm(ArmMotion::Home) => &[ToolName::GoHome],
-            Self::Arm(ArmMotion::Park) => &[ToolName::Park],
-            Self::Base(BaseMotion::Drive { .. }) => &[ToolName::Drive],
-            Self::Base(BaseMotion::Steer { .. }) => &[ToolName::Steer],
-            Self::Base(BaseMotion::Head { .. }) => &[ToolName::Head],
-            Self::Base(BaseMotion::Stream { .. }) => &[ToolName::Drive, ToolName::Steer],
+            Self::Pose { .. } => &[ToolName::MoveToPose],
+            Self::Joints { .. } => &[ToolName::MoveJoints],
+            Self::Open { .. } => &[ToolName::OpenGripper],
+            Self::Close => &[ToolName::CloseGripper],
+            Self::Home => &[ToolName::GoHome],
+            Self::Park => &[ToolName::Park],
+        }
+    }
+}
+
+impl BaseMotion {
+    /// The tools whose switches govern this motion, whatever door it came through.
+    pub fn tools(&self) -> &'static [ToolName] {
+        match self {
+            Self::Drive { .. } => &[ToolName::Drive],
+            Self::Steer { .. } => &[ToolName::Steer],
+            Self::Head { .. } => &[ToolName::Head],
+            Self::Stream { .. } => &[ToolName::Drive, ToolName::Steer],
         }
     }
 }

@@ -14,6 +14,8 @@ pub struct State {
     /// `None` when there is no such device, or it has not answered yet.
     pub arm: Option<ArmState>,
     pub base: Option<BaseState>,
+    /// How far the car may still travel where no sensor looks.
+    pub blind_left: f64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,6 +51,12 @@ pub struct ArmState {
     pub servos: Vec<ServoHealth>,
     /// Why the arm no longer answers. The other fields are then the last that it said.
     pub fault: Option<String>,
+}
+
+impl ArmState {
+    pub fn is_at_rest(&self) -> bool {
+        self.velocities.iter().all(|velocity| velocity.abs() < 1f64.to_radians())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

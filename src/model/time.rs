@@ -95,3 +95,8 @@ impl Clock for VirtualClock {
         SystemTime::UNIX_EPOCH + self.now().0
     }
 }
+
+/// RFC 3339 in UTC, to the millisecond.
+pub fn timestamp(date: SystemTime) -> String {
+    humantime::format_rfc3339_millis(date.max(SystemTime::UNIX_EPOCH)).to_string()
+}

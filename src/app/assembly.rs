@@ -1,0 +1,57 @@
+//! Opens the devices that a config names, and builds the robot around them.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+
+use crate::arm::Planner;
+use crate::config::{ArmDriver, BaseDriver, Config};
+use crate::control::{Bell, Loop};
+use crate::drivers::Interrupt;
+use crate::model::Clock;
+use crate::robot::{ArmParts, BaseParts, Parts, Robot};
+use crate::sim::Simulator;
+use crate::store::LatchStore;
+
+pub struct Assembly {
+    pub robot: Robot,
+    pub loops: Vec<Loop>,
+}
+
+/// `simulator` supplies the wires of each device whose driver is `sim`. Nothing moves.
+pub fn assemble(
+    config: &Config,
+    simulator: Option<&Simulator>,
+    clock: Arc<dyn Clock>,
+    latch: Box<dyn LatchStore>,
+) -> anyhow::Result<Assembly> {
+    let mut limits = config.limits();
+    let simulated = || simulator.context("the simulator is not running");
+
+    let interrupt = Interrupt::default();
+    let device = match config.arm_driver() {
+        ArmDriver::None => None,
+        ArmDriver::Sim => Some(simulated()?.arm(interrupt.clone()).context("cannot open the arm")?),
+    };
+    let arm = device.zip(limits.arm.as_mut()).map(|(device, limits)| {
+        limits.narrow_to(&device.calibrated_ranges());
+        ArmParts { device, interrupt, planner: Planner::so101(limits.clone()) }
+    });
+
+    let interrupt = Interrupt::default();
+    let devices = match (config.base_driver(), &limits.base) {
+        (BaseDriver::None, _) | (_, None) => None,
+        (BaseDriver::Sim, Some(limits)) => {
+            Some(simulated()?.base(limits, interrupt.clone()).context("cannot open the car")?)
+        }
+    };
+    let base = devices.map(|(device, range)| BaseParts { device, range, interrupt });
+
+    let (robot, mut loops) =
+        Robot::new(Parts { limits, disabled: config.tools.disabled.clone(), clock, latch, arm, base });
+    if let Some(simulator) = simulator.cloned() {
+        let bell = Bell::default();
+        loops.push(Loop::new("sim", &bell, move |now| simulator.step(now)));
+    }
+    Ok(Assembly { robot, loops })
+}

@@ -1,0 +1,173 @@
+//! `reins serve`: the robot, its loops and its doors, from start to a clean exit.
+
+use std::io::Write;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use axum::serve::ListenerExt;
+use serde_json::json;
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{Assembly, assemble};
+use crate::config::{ArmDriver, BaseDriver, Config, Override};
+use crate::mcp::{self, Access};
+use crate::model::{Call, Caller, Clock, Happening, Source, SteadyClock};
+use crate::observers::audit_loop;
+use crate::robot::{Robot, Threads};
+use crate::sim::{Simulator, World};
+use crate::store::{BoundedLog, Ownership, ServerRecord, StateFolder};
+use crate::tools::{Direct, Toolbox};
+
+/// How long an exit waits for the robot to confirm that it stands still.
+const EXIT_PATIENCE: Duration = Duration::from_millis(600);
+/// Lets the calls that an exit has ended send their answers.
+const LAST_ANSWERS: Duration = Duration::from_millis(30);
+
+pub struct ServeOptions {
+    pub config: PathBuf,
+    pub overrides: Vec<Override>,
+    pub listen: SocketAddr,
+    pub go: bool,
+    pub folder: StateFolder,
+    /// The ROS namespace, unless the process's ROS arguments give one.
+    pub namespace: String,
+}
+
+/// Dropping it halts the robot, and then closes the doors, the devices and the state folder.
+pub struct Server {
+    pub url: String,
+    pub ros: bool,
+    pub robot: Robot,
+    pub simulator: Option<Simulator>,
+    runtime: Runtime,
+    _threads: Threads,
+    _ownership: Ownership,
+}
+
+/// Runs until SIGINT, SIGTERM or SIGHUP.
+pub fn serve(options: ServeOptions) -> anyhow::Result<()> {
+    let runtime = runtime()?;
+    // In place before any device opens, so that no signal ends the process without a halt.
+    let [mut interrupt, mut terminate, mut hangup] = {
+        let _context = runtime.enter();
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?]
+    };
+    let server = Server::start_on(runtime, options)?;
+    // Nobody need be reading.
+    let _ =
+        writeln!(std::io::stdout(), "{}", json!({"ok": true, "cmd": "serve", "url": server.url, "ros": server.ros}));
+    server.runtime.block_on(async {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    });
+    Ok(())
+}
+
+fn runtime() -> std::io::Result<Runtime> {
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .max_blocking_threads(4)
+        .thread_name("http")
+        .enable_all()
+        .build()
+}
+
+fn own_call(robot: &Robot, occasion: &str) -> Call {
+    robot.call(Caller::new(Source::Reins, occasion))
+}
+
+impl Server {
+    pub fn start(options: ServeOptions) -> anyhow::Result<Self> {
+        Self::start_on(runtime()?, options)
+    }
+
+    fn start_on(runtime: Runtime, options: ServeOptions) -> anyhow::Result<Self> {
+        let ServeOptions { listen, folder, .. } = &options;
+        let config = Config::load(&options.config, &options.overrides)?;
+        ensure!(
+            !options.go || config.is_simulated(),
+            "--go is for the built-in simulator only; start without it, then run `reins go`"
+        );
+        let ownership = folder.own()?;
+        let access = Access::new(*listen, &config.server, folder.ensure_operator_key()?)?;
+        let listener = runtime.block_on(TcpListener::bind(listen));
+        let listener =
+            listener.with_context(|| format!("cannot listen on {listen}; pick another address with --listen"))?;
+        let url = url_of(listener.local_addr()?);
+
+        let clock: Arc<dyn Clock> = Arc::new(SteadyClock);
+        let simulator = start_simulator(&config, &clock)?;
+        let Assembly { robot, mut loops } =
+            assemble(&config, simulator.as_ref(), clock.clone(), Box::new(folder.latch()))?;
+        loops.push(audit_loop(&robot, BoundedLog::new(folder.audit_log(), config.audit.max_mib << 20)));
+        let settings = serde_json::to_value(&config)?;
+        robot.events().emit(Happening::Serve {
+            release: env!("CARGO_PKG_VERSION").to_owned(),
+            config: settings.clone(),
+            stop: robot.state().safety.stop,
+        });
+        let record = ServerRecord { url: url.clone(), token: config.server.token.clone(), config: settings };
+        folder.announce(&record).context("cannot write the server's address to the state folder")?;
+        let dying = robot.clone();
+        let threads = Threads::start(loops, &clock, move |name| die(&dying, name))?;
+
+        if let Some(stop) = robot.state().safety.stop {
+            tracing::warn!(
+                "a stop is latched: {:?}. Look at the robot, then run `reins reset` and `reins go`",
+                stop.reason
+            );
+        } else if options.go {
+            robot.go(&own_call(&robot, "--go"), None)?;
+        }
+
+        let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())));
+        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        runtime.spawn(axum::serve(listener, mcp::router(&toolbox, access)).into_future());
+        Ok(Self { url, ros: false, robot, simulator, runtime, _threads: threads, _ownership: ownership })
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let still = self.robot.revoke(&own_call(&self.robot, "exit"), "the server is shutting down");
+        self.runtime.block_on(async {
+            if !matches!(tokio::time::timeout(EXIT_PATIENCE, still).await, Ok(Ok(Ok(_)))) {
+                tracing::error!("the robot has not confirmed that it stands still");
+            }
+            tokio::time::sleep(LAST_ANSWERS).await;
+        });
+    }
+}
+
+fn start_simulator(config: &Config, clock: &Arc<dyn Clock>) -> anyhow::Result<Option<Simulator>> {
+    if config.arm_driver() != ArmDriver::Sim && config.base_driver() != BaseDriver::Sim {
+        return Ok(None);
+    }
+    let world = World::load(config.sim.world.as_deref())?;
+    Ok(Some(Simulator::new(world, config, clock.clone()).context("cannot open sim.trace")?))
+}
+
+/// A robot with a dead loop cannot keep its promises, so the others stop it and the process ends.
+fn die(robot: &Robot, dead_loop: &str) {
+    let _unanswered = robot.stop(&own_call(robot, "crash"), &format!("the {dead_loop} loop crashed"));
+    std::thread::sleep(EXIT_PATIENCE);
+    std::process::exit(70);
+}
+
+/// Where a client on this machine finds a listener.
+fn url_of(mut address: SocketAddr) -> String {
+    match address.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    format!("http://{address}/mcp")
+}

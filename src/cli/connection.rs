@@ -1,0 +1,44 @@
+//! The flags that every command takes, to find its server.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::client::Client;
+use crate::store::StateFolder;
+
+#[derive(Args)]
+#[command(next_help_heading = "Finding the server")]
+pub struct Connection {
+    /// The folder of the latch, the operator key and the audit log [default: $XDG_STATE_HOME/reins]
+    #[arg(long, global = true, value_name = "DIR")]
+    state_dir: Option<PathBuf>,
+    /// The server's address, if it is not the state folder's. REINS_TOKEN gives its agent token
+    #[arg(long, global = true)]
+    url: Option<String>,
+    /// Changes nothing: answers are always JSON
+    #[arg(long, global = true, hide = true)]
+    json: bool,
+}
+
+/// A variable that is set to nothing counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+impl Connection {
+    pub fn token() -> Option<String> {
+        variable("REINS_TOKEN")
+    }
+
+    pub fn folder(&self) -> anyhow::Result<StateFolder> {
+        let from_environment = std::env::var_os("REINS_STATE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
+        StateFolder::locate(self.state_dir.clone().or(from_environment).as_deref())
+    }
+
+    /// Flags come before variables, so that `--state-dir` is not overruled by a stray `REINS_URL`.
+    pub fn client(&self) -> anyhow::Result<Client> {
+        let url = self.url.clone().or_else(|| variable("REINS_URL").filter(|_| self.state_dir.is_none()));
+        Client::find(url.as_deref(), Self::token(), self.folder().ok().as_ref())
+    }
+}

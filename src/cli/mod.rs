@@ -1,0 +1,64 @@
+//! Argument parsing for `reins` and `reins-agent`.
+
+mod arguments;
+mod connection;
+mod operator;
+mod tools;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::time::SystemTime;
+
+use clap::{Args, Command, FromArgMatches, Subcommand};
+
+use crate::model::{Code, Refusal};
+use crate::tools::Answer;
+use connection::Connection;
+use operator::OperatorCommand;
+
+const EXIT_CODES: &str =
+    "A tool command prints one line of JSON, and exits 0 (ok), 1 (refused or failed) or 2 (usage).";
+
+/// Everything: the server, the operator's commands and the tools.
+pub fn reins() -> Command {
+    let about = "The doorway between an AI agent and a robot";
+    OperatorCommand::augment_subcommands(program("reins")).subcommands(tools::commands()).about(about)
+}
+
+/// The tools and nothing else: the one program to give an agent that has a shell.
+pub fn reins_agent() -> Command {
+    program("reins-agent").subcommands(tools::commands()).about("Use the robot's tools")
+}
+
+fn program(name: &'static str) -> Command {
+    let command = Command::new(name).version(env!("CARGO_PKG_VERSION")).after_help(EXIT_CODES);
+    Connection::augment_args(command).subcommand_required(true).arg_required_else_help(true)
+}
+
+pub fn run(program: Command) -> ExitCode {
+    let filter = tracing_subscriber::filter::Targets::new().with_target("reins", tracing::Level::INFO);
+    {
+        use tracing_subscriber::prelude::*;
+        tracing_subscriber::registry()
+            .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+            .with(filter)
+            .init();
+    }
+    let matches = arguments::parse(program, std::env::args_os());
+    let connection = Connection::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match matches.subcommand() {
+        Some((name, given)) if !OperatorCommand::has_subcommand(name) => tools::run(name, given, &connection),
+        _ => OperatorCommand::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).run(&connection),
+    }
+}
+
+/// Prints an answer as one line. Not reaching the server is an answer too.
+fn print(cmd: &str, answer: anyhow::Result<Answer>) -> ExitCode {
+    let answer = answer.unwrap_or_else(|error| {
+        Answer::refused(cmd, SystemTime::now(), &Refusal::new(Code::Device, format!("{error:#}.")))
+    });
+    let code = if answer.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    // The exit code still tells, if nobody reads the line.
+    let _ = writeln!(std::io::stdout(), "{}", answer.into_json());
+    code
+}

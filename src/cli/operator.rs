@@ -1,0 +1,88 @@
+//! The commands that only `reins` has.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+
+use super::{Connection, print};
+use crate::app::{self, ServeOptions};
+use crate::config::Override;
+use crate::robot::DEFAULT_GO_MINUTES;
+
+#[derive(Subcommand)]
+pub enum OperatorCommand {
+    /// Run the robot's server
+    Serve(Serve),
+    /// Allow motion for a while
+    Go {
+        /// How long
+        #[arg(long, default_value_t = DEFAULT_GO_MINUTES, allow_negative_numbers = true, value_parser = finite)]
+        minutes: f64,
+        /// End GO now, and with it all motion
+        #[arg(long, conflicts_with = "minutes")]
+        revoke: bool,
+    },
+    /// Clear a stop. This moves nothing and grants no GO
+    Reset,
+    /// Watch a scripted agent meet the safety core, on a simulator of its own
+    Demo,
+}
+
+#[derive(Args)]
+#[command(after_help = "ROS's own arguments may follow --ros-args.")]
+pub struct Serve {
+    /// A YAML file, or the name of a shipped config
+    #[arg(long, value_name = "NAME|FILE", default_value = "sim")]
+    config: PathBuf,
+    /// Override one setting, such as arm.table_z=-0.02
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<Override>,
+    /// Where to listen. Port 0 picks a free one. Beyond loopback, an agent token is needed
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8000", value_parser = address)]
+    listen: SocketAddr,
+    /// Grant a GO with no expiry. For the built-in simulator only
+    #[arg(long)]
+    go: bool,
+}
+
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number such as 5")
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let found = text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or("expected an address and a port, such as 127.0.0.1:8000")
+}
+
+impl OperatorCommand {
+    pub fn run(self, connection: &Connection) -> ExitCode {
+        let operate = |action: &str, body: Value| {
+            connection.client()?.operate(action, &connection.folder()?.operator_key()?, &body)
+        };
+        match self {
+            Self::Serve(serve) => conclude(serve.options(connection).and_then(app::serve)),
+            Self::Go { revoke: true, .. } => print("go", operate("revoke", json!({}))),
+            Self::Go { minutes, .. } => print("go", operate("go", json!({"minutes": minutes}))),
+            Self::Reset => print("reset", operate("reset", json!({}))),
+            Self::Demo => conclude(app::demo()),
+        }
+    }
+}
+
+impl Serve {
+    fn options(self, connection: &Connection) -> anyhow::Result<ServeOptions> {
+        let Self { config, overrides, listen, go } = self;
+        let token = Connection::token().map(|token| Override::new("server.token", token));
+        let overrides = token.into_iter().chain(overrides).collect();
+        Ok(ServeOptions { config, overrides, listen, go, folder: connection.folder()?, namespace: String::new() })
+    }
+}
+
+fn conclude(result: anyhow::Result<()>) -> ExitCode {
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    eprintln!("reins: {error:#}");
+    ExitCode::FAILURE
+}

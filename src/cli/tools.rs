@@ -1,0 +1,91 @@
+//! One command for each row of the tool table, and `call` for any tool at all.
+
+use std::process::ExitCode;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use serde_json::{Map, Number, Value};
+
+use super::{Connection, print};
+use crate::app;
+use crate::config::Config;
+use crate::tools::{Kind, Parameter, Tool, table};
+
+/// The help shows the default limits. The server alone judges a value, by its own.
+fn default_table() -> Vec<Tool> {
+    table(&Config::default().limits())
+}
+
+pub fn commands() -> Vec<Command> {
+    let call = Command::new("call")
+        .about("Call any tool, with arguments as a model sends them")
+        .arg(Arg::new("TOOL").required(true).help("The tool's name, such as move_to_pose"))
+        .arg(
+            Arg::new("JSON")
+                .allow_negative_numbers(true)
+                .help("Its arguments, such as '{\"x\": 0.2, \"y\": 0, \"z\": 0.05}'"),
+        );
+    default_table().iter().map(command).chain([call]).collect()
+}
+
+fn command(tool: &Tool) -> Command {
+    let name = tool.name.to_string();
+    let mut aliases = vec![name.replace('_', "-"), name];
+    aliases.dedup();
+    aliases.retain(|alias| *alias != tool.command);
+    let summary = tool.description.split(". ").next().unwrap_or_default().trim_end_matches('.');
+    let command = Command::new(&tool.command).about(summary.to_owned()).long_about(&tool.description);
+    command.aliases(aliases).args(tool.parameters.iter().map(flag))
+}
+
+fn flag(parameter: &Parameter) -> Arg {
+    let Parameter { name, meaning, .. } = parameter;
+    let default = parameter.default.as_ref().map(|default| format!(" [default: {default}]")).unwrap_or_default();
+    let flag =
+        Arg::new(name).long(name.replace('_', "-")).required(parameter.required).help(format!("{meaning}{default}"));
+    let flag = if name.contains('_') { flag.alias(name) } else { flag };
+    match parameter.kind {
+        Kind::Number(_) => {
+            let help = format!("{meaning}; {}{default}", parameter.allowed());
+            flag.value_name("NUMBER").allow_hyphen_values(true).value_parser(parse_number).help(help)
+        }
+        Kind::Choice(choices) => {
+            flag.value_name("CHOICE").ignore_case(true).value_parser(PossibleValuesParser::new(choices))
+        }
+        Kind::Flag => flag.action(ArgAction::SetTrue),
+        Kind::Text => flag.value_name("TEXT"),
+    }
+}
+
+/// JSON has no NaN or infinity. They travel as text, for the server to refuse and log.
+fn parse_number(text: &str) -> Result<Value, &'static str> {
+    let number: f64 = text.parse().map_err(|_| "expected a number such as 0.2")?;
+    let exact = text.parse::<i64>().ok().map(Number::from).or_else(|| Number::from_f64(number));
+    Ok(exact.map_or_else(|| text.into(), Value::Number))
+}
+
+fn arguments(tool: &Tool, given: &ArgMatches) -> Value {
+    let value = |Parameter { name, kind, .. }: &Parameter| match kind {
+        Kind::Number(_) => given.get_one::<Value>(name).cloned(),
+        Kind::Choice(_) => given.get_one::<String>(name).map(|choice| choice.to_lowercase().into()),
+        Kind::Flag => given.get_flag(name).then_some(true.into()),
+        Kind::Text => given.get_one::<String>(name).map(|text| text.as_str().into()),
+    };
+    tool.parameters.iter().filter_map(|each| Some((each.name.clone(), value(each)?))).collect::<Map<_, _>>().into()
+}
+
+pub fn run(command: &str, given: &ArgMatches, connection: &Connection) -> ExitCode {
+    let (name, arguments) = match default_table().iter().find(|tool| tool.command == command) {
+        Some(tool) => (tool.name.to_string(), arguments(tool, given)),
+        None => {
+            let text = given.get_one::<String>("JSON").map_or("{}", String::as_str);
+            // What is not JSON goes as text, so that the server refuses and logs it like any other call.
+            let arguments = serde_json::from_str(text).unwrap_or_else(|_| text.into());
+            (given.get_one::<String>("TOOL").cloned().unwrap_or_default(), arguments)
+        }
+    };
+    if name == "stop" {
+        return print(&name, Ok(app::stop(connection.client().ok(), connection.folder(), &arguments)));
+    }
+    print(&name, connection.client().and_then(|client| client.call(&name, arguments)))
+}

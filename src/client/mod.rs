@@ -1,0 +1,98 @@
+//! The other end of the HTTP door: how commands reach a running server.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use serde_json::{Value, json};
+
+use crate::model::{CLI_USER_AGENT, shortened};
+use crate::store::StateFolder;
+use crate::tools::Answer;
+
+/// A little over the longest that `tools.max_seconds` can be. The server keeps its own time.
+const PATIENCE: Duration = Duration::from_secs(3610);
+const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
+const HOW_TO_START: &str = "Start one with `reins serve`, or point to it with --url or --state-dir";
+
+#[derive(Clone)]
+pub struct Client {
+    http: ureq::Agent,
+    /// The server's URL without its path.
+    origin: String,
+    token: Option<String>,
+}
+
+impl Client {
+    pub fn new(url: &str, token: Option<String>, user_agent: &str) -> Self {
+        let config = ureq::Agent::config_builder()
+            .proxy(None)
+            .max_redirects(0)
+            .http_status_as_error(false)
+            .user_agent(user_agent)
+            .timeout_connect(Some(CONNECT_PATIENCE))
+            .timeout_global(Some(PATIENCE));
+        let origin = url.trim_end_matches('/').trim_end_matches("/mcp");
+        let scheme = if origin.contains("://") { "" } else { "http://" };
+        Self { http: config.build().into(), origin: format!("{scheme}{origin}"), token }
+    }
+
+    /// The server at `url`, or else the one that owns the state folder.
+    pub fn find(url: Option<&str>, token: Option<String>, folder: Option<&StateFolder>) -> anyhow::Result<Self> {
+        // Another program may have the port of a server that is gone.
+        let local = folder.filter(|folder| folder.is_owned()).and_then(StateFolder::last_server);
+        let url = url.or(local.as_ref().map(|server| server.url.as_str()));
+        let url = url.with_context(|| format!("No server is running. {HOW_TO_START}"))?;
+        let mut client = Self::new(url, token, &format!("{CLI_USER_AGENT}{}", env!("CARGO_PKG_VERSION")));
+        if let Some(server) = local.filter(|server| client.is_for(&server.url)) {
+            client.token = client.token.or(server.token);
+        }
+        Ok(client)
+    }
+
+    pub fn is_for(&self, url: &str) -> bool {
+        url.strip_suffix("/mcp") == Some(&self.origin.replace("localhost", "127.0.0.1"))
+    }
+
+    /// Sends one MCP request, and gives its result.
+    pub fn request(&self, method: &str, params: Value) -> anyhow::Result<Value> {
+        let message = json!({"jsonrpc": "2.0", "id": std::process::id(), "method": method, "params": params});
+        let mut reply = self.post("/mcp", self.token.as_deref(), &message)?;
+        reply
+            .get_mut("result")
+            .map(Value::take)
+            .with_context(|| format!("The server refused the request: {}", reply["error"]))
+    }
+
+    pub fn call(&self, tool: &str, arguments: Value) -> anyhow::Result<Answer> {
+        let mut result = self.request("tools/call", json!({"name": tool, "arguments": arguments}))?;
+        self.envelope(result.get_mut("structuredContent").map(Value::take).unwrap_or_default())
+    }
+
+    /// `action` is `go`, `revoke` or `reset`.
+    pub fn operate(&self, action: &str, operator_key: &str, body: &Value) -> anyhow::Result<Answer> {
+        self.envelope(self.post(&format!("/operator/{action}"), Some(operator_key), body)?)
+    }
+
+    fn envelope(&self, reply: Value) -> anyhow::Result<Answer> {
+        Answer::from_json(reply).with_context(|| format!("What answers at {} is not reins", self.origin))
+    }
+
+    fn post(&self, path: &str, secret: Option<&str>, body: &Value) -> anyhow::Result<Value> {
+        let mut request = self.http.post(format!("{}{path}", self.origin)).content_type("application/json");
+        if let Some(secret) = secret {
+            request = request.header("Authorization", format!("Bearer {secret}"));
+        }
+        let unanswered = |error| anyhow::anyhow!("No server answers at {} ({error}). {HOW_TO_START}", self.origin);
+        let mut response = request.send(body.to_string()).map_err(unanswered)?;
+        let text = response.body_mut().read_to_string().map_err(unanswered)?;
+        if !response.status().is_success() {
+            bail!(
+                "The server at {} answered {}: {}",
+                self.origin,
+                response.status(),
+                shortened(text.trim_end_matches('.'), 300)
+            );
+        }
+        serde_json::from_str(&text).with_context(|| format!("What answers at {} is not reins", self.origin))
+    }
+}

@@ -1,0 +1,190 @@
+//! What the loops and the robot's handle share. No lock here is ever held across I/O.
+
+use std::sync::Arc;
+
+use futures::channel::oneshot;
+use parking_lot::Mutex;
+
+use super::{Bell, Events};
+use crate::arm::Plan;
+use crate::drivers::Interrupt;
+use crate::model::{
+    Applied, ArmState, BaseState, Call, Clock, Code, Done, Echo, Epoch, Happening, Outcome, Refusal, Source, Time,
+};
+use crate::safety::{BaseOrder, Gate, Torque};
+
+/// A motion on its way through the core. It ends in [`Hub::finish`].
+pub struct Job<Work> {
+    pub call: Call,
+    pub work: Work,
+    pub applied: Option<Applied>,
+    /// Set when the request was refused, and the work is only what makes that safe.
+    pub refusal: Option<Refusal>,
+    reply: oneshot::Sender<Outcome>,
+}
+
+impl<Work> Job<Work> {
+    pub fn new(call: Call, work: Work) -> (Self, oneshot::Receiver<Outcome>) {
+        let (reply, outcome) = oneshot::channel();
+        (Self { call, work, applied: None, refusal: None, reply }, outcome)
+    }
+
+    pub fn map<Next>(self, change: impl FnOnce(Work) -> Next) -> Job<Next> {
+        Job {
+            call: self.call,
+            work: change(self.work),
+            applied: self.applied,
+            refusal: self.refusal,
+            reply: self.reply,
+        }
+    }
+}
+
+/// A loop's word that it has obeyed an epoch, or why it could not.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stillness {
+    pub epoch: Epoch,
+    pub failure: Option<String>,
+}
+
+/// One loop's side of the hub.
+pub struct Port<Work, State> {
+    pub bell: Bell,
+    pub interrupt: Interrupt,
+    pub state: Mutex<State>,
+    /// `None` when the robot has no such device.
+    pub stillness: Mutex<Option<Stillness>>,
+    /// Bounded by the gate: each job in here holds a claim.
+    inbox: Mutex<Vec<Job<Work>>>,
+}
+
+impl<Work, State: Default> Port<Work, State> {
+    /// Takes the interrupt that the device's driver watches, if there is a device.
+    pub fn new(interrupt: Option<Interrupt>) -> Self {
+        Self {
+            bell: Bell::default(),
+            stillness: Mutex::new(interrupt.is_some().then(Stillness::default)),
+            interrupt: interrupt.unwrap_or_default(),
+            state: Mutex::default(),
+            inbox: Mutex::default(),
+        }
+    }
+
+    pub fn deliver(&self, job: Job<Work>) {
+        self.inbox.lock().push(job);
+        self.bell.ring();
+    }
+
+    pub(super) fn has_jobs(&self) -> bool {
+        !self.inbox.lock().is_empty()
+    }
+
+    pub(super) fn take_jobs(&self) -> Vec<Job<Work>> {
+        std::mem::take(&mut self.inbox.lock())
+    }
+
+    fn rouse(&self) {
+        self.interrupt.raise();
+        self.bell.ring();
+    }
+}
+
+pub struct Hub {
+    pub clock: Arc<dyn Clock>,
+    pub events: Events,
+    pub arm: Port<Plan, Option<ArmState>>,
+    pub base: Port<BaseOrder, BaseState>,
+    pub ranger: Bell,
+    /// Those who wait for the next echo.
+    pub listeners: Mutex<Vec<oneshot::Sender<Echo>>>,
+    /// Wakes whoever stores the latch and answers stops.
+    pub keeper: Bell,
+    gate: Mutex<Gate>,
+}
+
+impl Hub {
+    pub fn new(gate: Gate, clock: Arc<dyn Clock>, arm: Option<Interrupt>, base: Option<Interrupt>) -> Self {
+        Self {
+            events: Events::new(clock.clone()),
+            clock,
+            arm: Port::new(arm),
+            base: Port::new(base),
+            ranger: Bell::default(),
+            listeners: Mutex::default(),
+            keeper: Bell::default(),
+            gate: Mutex::new(gate),
+        }
+    }
+
+    /// The only way to the gate. Whatever begins a new epoch rouses the loops, and every change
+    /// of the latch or GO is announced, in order.
+    pub fn with_gate<T>(&self, now: Time, act: impl FnOnce(&mut Gate) -> T) -> T {
+        let mut gate = self.gate.lock();
+        let before = gate.standstill();
+        gate.tick(now);
+        let result = act(&mut gate);
+        if gate.standstill() != before {
+            self.base.rouse();
+            self.arm.rouse();
+        }
+        for (cause, state) in gate.take_changes() {
+            let go_seconds_left = state.go_left.map(|left| left.as_secs_f64());
+            self.events.emit(Happening::Safety { cause, stop: state.stop, go: state.go, go_seconds_left });
+            self.keeper.ring();
+        }
+        result
+    }
+
+    pub fn permits(&self, now: Time, call: &Call) -> Result<(), Refusal> {
+        self.with_gate(now, |gate| gate.permits(now, call))
+    }
+
+    pub fn latch(&self, now: Time, reason: &str, source: Source, torque: Torque) -> Epoch {
+        // The date makes ids differ across restarts too.
+        let date = self.clock.wall().duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+        let id = u64::try_from(date.as_millis()).unwrap_or_default();
+        self.with_gate(now, |gate| {
+            gate.stop(now, id, reason, source, torque);
+            gate.standstill().epoch
+        })
+    }
+
+    /// Latches a stop for something that went wrong, and says so to whoever was moving.
+    pub fn fault(&self, now: Time, code: Code, reason: &str, torque: Torque) -> Refusal {
+        self.latch(now, reason, Source::Reins, torque);
+        Refusal::new(
+            code,
+            format!("The robot has stopped itself: {reason}. Tell the user; only a person can clear a stop."),
+        )
+    }
+
+    pub fn finish<Work>(&self, now: Time, job: Job<Work>, result: Result<Done, Refusal>) {
+        let result = job.refusal.map_or(result, Err);
+        self.with_gate(now, |gate| gate.release(&job.call));
+        self.report(&job.call, job.applied, result.as_ref().map(|_| "done"));
+        // A caller that has gone away needs no answer.
+        let _ = job.reply.send(Outcome { applied: job.applied, result });
+    }
+
+    pub fn report(&self, call: &Call, applied: Option<Applied>, result: Result<&str, &Refusal>) {
+        let (code, message) = match result {
+            Ok(message) => (None, message.to_owned()),
+            Err(refusal) => (Some(refusal.code), refusal.message.clone()),
+        };
+        self.events.emit(Happening::Outcome { id: call.id, ok: code.is_none(), code, message, applied });
+    }
+
+    pub(super) fn confirm<Work, State>(&self, port: &Port<Work, State>, stillness: Stillness) {
+        let previous = port.stillness.lock().replace(stillness.clone());
+        if previous != Some(stillness) {
+            self.keeper.ring();
+        }
+    }
+}
+
+pub fn out_of_touch(fault: &str) -> Refusal {
+    Refusal::new(
+        Code::Device,
+        format!("Nothing moved, because {fault}. Tell the user to check the power and the cables."),
+    )
+}

@@ -1,0 +1,53 @@
+//! The shape of everything that runs over time.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::model::Time;
+
+/// Never sleeps and never reads a clock, so that threads and a virtual clock can drive it alike.
+pub trait Machine: Send {
+    /// Does what is due, and says when it next wants a step. An early step does no harm.
+    fn step(&mut self, now: Time) -> Time;
+}
+
+impl<F: FnMut(Time) -> Time + Send> Machine for F {
+    fn step(&mut self, now: Time) -> Time {
+        self(now)
+    }
+}
+
+/// Asks for a step at once. A ring during a step is kept for the next.
+#[derive(Clone, Default)]
+pub struct Bell(Arc<(Mutex<bool>, Condvar)>);
+
+impl Bell {
+    pub fn ring(&self) {
+        *self.0.0.lock() = true;
+        self.0.1.notify_one();
+    }
+
+    pub fn take_ring(&self) -> bool {
+        std::mem::take(&mut self.0.0.lock())
+    }
+
+    pub fn wait(&self, at_most: Duration) {
+        let mut rung = self.0.0.lock();
+        self.0.1.wait_while_for(&mut rung, |rung| !*rung, at_most);
+        *rung = false;
+    }
+}
+
+pub struct Loop {
+    pub name: &'static str,
+    pub bell: Bell,
+    pub machine: Box<dyn Machine>,
+}
+
+impl Loop {
+    pub fn new(name: &'static str, bell: &Bell, machine: impl Machine + 'static) -> Self {
+        Self { name, bell: bell.clone(), machine: Box::new(machine) }
+    }
+}

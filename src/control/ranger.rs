@@ -1,0 +1,43 @@
+//! Keeps measuring the distance ahead, away from the bus that stops the wheels.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Hub, Machine};
+use crate::drivers::RangeSensor;
+use crate::model::Time;
+
+/// Any sooner, and the last ping's echoes are still about.
+const SHORTEST_GAP: Duration = Duration::from_millis(60);
+/// A parked car still measures, so that a drive can start at once.
+const PARKED_GAP: Duration = Duration::from_millis(200);
+
+pub struct Ranger {
+    hub: Arc<Hub>,
+    sensor: Box<dyn RangeSensor>,
+    last_ping: Option<Time>,
+}
+
+impl Ranger {
+    pub fn new(hub: Arc<Hub>, sensor: Box<dyn RangeSensor>) -> Self {
+        Self { hub, sensor, last_ping: None }
+    }
+}
+
+impl Machine for Ranger {
+    fn step(&mut self, now: Time) -> Time {
+        if let Some(earliest) = self.last_ping.map(|last| last + SHORTEST_GAP).filter(|&earliest| now < earliest) {
+            return earliest;
+        }
+        self.last_ping = Some(now);
+        let listeners = std::mem::take(&mut *self.hub.listeners.lock());
+        let echo = self.sensor.measure(now);
+        self.hub.with_gate(now, |gate| gate.way.hear(now, &echo));
+        for listener in listeners {
+            let _ = listener.send(echo.clone());
+        }
+        let mut state = self.hub.base.state.lock();
+        state.echo = Some((now, echo));
+        now + if state.speed == 0.0 { PARKED_GAP } else { SHORTEST_GAP }
+    }
+}

@@ -1,0 +1,179 @@
+//! `/mcp`. rmcp speaks the protocol; this decides which of its two modes serves a request.
+//!
+//! Sessions exist for the handshake and the event stream. Every request is answered statelessly,
+//! in plain JSON, so that no stop ever depends on a session and a dropped connection is noticed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::{Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
+use parking_lot::Mutex;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::LARGEST_REQUEST;
+use super::handler::{Arrival, Handler};
+use super::sessions::Sessions;
+use crate::model::{Call, Caller, Source, shortened};
+use crate::tools::Toolbox;
+
+const SESSION_HEADER: &str = "mcp-session-id";
+
+type Service = StreamableHttpService<Handler, LocalSessionManager>;
+
+struct Endpoint {
+    toolbox: Toolbox,
+    sessions: Sessions,
+    with_session: Service,
+    stateless: Service,
+    /// One for each open `tools/call`.
+    running: Mutex<Vec<(RequestName, Call)>>,
+}
+
+/// A session and a request's id within it.
+#[derive(PartialEq)]
+struct RequestName(String, Value);
+
+/// As much of a JSON-RPC message as routing needs.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Message<'a> {
+    jsonrpc: String,
+    id: Value,
+    method: String,
+    #[serde(borrow)]
+    params: BTreeMap<String, &'a RawValue>,
+}
+
+impl Message<'_> {
+    fn param(&self, name: &str) -> Value {
+        self.params
+            .get(name)
+            .map_or(Value::Null, |raw| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into()))
+    }
+}
+
+pub fn routes(toolbox: &Toolbox) -> Router {
+    let sessions = Sessions::new();
+    let service = |with_session: bool| {
+        let handler = Handler(toolbox.clone());
+        // Host and Origin are checked for all routes alike, before this.
+        let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_sse_retry(None);
+        let config = config.with_legacy_session_mode(with_session).with_json_response(true);
+        Service::new(move || Ok(handler.clone()), sessions.manager.clone(), config)
+    };
+    let (with_session, stateless) = (service(true), service(false));
+    let endpoint = Endpoint { toolbox: toolbox.clone(), sessions, with_session, stateless, running: Mutex::default() };
+    Router::new().route("/mcp", any(serve)).route("/mcp/", any(serve)).with_state(Arc::new(endpoint))
+}
+
+pub fn user_agent(headers: &HeaderMap) -> &str {
+    text_of(headers, header::USER_AGENT.as_str())
+}
+
+fn text_of<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
+    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+async fn serve(State(endpoint): State<Arc<Endpoint>>, mut parts: Parts, body: Bytes) -> Response {
+    let session = text_of(&parts.headers, SESSION_HEADER).to_owned();
+    let client = endpoint.sessions.touch(&session);
+    if parts.method != Method::POST {
+        if parts.method == Method::DELETE {
+            endpoint.sessions.forget(&session);
+        }
+        return forward(&endpoint.with_session, parts, body).await;
+    }
+    // Every answer is JSON, so a client need not have said that it takes event streams too.
+    parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    let message: Message = serde_json::from_slice(&body).unwrap_or_default();
+    match message.method.as_str() {
+        "tools/call" => endpoint.call_tool(parts, message, session, client).await,
+        "notifications/cancelled" => {
+            let name = RequestName(session, message.param("requestId"));
+            for (_, call) in endpoint.running.lock().iter().filter(|(running, _)| *running == name) {
+                endpoint.toolbox.robot().cancel(call);
+            }
+            StatusCode::ACCEPTED.into_response()
+        }
+        "initialize" => {
+            let client = shortened(message.param("clientInfo")["name"].as_str().unwrap_or_default(), 100);
+            // Detached, so that a client that hangs up half-way leaves no session uncounted.
+            let opening = tokio::spawn(endpoint.initialize(parts, body.clone(), client));
+            opening.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+        }
+        _ if client.is_none() && !session.is_empty() => {
+            (StatusCode::NOT_FOUND, "This session is unknown. Send initialize again.").into_response()
+        }
+        "notifications/initialized" if client.is_some() => forward(&endpoint.with_session, parts, body.clone()).await,
+        _ => forward(&endpoint.stateless, parts, body.clone()).await,
+    }
+}
+
+async fn forward(service: &Service, parts: Parts, body: impl Into<Body>) -> Response {
+    service.handle(Request::from_parts(parts, body.into())).await.map(Body::new)
+}
+
+impl Endpoint {
+    async fn initialize(self: Arc<Self>, mut parts: Parts, body: Bytes, client: String) -> Response {
+        parts.headers.remove(SESSION_HEADER);
+        let (mut head, events) = forward(&self.with_session, parts, body).await.into_parts();
+        let session = text_of(&head.headers, SESSION_HEADER);
+        if session.is_empty() {
+            return Response::from_parts(head, events);
+        }
+        self.sessions.admit(session, client).await;
+        // With a session, rmcp wraps even a lone answer in an event stream.
+        let events = axum::body::to_bytes(events, LARGEST_REQUEST).await.unwrap_or_default();
+        let answer = events.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"data:")).next_back();
+        head.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        Response::from_parts(head, answer.unwrap_or_default().trim_ascii().to_vec().into())
+    }
+
+    async fn call_tool(
+        &self,
+        mut parts: Parts,
+        mut message: Message<'_>,
+        session: String,
+        client: Option<String>,
+    ) -> Response {
+        let agent = user_agent(&parts.headers);
+        let source = if agent.starts_with(crate::model::CLI_USER_AGENT) { Source::Cli } else { Source::Mcp };
+        let call = self.toolbox.begin(Caller::new(source, client.as_deref().unwrap_or(agent)));
+        // The arguments go around rmcp, which would turn unusable ones into a JSON-RPC error.
+        parts.extensions.insert(Arrival { call: call.clone(), arguments: message.param("arguments") });
+        message.params.remove("arguments");
+        let body = serde_json::to_vec(&message).unwrap_or_default();
+
+        self.running.lock().push((RequestName(session, message.id), call.clone()));
+        let mut open = OpenCall { endpoint: self, call, answered: false };
+        let response = forward(&self.stateless, parts, body).await;
+        open.answered = true;
+        response
+    }
+}
+
+/// Dropped unanswered when the caller hangs up, which ends its motion.
+struct OpenCall<'a> {
+    endpoint: &'a Endpoint,
+    call: Call,
+    answered: bool,
+}
+
+impl Drop for OpenCall<'_> {
+    fn drop(&mut self) {
+        if !self.answered {
+            self.endpoint.toolbox.robot().cancel(&self.call);
+        }
+        self.endpoint.running.lock().retain(|(_, call)| call.id != self.call.id);
+    }
+}

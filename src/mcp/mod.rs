@@ -1,0 +1,28 @@
+//! The HTTP door: MCP at `/mcp` for agents, and `/operator` for the person in charge.
+
+mod access;
+mod endpoint;
+mod handler;
+mod operator;
+mod sessions;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::from_fn_with_state;
+
+pub use access::Access;
+pub use sessions::MOST_SESSIONS;
+
+use crate::tools::Toolbox;
+
+pub const LARGEST_REQUEST: usize = 1024 * 1024;
+
+pub fn router(toolbox: &Toolbox, access: Access) -> Router {
+    let agents = endpoint::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::require_token));
+    let operator =
+        operator::routes(toolbox.robot()).route_layer(from_fn_with_state(access.clone(), access::require_operator));
+    agents
+        .merge(operator)
+        .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
+        .layer(from_fn_with_state(access, access::refuse_foreign))
+}

@@ -1,0 +1,57 @@
+//! The routes behind the operator key. No tool and no MCP session leads here.
+
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::routing::post;
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::endpoint::user_agent;
+use crate::model::{Call, Caller, Refusal, Source};
+use crate::robot::{DEFAULT_GO_MINUTES, Robot, shutting_down};
+use crate::tools::Answer;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Go {
+    minutes: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Reset {
+    stop_id: Option<u64>,
+}
+
+pub fn routes(robot: &Robot) -> Router {
+    Router::new()
+        .route("/operator/go", post(go))
+        .route("/operator/revoke", post(revoke))
+        .route("/operator/reset", post(reset))
+        .with_state(robot.clone())
+}
+
+async fn go(State(robot): State<Robot>, headers: HeaderMap, body: Option<Json<Go>>) -> Json<Value> {
+    let minutes = body.and_then(|body| body.minutes).unwrap_or(DEFAULT_GO_MINUTES);
+    answer(&robot, "go", robot.go(&call(&robot, &headers), Some(minutes)))
+}
+
+async fn revoke(State(robot): State<Robot>, headers: HeaderMap) -> Json<Value> {
+    let stilled = robot.revoke(&call(&robot, &headers), "GO was revoked").await;
+    answer(&robot, "go", stilled.unwrap_or_else(|_| Err(shutting_down())))
+}
+
+async fn reset(State(robot): State<Robot>, headers: HeaderMap, body: Option<Json<Reset>>) -> Json<Value> {
+    let (resetting, call) = (robot.clone(), call(&robot, &headers));
+    let result = tokio::task::spawn_blocking(move || resetting.reset(&call, body.and_then(|body| body.stop_id))).await;
+    answer(&robot, "reset", result.unwrap_or_else(|_| Err(shutting_down())))
+}
+
+fn call(robot: &Robot, headers: &HeaderMap) -> Call {
+    robot.call(Caller::new(Source::Operator, user_agent(headers)))
+}
+
+fn answer(robot: &Robot, cmd: &str, result: Result<String, Refusal>) -> Json<Value> {
+    Json(Answer::plain(cmd, robot.clock().wall(), result).with_safety(&robot.state().safety).into_json())
+}

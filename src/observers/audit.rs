@@ -1,0 +1,65 @@
+//! Writes every event to the audit log, one JSON line each.
+
+use std::io;
+use std::time::Duration;
+
+use crate::control::{Bell, Loop, Machine, Subscription};
+use crate::model::{Event, Happening, Source, Stop, Time};
+use crate::robot::Robot;
+use crate::store::{BoundedLog, Versioned};
+
+const QUEUE: usize = 8192;
+
+struct Audit {
+    robot: Robot,
+    events: Subscription,
+    log: BoundedLog,
+    /// Events that are not in the log, and that the log has yet to own up to.
+    lost: u64,
+}
+
+pub fn audit_loop(robot: &Robot, log: BoundedLog) -> Loop {
+    let bell = Bell::default();
+    let rung = bell.clone();
+    let events = robot.events().subscribe(QUEUE, move || rung.ring());
+    Loop::new("audit", &bell, Audit { robot: robot.clone(), events, log, lost: 0 })
+}
+
+impl Audit {
+    fn write(&mut self, event: &Event) -> io::Result<()> {
+        if self.lost > 0 {
+            self.append(&self.robot.events().stamp(Happening::Lost { count: self.lost }))?;
+            self.lost = 0;
+        }
+        self.append(event)
+    }
+
+    fn append(&mut self, event: &Event) -> io::Result<()> {
+        self.log.append_record(&Versioned::first(event))
+    }
+}
+
+impl Machine for Audit {
+    fn step(&mut self, now: Time) -> Time {
+        while let Ok(event) = self.events.queue.try_recv() {
+            if let Happening::Safety { cause, stop: Some(Stop { source: Source::Reins, .. }), .. } = &event.what {
+                tracing::warn!("stopped: {cause:?}");
+            }
+            if let Err(error) = self.write(&event) {
+                if self.lost == 0 {
+                    tracing::error!("cannot write the audit log: {error}");
+                }
+                self.lost += 1;
+            }
+            self.lost += self.events.take_lost();
+        }
+        now + Duration::from_secs(3600)
+    }
+}
+
+/// The last events of a server are those of its exit.
+impl Drop for Audit {
+    fn drop(&mut self) {
+        self.step(Time::ZERO);
+    }
+}

@@ -1,0 +1,147 @@
+//! Keeps the latch on disk in step with the gate, and answers a stop once it has landed:
+//! actuators first, then the disk, then the answer.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::channel::oneshot;
+use parking_lot::Mutex;
+
+use super::{Stilled, Ticket};
+use crate::control::Hub;
+use crate::model::{Call, Code, Epoch, Refusal, Stop, Time};
+use crate::safety::Torque;
+use crate::store::LatchStore;
+
+/// The disk waits this long for a slow bus, and no longer.
+const DISK_WAITS: Duration = Duration::from_millis(100);
+/// After this, the answer says what has not been confirmed.
+const ANSWER_WAITS: Duration = Duration::from_secs(1);
+/// How often the disk is checked for a stop that was latched from outside.
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+
+struct Waiter {
+    call: Call,
+    epoch: Epoch,
+    since: Time,
+    /// What to say if all goes well.
+    message: &'static str,
+    reply: oneshot::Sender<Stilled>,
+}
+
+pub struct Keeper {
+    pub stop_torque: Torque,
+    hub: Arc<Hub>,
+    store: Mutex<Box<dyn LatchStore>>,
+    /// Each stays for [`ANSWER_WAITS`] at most.
+    waiters: Mutex<Vec<Waiter>>,
+}
+
+impl Keeper {
+    pub fn new(hub: Arc<Hub>, store: Box<dyn LatchStore>, stop_torque: Torque) -> Self {
+        Self { stop_torque, hub, store: Mutex::new(store), waiters: Mutex::default() }
+    }
+
+    pub fn await_stop(&self, call: &Call, epoch: Epoch) -> Ticket<Stilled> {
+        let has_arm = self.hub.arm.stillness.lock().is_some();
+        let message = match self.stop_torque {
+            Torque::Release if has_arm => {
+                "stopped: nothing is moving, the arm's torque is off, and only a person can clear this"
+            }
+            _ => "stopped: nothing is moving, and only a person can clear this",
+        };
+        self.await_stillness(call, epoch, message)
+    }
+
+    pub fn await_stillness(&self, call: &Call, epoch: Epoch, message: &'static str) -> Ticket<Stilled> {
+        let (reply, ticket) = oneshot::channel();
+        self.waiters.lock().push(Waiter { call: call.clone(), epoch, since: self.hub.clock.now(), message, reply });
+        self.hub.keeper.ring();
+        ticket
+    }
+
+    /// Takes on a stop that a command latched on disk while this server did not answer.
+    pub fn notice_outside_stop(&self, now: Time) {
+        // Whoever holds the store is about to do the same, or is storing a stop already.
+        if let Some(store) = self.store.try_lock().filter(|_| self.latched(now).is_none()) {
+            self.adopt(now, store.as_ref());
+        }
+    }
+
+    pub fn reset(&self, now: Time, named: Option<u64>) -> Result<Option<Stop>, Refusal> {
+        let store = self.store.lock();
+        if self.latched(now).is_none() {
+            self.adopt(now, store.as_ref());
+        }
+        let cleared = self.hub.with_gate(now, |gate| gate.reset(now, named))?;
+        store.clear().map_err(|error| {
+            self.adopt(now, store.as_ref());
+            Refusal::new(Code::Device, format!("The stop stays, because its latch file cannot be removed: {error}."))
+        })?;
+        Ok(cleared)
+    }
+
+    pub fn step(&self, now: Time) -> Time {
+        let waiters = std::mem::take(&mut *self.waiters.lock());
+        let (ready, mut waiting): (Vec<_>, Vec<_>) = waiters
+            .into_iter()
+            .partition(|waiter| self.unconfirmed(waiter.epoch).is_empty() || now - waiter.since >= ANSWER_WAITS);
+        let disk_due = waiting.iter().map(|waiter| waiter.since + DISK_WAITS).min();
+        if !ready.is_empty() || disk_due.is_none_or(|due| now >= due) {
+            let stored = self.synchronise(now);
+            ready.into_iter().for_each(|waiter| self.answer(waiter, &stored));
+        }
+        let answer_due = waiting.iter().map(|waiter| waiter.since + ANSWER_WAITS).min();
+        self.waiters.lock().append(&mut waiting);
+        let go_ends = self.hub.with_gate(now, |gate| gate.go_ends());
+        [disk_due.filter(|&due| due > now), answer_due, go_ends].into_iter().flatten().fold(now + LOOK_EVERY, Time::min)
+    }
+
+    fn synchronise(&self, now: Time) -> io::Result<()> {
+        let store = self.store.lock();
+        match self.latched(now) {
+            Some(stop) if store.load().is_none() => return store.save(&stop),
+            Some(_) => {}
+            None => self.adopt(now, store.as_ref()),
+        }
+        Ok(())
+    }
+
+    fn adopt(&self, now: Time, store: &dyn LatchStore) {
+        if let Some(stop) = store.load() {
+            self.hub.latch(now, &stop.reason, stop.source, self.stop_torque);
+        }
+    }
+
+    fn latched(&self, now: Time) -> Option<Stop> {
+        self.hub.with_gate(now, |gate| gate.state(now).stop)
+    }
+
+    /// What stands between `epoch` and a robot that is known to be still.
+    fn unconfirmed(&self, epoch: Epoch) -> Vec<String> {
+        let devices = [("car", &self.hub.base.stillness), ("arm", &self.hub.arm.stillness)];
+        let doubts = devices.into_iter().filter_map(|(name, stillness)| {
+            let stillness = stillness.lock().clone()?;
+            let silent = (stillness.epoch < epoch).then(|| "its loop does not answer".to_owned());
+            Some(format!("the {name} has not confirmed it: {}", silent.or(stillness.failure)?))
+        });
+        doubts.collect()
+    }
+
+    fn answer(&self, waiter: Waiter, stored: &io::Result<()>) {
+        let mut doubts = self.unconfirmed(waiter.epoch);
+        doubts.extend(stored.as_ref().err().map(|error| format!("the stop would not survive a restart: {error}")));
+        let result = if doubts.is_empty() {
+            Ok(waiter.message.to_owned())
+        } else {
+            let next = "reins keeps trying. Tell the user at once, so that they can cut the power.";
+            Err(Refusal::new(
+                Code::Device,
+                format!("All motion has been ordered to end, but {}. {next}", doubts.join(", and ")),
+            ))
+        };
+        self.hub.report(&waiter.call, None, result.as_deref());
+        let _ = waiter.reply.send(result);
+    }
+}

@@ -1,0 +1,165 @@
+//! The one handle on the robot. Every door submits, stops and reads through it.
+
+mod keeper;
+mod motions;
+mod operator;
+mod planning;
+mod runner;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use futures::channel::oneshot;
+
+pub use motions::Rehearsal;
+pub use operator::{DEFAULT_GO_MINUTES, GO_MINUTES};
+pub use runner::{Stepper, Threads};
+
+use crate::arm::Planner;
+use crate::control::{ArmLoop, BaseLoop, Events, Hub, Loop, Ranger};
+use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
+use crate::model::{Call, Caller, Clock, Code, Command, Echo, Happening, Limits, Refusal, State, ToolName};
+use crate::safety::{Gate, Torque};
+use crate::store::LatchStore;
+use keeper::Keeper;
+use planning::Planning;
+
+/// A result to come. Await it, or on a virtual clock poll it with `try_recv`.
+pub type Ticket<T> = oneshot::Receiver<T>;
+/// How a stop or a halt went: what was confirmed, in words, or what was not.
+pub type Stilled = Result<String, Refusal>;
+
+pub struct Parts {
+    pub limits: Limits,
+    pub disabled: Vec<ToolName>,
+    pub clock: Arc<dyn Clock>,
+    pub latch: Box<dyn LatchStore>,
+    pub arm: Option<ArmParts>,
+    pub base: Option<BaseParts>,
+}
+
+pub struct ArmParts {
+    pub device: Box<dyn ArmDevice>,
+    pub interrupt: Interrupt,
+    pub planner: Planner,
+}
+
+pub struct BaseParts {
+    pub device: Box<dyn BaseDevice>,
+    pub range: Box<dyn RangeSensor>,
+    pub interrupt: Interrupt,
+}
+
+#[derive(Clone)]
+pub struct Robot {
+    hub: Arc<Hub>,
+    limits: Arc<Limits>,
+    keeper: Arc<Keeper>,
+    planning: Option<Arc<Planning>>,
+    next_call: Arc<AtomicU64>,
+}
+
+impl Robot {
+    /// Nothing happens until the loops are run, by [`Threads`] or a [`Stepper`].
+    pub fn new(parts: Parts) -> (Self, Vec<Loop>) {
+        let Parts { limits, disabled, clock, latch, arm, base } = parts;
+        let gate = Gate::new(&limits, &disabled, latch.load());
+        let interrupts =
+            (arm.as_ref().map(|arm| arm.interrupt.clone()), base.as_ref().map(|base| base.interrupt.clone()));
+        let hub = Arc::new(Hub::new(gate, clock, interrupts.0, interrupts.1));
+        let mut loops = Vec::new();
+        if let (Some(base), Some(limits)) = (base, &limits.base) {
+            loops.push(Loop::new("base", &hub.base.bell, BaseLoop::new(hub.clone(), base.device, limits.wheelbase)));
+            loops.push(Loop::new("ranger", &hub.ranger, Ranger::new(hub.clone(), base.range)));
+        }
+        let stop_torque =
+            if limits.arm.as_ref().is_some_and(|arm| arm.hold_on_stop) { Torque::Keep } else { Torque::Release };
+        let keeper = Arc::new(Keeper::new(hub.clone(), latch, stop_torque));
+        let planning = arm.map(|arm| {
+            let planner = Arc::new(arm.planner);
+            loops.push(Loop::new("arm", &hub.arm.bell, ArmLoop::new(hub.clone(), arm.device, planner.clone())));
+            let planning = Arc::new(Planning::new(hub.clone(), keeper.clone(), planner));
+            let stepped = planning.clone();
+            loops.push(Loop::new("planner", &planning.bell, move |now| stepped.step(now)));
+            planning
+        });
+        let stepped = keeper.clone();
+        loops.push(Loop::new("keeper", &hub.keeper, move |now| stepped.step(now)));
+        (Self { hub, limits: Arc::new(limits), keeper, planning, next_call: Arc::new(AtomicU64::new(1)) }, loops)
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub fn planner(&self) -> Option<&Planner> {
+        self.planning.as_ref().map(|planning| planning.planner.as_ref())
+    }
+
+    pub fn clock(&self) -> &dyn Clock {
+        self.hub.clock.as_ref()
+    }
+
+    pub fn events(&self) -> &Events {
+        &self.hub.events
+    }
+
+    /// Names a request and fixes its epoch. A door does this the moment that a request arrives.
+    pub fn call(&self, caller: Caller) -> Call {
+        let epoch = self.with_gate(|gate| gate.standstill().epoch);
+        Call::new(self.next_call.fetch_add(1, Ordering::Relaxed), caller, epoch)
+    }
+
+    pub fn state(&self) -> State {
+        let now = self.clock().now();
+        let (safety, moving, blind_left) =
+            self.hub.with_gate(now, |gate| (gate.state(now), gate.is_moving(), gate.way.blind_left()));
+        let arm = self.hub.arm.state.lock().clone();
+        let base = self.limits.base.as_ref().map(|_| self.hub.base.state.lock().clone());
+        State { safety, moving, arm, base, blind_left }
+    }
+
+    pub fn check_enabled(&self, tool: ToolName) -> Result<(), Refusal> {
+        self.with_gate(|gate| gate.check_enabled(&[tool]))
+    }
+
+    /// Ends all motion and latches. The ticket answers once the actuators and the disk have it.
+    pub fn stop(&self, call: &Call, reason: &str) -> Ticket<Stilled> {
+        self.announce(call, Command::Stop { reason: reason.to_owned() });
+        let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, self.keeper.stop_torque);
+        self.keeper.await_stop(call, epoch)
+    }
+
+    /// Ends all motion and holds the arm. It latches nothing, and GO stands.
+    pub fn halt(&self, call: &Call) -> Ticket<Stilled> {
+        self.announce(call, Command::Halt);
+        let epoch = self.with_gate(|gate| {
+            gate.halt();
+            gate.standstill().epoch
+        });
+        self.keeper.await_stillness(call, epoch, "halted: nothing is moving")
+    }
+
+    /// The distance ahead, from a ping that has not been sent yet.
+    pub fn echo(&self) -> Ticket<Echo> {
+        let (listener, echo) = oneshot::channel();
+        let mut listeners = self.hub.listeners.lock();
+        listeners.retain(|listener| !listener.is_canceled());
+        listeners.push(listener);
+        self.hub.ranger.ring();
+        echo
+    }
+
+    fn announce(&self, call: &Call, command: Command) {
+        self.events().emit(Happening::Command { id: call.id, caller: call.caller.clone(), command });
+    }
+
+    fn with_gate<T>(&self, act: impl FnOnce(&mut Gate) -> T) -> T {
+        self.hub.with_gate(self.clock().now(), act)
+    }
+}
+
+/// What a dropped [`Ticket`] means.
+pub fn shutting_down() -> Refusal {
+    Refusal::new(Code::Device, "The server is shutting down.")
+}

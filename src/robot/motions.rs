@@ -1,0 +1,119 @@
+//! The way of a motion into the core: switches, limits, the gate, then its device's loop.
+
+use super::{Robot, Ticket};
+use crate::arm::Plan;
+use crate::control::Job;
+use crate::model::{Applied, ArmMotion, BaseMotion, Call, Code, Command, Done, Motion, Outcome, Refusal, Time};
+use crate::safety::{BaseOrder, check_arm_arguments, clamp_base};
+
+/// What a motion would do.
+pub struct Rehearsal {
+    pub applied: Applied,
+    pub plan: Option<Plan>,
+}
+
+impl Robot {
+    /// Returns at once. A refusal arrives on the ticket like any other ending.
+    pub fn submit(&self, call: Call, motion: Motion) -> Ticket<Outcome> {
+        self.announce(&call, Command::Motion(motion.clone()));
+        let now = self.clock().now();
+        self.keeper.notice_outside_stop(now);
+        let (job, ticket) = Job::new(call, ());
+        match &motion {
+            Motion::Arm(arm) => self.submit_arm(now, job, arm),
+            Motion::Base(base) => self.submit_base(now, job, *base),
+        }
+        ticket
+    }
+
+    /// Checks and plans on the caller's thread. It needs no GO, and moves nothing.
+    pub fn rehearse(&self, call: &Call, motion: &Motion) -> Result<Rehearsal, Refusal> {
+        let now = self.clock().now();
+        match motion {
+            Motion::Arm(arm) => {
+                let plan = self.check_arm(arm)?.plan(now, call, arm)?;
+                Ok(Rehearsal { applied: plan.applied(), plan: Some(plan) })
+            }
+            Motion::Base(base) => {
+                let order = self.check_base(*base)?;
+                if let BaseOrder::Drive { speed, .. } = order {
+                    self.with_gate(|gate| gate.way.check(now, speed))?;
+                }
+                Ok(Rehearsal { applied: order.into(), plan: None })
+            }
+        }
+    }
+
+    /// Ends the motion of this call, whether it is running or has yet to arrive.
+    pub fn cancel(&self, call: &Call) {
+        if !call.is_cancelled() {
+            call.cancel();
+            self.hub.arm.bell.ring();
+            self.hub.base.bell.ring();
+            self.announce(call, Command::Cancel);
+        }
+    }
+
+    /// Records a request that its door could not turn into a motion.
+    pub fn turn_away(&self, call: &Call, name: &str, refusal: Refusal) -> Outcome {
+        self.announce(call, Command::Unusable { name: name.to_owned() });
+        self.hub.report(call, None, Err(&refusal));
+        refusal.into()
+    }
+
+    fn submit_arm(&self, now: Time, job: Job<()>, motion: &ArmMotion) {
+        let admitted = self.check_arm(motion).and_then(|planning| {
+            self.hub.with_gate(now, |gate| gate.admit(now, &job.call, &motion.clone().into())).map(|()| planning)
+        });
+        match admitted {
+            Ok(planning) => planning.enqueue(now, job.map(|()| motion.clone())),
+            Err(refusal) => self.hub.finish(now, job, Err(refusal)),
+        }
+    }
+
+    fn submit_base(&self, now: Time, mut job: Job<()>, motion: BaseMotion) {
+        let order = match self.check_base(motion) {
+            Ok(BaseOrder::Rest) => return self.rest_stream(now, job, motion, Ok(())),
+            // A stream that asks for the impossible must not coast on its last good message.
+            Err(refusal) if matches!(motion, BaseMotion::Stream { .. }) => {
+                return self.rest_stream(now, job, motion, Err(refusal));
+            }
+            checked => checked,
+        };
+        match order.and_then(|order| {
+            self.hub.with_gate(now, |gate| gate.admit(now, &job.call, &motion.into())).map(|()| order)
+        }) {
+            Ok(order) => {
+                job.applied = Some(order.into());
+                self.hub.base.deliver(job.map(|()| order));
+            }
+            Err(refusal) => self.hub.finish(now, job, Err(refusal)),
+        }
+    }
+
+    fn rest_stream(&self, now: Time, mut job: Job<()>, motion: BaseMotion, verdict: Result<(), Refusal>) {
+        job.applied = verdict.is_ok().then_some(BaseOrder::Rest.into());
+        if self.hub.with_gate(now, |gate| gate.admit_rest(now, &job.call, &motion.into(), verdict.is_ok())) {
+            job.refusal = verdict.err();
+            self.hub.base.deliver(job.map(|()| BaseOrder::Rest));
+        } else {
+            let state = self.hub.base.state.lock().clone();
+            self.hub.finish(now, job, verdict.map(|()| Done::Base(Box::new(state))));
+        }
+    }
+
+    fn check_arm(&self, motion: &ArmMotion) -> Result<&super::Planning, Refusal> {
+        let planning =
+            self.planning.as_ref().ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no arm."))?;
+        self.with_gate(|gate| gate.check_enabled(motion.tools()))?;
+        check_arm_arguments(planning.planner.limits(), motion)?;
+        Ok(planning)
+    }
+
+    fn check_base(&self, motion: BaseMotion) -> Result<BaseOrder, Refusal> {
+        let limits =
+            self.limits.base.as_ref().ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no wheels."))?;
+        self.with_gate(|gate| gate.check_enabled(motion.tools()))?;
+        clamp_base(limits, motion)
+    }
+}

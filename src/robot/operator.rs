@@ -1,0 +1,51 @@
+//! What only the person in charge may do. A door calls these after it has seen the operator key.
+
+use std::time::Duration;
+
+use super::{Robot, Stilled, Ticket};
+use crate::model::{Call, Command, Range, Refusal, rounded};
+use crate::safety::check_range;
+
+pub const DEFAULT_GO_MINUTES: f64 = 5.0;
+/// Up to a day.
+pub const GO_MINUTES: Range = Range::new(0.001, 1440.0);
+
+impl Robot {
+    /// Grants GO for so many minutes from now, or with no expiry.
+    pub fn go(&self, call: &Call, minutes: Option<f64>) -> Result<String, Refusal> {
+        self.announce(call, Command::Go { seconds: minutes.map(|minutes| minutes * 60.0) });
+        let now = self.clock().now();
+        self.keeper.notice_outside_stop(now);
+        let checked =
+            minutes.map_or(Ok(()), |minutes| check_range("minutes", minutes, GO_MINUTES, "how long GO lasts"));
+        let result = checked.and_then(|()| {
+            let span = minutes.map(|minutes| Duration::from_secs_f64(minutes * 60.0));
+            self.hub.with_gate(now, |gate| gate.grant(now, span))?;
+            Ok(minutes.map_or("GO with no expiry".to_owned(), |minutes| format!("GO for {} min", rounded(minutes, 3))))
+        });
+        self.hub.report(call, None, result.as_deref());
+        result
+    }
+
+    /// Ends GO, and with it all motion.
+    pub fn revoke(&self, call: &Call, cause: &str) -> Ticket<Stilled> {
+        self.announce(call, Command::Revoke);
+        let now = self.clock().now();
+        let epoch = self.hub.with_gate(now, |gate| {
+            gate.end_go(now, cause);
+            gate.standstill().epoch
+        });
+        self.keeper.await_stillness(call, epoch, "GO has ended: nothing is moving")
+    }
+
+    /// Clears the stop with the id `named`, or else whichever is latched. It waits for the disk.
+    pub fn reset(&self, call: &Call, named: Option<u64>) -> Result<String, Refusal> {
+        self.announce(call, Command::Reset);
+        let result = self.keeper.reset(self.clock().now(), named).map(|cleared| match cleared {
+            Some(stop) => format!("cleared the stop ({}); nothing moves until GO is granted", stop.reason),
+            None => "there was no stop to clear".to_owned(),
+        });
+        self.hub.report(call, None, result.as_deref());
+        result
+    }
+}

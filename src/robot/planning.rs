@@ -1,0 +1,72 @@
+//! Plans the arm's admitted motions, away from its bus and from the doors.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::Keeper;
+use crate::arm::{Plan, Planner, Posture};
+use crate::control::{Bell, Hub, Job, PERIOD, out_of_touch};
+use crate::model::{ArmMotion, Call, Code, Refusal, Time};
+use crate::safety::{plan_arm, servo_alarm};
+
+/// Long enough for an arm that was just halted or let go to come to rest.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Planning {
+    pub bell: Bell,
+    pub planner: Arc<Planner>,
+    hub: Arc<Hub>,
+    keeper: Arc<Keeper>,
+    /// Bounded by the gate: each job in here holds a claim.
+    waiting: Mutex<VecDeque<(Time, Job<ArmMotion>)>>,
+}
+
+impl Planning {
+    pub fn new(hub: Arc<Hub>, keeper: Arc<Keeper>, planner: Arc<Planner>) -> Self {
+        Self { bell: Bell::default(), planner, hub, keeper, waiting: Mutex::default() }
+    }
+
+    pub fn enqueue(&self, now: Time, job: Job<ArmMotion>) {
+        self.waiting.lock().push_back((now, job));
+        self.bell.ring();
+    }
+
+    pub fn plan(&self, now: Time, call: &Call, motion: &ArmMotion) -> Result<Plan, Refusal> {
+        let state =
+            self.hub.arm.state.lock().clone().ok_or_else(|| out_of_touch("the arm has not reported its pose"))?;
+        if let Some(fault) = &state.fault {
+            return Err(out_of_touch(fault));
+        }
+        if let Some(alarm) = servo_alarm(self.planner.limits(), &state) {
+            return Err(Refusal::new(
+                Code::Device,
+                format!("Nothing moved, because {alarm}. Tell the user; the arm needs a rest."),
+            ));
+        }
+        let start = Posture { joints: state.joints, opening: state.opening, holding: state.holding };
+        plan_arm(&self.planner, &start, motion, call.deadline.map(|deadline| deadline - now))
+    }
+
+    pub fn step(&self, now: Time) -> Time {
+        let Some((since, mut job)) = self.waiting.lock().pop_front() else { return now + Duration::from_secs(60) };
+        self.keeper.notice_outside_stop(now);
+        let permitted = self.hub.permits(now, &job.call);
+        let settling =
+            self.hub.arm.state.lock().as_ref().is_some_and(|state| !state.is_at_rest() && state.fault.is_none());
+        if permitted.is_ok() && settling && now - since < PATIENCE {
+            self.waiting.lock().push_front((since, job));
+            return now + PERIOD;
+        }
+        match permitted.and_then(|()| self.plan(now, &job.call, &job.work)) {
+            Ok(plan) => {
+                job.applied = Some(plan.applied());
+                self.hub.arm.deliver(job.map(|_| plan));
+            }
+            Err(refusal) => self.hub.finish(now, job, Err(refusal)),
+        }
+        now
+    }
+}

@@ -1,0 +1,109 @@
+//! The two ways to run the same loops: a thread each on a real clock, or in turn on a virtual one.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use super::Ticket;
+use crate::control::{Bell, Loop};
+use crate::model::{Clock, Time, VirtualClock};
+
+/// Dropping this ends the loops and closes their devices.
+pub struct Threads {
+    ending: Arc<AtomicBool>,
+    threads: Vec<(Bell, JoinHandle<()>)>,
+}
+
+impl Threads {
+    /// Each loop has made one step when this returns, so the robot's state is known. `on_panic`
+    /// hears the name of a loop that has died.
+    pub fn start(
+        loops: Vec<Loop>,
+        clock: &Arc<dyn Clock>,
+        on_panic: impl Fn(&str) + Clone + Send + 'static,
+    ) -> io::Result<Self> {
+        let mut started = Self { ending: Arc::default(), threads: Vec::new() };
+        for Loop { name, bell, mut machine } in loops {
+            let mut due = machine.step(clock.now());
+            let (clock, ending, on_panic, own_bell) =
+                (clock.clone(), started.ending.clone(), on_panic.clone(), bell.clone());
+            let run = move || {
+                while !ending.load(Ordering::SeqCst) {
+                    own_bell.wait(due - clock.now());
+                    due = machine.step(clock.now());
+                }
+            };
+            let guarded = move || catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| on_panic(name));
+            started.threads.push((bell, std::thread::Builder::new().name(name.to_owned()).spawn(guarded)?));
+        }
+        Ok(started)
+    }
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        self.ending.store(true, Ordering::SeqCst);
+        for (bell, thread) in self.threads.drain(..) {
+            bell.ring();
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Runs loops on one thread, as fast as they go, and the same way every time.
+pub struct Stepper {
+    clock: Arc<VirtualClock>,
+    loops: Vec<(Loop, Time)>,
+}
+
+impl Stepper {
+    pub fn new(loops: Vec<Loop>, clock: Arc<VirtualClock>) -> Self {
+        let now = clock.now();
+        let mut stepper = Self { clock, loops: loops.into_iter().map(|each| (each, now)).collect() };
+        stepper.settle();
+        stepper
+    }
+
+    /// Steps whatever is due or has been woken, until nothing is. No time passes.
+    pub fn settle(&mut self) {
+        let now = self.clock.now();
+        let mut stirred = true;
+        while std::mem::take(&mut stirred) {
+            for (each, due) in &mut self.loops {
+                if each.bell.take_ring() || *due <= now {
+                    *due = each.machine.step(now);
+                    stirred = true;
+                }
+            }
+        }
+    }
+
+    pub fn run_until(&mut self, end: Time) {
+        self.run_while(end, || true);
+    }
+
+    pub fn run_for(&mut self, span: Duration) {
+        self.run_until(self.clock.now() + span);
+    }
+
+    /// Runs until the ticket answers, or `None` if it has not within `patience`.
+    pub fn wait<T>(&mut self, ticket: &mut Ticket<T>, patience: Duration) -> Option<T> {
+        let mut answer = None;
+        self.run_while(self.clock.now() + patience, || {
+            answer = ticket.try_recv().ok().flatten();
+            answer.is_none()
+        });
+        answer
+    }
+
+    fn run_while(&mut self, end: Time, mut wanted: impl FnMut() -> bool) {
+        self.settle();
+        while wanted() && self.clock.now() < end {
+            self.clock.advance_to(self.loops.iter().map(|(_, due)| *due).fold(end, Time::min));
+            self.settle();
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Every decision to move or not. Nothing here does I/O or reads a clock.
+
+mod arm_rules;
+mod arm_watch;
+mod base_rules;
+mod claims;
+mod gate;
+mod streams;
+mod way;
+
+pub use arm_rules::{check_arm_arguments, plan_arm};
+pub use arm_watch::{Arrival, GripWatch, JointWatch, servo_alarm};
+pub use base_rules::{BaseOrder, clamp_base};
+pub use gate::{Gate, Standstill, Torque};
+pub use way::Way;
+
+use std::time::Duration;
+
+use crate::model::{Code, Range, Refusal, rounded};
+
+/// A loop or its feedback that is this late during motion latches a stop.
+pub const STALE_AFTER: Duration = Duration::from_millis(200);
+
+/// The one wording for a value that is outside its range.
+pub fn check_range(name: &str, value: f64, range: Range, meaning: &str) -> Result<(), Refusal> {
+    if value.is_finite() && range.contains(value) {
+        return Ok(());
+    }
+    // Enough decimals that a value just outside never reads as the limit itself.
+    let value = if value.abs() < 1e9 { rounded(value, 9).to_string() } else { format!("{value:e}") };
+    let article = if name == "x" || name.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" };
+    let message = match (range.min.is_finite(), range.max.is_finite()) {
+        (true, true) => {
+            format!("{name} is {value}, outside its {range} ({meaning}). Pick {article} {name} in that range.")
+        }
+        (true, false) => {
+            format!("{name} is {value}, but must be a finite number of {} or more ({meaning}).", range.min)
+        }
+        _ => format!("{name} is {value}, but must be a finite number ({meaning})."),
+    };
+    Err(Refusal::new(Code::OutOfRange, message))
+}
+
+fn all_pass(checks: impl IntoIterator<Item = Result<(), Refusal>>) -> Result<(), Refusal> {
+    Refusal::unless_empty(checks.into_iter().filter_map(Result::err).collect())
+}

@@ -1,0 +1,122 @@
+//! The folder that one server owns, and through which commands find that server.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{LatchFile, Versioned};
+
+#[derive(Clone, Debug)]
+pub struct StateFolder(PathBuf);
+
+/// Held for as long as a server runs. The system lets go of it when the process dies.
+pub struct Ownership {
+    _lock: File,
+}
+
+/// What the last server left for commands to find.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ServerRecord {
+    pub url: String,
+    pub token: Option<String>,
+    /// The settings in force, so that a stop can reach the hardware without the server.
+    pub config: Value,
+}
+
+impl StateFolder {
+    /// `given`, or else `reins` under the user's state home.
+    pub fn locate(given: Option<&Path>) -> anyhow::Result<Self> {
+        let state_home = || {
+            let chosen = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+            chosen.or_else(|| Some(std::env::home_dir()?.join(".local/state")))
+        };
+        let path = given.map(Path::to_owned).or_else(|| Some(state_home()?.join("reins")));
+        path.map(Self).context("there is no home folder; give --state-dir or set REINS_STATE_DIR")
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn latch(&self) -> LatchFile {
+        LatchFile(self.0.join("latch.json"))
+    }
+
+    pub fn audit_log(&self) -> PathBuf {
+        self.0.join("audit.jsonl")
+    }
+
+    pub fn create(&self) -> anyhow::Result<()> {
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.0);
+        created.with_context(|| format!("cannot create the state folder {}", self.0.display()))
+    }
+
+    pub fn own(&self) -> anyhow::Result<Ownership> {
+        self.create()?;
+        let cannot = || format!("cannot write to the state folder {}", self.0.display());
+        let lock = File::create(self.0.join("server.lock")).with_context(cannot)?;
+        // A command that is looking for a server holds the lock for a moment.
+        for _ in 0..20 {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Ownership { _lock: lock }),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(std::time::Duration::from_millis(5)),
+                Err(TryLockError::Error(error)) => return Err(error).with_context(cannot),
+            }
+        }
+        bail!("another server owns the state folder {}; end it, or give this one its own --state-dir", self.0.display())
+    }
+
+    /// A server is alive, though it may not be answering.
+    pub fn is_owned(&self) -> bool {
+        let lock = File::open(self.0.join("server.lock"));
+        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn announce(&self, server: &ServerRecord) -> io::Result<()> {
+        self.write_private("server.json", &serde_json::to_vec(&Versioned::first(server))?)
+    }
+
+    pub fn last_server(&self) -> Option<ServerRecord> {
+        let stored: Versioned<ServerRecord> =
+            serde_json::from_slice(&fs::read(self.0.join("server.json")).ok()?).ok()?;
+        Some(stored.record)
+    }
+
+    pub fn operator_key(&self) -> anyhow::Result<String> {
+        let path = self.0.join("operator.key");
+        let key =
+            fs::read_to_string(&path).with_context(|| format!("cannot read the operator key {}", path.display()))?;
+        Ok(key.trim().to_owned())
+    }
+
+    /// Keeps the key across restarts. One that is too short or that others could read is replaced.
+    pub fn ensure_operator_key(&self) -> anyhow::Result<String> {
+        let mut secret = [0; 32];
+        let private =
+            fs::metadata(self.0.join("operator.key")).is_ok_and(|file| file.permissions().mode() & 0o077 == 0);
+        match self.operator_key() {
+            Ok(key) if private && key.len() >= secret.len() => Ok(key),
+            _ => {
+                getrandom::fill(&mut secret).map_err(|error| anyhow::anyhow!("no randomness for a key: {error}"))?;
+                let key = hex::encode(secret);
+                self.write_private("operator.key", format!("{key}\n").as_bytes())
+                    .context("cannot write the operator key")?;
+                Ok(key)
+            }
+        }
+    }
+
+    /// Replaces a file whole or not at all, with mode 0600.
+    pub fn write_private(&self, name: &str, content: &[u8]) -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        file.persist(self.0.join(name))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,110 @@
+//! Keeps a stop across restarts and power cuts.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Versioned;
+use crate::model::{Source, Stop};
+
+pub trait LatchStore: Send {
+    /// A latch that cannot be read counts as a stop.
+    fn load(&self) -> Option<Stop>;
+    fn save(&self, stop: &Stop) -> io::Result<()>;
+    fn clear(&self) -> io::Result<()>;
+}
+
+/// The file's existence is the latch, and its content only the reason. So it is written in place:
+/// a full disk or a power cut part-way still leaves the robot stopped.
+pub struct LatchFile(pub PathBuf);
+
+impl LatchFile {
+    fn sync_folder(&self) -> io::Result<()> {
+        self.0.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+    }
+}
+
+impl LatchStore for LatchFile {
+    fn load(&self) -> Option<Stop> {
+        if self.0.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+            return None;
+        }
+        let read = || -> io::Result<Versioned<Stop>> { Ok(serde_json::from_slice(&fs::read(&self.0)?)?) };
+        Some(read().map(|stored| stored.record).unwrap_or_else(|error| Stop {
+            id: 0,
+            reason: format!("the latch file cannot be read ({error})"),
+            source: Source::Reins,
+        }))
+    }
+
+    fn save(&self, stop: &Stop) -> io::Result<()> {
+        let mut file = File::create(&self.0)?;
+        let written = file.write_all(&serde_json::to_vec(&Versioned::first(stop))?).and_then(|()| file.sync_all());
+        if let Err(error) = written {
+            tracing::warn!("the stop is latched, but its reason could not be stored: {error}");
+        }
+        self.sync_folder()
+    }
+
+    fn clear(&self) -> io::Result<()> {
+        match fs::remove_file(&self.0) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed.and_then(|()| self.sync_folder()),
+        }
+    }
+}
+
+/// For a robot that exists only in memory. Clones share one latch.
+#[derive(Clone, Default)]
+pub struct MemoryLatch(Arc<Mutex<Option<Stop>>>);
+
+impl LatchStore for MemoryLatch {
+    fn load(&self) -> Option<Stop> {
+        self.0.lock().clone()
+    }
+
+    fn save(&self, stop: &Stop) -> io::Result<()> {
+        *self.0.lock() = Some(stop.clone());
+        Ok(())
+    }
+
+    fn clear(&self) -> io::Result<()> {
+        *self.0.lock() = None;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_format_opens_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let latch = LatchFile(folder.path().join("latch.json"));
+        assert_eq!(latch.load(), None);
+        let stop = Stop { id: 7, reason: "too close".into(), source: Source::RosService };
+        latch.save(&stop).unwrap();
+        let stored = r#"{"version":1,"id":7,"reason":"too close","source":"ros_service"}"#;
+        assert_eq!(fs::read_to_string(&latch.0).unwrap(), stored);
+        assert_eq!(latch.load(), Some(stop));
+        latch.clear().unwrap();
+        assert_eq!(latch.load(), None);
+    }
+
+    #[test]
+    fn an_unreadable_latch_counts_as_stopped() {
+        let folder = tempfile::tempdir().unwrap();
+        let latch = LatchFile(folder.path().join("latch.json"));
+        for content in [&b""[..], b"{\"version\":1,\"id", b"\xff\xfe", b"null"] {
+            fs::write(&latch.0, content).unwrap();
+            assert!(latch.load().unwrap().reason.contains("cannot be read"));
+        }
+        latch.clear().unwrap();
+        std::os::unix::fs::symlink("nowhere", &latch.0).unwrap();
+        assert!(latch.load().is_some());
+    }
+}

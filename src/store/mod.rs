@@ -1,0 +1,25 @@
+//! The state folder and the versioned files in it.
+
+mod folder;
+mod latch;
+mod log;
+
+pub use folder::{Ownership, ServerRecord, StateFolder};
+pub use latch::{LatchFile, LatchStore, MemoryLatch};
+pub use log::BoundedLog;
+
+use serde::{Deserialize, Serialize};
+
+/// How every record is stored: its format's version beside its own fields.
+#[derive(Serialize, Deserialize)]
+pub struct Versioned<T> {
+    pub version: u32,
+    #[serde(flatten)]
+    pub record: T,
+}
+
+impl<T> Versioned<T> {
+    pub fn first(record: T) -> Self {
+        Self { version: 1, record }
+    }
+}

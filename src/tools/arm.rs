@@ -1,0 +1,175 @@
+//! The arm's tools, in degrees and percent.
+
+use serde_json::{Map, Value, json};
+
+use super::parameter::number;
+use super::tool::DRY_RUN;
+use super::{Arguments, Kind, Parameter, Success, Tool};
+use crate::arm::kinematics;
+use crate::model::{
+    Applied, ArmLimits, ArmMotion, ArmState, Done, Joints, Point, Range, Suggestion, ToolName, rounded,
+};
+
+pub fn tools(limits: &ArmLimits) -> Vec<Tool> {
+    let tool = |name, description, parameters, motion: Box<dyn Fn(&Arguments) -> ArmMotion + Send + Sync>, words| {
+        let limits = limits.clone();
+        Tool::motion(name, description, parameters, motion, move |arguments, applied, done| {
+            describe(&limits, arguments, applied, done, words)
+        })
+    };
+    let degrees = |range: Range| Kind::Number(range.to_degrees());
+    let speed = Parameter::optional("speed_dps", degrees(limits.speed), "degrees a second of the fastest joint")
+        .or(number(limits.default_speed.to_degrees(), 9));
+
+    let axes = ArmLimits::AXES.iter().zip(limits.workspace.ranges());
+    let mut pose: Vec<_> =
+        axes.map(|((name, meaning), range)| Parameter::required(name, Kind::Number(range), *meaning)).collect();
+    pose.extend([
+        speed.clone(),
+        Parameter::optional("tilt_deg", degrees(ArmLimits::TILT), "degrees of the fingers from straight down").or(0),
+        Parameter::optional("roll_deg", degrees(limits.roll()), "degrees that the wrist is turned").or(0),
+    ]);
+    let joints = limits.joints.iter().map(|joint| Parameter::optional(&joint.name, degrees(joint.range), "degrees"));
+    let names: Vec<String> = limits.joints.iter().map(|joint| joint.name.clone()).collect();
+    let percent = Parameter::optional("percent", Kind::Number(Range::new(0.0, 100.0)), "percent open").or(100);
+
+    vec![
+        tool(
+            ToolName::MoveToPose,
+            "Move the tip of the arm's gripper to a point, along a checked path. Open the gripper before going low.",
+            pose,
+            Box::new(to_pose),
+            moved as Words,
+        )
+        .with_command("move"),
+        tool(
+            ToolName::MoveJoints,
+            "Move one or more of the arm's joints to angles. Joints that are not named hold.",
+            joints.chain([speed]).collect(),
+            Box::new(move |arguments| to_joints(&names, arguments)),
+            moved,
+        ),
+        tool(
+            ToolName::OpenGripper,
+            "Open the arm's gripper. This lets go of what it holds.",
+            vec![percent],
+            Box::new(|arguments| ArmMotion::Open { opening: arguments.given("percent") / 100.0 }),
+            gripped,
+        ),
+        tool(
+            ToolName::CloseGripper,
+            "Close the arm's gripper until contact, to grasp. The answer says whether it is holding something.",
+            Vec::new(),
+            Box::new(|_| ArmMotion::Close),
+            gripped,
+        ),
+        tool(
+            ToolName::GoHome,
+            "Move the arm to its home pose. Closes an empty gripper, and keeps a held object.",
+            Vec::new(),
+            Box::new(|_| ArmMotion::Home),
+            |_| "the arm is at home".to_owned(),
+        ),
+        tool(
+            ToolName::Park,
+            "Lower the arm to a resting pose and turn its torque off. Any later move wakes it.",
+            Vec::new(),
+            Box::new(|_| ArmMotion::Park),
+            |_| "the arm is parked, with its torque off".to_owned(),
+        ),
+    ]
+}
+
+fn speed(arguments: &Arguments) -> Option<f64> {
+    arguments.number("speed_dps").map(f64::to_radians)
+}
+
+fn to_pose(arguments: &Arguments) -> ArmMotion {
+    let target = Point::from(ArmLimits::AXES.map(|(axis, _)| arguments.given(axis)));
+    let [tilt, roll] = ["tilt_deg", "roll_deg"].map(|name| arguments.given(name).to_radians());
+    ArmMotion::Pose { target, tilt, roll, speed: speed(arguments) }
+}
+
+fn to_joints(names: &[String], arguments: &Arguments) -> ArmMotion {
+    let targets = names.iter().filter_map(|name| Some((name.clone(), arguments.number(name)?.to_radians())));
+    ArmMotion::Joints { targets: targets.collect(), speed: speed(arguments) }
+}
+
+type Words = fn(&ArmState) -> String;
+
+fn moved(state: &ArmState) -> String {
+    let place = state.tip.map(|tip| tip.to_array().map(|metres| rounded(metres, 3)));
+    place.map_or("arrived".to_owned(), |[x, y, z]| format!("arrived; the tip is at x {x}, y {y}, z {z}"))
+}
+
+fn gripped(state: &ArmState) -> String {
+    let content = if state.holding { "holding something" } else { "empty" };
+    format!("the gripper is {} percent open and {content}", rounded(state.opening * 100.0, 0))
+}
+
+fn describe(
+    limits: &ArmLimits,
+    arguments: &Arguments,
+    applied: &Applied,
+    done: Option<&Done>,
+    words: Words,
+) -> Success {
+    // The arm's arguments are never changed, so they are what was applied.
+    let mut taken = arguments.all().clone();
+    taken.shift_remove(DRY_RUN);
+    let mut fields = json!({});
+    let message = match (done, applied) {
+        (Some(Done::Arm(state)), _) => {
+            add_state(&mut fields, limits, state);
+            words(state)
+        }
+        (_, Applied::Arm { joints, opening, seconds }) => {
+            add_posture(&mut fields, limits, joints, Some(kinematics::tip(joints)), *opening);
+            fields["seconds"] = rounded(*seconds, 1).into();
+            format!("the path is clear, and would take {} s", rounded(*seconds, 1))
+        }
+        _ => String::new(),
+    };
+    Success::new(message, fields).applying(taken.into())
+}
+
+fn joints_deg(limits: &ArmLimits, joints: &Joints, decimals: i32) -> Value {
+    let named = limits.joints.iter().zip(joints.iter());
+    named
+        .map(|(joint, angle)| (joint.name.clone(), rounded(angle.to_degrees(), decimals).into()))
+        .collect::<Map<_, _>>()
+        .into()
+}
+
+fn point(point: Point) -> Value {
+    json!({"x": rounded(point.x, 4), "y": rounded(point.y, 4), "z": rounded(point.z, 4)})
+}
+
+fn add_posture(fields: &mut Value, limits: &ArmLimits, joints: &Joints, tip: Option<Point>, opening: f64) {
+    fields["joints_deg"] = joints_deg(limits, joints, 2);
+    fields["tip_m"] = tip.map(point).into();
+    fields["gripper_percent"] = rounded(opening * 100.0, 1).into();
+}
+
+pub fn add_state(fields: &mut Value, limits: &ArmLimits, state: &ArmState) {
+    add_posture(fields, limits, &state.joints, state.tip, state.opening);
+    fields["holding_something"] = state.holding.into();
+    fields["torque"] = state.torque.into();
+}
+
+/// As arguments that can be sent to the same tool unchanged.
+pub fn suggested_arguments(limits: &ArmLimits, suggestion: &Suggestion) -> Value {
+    match suggestion {
+        Suggestion::Pose { target, tilt, roll } => {
+            let mut arguments = point(*target);
+            for (name, angle) in
+                [("tilt_deg", tilt), ("roll_deg", roll)].into_iter().filter(|(_, angle)| **angle != 0.0)
+            {
+                arguments[name] = number(angle.to_degrees(), 4);
+            }
+            arguments
+        }
+        Suggestion::Joints(joints) => joints_deg(limits, joints, 1),
+        Suggestion::Opening(opening) => json!({"percent": number(opening * 100.0, 1)}),
+    }
+}

@@ -1,0 +1,76 @@
+//! The tools that every robot has.
+
+use serde_json::{Value, json};
+
+use super::parameter::number;
+use super::{Action, Answer, Kind, Parameter, Success, Tool, arm, base};
+use crate::model::{Limits, SafetyState, State, ToolName};
+
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new(
+            ToolName::GetStatus,
+            "Read the robot's status: whether it is stopped, has GO or is moving, and where it is. Call this first.",
+            Vec::new(),
+            Action::Read(status),
+        )
+        .with_command("status"),
+        Tool::new(
+            ToolName::Stop,
+            "Emergency stop. Ends all motion at once, and the robot stays stopped until a person clears it. Always works.",
+            vec![Parameter::optional("reason", Kind::Text, "why, for the person who will clear it")],
+            Action::Stop,
+        ),
+        Tool::new(
+            ToolName::Halt,
+            "End all motion and hold still. Milder than stop: the robot may move again afterwards. Use it when unsure.",
+            Vec::new(),
+            Action::Halt,
+        ),
+    ]
+}
+
+fn safety_fields(safety: &SafetyState) -> Value {
+    json!({
+        "stopped": safety.stop.is_some(),
+        "stop_reason": safety.stop.as_ref().map(|stop| &stop.reason),
+        "go": safety.go,
+        "go_seconds_left": safety.go_left.map(|left| number(left.as_secs_f64(), 1)).or((!safety.go).then(|| 0.into())),
+    })
+}
+
+impl Answer {
+    /// Adds the latch and GO as they now stand.
+    pub fn with_safety(self, safety: &SafetyState) -> Self {
+        self.with(safety_fields(safety))
+    }
+}
+
+fn status(limits: &Limits, state: &State) -> Success {
+    let mut message = match (&state.safety.stop, state.safety.go, state.moving) {
+        (Some(stop), _, _) => format!("stopped: {}; only a person can clear this", stop.reason),
+        (None, false, _) => "still; nothing moves until a person grants GO".to_owned(),
+        (None, true, true) => "moving".to_owned(),
+        (None, true, false) => "ready to move".to_owned(),
+    };
+    let mut fields = safety_fields(&state.safety);
+    fields["moving"] = state.moving.into();
+    if let (Some(limits), Some(arm)) = (&limits.arm, &state.arm) {
+        arm::add_state(&mut fields, limits, arm);
+    }
+    if let (Some(limits), Some(base)) = (&limits.base, &state.base) {
+        fields["base"] = base::state_fields(limits, base, state.blind_left);
+    }
+    let silent = (limits.arm.is_some() && state.arm.is_none()).then_some("the arm has not reported its pose");
+    let faults = [
+        state.arm.as_ref().and_then(|arm| arm.fault.as_deref()),
+        state.base.as_ref().and_then(|base| base.fault.as_deref()),
+        silent,
+    ];
+    let faults: Vec<&str> = faults.into_iter().flatten().collect();
+    if !faults.is_empty() {
+        message = format!("{message}; but {}, so its figures may be old", faults.join(", and "));
+    }
+    fields["faults"] = json!(faults);
+    Success::new(message, fields)
+}

@@ -1,0 +1,27 @@
+//! The tools that agents call: one table, from which schemas, validation, commands and the
+//! reference page all come. Tools check arguments and convert units. The core holds the rules.
+
+mod answer;
+mod arm;
+mod base;
+mod dispatch;
+mod general;
+mod parameter;
+mod tool;
+mod toolbox;
+
+pub use answer::{Answer, Success};
+pub use dispatch::{Direct, Dispatch};
+pub use parameter::{Arguments, Kind, Parameter};
+pub use tool::{Action, Tool};
+pub use toolbox::Toolbox;
+
+use crate::model::Limits;
+
+/// The tools that a robot with these limits can serve.
+pub fn table(limits: &Limits) -> Vec<Tool> {
+    let mut tools = general::tools();
+    tools.extend(limits.arm.iter().flat_map(arm::tools));
+    tools.extend(limits.base.iter().flat_map(base::tools));
+    tools
+}

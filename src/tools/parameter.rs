@@ -1,0 +1,160 @@
+//! One argument of a tool: its schema and its check.
+
+use serde_json::{Map, Value, json};
+
+use crate::model::{Code, Range, Refusal, nearest, rounded, shortened};
+use crate::safety::check_range;
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// Refused outside the range. An infinite end is left out of the schema.
+    Number(Range),
+    Choice(&'static [&'static str]),
+    Flag,
+    Text,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    /// The unit and sense, as a phrase. A clamp is told here and not in the schema's `maximum`,
+    /// so that no client refuses the value first.
+    pub meaning: String,
+    pub kind: Kind,
+    pub required: bool,
+    pub default: Option<Value>,
+}
+
+impl Parameter {
+    pub fn optional(name: &str, kind: Kind, meaning: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), meaning: meaning.into(), kind, required: false, default: None }
+    }
+
+    pub fn required(name: &str, kind: Kind, meaning: impl Into<String>) -> Self {
+        Self { required: true, ..Self::optional(name, kind, meaning) }
+    }
+
+    pub fn or(self, default: impl Into<Value>) -> Self {
+        Self { default: Some(default.into()), ..self }
+    }
+
+    pub fn schema(&self) -> Value {
+        let mut schema = match self.kind {
+            Kind::Number(range) => {
+                let mut schema = json!({"type": "number"});
+                for (key, end) in [("minimum", range.min), ("maximum", range.max)] {
+                    if end.is_finite() {
+                        schema[key] = number(end, 9);
+                    }
+                }
+                schema
+            }
+            Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
+            Kind::Flag => json!({"type": "boolean"}),
+            Kind::Text => json!({"type": "string"}),
+        };
+        schema["description"] = self.meaning.as_str().into();
+        if let Some(default) = &self.default {
+            schema["default"] = default.clone();
+        }
+        schema
+    }
+
+    /// What a valid value looks like, as a phrase.
+    pub fn allowed(&self) -> String {
+        match self.kind {
+            Kind::Number(range) if range.max.is_finite() => format!("a number in the {range}"),
+            Kind::Number(range) if range.min.is_finite() => format!("a number of {} or more", range.min),
+            Kind::Number(_) => "a number".to_owned(),
+            Kind::Choice(choices) => format!("one of {}", choices.join(", ")),
+            Kind::Flag => "true or false".to_owned(),
+            Kind::Text => "text".to_owned(),
+        }
+    }
+
+    fn check(&self, value: &Value) -> Result<(), Refusal> {
+        let Self { name, meaning, kind, .. } = self;
+        let code = match (kind, value) {
+            (Kind::Number(range), Value::Number(number)) => {
+                return check_range(name, number.as_f64().unwrap_or(f64::NAN), *range, meaning);
+            }
+            (Kind::Choice(choices), Value::String(text)) if !choices.contains(&text.as_str()) => Code::OutOfRange,
+            (Kind::Choice(_) | Kind::Text, Value::String(_)) | (Kind::Flag, Value::Bool(_)) => return Ok(()),
+            _ => Code::WrongType,
+        };
+        let quoted = value.is_string() && matches!(kind, Kind::Number(_) | Kind::Flag);
+        let cure = if quoted { "Send it without quotes." } else { "Correct it and call again." };
+        let given = shortened(&value.to_string(), 60);
+        Err(Refusal::new(code, format!("{name} is {given}, but must be {} ({meaning}). {cure}", self.allowed())))
+    }
+}
+
+/// Arguments that have passed their parameters' checks, with the defaults filled in.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments(Map<String, Value>);
+
+impl Arguments {
+    const UNKNOWN_NAMES_LISTED: usize = 8;
+
+    pub fn check(parameters: &[Parameter], given: &Map<String, Value>) -> Result<Self, Refusal> {
+        let mut problems = Vec::new();
+        let mut arguments = Map::new();
+        for parameter in parameters {
+            let Parameter { name, meaning, .. } = parameter;
+            match given.get(name).filter(|value| !value.is_null()).or(parameter.default.as_ref()) {
+                Some(value) => {
+                    problems.extend(parameter.check(value).err());
+                    arguments.insert(name.clone(), value.clone());
+                }
+                None if parameter.required => {
+                    let code = if given.contains_key(name) { Code::WrongType } else { Code::MissingParameter };
+                    problems.push(Refusal::new(
+                        code,
+                        format!("{name} is missing. Give {} ({meaning}).", parameter.allowed()),
+                    ));
+                }
+                None => {}
+            }
+        }
+        let names: Vec<&str> = parameters.iter().map(|parameter| parameter.name.as_str()).collect();
+        let unknown = given.keys().filter(|name| !names.contains(&name.as_str()));
+        for name in unknown.take(Self::UNKNOWN_NAMES_LISTED) {
+            let cure = match nearest(name, names.iter().copied()) {
+                Some(near) => format!("The nearest is {near}; the parameters are {}.", names.join(", ")),
+                None => "This tool takes none.".to_owned(),
+            };
+            problems.push(Refusal::new(
+                Code::UnknownParameter,
+                format!("There is no parameter {:?}. {cure}", shortened(name, 60)),
+            ));
+        }
+        Refusal::unless_empty(problems).map(|()| Self(arguments))
+    }
+
+    pub fn number(&self, name: &str) -> Option<f64> {
+        self.0.get(name)?.as_f64()
+    }
+
+    /// For a number that is required or has a default. The core refuses the NaN of any other.
+    pub fn given(&self, name: &str) -> f64 {
+        self.number(name).unwrap_or(f64::NAN)
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.as_str()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.0.get(name) == Some(&Value::Bool(true))
+    }
+
+    pub fn all(&self) -> &Map<String, Value> {
+        &self.0
+    }
+}
+
+/// Rounded, and written without a fraction when it has none.
+pub fn number(value: f64, decimals: i32) -> Value {
+    let value = rounded(value, decimals);
+    if value.fract() == 0.0 && value.abs() < 1e15 { (value as i64).into() } else { value.into() }
+}

@@ -1,0 +1,83 @@
+//! One row of the table.
+
+use serde_json::{Map, Value, json};
+
+use super::{Arguments, Kind, Parameter, Success};
+use crate::model::{Applied, Done, Limits, Motion, ToolName};
+
+pub(super) const DRY_RUN: &str = "dry_run";
+
+pub struct Tool {
+    pub name: ToolName,
+    /// Its name on the command line.
+    pub command: String,
+    pub description: String,
+    pub parameters: Vec<Parameter>,
+    pub action: Action,
+}
+
+type ToMotion = Box<dyn Fn(&Arguments) -> Motion + Send + Sync>;
+/// Words for what was applied and, unless this is a dry run or it failed, how it ended.
+type Describe = Box<dyn Fn(&Arguments, &Applied, Option<&Done>) -> Success + Send + Sync>;
+
+pub enum Action {
+    Stop,
+    Halt,
+    /// Answers at once from what the robot already knows.
+    Read(fn(&Limits, &crate::model::State) -> Success),
+    Ultrasonic,
+    Move {
+        motion: ToMotion,
+        describe: Describe,
+    },
+}
+
+impl Tool {
+    pub fn new(name: ToolName, description: impl Into<String>, parameters: Vec<Parameter>, action: Action) -> Self {
+        Self { name, command: name.to_string().replace('_', "-"), description: description.into(), parameters, action }
+    }
+
+    pub fn motion<M: Into<Motion>>(
+        name: ToolName,
+        description: &str,
+        mut parameters: Vec<Parameter>,
+        motion: impl Fn(&Arguments) -> M + Send + Sync + 'static,
+        describe: impl Fn(&Arguments, &Applied, Option<&Done>) -> Success + Send + Sync + 'static,
+    ) -> Self {
+        parameters.push(Parameter::optional(DRY_RUN, Kind::Flag, "check only: no GO needed, nothing moves"));
+        let action =
+            Action::Move { motion: Box::new(move |arguments| motion(arguments).into()), describe: Box::new(describe) };
+        Self::new(name, format!("{description} Needs GO."), parameters, action)
+    }
+
+    pub fn with_command(self, command: &str) -> Self {
+        Self { command: command.to_owned(), ..self }
+    }
+
+    pub fn moves(&self) -> bool {
+        matches!(self.action, Action::Move { .. })
+    }
+
+    /// A way to end motion works whatever comes with it.
+    pub fn ignores_bad_arguments(&self) -> bool {
+        matches!(self.action, Action::Stop | Action::Halt)
+    }
+
+    pub fn only_reads(&self) -> bool {
+        !self.moves() && !self.ignores_bad_arguments()
+    }
+
+    pub fn input_schema(&self) -> Map<String, Value> {
+        let properties: Map<_, _> = self.parameters.iter().map(|each| (each.name.clone(), each.schema())).collect();
+        let required: Vec<_> = self.parameters.iter().filter(|each| each.required).map(|each| &each.name).collect();
+        let mut schema =
+            Map::from_iter([("type".to_owned(), json!("object")), ("properties".to_owned(), properties.into())]);
+        if !required.is_empty() {
+            schema.insert("required".to_owned(), json!(required));
+        }
+        if !self.ignores_bad_arguments() {
+            schema.insert("additionalProperties".to_owned(), false.into());
+        }
+        schema
+    }
+}

@@ -1,0 +1,167 @@
+//! Takes a call from its name and raw arguments to its answer.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::tool::DRY_RUN;
+use super::{Action, Answer, Arguments, Dispatch, Success, Tool, arm, base, table};
+use crate::model::{Call, Caller, Code, Happening, Motion, Outcome, Refusal, nearest, shortened};
+use crate::robot::{Rehearsal, Robot, Stilled, Ticket, shutting_down};
+
+/// Kept back from a call's time, for coming to rest and answering.
+const WIND_DOWN: Duration = Duration::from_millis(400);
+/// Longer arguments are logged cut short, so that no caller can flush the log with a few calls.
+const LOGGED_CHARS: usize = 4096;
+
+#[derive(Clone)]
+pub struct Toolbox {
+    robot: Robot,
+    tools: Arc<[Tool]>,
+    dispatch: Arc<dyn Dispatch>,
+}
+
+impl Toolbox {
+    pub fn new(robot: Robot, dispatch: Arc<dyn Dispatch>) -> Self {
+        Self { tools: table(robot.limits()).into(), robot, dispatch }
+    }
+
+    pub fn robot(&self) -> &Robot {
+        &self.robot
+    }
+
+    /// The tools that are switched on.
+    pub fn listed(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().filter(|tool| self.robot.check_enabled(tool.name).is_ok())
+    }
+
+    pub fn find(&self, name: &str) -> Result<&Tool, Refusal> {
+        let Some(tool) = self.tools.iter().find(|tool| <&str>::from(tool.name) == name) else {
+            let names: Vec<&str> = self.listed().map(|tool| tool.name.into()).collect();
+            let near = nearest(name, names.iter().copied()).unwrap_or_default();
+            let message = format!(
+                "This robot has no tool {:?}. The nearest is {near}. Call one of: {}.",
+                shortened(name, 60),
+                names.join(", ")
+            );
+            return Err(Refusal::new(Code::UnknownTool, message));
+        };
+        self.robot.check_enabled(tool.name).map(|()| tool)
+    }
+
+    /// Opens a call that must be answered within `tools.max_seconds`.
+    pub fn begin(&self, caller: Caller) -> Call {
+        let mut call = self.robot.call(caller);
+        call.deadline = Some(self.robot.clock().now() + self.robot.limits().call_time.saturating_sub(WIND_DOWN));
+        call
+    }
+
+    /// Always answers, and logs the answer. To end a call early, cancel it with [`Robot::cancel`]
+    /// and keep awaiting this.
+    pub async fn answer(&self, call: &Call, name: &str, given: Value) -> Answer {
+        let cmd = shortened(name, 60);
+        let run = self.run(call, name, &given);
+        let result = match call.deadline {
+            None => run.await,
+            Some(_) => tokio::time::timeout(self.robot.limits().call_time, run).await.unwrap_or_else(|_| {
+                self.robot.cancel(call);
+                Err(Refusal::new(Code::Device, "The robot did not answer in time. Call stop, and tell the user."))
+            }),
+        };
+        let answer = result.unwrap_or_else(|refusal| self.refuse(&cmd, &refusal));
+        self.robot.events().emit(Happening::Call {
+            id: call.id,
+            caller: call.caller.clone(),
+            cmd,
+            requested: match given.to_string() {
+                long if long.len() > LOGGED_CHARS => shortened(&long, LOGGED_CHARS).into(),
+                _ => given,
+            },
+            applied: answer.get("applied").clone(),
+            ok: answer.is_ok(),
+            code: Code::deserialize(answer.get("code")).ok(),
+            message: answer.words().to_owned(),
+        });
+        answer
+    }
+
+    async fn run(&self, call: &Call, name: &str, given: &Value) -> Result<Answer, Refusal> {
+        let tool = self.find(name);
+        let arguments = match &tool {
+            Ok(tool) if tool.ignores_bad_arguments() => Arguments::default(),
+            _ => {
+                let object = as_object(given)?;
+                Arguments::check(&tool.clone()?.parameters, &object)?
+            }
+        };
+        let tool = tool?;
+        let requested = if given.is_object() && !tool.ignores_bad_arguments() { given.clone() } else { json!({}) };
+        let ok = |success| Answer::ok(name, self.robot.clock().wall(), requested.clone(), success);
+        match &tool.action {
+            Action::Stop => {
+                let reason = given["reason"].as_str().map(str::trim).filter(|reason| !reason.is_empty());
+                let reason = reason
+                    .map_or_else(|| format!("stop was called ({})", call.caller.source), |text| shortened(text, 200));
+                Ok(self.when_still(name, self.robot.stop(call, &reason)).await)
+            }
+            Action::Halt => Ok(self.when_still(name, self.robot.halt(call)).await),
+            Action::Read(read) => Ok(ok(read(self.robot.limits(), &self.robot.state()))),
+            Action::Ultrasonic => Ok(ok(base::distance(&self.robot.echo().await.map_err(|_| shutting_down())?))),
+            Action::Move { motion, describe } if arguments.flag(DRY_RUN) => {
+                let rehearsal = self.rehearse(call, motion(&arguments)).await?;
+                let success = describe(&arguments, &rehearsal.applied, None);
+                let message = format!("dry run, nothing moved: {}", success.message);
+                Ok(ok(Success { message, ..success }).with(json!({DRY_RUN: true})))
+            }
+            Action::Move { motion, describe } => match self.dispatch.dispatch(call.clone(), motion(&arguments)).await {
+                Outcome { applied: Some(applied), result: Ok(done) } => {
+                    Ok(ok(describe(&arguments, &applied, Some(&done))))
+                }
+                Outcome { applied: Some(applied), result: Err(refusal) } => {
+                    let applied = describe(&arguments, &applied, None).applied;
+                    Ok(self.refuse(name, &refusal).with(json!({"requested": requested, "applied": applied})))
+                }
+                Outcome { applied: None, result } => Err(result.err().unwrap_or_else(shutting_down)),
+            },
+        }
+    }
+
+    async fn rehearse(&self, call: &Call, motion: Motion) -> Result<Rehearsal, Refusal> {
+        let (robot, call) = (self.robot.clone(), call.clone());
+        // Planning must not hold up a thread that a stop might need.
+        tokio::task::spawn_blocking(move || robot.rehearse(&call, &motion)).await.map_err(|_| shutting_down())?
+    }
+
+    async fn when_still(&self, cmd: &str, ticket: Ticket<Stilled>) -> Answer {
+        let result = ticket.await.unwrap_or_else(|_| Err(shutting_down()));
+        Answer::plain(cmd, self.robot.clock().wall(), result).with_safety(&self.robot.state().safety)
+    }
+
+    fn refuse(&self, cmd: &str, refusal: &Refusal) -> Answer {
+        let answer = Answer::refused(cmd, self.robot.clock().wall(), refusal);
+        match (&refusal.suggestion, &self.robot.limits().arm) {
+            (Some(suggestion), Some(limits)) => {
+                answer.with(json!({"suggestion": arm::suggested_arguments(limits, suggestion)}))
+            }
+            _ => answer,
+        }
+    }
+}
+
+/// A door passes on arguments that it cannot read as the text that they were.
+fn as_object(given: &Value) -> Result<Map<String, Value>, Refusal> {
+    let problem = match given {
+        Value::Null => return Ok(Map::new()),
+        Value::Object(object) => return Ok(object.clone()),
+        Value::String(text) => match serde_json::from_str::<Value>(text) {
+            Ok(_) => "are a string".to_owned(),
+            Err(error) => format!("are not valid JSON ({error})"),
+        },
+        other => format!("are {}", shortened(&other.to_string(), 60)),
+    };
+    let message =
+        format!("The arguments {problem}. Send one JSON object of names and values, such as {{\"speed\": 30}}.");
+    Err(Refusal::new(Code::BadJson, message))
+}
