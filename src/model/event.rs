@@ -26,6 +26,7 @@ pub enum Happening {
         #[serde(flatten)]
         caller: Caller,
         command: Command,
+        standing: Option<Standing>,
     },
     /// The command with this id ended.
     Outcome { id: u64, ok: bool, code: Option<Code>, message: String, applied: Option<Applied> },
@@ -47,6 +48,16 @@ pub enum Happening {
     Lost { count: u64 },
 }
 
+/// How a call stood when its command reached the core. A replay needs this to end it the same way.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    /// The epoch in which the call began.
+    pub epoch: u64,
+    /// Until its deadline, if it has one.
+    pub seconds_left: Option<f64>,
+    pub cancelled: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Command {
@@ -54,7 +65,11 @@ pub enum Command {
         reason: String,
     },
     Halt,
-    Reset,
+    Reset {
+        /// It names a stop other than the one that is latched.
+        #[serde(default)]
+        outdated: bool,
+    },
     /// No `seconds` is a GO with no expiry.
     Go {
         seconds: Option<f64>,

@@ -12,7 +12,7 @@ mod time;
 mod tool;
 
 pub use call::{CLI_USER_AGENT, Call, Caller, Epoch, Source};
-pub use event::{Command, Event, Happening};
+pub use event::{Command, Event, Happening, Standing};
 pub use joints::Joints;
 pub use limits::{ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Range, Region, SpeedScale};
 pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn, Waypoint};

@@ -18,7 +18,7 @@ pub use runner::{Stepper, Threads};
 use crate::arm::Planner;
 use crate::control::{ArmLoop, BaseLoop, Events, Hub, Loop, Ranger};
 use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
-use crate::model::{Call, Caller, Clock, Code, Command, Echo, Happening, Limits, Refusal, State, ToolName};
+use crate::model::{Call, Caller, Clock, Code, Command, Echo, Happening, Limits, Refusal, Standing, State, ToolName};
 use crate::safety::{Gate, Torque};
 use crate::store::LatchStore;
 use keeper::Keeper;
@@ -151,7 +151,9 @@ impl Robot {
     }
 
     fn announce(&self, call: &Call, command: Command) {
-        self.events().emit(Happening::Command { id: call.id, caller: call.caller.clone(), command });
+        let seconds_left = call.deadline.map(|deadline| (deadline - self.clock().now()).as_secs_f64());
+        let standing = Some(Standing { epoch: call.epoch.0, seconds_left, cancelled: call.is_cancelled() });
+        self.events().emit(Happening::Command { id: call.id, caller: call.caller.clone(), command, standing });
     }
 
     fn with_gate<T>(&self, act: impl FnOnce(&mut Gate) -> T) -> T {

@@ -40,7 +40,8 @@ impl Robot {
 
     /// Clears the stop with the id `named`, or else whichever is latched. It waits for the disk.
     pub fn reset(&self, call: &Call, named: Option<u64>) -> Result<String, Refusal> {
-        self.announce(call, Command::Reset);
+        let outdated = named.zip(self.state().safety.stop).is_some_and(|(named, latched)| named != latched.id);
+        self.announce(call, Command::Reset { outdated });
         let result = self.keeper.reset(self.clock().now(), named).map(|cleared| match cleared {
             Some(stop) => format!("cleared the stop ({}); nothing moves until GO is granted", stop.reason),
             None => "there was no stop to clear".to_owned(),
