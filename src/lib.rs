@@ -6,6 +6,7 @@
 
 pub mod app;
 pub mod arm;
+pub mod bag;
 pub mod base;
 pub mod cli;
 pub mod client;
