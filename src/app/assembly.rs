@@ -31,16 +31,18 @@ pub fn assemble(
     let interrupt = Interrupt::default();
     let device = match config.arm_driver() {
         ArmDriver::None => None,
+        ArmDriver::Ros => anyhow::bail!("arm.driver: ros needs a build with ROS"),
         ArmDriver::Sim => Some(simulated()?.arm(interrupt.clone()).context("cannot open the arm")?),
     };
     let arm = device.zip(limits.arm.as_mut()).map(|(device, limits)| {
         limits.narrow_to(&device.calibrated_ranges());
-        ArmParts { device, interrupt, planner: Planner::so101(limits.clone()) }
+        ArmParts { device, interrupt, planner: Planner::new(limits.clone()) }
     });
 
     let interrupt = Interrupt::default();
     let devices = match (config.base_driver(), &limits.base) {
         (BaseDriver::None, _) | (_, None) => None,
+        (BaseDriver::Ros, _) => anyhow::bail!("base.driver: ros needs a build with ROS"),
         (BaseDriver::Sim, Some(limits)) => {
             Some(simulated()?.base(limits, interrupt.clone()).context("cannot open the car")?)
         }

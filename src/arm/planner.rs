@@ -24,6 +24,10 @@ pub struct Planner {
 }
 
 impl Planner {
+    pub fn new(limits: ArmLimits) -> Self {
+        if limits.build.so101 { Self::so101(limits) } else { Self::joints_only(limits) }
+    }
+
     pub fn so101(limits: ArmLimits) -> Self {
         Self { scene: Scene::so101(&limits), limits, shaped: true }
     }
@@ -155,7 +159,7 @@ impl Planner {
     fn homeward<'a>(&'a self, draft: Draft<'a>) -> Result<Draft<'a>, Refusal> {
         self.check_limits(&self.limits.home)?;
         let go = |draft: &Draft<'a>| draft.routed(&self.limits.home, self.limits.default_speed, Manner::Withdrawing);
-        if draft.now().holding {
+        if draft.now().holding || !self.limits.build.gripper {
             return go(&draft);
         }
         let shut = |mut draft: Draft<'a>| match draft.grip(Step::Close, 0.0) {

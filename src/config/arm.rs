@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Problem;
-use crate::model::{ArmLimits, JointLimit, Joints, Point, Range, Region};
+use super::ros_robot::{GRIPPER, RosArmConfig, is_identifier};
+use crate::model::{ArmBuild, ArmLimits, JointLimit, Joints, Point, Range, Region};
 
 /// The SO-101's joints and their limits in degrees.
 const SO101_JOINTS: [(&str, [f64; 2]); 5] = [
@@ -21,6 +22,7 @@ const SLOWEST_DPS: f64 = 5.0;
 pub enum ArmDriver {
     None,
     Sim,
+    Ros,
 }
 
 impl ArmDriver {
@@ -43,6 +45,10 @@ pub struct ArmConfig {
     pub driver: Option<ArmDriver>,
     /// What a stop does once the arm holds: `release` turns torque off, so a raised arm sinks.
     pub on_stop: OnStop,
+    /// The joints of a `ros` arm that is not an SO-101, without its gripper. Such an arm gets the
+    /// joint and gripper tools only, and its paths are not checked for collisions.
+    #[schemars(length(max = Joints::MOST))]
+    pub joints: Vec<JointConfig>,
     /// Where `go_home` goes, in degrees, one for each joint.
     pub home_deg: Vec<f64>,
     /// The speed of the fastest joint when a call gives none, in degrees a second.
@@ -65,6 +71,15 @@ pub struct ArmConfig {
     #[schemars(length(max = 64))]
     pub keep_out: Vec<KeepOut>,
     pub rules: Rules,
+    pub ros: RosArmConfig,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct JointConfig {
+    /// What tools and answers call this joint.
+    pub name: String,
+    /// Its limits: least and most, in degrees.
+    pub range_deg: [f64; 2],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -104,6 +119,7 @@ impl Default for ArmConfig {
         Self {
             driver: None,
             on_stop: OnStop::Release,
+            joints: Vec::new(),
             home_deg: vec![0.0, -90.0, 80.0, 50.0, 0.0],
             speed_dps: 30.0,
             max_speed_dps: 60.0,
@@ -113,6 +129,7 @@ impl Default for ArmConfig {
             table_z: 0.0,
             keep_out: Vec::new(),
             rules: Rules::default(),
+            ros: RosArmConfig::default(),
         }
     }
 }
@@ -134,13 +151,32 @@ fn region(name: &str, [x, y, z]: [[f64; 2]; 3]) -> Region {
 }
 
 impl ArmConfig {
+    fn named_ranges(&self) -> Vec<(&str, [f64; 2])> {
+        if self.joints.is_empty() {
+            return SO101_JOINTS.into();
+        }
+        self.joints.iter().map(|joint| (joint.name.as_str(), joint.range_deg)).collect()
+    }
+
+    fn build(&self) -> ArmBuild {
+        match self.driver {
+            Some(ArmDriver::Ros) => ArmBuild {
+                so101: self.joints.is_empty(),
+                gripper: self.ros.gripper_action.is_some(),
+                torque_switch: false,
+            },
+            _ => ArmBuild::SO101,
+        }
+    }
+
     pub fn limits(&self) -> ArmLimits {
         let joint = |(name, degrees): (&str, [f64; 2])| JointLimit {
             name: name.to_owned(),
             range: Range::from(degrees).to_radians(),
         };
         ArmLimits {
-            joints: SO101_JOINTS.map(joint).into(),
+            build: self.build(),
+            joints: self.named_ranges().into_iter().map(joint).collect(),
             home: Joints::from_degrees(&self.home_deg),
             speed: Range::new(SLOWEST_DPS, self.max_speed_dps).to_radians(),
             // Lowering the limit alone must be enough to slow the arm down.
@@ -151,14 +187,15 @@ impl ArmConfig {
             keep_out: self.keep_out.iter().map(|zone| region(&zone.name, [zone.x, zone.y, zone.z])).collect(),
             open_before_low: self.rules.open_before_low,
             lift_before_travel: self.rules.lift_before_travel,
-            hold_on_stop: self.on_stop == OnStop::Hold,
+            hold_on_stop: self.on_stop == OnStop::Hold || !self.build().torque_switch,
             max_temperature: self.max_temperature_c,
         }
     }
 
     pub(super) fn problems(&self) -> Vec<Problem> {
         let limits = self.limits();
-        let mut problems = Vec::new();
+        let names: Vec<&str> = limits.joints.iter().map(|joint| joint.name.as_str()).collect();
+        let mut problems = [self.joint_problems(), self.ros.problems(&names)].concat();
         let zones = limits.keep_out.iter().enumerate().map(|(index, zone)| (format!("arm.keep_out.{index}"), zone));
         for (key, region) in zones.chain([("arm.workspace".to_owned(), &limits.workspace)]) {
             for (axis, range) in ["x", "y", "z"].iter().zip(region.ranges()) {
@@ -177,6 +214,38 @@ impl ArmConfig {
                 let message = format!("{} is {angle}, outside its {}", joint.name, joint.range.to_degrees());
                 problems.push(Problem::new("arm.home_deg", message));
             }
+        }
+        problems
+    }
+
+    fn joint_problems(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        let mut taken = vec![GRIPPER, "speed_dps", "dry_run"];
+        for (index, JointConfig { name, range_deg: [min, max] }) in self.joints.iter().enumerate() {
+            let key = |part: &str| format!("arm.joints.{index}.{part}");
+            if !is_identifier(name) {
+                let message = "takes letters, digits and _, with no digit first; arm.ros.names can map it to any name";
+                problems.push(Problem::new(key("name"), message));
+            } else if taken.iter().any(|other| other.eq_ignore_ascii_case(name)) {
+                problems.push(Problem::new(key("name"), format!("{name} is taken; pick another")));
+            }
+            taken.push(name);
+            if min >= max {
+                problems
+                    .push(Problem::new(key("range_deg"), format!("{min} is not below {max}; give the least first")));
+            }
+        }
+        let build = self.build();
+        if build.so101 && !self.joints.is_empty() {
+            problems.push(Problem::new("arm.joints", "is for arm.driver: ros only; the other drivers move an SO-101"));
+        }
+        if build.so101 && !build.gripper {
+            let message = "an SO-101's paths are checked with its gripper; for an arm with none, list arm.joints";
+            problems.push(Problem::new("arm.ros.gripper_action", message));
+        }
+        if !build.so101 && !self.keep_out.is_empty() {
+            let message = "cannot be kept by an arm whose shape is unknown; narrow its arm.joints instead";
+            problems.push(Problem::new("arm.keep_out", message));
         }
         problems
     }

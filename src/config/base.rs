@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Problem;
+use super::ros_robot::RosBaseConfig;
 use crate::model::{BaseLimits, HeadLimits, Range, SpeedScale};
 
 const PICARX_HEAD: HeadLimits =
@@ -16,6 +17,7 @@ const PICARX_HEAD: HeadLimits =
 pub enum BaseDriver {
     None,
     Sim,
+    Ros,
 }
 
 impl BaseDriver {
@@ -29,7 +31,7 @@ impl BaseDriver {
 pub struct BaseConfig {
     /// What moves the car. Unset, it is `sim`, or `none` beside a real arm.
     pub driver: Option<BaseDriver>,
-    /// Whether the car has a camera head that pans and tilts.
+    /// Whether the car has a camera head that pans and tilts. A `ros` base has none.
     pub head: bool,
     /// A faster drive is clamped to this, on the scale of 1 to 100.
     #[schemars(range(min = 1, max = 100))]
@@ -40,9 +42,9 @@ pub struct BaseConfig {
     /// The lease: a longer drive is clamped to this many seconds.
     #[schemars(range(min = 0.1, max = 1))]
     pub max_seconds: f64,
-    /// How fast the car goes at speed 1, in m/s.
+    /// How fast the car goes at speed 1, in m/s. Unset, it is 0.15, or 0.01 for a `ros` base.
     #[schemars(range(min = 0.01, max = 10))]
-    pub min_speed: f64,
+    pub min_speed: Option<f64>,
     /// How fast the car goes at speed 100, in m/s.
     #[schemars(range(min = 0.02, max = 10))]
     pub top_speed: f64,
@@ -56,6 +58,7 @@ pub struct BaseConfig {
     /// A GO refills it, and so does sensed forward travel, metre for metre.
     #[schemars(range(min = 0, max = 1000))]
     pub blind_m: f64,
+    pub ros: RosBaseConfig,
 }
 
 impl Default for BaseConfig {
@@ -66,18 +69,28 @@ impl Default for BaseConfig {
             max_speed_percent: 60.0,
             max_angle_deg: 30.0,
             max_seconds: 1.0,
-            min_speed: 0.15,
+            min_speed: None,
             top_speed: 0.35,
             wheelbase_m: 0.095,
             stop_distance_m: 0.15,
             blind_m: 1.0,
+            ros: RosBaseConfig::default(),
         }
     }
 }
 
 impl BaseConfig {
+    fn is_ros(&self) -> bool {
+        self.driver == Some(BaseDriver::Ros)
+    }
+
+    /// A PiCar-X's motors have no slow range. Most other bases can crawl.
+    pub fn min_speed(&self) -> f64 {
+        self.min_speed.unwrap_or(if self.is_ros() { 0.01 } else { 0.15 })
+    }
+
     pub fn limits(&self) -> BaseLimits {
-        let scale = SpeedScale { slowest: self.min_speed, fastest: self.top_speed };
+        let scale = SpeedScale { slowest: self.min_speed(), fastest: self.top_speed };
         BaseLimits {
             scale,
             max_speed: scale.speed(self.max_speed_percent),
@@ -86,14 +99,15 @@ impl BaseConfig {
             lease: Duration::from_secs_f64(self.max_seconds),
             stop_distance: self.stop_distance_m,
             blind_distance: self.blind_m,
-            head: self.head.then_some(PICARX_HEAD),
+            head: (self.head && !self.is_ros()).then_some(PICARX_HEAD),
+            confirms_stop: !self.is_ros() || self.ros.odom.is_some(),
         }
     }
 
     pub(super) fn problems(&self) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        if self.top_speed <= self.min_speed {
-            let message = format!("{} must be above base.min_speed, {}", self.top_speed, self.min_speed);
+        let mut problems = self.ros.problems();
+        if self.top_speed <= self.min_speed() {
+            let message = format!("{} must be above base.min_speed, {}", self.top_speed, self.min_speed());
             problems.push(Problem::new("base.top_speed", message));
         }
         problems

@@ -4,6 +4,7 @@
 mod arm;
 mod base;
 mod check;
+mod ros_robot;
 pub mod yaml;
 
 use std::path::{Path, PathBuf};
@@ -14,12 +15,17 @@ use serde::{Deserialize, Serialize};
 
 pub use arm::{ArmConfig, ArmDriver};
 pub use base::{BaseConfig, BaseDriver};
+pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
 pub use yaml::{ConfigError, Override, Problem, Settings};
 
 use crate::model::{Limits, ToolName};
 
 /// The configs that are built into the program, by name.
-pub const SHIPPED: &[(&str, &str)] = &[("sim", include_str!("../../config/sim.yaml"))];
+pub const SHIPPED: &[(&str, &str)] = &[
+    ("sim", include_str!("../../config/sim.yaml")),
+    ("ros-arm", include_str!("../../config/ros-arm.yaml")),
+    ("ros-base", include_str!("../../config/ros-base.yaml")),
+];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -124,6 +130,11 @@ impl Config {
         !self.arm_driver().is_real() && !self.base_driver().is_real()
     }
 
+    /// Another ROS stack moves the arm or the base.
+    pub fn has_ros_driver(&self) -> bool {
+        self.arm_driver() == ArmDriver::Ros || self.base_driver() == BaseDriver::Ros
+    }
+
     pub fn limits(&self) -> Limits {
         Limits {
             arm: (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits()),
@@ -142,6 +153,9 @@ impl Settings for Config {
         }
         if self.arm_driver() == ArmDriver::None && self.base_driver() == BaseDriver::None {
             problems.push(Problem::new("arm.driver", "there is neither an arm nor a base; give one a driver"));
+        }
+        if self.has_ros_driver() && !self.ros.enabled {
+            problems.push(Problem::new("ros.enabled", "must be true, because a ros driver needs the node"));
         }
         problems
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Joints, Point, rounded};
+use super::{Joints, Point, ToolName, rounded};
 
 /// Both ends belong to the range.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,8 +92,32 @@ pub struct JointLimit {
     pub range: Range,
 }
 
+/// What an arm has, which decides the tools that it gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArmBuild {
+    /// Its shape is known, so it has a tip, and its paths are checked for collisions.
+    pub so101: bool,
+    pub gripper: bool,
+    /// reins can turn its torque off, and read that back.
+    pub torque_switch: bool,
+}
+
+impl ArmBuild {
+    pub const SO101: Self = Self { so101: true, gripper: true, torque_switch: true };
+
+    pub fn serves(self, tool: ToolName) -> bool {
+        match tool {
+            ToolName::MoveToPose => self.so101,
+            ToolName::Park => self.so101 && self.torque_switch,
+            ToolName::OpenGripper | ToolName::CloseGripper => self.gripper,
+            _ => true,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ArmLimits {
+    pub build: ArmBuild,
     pub joints: Vec<JointLimit>,
     pub home: Joints,
     /// What a caller may ask of the fastest joint, in rad/s.
@@ -166,6 +190,8 @@ pub struct BaseLimits {
     /// How far the car may travel with no sensor covering its way.
     pub blind_distance: f64,
     pub head: Option<HeadLimits>,
+    /// False when nothing tells whether the base has obeyed a stop.
+    pub confirms_stop: bool,
 }
 
 impl BaseLimits {

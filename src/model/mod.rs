@@ -14,7 +14,7 @@ mod tool;
 pub use call::{CLI_USER_AGENT, Call, Caller, Epoch, Source};
 pub use event::{Command, Event, Happening, Standing};
 pub use joints::Joints;
-pub use limits::{ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Range, Region, SpeedScale};
+pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Range, Region, SpeedScale};
 pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn, Waypoint};
 pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use state::{ArmState, BaseState, Echo, Pose2, SafetyState, ServoHealth, State, Stop};

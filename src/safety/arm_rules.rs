@@ -8,6 +8,9 @@ use crate::model::{ArmLimits, ArmMotion, Code, JointLimit, Joints, Point, Range,
 
 /// The checks that need to know nothing of where the arm is.
 pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(), Refusal> {
+    if let Some(tool) = motion.tools().iter().find(|tool| !limits.build.serves(**tool)) {
+        return Err(Refusal::new(Code::UnknownTool, format!("This arm cannot serve {tool}. Use move_joints.")));
+    }
     let check_speed = |speed: &Option<f64>| {
         speed.map_or(Ok(()), |speed| check_angle("speed", speed, limits.speed, "degrees a second"))
     };

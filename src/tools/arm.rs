@@ -33,7 +33,7 @@ pub fn tools(limits: &ArmLimits) -> Vec<Tool> {
     let names: Vec<String> = limits.joints.iter().map(|joint| joint.name.clone()).collect();
     let percent = Parameter::optional("percent", Kind::Number(Range::new(0.0, 100.0)), "percent open").or(100);
 
-    vec![
+    let mut tools = vec![
         tool(
             ToolName::MoveToPose,
             "Move the tip of the arm's gripper to a point, along a checked path. Open the gripper before going low.",
@@ -77,7 +77,9 @@ pub fn tools(limits: &ArmLimits) -> Vec<Tool> {
             Box::new(|_| ArmMotion::Park),
             |_| "the arm is parked, with its torque off".to_owned(),
         ),
-    ]
+    ];
+    tools.retain(|tool| limits.build.serves(tool.name));
+    tools
 }
 
 fn speed(arguments: &Arguments) -> Option<f64> {
@@ -124,9 +126,10 @@ fn describe(
             words(state)
         }
         (_, Applied::Arm { joints, opening, seconds }) => {
-            add_posture(&mut fields, limits, joints, Some(kinematics::tip(joints)), *opening);
+            add_posture(&mut fields, limits, joints, limits.build.so101.then(|| kinematics::tip(joints)), *opening);
             fields["seconds"] = rounded(*seconds, 1).into();
-            format!("the path is clear, and would take {} s", rounded(*seconds, 1))
+            let checked = if limits.build.so101 { "is clear" } else { "keeps the joints' limits" };
+            format!("the path {checked}, and would take {} s", rounded(*seconds, 1))
         }
         _ => String::new(),
     };
@@ -147,14 +150,18 @@ fn point(point: Point) -> Value {
 
 fn add_posture(fields: &mut Value, limits: &ArmLimits, joints: &Joints, tip: Option<Point>, opening: f64) {
     fields["joints_deg"] = joints_deg(limits, joints, 2);
-    fields["tip_m"] = tip.map(point).into();
-    fields["gripper_percent"] = rounded(opening * 100.0, 1).into();
+    if let Some(tip) = tip {
+        fields["tip_m"] = point(tip);
+    }
+    if limits.build.gripper {
+        fields["gripper_percent"] = rounded(opening * 100.0, 1).into();
+    }
 }
 
 pub fn add_state(fields: &mut Value, limits: &ArmLimits, state: &ArmState) {
     add_posture(fields, limits, &state.joints, state.tip, state.opening);
     fields["holding_something"] = state.holding.into();
-    fields["torque"] = state.torque.into();
+    fields["torque"] = limits.build.torque_switch.then_some(state.torque).into();
 }
 
 /// As arguments that can be sent to the same tool unchanged.

@@ -20,6 +20,7 @@ fn limits() -> ArmLimits {
     let joint =
         |(name, range): (&str, [f64; 2])| JointLimit { name: name.into(), range: Range::from(range).to_radians() };
     ArmLimits {
+        build: crate::model::ArmBuild::SO101,
         joints: names.into_iter().zip(ranges).map(joint).collect(),
         home: Joints::from_degrees(&HOME),
         speed: Range::new(5.0, 60.0).to_radians(),
