@@ -2,5 +2,11 @@
 
 mod arm_judge;
 mod arm_tools;
+mod car_tools;
+mod config;
+mod layers;
+mod promises;
+mod reference;
+mod refusals;
 mod rig;
 mod sim_fit;

@@ -68,7 +68,7 @@ class Server:
     def url(self) -> str:
         return str(self.ready["url"])
 
-    def signal(self, number: int) -> None:
+    def send_signal(self, number: int) -> None:
         assert self.process
         self.process.send_signal(number)
 

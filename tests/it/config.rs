@@ -1,0 +1,86 @@
+//! Settings as people write them.
+
+use std::path::Path;
+
+use reins::config::{Config, Override, SHIPPED, yaml};
+
+fn read(text: &str, settings: &[&str]) -> Result<Config, String> {
+    let overrides: Vec<Override> = settings.iter().map(|setting| setting.parse().unwrap()).collect();
+    yaml::parse("robot.yaml", text, &overrides).map_err(|error| error.to_string())
+}
+
+#[test]
+fn every_shipped_config_loads() {
+    for (name, _) in SHIPPED {
+        Config::load(Path::new(name), &[]).unwrap();
+    }
+}
+
+#[test]
+fn an_untidy_file_reads_as_a_clean_one() {
+    let clean = "arm:\n  on_stop: hold\n  workspace:\n    y: [-0.1, 0.1]\ntools:\n  disabled: [park]\n";
+    let expected = serde_json::to_value(read(clean, &[]).unwrap()).unwrap();
+    assert_eq!(expected["arm"]["workspace"]["y"], serde_json::json!([-0.1, 0.1]));
+    let untidy = [
+        clean.replace('\n', "\r\n"),
+        format!("\u{feff}{clean}"),
+        clean.to_uppercase(),
+        format!("---\n# mine\n\n{}base:\n", clean.replace('\n', "  \n\n")),
+        clean.trim_end().to_owned(),
+    ];
+    for text in untidy {
+        assert_eq!(serde_json::to_value(read(&text, &[]).unwrap()).unwrap(), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn an_override_replaces_the_files_value() {
+    let config =
+        read("arm:\n  table_z: 99\n  speed_dps: 10", &["arm.table_z=-0.06", "tools.disabled=drive, steer"]).unwrap();
+    assert_eq!((config.arm.table_z, config.arm.speed_dps, config.tools.disabled.len()), (-0.06, 10.0, 2));
+}
+
+#[test]
+fn a_mistake_is_named_with_its_place_and_cure() {
+    let cases = [
+        ("# x\narm:\n  tabel_z: 0", "robot.yaml:3: arm.tabel_z: unknown key; the nearest valid key is arm.table_z"),
+        ("blind_m: 2", "the nearest valid key is base.blind_m"),
+        ("arm.table_z: 0", "no dotted keys"),
+        ("base:\n  max_seconds: 1.01", "robot.yaml:2: base.max_seconds: 1.01 is outside its range 0.1 to 1"),
+        ("base:\n  max_seconds: 0", "0 is outside its range 0.1 to 1"),
+        ("base:\n  blind_m: 0,5", "expected a number such as 0.5"),
+        ("arm:\n  table_z: .nan", "robot.yaml"),
+        ("arm:\n  on_stop: hodl", "the nearest is hold"),
+        ("arm:\n  workspace:\n    z: [0.07, 0.02]", "robot.yaml:3: arm.workspace.z: 0.07 is not below 0.02"),
+        ("arm:\n  home_deg: [0, -101, 0, 0, 0]", "shoulder_lift is -101, outside its range -100 to 100"),
+        ("arm:\n  keep_out:\n    - {name: mug, x: [0, 1], y: [0, 1]}", "robot.yaml:3: arm.keep_out.0.z: is missing"),
+        ("tools:\n  disabled: [drvie]", "the nearest is drive"),
+        ("tools:\n  disabled: [stop]", "stop cannot be disabled"),
+        ("tools:\n  disabled: [halt]", "halt cannot be disabled"),
+        ("arm:\n  table_z: 0\n  TABLE_Z: -1", "given twice"),
+        ("arm:\n  table_z: 0\narm:\n  speed_dps: 9", "duplicate"),
+        ("- arm", "expected a section"),
+    ];
+    for (text, expected) in cases {
+        let error = read(text, &[]).unwrap_err();
+        assert!(error.contains(expected), "{text:?} gave {error:?}");
+    }
+    let error = read("", &["base.max_sped_percent=3"]).unwrap_err();
+    assert_eq!(error, "override: base.max_sped_percent: unknown key; the nearest valid key is base.max_speed_percent");
+}
+
+#[test]
+fn a_path_in_a_file_is_relative_to_that_file_and_an_override_is_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("robot.yaml");
+    std::fs::write(&file, "sim: {world: room.yaml, trace: a.jsonl}").unwrap();
+    let config = Config::load(&file, &["sim.trace=b.jsonl".parse().unwrap()]).unwrap();
+    assert_eq!((config.sim.world, config.sim.trace), (Some(folder.path().join("room.yaml")), Some("b.jsonl".into())));
+}
+
+#[test]
+fn the_token_is_never_written_out_with_the_settings() {
+    let config = read("server: {token: 12345}", &[]).unwrap();
+    assert_eq!(config.server.token.as_deref(), Some("12345"));
+    assert!(!serde_json::to_string(&config).unwrap().contains("12345"));
+}

@@ -1,0 +1,71 @@
+use reins::model::Code;
+use reins::store::LatchStore;
+use serde_json::json;
+
+use super::*;
+use crate::arm_tools::grasp;
+
+#[test]
+fn it_overtakes_whatever_runs_with_no_time_passing() {
+    let mut rig = Rig::ready();
+    let tickets = both_moving(&mut rig);
+    let mut stop = rig.robot.stop(&rig.call(), "test");
+    rig.stepper.settle();
+    assert!(stop.try_recv().unwrap().unwrap().is_ok());
+    assert!(!rig.truth().torque && rig.latch.load().is_some());
+    assert_stands_still(&mut rig);
+    assert_eq!(tickets.map(|ticket| rig.wait(ticket).code()), [Some(Code::Stopped); 2]);
+}
+
+#[test]
+fn it_needs_no_go_and_ignores_bad_arguments() {
+    for arguments in [json!({"reason": 7, "force": []}), json!("{oops"), json!([1]), json!({"dry_run": true})] {
+        let mut rig = Rig::with(&[], "arm: {torque: true}");
+        let call = rig.toolbox.begin(rig.call().caller);
+        let toolbox = rig.toolbox.clone();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+        let (answer, ()) =
+            runtime.block_on(futures::future::join(toolbox.answer(&call, "stop", arguments), async { rig.pass(1) }));
+        assert!(answer.is_ok() && !rig.truth().torque, "{answer:?}");
+    }
+}
+
+#[test]
+fn a_second_stop_a_halt_and_a_reset_all_leave_torque_off() {
+    let mut rig = Rig::ready();
+    let _moving = both_moving(&mut rig);
+    rig.ok("stop", json!({"reason": "first"}));
+    rig.trace();
+    assert_eq!(rig.ok("stop", json!({"reason": "second"}))["stop_reason"], "first");
+    rig.ok("halt", json!({}));
+    rig.robot.reset(&rig.call(), None).unwrap();
+    rig = rig.granted();
+    rig.pass(500);
+    assert!(rig.trace().iter().chain([&rig.truth()]).all(|line| !line.torque));
+}
+
+#[test]
+fn with_on_stop_hold_the_arm_keeps_its_torque_and_its_grip() {
+    let mut rig = Rig::with(&["arm.on_stop=hold"], "").granted();
+    grasp(&mut rig);
+    let _homing = rig.submit(ArmMotion::Home);
+    rig.pass(2500);
+    let height = rig.truth().blocks[&1].z;
+    rig.ok("stop", json!({}));
+    assert_stands_still(&mut rig);
+    assert!(rig.truth().torque && height > 0.03 && (rig.truth().blocks[&1].z - height).abs() < 0.002);
+}
+
+#[test]
+fn a_stop_that_does_not_land_says_so_and_is_retried_until_it_does() {
+    let mut rig = Rig::ready();
+    let _moving = both_moving(&mut rig);
+    rig.sim.set_faults(|faults| (faults.bus_gone, faults.i2c_gone) = (true, true));
+    let error = rig.refused("stop", json!({}), "device");
+    assert!(error.contains("the car has not confirmed") && error.contains("the arm has not confirmed"), "{error}");
+    assert!(rig.truth().torque && rig.latch.load().is_some());
+    rig.pass(2000);
+    rig.sim.set_faults(|faults| *faults = Default::default());
+    rig.pass(300);
+    assert!(!rig.truth().torque && !rig.wheels_turn());
+}
