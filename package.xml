@@ -17,6 +17,7 @@
   <depend>control_msgs</depend>
   <depend>diagnostic_msgs</depend>
   <depend>geometry_msgs</depend>
+  <depend>nav2_msgs</depend>
   <depend>nav_msgs</depend>
   <depend>rcl</depend>
   <depend>rcl_action</depend>
