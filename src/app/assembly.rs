@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
+use super::hardware;
 use crate::arm::Planner;
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::control::{Bell, Loop};
@@ -33,6 +34,7 @@ pub fn assemble(
         ArmDriver::None => None,
         ArmDriver::Ros => anyhow::bail!("arm.driver: ros needs a build with ROS"),
         ArmDriver::Sim => Some(simulated()?.arm(interrupt.clone()).context("cannot open the arm")?),
+        ArmDriver::Feetech => Some(hardware::open_arm(&config.arm, interrupt.clone()).context("cannot open the arm")?),
     };
     let arm = device.zip(limits.arm.as_mut()).map(|(device, limits)| {
         limits.narrow_to(&device.calibrated_ranges());
@@ -40,17 +42,25 @@ pub fn assemble(
     });
 
     let interrupt = Interrupt::default();
+    let mut guard = None;
     let devices = match (config.base_driver(), &limits.base) {
         (BaseDriver::None, _) | (_, None) => None,
         (BaseDriver::Ros, _) => anyhow::bail!("base.driver: ros needs a build with ROS"),
         (BaseDriver::Sim, Some(limits)) => {
             Some(simulated()?.base(limits, interrupt.clone()).context("cannot open the car")?)
         }
+        (BaseDriver::RobotHat, Some(limits)) => {
+            let opened = hardware::open_car(&config.base, limits, interrupt.clone(), latch.file());
+            let (device, range, started) = opened.context("cannot open the car")?;
+            guard = Some(started);
+            Some((device, range))
+        }
     };
     let base = devices.map(|(device, range)| BaseParts { device, range, interrupt });
 
     let (robot, mut loops) =
         Robot::new(Parts { limits, disabled: config.tools.disabled.clone(), clock, latch, arm, base });
+    loops.extend(guard.map(|guard| guard.supervise(robot.clone())));
     if let Some(simulator) = simulator.cloned() {
         let bell = Bell::default();
         loops.push(Loop::new("sim", &bell, move |now| simulator.step(now)));

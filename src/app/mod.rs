@@ -1,11 +1,20 @@
 //! The programs that the commands run, put together from the parts above.
 
 mod assembly;
+mod calibrate;
 mod demo;
+mod doctor;
+mod guard;
+mod hardware;
 mod serve;
+mod sim;
 mod stop;
 
 pub use assembly::{Assembly, assemble};
+pub use calibrate::{ArmTask, calibrate_arm, calibrate_car};
 pub use demo::demo;
+pub use doctor::doctor;
+pub use guard::guard;
 pub use serve::{ServeOptions, Server, serve};
+pub use sim::sim;
 pub use stop::stop;

@@ -91,11 +91,12 @@ impl Server {
 
     fn start_on(runtime: Runtime, options: ServeOptions) -> anyhow::Result<Self> {
         let ServeOptions { listen, folder, .. } = &options;
-        let config = Config::load(&options.config, &options.overrides)?;
+        let mut config = Config::load(&options.config, &options.overrides)?;
         ensure!(
             !options.go || config.is_simulated(),
             "--go is for the built-in simulator only; start without it, then run `reins go`"
         );
+        super::hardware::resolve(&mut config)?;
         let ownership = folder.own()?;
         let access = Access::new(*listen, &config.server, folder.ensure_operator_key()?)?;
         let listener = runtime.block_on(TcpListener::bind(listen));

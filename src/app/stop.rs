@@ -7,6 +7,7 @@ use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::hardware;
 use crate::client::Client;
 use crate::config::Config;
 use crate::model::{Caller, Clock, Code, Event, Happening, Refusal, Source, SteadyClock, Stop, shortened, timestamp};
@@ -63,13 +64,15 @@ fn stop_without_server(folder: &StateFolder, client: Option<&Client>, reason: &s
     stilled.map(|found| format!("stopped without a server: {found}, and only a person can clear this"))
 }
 
-fn stop_hardware(folder: &StateFolder, last_served: Option<Config>) -> anyhow::Result<&'static str> {
+fn stop_hardware(folder: &StateFolder, last_served: Option<Config>) -> anyhow::Result<String> {
+    let stilled = last_served.as_ref().and_then(hardware::make_safe).transpose()?;
+    let simulated = last_served.as_ref().is_none_or(Config::has_sim_driver);
     match last_served {
-        _ if folder.is_owned() => {
+        _ if simulated && folder.is_owned() => {
             bail!("it is latched, and the server will obey when it wakes, but its simulator is out of reach")
         }
-        Some(_) => Ok("the simulator ended with its server"),
-        None => Ok("no robot has been served from this state folder"),
+        Some(_) => Ok(stilled.unwrap_or_else(|| "the simulator ended with its server".into())),
+        None => Ok("no robot has been served from this state folder".into()),
     }
 }
 

@@ -16,9 +16,9 @@ pub struct Connection {
     /// The server's address, if it is not the state folder's. REINS_TOKEN gives its agent token
     #[arg(long, global = true)]
     url: Option<String>,
-    /// Changes nothing: answers are always JSON
+    /// Makes `doctor` print JSON, as the other commands always do
     #[arg(long, global = true, hide = true)]
-    json: bool,
+    pub json: bool,
 }
 
 /// A variable that is set to nothing counts as unset.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod connection;
+mod hardware;
 mod operator;
 mod tools;
 

@@ -29,6 +29,8 @@ pub enum OperatorCommand {
     Reset,
     /// Watch a scripted agent meet the safety core, on a simulator of its own
     Demo,
+    #[command(flatten)]
+    Hardware(super::hardware::HardwareCommand),
 }
 
 #[derive(Args)]
@@ -67,6 +69,7 @@ impl OperatorCommand {
             Self::Go { revoke: true, .. } => print("go", operate("revoke", json!({}))),
             Self::Go { minutes, .. } => print("go", operate("go", json!({"minutes": minutes}))),
             Self::Reset => print("reset", operate("reset", json!({}))),
+            Self::Hardware(command) => conclude(command.run(connection)),
             Self::Demo => conclude(app::demo()),
         }
     }

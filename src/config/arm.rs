@@ -1,5 +1,7 @@
 //! The `arm` section.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +24,7 @@ const SLOWEST_DPS: f64 = 5.0;
 pub enum ArmDriver {
     None,
     Sim,
+    Feetech,
     Ros,
 }
 
@@ -43,6 +46,11 @@ pub enum OnStop {
 pub struct ArmConfig {
     /// What moves the arm. Unset, it is `sim`, or `none` beside a real base.
     pub driver: Option<ArmDriver>,
+    /// The serial port of a `feetech` arm. Unset, it is the only USB serial port.
+    pub port: Option<PathBuf>,
+    /// LeRobot's calibration file, with which the servos must agree. Unset, it is looked for in
+    /// LeRobot's folders, and if there is none the calibration is read from the servos.
+    pub calibration: Option<PathBuf>,
     /// What a stop does once the arm holds: `release` turns torque off, so a raised arm sinks.
     pub on_stop: OnStop,
     /// The joints of a `ros` arm that is not an SO-101, without its gripper. Such an arm gets the
@@ -118,6 +126,8 @@ impl Default for ArmConfig {
     fn default() -> Self {
         Self {
             driver: None,
+            port: None,
+            calibration: None,
             on_stop: OnStop::Release,
             joints: Vec::new(),
             home_deg: vec![0.0, -90.0, 80.0, 50.0, 0.0],

@@ -16,13 +16,16 @@ use serde::{Deserialize, Serialize};
 pub use arm::{ArmConfig, ArmDriver};
 pub use base::{BaseConfig, BaseDriver};
 pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
-pub use yaml::{ConfigError, Override, Problem, Settings};
+pub use yaml::{ConfigError, Override, Problem, Settings, read_text};
 
 use crate::model::{Limits, ToolName};
 
 /// The configs that are built into the program, by name.
 pub const SHIPPED: &[(&str, &str)] = &[
     ("sim", include_str!("../../config/sim.yaml")),
+    ("so101", include_str!("../../config/so101.yaml")),
+    ("picarx", include_str!("../../config/picarx.yaml")),
+    ("so101-picarx", include_str!("../../config/so101-picarx.yaml")),
     ("ros-arm", include_str!("../../config/ros-arm.yaml")),
     ("ros-base", include_str!("../../config/ros-base.yaml")),
 ];
@@ -130,6 +133,11 @@ impl Config {
         !self.arm_driver().is_real() && !self.base_driver().is_real()
     }
 
+    /// The built-in simulator stands in for the arm or the base.
+    pub fn has_sim_driver(&self) -> bool {
+        self.arm_driver() == ArmDriver::Sim || self.base_driver() == BaseDriver::Sim
+    }
+
     /// Another ROS stack moves the arm or the base.
     pub fn has_ros_driver(&self) -> bool {
         self.arm_driver() == ArmDriver::Ros || self.base_driver() == BaseDriver::Ros
@@ -161,6 +169,13 @@ impl Settings for Config {
     }
 
     fn paths(&mut self) -> Vec<(&'static str, &mut Option<PathBuf>)> {
-        vec![("sim.world", &mut self.sim.world), ("sim.trace", &mut self.sim.trace)]
+        vec![
+            ("arm.port", &mut self.arm.port),
+            ("arm.calibration", &mut self.arm.calibration),
+            ("base.i2c", &mut self.base.i2c),
+            ("base.calibration", &mut self.base.calibration),
+            ("sim.world", &mut self.sim.world),
+            ("sim.trace", &mut self.sim.trace),
+        ]
     }
 }

@@ -1,5 +1,6 @@
 //! Reads a YAML file of settings, with overrides, and says where each mistake is.
 
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -81,12 +82,22 @@ pub fn schema_of<T: JsonSchema>() -> Value {
     settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 
+/// A file that a person may have saved: UTF-8 of at most 1 MiB, with or without a byte-order mark.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let mut file = std::fs::File::open(path)?.take((1 << 20) + 1);
+    let text = io::read_to_string(&mut file);
+    if file.limit() == 0 {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than 1 MiB"));
+    }
+    Ok(text?.trim_start_matches('\u{feff}').to_owned())
+}
+
 /// Reads the text that is shipped under `name`, or else the file of that name.
 pub fn load<T: Settings>(name: &Path, shipped: &[(&str, &str)], overrides: &[Override]) -> Result<T, ConfigError> {
     if let Some((name, text)) = shipped.iter().find(|(known, _)| name == Path::new(known)) {
         return parse(name, text, overrides);
     }
-    let text = std::fs::read_to_string(name).map_err(|error| {
+    let text = read_text(name).map_err(|error| {
         let names: Vec<&str> = shipped.iter().map(|(name, _)| *name).collect();
         ConfigError(format!(
             "cannot read {}: {error}. Give a UTF-8 YAML file, or one of: {}",

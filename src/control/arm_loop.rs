@@ -144,6 +144,10 @@ impl ArmLoop {
             self.obey(now, None);
         }
         let Some(job) = &mut self.job else { return Ok(state) };
+        // A process that was frozen during the read must not power an arm that has been released since.
+        if self.hub.clock.now() - now > STALE_AFTER {
+            return Err(DeviceError::Interrupted);
+        }
         match job.work.advance(now, self.device.as_mut(), self.planner.limits(), &state)? {
             Arrival::UnderWay => job.call.set_progress(job.work.progress()),
             Arrival::Blocked(reason) => self.fail(now, Code::Stuck, &reason, Torque::Keep),

@@ -2,6 +2,7 @@
 
 mod device;
 pub mod feetech;
+pub mod port;
 pub mod robot_hat;
 pub mod wire;
 

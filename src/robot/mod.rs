@@ -130,6 +130,19 @@ impl Robot {
         self.keeper.await_stop(call, epoch)
     }
 
+    /// Latches a stop for something that went wrong. The arm holds.
+    pub fn fault(&self, call: &Call, reason: &str) -> Ticket<Stilled> {
+        self.announce(call, Command::Stop { reason: reason.to_owned() });
+        let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, Torque::Keep);
+        self.keeper.await_stillness(call, epoch, "stopped: nothing is moving")
+    }
+
+    /// The car's loop has obeyed the latest stop or halt, whatever the arm and the disk have done.
+    pub fn is_car_still(&self) -> bool {
+        let epoch = self.with_gate(|gate| gate.standstill().epoch);
+        self.hub.base.stillness.lock().as_ref().is_some_and(|still| still.epoch >= epoch && still.failure.is_none())
+    }
+
     /// Ends all motion and holds the arm. It latches nothing, and GO stands.
     pub fn halt(&self, call: &Call) -> Ticket<Stilled> {
         self.announce(call, Command::Halt);

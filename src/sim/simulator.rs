@@ -11,7 +11,7 @@ use super::scene::Scene;
 use super::wires::{DirectionLine, EchoWire, I2cWire, ResetLine, SerialWire};
 use super::{Faults, Mishaps, Truth, World};
 use crate::config::Config;
-use crate::drivers::feetech::FeetechArm;
+use crate::drivers::feetech::{Calibration, FeetechArm};
 use crate::drivers::robot_hat::{Car, CarCalibration, HatWires, Ultrasonic};
 use crate::drivers::wire::{EchoTimer, Line, Serial};
 use crate::drivers::{ArmDevice, BaseDevice, DeviceError, Interrupt, RangeSensor};
@@ -60,6 +60,10 @@ impl Simulator {
         Box::new(EchoWire(self.clone()))
     }
 
+    pub fn arm_calibration() -> Result<Calibration, DeviceError> {
+        Calibration::new(super::arm::CALIBRATION)
+    }
+
     pub fn car_calibration() -> CarCalibration {
         CarCalibration { cliff_levels: Some(CLIFF_LEVELS), ..CarCalibration::default() }
     }
@@ -93,6 +97,10 @@ impl Simulator {
     /// The lines since the last call.
     pub fn take_recorded(&self) -> Vec<Truth> {
         self.scene().recorded.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    pub fn faults(&self) -> Faults {
+        self.scene().faults.clone()
     }
 
     /// The change lasts until the world file's next one, if there is any.

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -15,6 +15,11 @@ pub trait LatchStore: Send {
     fn load(&self) -> Option<Stop>;
     fn save(&self, stop: &Stop) -> io::Result<()>;
     fn clear(&self) -> io::Result<()>;
+
+    /// The file through which another process can latch a stop.
+    fn file(&self) -> Option<&Path> {
+        None
+    }
 }
 
 /// The file's existence is the latch, and its content only the reason. So it is written in place:
@@ -28,6 +33,10 @@ impl LatchFile {
 }
 
 impl LatchStore for LatchFile {
+    fn file(&self) -> Option<&Path> {
+        Some(&self.0)
+    }
+
     fn load(&self) -> Option<Stop> {
         if self.0.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
             return None;

@@ -51,7 +51,9 @@ fn failed(servo: Servo, clause: &str) -> DeviceError {
 fn check_settings(servo: Servo, settings: &Block) -> Result<(), DeviceError> {
     match (settings.get(register::MODEL), settings.get(register::MODE)) {
         (register::STS3215, 0) => Ok(()),
-        (register::STS3215, mode) => Err(failed(servo, &format!("is in mode {mode}, not 0; calibrate the arm"))),
+        (register::STS3215, mode) => {
+            Err(failed(servo, &format!("is in mode {mode}, not 0; run `reins calibrate arm`")))
+        }
         (model, _) => Err(failed(servo, &format!("is model {model}, not an STS3215 ({})", register::STS3215))),
     }
 }
@@ -123,6 +125,24 @@ impl FeetechArm {
         let values: Vec<_> = goals.iter().map(values).collect();
         let registers = [register::ACCELERATION, register::GOAL_POSITION, register::GOAL_TIME, register::GOAL_SPEED];
         self.bus.sync_write(registers, &values, priority)
+    }
+
+    /// Sends their holding goals to those that answered, adds these to `sent`, and gives the others.
+    fn hold_those(
+        &mut self,
+        servos: &[Servo],
+        blocks: &[Option<Block>],
+        sent: &mut Vec<(Servo, i32)>,
+    ) -> Result<Vec<Servo>, DeviceError> {
+        let goal = |(&servo, block): (&Servo, &Option<Block>)| {
+            let feedback = Feedback::from_block(block.as_ref()?);
+            self.holding_goal(servo, &feedback).filter(|&goal| goal != feedback.goal).map(|goal| (servo, goal))
+        };
+        let goals: Vec<_> = servos.iter().zip(blocks).filter_map(goal).collect();
+        let brisk: Vec<_> = goals.iter().map(|&(servo, goal)| (servo, goal.into(), HOLD_SPEED)).collect();
+        self.send_goals(&brisk, Priority::MakingSafe)?;
+        sent.extend(goals);
+        Ok(servos.iter().zip(blocks).filter(|(_, block)| block.is_none()).map(|(&servo, _)| servo).collect())
     }
 
     /// `None` for a servo that is best left as it is.
@@ -205,24 +225,32 @@ impl ArmDevice for FeetechArm {
     }
 
     fn hold(&mut self, _: Time) -> Result<(), DeviceError> {
-        // Read afresh: a servo may have gone limp by itself, and a goal would power it again.
-        let blocks = self.bus.read_those_present(&Servo::ALL, Feedback::REGISTERS, Priority::MakingSafe)?;
-        let goal = |(servo, block): (Servo, &Option<Block>)| {
-            let feedback = Feedback::from_block(block.as_ref()?);
-            self.holding_goal(servo, &feedback).filter(|&goal| goal != feedback.goal).map(|goal| (servo, goal))
-        };
-        let goals: Vec<_> = Servo::ALL.into_iter().zip(&blocks).filter_map(goal).collect();
         self.feedback = None;
-        let brisk: Vec<_> = goals.iter().map(|&(servo, goal)| (servo, goal.into(), HOLD_SPEED)).collect();
-        self.send_goals(&brisk, Priority::MakingSafe)?;
+        let mut goals = Vec::new();
+        // Read afresh: a servo may have gone limp by itself, and a goal would power it again.
+        // Each gets its goal as soon as it has answered, so that a dead one keeps no other moving.
+        let blocks = self.bus.read_once(&Servo::ALL, Feedback::REGISTERS, Priority::MakingSafe)?;
+        let mut silent = self.hold_those(&Servo::ALL, &blocks, &mut goals)?;
+        // In a sync read each servo waits for the one before, so the first to be silent is the suspect.
+        let suspect = usize::from(!silent.is_empty());
+        silent.rotate_left(suspect);
+        for servo in std::mem::take(&mut silent) {
+            let block = self.bus.read_once(&[servo], Feedback::REGISTERS, Priority::MakingSafe)?;
+            silent.extend(self.hold_those(&[servo], &block, &mut goals)?);
+        }
+        let confirmed =
+            self.bus.write_confirmed(register::GOAL_POSITION, &std::mem::take(&mut goals), Priority::MakingSafe);
+        silent.sort_by_key(|servo| servo.id());
+        let blocks = self.bus.read_those_present(&silent, Feedback::REGISTERS, Priority::MakingSafe)?;
+        self.hold_those(&silent, &blocks, &mut goals)?;
         self.bus.write_confirmed(register::GOAL_POSITION, &goals, Priority::MakingSafe)?;
-        require_all(&Servo::ALL, &blocks)?;
+        confirmed.and(require_all(&silent, &blocks))?;
         self.following = None;
         Ok(())
     }
 
     fn release(&mut self, _: Time) -> Result<(), DeviceError> {
         (self.feedback, self.following) = (None, None);
-        self.bus.write_confirmed(register::TORQUE_ENABLE, &Servo::ALL.map(|servo| (servo, 0)), Priority::MakingSafe)
+        self.bus.release_all()
     }
 }

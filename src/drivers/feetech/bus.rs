@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Servo;
 use super::packet::{self, BROADCAST, Decoder, Packet};
-use super::register::Register;
+use super::register::{Register, TORQUE_ENABLE};
 use crate::drivers::wire::Serial;
 use crate::drivers::{DeviceError, Interrupt};
 
@@ -84,33 +84,49 @@ impl Bus {
     pub fn read_those_present(
         &mut self,
         servos: &[Servo],
+        registers: [Register; 2],
+        priority: Priority,
+    ) -> Result<Vec<Option<Block>>, DeviceError> {
+        let mut blocks = self.read_once(servos, registers, priority)?;
+        let sync_read_failed = servos.len() > 1 && blocks.iter().all(Option::is_none);
+        // A single servo has just had its first try.
+        let mut tries = TRIES - usize::from(servos.len() == 1);
+        for (servo, block) in servos.iter().zip(&mut blocks).filter(|(_, block)| block.is_none()) {
+            for _ in 0..tries {
+                *block = self.read_once(&[*servo], registers, priority)?.pop().flatten();
+                if block.is_some() {
+                    break;
+                }
+            }
+            // Once one servo is gone the others get less patience, so a dead bus is known soon.
+            tries = if block.is_some() { tries } else { 2 };
+        }
+        if sync_read_failed && blocks.iter().any(Option::is_some) {
+            self.failed_sync_reads = self.failed_sync_reads.saturating_add(1);
+        }
+        Ok(blocks)
+    }
+
+    /// One exchange at most, and no retry.
+    pub fn read_once(
+        &mut self,
+        servos: &[Servo],
         [first, last]: [Register; 2],
         priority: Priority,
     ) -> Result<Vec<Option<Block>>, DeviceError> {
         let span = [first.address, last.end() - first.address];
-        let size = usize::from(span[1]);
         let ids: Vec<u8> = servos.iter().map(|servo| servo.id()).collect();
-        let mut replies = Vec::new();
-        // Some firmware never answers a sync read. Waiting for it each time would halve the loop's rate.
-        if ids.len() > 1 && self.failed_sync_reads < 2 * TRIES {
-            let request = Packet::new(BROADCAST, packet::SYNC_READ, [&span[..], &ids].concat());
-            replies = self.exchange(&request, &ids, size, priority)?;
-            if !replies.is_empty() {
-                self.failed_sync_reads = 0;
+        let request = match ids[..] {
+            [id] => Packet::new(id, packet::READ, span),
+            [_, ..] if self.failed_sync_reads < 2 * TRIES => {
+                Packet::new(BROADCAST, packet::SYNC_READ, [&span[..], &ids].concat())
             }
-        }
-        let sync_read_failed = ids.len() > 1 && replies.is_empty();
-        let mut tries = TRIES;
-        for &id in &ids {
-            if replies.iter().all(|reply| reply.id != id) {
-                let reply = self.ask(&Packet::new(id, packet::READ, span), size, tries, priority)?;
-                // Once one servo is gone the others get less patience, so a dead bus is known soon.
-                tries = if reply.is_some() { tries } else { 2 };
-                replies.extend(reply);
-            }
-        }
-        if sync_read_failed && !replies.is_empty() {
-            self.failed_sync_reads = self.failed_sync_reads.saturating_add(1);
+            // Some firmware never answers a sync read. Waiting for it each time would halve the loop's rate.
+            _ => return Ok(vec![None; ids.len()]),
+        };
+        let mut replies = self.exchange(&request, &ids, span[1].into(), priority)?;
+        if ids.len() > 1 && !replies.is_empty() {
+            self.failed_sync_reads = 0;
         }
         let block = |id: &u8| {
             let reply = replies.swap_remove(replies.iter().position(|reply| reply.id == *id)?);
@@ -122,8 +138,13 @@ impl Bus {
     /// Writes one register of the servo with any ID, EEPROM included, and waits for its reply.
     pub fn write(&mut self, id: u8, register: Register, value: i32) -> Result<(), DeviceError> {
         let data: Vec<u8> = [register.address].into_iter().chain(register.encode(value)).collect();
-        let reply = self.ask(&Packet::new(id, packet::WRITE, data), 0, TRIES, Priority::Routine)?;
-        reply.map(drop).ok_or_else(|| DeviceError::Failed(format!("servo {id} does not answer")))
+        let request = Packet::new(id, packet::WRITE, data);
+        for _ in 0..TRIES {
+            if !self.exchange(&request, &[id], 0, Priority::Routine)?.is_empty() {
+                return Ok(());
+            }
+        }
+        Err(DeviceError::Failed(format!("servo {id} does not answer")))
     }
 
     /// Writes adjoining registers of several servos in one packet. Nothing confirms it.
@@ -172,23 +193,13 @@ impl Bus {
         }
     }
 
-    fn give_way(&self, priority: Priority) -> Result<(), DeviceError> {
-        if priority == Priority::Routine { self.interrupt.check() } else { Ok(()) }
+    /// Turns all torque off, and reads that back.
+    pub fn release_all(&mut self) -> Result<(), DeviceError> {
+        self.write_confirmed(TORQUE_ENABLE, &Servo::ALL.map(|servo| (servo, 0)), Priority::MakingSafe)
     }
 
-    fn ask(
-        &mut self,
-        request: &Packet,
-        size: usize,
-        tries: usize,
-        priority: Priority,
-    ) -> Result<Option<Packet>, DeviceError> {
-        for _ in 0..tries {
-            if let Some(reply) = self.exchange(request, &[request.id], size, priority)?.pop() {
-                return Ok(Some(reply));
-            }
-        }
-        Ok(None)
+    fn give_way(&self, priority: Priority) -> Result<(), DeviceError> {
+        if priority == Priority::Routine { self.interrupt.check() } else { Ok(()) }
     }
 
     /// Sends a request, and collects one reply of `size` bytes from each of `ids`, which answer in order.

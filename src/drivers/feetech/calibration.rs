@@ -25,7 +25,7 @@ impl ServoCalibration {
     /// LeRobot divides a turn by 4095, not 4096, and owners' poses are in its degrees.
     pub const RADIANS_PER_TICK: f64 = TAU / 4095.0;
 
-    pub(super) fn stored_in(settings: &Block) -> Self {
+    pub fn stored_in(settings: &Block) -> Self {
         Self {
             homing_offset: settings.get(register::HOMING_OFFSET),
             range_min: settings.get(register::MIN_POSITION),
@@ -35,6 +35,10 @@ impl ServoCalibration {
 
     pub fn span(self) -> f64 {
         f64::from(self.range_max - self.range_min)
+    }
+
+    pub fn is_swept(self) -> bool {
+        self.range_max.saturating_sub(self.range_min) >= LEAST_SWEEP
     }
 
     fn middle(self) -> f64 {
@@ -84,7 +88,7 @@ impl Calibration {
                 _ => continue,
             };
             return Err(DeviceError::Failed(format!(
-                "{} has the range {range_min} to {range_max} ticks, so {fault}; calibrate the arm",
+                "{} has the range {range_min} to {range_max} ticks, so {fault}; run `reins calibrate arm`",
                 servo.label()
             )));
         }

@@ -3,6 +3,7 @@
 mod arm;
 mod bus;
 mod calibration;
+pub mod calibration_file;
 mod feedback;
 pub mod packet;
 pub mod register;
@@ -10,7 +11,7 @@ mod servo;
 mod tracking;
 
 pub use arm::FeetechArm;
-pub use bus::{Bus, Priority};
+pub use bus::{Block, Bus, Priority};
 pub use calibration::{Calibration, ServoCalibration};
 pub use feedback::Feedback;
 pub use servo::Servo;

@@ -75,8 +75,7 @@ impl Car {
 
     /// A HAT that is stuck goes on driving. A reset frees it, and itself cuts every output.
     fn stop_wheels(&mut self) -> Result<(), DeviceError> {
-        // Twice, as the vendor does: the HAT can acknowledge a command and yet miss it.
-        if self.mcu.zero_motors().and_then(|()| self.mcu.zero_motors()).is_ok() {
+        if self.mcu.zero_motors_twice().is_ok() {
             return Ok(());
         }
         self.timers_set = false;

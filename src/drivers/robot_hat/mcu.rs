@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::protocol::{ADC, FULL_SCALE, MOTORS, PERIOD, PRESCALER, PULSE, TIMERS};
+use super::protocol::{ADC, FULL_SCALE, GRAYSCALE, GRAYSCALE_AFTER_RESET, MOTORS, PERIOD, PRESCALER, PULSE, TIMERS};
 use crate::drivers::wire::I2c;
 use crate::drivers::{DeviceError, Interrupt};
 
@@ -30,6 +30,11 @@ impl Mcu {
         left.and(right)
     }
 
+    /// As the vendor does: the HAT can acknowledge a command and yet miss it.
+    pub fn zero_motors_twice(&mut self) -> Result<(), DeviceError> {
+        self.zero_motors().and_then(|()| self.zero_motors())
+    }
+
     pub fn set_timers(&mut self) -> Result<(), DeviceError> {
         TIMERS.iter().try_for_each(|&(timer, prescaler)| {
             self.retry(true, |wire| command(wire, PERIOD + timer, FULL_SCALE))?;
@@ -50,6 +55,13 @@ impl Mcu {
                 reading => Err(io::Error::other(format!("its ADC gave {reading}, which is over {FULL_SCALE}"))),
             }
         })
+    }
+
+    /// Left, middle and right. `None` while any still gives what it does after a reset.
+    pub fn grayscale(&mut self) -> Result<Option<[u16; 3]>, DeviceError> {
+        let [left, middle, right] = GRAYSCALE.map(|input| self.read_adc(input));
+        let floor = [left?, middle?, right?];
+        Ok(floor.iter().zip(GRAYSCALE_AFTER_RESET).all(|(&reading, unset)| reading != unset).then_some(floor))
     }
 
     fn retry<T>(

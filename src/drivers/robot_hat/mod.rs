@@ -1,5 +1,6 @@
 //! The PiCar-X: a SunFounder Robot HAT v4, and an HC-SR04 ultrasonic sensor.
 
+pub mod calibration_file;
 mod car;
 mod mcu;
 pub mod protocol;

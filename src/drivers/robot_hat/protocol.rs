@@ -24,6 +24,12 @@ pub const MOTORS: [u8; 2] = [13, 12];
 /// The level of each direction line that drives forward. The motors are mounted back to back.
 pub const FORWARD_LEVELS: [bool; 2] = [false, true];
 
+/// GPIO numbers are Broadcom's.
+pub const DIRECTION_GPIOS: [u8; 2] = [23, 24];
+pub const RESET_GPIO: u8 = 5;
+pub const TRIGGER_GPIO: u8 = 27;
+pub const ECHO_GPIO: u8 = 22;
+
 pub const GRAYSCALE: [u8; 3] = [0, 1, 2];
 pub const BATTERY: u8 = 4;
 /// 3.3 V at full scale, behind a divider of 3.

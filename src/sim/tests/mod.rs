@@ -4,6 +4,7 @@ mod arm;
 mod bus;
 mod car;
 mod hat;
+mod hold;
 mod sag;
 mod servo;
 mod trace;

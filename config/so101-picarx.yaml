@@ -1,0 +1,5 @@
+# An SO-101 and a PiCar-X on one Raspberry Pi. See docs/so101.md and docs/picarx.md.
+arm:
+  driver: feetech
+base:
+  driver: robot_hat

@@ -1,0 +1,158 @@
+//! Calibrates an SO-101 the way LeRobot does. Nothing else in reins writes a servo's EEPROM.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+
+use super::{Draft, Person, Terminal};
+use crate::app::hardware::arm_port;
+use crate::config::{ArmDriver, Config};
+use crate::drivers::Interrupt;
+use crate::drivers::feetech::register::{self, Register, TICKS_PER_TURN, phase};
+use crate::drivers::feetech::{Bus, Calibration, Priority, Servo, ServoCalibration, calibration_file};
+use crate::drivers::port::ArmPort;
+
+/// What a joint reads in the middle of its range. Neither end is then near the encoder's wrap.
+const MIDDLE: i32 = 2047;
+const SWEEP_PERIOD: Duration = Duration::from_millis(20);
+/// Servo IDs above this are not looked for, which keeps a search to a few seconds.
+const HIGHEST_ID: u8 = 20;
+
+pub enum ArmTask {
+    /// Measure the ranges, and save them under this LeRobot robot id.
+    Sweep { id: String },
+    /// Store a file's calibration in the servos.
+    Restore(PathBuf),
+    /// Give new servos their IDs.
+    Number,
+}
+
+pub fn calibrate_arm(config: &Config, task: ArmTask) -> anyhow::Result<()> {
+    ensure!(config.arm_driver() == ArmDriver::Feetech, "this config has no real arm; try --config so101");
+    let bus = &mut Bus::open(Box::new(ArmPort::open(&arm_port(&config.arm)?)?), Interrupt::default())?;
+    let person = &mut Terminal::open();
+    match task {
+        ArmTask::Number => return number(bus, person),
+        ArmTask::Restore(file) => {
+            let calibration = calibration_file::load(&file)?;
+            go_limp(bus, person)?;
+            store(bus, &calibration)?;
+        }
+        ArmTask::Sweep { id } => {
+            ensure!(!id.is_empty() && !id.contains('/'), "--id is a name such as my_arm, not a path");
+            let usual = || Some(calibration_file::path_for(&calibration_file::root(std::env::var_os)?, &id));
+            let path = config.arm.calibration.clone().or_else(usual);
+            let draft = Draft::begin(&path.context("there is no home folder; set arm.calibration")?)?;
+            let calibration = sweep(bus, person)?;
+            draft.finish(&calibration_file::to_text(&calibration)?, person)?;
+            store(bus, &calibration)?;
+        }
+    }
+    person.tell("The servos have stored the calibration. Check it with `reins doctor --config so101`.");
+    Ok(())
+}
+
+fn read_all(bus: &mut Bus, register: Register) -> anyhow::Result<[i32; 6]> {
+    let blocks = bus.read(&Servo::ALL, [register; 2], Priority::Routine)?;
+    Ok(std::array::from_fn(|index| blocks[index].get(register)))
+}
+
+fn go_limp(bus: &mut Bus, person: &mut impl Person) -> anyhow::Result<()> {
+    let models = read_all(bus, register::MODEL).context("new servos need `reins calibrate arm --set-ids` first")?;
+    if let Some((servo, model)) = Servo::ALL.into_iter().zip(models).find(|&(_, model)| model != register::STS3215) {
+        bail!("{} is model {model}, not an STS3215", servo.label());
+    }
+    person.ask("Hold the arm, because it is about to go limp. Then press Enter.")?;
+    Ok(bus.release_all()?)
+}
+
+/// Writes no EEPROM, so a dialogue that is broken off leaves the old calibration whole.
+pub(super) fn sweep(bus: &mut Bus, person: &mut impl Person) -> anyhow::Result<Calibration> {
+    go_limp(bus, person)?;
+    let old_offsets = read_all(bus, register::HOMING_OFFSET)?;
+    let encoders = |bus: &mut Bus| -> anyhow::Result<[i32; 6]> {
+        let positions = read_all(bus, register::POSITION)?;
+        Ok(std::array::from_fn(|index| (positions[index] + old_offsets[index]).rem_euclid(TICKS_PER_TURN)))
+    };
+    person.ask(
+        "Put every joint in the middle of its range: upper arm upright, forearm and gripper level and \
+         pointing forward, the moving jaw on top. Then press Enter.",
+    )?;
+    let middle = |encoder: i32| ServoCalibration {
+        homing_offset: (encoder - MIDDLE).min(MIDDLE),
+        range_min: MIDDLE,
+        range_max: MIDDLE,
+    };
+    let mut servos = encoders(bus)?.map(middle);
+    let roll = &mut servos[Servo::WristRoll.index()];
+    (roll.range_min, roll.range_max) = (0, TICKS_PER_TURN - 1);
+    person.tell("Move each joint but wrist_roll gently to both its ends, the gripper too. Then press Enter.");
+    loop {
+        let done = person.listen(SWEEP_PERIOD)?.is_some();
+        for (servo, encoder) in servos.iter_mut().zip(encoders(bus)?) {
+            let position = (encoder - servo.homing_offset).rem_euclid(TICKS_PER_TURN);
+            (servo.range_min, servo.range_max) = (servo.range_min.min(position), servo.range_max.max(position));
+        }
+        if !done {
+            continue;
+        }
+        let Some(unswept) = Servo::ALL.into_iter().find(|servo| !servos[servo.index()].is_swept()) else { break };
+        person.tell(&format!("{unswept} has hardly moved. Move it to both its ends, then press Enter."));
+    }
+    let calibration = Calibration::new(servos)?;
+    for servo in Servo::ALL {
+        let travel = calibration[servo].span() * ServoCalibration::RADIANS_PER_TICK;
+        person.tell(&format!("  {:<13} travels {:.0}°", servo.to_string(), travel.to_degrees()));
+    }
+    Ok(calibration)
+}
+
+pub(super) fn store(bus: &mut Bus, calibration: &Calibration) -> anyhow::Result<()> {
+    // A powered servo would leap when its offset changes.
+    bus.release_all()?;
+    let phases = read_all(bus, register::PHASE)?;
+    let mut write = |register, value: &dyn Fn(Servo) -> i32| {
+        bus.write_confirmed(register, &Servo::ALL.map(|servo| (servo, value(servo))), Priority::Routine)
+    };
+    write(register::LOCK, &|_| 0)?;
+    let written = write(register::MODE, &|_| 0)
+        .and_then(|()| write(register::PHASE, &|servo| phases[servo.index()] & !phase::MULTI_TURN))
+        .and_then(|()| write(register::HOMING_OFFSET, &|servo| calibration[servo].homing_offset))
+        .and_then(|()| write(register::MIN_POSITION, &|servo| calibration[servo].range_min))
+        .and_then(|()| write(register::MAX_POSITION, &|servo| calibration[servo].range_max));
+    let locked = write(register::LOCK, &|_| 1);
+    written.and(locked).context("the servos have stored only part of it; finish with `reins calibrate arm --from FILE`")
+}
+
+fn answers(bus: &mut Bus, id: u8) -> anyhow::Result<bool> {
+    Ok(bus.ping(id)?.is_some() || bus.ping(id)?.is_some() || bus.ping(id)?.is_some())
+}
+
+/// New servos all have ID 1, so they can be told apart only one at a time.
+pub(super) fn number(bus: &mut Bus, person: &mut impl Person) -> anyhow::Result<()> {
+    for servo in Servo::ALL.into_iter().rev() {
+        let mut question = format!("Connect the board to the {servo} servo alone. Then press Enter.");
+        let old = loop {
+            person.ask(&question)?;
+            let mut found = Vec::new();
+            for id in 0..=HIGHEST_ID {
+                found.extend(answers(bus, id)?.then_some(id));
+            }
+            question = match found[..] {
+                [only] => break only,
+                [] => "No servo answers clearly. Check the power, and that just one is connected. Press Enter.".into(),
+                _ => format!("Servos {found:?} answer. Leave only {servo} connected, then press Enter."),
+            };
+        };
+        if old != servo.id() {
+            bus.write(old, register::LOCK, 0)?;
+            // The reply may come under either ID. The next write shows whether the new one took.
+            let _ = bus.write(old, register::ID, servo.id().into());
+            bus.write(servo.id(), register::LOCK, 1)?;
+        }
+        person.tell(&format!("{servo} is now servo {}.", servo.id()));
+    }
+    person.tell("Chain all six together, then run `reins calibrate arm`.");
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! `reins calibrate`: a dialogue that finds what differs from one robot to the next.
+
+mod arm;
+mod car;
+#[cfg(test)]
+mod tests;
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use tempfile::NamedTempFile;
+
+pub use arm::{ArmTask, calibrate_arm};
+pub use car::calibrate_car;
+
+use crate::model::Range;
+
+/// Whoever stands at the robot.
+trait Person {
+    fn tell(&mut self, text: &str);
+
+    /// Their next line, if they finish one within `patience`.
+    fn listen(&mut self, patience: Duration) -> anyhow::Result<Option<String>>;
+
+    fn ask(&mut self, question: &str) -> anyhow::Result<String> {
+        self.tell(question);
+        loop {
+            if let Some(line) = self.listen(Duration::from_secs(60))? {
+                return Ok(line.trim().to_lowercase());
+            }
+        }
+    }
+
+    /// Asks until `read` makes sense of the answer.
+    fn ask_for<T>(&mut self, question: &str, read: impl Fn(&str) -> Result<T, String>) -> anyhow::Result<T> {
+        let mut answer = read(&self.ask(question)?);
+        loop {
+            match answer {
+                Ok(value) => return Ok(value),
+                Err(hint) => answer = read(&self.ask(&hint)?),
+            }
+        }
+    }
+
+    fn agrees(&mut self, question: &str) -> anyhow::Result<bool> {
+        self.ask_for(&format!("{question} [y/n]"), |answer| match answer {
+            "y" | "yes" => Ok(true),
+            "n" | "no" => Ok(false),
+            _ => Err("Type y or n.".into()),
+        })
+    }
+
+    /// `None` for an empty line.
+    fn ask_number(&mut self, question: &str, range: Range) -> anyhow::Result<Option<f64>> {
+        self.ask_for(question, |answer| match answer.parse() {
+            _ if answer.is_empty() => Ok(None),
+            Ok(number) if range.contains(number) => Ok(Some(number)),
+            _ => Err(format!("Type a number in the {range}, with a point for decimals.")),
+        })
+    }
+}
+
+struct Terminal(Receiver<String>);
+
+impl Terminal {
+    fn open() -> Self {
+        let (lines, typed) = mpsc::sync_channel(0);
+        std::thread::spawn(move || io::stdin().lines().map_while(Result::ok).try_for_each(|line| lines.send(line)));
+        Self(typed)
+    }
+}
+
+impl Person for Terminal {
+    fn tell(&mut self, text: &str) {
+        // With nobody to read, nobody answers either.
+        let _ = writeln!(io::stdout(), "{text}");
+    }
+
+    fn listen(&mut self, patience: Duration) -> anyhow::Result<Option<String>> {
+        match self.0.recv_timeout(patience) {
+            Err(RecvTimeoutError::Disconnected) => bail!("the input ended before the calibration did"),
+            heard => Ok(heard.ok()),
+        }
+    }
+}
+
+/// A file that is to be replaced whole. Made first, so that nobody works through the dialogue in vain.
+struct Draft {
+    file: NamedTempFile,
+    path: PathBuf,
+}
+
+impl Draft {
+    fn begin(path: &Path) -> anyhow::Result<Self> {
+        let begin = || -> io::Result<Self> {
+            let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+            fs::create_dir_all(folder)?;
+            let file = NamedTempFile::new_in(folder)?;
+            let permissions = path.metadata().map_or(Permissions::from_mode(0o644), |old| old.permissions());
+            file.as_file().set_permissions(permissions)?;
+            Ok(Self { file, path })
+        };
+        begin().with_context(|| format!("cannot write {}; make its folder writable, or name another", path.display()))
+    }
+
+    fn finish(mut self, text: &str, person: &mut impl Person) -> anyhow::Result<()> {
+        let written = self.file.write_all(text.as_bytes()).and_then(|()| self.file.as_file().sync_all());
+        let saved = written.and_then(|()| Ok(self.file.persist(&self.path)?));
+        saved.with_context(|| format!("cannot write {}, which should hold:\n{text}", self.path.display()))?;
+        person.tell(&format!("Saved {}", self.path.display()));
+        Ok(())
+    }
+}

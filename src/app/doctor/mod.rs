@@ -1,0 +1,157 @@
+//! `reins doctor`: looks the robot over, moves nothing, and gives each failure its cure.
+
+mod arm;
+mod car;
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::hardware;
+use crate::config::{ArmDriver, BaseDriver, Config};
+use crate::drivers::port::{ArmPort, HatPort};
+use crate::drivers::robot_hat::HatWires;
+use crate::model::{SteadyClock, timestamp};
+use crate::sim::{Simulator, World};
+use crate::store::{LatchStore, StateFolder};
+
+#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    #[strum(to_string = "ok")]
+    Ok,
+    #[strum(to_string = "warn")]
+    Warning,
+    #[strum(to_string = "FAIL")]
+    Failure,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    check: String,
+    verdict: Verdict,
+    message: String,
+}
+
+#[derive(Default)]
+struct Report(Vec<Finding>);
+
+impl Report {
+    fn add(&mut self, check: &str, verdict: Verdict, message: impl Into<String>) {
+        self.0.push(Finding { check: check.to_owned(), verdict, message: message.into() });
+    }
+
+    /// Notes a failure, and passes a success on in silence.
+    fn need<T>(&mut self, check: &str, result: Result<T, impl Into<anyhow::Error>>) -> Option<T> {
+        result.map_err(|error| self.add(check, Verdict::Failure, format!("{:#}", error.into()))).ok()
+    }
+
+    fn check(&mut self, check: &str, result: anyhow::Result<String>) {
+        if let Some(message) = self.need(check, result) {
+            self.add(check, Verdict::Ok, message);
+        }
+    }
+}
+
+/// `origin` says in words which config this is.
+pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder, as_json: bool) -> anyhow::Result<()> {
+    let mut report = Report::default();
+    if let Some(config) = report.need("config", config) {
+        report.add("config", Verdict::Ok, origin);
+        examine_devices(&mut report, &config);
+        examine_ros(&mut report, &config);
+    }
+    if let Some(stop) = folder.latch().load() {
+        let message = format!("a stop is latched: {:?}. Start the server, then run `reins reset`", stop.reason);
+        report.add("latch", Verdict::Warning, message);
+    }
+    let failures = report.0.iter().filter(|finding| finding.verdict == Verdict::Failure).count();
+    let text = if as_json {
+        let ts = timestamp(SystemTime::now());
+        format!("{}\n", json!({"ok": failures == 0, "cmd": "doctor", "ts": ts, "checks": report.0}))
+    } else {
+        let line = |Finding { check, verdict, message }: &Finding| format!("{verdict:<4}  {check:<15} {message}\n");
+        report.0.iter().map(line).collect()
+    };
+    // The exit code still tells, if nobody reads the lines.
+    let _ = io::stdout().write_all(text.as_bytes());
+    anyhow::ensure!(failures == 0, "{failures} of {} checks failed", report.0.len());
+    Ok(())
+}
+
+fn examine_devices(report: &mut Report, config: &Config) {
+    if config.arm_driver() == ArmDriver::Feetech {
+        let opened = hardware::arm_port(&config.arm).and_then(|path| Ok((ArmPort::open(&path)?, path)));
+        if let Some((port, path)) = report.need("arm port", opened) {
+            report.add("arm port", Verdict::Ok, path.display().to_string());
+            arm::examine(report, Box::new(port), &config.arm, |stored| {
+                hardware::check_calibration(&config.arm, stored)
+            });
+        }
+    }
+    if config.base_driver() != BaseDriver::None {
+        let lowered = config.base.clone().lower_limits(|name| std::env::var(name).ok());
+        report.need("limits", lowered.map_err(anyhow::Error::msg));
+    }
+    if config.base_driver() == BaseDriver::RobotHat {
+        examine_real_car(report, config);
+    }
+    let (arm, car) = (config.arm_driver() == ArmDriver::Sim, config.base_driver() == BaseDriver::Sim);
+    let Some(sim) = (arm || car).then(|| report.need("simulator", simulator(config))).flatten() else { return };
+    report.add("simulator", Verdict::Ok, "what follows is simulated. For a real robot, add --config so101 or picarx");
+    if arm {
+        arm::examine(report, sim.serial(), &config.arm, |_| Ok("the simulator's own".into()));
+    }
+    if car {
+        let HatWires { i2c, .. } = sim.hat_wires();
+        car::examine_hat(report, i2c, Some(&Simulator::car_calibration()));
+        car::examine_ultrasonic(report, sim.echo_timer());
+    }
+}
+
+fn simulator(config: &Config) -> anyhow::Result<Simulator> {
+    let mut untraced = config.clone();
+    untraced.sim.trace = None;
+    Ok(Simulator::new(World::load(config.sim.world.as_deref())?, &untraced, Arc::new(SteadyClock))?)
+}
+
+fn examine_real_car(report: &mut Report, config: &Config) {
+    let file = report.need("car calibration", hardware::car_file(&config.base));
+    let opened = HatPort::at(config.base.i2c()).and_then(|hat| Ok((hat.lock()?, hat.i2c()?, hat)));
+    let Some((_lock, i2c, hat)) = report.need("i2c", opened) else { return };
+    report.add("i2c", Verdict::Ok, config.base.i2c().display().to_string());
+    car::examine_hat(report, i2c, file.as_ref().map(|file| &file.calibration));
+    let lines = hat.reset_line().and_then(|_| hat.direction_lines()).and_then(|_| hat.echo_timer());
+    if let Some(echo_timer) = report.need("gpio", lines) {
+        report.add("gpio", Verdict::Ok, "the HAT's lines are free");
+        car::examine_ultrasonic(report, echo_timer);
+    }
+}
+
+fn examine_ros(report: &mut Report, config: &Config) {
+    let needed = config.arm_driver() == ArmDriver::Ros || config.base_driver() == BaseDriver::Ros;
+    let without = |why: &str| {
+        anyhow::ensure!(!needed, "this config drives a robot through ROS, but {why}");
+        Ok(format!("not used: {why}"))
+    };
+    let started = match start_ros(config.ros.enabled) {
+        Some(started) => started,
+        None if config.ros.enabled => without("this build has no ROS; colcon and scripts/run make one that has"),
+        None => without("ros.enabled is false"),
+    };
+    report.check("ros", started);
+}
+
+#[cfg(feature = "ros")]
+fn start_ros(enabled: bool) -> Option<anyhow::Result<String>> {
+    let domain = std::env::var("ROS_DOMAIN_ID").unwrap_or_else(|_| "0".into());
+    enabled.then(|| Ok(crate::ros::context::start().map(|_| format!("starts, in domain {domain}"))?))
+}
+
+#[cfg(not(feature = "ros"))]
+fn start_ros(_: bool) -> Option<anyhow::Result<String>> {
+    None
+}

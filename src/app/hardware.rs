@@ -1,0 +1,125 @@
+//! Finds and opens the real devices that a config names, and makes them safe without a server.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+
+use super::guard::Guard;
+use crate::config::{ArmConfig, ArmDriver, BaseConfig, BaseDriver, Config};
+use crate::drivers::feetech::{Bus, Calibration, FeetechArm, Priority, Servo, calibration_file, register};
+use crate::drivers::port::{ArmPort, HatPort, find_arm_port};
+use crate::drivers::robot_hat::calibration_file::{CarFile, usual_path};
+use crate::drivers::robot_hat::{Car, HatWires, Mcu, Ultrasonic};
+use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
+use crate::model::BaseLimits;
+
+pub const NO_CLIFF_SENSING: &str = "cliff sensing is off, so keep the car off tables and away from stairs. \
+    Run `reins calibrate car` to turn it on";
+/// The gripper's whole stroke takes a second, and it finishes that by itself.
+const REST_PATIENCE: Duration = Duration::from_millis(1500);
+
+/// Settles what the config leaves to this machine, so that a stop from any folder finds the same devices.
+pub fn resolve(config: &mut Config) -> anyhow::Result<()> {
+    if config.base_driver() != BaseDriver::None {
+        config.base.lower_limits(|name| std::env::var(name).ok()).map_err(anyhow::Error::msg)?;
+    }
+    if config.arm_driver() == ArmDriver::Feetech {
+        config.arm.port = Some(std::path::absolute(arm_port(&config.arm)?)?);
+    }
+    if config.base_driver() == BaseDriver::RobotHat {
+        config.base.i2c = Some(std::path::absolute(config.base.i2c())?);
+        let file = car_file(&config.base)?;
+        if let Some(measured) = file.scale() {
+            config.base.adopt_speeds(measured);
+        }
+        if file.calibration.cliff_levels.is_none() {
+            tracing::warn!("{NO_CLIFF_SENSING}");
+        }
+    }
+    Ok(())
+}
+
+pub fn arm_port(arm: &ArmConfig) -> std::io::Result<PathBuf> {
+    arm.port.clone().map_or_else(find_arm_port, Ok)
+}
+
+/// Holds what the servos store against the owner's file, and says where the calibration is from.
+pub fn check_calibration(arm: &ArmConfig, stored: &Calibration) -> anyhow::Result<String> {
+    let files = match &arm.calibration {
+        Some(named) => vec![named.clone()],
+        None => calibration_file::root(std::env::var_os).map_or(Vec::new(), |root| calibration_file::found_in(&root)),
+    };
+    Ok(match calibration_file::agreeing(&files, stored)? {
+        Some(file) => format!("the servos agree with {}", file.display()),
+        None => "read from the servos".to_owned(),
+    })
+}
+
+pub fn open_arm(arm: &ArmConfig, interrupt: Interrupt) -> anyhow::Result<Box<dyn ArmDevice>> {
+    let port = arm_port(arm)?;
+    let device = FeetechArm::open(Box::new(ArmPort::open(&port)?), interrupt)?;
+    let origin = check_calibration(arm, device.calibration())?;
+    tracing::info!("the arm is on {}; its calibration: {origin}", port.display());
+    Ok(Box::new(device))
+}
+
+/// A file that the config names must exist. The usual one need not.
+pub fn car_file(base: &BaseConfig) -> anyhow::Result<CarFile> {
+    let path = base.calibration.clone().or_else(|| Some(usual_path()).filter(|usual| usual.exists()));
+    path.map_or_else(|| Ok(CarFile::default()), |path| CarFile::load(&path))
+}
+
+/// `latch` is where the guard leaves a stop if this process dies while the wheels turn.
+pub fn open_car(
+    base: &BaseConfig,
+    limits: &BaseLimits,
+    interrupt: Interrupt,
+    latch: Option<&Path>,
+) -> anyhow::Result<(Box<dyn BaseDevice>, Box<dyn RangeSensor>, Guard)> {
+    let calibration = car_file(base)?.calibration;
+    let hat = HatPort::at(base.i2c())?;
+    let lock = hat.lock()?;
+    // Taking the direction lines could turn round wheels that a killed program left running.
+    let _tried_again_below = Mcu::new(hat.i2c()?, interrupt.clone()).zero_motors();
+    let wires = HatWires { i2c: hat.i2c()?, directions: hat.direction_lines()?, reset: hat.reset_line()? };
+    let car = Car::open(wires, calibration, limits, interrupt)?;
+    let range = Box::new(Ultrasonic::new(hat.echo_timer()?));
+    let guard = Guard::start(base.i2c(), latch).context("cannot start the guard")?;
+    Ok((guard.watch_over(car, lock), range, guard))
+}
+
+/// Bypasses the locks, and writes nothing but zero duty and torque off. Says what it confirmed, or
+/// `None` if the config has no such device.
+pub fn make_safe(config: &Config) -> Option<anyhow::Result<String>> {
+    let car = (config.base_driver() == BaseDriver::RobotHat).then(|| zero_wheels(&config.base).context("the car"));
+    let arm = (config.arm_driver() == ArmDriver::Feetech).then(|| still_arm(&config.arm).context("the arm"));
+    let results: Vec<_> = [car, arm].into_iter().flatten().collect();
+    let words = results.iter().map(|result| result.as_ref().map_or_else(|error| format!("{error:#}"), |&ok| ok.into()));
+    let words = words.collect::<Vec<_>>().join(", ");
+    (!results.is_empty())
+        .then(|| if results.iter().all(Result::is_ok) { Ok(words) } else { Err(anyhow::anyhow!(words)) })
+}
+
+fn zero_wheels(base: &BaseConfig) -> anyhow::Result<&'static str> {
+    Mcu::new(HatPort::at(base.i2c())?.i2c()?, Interrupt::default()).zero_motors_twice()?;
+    Ok("the wheels are at zero")
+}
+
+fn still_arm(arm: &ArmConfig) -> anyhow::Result<&'static str> {
+    let mut bus = Bus::open(Box::new(ArmPort::bypassing_lock(&arm_port(arm)?)?), Interrupt::default())?;
+    if !arm.limits().hold_on_stop {
+        bus.release_all()?;
+        return Ok("the arm's torque is off");
+    }
+    // With nobody to send new goals, each servo stops at its last one.
+    let deadline = Instant::now() + REST_PATIENCE;
+    loop {
+        let speeds = bus.read(&Servo::ALL, [register::SPEED; 2], Priority::MakingSafe)?;
+        if speeds.iter().all(|speed| speed.get(register::SPEED) == 0) {
+            return Ok("the arm stands still with its torque as it was");
+        }
+        ensure!(Instant::now() < deadline, "it is still moving");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}

@@ -1,0 +1,93 @@
+//! The commands for bringing up a real robot, and its stand-in.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+use serde::Deserialize;
+
+use super::Connection;
+use crate::app::{self, ArmTask};
+use crate::config::{Config, Override};
+
+#[derive(Subcommand)]
+pub enum HardwareCommand {
+    /// Check the robot without moving it, and say how to cure each failure [default config: the last served]
+    Doctor(Settings),
+    /// Calibrate a real robot, step by step
+    #[command(subcommand)]
+    Calibrate(Calibrate),
+    /// Run the simulator as a process of its own, and print a config that drives it like real hardware
+    Sim(Settings),
+    /// Started by a server that drives a real car
+    #[command(hide = true)]
+    Guard {
+        #[arg(long)]
+        i2c: PathBuf,
+        #[arg(long)]
+        latch: Option<PathBuf>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Calibrate {
+    /// Measure an SO-101's ranges, store them in its servos, and write a file that LeRobot reads too
+    Arm {
+        #[command(flatten)]
+        settings: Settings,
+        /// The file's name, which is LeRobot's --robot.id
+        #[arg(long, value_name = "NAME", default_value = "reins")]
+        id: String,
+        /// Store this LeRobot calibration in the servos instead
+        #[arg(long, value_name = "FILE", conflicts_with = "id")]
+        from: Option<PathBuf>,
+        /// Give six new servos their IDs instead, one at a time
+        #[arg(long, conflicts_with_all = ["id", "from"])]
+        set_ids: bool,
+    },
+    /// Set a PiCar-X's trims, motor directions, cliff levels and speeds, in its picar-x.conf
+    Car(Settings),
+}
+
+#[derive(Args)]
+pub struct Settings {
+    /// A YAML file, or the name of a shipped config
+    #[arg(long, value_name = "NAME|FILE")]
+    config: Option<PathBuf>,
+    /// Override one setting, such as arm.port=/dev/ttyACM0
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<Override>,
+}
+
+impl Settings {
+    fn load(&self, default: &str) -> anyhow::Result<Config> {
+        Ok(Config::load(self.config.as_deref().unwrap_or(Path::new(default)), &self.overrides)?)
+    }
+
+    fn doctor(&self, connection: &Connection) -> anyhow::Result<()> {
+        let folder = connection.folder()?;
+        let (origin, config) = match folder.last_server() {
+            Some(last) if self.config.is_none() && self.overrides.is_empty() => {
+                ("the one last served".to_owned(), Config::deserialize(last.config).map_err(Into::into))
+            }
+            _ => (self.config.as_ref().map_or("sim".into(), |name| name.display().to_string()), self.load("sim")),
+        };
+        app::doctor(&origin, config, &folder, connection.json)
+    }
+}
+
+impl HardwareCommand {
+    pub fn run(self, connection: &Connection) -> anyhow::Result<()> {
+        match self {
+            Self::Doctor(settings) => settings.doctor(connection),
+            Self::Calibrate(Calibrate::Arm { settings, id, from, set_ids }) => {
+                let task = if set_ids { ArmTask::Number } else { from.map_or(ArmTask::Sweep { id }, ArmTask::Restore) };
+                app::calibrate_arm(&settings.load("so101")?, task)
+            }
+            Self::Calibrate(Calibrate::Car(settings)) => {
+                app::calibrate_car(settings.load("picarx")?, &connection.folder()?)
+            }
+            Self::Sim(settings) => app::sim(settings.load("sim")?),
+            Self::Guard { i2c, latch } => app::guard(&i2c, latch),
+        }
+    }
+}

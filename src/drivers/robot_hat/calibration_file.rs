@@ -1,0 +1,180 @@
+//! The vendor's `picar-x.conf`. reins adds keys of its own, which the vendor's library passes over.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+
+use super::CarCalibration;
+use crate::config::read_text;
+use crate::model::{Range, SpeedScale, rounded};
+
+/// In degrees.
+pub const TRIMS: Range = Range::symmetric(30.0);
+/// In m/s.
+pub const SPEEDS: Range = Range::new(0.01, 10.0);
+/// The vendor's library falls back on these, and they call many real floors a cliff.
+const VENDOR_CLIFF_LEVELS: [f64; 3] = [500.0; 3];
+
+const STEERING: &str = "picarx_dir_servo";
+const PAN: &str = "picarx_cam_pan_servo";
+const TILT: &str = "picarx_cam_tilt_servo";
+const MOTORS: &str = "picarx_dir_motor";
+const CLIFF: &str = "cliff_reference";
+const SWAPPED: &str = "reins_sides_swapped";
+const SPEED_SCALE: &str = "reins_speeds";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CarFile {
+    pub calibration: CarCalibration,
+    /// What speeds 1 and 100 were measured to be.
+    pub speeds: Option<[f64; 2]>,
+}
+
+/// The file to read and write: the vendor's, or else that of its older library.
+pub fn usual_path() -> PathBuf {
+    let vendors = PathBuf::from("/opt/picar-x/picar-x.conf");
+    let older = std::env::home_dir().map(|home| home.join(".config/picar-x/picar-x.conf"));
+    older.filter(|_| !vendors.exists()).unwrap_or(vendors)
+}
+
+/// The key in lower case and its value. A comment or a blank line has an empty key.
+fn split(line: &str) -> Option<(String, &str)> {
+    let content = line.split('#').next().unwrap_or_default().trim();
+    let (key, value) = if content.is_empty() { ("", "") } else { content.split_once('=')? };
+    Some((key.trim().to_lowercase(), value.trim()))
+}
+
+fn numbers<const N: usize>(value: &str, range: Range) -> anyhow::Result<[f64; N]> {
+    let bare = value.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(value);
+    let parsed: Option<Vec<f64>> = bare.split(',').map(|number| number.trim().parse().ok()).collect();
+    let Some(Ok(numbers)) = parsed.map(<[f64; N]>::try_from) else {
+        let expected = if N == 1 { "a number such as -6.4".to_owned() } else { format!("{N} numbers in [ ]") };
+        bail!("expected {expected}, but found {value:?}");
+    };
+    ensure!(numbers.iter().all(|&number| range.contains(number)), "{value} is outside its {range}");
+    Ok(numbers)
+}
+
+impl CarFile {
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
+        let loaded = read_text(path).map_err(anyhow::Error::from).and_then(|text| Self::parse(&text));
+        loaded.with_context(|| format!("cannot use the calibration {}", path.display()))
+    }
+
+    /// The last of two equal keys wins, as in the vendor's library.
+    pub fn parse(text: &str) -> anyhow::Result<Self> {
+        let mut file = Self::default();
+        for (number, line) in (1..).zip(text.split('\n').flat_map(|line| line.trim_end().split('\r'))) {
+            let (key, value) = split(line).with_context(|| format!("line {number}: expected key = value"))?;
+            file.set(&key, value).with_context(|| format!("line {number}: {key}"))?;
+        }
+        Ok(file)
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> anyhow::Result<()> {
+        let car = &mut self.calibration;
+        match key {
+            STEERING => [car.steering_trim] = numbers(value, TRIMS)?,
+            PAN | "picarx_cam_servo1" => [car.pan_trim] = numbers(value, TRIMS)?,
+            TILT | "picarx_cam_servo2" => [car.tilt_trim] = numbers(value, TRIMS)?,
+            MOTORS => {
+                let signs = numbers(value, Range::symmetric(1.0))?;
+                ensure!(signs.map(f64::abs) == [1.0; 2], "each motor is 1 or -1, but found {value}");
+                car.reversed = signs.map(|sign| sign < 0.0);
+            }
+            CLIFF => {
+                let levels = numbers(value, Range::new(0.0, 4095.0))?;
+                car.cliff_levels = (levels != VENDOR_CLIFF_LEVELS).then_some(levels);
+            }
+            SWAPPED => car.sides_swapped = value.to_lowercase().parse().context("expected true or false")?,
+            SPEED_SCALE => {
+                let [slowest, fastest] = numbers(value, SPEEDS)?;
+                ensure!(slowest < fastest, "{slowest} is not below {fastest}; give the least first");
+                self.speeds = Some([slowest, fastest]);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn scale(&self) -> Option<SpeedScale> {
+        self.speeds.map(|[slowest, fastest]| SpeedScale { slowest, fastest })
+    }
+
+    /// The file's text, keeping the comments and other keys of `old`.
+    pub fn to_text(&self, old: &str) -> String {
+        let car = &self.calibration;
+        let list = |numbers: &[f64]| format!("{:?}", numbers.iter().map(|&n| rounded(n, 3)).collect::<Vec<_>>());
+        let ours = [
+            (STEERING, Some(car.steering_trim.to_string())),
+            (PAN, Some(car.pan_trim.to_string())),
+            (TILT, Some(car.tilt_trim.to_string())),
+            // The vendor reads these as whole numbers.
+            (MOTORS, Some(format!("{:?}", car.reversed.map(|reversed| if reversed { -1 } else { 1 })))),
+            (CLIFF, car.cliff_levels.map(|levels| list(&levels))),
+            (SWAPPED, Some(car.sides_swapped.to_string())),
+            (SPEED_SCALE, self.speeds.map(|speeds| list(&speeds))),
+        ];
+        let is_ours = |line: &str| split(line).is_some_and(|(key, _)| ours.iter().any(|(own, _)| *own == key));
+        let kept = old.split(['\r', '\n']).filter(|line| !line.trim().is_empty() && !is_ours(line)).map(str::to_owned);
+        let written = ours.iter().filter_map(|(key, value)| Some(format!("{key} = {}", value.as_ref()?)));
+        // The vendor's library never reads the last line, so that must be a blank one.
+        kept.chain(written).map(|line| line + "\n\n").collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OWNERS: &str = "# robot-hat config\n\npicarx_dir_servo = 3\n\npicarx_dir_servo = -7.6\n\n\
+        picarx_cam_servo1 = 2\n\npicarx_dir_motor = [1, -1]\n\nline_reference = [370, 213, 909]\n\n\
+        cliff_reference = [28, 33.5, 346]";
+
+    #[test]
+    fn an_owners_file_reads_the_same_however_it_was_saved() {
+        let expected = CarCalibration {
+            steering_trim: -7.6,
+            pan_trim: 2.0,
+            reversed: [false, true],
+            cliff_levels: Some([28.0, 33.5, 346.0]),
+            ..CarCalibration::default()
+        };
+        let saved = |ending| OWNERS.replace('\n', ending);
+        for text in [saved("\n"), saved("\r\n"), saved("\r"), OWNERS.to_uppercase(), OWNERS.replace(' ', "")] {
+            assert_eq!(CarFile::parse(&text).unwrap(), CarFile { calibration: expected.clone(), speeds: None });
+        }
+    }
+
+    #[test]
+    fn the_vendors_default_cliff_levels_leave_cliff_sensing_off() {
+        assert_eq!(CarFile::parse("cliff_reference = [500.0, 500, 500]").unwrap(), CarFile::default());
+    }
+
+    #[test]
+    fn a_bad_value_is_refused_with_its_line() {
+        assert!(CarFile::parse("picarx_dir_servo = 30").is_ok());
+        for (line, cause) in [
+            ("picarx_dir_servo = 30.1", "range -30 to 30"),
+            ("picarx_dir_servo = nan", "range -30 to 30"),
+            ("picarx_dir_servo = -7,6", "a number such as"),
+            ("picarx_dir_servo: -7.6", "key = value"),
+            ("picarx_dir_motor = [1, 0]", "1 or -1"),
+            ("cliff_reference = [1, 2]", "3 numbers"),
+            ("reins_speeds = [0.3, 0.2]", "least first"),
+        ] {
+            let refusal = format!("{:#}", CarFile::parse(&format!("\r\n{line}")).unwrap_err());
+            assert!(refusal.starts_with("line 2") && refusal.contains(cause), "{refusal}");
+        }
+    }
+
+    #[test]
+    fn a_written_file_keeps_what_is_not_ours_and_ends_with_a_blank_line() {
+        let mut file = CarFile::parse(OWNERS).unwrap();
+        (file.calibration.pan_trim, file.calibration.sides_swapped, file.speeds) = (-1.5, true, Some([0.12, 0.4]));
+        let text = file.to_text(OWNERS);
+        assert_eq!(CarFile::parse(&text).unwrap(), file);
+        assert!(text.starts_with("# robot-hat config\n") && text.contains("line_reference = [370, 213, 909]\n"));
+        assert!(text.contains("picarx_dir_motor = [1, -1]\n") && text.ends_with("\n\n"));
+    }
+}
