@@ -8,6 +8,7 @@ pub mod app;
 pub mod arm;
 pub mod bag;
 pub mod base;
+pub mod behaviours;
 pub mod cli;
 pub mod client;
 pub mod config;

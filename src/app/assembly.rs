@@ -6,6 +6,7 @@ use anyhow::Context;
 
 use super::hardware;
 use crate::arm::Planner;
+use crate::behaviours::{self, Means};
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::control::{Bell, Loop};
 use crate::drivers::Interrupt;
@@ -61,6 +62,7 @@ pub fn assemble(
     let (robot, mut loops) =
         Robot::new(Parts { limits, disabled: config.tools.disabled.clone(), clock, latch, arm, base });
     loops.extend(guard.map(|guard| guard.supervise(robot.clone())));
+    loops.push(behaviours::runner(&robot, Means::default()));
     if let Some(simulator) = simulator.cloned() {
         let bell = Bell::default();
         loops.push(Loop::new("sim", &bell, move |now| simulator.step(now)));

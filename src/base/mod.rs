@@ -11,6 +11,12 @@ pub fn advance(pose: Pose2, distance: f64, steering: f64, wheelbase: f64) -> Pos
     Pose2 { x: pose.x + chord * cos, y: pose.y + chord * sin, yaw: wrapped(pose.yaw + turn) }
 }
 
+/// The length of the arc that joins two poses, less than half a turn apart.
+pub fn arc_length(from: Pose2, to: Pose2) -> f64 {
+    let (chord, half) = ((to.x - from.x).hypot(to.y - from.y), wrapped(to.yaw - from.yaw) / 2.0);
+    if half.abs() < 1e-9 { chord } else { chord * half / half.sin() }
+}
+
 /// The steering angle that turns the car at `yaw_rate`. `speed` must not be zero.
 pub fn steering_for(speed: f64, yaw_rate: f64, wheelbase: f64) -> f64 {
     (yaw_rate * wheelbase / speed).atan()

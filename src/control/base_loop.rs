@@ -123,7 +123,7 @@ impl BaseLoop {
 
     fn begin(&mut self, now: Time, job: Job<BaseOrder>) {
         let is_head = |order: BaseOrder| matches!(order, BaseOrder::Head { .. });
-        // Only a stream gets here while its device is in use, to renew or end its own lease.
+        // Only a stream or a behaviour gets here while its device is in use, to renew or end its own lease.
         while let Some(index) = self.running.iter().position(|old| is_head(old.job.work) == is_head(job.work)) {
             let renewed = self.running.swap_remove(index);
             self.finish(now, renewed.job, Ok(()));

@@ -9,7 +9,8 @@ use super::{Bell, Events};
 use crate::arm::Plan;
 use crate::drivers::Interrupt;
 use crate::model::{
-    Applied, ArmState, BaseState, Call, Clock, Code, Done, Echo, Epoch, Happening, Outcome, Refusal, Source, Time,
+    Applied, ArmState, BaseState, Behaviour, Call, Clock, Code, Done, Echo, Epoch, Happening, Outcome, Refusal, Source,
+    Time,
 };
 use crate::safety::{BaseOrder, Gate, Torque};
 
@@ -79,7 +80,7 @@ impl<Work, State: Default> Port<Work, State> {
         !self.inbox.lock().is_empty()
     }
 
-    pub(super) fn take_jobs(&self) -> Vec<Job<Work>> {
+    pub fn take_jobs(&self) -> Vec<Job<Work>> {
         std::mem::take(&mut self.inbox.lock())
     }
 
@@ -94,6 +95,7 @@ pub struct Hub {
     pub events: Events,
     pub arm: Port<Plan, Option<ArmState>>,
     pub base: Port<BaseOrder, BaseState>,
+    pub behaviours: Port<Behaviour, ()>,
     pub ranger: Bell,
     /// Those who wait for the next echo.
     pub listeners: Mutex<Vec<oneshot::Sender<Echo>>>,
@@ -109,6 +111,7 @@ impl Hub {
             clock,
             arm: Port::new(arm),
             base: Port::new(base),
+            behaviours: Port::new(None),
             ranger: Bell::default(),
             listeners: Mutex::default(),
             keeper: Bell::default(),
@@ -126,6 +129,7 @@ impl Hub {
         if gate.standstill() != before {
             self.base.rouse();
             self.arm.rouse();
+            self.behaviours.bell.ring();
         }
         for (cause, state) in gate.take_changes() {
             let go_seconds_left = state.go_left.map(|left| left.as_secs_f64());
@@ -161,7 +165,9 @@ impl Hub {
     pub fn finish<Work>(&self, now: Time, job: Job<Work>, result: Result<Done, Refusal>) {
         let result = job.refusal.map_or(result, Err);
         self.with_gate(now, |gate| gate.release(&job.call));
-        self.report(&job.call, job.applied, result.as_ref().map(|_| "done"));
+        if !job.call.is_step() {
+            self.report(&job.call, job.applied, result.as_ref().map(|_| "done"));
+        }
         // A caller that has gone away needs no answer.
         let _ = job.reply.send(Outcome { applied: job.applied, result });
     }

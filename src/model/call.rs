@@ -61,6 +61,8 @@ pub struct Call {
 struct Shared {
     cancelled: AtomicBool,
     progress_bits: AtomicU64,
+    /// What this is a step of.
+    whole: Option<Arc<Shared>>,
 }
 
 impl Call {
@@ -68,12 +70,22 @@ impl Call {
         Self { id, caller, epoch, deadline: None, shared: Arc::default() }
     }
 
+    /// A part of this call: it has the same id, epoch and deadline, and is cancelled with it.
+    pub fn step(&self) -> Self {
+        Self { shared: Arc::new(Shared { whole: Some(self.shared.clone()), ..Shared::default() }), ..self.clone() }
+    }
+
+    pub fn is_step(&self) -> bool {
+        self.shared.whole.is_some()
+    }
+
     pub fn cancel(&self) {
         self.shared.cancelled.store(true, Ordering::SeqCst);
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.shared.cancelled.load(Ordering::SeqCst)
+        std::iter::successors(Some(&self.shared), |shared| shared.whole.as_ref())
+            .any(|shared| shared.cancelled.load(Ordering::SeqCst))
     }
 
     /// From 0 to 1.

@@ -1,5 +1,6 @@
 //! The words that every other module shares. All values are SI and follow REP 103.
 
+mod behaviour;
 mod call;
 mod event;
 mod joints;
@@ -11,6 +12,7 @@ mod text;
 mod time;
 mod tool;
 
+pub use behaviour::{Behaviour, Report, Stretch};
 pub use call::{CLI_USER_AGENT, Call, Caller, Epoch, Source};
 pub use event::{Command, Event, Happening, Standing};
 pub use joints::Joints;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Joints, Point, ToolName};
+use super::{Behaviour, Joints, Point, ToolName};
 
 /// Each device runs one motion at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
@@ -19,6 +19,7 @@ pub enum Device {
 pub enum Motion {
     Arm(ArmMotion),
     Base(BaseMotion),
+    Behaviour(Behaviour),
 }
 
 /// A `speed` is that of the fastest joint; `None` is the default.
@@ -87,6 +88,12 @@ pub enum BaseMotion {
         speed: f64,
         turn: Turn,
     },
+    /// A drive that sets its own steering. A behaviour renews its lease with these.
+    Leg {
+        speed: f64,
+        steering: f64,
+        seconds: f64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,11 +104,12 @@ pub enum Turn {
 }
 
 impl Motion {
-    pub fn device(&self) -> Device {
+    pub fn devices(&self) -> &'static [Device] {
         match self {
-            Self::Arm(_) => Device::Arm,
-            Self::Base(BaseMotion::Head { .. }) => Device::Head,
-            Self::Base(_) => Device::Base,
+            Self::Arm(_) => &[Device::Arm],
+            Self::Base(BaseMotion::Head { .. }) => &[Device::Head],
+            Self::Base(_) => &[Device::Base],
+            Self::Behaviour(behaviour) => behaviour.devices(),
         }
     }
 }
@@ -127,7 +135,7 @@ impl BaseMotion {
             Self::Drive { .. } => &[ToolName::Drive],
             Self::Steer { .. } => &[ToolName::Steer],
             Self::Head { .. } => &[ToolName::Head],
-            Self::Stream { .. } => &[ToolName::Drive, ToolName::Steer],
+            Self::Stream { .. } | Self::Leg { .. } => &[ToolName::Drive, ToolName::Steer],
         }
     }
 }
@@ -135,6 +143,12 @@ impl BaseMotion {
 impl From<ArmMotion> for Motion {
     fn from(motion: ArmMotion) -> Self {
         Self::Arm(motion)
+    }
+}
+
+impl From<Behaviour> for Motion {
+    fn from(behaviour: Behaviour) -> Self {
+        Self::Behaviour(behaviour)
     }
 }
 

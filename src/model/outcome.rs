@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter};
 
-use super::{ArmState, BaseState, Joints, Point};
+use super::{ArmState, BaseState, Joints, Point, Report};
 
 /// Ordered as the checks are: an answer names the first that fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display, EnumIter)]
@@ -41,15 +41,22 @@ pub struct Refusal {
     pub code: Code,
     pub message: String,
     pub suggestion: Option<Box<Suggestion>>,
+    /// How far a behaviour had come.
+    pub report: Option<Box<Report>>,
 }
 
 impl Refusal {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), suggestion: None }
+        Self { code, message: message.into(), suggestion: None, report: None }
     }
 
     pub fn suggesting(self, suggestion: Option<Suggestion>) -> Self {
         Self { suggestion: suggestion.map(Box::new), ..self }
+    }
+
+    /// For a behaviour that ended part of the way. The report's message is a sentence.
+    pub fn after(self, report: Report) -> Self {
+        Self { message: format!("{} {}", self.message, report.message), report: Some(Box::new(report)), ..self }
     }
 
     /// One refusal that lists every problem, under the code that is checked first.
@@ -78,6 +85,7 @@ pub enum Applied {
     Drive { speed: f64, steering: Option<f64>, seconds: f64 },
     Steer { angle: f64 },
     Head { pan: Option<f64>, tilt: Option<f64> },
+    Behaviour,
 }
 
 /// A motion that ended well, with the state of its device at that moment.
@@ -85,6 +93,7 @@ pub enum Applied {
 pub enum Done {
     Arm(Box<ArmState>),
     Base(Box<BaseState>),
+    Behaviour(Box<Report>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

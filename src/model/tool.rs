@@ -37,6 +37,7 @@ pub enum ToolName {
     Steer,
     Head,
     Ultrasonic,
+    DriveDistance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,7 @@ impl ToolName {
         match self {
             GetStatus | Stop | Halt => None,
             MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park => Some(Group::Arm),
-            Drive | Steer | Head | Ultrasonic => Some(Group::Base),
+            Drive | Steer | Head | Ultrasonic | DriveDistance => Some(Group::Base),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The one handle on the robot. Every door submits, stops and reads through it.
 
+mod behaviours;
 mod keeper;
 mod motions;
 mod operator;
@@ -164,6 +165,9 @@ impl Robot {
     }
 
     fn announce(&self, call: &Call, command: Command) {
+        if call.is_step() {
+            return;
+        }
         let seconds_left = call.deadline.map(|deadline| (deadline - self.clock().now()).as_secs_f64());
         let standing = Some(Standing { epoch: call.epoch.0, seconds_left, cancelled: call.is_cancelled() });
         self.events().emit(Happening::Command { id: call.id, caller: call.caller.clone(), command, standing });

@@ -3,7 +3,9 @@
 use super::{Robot, Ticket};
 use crate::arm::Plan;
 use crate::control::Job;
-use crate::model::{Applied, ArmMotion, BaseMotion, Call, Code, Command, Done, Motion, Outcome, Refusal, Time};
+use crate::model::{
+    Applied, ArmMotion, BaseMotion, Call, Code, Command, Done, Motion, Outcome, Refusal, Time, ToolName,
+};
 use crate::safety::{BaseOrder, check_arm_arguments, clamp_base};
 
 /// What a motion would do.
@@ -22,6 +24,7 @@ impl Robot {
         match &motion {
             Motion::Arm(arm) => self.submit_arm(now, job, arm),
             Motion::Base(base) => self.submit_base(now, job, *base),
+            Motion::Behaviour(behaviour) => self.submit_behaviour(now, job.map(|()| behaviour.clone())),
         }
         ticket
     }
@@ -31,15 +34,19 @@ impl Robot {
         let now = self.clock().now();
         match motion {
             Motion::Arm(arm) => {
-                let plan = self.check_arm(arm)?.plan(now, call, arm)?;
+                let plan = self.check_arm(call, arm)?.plan(now, call, arm)?;
                 Ok(Rehearsal { applied: plan.applied(), plan: Some(plan) })
             }
             Motion::Base(base) => {
-                let order = self.check_base(*base)?;
+                let order = self.check_base(call, *base)?;
                 if let BaseOrder::Drive { speed, .. } = order {
                     self.with_gate(|gate| gate.way.check(now, speed))?;
                 }
                 Ok(Rehearsal { applied: order.into(), plan: None })
+            }
+            // It looks before it plans, which takes time: see `consult`.
+            Motion::Behaviour(behaviour) => {
+                self.check_enabled(behaviour.tool()).map(|()| Rehearsal { applied: Applied::Behaviour, plan: None })
             }
         }
     }
@@ -50,6 +57,7 @@ impl Robot {
             call.cancel();
             self.hub.arm.bell.ring();
             self.hub.base.bell.ring();
+            self.hub.behaviours.bell.ring();
             self.announce(call, Command::Cancel);
         }
     }
@@ -62,7 +70,7 @@ impl Robot {
     }
 
     fn submit_arm(&self, now: Time, job: Job<()>, motion: &ArmMotion) {
-        let admitted = self.check_arm(motion).and_then(|planning| {
+        let admitted = self.check_arm(&job.call, motion).and_then(|planning| {
             self.hub.with_gate(now, |gate| gate.admit(now, &job.call, &motion.clone().into())).map(|()| planning)
         });
         match admitted {
@@ -72,7 +80,7 @@ impl Robot {
     }
 
     fn submit_base(&self, now: Time, mut job: Job<()>, motion: BaseMotion) {
-        let order = match self.check_base(motion) {
+        let order = match self.check_base(&job.call, motion) {
             Ok(BaseOrder::Rest) => return self.rest_stream(now, job, motion, Ok(())),
             // A stream that asks for the impossible must not coast on its last good message.
             Err(refusal) if matches!(motion, BaseMotion::Stream { .. }) => {
@@ -102,18 +110,23 @@ impl Robot {
         }
     }
 
-    fn check_arm(&self, motion: &ArmMotion) -> Result<&super::Planning, Refusal> {
+    /// A step answers to its behaviour's switch alone, so `navigate_to` can be on while `drive` is off.
+    fn check_switches(&self, call: &Call, tools: &[ToolName]) -> Result<(), Refusal> {
+        if call.is_step() { Ok(()) } else { self.with_gate(|gate| gate.check_enabled(tools)) }
+    }
+
+    fn check_arm(&self, call: &Call, motion: &ArmMotion) -> Result<&super::Planning, Refusal> {
         let planning =
             self.planning.as_ref().ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no arm."))?;
-        self.with_gate(|gate| gate.check_enabled(motion.tools()))?;
+        self.check_switches(call, motion.tools())?;
         check_arm_arguments(planning.planner.limits(), motion)?;
         Ok(planning)
     }
 
-    fn check_base(&self, motion: BaseMotion) -> Result<BaseOrder, Refusal> {
+    fn check_base(&self, call: &Call, motion: BaseMotion) -> Result<BaseOrder, Refusal> {
         let limits =
             self.limits.base.as_ref().ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no wheels."))?;
-        self.with_gate(|gate| gate.check_enabled(motion.tools()))?;
+        self.check_switches(call, motion.tools())?;
         clamp_base(limits, motion)
     }
 }

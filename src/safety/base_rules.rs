@@ -46,6 +46,14 @@ pub fn clamp_base(limits: &BaseLimits, motion: BaseMotion) -> Result<BaseOrder, 
             let seconds = Range::new(0.0, limits.lease.as_secs_f64()).clamp(seconds);
             Ok(BaseOrder::Drive { speed: possible_speed(limits, speed), steering: None, seconds })
         }
+        BaseMotion::Leg { speed, steering: angle, seconds } => {
+            check_finite("angle", angle, "radians")?;
+            let mut order = clamp_base(limits, BaseMotion::Drive { speed, seconds })?;
+            if let BaseOrder::Drive { steering: applied, .. } = &mut order {
+                *applied = Some(steering.clamp(angle));
+            }
+            Ok(order)
+        }
         BaseMotion::Steer { angle } => {
             check_finite("angle", angle, "radians")?;
             Ok(BaseOrder::Steer { angle: steering.clamp(angle) })

@@ -3,13 +3,16 @@
 use crate::model::{BaseMotion, Call, Caller, Code, Device, Motion, Refusal};
 
 /// Motions that may take a device over from one another.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Series {
     Stream(Caller),
+    /// The behaviour with this call id, and its steps.
+    Behaviour(u64),
 }
 
 struct Claim {
     call: u64,
+    is_step: bool,
     device: Device,
     series: Option<Series>,
 }
@@ -33,25 +36,45 @@ impl Claims {
     }
 
     pub fn take(&mut self, call: &Call, motion: &Motion) -> Result<(), Refusal> {
-        let (device, series) = (motion.device(), series_of(call, motion));
-        let rivals = || self.0.iter().filter(|claim| claim.device == device);
-        if rivals().any(|rival| series.is_none() || rival.series != series)
-            || rivals().count() >= Self::MOST_IN_A_SERIES
-        {
-            let message = format!("The {device} is busy with another motion. Wait for that to end, or call halt.");
-            return Err(Refusal::new(Code::Busy, message));
+        let series = series_of(call, motion);
+        for &device in motion.devices() {
+            let rivals = || self.0.iter().filter(|claim| claim.device == device);
+            // A step gets only what its behaviour holds.
+            if rivals().any(|rival| series.is_none() || rival.series != series)
+                || rivals().count() >= Self::MOST_IN_A_SERIES
+                || (call.is_step() && rivals().all(|rival| rival.is_step))
+            {
+                let message = format!("The {device} is busy with another motion. Wait for that to end, or call halt.");
+                return Err(Refusal::new(Code::Busy, message));
+            }
         }
-        self.0.push(Claim { call: call.id, device, series });
+        let claim = |&device| Claim { call: call.id, is_step: call.is_step(), device, series: series.clone() };
+        self.0.extend(motion.devices().iter().map(claim));
         Ok(())
     }
 
     pub fn release(&mut self, call: &Call) {
-        self.0.retain(|claim| claim.call != call.id);
+        if !call.is_step() {
+            self.0.retain(|claim| claim.call != call.id || claim.is_step);
+        } else if let Some(index) = self.step_of(call) {
+            self.0.remove(index);
+        }
+    }
+
+    /// A behaviour of an old epoch can take no further step, so nothing need wait for it to notice.
+    pub fn release_behaviours(&mut self) {
+        self.0.retain(|claim| claim.is_step || !matches!(claim.series, Some(Series::Behaviour(_))));
+    }
+
+    pub fn step_of(&self, call: &Call) -> Option<usize> {
+        self.0.iter().position(|claim| claim.call == call.id && claim.is_step)
     }
 }
 
 fn series_of(call: &Call, motion: &Motion) -> Option<Series> {
     match motion {
+        _ if call.is_step() => Some(Series::Behaviour(call.id)),
+        Motion::Behaviour(_) => Some(Series::Behaviour(call.id)),
         Motion::Base(BaseMotion::Stream { .. }) => Some(Series::Stream(call.caller.clone())),
         _ => None,
     }

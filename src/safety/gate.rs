@@ -86,6 +86,10 @@ impl Gate {
         !self.claims.is_empty()
     }
 
+    pub fn is_stepping(&self, call: &Call) -> bool {
+        self.claims.step_of(call).is_some()
+    }
+
     pub fn take_changes(&mut self) -> Vec<(String, SafetyState)> {
         std::mem::take(&mut self.changes)
     }
@@ -162,7 +166,7 @@ impl Gate {
         };
         self.permits(now, call)?;
         heeded?;
-        let starts = !self.claims.is_renewed_by(call, motion);
+        let starts = !call.is_step() && !self.claims.is_renewed_by(call, motion);
         if starts {
             self.check_rate(now)?;
         }
@@ -233,6 +237,7 @@ impl Gate {
     fn begin_epoch(&mut self, cause: EpochCause) {
         self.standstill.epoch.0 += 1;
         self.cause = cause;
+        self.claims.release_behaviours();
     }
 
     fn note(&mut self, now: Time, cause: &str) {

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 
-use crate::model::{Refusal, timestamp};
+use crate::model::{Refusal, Report, timestamp};
 
 #[derive(Clone, Debug)]
 pub struct Success {
@@ -25,6 +25,12 @@ impl Success {
     }
 }
 
+impl From<Report> for Success {
+    fn from(report: Report) -> Self {
+        Self::new(report.message, report.fields)
+    }
+}
+
 /// MCP's `structuredContent`, and the command line's one line.
 #[derive(Clone, Debug)]
 pub struct Answer(Map<String, Value>);
@@ -40,8 +46,10 @@ impl Answer {
     }
 
     pub fn refused(cmd: &str, date: SystemTime, refusal: &Refusal) -> Self {
-        let Refusal { code, message, .. } = refusal;
-        Self(Map::new()).with(json!({"ok": false, "cmd": cmd, "ts": timestamp(date), "code": code, "error": message}))
+        let Refusal { code, message, report, .. } = refusal;
+        Self(Map::new())
+            .with(json!({"ok": false, "cmd": cmd, "ts": timestamp(date), "code": code, "error": message}))
+            .with(report.as_ref().map_or(Value::Null, |report| report.fields.clone()))
     }
 
     /// For a command that takes nothing and adds nothing.

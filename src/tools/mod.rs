@@ -5,6 +5,7 @@ mod answer;
 mod arm;
 mod base;
 mod dispatch;
+mod driving;
 mod general;
 mod parameter;
 mod tool;
@@ -23,5 +24,6 @@ pub fn table(limits: &Limits) -> Vec<Tool> {
     let mut tools = general::tools();
     tools.extend(limits.arm.iter().flat_map(arm::tools));
     tools.extend(limits.base.iter().flat_map(base::tools));
+    tools.extend(limits.base.iter().flat_map(driving::tools));
     tools
 }

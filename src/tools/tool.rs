@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{Arguments, Kind, Parameter, Success};
-use crate::model::{Applied, Done, Limits, Motion, ToolName};
+use crate::model::{Applied, Behaviour, Done, Limits, Motion, ToolName};
 
 pub(super) const DRY_RUN: &str = "dry_run";
 
@@ -48,6 +48,24 @@ impl Tool {
         let action =
             Action::Move { motion: Box::new(move |arguments| motion(arguments).into()), describe: Box::new(describe) };
         Self::new(name, format!("{description} Needs GO."), parameters, action)
+    }
+
+    /// A motion of many steps, which words its own answer.
+    pub fn behaviour(
+        name: ToolName,
+        description: &str,
+        parameters: Vec<Parameter>,
+        behaviour: impl Fn(&Arguments) -> Behaviour + Send + Sync + 'static,
+    ) -> Self {
+        Self::motion(name, description, parameters, behaviour, |arguments, _, done| {
+            let success = match done {
+                Some(Done::Behaviour(report)) => Success::from(report.as_ref().clone()),
+                _ => Success::new("", json!({})),
+            };
+            let mut applied = arguments.all().clone();
+            applied.shift_remove(DRY_RUN);
+            success.applying(applied.into())
+        })
     }
 
     pub fn with_command(self, command: &str) -> Self {

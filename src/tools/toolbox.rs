@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 
 use super::tool::DRY_RUN;
 use super::{Action, Answer, Arguments, Dispatch, Success, Tool, arm, base, table};
-use crate::model::{Call, Caller, Code, Happening, Motion, Outcome, Refusal, nearest, shortened};
-use crate::robot::{Rehearsal, Robot, Stilled, Ticket, shutting_down};
+use crate::model::{Applied, Call, Caller, Code, Done, Happening, Motion, Outcome, Refusal, nearest, shortened};
+use crate::robot::{Robot, Stilled, Ticket, shutting_down};
 
 /// Kept back from a call's time, for coming to rest and answering.
 const WIND_DOWN: Duration = Duration::from_millis(400);
@@ -110,8 +110,8 @@ impl Toolbox {
             Action::Read(read) => Ok(ok(read(self.robot.limits(), &self.robot.state()))),
             Action::Ultrasonic => Ok(ok(base::distance(&self.robot.echo().await.map_err(|_| shutting_down())?))),
             Action::Move { motion, describe } if arguments.flag(DRY_RUN) => {
-                let rehearsal = self.rehearse(call, motion(&arguments)).await?;
-                let success = describe(&arguments, &rehearsal.applied, None);
+                let (applied, done) = self.rehearse(call, motion(&arguments)).await?;
+                let success = describe(&arguments, &applied, done.as_ref());
                 let message = format!("dry run, nothing moved: {}", success.message);
                 Ok(ok(Success { message, ..success }).with(json!({DRY_RUN: true})))
             }
@@ -128,10 +128,15 @@ impl Toolbox {
         }
     }
 
-    async fn rehearse(&self, call: &Call, motion: Motion) -> Result<Rehearsal, Refusal> {
+    async fn rehearse(&self, call: &Call, motion: Motion) -> Result<(Applied, Option<Done>), Refusal> {
+        if let Motion::Behaviour(behaviour) = motion {
+            let outcome = self.robot.consult(call, behaviour).await.map_err(|_| shutting_down())?;
+            return Ok((Applied::Behaviour, Some(outcome.result?)));
+        }
         let (robot, call) = (self.robot.clone(), call.clone());
         // Planning must not hold up a thread that a stop might need.
-        tokio::task::spawn_blocking(move || robot.rehearse(&call, &motion)).await.map_err(|_| shutting_down())?
+        let rehearsal = tokio::task::spawn_blocking(move || robot.rehearse(&call, &motion));
+        Ok((rehearsal.await.map_err(|_| shutting_down())??.applied, None))
     }
 
     async fn when_still(&self, cmd: &str, ticket: Ticket<Stilled>) -> Answer {

@@ -2,6 +2,7 @@
 
 mod arm_judge;
 mod arm_tools;
+mod behaviours;
 mod car_tools;
 mod config;
 mod layers;

@@ -12,7 +12,7 @@ use reins::model::{Call, Caller, Clock, Code, Motion, Outcome, Source, VirtualCl
 use reins::robot::{Robot, Stepper, Ticket};
 use reins::sim::{Simulator, Truth, World};
 use reins::store::MemoryLatch;
-use reins::tools::{Direct, Toolbox};
+use reins::tools::{Action, Arguments, Direct, Toolbox};
 use serde_json::Value;
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -96,7 +96,7 @@ impl Rig {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
         let _context = runtime.enter();
         let call = self.toolbox.begin(Caller::new(Source::Mcp, "test"));
-        if arguments["dry_run"] == true {
+        if arguments["dry_run"] == true && !self.is_behaviour(name) {
             // It runs on a thread of its own, and needs no virtual time.
             return runtime.block_on(self.toolbox.answer(&call, name, arguments)).into_json();
         }
@@ -109,6 +109,11 @@ impl Rig {
             self.stepper.run_for(ms(5));
         }
         panic!("{name} did not answer");
+    }
+
+    fn is_behaviour(&self, name: &str) -> bool {
+        let action = self.toolbox.find(name).map(|tool| &tool.action);
+        matches!(action, Ok(Action::Move { motion, .. }) if matches!(motion(&Arguments::default()), Motion::Behaviour(_)))
     }
 
     /// Calls a tool that must succeed.

@@ -22,6 +22,7 @@ CALLS = [
     ("drive", {"speed": 30, "seconds": 0.2}),
     ("head", {"pan": 20}),
     ("ultrasonic", {}),
+    ("drive_distance", {"distance_m": 0.05}),
     ("halt", {}),
     ("stop", {}),
 ]

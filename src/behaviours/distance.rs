@@ -1,0 +1,40 @@
+//! `drive_distance`: one stretch, measured by odometry.
+
+use serde_json::json;
+
+use super::Steps;
+use super::wheels::Wheels;
+use crate::model::{Range, Refusal, Report, Stretch, rounded};
+use crate::safety::check_range;
+
+pub async fn drive_distance(steps: &Steps, asked: Stretch) -> Result<Report, Refusal> {
+    check_range("distance", asked.distance, Range::new(0.0, f64::INFINITY), "metres")?;
+    let mut wheels = Wheels::new(steps)?;
+    let stretch = wheels.rehearse(asked)?;
+    let estimated = wheels.state().pose_estimated;
+    if steps.is_dry_run() {
+        let seconds = rounded(stretch.distance / stretch.speed.abs(), 1);
+        let message = format!("would drive {} m {}, in about {seconds} s", stretch.distance, way(stretch));
+        return Ok(Report::new(message, json!({"travelled_m": 0, "estimated": estimated})));
+    }
+
+    let covered = wheels.cover(stretch, |travelled| steps.set_progress(travelled / stretch.distance)).await;
+    let ending = wheels.finish(covered).await;
+    let travelled = rounded(wheels.travelled(), 3);
+    let method = if estimated { " (estimated from speed and time)" } else { "" };
+    let mut fields = json!({"travelled_m": travelled, "estimated": estimated});
+    let Err(refusal) = ending else {
+        return Ok(Report::new(format!("drove {travelled} m {}{method}", way(stretch)), fields));
+    };
+    let left = rounded((stretch.distance - travelled).max(0.0), 3);
+    fields["left_m"] = left.into();
+    Err(refusal.after(Report::new(format!("The car drove {travelled} m{method}, and {left} m is left."), fields)))
+}
+
+pub fn way(stretch: Stretch) -> String {
+    let direction = if stretch.speed < 0.0 { "backward" } else { "forward" };
+    match stretch.steering {
+        0.0 => direction.to_owned(),
+        steering => format!("{direction} on an arc to the {}", if steering > 0.0 { "left" } else { "right" }),
+    }
+}

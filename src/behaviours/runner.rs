@@ -1,0 +1,92 @@
+//! Polls the behaviours that are under way, and answers each once its last step has ended.
+
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use super::{Means, Steps, perform};
+use crate::control::{Bell, Job, Machine, PERIOD};
+use crate::model::{Behaviour, Code, Refusal, Report, Time};
+use crate::robot::Robot;
+
+/// The gate bounds those that hold a device. This bounds the others.
+const MOST_DRY_RUNS: usize = 8;
+const IDLE: Duration = Duration::from_secs(60);
+
+type Ending = Result<Report, Refusal>;
+
+enum Phase {
+    Performing(BoxFuture<'static, Ending>),
+    /// Waits for the steps that it left running.
+    Over(Ending),
+}
+
+struct Running {
+    job: Job<Behaviour>,
+    steps: Steps,
+    phase: Phase,
+}
+
+pub struct Runner {
+    robot: Robot,
+    means: Arc<Means>,
+    running: Vec<Running>,
+    waker: Waker,
+}
+
+struct Ringer(Bell);
+
+impl Wake for Ringer {
+    fn wake(self: Arc<Self>) {
+        self.0.ring();
+    }
+}
+
+impl Runner {
+    pub fn new(robot: Robot, means: Arc<Means>) -> Self {
+        let waker = Arc::new(Ringer(robot.behaviour_bell().clone())).into();
+        Self { robot, means, running: Vec::new(), waker }
+    }
+
+    fn begin(&mut self, job: Job<Behaviour>) {
+        let steps = Steps::new(self.robot.clone(), job.call.clone());
+        if steps.is_dry_run() && self.running.iter().filter(|each| each.steps.is_dry_run()).count() >= MOST_DRY_RUNS {
+            let message = format!("At most {MOST_DRY_RUNS} checks may run at once. Wait a second, then call again.");
+            return self.robot.finish_behaviour(job, Err(Refusal::new(Code::RateLimited, message)));
+        }
+        let phase = Phase::Performing(perform(steps.clone(), self.means.clone(), job.work.clone()).boxed());
+        self.running.push(Running { job, steps, phase });
+    }
+
+    /// Gives the behaviour back unless it has been answered.
+    fn advance(&self, now: Time, mut running: Running) -> Option<Running> {
+        running.steps.pass_time(now, now + PERIOD);
+        if let Phase::Performing(future) = &mut running.phase
+            && let Poll::Ready(ending) = future.poll_unpin(&mut Context::from_waker(&self.waker))
+        {
+            running.steps.end();
+            running.phase = Phase::Over(ending);
+        }
+        match running.phase {
+            Phase::Over(ending) if !self.robot.is_stepping(&running.job.call) => {
+                self.robot.finish_behaviour(running.job, ending);
+                None
+            }
+            _ => Some(running),
+        }
+    }
+}
+
+impl Machine for Runner {
+    fn step(&mut self, now: Time) -> Time {
+        for job in self.robot.take_behaviours() {
+            self.begin(job);
+        }
+        let running = std::mem::take(&mut self.running);
+        self.running = running.into_iter().filter_map(|each| self.advance(now, each)).collect();
+        self.running.iter().map(|each| each.steps.due()).fold(now + IDLE, Time::min)
+    }
+}

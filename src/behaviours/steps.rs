@@ -1,0 +1,140 @@
+//! A behaviour's hold on the robot, and on time.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::model::{Call, Code, Done, Motion, Outcome, Refusal, Time};
+use crate::robot::{Rehearsal, Robot, Ticket, shutting_down};
+
+/// Every wait here ends early with the gate's refusal when the call may no longer move, so `?`
+/// is all that a behaviour needs to obey a stop, a halt, a cancel, its deadline and GO's end.
+#[derive(Clone)]
+pub struct Steps {
+    robot: Robot,
+    call: Call,
+    /// The parent of all its steps.
+    scope: Call,
+    times: Arc<Mutex<Times>>,
+}
+
+#[derive(Default)]
+struct Times {
+    now: Time,
+    due: Time,
+}
+
+/// A primitive motion that is under way.
+pub struct Step {
+    pub(super) call: Call,
+    pub(super) ticket: Ticket<Outcome>,
+}
+
+impl Step {
+    /// The device's loop answers whatever happens, and knows best why the motion ended.
+    pub async fn ended(self) -> Result<Done, Refusal> {
+        self.ticket.await.map_err(|_| shutting_down())?.result
+    }
+}
+
+impl Steps {
+    pub(super) fn new(robot: Robot, call: Call) -> Self {
+        Self { robot, scope: call.step(), call, times: Arc::default() }
+    }
+
+    /// For reading. Motion goes through [`Self::run`].
+    pub fn robot(&self) -> &Robot {
+        &self.robot
+    }
+
+    pub fn now(&self) -> Time {
+        self.times.lock().now
+    }
+
+    /// The behaviour should check and plan, and say what it would do. The gate refuses its steps.
+    pub fn is_dry_run(&self) -> bool {
+        self.call.is_step()
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        self.call.deadline.map(|deadline| deadline - self.now())
+    }
+
+    pub fn set_progress(&self, progress: f64) {
+        self.call.set_progress(progress);
+    }
+
+    /// Runs one primitive motion to its end.
+    pub async fn run(&self, motion: impl Into<Motion>) -> Result<Done, Refusal> {
+        self.start(motion).ended().await
+    }
+
+    /// A step of the wheels takes over from the one before it, with no pause between.
+    pub fn start(&self, motion: impl Into<Motion>) -> Step {
+        let call = self.scope.step();
+        Step { ticket: self.robot.submit(call.clone(), motion.into()), call }
+    }
+
+    /// What the core would make of a step now.
+    pub fn rehearse(&self, motion: impl Into<Motion>) -> Result<Rehearsal, Refusal> {
+        self.robot.rehearse(&self.scope, &motion.into())
+    }
+
+    /// Awaits something that does not move, such as a picture.
+    pub async fn wait<T>(&self, awaited: impl Future<Output = T>) -> Result<T, Refusal> {
+        let mut awaited = pin!(awaited);
+        poll_fn(|context| match self.may_go_on() {
+            Ok(()) => awaited.as_mut().poll(context).map(Ok),
+            Err(refusal) => Poll::Ready(Err(refusal)),
+        })
+        .await
+    }
+
+    pub async fn ticket<T>(&self, ticket: Ticket<T>) -> Result<T, Refusal> {
+        self.wait(ticket).await?.map_err(|_| shutting_down())
+    }
+
+    pub async fn pause(&self, span: Duration) -> Result<(), Refusal> {
+        self.wait(self.timer(span)).await
+    }
+
+    /// Heeds nothing but the time, for a race with something that does.
+    pub fn timer(&self, span: Duration) -> impl Future<Output = ()> + Unpin {
+        let end = self.now() + span;
+        poll_fn(move |_| {
+            let mut times = self.times.lock();
+            if times.now >= end {
+                return Poll::Ready(());
+            }
+            times.due = times.due.min(end);
+            Poll::Pending
+        })
+    }
+
+    fn may_go_on(&self) -> Result<(), Refusal> {
+        if !self.is_dry_run() {
+            self.robot.permits(&self.call)
+        } else if self.call.is_cancelled() || self.time_left() == Some(Duration::ZERO) {
+            Err(Refusal::new(Code::Cancelled, "The call ended before its answer was ready."))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn pass_time(&self, now: Time, due: Time) {
+        *self.times.lock() = Times { now, due };
+    }
+
+    pub(super) fn due(&self) -> Time {
+        self.times.lock().due
+    }
+
+    /// Cancels whatever the behaviour left running.
+    pub(super) fn end(&self) {
+        self.robot.cancel(&self.scope);
+    }
+}

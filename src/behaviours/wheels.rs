@@ -1,0 +1,131 @@
+//! Keeps the wheels turning on a lease that is renewed before it ends.
+
+use std::time::Duration;
+
+use futures::future::{Either, select};
+
+use super::{Step, Steps};
+use crate::model::{Applied, BaseLimits, BaseMotion, BaseState, Code, Pose2, Refusal, Stretch, Time};
+use crate::robot::shutting_down;
+
+/// Nearer than this to the end of a stretch is there.
+const CLOSE_ENOUGH: f64 = 0.002;
+/// Odometry that gains no centimetre in this time, while the wheels are told to turn, means stuck.
+const STUCK_AFTER: Duration = Duration::from_secs(2);
+
+pub struct Wheels<'a> {
+    steps: &'a Steps,
+    pub limits: &'a BaseLimits,
+    lease: Option<Step>,
+    /// By odometry, forward and backward alike.
+    travelled: f64,
+    last_pose: Pose2,
+    /// How far the car had come when it was last seen to gain, and for how long it has not since.
+    headway: (f64, Duration),
+    found_steering: f64,
+}
+
+impl<'a> Wheels<'a> {
+    pub fn new(steps: &'a Steps) -> Result<Self, Refusal> {
+        let robot = steps.robot();
+        let (limits, state) = (robot.limits().base.as_ref().zip(robot.state().base))
+            .ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no wheels."))?;
+        let (last_pose, found_steering) = (state.pose, state.steering);
+        Ok(Self { steps, limits, lease: None, travelled: 0.0, last_pose, headway: Default::default(), found_steering })
+    }
+
+    pub fn state(&self) -> BaseState {
+        self.steps.robot().state().base.unwrap_or_default()
+    }
+
+    pub fn travelled(&mut self) -> f64 {
+        let pose = self.state().pose;
+        self.travelled += crate::base::arc_length(std::mem::replace(&mut self.last_pose, pose), pose);
+        self.travelled
+    }
+
+    /// The stretch as the core would clamp it, if the way is clear now.
+    pub fn rehearse(&self, stretch: Stretch) -> Result<Stretch, Refusal> {
+        let Stretch { speed, steering, .. } = stretch;
+        match self.steps.rehearse(BaseMotion::Leg { speed, steering, seconds: 0.0 })?.applied {
+            Applied::Drive { speed, steering: Some(steering), .. } if speed != 0.0 => {
+                Ok(Stretch { speed, steering, ..stretch })
+            }
+            _ => Err(Refusal::new(Code::OutOfRange, "speed is 0, so the car would never arrive. Give 1 or more.")),
+        }
+    }
+
+    /// Drives a stretch that [`Self::rehearse`] has clamped, and stands still.
+    pub async fn cover(&mut self, stretch: Stretch, mut on_travel: impl FnMut(f64)) -> Result<(), Refusal> {
+        self.steer(stretch.steering).await?;
+        let end = self.travelled() + stretch.distance;
+        loop {
+            let left = end - self.travelled();
+            on_travel(stretch.distance - left);
+            if left < CLOSE_ENOUGH {
+                return self.rest().await;
+            }
+            self.roll(Stretch { distance: left, ..stretch }).await?;
+        }
+    }
+
+    /// Leases the wheels for the stretch or a part of it, and returns when it is time to renew. The
+    /// lease never reaches past the stretch, however late the renewal comes.
+    pub async fn roll(&mut self, Stretch { distance, speed, steering }: Stretch) -> Result<(), Refusal> {
+        let longest = self.limits.lease.min(BaseLimits::STREAM_LEASE);
+        let seconds = (distance / speed.abs()).min(longest.as_secs_f64());
+        let began = self.steps.now();
+        let mut lease = self.steps.start(BaseMotion::Leg { speed, steering, seconds });
+        if let Some(renewed) = self.lease.take() {
+            renewed.ended().await?;
+        }
+        match select(&mut lease.ticket, self.steps.timer(longest / 5)).await {
+            Either::Left((outcome, _)) => _ = outcome.map_err(|_| shutting_down())?.result?,
+            Either::Right(_) => self.lease = Some(lease),
+        }
+        self.check_headway(began)
+    }
+
+    /// Returns once the motors are off.
+    pub async fn rest(&mut self) -> Result<(), Refusal> {
+        if let Some(lease) = self.lease.take() {
+            self.steps.robot().cancel(&lease.call);
+            match lease.ended().await {
+                Err(refusal) if refusal.code != Code::Cancelled => return Err(refusal),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns the front wheels while the car stands.
+    pub async fn steer(&mut self, angle: f64) -> Result<(), Refusal> {
+        self.rest().await?;
+        self.steps.run(BaseMotion::Steer { angle }).await.map(drop)
+    }
+
+    /// What `steer` has set stays set, so a behaviour leaves the front wheels as it found them.
+    async fn put_back(&mut self) -> Result<(), Refusal> {
+        if self.state().steering == self.found_steering {
+            self.rest().await
+        } else {
+            self.steer(self.found_steering).await
+        }
+    }
+
+    /// Stands still, and puts the front wheels back if the call may still move them.
+    pub async fn finish<T>(&mut self, result: Result<T, Refusal>) -> Result<T, Refusal> {
+        let put_back = self.put_back().await;
+        result.and_then(|value| put_back.map(|()| value))
+    }
+
+    fn check_headway(&mut self, since: Time) -> Result<(), Refusal> {
+        let (travelled, (gained_at, idle)) = (self.travelled(), self.headway);
+        let idle = idle + (self.steps.now() - since);
+        self.headway = if travelled - gained_at > 0.01 { (travelled, Duration::ZERO) } else { (gained_at, idle) };
+        if self.headway.1 < STUCK_AFTER {
+            return Ok(());
+        }
+        Err(Refusal::new(Code::Stuck, "The car is stuck: its odometry shows no travel. Try the other direction."))
+    }
+}
