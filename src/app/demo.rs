@@ -25,6 +25,7 @@ pub fn demo() -> anyhow::Result<()> {
     let scratch = tempfile::tempdir().context("cannot make a state folder for the demo")?;
     let folder = StateFolder::locate(Some(scratch.path()))?;
     let server = Server::start(ServeOptions {
+        record: None,
         config: "sim".into(),
         overrides: Vec::new(),
         listen: (Ipv4Addr::LOCALHOST, 0).into(),

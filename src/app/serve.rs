@@ -17,7 +17,8 @@ use super::{Assembly, assemble};
 use crate::config::{ArmDriver, BaseDriver, Config, Override};
 use crate::mcp::{self, Access};
 use crate::model::{Call, Caller, Clock, Happening, Source, SteadyClock};
-use crate::observers::audit_loop;
+use crate::observers::views::Layout;
+use crate::observers::{audit_loop, record_loop};
 use crate::robot::{Robot, Threads};
 use crate::sim::{Simulator, World};
 use crate::store::{BoundedLog, Ownership, ServerRecord, StateFolder};
@@ -33,6 +34,8 @@ pub struct ServeOptions {
     pub overrides: Vec<Override>,
     pub listen: SocketAddr,
     pub go: bool,
+    /// The folder of a bag to write.
+    pub record: Option<PathBuf>,
     pub folder: StateFolder,
     /// The ROS namespace, unless the process's ROS arguments give one.
     pub namespace: String,
@@ -109,11 +112,15 @@ impl Server {
         let Assembly { robot, mut loops } =
             assemble(&config, simulator.as_ref(), clock.clone(), Box::new(folder.latch()))?;
         loops.push(audit_loop(&robot, BoundedLog::new(folder.audit_log(), config.audit.max_mib << 20)));
+        if let Some(bag) = &options.record {
+            loops.push(record_loop(&robot, &Layout::new(&config, robot.limits()), bag)?);
+        }
         let settings = serde_json::to_value(&config)?;
         robot.events().emit(Happening::Serve {
             release: env!("CARGO_PKG_VERSION").to_owned(),
             config: settings.clone(),
             stop: robot.state().safety.stop,
+            world: simulator.as_ref().and_then(|_| World::text(config.sim.world.as_deref()?)),
         });
         let record = ServerRecord { url: url.clone(), token: config.server.token.clone(), config: settings };
         folder.announce(&record).context("cannot write the server's address to the state folder")?;

@@ -8,6 +8,7 @@ use glam::{DAffine3, DQuat, EulerRot};
 use crate::model::{Joints, Point, Range};
 
 /// Where a child link sits on its parent, as in a URDF. A joint then turns it about its own z axis.
+#[derive(Clone, Copy)]
 pub struct Mount {
     pub xyz: [f64; 3],
     pub rpy: [f64; 3],

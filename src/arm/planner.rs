@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::inverse::{self, Elbow};
 use super::route::Manner;
-use super::scene::Scene;
+use super::scene::{Obstacle, Scene};
 use super::words::{degrees, place, sentence};
 use super::{Plan, Posture, Step, Trajectory, kinematics};
 use crate::model::{ArmLimits, Code, JointLimit, Joints, Point, Range, Refusal, rounded};
@@ -43,6 +43,11 @@ impl Planner {
 
     pub fn tip(&self, joints: &Joints) -> Option<Point> {
         self.shaped.then(|| kinematics::tip(joints))
+    }
+
+    /// Whether paths are checked for these two links meeting. `outer` is the farther from the base.
+    pub fn keeps_apart(&self, inner: usize, outer: usize) -> bool {
+        self.scene.gaps.iter().any(|gap| gap.link == outer && gap.obstacle == Obstacle::Link(inner))
     }
 
     /// The joints for a pose of the tip, inside their limits. It does not look for collisions.

@@ -56,6 +56,24 @@ ros_messages! {
         range: f32,
         variance: f32,
     }
+    BatteryState = "sensor_msgs/msg/BatteryState" {
+        header: Header,
+        voltage: f32,
+        temperature: f32,
+        current: f32,
+        charge: f32,
+        capacity: f32,
+        design_capacity: f32,
+        percentage: f32,
+        power_supply_status: u8,
+        power_supply_health: u8,
+        power_supply_technology: u8,
+        present: bool,
+        cell_voltage: Vec<f32>,
+        cell_temperature: Vec<f32>,
+        location: String,
+        serial_number: String,
+    }
     CompressedImage = "sensor_msgs/msg/CompressedImage" { header: Header, format: String, data: Vec<u8> }
 
     KeyValue = "diagnostic_msgs/msg/KeyValue" { key: String, value: String }

@@ -1,8 +1,13 @@
 //! ROS messages as bytes, and the bags that hold them. None of it needs ROS.
 
 mod cdr;
+mod channel;
 pub mod messages;
 mod schema;
+mod sealed;
+mod write;
 
 pub use cdr::{CdrError, decode, encode};
+pub use channel::{Channel, Outlet};
 pub use schema::{Field, Message, Schema, Shape};
+pub use write::BagWriter;

@@ -1,6 +1,14 @@
 //! The geometry of a car that steers with its front wheels.
 
-use crate::model::Pose2;
+use crate::model::{Pose2, Range};
+
+/// The PiCar-X's outline, in metres: ahead of the front axle, behind the rear one, and to each side.
+pub const FRONT_OVERHANG: f64 = 0.055;
+pub const REAR_OVERHANG: f64 = 0.04;
+pub const HALF_WIDTH: f64 = 0.07;
+/// The ultrasonic beam reaches this many degrees to each side.
+pub const HALF_BEAM: i32 = 15;
+pub const ECHO_RANGE: Range = Range::new(0.02, 4.0);
 
 /// Where the middle of the rear axle is after `distance` (negative in reverse) at one steering angle.
 pub fn advance(pose: Pose2, distance: f64, steering: f64, wheelbase: f64) -> Pose2 {

@@ -31,6 +31,18 @@ pub enum OperatorCommand {
     Demo,
     #[command(flatten)]
     Hardware(super::hardware::HardwareCommand),
+    /// Write the URDF, SRDF, limits and controllers that MoveIt needs for the arm
+    Moveit {
+        /// Where to write them
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// As for serve
+        #[arg(long, value_name = "NAME|FILE", default_value = "sim")]
+        config: PathBuf,
+        /// As for serve
+        #[arg(long = "set", value_name = "KEY=VALUE")]
+        overrides: Vec<Override>,
+    },
 }
 
 #[derive(Args)]
@@ -48,6 +60,9 @@ pub struct Serve {
     /// Grant a GO with no expiry. For the built-in simulator only
     #[arg(long)]
     go: bool,
+    /// Record a rosbag2 in this folder, which must be new or empty
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
 }
 
 fn finite(text: &str) -> Result<f64, &'static str> {
@@ -70,6 +85,7 @@ impl OperatorCommand {
             Self::Go { minutes, .. } => print("go", operate("go", json!({"minutes": minutes}))),
             Self::Reset => print("reset", operate("reset", json!({}))),
             Self::Hardware(command) => conclude(command.run(connection)),
+            Self::Moveit { folder, config, overrides } => conclude(app::write_moveit(&config, &overrides, &folder)),
             Self::Demo => conclude(app::demo()),
         }
     }
@@ -77,10 +93,18 @@ impl OperatorCommand {
 
 impl Serve {
     fn options(self, connection: &Connection) -> anyhow::Result<ServeOptions> {
-        let Self { config, overrides, listen, go } = self;
+        let Self { config, overrides, listen, go, record } = self;
         let token = Connection::token().map(|token| Override::new("server.token", token));
         let overrides = token.into_iter().chain(overrides).collect();
-        Ok(ServeOptions { config, overrides, listen, go, folder: connection.folder()?, namespace: String::new() })
+        Ok(ServeOptions {
+            config,
+            overrides,
+            listen,
+            go,
+            record,
+            folder: connection.folder()?,
+            namespace: String::new(),
+        })
     }
 }
 

@@ -19,7 +19,14 @@ pub struct Event {
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Happening {
     /// A server started. Ids and the steady clock begin anew.
-    Serve { release: String, config: Value, stop: Option<Stop> },
+    Serve {
+        release: String,
+        config: Value,
+        stop: Option<Stop>,
+        /// The text of the file that `sim.world` names.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        world: Option<String>,
+    },
     /// The core received a command, from any source.
     Command {
         id: u64,

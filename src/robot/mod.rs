@@ -6,6 +6,7 @@ mod motions;
 mod operator;
 mod planning;
 mod runner;
+mod sketch;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -15,6 +16,7 @@ use futures::channel::oneshot;
 pub use motions::Rehearsal;
 pub use operator::{DEFAULT_GO_MINUTES, GO_MINUTES};
 pub use runner::{Stepper, Threads};
+pub use sketch::Sketch;
 
 use crate::arm::Planner;
 use crate::control::{ArmLoop, BaseLoop, Events, Hub, Loop, Ranger};
@@ -95,6 +97,11 @@ impl Robot {
 
     pub fn planner(&self) -> Option<&Planner> {
         self.planning.as_ref().map(|planning| planning.planner.as_ref())
+    }
+
+    /// The arm's latest path, whether it was run, rehearsed or refused. Each is a new `Arc`.
+    pub fn sketch(&self) -> Option<Arc<Sketch>> {
+        self.planning.as_ref()?.sketch.lock().clone()
     }
 
     pub fn clock(&self) -> &dyn Clock {

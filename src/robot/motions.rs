@@ -119,7 +119,8 @@ impl Robot {
         let planning =
             self.planning.as_ref().ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no arm."))?;
         self.check_switches(call, motion.tools())?;
-        check_arm_arguments(planning.planner.limits(), motion)?;
+        check_arm_arguments(planning.planner.limits(), motion)
+            .inspect_err(|refusal| planning.draw_refused(motion, refusal))?;
         Ok(planning)
     }
 

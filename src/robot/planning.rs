@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::Keeper;
+use super::{Keeper, Sketch};
 use crate::arm::{Plan, Planner, Posture};
 use crate::control::{Bell, Hub, Job, PERIOD, out_of_touch};
-use crate::model::{ArmMotion, Call, Code, Refusal, Time};
+use crate::model::{ArmMotion, ArmState, Call, Code, Refusal, Time};
 use crate::safety::{plan_arm, servo_alarm};
 
 /// Long enough for an arm that was just halted or let go to come to rest.
@@ -18,6 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub struct Planning {
     pub bell: Bell,
     pub planner: Arc<Planner>,
+    pub sketch: Mutex<Option<Arc<Sketch>>>,
     hub: Arc<Hub>,
     keeper: Arc<Keeper>,
     /// Bounded by the gate: each job in here holds a claim.
@@ -26,7 +27,7 @@ pub struct Planning {
 
 impl Planning {
     pub fn new(hub: Arc<Hub>, keeper: Arc<Keeper>, planner: Arc<Planner>) -> Self {
-        Self { bell: Bell::default(), planner, hub, keeper, waiting: Mutex::default() }
+        Self { bell: Bell::default(), planner, sketch: Mutex::default(), hub, keeper, waiting: Mutex::default() }
     }
 
     pub fn enqueue(&self, now: Time, job: Job<ArmMotion>) {
@@ -46,8 +47,22 @@ impl Planning {
                 format!("Nothing moved, because {alarm}. Tell the user; the arm needs a rest."),
             ));
         }
-        let start = Posture { joints: state.joints, opening: state.opening, holding: state.holding };
-        plan_arm(&self.planner, &start, motion, call.deadline.map(|deadline| deadline - now))
+        let start = posture(&state);
+        let plan = plan_arm(&self.planner, &start, motion, call.deadline.map(|deadline| deadline - now));
+        self.draw(&start, motion, plan.as_ref());
+        plan
+    }
+
+    /// Sketches a motion that was refused before it could be planned.
+    pub fn draw_refused(&self, motion: &ArmMotion, refusal: &Refusal) {
+        let start = self.hub.arm.state.lock().as_ref().map(posture);
+        start.inspect(|start| self.draw(start, motion, Err(refusal)));
+    }
+
+    fn draw(&self, start: &Posture, motion: &ArmMotion, plan: Result<&Plan, &Refusal>) {
+        if let Some(sketch) = Sketch::new(&self.planner, start, motion, plan) {
+            *self.sketch.lock() = Some(Arc::new(sketch));
+        }
     }
 
     pub fn step(&self, now: Time) -> Time {
@@ -69,4 +84,8 @@ impl Planning {
         }
         now
     }
+}
+
+fn posture(state: &ArmState) -> Posture {
+    Posture { joints: state.joints, opening: state.opening, holding: state.holding }
 }

@@ -94,7 +94,7 @@ fn check_joint_names<'a>(limits: &ArmLimits, names: impl Iterator<Item = &'a Str
     if named.is_empty() { refuse(Code::MissingParameter, "Name at least one joint.") } else { Ok(()) }
 }
 
-fn with_others_held(limits: &ArmLimits, start: &Posture, targets: &[(String, f64)]) -> Joints {
+pub fn with_others_held(limits: &ArmLimits, start: &Posture, targets: &[(String, f64)]) -> Joints {
     let angle = |(joint, &present): (&JointLimit, &f64)| {
         targets.iter().find(|(name, _)| *name == joint.name).map_or(present, |&(_, angle)| angle)
     };

@@ -8,7 +8,7 @@ mod gate;
 mod streams;
 mod way;
 
-pub use arm_rules::{check_arm_arguments, plan_arm};
+pub use arm_rules::{check_arm_arguments, plan_arm, with_others_held};
 pub use arm_watch::{Arrival, GripWatch, JointWatch, servo_alarm};
 pub use base_rules::{BaseOrder, clamp_base};
 pub use gate::{Gate, Standstill, Torque};

@@ -5,24 +5,17 @@ use glam::DVec2;
 use super::hat::Hat;
 use super::room::Room;
 use super::{CarSetup, World};
-use crate::base::advance;
+use crate::base::{ECHO_RANGE, FRONT_OVERHANG, HALF_BEAM, HALF_WIDTH, REAR_OVERHANG, advance};
 use crate::config::BaseConfig;
 use crate::drivers::robot_hat::protocol::{self, BATTERY_VOLTS_PER_COUNT};
-use crate::model::{Pose2, Range, SpeedScale};
+use crate::model::{Pose2, SpeedScale};
 
-/// The outline, in metres: ahead of the front axle, behind the rear one, and to each side.
-const FRONT_OVERHANG: f64 = 0.055;
-const REAR_OVERHANG: f64 = 0.04;
-const HALF_WIDTH: f64 = 0.07;
 /// Between neighbouring grayscale sensors, which sit under the nose.
 const GRAYSCALE_SPACING: f64 = 0.02;
 const FLOOR_READING: u16 = 900;
 const VOID_READING: u16 = 20;
 /// The calibration that suits those readings.
 pub const CLIFF_LEVELS: [f64; 3] = [200.0; 3];
-/// The ultrasonic beam reaches this many degrees to each side.
-const HALF_BEAM: i32 = 15;
-const ECHO_RANGE: Range = Range::new(0.02, 4.0);
 /// A motor does not turn at this duty or less.
 const STALL_DUTY: f64 = 0.25;
 /// A coasting car stops below this many m/s.

@@ -163,6 +163,12 @@ impl World {
         path.map_or_else(|| Ok(Self::default()), |path| yaml::load(path, SHIPPED, &[]))
     }
 
+    /// What [`Self::load`] reads, unless that is a shipped world.
+    pub fn text(path: &Path) -> Option<String> {
+        let shipped = SHIPPED.iter().any(|(name, _)| path == Path::new(name));
+        if shipped { None } else { std::fs::read_to_string(path).ok() }
+    }
+
     pub fn parse(yaml: &str) -> Result<Self, ConfigError> {
         yaml::parse("world", yaml, &[])
     }

@@ -11,3 +11,4 @@ mod reference;
 mod refusals;
 mod rig;
 mod sim_fit;
+mod views;

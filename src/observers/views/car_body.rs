@@ -1,0 +1,75 @@
+//! The PiCar-X. Its maker gives no sizes: the outline is the simulator's, and the heights only look right.
+
+use glam::{DAffine3, DQuat, DVec3};
+
+use super::body::{Body, Form, Hinge, Joint, Link, Paint, Shape, stamped};
+use crate::arm::kinematics::Mount;
+use crate::bag::messages::{Time, TransformStamped};
+use crate::base::{FRONT_OVERHANG, HALF_WIDTH, REAR_OVERHANG};
+use crate::model::{BaseLimits, BaseState, Pose2, Range};
+
+pub const ODOM_FRAME: &str = "odom";
+pub const RANGE_LINK: &str = "range_link";
+const PAN_LINK: &str = "head_pan_link";
+const WHEEL_RADIUS: f64 = 0.033;
+const WHEEL_WIDTH: f64 = 0.026;
+const DECK_HEIGHT: f64 = 0.06;
+
+/// Its root is on the floor, under the middle of the rear axle.
+#[derive(Clone)]
+pub struct Car {
+    pub body: Body,
+    pub wheelbase: f64,
+}
+
+fn wheel(centre: DVec3) -> Shape {
+    Shape { centre, form: Form::Wheel { radius: WHEEL_RADIUS, width: WHEEL_WIDTH }, paint: Paint::DARK }
+}
+
+fn block(centre: [f64; 3], size: [f64; 3], paint: Paint) -> Shape {
+    Shape { centre: centre.into(), form: Form::Box(size.into()), paint }
+}
+
+/// A hobby servo's.
+fn hinge(axis: DVec3, range: Range) -> Option<Hinge> {
+    Some(Hinge { axis, range, speed: 5.0, effort: 0.15 })
+}
+
+pub fn frame_of(Pose2 { x, y, yaw }: Pose2) -> DAffine3 {
+    DAffine3::from_rotation_translation(DQuat::from_rotation_z(yaw), DVec3::new(x, y, 0.0))
+}
+
+impl Car {
+    pub fn new(root: &'static str, limits: &BaseLimits) -> Self {
+        let (wheelbase, aside) = (limits.wheelbase, HALF_WIDTH - WHEEL_WIDTH / 2.0);
+        let nose = wheelbase + FRONT_OVERHANG;
+        let size = [nose + REAR_OVERHANG, 2.0 * (HALF_WIDTH - WHEEL_WIDTH) - 0.01, 0.04];
+        let deck = block([(nose - REAR_OVERHANG) / 2.0, 0.0, DECK_HEIGHT - size[2] / 2.0], size, Paint::LIGHT);
+        let [left, right] = [aside, -aside].map(|y| wheel(DVec3::new(0.0, y, WHEEL_RADIUS)));
+        let links = vec![Link { name: root, shapes: vec![deck, left, right] }];
+        let mut body = Body { name: "picarx", links, joints: Vec::new() };
+        let mut attach = |parent, child: &'static str, xyz, hinge, shape| {
+            let (name, mount) = (child.replace("_link", "_joint"), Mount { xyz, rpy: [0.0; 3] });
+            body.links.push(Link { name: child, shapes: vec![shape] });
+            body.joints.push(Joint { name, parent, child, mount, hinge });
+        };
+        let steering = hinge(DVec3::Z, Range::symmetric(limits.max_steering));
+        for (link, y) in [("front_left_wheel_link", aside), ("front_right_wheel_link", -aside)] {
+            attach(root, link, [wheelbase, y, WHEEL_RADIUS], steering, wheel(DVec3::ZERO));
+        }
+        attach(root, RANGE_LINK, [nose, 0.0, 0.04], None, block([-0.004, 0.0, 0.0], [0.01, 0.045, 0.02], Paint::DARK));
+        if let Some(head) = limits.head {
+            let neck = block([0.0, 0.0, 0.015], [0.02, 0.02, 0.03], Paint::DARK);
+            let camera = block([0.01, 0.0, 0.0], [0.02, 0.03, 0.03], Paint::LIGHT);
+            attach(root, PAN_LINK, [nose - 0.03, 0.0, DECK_HEIGHT], hinge(DVec3::Z, head.pan), neck);
+            attach(PAN_LINK, "head_tilt_link", [0.0, 0.0, 0.04], hinge(DVec3::NEG_Y, head.tilt), camera);
+        }
+        Self { body, wheelbase }
+    }
+
+    pub fn transforms(&self, stamp: Time, state: &BaseState) -> Vec<TransformStamped> {
+        let mut all = self.body.moving_transforms(stamp, &[state.steering, state.steering, state.pan, state.tilt]);
+        all.push(stamped(stamp, ODOM_FRAME, self.body.root(), frame_of(state.pose)));
+        all
+    }
+}

@@ -1,0 +1,86 @@
+//! The robot's health, as `rqt_robot_monitor` shows it.
+
+use super::arm_body::GRIPPER_JOINT;
+use super::{EverySecond, Out, View, text};
+use crate::bag::messages::{Byte, DiagnosticArray, DiagnosticStatus, Header, KeyValue, Time};
+use crate::bag::{Channel, Outlet};
+use crate::model::{ArmLimits, ArmState, BaseState, Echo, Limits, SafetyState, State, rounded};
+use crate::robot::Robot;
+use crate::safety::servo_alarm;
+
+const DIAGNOSTICS: Outlet<DiagnosticArray> = Outlet::new("diagnostics", 1);
+
+const OK: Byte = Byte(0);
+const WARN: Byte = Byte(1);
+const ERROR: Byte = Byte(2);
+const STALE: Byte = Byte(3);
+
+#[derive(Default)]
+pub struct Diagnostics(EverySecond);
+
+impl View for Diagnostics {
+    fn channels(&self) -> Vec<Channel> {
+        vec![DIAGNOSTICS.channel()]
+    }
+
+    fn look(&mut self, robot: &Robot, state: &State, out: &mut Out) {
+        if self.0.is_due(out.now()) {
+            out.send(&DIAGNOSTICS, |stamp| all(stamp, robot.limits(), state));
+        }
+    }
+}
+
+fn all(stamp: Time, limits: &Limits, state: &State) -> DiagnosticArray {
+    let mut status = vec![safety(&state.safety)];
+    status.extend(limits.arm.as_ref().map(|limits| arm(limits, state.arm.as_ref())));
+    status.extend(state.base.as_ref().map(|base_state| base(base_state, state.blind_left)));
+    DiagnosticArray { header: Header::new(stamp, ""), status }
+}
+
+fn status(part: &str, level: Byte, message: &str, values: Vec<KeyValue>) -> DiagnosticStatus {
+    DiagnosticStatus {
+        level,
+        name: format!("reins: {part}"),
+        message: text(message),
+        hardware_id: part.to_owned(),
+        values,
+    }
+}
+
+fn pair(key: &str, value: impl ToString) -> KeyValue {
+    KeyValue { key: key.to_owned(), value: value.to_string() }
+}
+
+fn safety(state: &SafetyState) -> DiagnosticStatus {
+    let (level, message) = match &state.stop {
+        Some(stop) => (ERROR, format!("stopped: {}", stop.reason)),
+        None => (OK, if state.go { "GO" } else { "no GO" }.to_owned()),
+    };
+    status("safety", level, &message, vec![pair("stopped", state.stop.is_some()), pair("go", state.go)])
+}
+
+fn arm(limits: &ArmLimits, state: Option<&ArmState>) -> DiagnosticStatus {
+    let Some(state) = state else { return status("arm", STALE, "the arm has not reported its pose", Vec::new()) };
+    let mut values = vec![pair("torque", state.torque), pair("holding_something", state.holding)];
+    let names = limits.joints.iter().map(|joint| joint.name.as_str()).chain([GRIPPER_JOINT]);
+    for (name, servo) in names.zip(&state.servos) {
+        let readings = [("celsius", servo.celsius), ("volts", servo.volts), ("load", servo.load)];
+        values.extend(readings.map(|(what, value)| pair(&format!("{name}.{what}"), rounded(value, 2))));
+    }
+    match state.fault.clone().or_else(|| servo_alarm(limits, state)) {
+        Some(trouble) => status("arm", ERROR, &trouble, values),
+        None => status("arm", OK, "ok", values),
+    }
+}
+
+fn base(state: &BaseState, blind_left: f64) -> DiagnosticStatus {
+    let mut values = vec![pair("pose_estimated", state.pose_estimated), pair("blind_left_m", rounded(blind_left, 2))];
+    values.extend(state.battery_volts.map(|volts| pair("battery_v", rounded(volts, 2))));
+    let (level, message) = match (&state.fault, &state.echo, state.cliff) {
+        (Some(fault), ..) => (ERROR, fault.as_str()),
+        (_, Some((_, Echo::Fault(fault))), _) => (WARN, fault.as_str()),
+        (_, _, Some(true)) => (WARN, "there is a drop ahead"),
+        _ => (OK, "ok"),
+    };
+    status("base", level, message, values)
+}

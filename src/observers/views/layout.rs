@@ -1,0 +1,50 @@
+//! Which devices reins describes, and in which frames.
+
+use super::arm_body;
+use super::body::Body;
+use super::car_body::{Car, ODOM_FRAME};
+use crate::config::{ArmDriver, BaseDriver, Config};
+use crate::model::{Limits, Point};
+
+pub const BASE_LINK: &str = "base_link";
+/// Nothing says where the arm stands on the car's floor, so it is drawn this far left of the car's start.
+const ARM_ASIDE: f64 = 0.5;
+
+/// `base_link` and `robot_description` go to a robot with a ROS stack of its own, or else to the
+/// arm, or else to the car.
+#[derive(Clone)]
+pub struct Layout {
+    /// The frame of targets, for an arm whose shape is known.
+    pub arm_frame: Option<&'static str>,
+    /// Only the devices that reins drives itself have a body here.
+    pub(super) arm: Option<Body>,
+    pub(super) car: Option<Car>,
+    /// In `odom`, if there are both.
+    pub(super) arm_place: Option<Point>,
+}
+
+impl Layout {
+    pub fn new(config: &Config, limits: &Limits) -> Self {
+        let (foreign_arm, foreign_base) =
+            (config.arm_driver() == ArmDriver::Ros, config.base_driver() == BaseDriver::Ros);
+        let arm_frame = if foreign_base && !foreign_arm { "arm_base_link" } else { BASE_LINK };
+        let car_frame = if limits.arm.is_some() { "car_base_link" } else { BASE_LINK };
+        let own_arm = limits.arm.as_ref().filter(|_| !foreign_arm);
+        let own_base = limits.base.as_ref().filter(|_| !foreign_base);
+        Self {
+            arm_frame: limits.arm.as_ref().is_some_and(|arm| arm.build.so101).then_some(arm_frame),
+            arm: own_arm.map(|arm| arm_body::so101(arm_frame, arm)),
+            car: own_base.map(|base| Car::new(car_frame, base)),
+            arm_place: own_arm.zip(own_base).map(|(arm, _)| Point::new(0.0, ARM_ASIDE, -arm.table_z)),
+        }
+    }
+
+    /// `None` for a frame whose place is not fixed or not known. An empty frame is the arm's.
+    pub fn to_arm_frame(&self, frame: &str, point: Point) -> Option<Point> {
+        match frame {
+            _ if frame.is_empty() || Some(frame) == self.arm_frame => Some(point),
+            ODOM_FRAME => self.arm_place.map(|place| point - place),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The arm's workspace, its keep-out boxes and its latest path, for rviz.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3};
+
+use super::{Out, View, text};
+use crate::bag::messages::{Color, Header, Marker, MarkerArray, Time};
+use crate::bag::{Channel, Outlet};
+use crate::model::{ArmLimits, Point, Region, State};
+use crate::robot::{Robot, Sketch};
+
+const MARKERS: Outlet<MarkerArray> = Outlet::latched("markers");
+
+const CUBE: i32 = 1;
+const SPHERE: i32 = 2;
+const LINE_STRIP: i32 = 4;
+const LINE_LIST: i32 = 5;
+const TEXT: i32 = 9;
+const DELETE: i32 = 2;
+
+const BLUE: Color = Color { r: 0.3, g: 0.6, b: 1.0, a: 1.0 };
+const GREEN: Color = Color { r: 0.1, g: 0.8, b: 0.2, a: 1.0 };
+const ORANGE: Color = Color { r: 1.0, g: 0.6, b: 0.1, a: 1.0 };
+const RED: Color = Color { r: 1.0, g: 0.1, b: 0.1, a: 1.0 };
+
+pub struct Markers {
+    frame: &'static str,
+    shown: Option<Arc<Sketch>>,
+}
+
+impl Markers {
+    pub fn new(frame: &'static str) -> Self {
+        Self { frame, shown: None }
+    }
+}
+
+impl View for Markers {
+    fn channels(&self) -> Vec<Channel> {
+        vec![MARKERS.channel()]
+    }
+
+    fn begin(&mut self, robot: &Robot, out: &mut Out) {
+        self.shown = robot.sketch();
+        if let Some(limits) = &robot.limits().arm {
+            out.send(&MARKERS, |_| all(self.frame, limits, self.shown.as_deref()));
+        }
+    }
+
+    fn look(&mut self, robot: &Robot, _: &State, out: &mut Out) {
+        if robot.sketch().as_ref().map(Arc::as_ptr) != self.shown.as_ref().map(Arc::as_ptr) {
+            self.begin(robot, out);
+        }
+    }
+}
+
+/// Everything in one message, so that the latched one is all that a late joiner needs.
+fn all(frame: &str, limits: &ArmLimits, sketch: Option<&Sketch>) -> MarkerArray {
+    let groups = [
+        ("workspace", workspace(&limits.workspace)),
+        ("keep_out", limits.keep_out.iter().flat_map(keep_out).collect()),
+        ("path", sketch.map(path).unwrap_or_default()),
+    ];
+    // With no stamp and a locked frame, rviz draws a marker wherever its frame is now.
+    let header = &Header::new(Time::default(), frame);
+    let named = groups.into_iter().flat_map(|(ns, markers)| {
+        let name =
+            move |(id, marker)| Marker { header: header.clone(), ns: ns.to_owned(), id, frame_locked: true, ..marker };
+        (0..).zip(markers).map(name)
+    });
+    MarkerArray { markers: named.collect() }
+}
+
+fn shape(r#type: i32, at: Point, scale: DVec3, color: Color) -> Marker {
+    Marker { r#type, pose: DAffine3::from_translation(at).into(), scale: scale.into(), color, ..Marker::default() }
+}
+
+fn line(r#type: i32, points: impl IntoIterator<Item = Point>, width: f64, color: Color) -> Marker {
+    Marker {
+        points: points.into_iter().map(Into::into).collect(),
+        ..shape(r#type, Point::ZERO, DVec3::X * width, color)
+    }
+}
+
+fn label(above: Point, words: &str, color: Color) -> Marker {
+    Marker { text: text(words), ..shape(TEXT, above + DVec3::Z * 0.02, DVec3::Z * 0.015, color) }
+}
+
+/// Its edges, and a sheet at half height: rviz can only click on a surface.
+fn workspace(&Region { min, max, .. }: &Region) -> Vec<Marker> {
+    let corner = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), max, min);
+    let edges = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis])).filter(|[from, to]| from != to);
+    let sheet = shape(CUBE, min.midpoint(max), (max - min).with_z(0.0005), Color { a: 0.2, ..BLUE });
+    vec![line(LINE_LIST, edges.flatten().map(corner), 0.001, BLUE), sheet]
+}
+
+fn keep_out(Region { name, min, max }: &Region) -> [Marker; 2] {
+    let centre = min.midpoint(*max);
+    [shape(CUBE, centre, max - min, Color { a: 0.4, ..ORANGE }), label(centre.with_z(max.z), name, ORANGE)]
+}
+
+fn path(Sketch { points, refusal, .. }: &Sketch) -> Vec<Marker> {
+    let (color, end) = (if refusal.is_some() { RED } else { GREEN }, points.last().copied().unwrap_or_default());
+    let verdict = match refusal {
+        Some(refusal) => label(end, &refusal.code.to_string(), color),
+        None => Marker { action: DELETE, ..label(end, "", color) },
+    };
+    vec![line(LINE_STRIP, points.iter().copied(), 0.002, color), shape(SPHERE, end, DVec3::splat(0.01), color), verdict]
+}

@@ -1,0 +1,57 @@
+//! Plans the way to a point that a person has clicked, so that the markers show it. Nothing moves.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::Layout;
+use crate::control::{Bell, Loop};
+use crate::model::{ArmMotion, Caller, Point, Source, Time, shortened};
+use crate::robot::Robot;
+
+/// Faster than anyone clicks, and it keeps a flood from using up a core.
+const SHORTEST_GAP: Duration = Duration::from_millis(200);
+
+/// Takes clicks without waiting for a plan. Only the newest is kept.
+#[derive(Clone, Default)]
+pub struct Previews {
+    clicked: Arc<Mutex<Option<(String, Point)>>>,
+    bell: Bell,
+}
+
+impl Previews {
+    pub fn click(&self, frame: &str, point: Point) {
+        *self.clicked.lock() = Some((shortened(frame, 100), point));
+        self.bell.ring();
+    }
+
+    pub fn planning_loop(&self, robot: &Robot, layout: &Layout) -> Loop {
+        let (clicked, robot, layout) = (self.clicked.clone(), robot.clone(), layout.clone());
+        let mut earliest = Time::ZERO;
+        Loop::new("preview", &self.bell, move |now| {
+            if now < earliest {
+                return earliest;
+            }
+            let click = clicked.lock().take();
+            if let Some((frame, point)) = click {
+                earliest = now + SHORTEST_GAP;
+                preview(&robot, &layout, &frame, point);
+            }
+            now + Duration::from_secs(3600)
+        })
+    }
+}
+
+fn preview(robot: &Robot, layout: &Layout, frame: &str, point: Point) {
+    let Some(target) = layout.to_arm_frame(frame, point) else {
+        let wanted = layout.arm_frame.unwrap_or_default();
+        return tracing::warn!("cannot preview a point in the frame {frame:?}; set rviz's Fixed Frame to {wanted}");
+    };
+    let call = robot.call(Caller::new(Source::RosTopic, "clicked_point"));
+    let motion = ArmMotion::Pose { target, tilt: 0.0, roll: 0.0, speed: None };
+    match robot.rehearse(&call, &motion.into()) {
+        Ok(_) => tracing::info!("preview: the arm can reach {target:.3}"),
+        Err(refusal) => tracing::info!("preview: {}", refusal.message),
+    }
+}

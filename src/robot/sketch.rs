@@ -1,0 +1,43 @@
+//! The way of the arm's tip in the latest plan or refusal, for whoever draws it.
+
+use std::f64::consts::TAU;
+
+use crate::arm::{Plan, Planner, Posture};
+use crate::model::{ArmMotion, Joints, Point, Refusal};
+use crate::safety::with_others_held;
+
+/// A target farther away than this many metres is a mistake that no picture explains.
+const FARTHEST: f64 = 100.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sketch {
+    /// In the arm's base frame, and at least two. For a refused move, the direct way to its target.
+    pub points: Vec<Point>,
+    pub refusal: Option<Refusal>,
+}
+
+impl Sketch {
+    /// `None` when there is nothing to draw, as for the gripper or an arm of unknown shape.
+    pub fn new(planner: &Planner, start: &Posture, motion: &ArmMotion, plan: Result<&Plan, &Refusal>) -> Option<Self> {
+        let points = match plan {
+            Ok(plan) => planner.tip_path(plan),
+            Err(_) => refused_way(planner, start, motion)?,
+        };
+        (points.len() >= 2).then(|| Self { points, refusal: plan.err().cloned() })
+    }
+}
+
+fn refused_way(planner: &Planner, start: &Posture, motion: &ArmMotion) -> Option<Vec<Point>> {
+    let towards = |goal: Joints| goal.iter().all(|angle| angle.abs() <= TAU).then(|| planner.direct_path(start, goal));
+    match motion {
+        &ArmMotion::Pose { target, tilt, roll, .. } if target.length() < FARTHEST => {
+            match planner.solve(target, tilt, roll) {
+                Ok(joints) => towards(joints),
+                Err(_) => Some(vec![planner.tip(&start.joints)?, target]),
+            }
+        }
+        ArmMotion::Joints { targets, .. } => towards(with_others_held(planner.limits(), start, targets)),
+        ArmMotion::Home => towards(planner.limits().home),
+        _ => None,
+    }
+}
