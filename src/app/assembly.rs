@@ -10,6 +10,7 @@ use crate::behaviours::{self, Means};
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::control::{Bell, Loop};
 use crate::drivers::Interrupt;
+use crate::drivers::ros::RosDevices;
 use crate::model::Clock;
 use crate::robot::{ArmParts, BaseParts, Parts, Robot};
 use crate::sim::Simulator;
@@ -27,13 +28,24 @@ pub fn assemble(
     clock: Arc<dyn Clock>,
     latch: Box<dyn LatchStore>,
 ) -> anyhow::Result<Assembly> {
+    assemble_with(RosDevices::default(), config, simulator, clock, latch)
+}
+
+/// `ros` supplies each device whose driver is `ros`.
+pub fn assemble_with(
+    ros: RosDevices,
+    config: &Config,
+    simulator: Option<&Simulator>,
+    clock: Arc<dyn Clock>,
+    latch: Box<dyn LatchStore>,
+) -> anyhow::Result<Assembly> {
     let mut limits = config.limits();
     let simulated = || simulator.context("the simulator is not running");
 
     let interrupt = Interrupt::default();
     let device = match config.arm_driver() {
         ArmDriver::None => None,
-        ArmDriver::Ros => anyhow::bail!("arm.driver: ros needs a build with ROS"),
+        ArmDriver::Ros => Some(ros.arm.context("arm.driver: ros needs a build with ROS")?),
         ArmDriver::Sim => Some(simulated()?.arm(interrupt.clone()).context("cannot open the arm")?),
         ArmDriver::Feetech => Some(hardware::open_arm(&config.arm, interrupt.clone()).context("cannot open the arm")?),
     };
@@ -46,7 +58,7 @@ pub fn assemble(
     let mut guard = None;
     let devices = match (config.base_driver(), &limits.base) {
         (BaseDriver::None, _) | (_, None) => None,
-        (BaseDriver::Ros, _) => anyhow::bail!("base.driver: ros needs a build with ROS"),
+        (BaseDriver::Ros, _) => Some(ros.base.context("base.driver: ros needs a build with ROS")?),
         (BaseDriver::Sim, Some(limits)) => {
             Some(simulated()?.base(limits, interrupt.clone()).context("cannot open the car")?)
         }

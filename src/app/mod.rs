@@ -11,7 +11,7 @@ mod serve;
 mod sim;
 mod stop;
 
-pub use assembly::{Assembly, assemble};
+pub use assembly::{Assembly, assemble, assemble_with};
 pub use calibrate::{ArmTask, calibrate_arm, calibrate_car};
 pub use demo::demo;
 pub use doctor::doctor;

@@ -68,6 +68,9 @@ fn stop_hardware(folder: &StateFolder, last_served: Option<Config>) -> anyhow::R
     let stilled = last_served.as_ref().and_then(hardware::make_safe).transpose()?;
     let simulated = last_served.as_ref().is_none_or(Config::has_sim_driver);
     match last_served {
+        Some(config) if config.has_ros_driver() => {
+            bail!("it is latched, but only a running server can reach a robot behind ROS")
+        }
         _ if simulated && folder.is_owned() => {
             bail!("it is latched, and the server will obey when it wakes, but its simulator is out of reach")
         }

@@ -9,7 +9,10 @@ use serde_json::{Map, Number, Value};
 use super::{Connection, print};
 use crate::app;
 use crate::config::Config;
+use crate::model::ToolName;
 use crate::tools::{Kind, Parameter, Tool, table};
+
+const ANY_JOINT: &str = "joint";
 
 /// The help shows the default limits. The server alone judges a value, by its own.
 fn default_table() -> Vec<Tool> {
@@ -35,7 +38,18 @@ fn command(tool: &Tool) -> Command {
     aliases.retain(|alias| *alias != tool.command);
     let summary = tool.description.split(". ").next().unwrap_or_default().trim_end_matches('.');
     let command = Command::new(&tool.command).about(summary.to_owned()).long_about(&tool.description);
-    command.aliases(aliases).args(tool.parameters.iter().map(flag))
+    let any_joint = (tool.name == ToolName::MoveJoints).then(any_joint_flag);
+    command.aliases(aliases).args(tool.parameters.iter().map(flag)).args(any_joint)
+}
+
+/// Only the server knows the joints of an arm that is not an SO-101.
+fn any_joint_flag() -> Arg {
+    let parse = |text: &str| {
+        let (name, degrees) = text.split_once('=').ok_or("expected NAME=DEGREES, such as joint1=-30")?;
+        parse_number(degrees.trim()).map(|degrees| (name.trim().to_owned(), degrees))
+    };
+    let flag = Arg::new(ANY_JOINT).long(ANY_JOINT).value_name("NAME=DEGREES").action(ArgAction::Append);
+    flag.value_parser(parse).help("any joint by its name, for an arm that is not an SO-101; may be repeated")
 }
 
 fn flag(parameter: &Parameter) -> Arg {
@@ -71,7 +85,9 @@ fn arguments(tool: &Tool, given: &ArgMatches) -> Value {
         Kind::Flag => given.get_flag(name).then_some(true.into()),
         Kind::Text => given.get_one::<String>(name).map(|text| text.as_str().into()),
     };
-    tool.parameters.iter().filter_map(|each| Some((each.name.clone(), value(each)?))).collect::<Map<_, _>>().into()
+    let flags = tool.parameters.iter().filter_map(|each| Some((each.name.clone(), value(each)?)));
+    let joints = given.try_get_many::<(String, Value)>(ANY_JOINT).ok().flatten().into_iter().flatten();
+    flags.chain(joints.cloned()).collect::<Map<_, _>>().into()
 }
 
 pub fn run(command: &str, given: &ArgMatches, connection: &Connection) -> ExitCode {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Problem;
-use super::ros_robot::{GRIPPER, RosArmConfig, is_identifier};
+use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig, is_identifier};
 use crate::model::{ArmBuild, ArmLimits, JointLimit, Joints, Point, Range, Region};
 
 /// The SO-101's joints and their limits in degrees.
@@ -18,6 +18,8 @@ const SO101_JOINTS: [(&str, [f64; 2]); 5] = [
     ("wrist_roll", [-157.0, 160.0]),
 ];
 const SLOWEST_DPS: f64 = 5.0;
+/// Friction can keep one of the SO-101's joints this far off for good.
+const TOLERANCE_DEG: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -184,6 +186,10 @@ impl ArmConfig {
             name: name.to_owned(),
             range: Range::from(degrees).to_radians(),
         };
+        let (tolerance, noise) = match self.driver {
+            Some(ArmDriver::Ros) => (self.ros.tolerance_deg, self.ros.noise_deg),
+            _ => (TOLERANCE_DEG, NOISE_DEG),
+        };
         ArmLimits {
             build: self.build(),
             joints: self.named_ranges().into_iter().map(joint).collect(),
@@ -192,6 +198,8 @@ impl ArmConfig {
             // Lowering the limit alone must be enough to slow the arm down.
             default_speed: self.speed_dps.min(self.max_speed_dps).to_radians(),
             acceleration: self.max_acceleration_dps2.to_radians(),
+            tolerance: tolerance.to_radians(),
+            noise: noise.to_radians(),
             workspace: region("workspace", [self.workspace.x, self.workspace.y, self.workspace.z]),
             table_z: self.table_z,
             keep_out: self.keep_out.iter().map(|zone| region(&zone.name, [zone.x, zone.y, zone.z])).collect(),

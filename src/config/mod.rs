@@ -143,6 +143,15 @@ impl Config {
         self.arm_driver() == ArmDriver::Ros || self.base_driver() == BaseDriver::Ros
     }
 
+    /// What reins calls one of its own ROS inputs for the arm. A robot's own stack keeps the plain name.
+    pub fn arm_input(&self, name: &str) -> String {
+        if self.arm_driver() == ArmDriver::Ros { format!("reins/{name}") } else { name.to_owned() }
+    }
+
+    pub fn base_input(&self, name: &str) -> String {
+        if self.base_driver() == BaseDriver::Ros { format!("reins/{name}") } else { name.to_owned() }
+    }
+
     pub fn limits(&self) -> Limits {
         Limits {
             arm: (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits()),

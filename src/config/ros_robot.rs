@@ -9,6 +9,8 @@ use super::Problem;
 
 /// What the joint of the gripper is called in `arm.ros.names`.
 pub const GRIPPER: &str = "gripper";
+/// Two ticks of a 12-bit encoder.
+pub(super) const NOISE_DEG: f64 = 0.18;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -28,6 +30,12 @@ pub struct RosArmConfig {
     /// The `max_effort` of each gripper goal. With 0 the controller chooses.
     #[schemars(range(min = 0, max = 1000))]
     pub gripper_effort: f64,
+    /// A joint that settles further than this from its target is blocked, in degrees.
+    #[schemars(range(min = 0.2, max = 10))]
+    pub tolerance_deg: f64,
+    /// The most that a resting joint's reported angle flickers, in degrees. A smaller change is no motion.
+    #[schemars(range(min = 0.01, max = 3))]
+    pub noise_deg: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -75,6 +83,9 @@ impl Default for RosArmConfig {
             gripper_shut: -0.174533,
             gripper_open: 1.74533,
             gripper_effort: 0.0,
+            // Few controllers make up for a hobby servo's sag.
+            tolerance_deg: 2.0,
+            noise_deg: NOISE_DEG,
         }
     }
 }

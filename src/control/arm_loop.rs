@@ -55,6 +55,8 @@ impl ArmLoop {
         });
         let ended = failure.or(forbidden).and_then(|refusal| Some((self.job.take()?, refusal)));
         self.owes_hold |= ended.is_some();
+        // With no torque to read back as off, only a hold can confirm that even an idle arm stands still.
+        self.owes_hold |= order.epoch > self.obeyed && !self.planner.limits().build.torque_switch;
         self.owes_release |= order.release > self.obeyed;
         self.obeyed = order.epoch;
 
@@ -136,8 +138,10 @@ impl ArmLoop {
         let reading = self.device.sense(now)?;
         let state = self.publish(now, reading);
         self.watch_servos(now, &state);
-        for job in self.hub.arm.take_jobs() {
-            self.begin(now, job, &state);
+        if !self.device.is_settling(now) {
+            for job in self.hub.arm.take_jobs() {
+                self.begin(now, job, &state);
+            }
         }
         // Reading took time, so the gate is asked once more, right before the write.
         if self.job.as_ref().is_some_and(|job| self.hub.permits(now, &job.call).is_err()) {
@@ -162,6 +166,7 @@ impl ArmLoop {
 
     fn endure(&mut self, now: Time, fault: String) {
         let since = self.trouble.take().map_or(now, |(since, _)| since);
+        self.hub.arm_silence.lock().clone_from(&fault);
         if now - since >= STALE_AFTER {
             if let Some(state) = self.hub.arm.state.lock().as_mut() {
                 state.fault = Some(fault.clone());

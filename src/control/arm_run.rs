@@ -50,6 +50,7 @@ impl ArmRun {
                 let ended = written && progress.seconds >= path.seconds();
                 progress.joints.judge(now, limits, &path.at(progress.seconds), &state.joints, ended)
             }
+            Step::Open(_) | Step::Close if device.is_gripping(now) => Arrival::UnderWay,
             Step::Open(opening) if written => progress.grip.judge(now, *opening, state.opening),
             Step::Close if written => progress.grip.judge(now, 0.0, state.opening),
             Step::Release if written => Arrival::Arrived,

@@ -87,6 +87,7 @@ impl BaseLoop {
         for (job, verdict) in ended {
             self.finish(now, job, verdict.and(runaway.clone().map_or(Ok(()), Err)));
         }
+        let failure = failure.or_else(|| self.device.settle(now).err().map(|doubt| doubt.to_string()));
         self.hub.confirm(&self.hub.base, Stillness { epoch, failure });
     }
 

@@ -94,6 +94,8 @@ pub struct Hub {
     pub clock: Arc<dyn Clock>,
     pub events: Events,
     pub arm: Port<Plan, Option<ArmState>>,
+    /// Why the arm has no state yet, as a clause.
+    pub arm_silence: Mutex<String>,
     pub base: Port<BaseOrder, BaseState>,
     pub behaviours: Port<Behaviour, ()>,
     pub ranger: Bell,
@@ -110,6 +112,7 @@ impl Hub {
             events: Events::new(clock.clone()),
             clock,
             arm: Port::new(arm),
+            arm_silence: Mutex::new("the arm has not reported its pose".to_owned()),
             base: Port::new(base),
             behaviours: Port::new(None),
             ranger: Bell::default(),

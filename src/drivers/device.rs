@@ -73,6 +73,16 @@ pub trait ArmDevice: Send {
 
     /// Turns all torque off. `Ok` means that it was read back as off.
     fn release(&mut self, now: Time) -> Result<(), DeviceError>;
+
+    /// For a gripper that reports by itself how its motion ended: it has not done so yet.
+    fn is_gripping(&mut self, _now: Time) -> bool {
+        false
+    }
+
+    /// For an arm that takes time to confirm a hold: it may do so shortly, so a motion should wait.
+    fn is_settling(&self, _now: Time) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -98,6 +108,11 @@ pub trait BaseDevice: Send {
 
     /// Zeroes the wheels, and touches nothing else.
     fn brake(&mut self, now: Time) -> Result<(), DeviceError>;
+
+    /// For a base that takes time to confirm a brake: an error until it has. Called every period.
+    fn settle(&mut self, _now: Time) -> Result<(), DeviceError> {
+        Ok(())
+    }
 }
 
 /// Looks ahead of the base. It has a thread of its own, because timing an echo blocks.

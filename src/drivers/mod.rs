@@ -4,6 +4,7 @@ mod device;
 pub mod feetech;
 pub mod port;
 pub mod robot_hat;
+pub mod ros;
 pub mod wire;
 
 pub use device::{ArmDevice, ArmReading, BaseDevice, BaseReading, DeviceError, Interrupt, RangeSensor};

@@ -124,6 +124,10 @@ pub struct ArmLimits {
     pub speed: Range,
     pub default_speed: f64,
     pub acceleration: f64,
+    /// A joint that settles this near its target has arrived. The answer reports the measured pose.
+    pub tolerance: f64,
+    /// A smaller change of a reported angle is no motion.
+    pub noise: f64,
     /// Where a caller may send the tip.
     pub workspace: Region,
     pub table_z: f64,

@@ -13,6 +13,8 @@ pub struct State {
     pub moving: bool,
     /// `None` when there is no such device, or it has not answered yet.
     pub arm: Option<ArmState>,
+    /// Why an arm has not answered yet.
+    pub arm_silence: Option<String>,
     pub base: Option<BaseState>,
     /// How far the car may still travel where no sensor looks.
     pub blind_left: f64,

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::{Stilled, Ticket};
 use crate::control::Hub;
-use crate::model::{Call, Code, Epoch, Refusal, Stop, Time};
+use crate::model::{Call, Code, Epoch, Limits, Refusal, Stop, Time};
 use crate::safety::Torque;
 use crate::store::LatchStore;
 
@@ -32,6 +32,8 @@ struct Waiter {
 
 pub struct Keeper {
     pub stop_torque: Torque,
+    /// What a good answer adds about devices that another stack moves.
+    remarks: String,
     hub: Arc<Hub>,
     store: Mutex<Box<dyn LatchStore>>,
     /// Each stays for [`ANSWER_WAITS`] at most.
@@ -39,8 +41,15 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    pub fn new(hub: Arc<Hub>, store: Box<dyn LatchStore>, stop_torque: Torque) -> Self {
-        Self { stop_torque, hub, store: Mutex::new(store), waiters: Mutex::default() }
+    pub fn new(hub: Arc<Hub>, store: Box<dyn LatchStore>, stop_torque: Torque, limits: &Limits) -> Self {
+        let mut remarks = String::new();
+        if limits.arm.as_ref().is_some_and(|arm| !arm.build.torque_switch) {
+            remarks += "; the arm's feedback confirms that it holds, and it stays powered";
+        }
+        if limits.base.as_ref().is_some_and(|base| !base.confirms_stop) {
+            remarks += "; the base was told to stand still, but has no odometry to confirm it";
+        }
+        Self { stop_torque, remarks, hub, store: Mutex::new(store), waiters: Mutex::default() }
     }
 
     pub fn await_stop(&self, call: &Call, epoch: Epoch) -> Ticket<Stilled> {
@@ -133,7 +142,7 @@ impl Keeper {
         let mut doubts = self.unconfirmed(waiter.epoch);
         doubts.extend(stored.as_ref().err().map(|error| format!("the stop would not survive a restart: {error}")));
         let result = if doubts.is_empty() {
-            Ok(waiter.message.to_owned())
+            Ok(format!("{}{}", waiter.message, self.remarks))
         } else {
             let next = "reins keeps trying. Tell the user at once, so that they can cut the power.";
             Err(Refusal::new(

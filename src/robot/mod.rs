@@ -77,7 +77,7 @@ impl Robot {
         }
         let stop_torque =
             if limits.arm.as_ref().is_some_and(|arm| arm.hold_on_stop) { Torque::Keep } else { Torque::Release };
-        let keeper = Arc::new(Keeper::new(hub.clone(), latch, stop_torque));
+        let keeper = Arc::new(Keeper::new(hub.clone(), latch, stop_torque, &limits));
         let planning = arm.map(|arm| {
             let planner = Arc::new(arm.planner);
             loops.push(Loop::new("arm", &hub.arm.bell, ArmLoop::new(hub.clone(), arm.device, planner.clone())));
@@ -124,7 +124,8 @@ impl Robot {
             self.hub.with_gate(now, |gate| (gate.state(now), gate.is_moving(), gate.way.blind_left()));
         let arm = self.hub.arm.state.lock().clone();
         let base = self.limits.base.as_ref().map(|_| self.hub.base.state.lock().clone());
-        State { safety, moving, arm, base, blind_left }
+        let arm_silence = (self.limits.arm.is_some() && arm.is_none()).then(|| self.hub.arm_silence.lock().clone());
+        State { safety, moving, arm, arm_silence, base, blind_left }
     }
 
     pub fn check_enabled(&self, tool: ToolName) -> Result<(), Refusal> {

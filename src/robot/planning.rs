@@ -36,8 +36,8 @@ impl Planning {
     }
 
     pub fn plan(&self, now: Time, call: &Call, motion: &ArmMotion) -> Result<Plan, Refusal> {
-        let state =
-            self.hub.arm.state.lock().clone().ok_or_else(|| out_of_touch("the arm has not reported its pose"))?;
+        let state = self.hub.arm.state.lock().clone();
+        let state = state.ok_or_else(|| out_of_touch(&self.hub.arm_silence.lock()))?;
         if let Some(fault) = &state.fault {
             return Err(out_of_touch(fault));
         }

@@ -34,8 +34,6 @@ impl JointWatch {
     /// Less than the slowest move covers in that time, and more than the gears' play.
     const LEFT_BEHIND: f64 = 1.5f64.to_radians();
     const ON_TARGET: f64 = 0.15f64.to_radians();
-    /// Friction can keep a joint this far off for good. The answer reports the measured pose.
-    const NEAR_ENOUGH: f64 = 1f64.to_radians();
     pub const SETTLING: Duration = Duration::from_millis(1500);
 
     /// `ended` says that `wanted` is the trajectory's last point.
@@ -44,16 +42,17 @@ impl JointWatch {
             let [at, wanted] = [measured[index], wanted[index]].map(|angle| rounded(angle.to_degrees(), 1));
             Arrival::Blocked(format!("{} is blocked at {at}° on its way to {wanted}°", limits.joints[index].name))
         };
+        let (headway, left_behind) = (Self::HEADWAY.max(limits.noise), Self::LEFT_BEHIND.max(limits.tolerance));
         for (index, (&wanted, &measured)) in wanted.iter().zip(measured.iter()).enumerate() {
             let present = Headway { at: now, measured, wanted };
             let Some(last) = self.headway.get_mut(index) else {
                 self.headway.push(present);
                 continue;
             };
-            if (measured - last.measured).abs() > Self::HEADWAY || (wanted - measured).abs() < Self::HEADWAY {
+            if (measured - last.measured).abs() > headway || (wanted - measured).abs() < headway {
                 *last = present;
             } else if now - last.at >= Self::BLOCKED_AFTER
-                && (wanted - measured).abs() - (last.wanted - last.measured).abs() > Self::LEFT_BEHIND
+                && (wanted - measured).abs() - (last.wanted - last.measured).abs() > left_behind
             {
                 return blocked(index);
             }
@@ -62,7 +61,7 @@ impl JointWatch {
             return Arrival::UnderWay;
         }
         let settled = now - *self.ended_at.get_or_insert(now) >= Self::SETTLING;
-        let tolerance = if settled { Self::NEAR_ENOUGH } else { Self::ON_TARGET };
+        let tolerance = if settled { limits.tolerance } else { Self::ON_TARGET };
         match wanted.iter().zip(measured.iter()).position(|(wanted, measured)| (wanted - measured).abs() > tolerance) {
             None => Arrival::Arrived,
             Some(index) if settled => blocked(index),

@@ -61,11 +61,10 @@ fn status(limits: &Limits, state: &State) -> Success {
     if let (Some(limits), Some(base)) = (&limits.base, &state.base) {
         fields["base"] = base::state_fields(limits, base, state.blind_left);
     }
-    let silent = (limits.arm.is_some() && state.arm.is_none()).then_some("the arm has not reported its pose");
     let faults = [
         state.arm.as_ref().and_then(|arm| arm.fault.as_deref()),
         state.base.as_ref().and_then(|base| base.fault.as_deref()),
-        silent,
+        state.arm_silence.as_deref(),
     ];
     let faults: Vec<&str> = faults.into_iter().flatten().collect();
     if !faults.is_empty() {

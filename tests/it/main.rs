@@ -10,5 +10,6 @@ mod promises;
 mod reference;
 mod refusals;
 mod rig;
+mod ros_robots;
 mod sim_fit;
 mod views;

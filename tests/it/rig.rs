@@ -6,8 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use reins::app::{Assembly, assemble};
+use reins::app::{Assembly, assemble, assemble_with};
 use reins::config::{Config, Override};
+use reins::control::{Bell, Loop, Machine};
+use reins::drivers::ros::RosDevices;
 use reins::model::{Call, Caller, Clock, Code, Motion, Outcome, Source, VirtualClock};
 use reins::robot::{Robot, Stepper, Ticket};
 use reins::sim::{Simulator, Truth, World};
@@ -52,7 +54,27 @@ impl Rig {
     }
 
     fn start(config: Config, sim: Simulator, clock: Arc<VirtualClock>, latch: MemoryLatch) -> Self {
-        let Assembly { robot, loops } = assemble(&config, Some(&sim), clock.clone(), Box::new(latch.clone())).unwrap();
+        let assembly = assemble(&config, Some(&sim), clock.clone(), Box::new(latch.clone())).unwrap();
+        Self::around(assembly, config, sim, clock, latch)
+    }
+
+    /// A robot with `ros` drivers, for which `stack` plays the other side. The simulator stands idle.
+    pub fn behind_ros(config: Config, devices: RosDevices, stack: impl Machine + 'static) -> Self {
+        let (clock, latch) = (Arc::new(VirtualClock::default()), MemoryLatch::default());
+        let sim = Simulator::new(World::parse("").unwrap(), &Config::default(), clock.clone()).unwrap();
+        let mut assembly = assemble_with(devices, &config, None, clock.clone(), Box::new(latch.clone())).unwrap();
+        assembly.loops.insert(0, Loop::new("stack", &Bell::default(), stack));
+        Self::around(assembly, config, sim, clock, latch)
+    }
+
+    fn around(
+        assembly: Assembly,
+        config: Config,
+        sim: Simulator,
+        clock: Arc<VirtualClock>,
+        latch: MemoryLatch,
+    ) -> Self {
+        let Assembly { robot, loops } = assembly;
         let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())));
         Self { stepper: Stepper::new(loops, clock.clone()), robot, toolbox, sim, clock, latch, config }
     }

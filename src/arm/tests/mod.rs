@@ -26,6 +26,8 @@ fn limits() -> ArmLimits {
         speed: Range::new(5.0, 60.0).to_radians(),
         default_speed: SPEED,
         acceleration: 240f64.to_radians(),
+        tolerance: 1f64.to_radians(),
+        noise: 0.18f64.to_radians(),
         workspace: region("workspace", [0.10, -0.15, 0.02], [0.28, 0.15, 0.07]),
         table_z: 0.0,
         keep_out: Vec::new(),

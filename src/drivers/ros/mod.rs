@@ -1,0 +1,39 @@
+//! Robots that another ROS stack moves. This is all of their logic, with no ROS in it: the node
+//! fills the feeds, and carries the goals and commands.
+
+mod ahead;
+mod arm;
+mod base;
+mod controller;
+mod gripper;
+mod joint_feed;
+mod names;
+mod slice;
+mod track;
+mod wiring;
+
+use std::sync::Arc;
+
+pub use ahead::{RangeFeed, RosRanger, Scan, range_echo};
+pub use arm::RosArm;
+pub use base::{BaseCommand, BaseFeed, BaseOutput, RosBase};
+pub use controller::{Controller, GoalStatus};
+pub use gripper::Gripper;
+pub use joint_feed::JointFeed;
+pub use names::Names;
+pub use wiring::{Speaker, Wiring};
+
+use super::{ArmDevice, BaseDevice, RangeSensor};
+
+/// What the node hands to the robot's assembly.
+#[derive(Default)]
+pub struct RosDevices {
+    pub arm: Option<Box<dyn ArmDevice>>,
+    pub base: Option<(Box<dyn BaseDevice>, Box<dyn RangeSensor>)>,
+}
+
+/// The node writes it, and a device reads it.
+pub type Shared<Feed> = Arc<parking_lot::Mutex<Feed>>;
+
+#[cfg(test)]
+mod tests;

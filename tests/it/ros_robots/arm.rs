@@ -1,0 +1,161 @@
+use reins::drivers::ros::Shared;
+use reins::model::{ArmMotion, Clock, Code, Outcome};
+use reins::robot::Ticket;
+use serde_json::json;
+
+use super::config;
+use super::controllers::{Stack, arm};
+use crate::rig::{Rig, assert_near, ms};
+
+const OTHER_ARM: [&str; 2] =
+    ["arm.joints=[{name: waist, range_deg: [0, 180]}, {name: lift, range_deg: [-45, 45]}]", "arm.home_deg=[90, 0]"];
+
+fn ready(settings: &[&str]) -> (Rig, Shared<Stack>) {
+    let (mut rig, stack) = arm(config("ros-arm", settings));
+    rig.pass(500);
+    (rig, stack)
+}
+
+/// One second into a turn of three.
+fn turning() -> (Rig, Shared<Stack>, Ticket<Outcome>) {
+    let (mut rig, stack) = ready(&[]);
+    let turn = rig.submit(ArmMotion::Joints { targets: vec![("shoulder_pan".to_owned(), 1.57)], speed: None });
+    rig.pass(1000);
+    assert_near(pan(&stack), 26.0, 2.0);
+    (rig, stack, turn)
+}
+
+fn pan(stack: &Shared<Stack>) -> f64 {
+    stack.lock().joints[0].to_degrees()
+}
+
+#[test]
+fn an_so101_picks_something_up_within_its_speed_limit() {
+    let (mut rig, stack) = ready(&[]);
+    rig.ok("open_gripper", json!({}));
+    rig.ok("move_to_pose", json!({"x": 0.2, "y": 0.05, "z": 0.025, "speed_dps": 60}));
+    let tip = reins::arm::kinematics::tip(&stack.lock().joints);
+    assert!(tip.distance([0.2, 0.05, 0.025].into()) < 0.001, "{tip}");
+    stack.lock().object = Some(0.3);
+    assert_eq!(rig.ok("close_gripper", json!({}))["holding_something"], true);
+    assert_eq!(rig.ok("go_home", json!({}))["holding_something"], true);
+    rig.refused("park", json!({}), "unknown_tool");
+    let stack = stack.lock();
+    assert_eq!(stack.jaw, 0.3);
+    assert!((55.0..60.5).contains(&stack.fastest.to_degrees()), "{}", stack.fastest.to_degrees());
+    assert!(stack.goals.iter().all(|(_, points)| points.last().unwrap().seconds <= 0.5));
+}
+
+#[test]
+fn another_arm_gets_the_joint_and_gripper_tools_with_its_own_limits() {
+    let (mut rig, stack) = ready(&OTHER_ARM);
+    rig.refused("move_to_pose", json!({"x": 0.2, "y": 0, "z": 0.05}), "unknown_tool");
+    assert!(rig.refused("move_joints", json!({"waist": 180.1}), "out_of_range").contains("range 0 to 180"));
+    assert!(stack.lock().goals.is_empty());
+    assert!(rig.ok("move_joints", json!({"waist": 180})).get("tip_m").is_none());
+    assert_near(pan(&stack), 180.0, 0.2);
+    rig.ok("go_home", json!({}));
+    assert_near(pan(&stack), 90.0, 0.2);
+}
+
+#[test]
+fn an_arm_with_no_gripper_has_no_gripper_tools() {
+    let (mut rig, _) = ready(&[OTHER_ARM[0], OTHER_ARM[1], "arm.ros.gripper_action=null"]);
+    rig.refused("close_gripper", json!({}), "unknown_tool");
+    assert!(rig.ok("go_home", json!({})).get("gripper_percent").is_none());
+}
+
+#[test]
+fn missing_state_stale_state_and_a_missing_controller_are_each_refused_and_latch_nothing() {
+    let (mut rig, stack) = arm(config("ros-arm", &[]));
+    let turn = json!({"shoulder_pan": 10});
+    assert!(rig.refused("move_joints", turn.clone(), "device").contains("gripper (never heard)"));
+    rig.pass(500);
+    stack.lock().silent = true;
+    rig.pass(400);
+    assert!(rig.refused("move_joints", turn.clone(), "device").contains("nothing for over 0.3 s"));
+    stack.lock().absent = true;
+    stack.lock().silent = false;
+    rig.pass(500);
+    assert!(rig.refused("move_joints", turn.clone(), "device").contains("no controller serves /arm"));
+    assert!(stack.lock().goals.is_empty());
+    stack.lock().absent = false;
+    rig.pass(200);
+    rig.ok("move_joints", turn);
+}
+
+#[test]
+fn a_fault_during_motion_latches_a_stop_with_its_reason_and_the_arm_comes_to_rest() {
+    type Fault = fn(&mut Stack);
+    let faults: [(Fault, Code, &str); 3] = [
+        (|stack| stack.silent = true, Code::Device, "no fresh state"),
+        (|stack| stack.absent = true, Code::Device, "/arm does not answer"),
+        (|stack| stack.jammed = true, Code::Stuck, "shoulder_pan is blocked"),
+    ];
+    for (fault, code, reason) in faults {
+        let (mut rig, stack, turn) = turning();
+        fault(&mut stack.lock());
+        assert_eq!(rig.wait(turn).code(), Some(code), "{reason}");
+        let stop = rig.robot.state().safety.stop.unwrap();
+        assert!(stop.reason.contains(reason), "{}", stop.reason);
+        stack.lock().jammed = false;
+        rig.pass(3000);
+        assert!(pan(&stack) < if code == Code::Stuck { 28.0 } else { 48.0 }, "{reason}: {}", pan(&stack));
+    }
+}
+
+#[test]
+fn a_stop_sends_a_hold_at_once_and_answers_when_feedback_confirms_it() {
+    let (mut rig, stack, turn) = turning();
+    let (before, goals, asked) = (pan(&stack), stack.lock().goals.len(), rig.clock.now());
+    let stop = rig.robot.stop(&rig.call(), "test");
+    rig.stepper.settle();
+    assert_eq!(stack.lock().goals.len(), goals + 1);
+    assert!(rig.wait(stop).unwrap().contains("feedback confirms that it holds"));
+    assert!(rig.clock.now() - asked <= ms(600));
+    assert_eq!(rig.wait(turn).code(), Some(Code::Stopped));
+    rig.pass(2000);
+    assert_near(pan(&stack), before, 2.0);
+    assert_eq!(stack.lock().goals.len(), goals + 1);
+}
+
+#[test]
+fn a_stop_that_feedback_does_not_confirm_says_so() {
+    let (mut rig, stack, _turn) = turning();
+    stack.lock().silent = true;
+    assert!(rig.refused("stop", json!({}), "device").contains("the arm has not confirmed it: /joint_states has no"));
+
+    let (mut rig, stack) = ready(&[]);
+    stack.lock().deaf = true;
+    stack.lock().pushed = 0.3;
+    rig.pass(300);
+    assert!(rig.refused("stop", json!({}), "device").contains("does not show shoulder_pan at rest"));
+}
+
+#[test]
+fn a_move_right_after_a_halt_waits_for_the_hold() {
+    let (mut rig, stack, _turn) = turning();
+    let _unanswered = rig.robot.halt(&rig.call());
+    rig.pass(1);
+    rig.ok("move_joints", json!({"shoulder_pan": 0}));
+    assert_near(pan(&stack), 0.0, 0.2);
+}
+
+#[test]
+fn a_sagging_arm_arrives_within_its_tolerance_and_is_stuck_past_it() {
+    for (sag, tolerance, ok) in [(1.9, 2, true), (2.1, 2, false), (2.1, 3, true)] {
+        let (mut rig, stack) = ready(&[OTHER_ARM[0], OTHER_ARM[1], &format!("arm.ros.tolerance_deg={tolerance}")]);
+        stack.lock().sag = f64::to_radians(sag);
+        assert_eq!(rig.tool("move_joints", json!({"waist": 120}))["ok"], ok, "{sag} of {tolerance}");
+    }
+}
+
+#[test]
+fn an_arm_that_flickers_by_a_whole_degree_confirms_a_halt_once_its_noise_is_stated() {
+    for (noise, ok) in [(0.18, false), (1.1, true)] {
+        let (mut rig, stack) = ready(&[OTHER_ARM[0], OTHER_ARM[1], &format!("arm.ros.noise_deg={noise}")]);
+        stack.lock().coarseness = 1f64.to_radians();
+        rig.ok("move_joints", json!({"waist": 120.5}));
+        assert_eq!(rig.tool("halt", json!({}))["ok"], ok, "{noise}");
+    }
+}
