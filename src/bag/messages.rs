@@ -1,4 +1,4 @@
-//! The ROS 2 Jazzy messages that reins writes, as plain structs.
+//! The ROS 2 Jazzy messages that reins writes and reads, as plain structs.
 
 use glam::{DAffine3, DQuat, DVec3};
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,7 @@ ros_messages! {
     Pose = "geometry_msgs/msg/Pose" { position: Point, orientation: Quaternion }
     Transform = "geometry_msgs/msg/Transform" { translation: Vector3, rotation: Quaternion }
     Twist = "geometry_msgs/msg/Twist" { linear: Vector3, angular: Vector3 }
+    TwistStamped = "geometry_msgs/msg/TwistStamped" { header: Header, twist: Twist }
     PointStamped = "geometry_msgs/msg/PointStamped" { header: Header, point: Point }
     PoseWithCovariance = "geometry_msgs/msg/PoseWithCovariance" { pose: Pose, covariance: [[f64; 6]; 6] }
     TwistWithCovariance = "geometry_msgs/msg/TwistWithCovariance" { twist: Twist, covariance: [[f64; 6]; 6] }
@@ -32,6 +33,28 @@ ros_messages! {
         transform: Transform,
     }
     TfMessage = "tf2_msgs/msg/TFMessage" { transforms: Vec<TransformStamped> }
+
+    AckermannDrive = "ackermann_msgs/msg/AckermannDrive" {
+        steering_angle: f32,
+        steering_angle_velocity: f32,
+        speed: f32,
+        acceleration: f32,
+        jerk: f32,
+    }
+    AckermannDriveStamped = "ackermann_msgs/msg/AckermannDriveStamped" { header: Header, drive: AckermannDrive }
+
+    JointTrajectoryPoint = "trajectory_msgs/msg/JointTrajectoryPoint" {
+        positions: Vec<f64>,
+        velocities: Vec<f64>,
+        accelerations: Vec<f64>,
+        effort: Vec<f64>,
+        time_from_start: Duration,
+    }
+    JointTrajectory = "trajectory_msgs/msg/JointTrajectory" {
+        header: Header,
+        joint_names: Vec<String>,
+        points: Vec<JointTrajectoryPoint>,
+    }
 
     Odometry = "nav_msgs/msg/Odometry" {
         header: Header,

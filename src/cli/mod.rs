@@ -3,7 +3,9 @@
 mod arguments;
 mod connection;
 mod hardware;
+mod log;
 mod operator;
+mod replay;
 mod tools;
 
 use std::io::Write;
@@ -12,7 +14,7 @@ use std::time::SystemTime;
 
 use clap::{Args, Command, FromArgMatches, Subcommand};
 
-use crate::model::{Code, Refusal};
+use crate::model::{Code, Refusal, printable};
 use crate::tools::Answer;
 use connection::Connection;
 use operator::OperatorCommand;
@@ -60,6 +62,6 @@ fn print(cmd: &str, answer: anyhow::Result<Answer>) -> ExitCode {
     });
     let code = if answer.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     // The exit code still tells, if nobody reads the line.
-    let _ = writeln!(std::io::stdout(), "{}", answer.into_json());
+    let _ = writeln!(std::io::stdout(), "{}", printable(&answer.into_json().to_string()));
     code
 }

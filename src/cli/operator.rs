@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
+use super::log::Log;
+use super::replay::Replay;
 use super::{Connection, print};
 use crate::app::{self, ServeOptions};
 use crate::config::Override;
@@ -43,6 +45,10 @@ pub enum OperatorCommand {
         #[arg(long = "set", value_name = "KEY=VALUE")]
         overrides: Vec<Override>,
     },
+    /// Play a bag's or an audit log's commands through the safety core, on a simulator
+    Replay(Replay),
+    /// Show the audit log: who asked for what, and how it ended
+    Log(Log),
 }
 
 #[derive(Args)]
@@ -86,6 +92,8 @@ impl OperatorCommand {
             Self::Reset => print("reset", operate("reset", json!({}))),
             Self::Hardware(command) => conclude(command.run(connection)),
             Self::Moveit { folder, config, overrides } => conclude(app::write_moveit(&config, &overrides, &folder)),
+            Self::Replay(replay) => print("replay", Ok(replay.run())),
+            Self::Log(log) => conclude(log.run(connection)),
             Self::Demo => conclude(app::demo()),
         }
     }

@@ -31,6 +31,13 @@ pub fn commands() -> Vec<Command> {
     default_table().iter().map(command).chain([call]).collect()
 }
 
+/// The tool that a command stands for, or else the word itself as a tool's name is spelt.
+pub fn name_for(typed: &str) -> String {
+    let typed = typed.to_lowercase();
+    let tool = default_table().into_iter().find(|tool| tool.command == typed);
+    tool.map_or_else(|| typed.replace('-', "_"), |tool| tool.name.to_string())
+}
+
 fn command(tool: &Tool) -> Command {
     let name = tool.name.to_string();
     let mut aliases = vec![name.replace('_', "-"), name];

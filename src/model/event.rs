@@ -91,3 +91,18 @@ pub enum Command {
     #[serde(untagged)]
     Motion(Motion),
 }
+
+impl Command {
+    /// Its `type` in the log, or for one that is unusable the name that it came with.
+    pub fn name(&self) -> String {
+        #[derive(Deserialize)]
+        struct Tagged {
+            r#type: String,
+        }
+        if let Self::Unusable { name } = self {
+            return name.clone();
+        }
+        let tagged = serde_json::to_vec(self).and_then(|json| serde_json::from_slice::<Tagged>(&json));
+        tagged.map(|tagged| tagged.r#type).unwrap_or_default()
+    }
+}

@@ -20,7 +20,7 @@ pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits
 pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn, Waypoint};
 pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use state::{ArmState, BaseState, Echo, Pose2, SafetyState, ServoHealth, State, Stop};
-pub use text::{nearest, rounded, shortened};
+pub use text::{nearest, printable, rounded, shortened};
 pub use time::{Clock, SteadyClock, Time, VirtualClock, timestamp};
 pub use tool::{Group, ToolName};
 

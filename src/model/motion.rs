@@ -104,6 +104,15 @@ pub enum Turn {
 }
 
 impl Motion {
+    /// The tools whose switches govern it.
+    pub fn tools(&self) -> Vec<ToolName> {
+        match self {
+            Self::Arm(motion) => motion.tools().to_vec(),
+            Self::Base(motion) => motion.tools().to_vec(),
+            Self::Behaviour(behaviour) => vec![behaviour.tool()],
+        }
+    }
+
     pub fn devices(&self) -> &'static [Device] {
         match self {
             Self::Arm(_) => &[Device::Arm],

@@ -1,11 +1,15 @@
 //! The state folder and the versioned files in it.
 
+mod audit;
 mod folder;
 mod latch;
+mod lines;
 mod log;
 
+pub use audit::parse_event;
 pub use folder::{Ownership, ServerRecord, StateFolder};
 pub use latch::{LatchFile, LatchStore, MemoryLatch};
+pub use lines::{Line, LogReader};
 pub use log::BoundedLog;
 
 use serde::{Deserialize, Serialize};

@@ -32,7 +32,7 @@ impl From<Report> for Success {
 }
 
 /// MCP's `structuredContent`, and the command line's one line.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Answer(Map<String, Value>);
 
 impl Answer {

@@ -2,13 +2,17 @@
 
 mod arm_judge;
 mod arm_tools;
+mod bags;
 mod behaviours;
 mod car_tools;
 mod config;
 mod layers;
+mod log;
 mod promises;
 mod reference;
 mod refusals;
+mod replay_bags;
+mod replay_logs;
 mod rig;
 mod ros_robots;
 mod sim_fit;

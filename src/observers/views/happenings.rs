@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-
 use super::{Out, View, text};
 use crate::bag::messages::{Command, Outcome, SafetyState};
 use crate::bag::{Channel, Outlet};
@@ -80,7 +78,7 @@ impl View for Commands {
         };
         match &event.what {
             Happening::Command { id, caller, command, .. } => {
-                let name = name_of(command);
+                let name = command.name();
                 show(*id, caller, &name, None);
                 // A cancel shares the id of its motion, and has no outcome of its own.
                 if *command != model::Command::Cancel {
@@ -101,17 +99,4 @@ impl View for Commands {
             _ => {}
         }
     }
-}
-
-/// The `type` that the command has in the audit log.
-fn name_of(command: &model::Command) -> String {
-    #[derive(Deserialize)]
-    struct Tagged {
-        r#type: String,
-    }
-    if let model::Command::Unusable { name } = command {
-        return name.clone();
-    }
-    let tagged = serde_json::to_vec(command).and_then(|json| serde_json::from_slice::<Tagged>(&json));
-    tagged.map(|tagged| tagged.r#type).unwrap_or_default()
 }

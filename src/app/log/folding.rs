@@ -1,0 +1,100 @@
+//! Makes one entry of the several events of a request, and one of a stream's many messages.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
+
+use super::Entry;
+use crate::model::{Command, Event, Happening, Source};
+
+/// Far more than can be under way at once. Only lost events leave any behind.
+const MOST_OPEN: usize = 1024;
+
+#[derive(Default)]
+pub struct Folding {
+    /// Commands that wait for their ending, by id.
+    open: BTreeMap<u64, Entry>,
+    /// Recent commands that have had their entry, so that a tool's answer adds no second.
+    shown: BTreeSet<u64>,
+    stream: Option<Entry>,
+    ready: Vec<Entry>,
+}
+
+impl Folding {
+    pub fn hear(&mut self, Event { ts, what, .. }: Event) {
+        match what {
+            Happening::Serve { release, stop, .. } => {
+                self.end_run();
+                let latch = stop.map(|stop| format!(", with a stop latched: {}", stop.reason)).unwrap_or_default();
+                self.add(Entry::of_server(ts, "serve", format!("reins {release} started{latch}")));
+            }
+            // The motion's own ending tells of it.
+            Happening::Command { command: Command::Cancel, .. } => {}
+            Happening::Command { id, caller, command, .. } => {
+                self.open.insert(id, Entry::begun(ts, caller, &command));
+                if self.open.len() > MOST_OPEN {
+                    self.open.pop_first().into_iter().for_each(|(_, entry)| self.add(entry));
+                }
+            }
+            Happening::Outcome { id, ok, code, message, applied, .. } => {
+                let Some(begun) = self.open.remove(&id) else { return };
+                let entry = Entry { ts, ok: Some(ok), code, message, applied: json!(applied), ..begun };
+                // A tool's answer follows, in the caller's own words and units.
+                if matches!(entry.caller.source, Source::Mcp | Source::Cli) {
+                    self.open.insert(id, entry);
+                    return;
+                }
+                self.shown.insert(id);
+                if self.shown.len() > MOST_OPEN {
+                    self.shown.pop_first();
+                }
+                self.add(entry);
+            }
+            Happening::Call { id, .. } if self.shown.contains(&id) => {}
+            Happening::Call { id, caller, cmd, requested, applied, ok, code, message, .. } => {
+                let tools = self.open.remove(&id).map(|begun| begun.tools).unwrap_or_default();
+                self.add(Entry {
+                    requested,
+                    applied,
+                    ok: Some(ok),
+                    code,
+                    tools,
+                    ..Entry::new(ts, caller, &cmd, message)
+                });
+            }
+            Happening::Safety { cause, stop, go, .. } => {
+                let state = match stop {
+                    Some(stop) => format!("STOPPED by {}", stop.source),
+                    None => if go { "GO" } else { "no GO" }.to_owned(),
+                };
+                self.add(Entry::of_server(ts, "safety", format!("{state} ({cause})")));
+            }
+            Happening::Lost { count } => {
+                self.add(Entry::of_server(ts, "lost", format!("{count} events are missing here")));
+            }
+        }
+    }
+
+    /// No more is to come for the commands that are open.
+    pub fn end_run(&mut self) {
+        self.shown.clear();
+        std::mem::take(&mut self.open).into_values().for_each(|entry| self.add(entry));
+    }
+
+    pub fn end_stream(&mut self) {
+        self.ready.extend(self.stream.take());
+    }
+
+    pub fn take_ready(&mut self) -> Vec<Entry> {
+        std::mem::take(&mut self.ready)
+    }
+
+    fn add(&mut self, mut entry: Entry) {
+        let is_stream = entry.caller.source == Source::RosTopic && entry.cmd == "stream";
+        match &self.stream {
+            Some(earlier) if is_stream && entry.repeats(earlier) => entry.count += earlier.count,
+            _ => self.end_stream(),
+        }
+        if is_stream { self.stream = Some(entry) } else { self.ready.push(entry) }
+    }
+}

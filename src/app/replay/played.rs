@@ -1,0 +1,132 @@
+//! One command of a replay, from its start until it is counted.
+
+use std::time::Duration;
+
+use super::Report;
+use super::report::Difference;
+use crate::base::steering_for;
+use crate::control::STREAM_WENT_SILENT;
+use crate::model::{Applied, BaseMotion, Call, Code, Command, Limits, Motion, Refusal, Time, Turn, shortened};
+use crate::robot::Robot;
+
+pub struct Ending {
+    pub code: Option<Code>,
+    pub message: String,
+    pub applied: Option<Applied>,
+}
+
+pub struct Played {
+    /// Its id in the recording.
+    pub id: u64,
+    pub call: Call,
+    pub began: Time,
+    /// How much time has been left out so that it would not end too soon.
+    pub spared: Duration,
+    pub recorded: Option<Ending>,
+    pub replayed: Option<Ending>,
+    ts: String,
+    command: Command,
+    ended_at_once: bool,
+}
+
+impl Played {
+    /// Every ending comes back as an event, so no answer is kept.
+    pub fn begin(robot: &Robot, id: u64, ts: String, call: Call, command: Command) -> Self {
+        match &command {
+            Command::Motion(motion) => drop(robot.submit(call.clone(), motion.clone())),
+            Command::Stop { reason } => drop(robot.stop(&call, reason)),
+            Command::Halt => drop(robot.halt(&call)),
+            Command::Revoke => drop(robot.revoke(&call, "GO was revoked")),
+            Command::Go { seconds } => drop(robot.go(&call, seconds.map(|seconds| seconds / 60.0))),
+            Command::Reset { outdated } => {
+                let other = robot.state().safety.stop.filter(|_| *outdated).map(|stop| stop.id.wrapping_sub(1));
+                drop(robot.reset(&call, other));
+            }
+            Command::Cancel => robot.cancel(&call),
+            Command::Unusable { name } => {
+                let refusal = Refusal::new(Code::WrongType, "This command cannot be read as a motion.");
+                robot.turn_away(&call, name, refusal);
+            }
+        }
+        let (began, spared) = (robot.clock().now(), Duration::ZERO);
+        Self { id, call, began, spared, recorded: None, replayed: None, ts, command, ended_at_once: false }
+    }
+
+    /// To be called before any time has passed.
+    pub fn note_start(&mut self) {
+        self.ended_at_once = self.replayed.is_some();
+    }
+
+    pub fn is_stream(&self) -> bool {
+        matches!(self.command, Command::Motion(Motion::Base(BaseMotion::Stream { .. })))
+    }
+
+    pub fn count(self, limits: &Limits, report: &mut Report) {
+        let Some(mut replayed) = self.replayed else { return };
+        // Its door refused it, and what the door saw is not recorded.
+        if let (Command::Unusable { name }, Some(recorded)) = (&self.command, &self.recorded) {
+            replayed.code = recorded.code.or(replayed.code);
+            if recorded.applied.is_some() {
+                let name = shortened(name, 60);
+                report.warn(format!("this release cannot play {name} commands, so what follows one may differ too"));
+            }
+        }
+        match (&self.command, replayed.code) {
+            (Command::Motion(_) | Command::Unusable { .. }, Some(code))
+                if self.ended_at_once || replayed.applied.is_none() =>
+            {
+                report.refused += 1;
+                *report.refusals.entry(code).or_default() += 1;
+            }
+            (Command::Motion(motion), code) => {
+                report.accepted += 1;
+                report.clamped +=
+                    u64::from(replayed.applied.is_some_and(|applied| is_clamped(limits, motion, applied)));
+                match code {
+                    Some(_) if replayed.message == STREAM_WENT_SILENT => report.deadman_stops += 1,
+                    Some(code) => *report.cut_short.entry(code).or_default() += 1,
+                    None => {}
+                }
+            }
+            _ => {}
+        }
+        let Some(recorded) = self.recorded else { return };
+        report.compared += 1;
+        if recorded.code != replayed.code {
+            let word = |code: Option<Code>| code.map_or("ok".to_owned(), |code| code.to_string());
+            report.differ(Difference {
+                ts: self.ts,
+                id: self.id,
+                command: self.command.name(),
+                recorded: word(recorded.code),
+                replayed: word(replayed.code),
+                recorded_message: recorded.message,
+                replayed_message: replayed.message,
+            });
+        }
+    }
+}
+
+fn is_clamped(limits: &Limits, motion: &Motion, applied: Applied) -> bool {
+    let Motion::Base(motion) = *motion else { return false };
+    let differs = |asked: f64, applied: f64| (asked - applied).abs() > 1e-6;
+    let given_differs =
+        |asked: Option<f64>, applied: Option<f64>| asked.zip(applied).is_some_and(|(a, b)| differs(a, b));
+    match (motion, applied) {
+        (BaseMotion::Drive { speed: asked, seconds: asked_seconds }, Applied::Drive { speed, seconds, .. }) => {
+            differs(asked, speed) || differs(asked_seconds, seconds)
+        }
+        (BaseMotion::Stream { speed: asked, turn }, Applied::Drive { speed, steering, .. }) => {
+            let angle = match turn {
+                Turn::Steering(angle) => Some(angle),
+                Turn::YawRate(rate) => limits.base.as_ref().map(|base| steering_for(asked, rate, base.wheelbase)),
+            };
+            differs(asked, speed) || given_differs(angle, steering)
+        }
+        (BaseMotion::Steer { angle: asked }, Applied::Steer { angle }) => differs(asked, angle),
+        (BaseMotion::Head { pan: asked_pan, tilt: asked_tilt }, Applied::Head { pan, tilt }) => {
+            given_differs(asked_pan, pan) || given_differs(asked_tilt, tilt)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,204 @@
+//! One run of a server, played again.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use super::Report;
+use super::pace::Pace;
+use super::played::{Ending, Played};
+use super::stage::Stage;
+use crate::control::{PERIOD, Subscription};
+use crate::model::{Call, Caller, Command, Epoch, Event, Happening, Source, Standing, Stop, Time};
+
+/// A motion that would end this little before a command that it outlasted in the recording is
+/// made to outlast it again. Any more is a true difference.
+const JITTER: Duration = Duration::from_millis(100);
+const FINE_STEP: Duration = Duration::from_millis(5);
+const COARSE_STEP: Duration = Duration::from_millis(200);
+/// How long a robot is watched after its last motion, before the clock leaps.
+const SETTLING: Duration = Duration::from_secs(1);
+/// How long the simulator gets to find a fault that the recorded server found.
+const FAULT_PATIENCE: Duration = Duration::from_millis(500);
+/// A motion is cancelled once it has run this long with no further command.
+const LONGEST_MOTION: Duration = Duration::from_secs(3600);
+/// Well within what the virtual clock can count.
+const LONGEST_REPLAY: f64 = 100.0 * 365.0 * 24.0 * 3600.0;
+/// Commands that wait for a recorded outcome, which may have been lost.
+const MOST_OPEN: usize = 256;
+
+pub struct Run {
+    stage: Stage,
+    /// The replayed robot's own.
+    events: Subscription,
+    expects_outcomes: bool,
+    pace: Pace,
+    open: Vec<Played>,
+    /// A recorded call from an earlier epoch than this was overtaken on its way.
+    recorded_epoch: u64,
+}
+
+impl Run {
+    pub fn new(stage: Stage, expects_outcomes: bool) -> Self {
+        let events = stage.robot.events().subscribe(MOST_OPEN, || {});
+        Self { stage, events, expects_outcomes, pace: Pace::default(), open: Vec::new(), recorded_epoch: 0 }
+    }
+
+    pub fn play(&mut self, Event { ts, t, what }: Event, report: &mut Report) -> Result<()> {
+        match what {
+            Happening::Serve { .. } => self.advance(t, report)?,
+            Happening::Command { id, command: Command::Cancel, .. } => {
+                self.advance(t, report)?;
+                self.open.iter().filter(|each| each.id == id).for_each(|each| self.stage.robot.cancel(&each.call));
+                self.step(self.stage.now())?;
+            }
+            Happening::Command { id, caller, command, standing } => {
+                self.advance(t, report)?;
+                let call = self.call(caller, &command, standing);
+                self.open.push(Played::begin(&self.stage.robot, id, ts, call, command));
+                report.commands += 1;
+                self.step(self.stage.now())?;
+                self.open.last_mut().into_iter().for_each(Played::note_start);
+            }
+            Happening::Outcome { id, code, message, applied, .. } => {
+                self.hear_outcome(t, id, Ending { code, message, applied }, report)?;
+            }
+            Happening::Safety { stop: Some(stop), .. } => self.hear_stop(t, &stop, report)?,
+            Happening::Lost { count } => report.warn(format!("{count} events are missing from the recording at {ts}")),
+            _ => {}
+        }
+        self.tally(report, MOST_OPEN);
+        Ok(())
+    }
+
+    /// Lets every motion end, and gives the time.
+    pub fn finish(mut self, report: &mut Report) -> Result<Time> {
+        self.wait_for(Self::is_at_rest, report)?;
+        self.tally(report, 0);
+        self.stage.close(SETTLING)?;
+        Ok(self.stage.now())
+    }
+
+    fn call(&mut self, caller: Caller, command: &Command, standing: Option<Standing>) -> Call {
+        let mut call = self.stage.robot.call(caller);
+        let Some(Standing { epoch, seconds_left, cancelled }) = standing else { return call };
+        if epoch < self.recorded_epoch {
+            call.epoch = Epoch(call.epoch.0.wrapping_sub(1));
+        }
+        let begins_epoch = matches!(
+            command,
+            Command::Stop { .. } | Command::Halt | Command::Revoke | Command::Reset { outdated: false }
+        );
+        self.recorded_epoch = self.recorded_epoch.max(epoch.saturating_add(begins_epoch.into()));
+        call.deadline = seconds_left.map(|left| self.stage.now() + (Time::from(left) - Time::ZERO));
+        if cancelled {
+            call.cancel();
+        }
+        call
+    }
+
+    /// What had ended in the recording ends here too, before the next command.
+    fn hear_outcome(&mut self, t: Time, id: u64, recorded: Ending, report: &mut Report) -> Result<()> {
+        let Some(index) = self.open.iter().position(|each| each.id == id && each.recorded.is_none()) else {
+            return Ok(());
+        };
+        // A stream's next message would have come whatever became of this one.
+        let goes_on = self.open[index].is_stream() && recorded.applied.is_none();
+        self.open[index].recorded = Some(recorded);
+        self.advance(t, report)?;
+        self.wait_for(|run| goes_on || run.open[index].replayed.is_some(), report)
+    }
+
+    /// A stop with no command: a fault, or a latch that was set on disk.
+    fn hear_stop(&mut self, t: Time, stop: &Stop, report: &mut Report) -> Result<()> {
+        let is_stopped = |run: &Self| run.stage.robot.state().safety.stop.is_some();
+        self.advance(t, report)?;
+        if stop.source == Source::Reins {
+            self.pass(self.stage.now() + FAULT_PATIENCE, FINE_STEP, is_stopped)?;
+        }
+        if !is_stopped(self) {
+            report.warn(format!("a stop that no command caused was taken from the recording: {}", stop.reason));
+            let robot = &self.stage.robot;
+            let _unanswered = robot.stop(&robot.call(Caller::new(stop.source, "replay")), &stop.reason);
+        }
+        self.step(self.stage.now())
+    }
+
+    /// Brings the clock to a moment of the recording.
+    fn advance(&mut self, recorded: Time, report: &mut Report) -> Result<()> {
+        let now = self.stage.now();
+        let (gap, due) = self.pace.due(recorded, now, self.is_at_rest());
+        ensure!(due.seconds() < LONGEST_REPLAY, "the recording's times are damaged: it spans over a century");
+        report.seconds += gap.as_secs_f64();
+        let near = if self.expects_outcomes { now + (due - now).saturating_sub(JITTER) } else { due };
+        self.pass(near.min(now + LONGEST_MOTION), COARSE_STEP, Self::is_at_rest)?;
+        if self.stage.now() < near {
+            self.cancel_overdue(|_| false, report)?;
+            let watched = self.stage.faults_end.clamp(self.stage.now(), self.stage.now() + LONGEST_MOTION) + SETTLING;
+            self.pass(near.min(watched), COARSE_STEP, |_| false)?;
+            self.stage.leap_to(near)?;
+        }
+        self.pass(due, FINE_STEP, |run| run.open.iter().any(|each| run.would_end_early(each, due)))?;
+        let early = due - self.stage.now();
+        self.open.iter_mut().for_each(|each| each.spared += early);
+        Ok(())
+    }
+
+    fn would_end_early(&self, played: &Played, due: Time) -> bool {
+        let now = self.stage.now();
+        let (progress, elapsed) = (played.call.progress(), now - played.began);
+        // Progress is up to one period old, and the next step may be the last.
+        let is_ending = progress > 0.0 && (elapsed + 2 * PERIOD).mul_f64(progress) >= elapsed;
+        is_ending && played.recorded.is_none() && played.replayed.is_none() && played.spared + (due - now) <= JITTER
+    }
+
+    fn wait_for(&mut self, done: impl Fn(&Self) -> bool, report: &mut Report) -> Result<()> {
+        self.pass(self.stage.now() + LONGEST_MOTION, FINE_STEP, &done)?;
+        self.cancel_overdue(done, report)
+    }
+
+    fn cancel_overdue(&mut self, done: impl Fn(&Self) -> bool, report: &mut Report) -> Result<()> {
+        if done(self) || self.is_at_rest() {
+            return Ok(());
+        }
+        report.warn("a motion was cancelled, having run for an hour".into());
+        self.open.iter().for_each(|each| self.stage.robot.cancel(&each.call));
+        self.step(self.stage.now())
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.open.iter().all(|each| each.replayed.is_some())
+    }
+
+    fn pass(&mut self, end: Time, step: Duration, done: impl Fn(&Self) -> bool) -> Result<()> {
+        while self.stage.now() < end && !done(self) {
+            self.step(end.min(self.stage.now() + step))?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, end: Time) -> Result<()> {
+        self.stage.run_until(end)?;
+        for event in self.events.queue.try_iter() {
+            if let Happening::Outcome { id, code, message, applied, .. } = &event.what
+                && let Some(played) = self.open.iter_mut().find(|each| each.call.id == *id)
+            {
+                played.replayed = Some(Ending { code: *code, message: message.clone(), applied: *applied });
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts what has ended on both sides. Beyond `most_open`, the oldest wait no longer for theirs.
+    fn tally(&mut self, report: &mut Report, most_open: usize) {
+        let mut excess = self.open.len().saturating_sub(most_open);
+        let is_settled = |each: &mut Played| {
+            let settled = each.replayed.is_some() && (each.recorded.is_some() || !self.expects_outcomes || excess > 0);
+            excess = excess.saturating_sub(settled.into());
+            settled
+        };
+        for played in self.open.extract_if(.., is_settled) {
+            played.count(self.stage.robot.limits(), report);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The robot on which a replay plays: always simulated, whatever the recording says.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::ReplayOptions;
+use crate::app::{Assembly, assemble};
+use crate::config::{ArmDriver, BaseDriver, Config, OnStop, Override, Settings, yaml};
+use crate::model::{Clock, Stop, Time, VirtualClock};
+use crate::robot::{Robot, Stepper};
+use crate::sim::{Simulator, World};
+use crate::store::{LatchStore, MemoryLatch};
+
+const LARGEST_WORLD: u64 = 1 << 20;
+const TRACE_TROUBLE: &str = "cannot write sim.trace";
+
+/// What a recording says of its server's start.
+#[derive(Clone, Copy, Default)]
+pub struct Recorded<'a> {
+    pub config: Option<&'a Value>,
+    pub stop: Option<&'a Stop>,
+    pub world: Option<&'a str>,
+}
+
+pub struct Stage {
+    pub robot: Robot,
+    /// After this, the world changes only when something moves it.
+    pub faults_end: Time,
+    clock: Arc<VirtualClock>,
+    stepper: Stepper,
+    simulator: Simulator,
+    /// The simulator's own writer drops lines rather than wait, and a replay outruns it.
+    trace: Option<BufWriter<File>>,
+}
+
+impl Stage {
+    pub fn new(options: &ReplayOptions, recorded: Recorded, start: Time) -> Result<Self> {
+        let mut config = simulated(chosen_config(options, recorded.config)?)?;
+        let world = load_world(&config, recorded)?;
+        let trace = config.sim.trace.take().map(|path| {
+            let file = File::options().create(true).append(true).open(&path);
+            file.map(BufWriter::new).with_context(|| format!("{TRACE_TROUBLE}, {}", path.display()))
+        });
+        let last_fault = world.faults.iter().map(|timed| timed.until_s.unwrap_or(timed.from_s)).fold(0.0, f64::max);
+        let clock = Arc::new(VirtualClock::default());
+        clock.advance_to(start);
+        let simulator = Simulator::new(world, &config, clock.clone())?;
+        if trace.is_some() {
+            simulator.record();
+        }
+        let latch = MemoryLatch::default();
+        recorded.stop.map(|stop| latch.save(stop)).transpose()?;
+        let Assembly { robot, loops } = assemble(&config, Some(&simulator), clock.clone(), Box::new(latch))?;
+        let (stepper, faults_end) = (Stepper::new(loops, clock.clone()), Time::from(start.seconds() + last_fault));
+        Ok(Self { robot, faults_end, clock, stepper, simulator, trace: trace.transpose()? })
+    }
+
+    pub fn now(&self) -> Time {
+        self.clock.now()
+    }
+
+    pub fn run_until(&mut self, end: Time) -> Result<()> {
+        self.stepper.run_until(end);
+        let Some(trace) = &mut self.trace else { return Ok(()) };
+        for truth in self.simulator.take_recorded() {
+            serde_json::to_writer(&mut *trace, &truth).context(TRACE_TROUBLE)?;
+            trace.write_all(b"\n").context(TRACE_TROUBLE)?;
+        }
+        Ok(())
+    }
+
+    /// For a robot at rest, whose loops would only find that nothing has changed.
+    pub fn leap_to(&mut self, end: Time) -> Result<()> {
+        self.clock.advance_to(end);
+        self.run_until(end)
+    }
+
+    pub fn close(&mut self, after: Duration) -> Result<()> {
+        self.run_until(self.now() + after)?;
+        self.trace.as_mut().map_or(Ok(()), Write::flush).context(TRACE_TROUBLE)
+    }
+}
+
+fn chosen_config(options: &ReplayOptions, recorded: Option<&Value>) -> Result<Config> {
+    let (None, Some(recorded)) = (&options.config, recorded) else {
+        return Ok(Config::load(options.config.as_deref().unwrap_or("sim".as_ref()), &options.overrides)?);
+    };
+    // A recording never chooses a file to write to.
+    let overrides = [&[Override::new("sim.trace", Value::Null)], options.overrides.as_slice()].concat();
+    Ok(yaml::parse("the recorded config", &recorded.to_string(), &overrides)?)
+}
+
+/// Keeps only the sections that decide outcomes, so that no other can open a device.
+fn simulated(config: Config) -> Result<Config> {
+    let arm = if config.arm_driver() == ArmDriver::None { ArmDriver::None } else { ArmDriver::Sim };
+    let base = if config.base_driver() == BaseDriver::None { BaseDriver::None } else { BaseDriver::Sim };
+    let mut config =
+        Config { arm: config.arm, base: config.base, tools: config.tools, sim: config.sim, ..Config::default() };
+    // These follow from the driver, and must not change with it.
+    (config.base.min_speed, config.base.head) = (Some(config.base.min_speed()), config.base.limits().head.is_some());
+    if config.arm.limits().hold_on_stop {
+        config.arm.on_stop = OnStop::Hold;
+    }
+    (config.arm.driver, config.base.driver) = (Some(arm), Some(base));
+    let problems: Vec<_> = config.problems().iter().map(|each| format!("{}: {}", each.key, each.message)).collect();
+    ensure!(problems.is_empty(), "the simulator cannot play this robot: {}", problems.join("; "));
+    Ok(config)
+}
+
+/// The recording's own copy, unless another world has been asked for.
+fn load_world(config: &Config, recorded: Recorded) -> Result<World> {
+    let path = config.sim.world.as_deref();
+    let recorded_path = recorded.config.and_then(|config| config["sim"]["world"].as_str()).map(Path::new);
+    if let Some(text) = recorded.world.filter(|_| path == recorded_path) {
+        return Ok(yaml::parse("the recorded world", text.trim_start_matches('\u{feff}'), &[])?);
+    }
+    let load = || {
+        let found = path.and_then(|path| fs::metadata(path).ok());
+        ensure!(found.is_none_or(|found| found.is_file() && found.len() <= LARGEST_WORLD), "it is no world file");
+        Ok(World::load(path)?)
+    };
+    load().context("cannot use sim.world; say where the world is with --set sim.world=FILE")
+}
