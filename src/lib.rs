@@ -22,5 +22,6 @@ pub mod robot;
 pub mod ros;
 pub mod safety;
 pub mod sim;
+pub mod skills;
 pub mod store;
 pub mod tools;

@@ -101,6 +101,7 @@ impl Server {
         );
         super::hardware::resolve(&mut config)?;
         let ownership = folder.own()?;
+        let switched_off = folder.switched_off()?;
         let access = Access::new(*listen, &config.server, folder.ensure_operator_key()?)?;
         let listener = runtime.block_on(TcpListener::bind(listen));
         let listener =
@@ -122,6 +123,9 @@ impl Server {
             stop: robot.state().safety.stop,
             world: simulator.as_ref().and_then(|_| World::text(config.sim.world.as_deref()?)),
         });
+        for tool in switched_off {
+            robot.switch(&own_call(&robot, "switches.json"), tool, false)?;
+        }
         let record = ServerRecord { url: url.clone(), token: config.server.token.clone(), config: settings };
         folder.announce(&record).context("cannot write the server's address to the state folder")?;
         let dying = robot.clone();
@@ -136,7 +140,7 @@ impl Server {
             robot.go(&own_call(&robot, "--go"), None)?;
         }
 
-        let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())));
+        let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, Some(folder.clone()));
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         runtime.spawn(axum::serve(listener, mcp::router(&toolbox, access)).into_future());
         Ok(Self { url, ros: false, robot, simulator, runtime, _threads: threads, _ownership: ownership })

@@ -7,7 +7,7 @@ use clap::Args;
 use crate::client::Client;
 use crate::store::StateFolder;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Finding the server")]
 pub struct Connection {
     /// The folder of the latch, the operator key and the audit log [default: $XDG_STATE_HOME/reins]

@@ -1,5 +1,6 @@
 //! Argument parsing for `reins` and `reins-agent`.
 
+mod agents;
 mod arguments;
 mod connection;
 mod hardware;

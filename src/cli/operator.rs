@@ -31,6 +31,13 @@ pub enum OperatorCommand {
     Reset,
     /// Watch a scripted agent meet the safety core, on a simulator of its own
     Demo,
+    /// Speak MCP on standard input and output, and pass it on to the running server
+    Mcp,
+    /// Print the tools' schemas, for MCP or for a model's API
+    Schema(super::agents::Schema),
+    /// Check, list and export skills
+    #[command(subcommand)]
+    Skills(super::agents::SkillsCommand),
     #[command(flatten)]
     Hardware(super::hardware::HardwareCommand),
     /// Write the URDF, SRDF, limits and controllers that MoveIt needs for the arm
@@ -90,6 +97,9 @@ impl OperatorCommand {
             Self::Go { revoke: true, .. } => print("go", operate("revoke", json!({}))),
             Self::Go { minutes, .. } => print("go", operate("go", json!({"minutes": minutes}))),
             Self::Reset => print("reset", operate("reset", json!({}))),
+            Self::Mcp => conclude(super::agents::mcp(connection)),
+            Self::Schema(schema) => conclude(schema.run(connection)),
+            Self::Skills(command) => command.run(connection),
             Self::Hardware(command) => conclude(command.run(connection)),
             Self::Moveit { folder, config, overrides } => conclude(app::write_moveit(&config, &overrides, &folder)),
             Self::Replay(replay) => print("replay", Ok(replay.run())),

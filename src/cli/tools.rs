@@ -73,6 +73,10 @@ fn flag(parameter: &Parameter) -> Arg {
         Kind::Choice(choices) => {
             flag.value_name("CHOICE").ignore_case(true).value_parser(PossibleValuesParser::new(choices))
         }
+        Kind::Choices(choices) => {
+            let flag = flag.value_name("CHOICE,...").value_delimiter(',').action(ArgAction::Append);
+            flag.ignore_case(true).value_parser(PossibleValuesParser::new(choices))
+        }
         Kind::Flag => flag.action(ArgAction::SetTrue),
         Kind::Text => flag.value_name("TEXT"),
     }
@@ -89,6 +93,7 @@ fn arguments(tool: &Tool, given: &ArgMatches) -> Value {
     let value = |Parameter { name, kind, .. }: &Parameter| match kind {
         Kind::Number(_) => given.get_one::<Value>(name).cloned(),
         Kind::Choice(_) => given.get_one::<String>(name).map(|choice| choice.to_lowercase().into()),
+        Kind::Choices(_) => given.get_many::<String>(name).map(|all| all.map(|each| each.to_lowercase()).collect()),
         Kind::Flag => given.get_flag(name).then_some(true.into()),
         Kind::Text => given.get_one::<String>(name).map(|text| text.as_str().into()),
     };

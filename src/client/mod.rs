@@ -1,9 +1,14 @@
 //! The other end of the HTTP door: how commands reach a running server.
 
+mod link;
+
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
+use ureq::http::StatusCode;
+
+pub use link::Link;
 
 use crate::model::{CLI_USER_AGENT, shortened};
 use crate::store::StateFolder;
@@ -49,6 +54,11 @@ impl Client {
         Ok(client)
     }
 
+    /// The same server, with this name for the caller in its log.
+    pub fn named(&self, caller: &str) -> Self {
+        Self::new(&self.origin, self.token.clone(), &fit_for_header(caller))
+    }
+
     pub fn is_for(&self, url: &str) -> bool {
         url.strip_suffix("/mcp") == Some(&self.origin.replace("localhost", "127.0.0.1"))
     }
@@ -56,11 +66,7 @@ impl Client {
     /// Sends one MCP request, and gives its result.
     pub fn request(&self, method: &str, params: Value) -> anyhow::Result<Value> {
         let message = json!({"jsonrpc": "2.0", "id": std::process::id(), "method": method, "params": params});
-        let mut reply = self.post("/mcp", self.token.as_deref(), &message)?;
-        reply
-            .get_mut("result")
-            .map(Value::take)
-            .with_context(|| format!("The server refused the request: {}", reply["error"]))
+        result_of(self.post("/mcp", self.token.as_deref(), &message)?)
     }
 
     pub fn call(&self, tool: &str, arguments: Value) -> anyhow::Result<Answer> {
@@ -82,17 +88,28 @@ impl Client {
         if let Some(secret) = secret {
             request = request.header("Authorization", format!("Bearer {secret}"));
         }
-        let unanswered = |error| anyhow::anyhow!("No server answers at {} ({error}). {HOW_TO_START}", self.origin);
-        let mut response = request.send(body.to_string()).map_err(unanswered)?;
-        let text = response.body_mut().read_to_string().map_err(unanswered)?;
-        if !response.status().is_success() {
-            bail!(
-                "The server at {} answered {}: {}",
-                self.origin,
-                response.status(),
-                shortened(text.trim_end_matches('.'), 300)
-            );
-        }
-        serde_json::from_str(&text).with_context(|| format!("What answers at {} is not reins", self.origin))
+        let mut response = request.send(body.to_string()).map_err(|error| self.unanswered(error))?;
+        let text = response.body_mut().read_to_string().map_err(|error| self.unanswered(error))?;
+        self.parse_reply(response.status(), &text)
     }
+
+    fn unanswered(&self, error: impl std::fmt::Display) -> anyhow::Error {
+        anyhow::anyhow!("No server answers at {} ({error}). {HOW_TO_START}", self.origin)
+    }
+
+    fn parse_reply(&self, status: StatusCode, text: &str) -> anyhow::Result<Value> {
+        if !status.is_success() {
+            bail!("The server at {} answered {status}: {}", self.origin, shortened(text.trim_end_matches('.'), 300));
+        }
+        serde_json::from_str(text).with_context(|| format!("What answers at {} is not reins", self.origin))
+    }
+}
+
+fn result_of(mut reply: Value) -> anyhow::Result<Value> {
+    let result = reply.get_mut("result").map(Value::take);
+    result.with_context(|| format!("The server refused the request: {}", reply["error"]))
+}
+
+fn fit_for_header(text: &str) -> String {
+    text.chars().filter(|letter| letter.is_ascii_graphic() || *letter == ' ').collect::<String>().trim().to_owned()
 }

@@ -5,6 +5,7 @@ mod arm;
 mod base;
 mod check;
 mod ros_robot;
+mod skills;
 pub mod yaml;
 
 use std::path::{Path, PathBuf};
@@ -16,9 +17,10 @@ use serde::{Deserialize, Serialize};
 pub use arm::{ArmConfig, ArmDriver, OnStop};
 pub use base::{BaseConfig, BaseDriver};
 pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
+pub use skills::SkillsConfig;
 pub use yaml::{ConfigError, Override, Problem, Settings, read_text};
 
-use crate::model::{Limits, ToolName};
+use crate::model::{Limits, ToolName, ToolOrGroup};
 
 /// The configs that are built into the program, by name.
 pub const SHIPPED: &[(&str, &str)] = &[
@@ -36,6 +38,7 @@ pub struct Config {
     pub arm: ArmConfig,
     pub base: BaseConfig,
     pub tools: ToolsConfig,
+    pub skills: SkillsConfig,
     pub server: ServerConfig,
     pub ros: RosConfig,
     pub audit: AuditConfig,
@@ -45,8 +48,11 @@ pub struct Config {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ToolsConfig {
-    /// Tools that are hidden and refused, whichever door their motion comes through.
-    pub disabled: Vec<ToolName>,
+    /// Tools, or the groups `arm`, `base`, `vision` and `navigation`, that are hidden and refused,
+    /// whichever door their motion comes through.
+    pub disabled: Vec<ToolOrGroup>,
+    /// Whose names the tools are listed under. The names of all three can always be called.
+    pub vocabulary: Vocabulary,
     /// The longest that a tool call may take. MCP clients give up at 60.
     #[schemars(range(min = 2, max = 3600))]
     pub max_seconds: f64,
@@ -57,8 +63,23 @@ pub struct ToolsConfig {
 
 impl Default for ToolsConfig {
     fn default() -> Self {
-        Self { disabled: Vec::new(), max_seconds: 50.0, motions_per_second: 20 }
+        Self { disabled: Vec::new(), vocabulary: Vocabulary::Reins, max_seconds: 50.0, motions_per_second: 20 }
     }
+}
+
+impl ToolsConfig {
+    /// `disabled`, with each group spelt out.
+    pub fn disabled_tools(&self) -> Vec<ToolName> {
+        self.disabled.iter().flat_map(|named| named.tools()).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Vocabulary {
+    Reins,
+    Picarx,
+    Yahboom,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -165,7 +186,7 @@ impl Config {
 impl Settings for Config {
     fn problems(&self) -> Vec<Problem> {
         let mut problems = [self.arm.problems(), self.base.problems()].concat();
-        for tool in self.tools.disabled.iter().filter(|tool| !tool.can_be_disabled()) {
+        for tool in self.tools.disabled_tools().iter().filter(|tool| !tool.can_be_disabled()) {
             problems.push(Problem::new("tools.disabled", format!("{tool} cannot be disabled")));
         }
         if self.arm_driver() == ArmDriver::None && self.base_driver() == BaseDriver::None {
@@ -175,6 +196,10 @@ impl Settings for Config {
             problems.push(Problem::new("ros.enabled", "must be true, because a ros driver needs the node"));
         }
         problems
+    }
+
+    fn path_lists(&mut self) -> Vec<(&'static str, &mut Vec<PathBuf>)> {
+        vec![("skills.dirs", &mut self.skills.dirs)]
     }
 
     fn paths(&mut self) -> Vec<(&'static str, &mut Option<PathBuf>)> {

@@ -16,6 +16,11 @@ pub trait Settings: DeserializeOwned + JsonSchema {
     /// Mistakes that involve more than one value.
     fn problems(&self) -> Vec<Problem>;
 
+    /// Like [`Self::paths`], for the keys that take several.
+    fn path_lists(&mut self) -> Vec<(&'static str, &mut Vec<PathBuf>)> {
+        Vec::new()
+    }
+
     /// The paths among the settings, by key. One in a file is relative to that file.
     fn paths(&mut self) -> Vec<(&'static str, &mut Option<PathBuf>)> {
         Vec::new()
@@ -95,7 +100,7 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 /// Reads the text that is shipped under `name`, or else the file of that name.
 pub fn load<T: Settings>(name: &Path, shipped: &[(&str, &str)], overrides: &[Override]) -> Result<T, ConfigError> {
     if let Some((name, text)) = shipped.iter().find(|(known, _)| name == Path::new(known)) {
-        return parse(name, text, overrides);
+        return parse(name, text, overrides).map(|settings| with_paths_from(Path::new(""), settings, overrides));
     }
     let text = read_text(name).map_err(|error| {
         let names: Vec<&str> = shipped.iter().map(|(name, _)| *name).collect();
@@ -105,17 +110,23 @@ pub fn load<T: Settings>(name: &Path, shipped: &[(&str, &str)], overrides: &[Ove
             names.join(", ")
         ))
     })?;
-    let mut settings: T = parse(&name.display().to_string(), &text, overrides)?;
-    let folder = name.parent().unwrap_or(Path::new(""));
-    for (key, path) in settings.paths() {
-        let Some(path) = path else { continue };
-        if let (Ok(rest), Some(home)) = (path.strip_prefix("~"), std::env::home_dir()) {
-            *path = home.join(rest);
-        } else if !overrides.iter().any(|given| given.covers(key)) {
-            *path = folder.join(&path);
+    let settings = parse(&name.display().to_string(), &text, overrides)?;
+    Ok(with_paths_from(name.parent().unwrap_or(Path::new("")), settings, overrides))
+}
+
+fn with_paths_from<T: Settings>(folder: &Path, mut settings: T, overrides: &[Override]) -> T {
+    let resolve = |key: &str, paths: &mut [PathBuf]| {
+        for path in paths {
+            if let (Ok(rest), Some(home)) = (path.strip_prefix("~"), std::env::home_dir()) {
+                *path = home.join(rest);
+            } else if !overrides.iter().any(|given| given.covers(key)) {
+                *path = folder.join(&path);
+            }
         }
-    }
-    Ok(settings)
+    };
+    settings.paths().into_iter().for_each(|(key, path)| resolve(key, path.as_mut_slice()));
+    settings.path_lists().into_iter().for_each(|(key, paths)| resolve(key, paths));
+    settings
 }
 
 pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> Result<T, ConfigError> {
@@ -151,7 +162,7 @@ pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> R
     }
 }
 
-fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
+pub fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
     // In YAML 1.1 the key `y` would be the boolean true.
     serde_saphyr::from_str_with_options(text, serde_saphyr::options! { strict_booleans: true })
 }

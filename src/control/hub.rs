@@ -142,6 +142,13 @@ impl Hub {
         result
     }
 
+    /// Has whatever is running ask the gate again.
+    pub fn ring_loops(&self) {
+        self.arm.bell.ring();
+        self.base.bell.ring();
+        self.behaviours.bell.ring();
+    }
+
     pub fn permits(&self, now: Time, call: &Call) -> Result<(), Refusal> {
         self.with_gate(now, |gate| gate.permits(now, call))
     }

@@ -65,11 +65,11 @@ impl Message<'_> {
 pub fn routes(toolbox: &Toolbox) -> Router {
     let sessions = Sessions::new();
     let service = |with_session: bool| {
-        let handler = Handler(toolbox.clone());
+        let toolbox = toolbox.clone();
         // Host and Origin are checked for all routes alike, before this.
         let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_sse_retry(None);
         let config = config.with_legacy_session_mode(with_session).with_json_response(true);
-        Service::new(move || Ok(handler.clone()), sessions.manager.clone(), config)
+        Service::new(move || Ok(Handler::new(toolbox.clone())), sessions.manager.clone(), config)
     };
     let (with_session, stateless) = (service(true), service(false));
     let endpoint = Endpoint { toolbox: toolbox.clone(), sessions, with_session, stateless, running: Mutex::default() };

@@ -3,14 +3,15 @@
 use axum::http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
+use super::{Herald, tell_listener};
 use crate::model::Call;
-use crate::tools::Toolbox;
+use crate::tools::{Answer, Toolbox};
 
 const INSTRUCTIONS: &str = "These tools move a real robot. Call get_status first. Nothing moves until a person grants \
     GO. A refusal says what was wrong and what to do: repair the call once, then ask the user. Call halt when unsure, \
@@ -23,14 +24,45 @@ pub struct Arrival {
     pub arguments: Value,
 }
 
-#[derive(Clone)]
-pub struct Handler(pub Toolbox);
+/// One for each session, and one for each request that has none.
+pub struct Handler {
+    toolbox: Toolbox,
+    herald: Herald,
+}
+
+impl Handler {
+    pub fn new(toolbox: Toolbox) -> Self {
+        Self { toolbox, herald: Herald::default() }
+    }
+}
+
+pub fn server_info() -> ServerConfig {
+    ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
+        .with_server_info(Implementation::new("reins", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
+}
+
+pub fn list_result(tools: Vec<Value>) -> Result<ListToolsResult, ErrorData> {
+    let tools = serde_json::from_value(tools.into());
+    tools.map(ListToolsResult::with_all_items).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("reins", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        server_info()
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.herald.start(context.peer, self.toolbox.list_changes());
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, listener: SubscriptionContext) -> Result<(), ErrorData> {
+        tell_listener(listener, self.toolbox.list_changes()).await;
+        Ok(())
     }
 
     async fn list_tools(
@@ -38,16 +70,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.0.listed().map(|tool| {
-            let listed = Tool::new(<&str>::from(tool.name), tool.description.clone(), tool.input_schema());
-            match (tool.only_reads(), tool.moves()) {
-                (true, _) => listed.annotate(ToolAnnotations::new().read_only(true)),
-                // So that no client asks for confirmation of a stop.
-                (_, false) => listed.annotate(ToolAnnotations::new().destructive(false).idempotent(true)),
-                _ => listed,
-            }
-        });
-        Ok(ListToolsResult::with_all_items(tools.collect()))
+        list_result(self.toolbox.listing())
     }
 
     /// A refusal is a result, never a JSON-RPC error: after three of those, a client may block
@@ -60,14 +83,18 @@ impl ServerHandler for Handler {
         let arrival = context.extensions.get_mut::<Parts>().and_then(|parts| parts.extensions.remove::<Arrival>());
         let Arrival { call, arguments } =
             arrival.ok_or_else(|| ErrorData::invalid_request("malformed tools/call", None))?;
-        let toolbox = self.0.clone();
+        let toolbox = self.toolbox.clone();
         // In a task of its own, a call is seen through and logged even if its caller goes away.
         let answering = tokio::spawn(async move { toolbox.answer(&call, &request.name, arguments).await });
         let answer = answering.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
-        let is_error = !answer.is_ok();
-        let envelope = answer.into_json();
-        let mut result = CallToolResult::success(vec![ContentBlock::text(format!("{envelope:#}"))]);
-        (result.structured_content, result.is_error) = (Some(envelope), Some(is_error));
-        Ok(result.into())
+        Ok(tool_result(answer).into())
     }
+}
+
+pub fn tool_result(answer: Answer) -> CallToolResult {
+    let is_error = !answer.is_ok();
+    let envelope = answer.into_json();
+    let mut result = CallToolResult::success(vec![ContentBlock::text(format!("{envelope:#}"))]);
+    (result.structured_content, result.is_error) = (Some(envelope), Some(is_error));
+    result
 }

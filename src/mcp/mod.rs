@@ -1,7 +1,9 @@
 //! The HTTP door: MCP at `/mcp` for agents, and `/operator` for the person in charge.
 
 mod access;
+mod changes;
 mod endpoint;
+mod formats;
 mod handler;
 mod operator;
 mod sessions;
@@ -11,6 +13,9 @@ use axum::extract::DefaultBodyLimit;
 use axum::middleware::from_fn_with_state;
 
 pub use access::Access;
+pub use changes::{Herald, tell_listener};
+pub use formats::SchemaFormat;
+pub use handler::{list_result, server_info, tool_result};
 pub use sessions::MOST_SESSIONS;
 
 use crate::tools::Toolbox;
@@ -19,8 +24,7 @@ pub const LARGEST_REQUEST: usize = 1024 * 1024;
 
 pub fn router(toolbox: &Toolbox, access: Access) -> Router {
     let agents = endpoint::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::require_token));
-    let operator =
-        operator::routes(toolbox.robot()).route_layer(from_fn_with_state(access.clone(), access::require_operator));
+    let operator = operator::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::require_operator));
     agents
         .merge(operator)
         .layer(DefaultBodyLimit::max(LARGEST_REQUEST))

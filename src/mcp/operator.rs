@@ -5,12 +5,12 @@ use axum::http::HeaderMap;
 use axum::routing::post;
 use axum::{Json, Router};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::endpoint::user_agent;
 use crate::model::{Call, Caller, Refusal, Source};
 use crate::robot::{DEFAULT_GO_MINUTES, Robot, shutting_down};
-use crate::tools::Answer;
+use crate::tools::{Answer, Toolbox};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,12 +24,20 @@ struct Reset {
     stop_id: Option<u64>,
 }
 
-pub fn routes(robot: &Robot) -> Router {
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Switch {
+    tool: String,
+    on: bool,
+}
+
+pub fn routes(toolbox: &Toolbox) -> Router {
     Router::new()
+        .route("/operator/switch", post(switch).with_state(toolbox.clone()))
         .route("/operator/go", post(go))
         .route("/operator/revoke", post(revoke))
         .route("/operator/reset", post(reset))
-        .with_state(robot.clone())
+        .with_state(toolbox.robot().clone())
 }
 
 async fn go(State(robot): State<Robot>, headers: HeaderMap, body: Option<Json<Go>>) -> Json<Value> {
@@ -46,6 +54,14 @@ async fn reset(State(robot): State<Robot>, headers: HeaderMap, body: Option<Json
     let (resetting, call) = (robot.clone(), call(&robot, &headers));
     let result = tokio::task::spawn_blocking(move || resetting.reset(&call, body.and_then(|body| body.stop_id))).await;
     answer(&robot, "reset", result.unwrap_or_else(|_| Err(shutting_down())))
+}
+
+async fn switch(State(toolbox): State<Toolbox>, headers: HeaderMap, Json(body): Json<Switch>) -> Json<Value> {
+    let (switching, call) = (toolbox.clone(), call(toolbox.robot(), &headers));
+    let result = tokio::task::spawn_blocking(move || switching.switch(&call, &body.tool, body.on)).await;
+    let Json(mut answer) = answer(toolbox.robot(), "switch", result.unwrap_or_else(|_| Err(shutting_down())));
+    answer["switches"] = json!(toolbox.switches());
+    Json(answer)
 }
 
 fn call(robot: &Robot, headers: &HeaderMap) -> Call {

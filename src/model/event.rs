@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Applied, Caller, Code, Motion, Stop, Time};
+use super::{Applied, Caller, Code, Motion, Stop, Time, ToolName};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -82,6 +82,11 @@ pub enum Command {
         seconds: Option<f64>,
     },
     Revoke,
+    /// The operator's switch for one tool. A server begins with one for each that was left off.
+    Switch {
+        tool: ToolName,
+        on: bool,
+    },
     /// Of the motion with the same id.
     Cancel,
     /// A request that its door could not turn into a motion.

@@ -3,6 +3,7 @@
 mod behaviour;
 mod call;
 mod event;
+mod group;
 mod joints;
 mod limits;
 mod motion;
@@ -15,6 +16,7 @@ mod tool;
 pub use behaviour::{Behaviour, Report, Stretch};
 pub use call::{CLI_USER_AGENT, Call, Caller, Epoch, Source};
 pub use event::{Command, Event, Happening, Standing};
+pub use group::{Group, ToolOrGroup};
 pub use joints::Joints;
 pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Range, Region, SpeedScale};
 pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn, Waypoint};
@@ -22,6 +24,6 @@ pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use state::{ArmState, BaseState, Echo, Pose2, SafetyState, ServoHealth, State, Stop};
 pub use text::{nearest, printable, rounded, shortened};
 pub use time::{Clock, SteadyClock, Time, VirtualClock, timestamp};
-pub use tool::{Group, ToolName};
+pub use tool::ToolName;
 
 pub type Point = glam::DVec3;

@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
+use super::Group;
+
 #[derive(
     Clone,
     Copy,
@@ -27,6 +29,11 @@ pub enum ToolName {
     GetStatus,
     Stop,
     Halt,
+    ListSkills,
+    ActivateSkill,
+    DeactivateSkill,
+    SaveSkill,
+    DeleteSkill,
     MoveToPose,
     MoveJoints,
     OpenGripper,
@@ -40,20 +47,20 @@ pub enum ToolName {
     DriveDistance,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Group {
-    Arm,
-    Base,
-}
-
 impl ToolName {
     pub fn group(self) -> Option<Group> {
         use ToolName::*;
         match self {
+            ListSkills | ActivateSkill | DeactivateSkill | SaveSkill | DeleteSkill => None,
             GetStatus | Stop | Halt => None,
             MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park => Some(Group::Arm),
             Drive | Steer | Head | Ultrasonic | DriveDistance => Some(Group::Base),
         }
+    }
+
+    /// Another group without which it is off. To forbid driving is to forbid navigating.
+    pub fn also_needs(self) -> Option<Group> {
+        (self.group() == Some(Group::Navigation)).then_some(Group::Base)
     }
 
     /// Nothing may take away a way to end motion.

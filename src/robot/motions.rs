@@ -55,9 +55,7 @@ impl Robot {
     pub fn cancel(&self, call: &Call) {
         if !call.is_cancelled() {
             call.cancel();
-            self.hub.arm.bell.ring();
-            self.hub.base.bell.ring();
-            self.hub.behaviours.bell.ring();
+            self.hub.ring_loops();
             self.announce(call, Command::Cancel);
         }
     }

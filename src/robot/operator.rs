@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{Robot, Stilled, Ticket};
-use crate::model::{Call, Command, Range, Refusal, rounded};
-use crate::safety::check_range;
+use crate::model::{Call, Command, Range, Refusal, ToolName, rounded};
+use crate::safety::{Switches, check_range};
 
 pub const DEFAULT_GO_MINUTES: f64 = 5.0;
 /// Up to a day.
@@ -36,6 +36,20 @@ impl Robot {
             gate.standstill().epoch
         });
         self.keeper.await_stillness(call, epoch, "GO has ended: nothing is moving")
+    }
+
+    /// Switches a tool on or off for every source. Off also ends a motion of that tool.
+    pub fn switch(&self, call: &Call, tool: ToolName, on: bool) -> Result<String, Refusal> {
+        self.announce(call, Command::Switch { tool, on });
+        let result = self.with_gate(|gate| gate.switches.set(tool, on));
+        self.hub.ring_loops();
+        let result = result.map(|()| format!("{tool} is switched {}", if on { "on" } else { "off" }));
+        self.hub.report(call, None, result.as_deref());
+        result
+    }
+
+    pub fn with_switches<T>(&self, read: impl FnOnce(&Switches) -> T) -> T {
+        self.with_gate(|gate| read(&gate.switches))
     }
 
     /// Clears the stop with the id `named`, or else whichever is latched. It waits for the disk.

@@ -1,6 +1,6 @@
 //! One motion per device.
 
-use crate::model::{BaseMotion, Call, Caller, Code, Device, Motion, Refusal};
+use crate::model::{BaseMotion, Call, Caller, Code, Device, Motion, Refusal, ToolName};
 
 /// Motions that may take a device over from one another.
 #[derive(Clone, PartialEq)]
@@ -14,6 +14,7 @@ struct Claim {
     call: u64,
     is_step: bool,
     device: Device,
+    tools: Vec<ToolName>,
     series: Option<Series>,
 }
 
@@ -48,7 +49,13 @@ impl Claims {
                 return Err(Refusal::new(Code::Busy, message));
             }
         }
-        let claim = |&device| Claim { call: call.id, is_step: call.is_step(), device, series: series.clone() };
+        let claim = |&device| Claim {
+            call: call.id,
+            is_step: call.is_step(),
+            device,
+            tools: motion.tools(),
+            series: series.clone(),
+        };
         self.0.extend(motion.devices().iter().map(claim));
         Ok(())
     }
@@ -64,6 +71,12 @@ impl Claims {
     /// A behaviour of an old epoch can take no further step, so nothing need wait for it to notice.
     pub fn release_behaviours(&mut self) {
         self.0.retain(|claim| claim.is_step || !matches!(claim.series, Some(Series::Behaviour(_))));
+    }
+
+    /// The tools whose switches govern what this call is running. A step answers to its behaviour's.
+    pub fn tools_of(&self, call: &Call) -> impl Iterator<Item = ToolName> {
+        let own = self.0.iter().filter(|claim| claim.call == call.id && !claim.is_step);
+        own.flat_map(|claim| claim.tools.iter().copied())
     }
 
     pub fn step_of(&self, call: &Call) -> Option<usize> {

@@ -1,11 +1,11 @@
 //! The latch, GO and the epoch: whether anything may move at all.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::Way;
 use super::claims::Claims;
 use super::streams::Streams;
+use super::{Switches, Way};
 use crate::model::{BaseMotion, Call, Code, Epoch, Limits, Motion, Refusal, SafetyState, Source, Stop, Time, ToolName};
 
 /// What a stop does to the arm once it holds.
@@ -40,7 +40,7 @@ pub struct Gate {
     go: Option<Go>,
     standstill: Standstill,
     cause: EpochCause,
-    disabled: BTreeSet<ToolName>,
+    pub switches: Switches,
     claims: Claims,
     streams: Streams,
     recent_starts: VecDeque<Time>,
@@ -57,7 +57,7 @@ impl Gate {
             go: None,
             standstill: Standstill::default(),
             cause: EpochCause::Interrupted,
-            disabled: disabled.iter().copied().filter(|tool| tool.can_be_disabled()).collect(),
+            switches: Switches::new(disabled),
             claims: Claims::default(),
             streams: Streams::default(),
             recent_starts: VecDeque::new(),
@@ -153,9 +153,7 @@ impl Gate {
     }
 
     pub fn check_enabled(&self, tools: &[ToolName]) -> Result<(), Refusal> {
-        let Some(tool) = tools.iter().find(|tool| self.disabled.contains(tool)) else { return Ok(()) };
-        let message = format!("{tool} is switched off on this robot. Do not work around that; tell the user.");
-        Err(Refusal::new(Code::Disabled, message))
+        self.switches.check(tools.iter().copied())
     }
 
     /// Lets a motion begin. It holds its device until [`Self::release`].
@@ -207,7 +205,8 @@ impl Gate {
         } else if call.deadline.is_some_and(|deadline| now >= deadline) {
             (Code::Cancelled, "The time for one call ran out, so the robot halted. Call again to go on.".into())
         } else {
-            return Ok(());
+            // A switch also ends what is under way.
+            return self.switches.check(self.claims.tools_of(call));
         };
         Err(Refusal::new(code, message))
     }

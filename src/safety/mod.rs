@@ -6,12 +6,14 @@ mod base_rules;
 mod claims;
 mod gate;
 mod streams;
+mod switches;
 mod way;
 
 pub use arm_rules::{check_arm_arguments, plan_arm, with_others_held};
 pub use arm_watch::{Arrival, GripWatch, JointWatch, servo_alarm};
 pub use base_rules::{BaseOrder, clamp_base};
 pub use gate::{Gate, Standstill, Torque};
+pub use switches::Switches;
 pub use way::Way;
 
 use std::time::Duration;

@@ -5,6 +5,7 @@ mod folder;
 mod latch;
 mod lines;
 mod log;
+mod switches;
 
 pub use audit::parse_event;
 pub use folder::{Ownership, ServerRecord, StateFolder};

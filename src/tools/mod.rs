@@ -7,13 +7,20 @@ mod base;
 mod dispatch;
 mod driving;
 mod general;
+mod menu;
+mod offer;
 mod parameter;
+mod skills;
+mod switches;
 mod tool;
 mod toolbox;
+mod vocabulary;
 
 pub use answer::{Answer, Success};
 pub use dispatch::{Direct, Dispatch};
+pub use menu::{Entry, Menu};
 pub use parameter::{Arguments, Kind, Parameter};
+pub use switches::ToolSwitch;
 pub use tool::{Action, Tool};
 pub use toolbox::Toolbox;
 
@@ -25,5 +32,6 @@ pub fn table(limits: &Limits) -> Vec<Tool> {
     tools.extend(limits.arm.iter().flat_map(arm::tools));
     tools.extend(limits.base.iter().flat_map(base::tools));
     tools.extend(limits.base.iter().flat_map(driving::tools));
+    tools.extend(skills::tools());
     tools
 }

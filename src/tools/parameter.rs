@@ -10,6 +10,8 @@ pub enum Kind {
     /// Refused outside the range. An infinite end is left out of the schema.
     Number(Range),
     Choice(&'static [&'static str]),
+    /// A list of any number of these.
+    Choices(&'static [&'static str]),
     Flag,
     Text,
 }
@@ -50,6 +52,7 @@ impl Parameter {
                 schema
             }
             Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
+            Kind::Choices(choices) => json!({"type": "array", "items": {"type": "string", "enum": choices}}),
             Kind::Flag => json!({"type": "boolean"}),
             Kind::Text => json!({"type": "string"}),
         };
@@ -67,6 +70,7 @@ impl Parameter {
             Kind::Number(range) if range.min.is_finite() => format!("a number of {} or more", range.min),
             Kind::Number(_) => "a number".to_owned(),
             Kind::Choice(choices) => format!("one of {}", choices.join(", ")),
+            Kind::Choices(choices) => format!("a list of any of {}", choices.join(", ")),
             Kind::Flag => "true or false".to_owned(),
             Kind::Text => "text".to_owned(),
         }
@@ -80,6 +84,12 @@ impl Parameter {
             }
             (Kind::Choice(choices), Value::String(text)) if !choices.contains(&text.as_str()) => Code::OutOfRange,
             (Kind::Choice(_) | Kind::Text, Value::String(_)) | (Kind::Flag, Value::Bool(_)) => return Ok(()),
+            (Kind::Choices(choices), Value::Array(items)) if items.iter().all(Value::is_string) => {
+                if items.iter().all(|item| choices.iter().any(|choice| item == choice)) {
+                    return Ok(());
+                }
+                Code::OutOfRange
+            }
             _ => Code::WrongType,
         };
         let quoted = value.is_string() && matches!(kind, Kind::Number(_) | Kind::Flag);
@@ -142,6 +152,10 @@ impl Arguments {
 
     pub fn text(&self, name: &str) -> Option<&str> {
         self.0.get(name)?.as_str()
+    }
+
+    pub fn choices(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.0.get(name).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
     }
 
     pub fn flag(&self, name: &str) -> bool {

@@ -26,6 +26,7 @@ pub enum Action {
     /// Answers at once from what the robot already knows.
     Read(fn(&Limits, &crate::model::State) -> Success),
     Ultrasonic,
+    Skills(super::skills::Act),
     Move {
         motion: ToMotion,
         describe: Describe,
@@ -44,7 +45,7 @@ impl Tool {
         motion: impl Fn(&Arguments) -> M + Send + Sync + 'static,
         describe: impl Fn(&Arguments, &Applied, Option<&Done>) -> Success + Send + Sync + 'static,
     ) -> Self {
-        parameters.push(Parameter::optional(DRY_RUN, Kind::Flag, "check only: no GO needed, nothing moves"));
+        parameters.push(Parameter::optional(DRY_RUN, Kind::Flag, "only check; needs no GO"));
         let action =
             Action::Move { motion: Box::new(move |arguments| motion(arguments).into()), describe: Box::new(describe) };
         Self::new(name, format!("{description} Needs GO."), parameters, action)
@@ -82,20 +83,27 @@ impl Tool {
     }
 
     pub fn only_reads(&self) -> bool {
-        !self.moves() && !self.ignores_bad_arguments()
+        match self.action {
+            Action::Skills(_) => self.name == ToolName::ListSkills,
+            _ => !self.moves() && !self.ignores_bad_arguments(),
+        }
     }
 
     pub fn input_schema(&self) -> Map<String, Value> {
-        let properties: Map<_, _> = self.parameters.iter().map(|each| (each.name.clone(), each.schema())).collect();
-        let required: Vec<_> = self.parameters.iter().filter(|each| each.required).map(|each| &each.name).collect();
-        let mut schema =
-            Map::from_iter([("type".to_owned(), json!("object")), ("properties".to_owned(), properties.into())]);
-        if !required.is_empty() {
-            schema.insert("required".to_owned(), json!(required));
-        }
-        if !self.ignores_bad_arguments() {
-            schema.insert("additionalProperties".to_owned(), false.into());
-        }
-        schema
+        object_schema(&self.parameters, !self.ignores_bad_arguments())
     }
+}
+
+pub(super) fn object_schema(parameters: &[Parameter], closed: bool) -> Map<String, Value> {
+    let properties: Map<_, _> = parameters.iter().map(|each| (each.name.clone(), each.schema())).collect();
+    let required: Vec<_> = parameters.iter().filter(|each| each.required).map(|each| &each.name).collect();
+    let mut schema =
+        Map::from_iter([("type".to_owned(), json!("object")), ("properties".to_owned(), properties.into())]);
+    if !required.is_empty() {
+        schema.insert("required".to_owned(), json!(required));
+    }
+    if closed {
+        schema.insert("additionalProperties".to_owned(), false.into());
+    }
+    schema
 }

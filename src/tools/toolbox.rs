@@ -3,13 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use tokio::sync::watch;
 
 use super::tool::DRY_RUN;
-use super::{Action, Answer, Arguments, Dispatch, Success, Tool, arm, base, table};
-use crate::model::{Applied, Call, Caller, Code, Done, Happening, Motion, Outcome, Refusal, nearest, shortened};
+use super::{Action, Answer, Arguments, Dispatch, Menu, Success, Tool, arm, base};
+use crate::config::Config;
+use crate::model::{Applied, Call, Caller, Code, Done, Happening, Motion, Outcome, Refusal, shortened};
 use crate::robot::{Robot, Stilled, Ticket, shutting_down};
+use crate::skills::Library;
+use crate::store::StateFolder;
 
 /// Kept back from a call's time, for coming to rest and answering.
 const WIND_DOWN: Duration = Duration::from_millis(400);
@@ -19,36 +24,36 @@ const LOGGED_CHARS: usize = 4096;
 #[derive(Clone)]
 pub struct Toolbox {
     robot: Robot,
-    tools: Arc<[Tool]>,
+    pub(super) menu: Arc<Menu>,
+    skills: Arc<Library>,
+    pub(super) folder: Arc<Mutex<Option<StateFolder>>>,
+    pub(super) offered_names: watch::Sender<Vec<&'static str>>,
     dispatch: Arc<dyn Dispatch>,
 }
 
 impl Toolbox {
-    pub fn new(robot: Robot, dispatch: Arc<dyn Dispatch>) -> Self {
-        Self { tools: table(robot.limits()).into(), robot, dispatch }
+    /// With no state folder, saved skills and switches last as long as the process.
+    pub fn new(robot: Robot, dispatch: Arc<dyn Dispatch>, config: &Config, folder: Option<StateFolder>) -> Self {
+        let (skills, findings) = Library::open(&config.skills.dirs, folder.as_ref().map(StateFolder::saved_skills));
+        findings.iter().for_each(|finding| tracing::warn!("{finding}"));
+        let toolbox = Self {
+            menu: Arc::new(Menu::new(robot.limits(), config)),
+            skills: Arc::new(skills),
+            folder: Arc::new(Mutex::new(folder)),
+            offered_names: watch::Sender::default(),
+            robot,
+            dispatch,
+        };
+        toolbox.relist();
+        toolbox
     }
 
     pub fn robot(&self) -> &Robot {
         &self.robot
     }
 
-    /// The tools that are switched on.
-    pub fn listed(&self) -> impl Iterator<Item = &Tool> {
-        self.tools.iter().filter(|tool| self.robot.check_enabled(tool.name).is_ok())
-    }
-
-    pub fn find(&self, name: &str) -> Result<&Tool, Refusal> {
-        let Some(tool) = self.tools.iter().find(|tool| <&str>::from(tool.name) == name) else {
-            let names: Vec<&str> = self.listed().map(|tool| tool.name.into()).collect();
-            let near = nearest(name, names.iter().copied()).unwrap_or_default();
-            let message = format!(
-                "This robot has no tool {:?}. The nearest is {near}. Call one of: {}.",
-                shortened(name, 60),
-                names.join(", ")
-            );
-            return Err(Refusal::new(Code::UnknownTool, message));
-        };
-        self.robot.check_enabled(tool.name).map(|()| tool)
+    pub fn skills(&self) -> &Library {
+        &self.skills
     }
 
     /// Opens a call that must be answered within `tools.max_seconds`.
@@ -70,7 +75,7 @@ impl Toolbox {
                 Err(Refusal::new(Code::Device, "The robot did not answer in time. Call stop, and tell the user."))
             }),
         };
-        let answer = result.unwrap_or_else(|refusal| self.refuse(&cmd, &refusal));
+        let answer = result.unwrap_or_else(|refusal| self.refuse(&cmd, &refusal)).in_the_manner_of(name);
         self.robot.events().emit(Happening::Call {
             id: call.id,
             caller: call.caller.clone(),
@@ -88,15 +93,30 @@ impl Toolbox {
     }
 
     async fn run(&self, call: &Call, name: &str, given: &Value) -> Result<Answer, Refusal> {
-        let tool = self.find(name);
-        let arguments = match &tool {
-            Ok(tool) if tool.ignores_bad_arguments() => Arguments::default(),
+        let entry = self.entry_for(&call.caller, name);
+        let arguments = match &entry {
+            Ok(entry) if entry.tool.ignores_bad_arguments() => Arguments::default(),
             _ => {
                 let object = as_object(given)?;
-                Arguments::check(&tool.clone()?.parameters, &object)?
+                Arguments::check(entry.clone()?.parameters(), &object)?
             }
         };
-        let tool = tool?;
+        let entry = entry?;
+        match entry.wording() {
+            Some(wording) => self.translate(call, name, wording, given, &arguments).await,
+            None => self.perform(call, name, entry.tool, given, arguments).await,
+        }
+    }
+
+    /// `name` and `given` are what the caller sent, for the answer to repeat.
+    pub(super) async fn perform(
+        &self,
+        call: &Call,
+        name: &str,
+        tool: &Tool,
+        given: &Value,
+        arguments: Arguments,
+    ) -> Result<Answer, Refusal> {
         let requested = if given.is_object() && !tool.ignores_bad_arguments() { given.clone() } else { json!({}) };
         let ok = |success| Answer::ok(name, self.robot.clock().wall(), requested.clone(), success);
         match &tool.action {
@@ -108,6 +128,12 @@ impl Toolbox {
             }
             Action::Halt => Ok(self.when_still(name, self.robot.halt(call)).await),
             Action::Read(read) => Ok(ok(read(self.robot.limits(), &self.robot.state()))),
+            &Action::Skills(act) => {
+                let toolbox = self.clone();
+                let acting =
+                    tokio::task::spawn_blocking(move || act(&toolbox, &arguments).inspect(|_| toolbox.relist()));
+                Ok(ok(acting.await.map_err(|_| shutting_down())??))
+            }
             Action::Ultrasonic => Ok(ok(base::distance(&self.robot.echo().await.map_err(|_| shutting_down())?))),
             Action::Move { motion, describe } if arguments.flag(DRY_RUN) => {
                 let (applied, done) = self.rehearse(call, motion(&arguments)).await?;
@@ -144,7 +170,7 @@ impl Toolbox {
         Answer::plain(cmd, self.robot.clock().wall(), result).with_safety(&self.robot.state().safety)
     }
 
-    fn refuse(&self, cmd: &str, refusal: &Refusal) -> Answer {
+    pub(super) fn refuse(&self, cmd: &str, refusal: &Refusal) -> Answer {
         let answer = Answer::refused(cmd, self.robot.clock().wall(), refusal);
         match (&refusal.suggestion, &self.robot.limits().arm) {
             (Some(suggestion), Some(limits)) => {

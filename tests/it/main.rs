@@ -16,4 +16,7 @@ mod replay_logs;
 mod rig;
 mod ros_robots;
 mod sim_fit;
+mod skills;
+mod switches;
 mod views;
+mod vocabularies;

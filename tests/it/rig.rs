@@ -75,7 +75,7 @@ impl Rig {
         latch: MemoryLatch,
     ) -> Self {
         let Assembly { robot, loops } = assembly;
-        let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())));
+        let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, None);
         Self { stepper: Stepper::new(loops, clock.clone()), robot, toolbox, sim, clock, latch, config }
     }
 
@@ -118,7 +118,8 @@ impl Rig {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
         let _context = runtime.enter();
         let call = self.toolbox.begin(Caller::new(Source::Mcp, "test"));
-        if arguments["dry_run"] == true && !self.is_behaviour(name) {
+        let keeps_skills = self.toolbox.find(name).is_ok_and(|tool| matches!(tool.action, Action::Skills(_)));
+        if keeps_skills || (arguments["dry_run"] == true && !self.is_behaviour(name)) {
             // It runs on a thread of its own, and needs no virtual time.
             return runtime.block_on(self.toolbox.answer(&call, name, arguments)).into_json();
         }
@@ -152,6 +153,11 @@ impl Rig {
         let answer = self.tool(name, arguments);
         assert_eq!((&answer["ok"], &answer["code"]), (&false.into(), &code.into()), "{answer}");
         answer["error"].as_str().unwrap().to_owned()
+    }
+
+    /// The names in `tools/list`.
+    pub fn offered(&self) -> Vec<&'static str> {
+        self.toolbox.offered().iter().map(|entry| entry.name).collect()
     }
 
     pub fn truth(&self) -> Truth {

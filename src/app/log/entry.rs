@@ -47,6 +47,7 @@ impl Entry {
         }
         match command {
             Command::Motion(motion) => entry.tools = motion.tools(),
+            Command::Switch { tool, .. } => entry.tools = vec![*tool],
             Command::Unusable { .. } => entry.requested = json!({}),
             _ => {}
         }

@@ -42,6 +42,7 @@ impl Played {
                 let other = robot.state().safety.stop.filter(|_| *outdated).map(|stop| stop.id.wrapping_sub(1));
                 drop(robot.reset(&call, other));
             }
+            Command::Switch { tool, on } => drop(robot.switch(&call, *tool, *on)),
             Command::Cancel => robot.cancel(&call),
             Command::Unusable { name } => {
                 let refusal = Refusal::new(Code::WrongType, "This command cannot be read as a motion.");

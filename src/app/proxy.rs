@@ -1,0 +1,201 @@
+//! `reins mcp`: MCP on standard input and output, passed on to the running server.
+//!
+//! It finds the server anew for each request and keeps no session there, so either may start first,
+//! and the server may restart.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Context;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult, PaginatedRequestParams, ServerConfig,
+    SubscriptionFilter,
+};
+use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde::Deserialize;
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::client::{Client, Link};
+use crate::config::Config;
+use crate::mcp::{self, Herald};
+use crate::model::{Code, Refusal, shortened};
+use crate::store::StateFolder;
+use crate::tools::{Answer, Menu};
+
+/// Between looks for a server that is not there.
+const RETRY: Duration = Duration::from_millis(500);
+/// A stalled server must not cost the client its list, and `stop` with it.
+const LIST_PATIENCE: Duration = Duration::from_secs(1);
+/// Once the input has ended, a call gets this long to answer before its motion is ended.
+const LAST_CALLS: Duration = Duration::from_millis(200);
+/// Past the server's own limit, so that it is the server that refuses, and with a result.
+const LONGEST_LINE: usize = 4 * mcp::LARGEST_REQUEST;
+const AS_TEXT: &str = "as_text";
+
+type FindServer = Box<dyn Fn() -> anyhow::Result<Client> + Send + Sync>;
+
+struct Proxy {
+    find_server: FindServer,
+    folder: Option<StateFolder>,
+    link: Link,
+    /// The list as last seen.
+    tools: watch::Sender<Option<Vec<Value>>>,
+    herald: Herald,
+    input_ended: CancellationToken,
+}
+
+/// Runs until standard input ends.
+pub fn proxy(find_server: FindServer, folder: Option<StateFolder>) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let (tools, herald, input_ended) = Default::default();
+    let proxy = Arc::new(Proxy { find_server, folder, link: Link::new()?, tools, herald, input_ended });
+    let result = runtime.block_on(async {
+        tokio::spawn(proxy.clone().follow_list());
+        // rmcp would let calls run on for seconds after the end of its input, so that is watched here.
+        let (input, mut feed) = tokio::io::duplex(64 * 1024);
+        let ended = proxy.input_ended.clone();
+        tokio::spawn(async move {
+            let _ = pass_input(&mut feed).await;
+            let _ = feed.shutdown().await;
+            tokio::time::sleep(LAST_CALLS).await;
+            ended.cancel();
+        });
+        let transport = AsyncRwTransport::new_server(input, tokio::io::stdout()).with_max_line_length(2 * LONGEST_LINE);
+        match proxy.serve(transport).await {
+            Ok(running) => running.waiting().await.map(drop).context("the proxy crashed"),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(error).context("the client did not open an MCP connection"),
+        }
+    });
+    // A read of standard input cannot be interrupted.
+    runtime.shutdown_background();
+    result
+}
+
+async fn pass_input(feed: &mut DuplexStream) -> std::io::Result<()> {
+    let mut input = BufReader::new(tokio::io::stdin());
+    loop {
+        let mut line = Vec::new();
+        if (&mut input).take(LONGEST_LINE as u64).read_until(b'\n', &mut line).await? == 0 {
+            return Ok(());
+        }
+        feed.write_all(&with_arguments_as_text(&line).unwrap_or(line)).await?;
+    }
+}
+
+/// rmcp would turn a call with unusable arguments away, though it may be a stop. So they pass it as text.
+fn with_arguments_as_text(line: &[u8]) -> Option<Vec<u8>> {
+    type Fields = BTreeMap<String, Box<RawValue>>;
+    let mut message: Fields = serde_json::from_slice(line).ok()?;
+    message
+        .get("method")
+        .filter(|method| serde_json::from_str::<Value>(method.get()).is_ok_and(|name| name == "tools/call"))?;
+    let mut params: Fields = serde_json::from_str(message.get("params")?.get()).ok()?;
+    let arguments = params.get_mut("arguments")?;
+    *arguments = to_raw_value(&json!({AS_TEXT: arguments.get()})).ok()?;
+    message.insert("params".to_owned(), to_raw_value(&params).ok()?);
+    Some([serde_json::to_vec(&message).ok()?, b"\n".to_vec()].concat())
+}
+
+impl Proxy {
+    async fn follow_list(self: Arc<Self>) {
+        loop {
+            if let Ok(mut changes) = async { self.link.listen(&(self.find_server)()?).await }.await {
+                while changes.next().await {
+                    self.refresh_list().await;
+                }
+            }
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+
+    /// With no server, the tools are those last seen or last served. A call then says how to start one.
+    async fn refresh_list(&self) -> Vec<Value> {
+        let asking = async { self.link.request(&(self.find_server)()?, "reins mcp", "tools/list", json!({})).await };
+        let served = tokio::time::timeout(LIST_PATIENCE, asking).await.ok().and_then(Result::ok);
+        let served = served.and_then(|result| result["tools"].as_array().cloned());
+        let tools = served.or_else(|| self.tools.borrow().clone()).unwrap_or_else(|| {
+            let last = self.folder.as_ref().and_then(StateFolder::last_server);
+            Menu::listing_for(&last.and_then(|server| Config::deserialize(server.config).ok()).unwrap_or_default())
+        });
+        self.tools.send_if_modified(|known| known.replace(tools.clone()).is_some_and(|old| old != tools));
+        tools
+    }
+
+    async fn call(&self, name: &str, arguments: Value, context: &RequestContext<RoleServer>) -> CallToolResult {
+        let client = context.client_info().map(|client| shortened(&client.name, 60)).unwrap_or_default();
+        let caller = format!("{client} (through reins mcp)");
+        let failed = |code, message: String| {
+            let answer = Answer::refused(&shortened(name, 60), SystemTime::now(), &Refusal::new(code, message));
+            mcp::tool_result(answer.in_the_manner_of(name))
+        };
+        if name == "stop" {
+            let (server, folder) = ((self.find_server)().ok().map(|server| server.named(&caller)), self.folder.clone());
+            let stop = move || super::stop(server, folder.context("there is no state folder"), &arguments);
+            let stopped = tokio::task::spawn_blocking(stop).await;
+            return stopped.map_or_else(|error| failed(Code::Device, error.to_string()), mcp::tool_result);
+        }
+        let calling = async {
+            let params = json!({"name": name, "arguments": arguments});
+            let mut result: CallToolResult = serde_json::from_value(
+                self.link.request(&(self.find_server)()?, &caller, "tools/call", params).await?,
+            )?;
+            result.result_type = CallToolResult::success(Vec::new()).result_type;
+            anyhow::Ok(result)
+        };
+        // Taking back a halt must not keep it from the robot.
+        let may_abandon = !matches!(name, "halt" | "picarx.stop" | "picarx_stop");
+        tokio::select! {
+            result = calling => result.unwrap_or_else(|error| failed(Code::Device, format!("{error:#}."))),
+            () = context.ct.cancelled(), if may_abandon => failed(Code::Cancelled, "The call was cancelled.".into()),
+            () = self.input_ended.cancelled(), if may_abandon => failed(Code::Cancelled, "The client has gone.".into()),
+        }
+    }
+}
+
+impl ServerHandler for Proxy {
+    fn get_info(&self) -> ServerConfig {
+        mcp::server_info()
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        mcp::list_result(self.refresh_list().await)
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let text = request.arguments.as_ref().and_then(|wrapped| wrapped.get(AS_TEXT)?.as_str());
+        let arguments = match text {
+            Some(text) => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+            None => json!(request.arguments),
+        };
+        Ok(self.call(&request.name, arguments, &context).await.into())
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.herald.start(context.peer, self.tools.subscribe());
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, listener: SubscriptionContext) -> Result<(), ErrorData> {
+        self.input_ended.run_until_cancelled(mcp::tell_listener(listener, self.tools.subscribe())).await;
+        Ok(())
+    }
+}

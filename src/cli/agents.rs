@@ -1,0 +1,166 @@
+//! The commands that set an agent up: `mcp`, `schema` and `skills`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::str::FromStr;
+use std::time::SystemTime;
+
+use anyhow::Context;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+use strum::VariantNames;
+
+use super::{Connection, print};
+use crate::config::{Config, Override};
+use crate::mcp::SchemaFormat;
+use crate::model::{Code, Refusal};
+use crate::skills::{self, Finding, Layout, Library, Origin, Skill};
+use crate::tools::{Answer, Menu, Success};
+
+/// Which robot a command speaks of, when it needs no server.
+#[derive(Args)]
+pub struct WhichRobot {
+    /// A YAML file, or the name of a shipped config
+    #[arg(long, value_name = "NAME|FILE")]
+    config: Option<PathBuf>,
+    /// Override one setting, such as tools.vocabulary=picarx
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<Override>,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "With neither --config nor --set, it shows the running server's tools, or else the simulator's."
+)]
+pub struct Schema {
+    /// Whose form the list takes
+    #[arg(long, default_value = "mcp", ignore_case = true, value_parser = one_of::<SchemaFormat>())]
+    format: SchemaFormat,
+    #[command(flatten)]
+    robot: WhichRobot,
+}
+
+#[derive(Subcommand)]
+pub enum SkillsCommand {
+    /// Check skills in either layout. Exits 1 on a problem
+    Check {
+        /// A SKILL.md, a skills_list.json, or a folder with such files in or under it
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// List the skills that a server would load: the shipped, the owner's and the saved
+    List(WhichRobot),
+    /// Write those skills to a folder, for an agent that reads them from files
+    Export {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// A folder with a SKILL.md for each, or ESP-Claw's skills_list.json
+        #[arg(long, default_value = "skill-md", ignore_case = true, value_parser = one_of::<Layout>())]
+        layout: Layout,
+        /// Only these skills
+        #[arg(long, value_name = "ID", value_delimiter = ',')]
+        only: Vec<String>,
+        /// Replace files that differ
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        robot: WhichRobot,
+    },
+}
+
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}
+
+impl WhichRobot {
+    fn config(&self) -> anyhow::Result<Config> {
+        Ok(Config::load(self.config.as_deref().unwrap_or("sim".as_ref()), &self.overrides)?)
+    }
+
+    fn library(&self, connection: &Connection) -> anyhow::Result<(Library, Vec<Finding>)> {
+        let saved = connection.folder().ok().map(|folder| folder.saved_skills());
+        let (library, findings) = Library::open(&self.config()?.skills.dirs, saved);
+        findings.iter().for_each(|finding| eprintln!("{finding}"));
+        Ok((library, findings))
+    }
+}
+
+pub fn mcp(connection: &Connection) -> anyhow::Result<()> {
+    let finding = connection.clone();
+    crate::app::proxy(Box::new(move || finding.client()), connection.folder().ok())
+}
+
+impl Schema {
+    pub fn run(self, connection: &Connection) -> anyhow::Result<()> {
+        let is_given = self.robot.config.is_some() || !self.robot.overrides.is_empty();
+        let tools = match connection.client() {
+            Ok(server) if !is_given => {
+                let listed = server.request("tools/list", json!({}))?;
+                listed["tools"].as_array().context("the server sent no list of tools")?.clone()
+            }
+            _ => Menu::listing_for(&self.robot.config()?),
+        };
+        // A reader that has seen enough may close the pipe.
+        let _ = writeln!(std::io::stdout(), "{:#}", self.format.render(&tools));
+        Ok(())
+    }
+}
+
+impl SkillsCommand {
+    pub fn run(self, connection: &Connection) -> ExitCode {
+        let answer = match self {
+            Self::Check { paths } => Ok(check(&paths)),
+            Self::List(robot) => robot.library(connection).map(|(library, problems)| {
+                let skills: Vec<Value> = library.all().iter().map(|(skill, _)| skill.outline()).collect();
+                done(format!("skills: {}", skills.len()), json!({"skills": skills, "problems": problems}))
+            }),
+            Self::Export { folder, layout, only, force, robot } => {
+                robot.library(connection).and_then(|(library, _)| {
+                    let skills = chosen(&library, &only)?;
+                    let files = skills::export(&skills, layout, &folder, force)?;
+                    let files: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
+                    Ok(done(
+                        format!("skills written to {}: {}", folder.display(), skills.len()),
+                        json!({"files": files}),
+                    ))
+                })
+            }
+        };
+        print("skills", answer)
+    }
+}
+
+fn done(message: String, fields: Value) -> Answer {
+    Answer::ok("skills", SystemTime::now(), json!({}), Success::new(message, fields))
+}
+
+fn chosen(library: &Library, only: &[String]) -> anyhow::Result<Vec<Skill>> {
+    for id in only {
+        library.get(id).map_err(|refusal| anyhow::anyhow!("{}", refusal.message.trim_end_matches('.')))?;
+    }
+    let all = library.all().into_iter().map(|(skill, _)| Skill::clone(&skill));
+    Ok(all.filter(|skill| only.is_empty() || only.contains(&skill.id)).collect())
+}
+
+/// Each finding also goes to standard error, one to a line, for a person to read.
+fn check(paths: &[PathBuf]) -> Answer {
+    let (mut passed, mut problems, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    for found in paths.iter().map(|path| skills::find(path, Origin::Owner)) {
+        passed.extend(found.skills.iter().map(|(_, skill)| skill.outline()));
+        problems.extend(found.problems);
+        warnings.extend(found.warnings);
+    }
+    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    problems.iter().for_each(|problem| eprintln!("error: {problem}"));
+    let tally = format!("skills that pass: {}; problems: {}", passed.len(), problems.len());
+    let answer = match problems.is_empty() {
+        true => done(tally, json!({})),
+        false => Answer::refused("skills", SystemTime::now(), &Refusal::new(Code::Rule, tally)),
+    };
+    answer.with(json!({"skills": passed, "problems": problems, "warnings": warnings}))
+}

@@ -1,0 +1,131 @@
+//! Finds the skills under a path. A broken one costs only itself.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use strum::VariantNames;
+
+use super::skill::check_size;
+use super::{LARGEST_SKILL, Origin, Skill, list, markdown};
+use crate::model::{Group, shortened};
+
+/// Far enough for `skills/GROUP/NAME/SKILL.md` from the top of a project, and an end to any loop of links.
+const DEEPEST: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Finding {
+    pub path: String,
+    pub cause: String,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.path, self.cause)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Found {
+    /// Each with the file that declares it.
+    pub skills: Vec<(PathBuf, Skill)>,
+    /// Why a skill was left out.
+    pub problems: Vec<Finding>,
+    /// What is allowed, but may be a slip.
+    pub warnings: Vec<Finding>,
+}
+
+/// `path` is a `SKILL.md`, a list, a folder with one of those, or a folder of such folders.
+pub fn find(path: &Path, origin: Origin) -> Found {
+    let mut found = Found::default();
+    match fs::metadata(path) {
+        Err(error) => found.refuse(path, format!("cannot read it: {error}")),
+        Ok(metadata) if metadata.is_dir() => found.search(path, origin, DEEPEST),
+        Ok(_) if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) => found.add_list(path, origin),
+        Ok(_) => found.add_markdown(path, origin),
+    }
+    if found.skills.is_empty() && found.problems.is_empty() && origin != Origin::Saved {
+        found.refuse(path, format!("there is no skill here, in a {} or a {}", markdown::FILE, list::FILE));
+    }
+    found
+}
+
+pub(super) fn read(path: &Path) -> Result<String, String> {
+    let cannot = |error| format!("cannot read it: {error}");
+    // Opening a pipe would wait for ever.
+    if !fs::metadata(path).map_err(cannot)?.is_file() {
+        return Err("it is not a file".into());
+    }
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(LARGEST_SKILL as u64 + 1).read_to_end(&mut bytes)).map_err(cannot)?;
+    check_size(bytes.len())?;
+    let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+impl Found {
+    pub(super) fn refuse(&mut self, path: &Path, cause: String) {
+        self.problems.push(Finding { path: path.display().to_string(), cause });
+    }
+
+    fn search(&mut self, folder: &Path, origin: Origin, depth: usize) {
+        let mut inside: Vec<PathBuf> = match fs::read_dir(folder) {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+            Err(error) => return self.refuse(folder, format!("cannot read it: {error}")),
+        };
+        inside.sort();
+        let named = |name| inside.iter().find(|path| name_of(path).eq_ignore_ascii_case(name));
+        if let Some(path) = named(markdown::FILE) {
+            // Whatever else is in a skill's folder belongs to that skill.
+            return self.add_markdown(path, origin);
+        }
+        if let Some(path) = named(list::FILE) {
+            self.add_list(path, origin);
+        }
+        for path in inside.iter().filter(|path| depth > 0 && path.is_dir() && !name_of(path).starts_with('.')) {
+            self.search(path, origin, depth - 1);
+        }
+    }
+
+    fn add_markdown(&mut self, path: &Path, origin: Origin) {
+        if name_of(path) != markdown::FILE {
+            return self.refuse(path, format!("a skill's file must be named exactly {}", markdown::FILE));
+        }
+        let folder = std::path::absolute(path).ok().and_then(|path| Some(name_of(path.parent()?))).unwrap_or_default();
+        let parsed = read(path).map_err(|cause| vec![cause]).and_then(|text| markdown::parse(&folder, &text, origin));
+        self.add(path, "", parsed);
+    }
+
+    fn add_list(&mut self, path: &Path, origin: Origin) {
+        let entries = match read(path).and_then(|text| list::entries(&text)) {
+            Ok(entries) => entries,
+            Err(cause) => return self.refuse(path, cause),
+        };
+        for (entry, number) in entries.iter().zip(1..) {
+            let folder = path.parent().unwrap_or(Path::new(""));
+            self.add(path, &format!("skill {number}: "), list::parse(folder, entry, origin));
+        }
+    }
+
+    pub(super) fn add(&mut self, path: &Path, place: &str, parsed: Result<Skill, Vec<String>>) {
+        let skill = match parsed {
+            Ok(skill) => skill,
+            Err(causes) => return causes.iter().for_each(|cause| self.refuse(path, format!("{place}{cause}"))),
+        };
+        if let Some((first, _)) = self.skills.iter().find(|(_, other)| other.id == skill.id) {
+            return self.refuse(path, format!("{place}the id {} is already taken in {}", skill.id, first.display()));
+        }
+        for name in skill.doubtful_groups() {
+            let (name, groups) = (shortened(name, 60), Group::VARIANTS.join(", "));
+            let cause = format!("{place}the group {name:?} opens nothing in reins, whose groups are {groups}");
+            self.warnings.push(Finding { path: path.display().to_string(), cause });
+        }
+        self.skills.push((path.to_owned(), skill));
+    }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,90 @@
+//! `SKILL.md`: YAML front matter, then Markdown.
+
+use serde_json::{Value, json};
+
+use super::skill::{Causes, cap_groups, check_id, check_summary, required_text};
+use super::{Origin, Skill};
+use crate::config::yaml::parse_yaml;
+
+pub const FILE: &str = "SKILL.md";
+/// Stands in what reins writes, so that a later release knows how to read it.
+const FORMAT_VERSION: &str = "1";
+
+pub fn parse(folder: &str, text: &str, origin: Origin) -> Result<Skill, Vec<String>> {
+    let (front_matter, body) = split(text).map_err(|cause| vec![cause])?;
+    let fields = read_fields(&front_matter).map_err(|cause| vec![cause])?;
+    let mut causes = Causes::default();
+    let id = causes.keep(required_text(&fields, "name")).inspect(|name| {
+        causes.keep(check_id("name", name));
+        if name != folder {
+            causes.keep::<()>(Err(format!("the name {name:?} must equal its folder's, {folder:?}")));
+        }
+    });
+    let summary = causes.keep(required_text(&fields, "description"));
+    summary.iter().for_each(|summary| _ = causes.keep(check_summary("description", summary)));
+    let groups = causes.keep(cap_groups(fields.get("cap_groups").unwrap_or(&fields["metadata"]["cap_groups"])));
+    causes.or(Skill {
+        id: id.unwrap_or_default(),
+        summary: summary.unwrap_or_default(),
+        body: tidied(&body),
+        cap_groups: groups.unwrap_or_default(),
+        origin,
+        front_matter: Some(front_matter),
+    })
+}
+
+pub fn render(skill: &Skill) -> String {
+    // A JSON string or list is YAML too, and needs no thought about quoting.
+    let written = || {
+        let (name, description, groups) = (json!(skill.id), json!(skill.summary), json!(skill.cap_groups));
+        let metadata = format!("metadata:\n  cap_groups: {groups}\n  reins_format: \"{FORMAT_VERSION}\"");
+        format!("name: {name}\ndescription: {description}\n{metadata}")
+    };
+    format!("---\n{}\n---\n\n{}", skill.front_matter.clone().unwrap_or_else(written), skill.body)
+}
+
+/// With plain line ends, and no blank lines around it.
+pub fn tidied(body: &str) -> String {
+    let lines: Vec<&str> = body.trim_end().lines().skip_while(|line| line.trim().is_empty()).collect();
+    lines.join("\n") + "\n"
+}
+
+fn split(text: &str) -> Result<(String, String), String> {
+    let is_fence = |line: &&str| line.trim_end() == "---";
+    let lines: Vec<&str> = text.lines().collect();
+    match lines.iter().position(|line| !line.trim().is_empty()).filter(|&first| is_fence(&lines[first])) {
+        Some(0) => {}
+        // Other agents would not see the front matter, and would leave the skill out in silence.
+        Some(_) => return Err("the front matter must begin on the first line; delete the blank lines above it".into()),
+        None => return Err("there is no front matter; begin with a line of ---, then name and description".into()),
+    }
+    let end = lines[1..].iter().position(is_fence).ok_or("the front matter has no closing line of ---")? + 1;
+    Ok((lines[1..end].join("\n"), lines[end + 1..].join("\n")))
+}
+
+fn read_fields(front_matter: &str) -> Result<Value, String> {
+    // The fence's line is put back, so that the parser counts lines as an editor does.
+    match parse_yaml(&format!("\n{front_matter}\n")) {
+        Ok(fields @ (Value::Object(_) | Value::Null)) => Ok(fields),
+        Ok(_) => Err("the front matter must be lines of `key: value`, with a space after each colon".into()),
+        Err(error) => {
+            let plain =
+                || error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned();
+            Err(format!("the front matter is not valid YAML: {}", unquoted_colon(front_matter).unwrap_or_else(plain)))
+        }
+    }
+}
+
+/// The commonest mistake, for which a parser's own words are no help.
+fn unquoted_colon(front_matter: &str) -> Option<String> {
+    front_matter.lines().zip(2..).find_map(|(line, number)| {
+        let (key, value) = line.trim().split_once(": ").filter(|(key, _)| !key.contains([' ', '#', '"']))?;
+        let value = value.split(" #").next()?.trim();
+        let is_plain = !value.starts_with(['"', '\'', '{', '[', '|', '>']);
+        (is_plain && (value.contains(": ") || value.ends_with(':'))).then(|| {
+            format!(
+                "line {number} has an unquoted `: ` (a colon and a space) in its {key}; put the whole value in quotes"
+            )
+        })
+    })
+}

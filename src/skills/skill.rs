@@ -1,0 +1,121 @@
+//! One skill, and the rules that hold for it in either layout.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::model::{Group, shortened};
+
+/// In bytes, for the whole file.
+pub const LARGEST_SKILL: usize = 64 * 1024;
+/// In characters. Every summary is in the model's prompt at all times.
+pub const LONGEST_SUMMARY: usize = 159;
+const LONGEST_ID: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Shipped,
+    /// From `skills.dirs`.
+    Owner,
+    /// Written by an agent.
+    Saved,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skill {
+    pub id: String,
+    pub summary: String,
+    pub body: String,
+    /// As written, so with the names that only other agents know.
+    pub cap_groups: Vec<String>,
+    pub origin: Origin,
+    /// The front matter that it came with, so that an export keeps the fields that reins ignores.
+    pub front_matter: Option<String>,
+}
+
+impl Skill {
+    /// The tool groups that it opens.
+    pub fn groups(&self) -> impl Iterator<Item = Group> {
+        self.cap_groups.iter().filter_map(|name| name.parse().ok())
+    }
+
+    /// What a list shows of it.
+    pub fn outline(&self) -> Value {
+        let groups: Vec<Group> = self.groups().collect();
+        json!({"id": self.id, "summary": self.summary, "cap_groups": groups, "origin": self.origin})
+    }
+
+    /// ESP-Claw's own groups begin with `cap_`. Any other name that opens nothing may be a slip.
+    pub(super) fn doubtful_groups(&self) -> impl Iterator<Item = &String> {
+        self.cap_groups.iter().filter(|name| !name.starts_with("cap_") && name.parse::<Group>().is_err())
+    }
+}
+
+/// An id becomes a file's name, so this also keeps it inside its folder.
+pub(super) fn check_id(field: &str, id: &str) -> Result<(), String> {
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'));
+    if id.len() <= LONGEST_ID && id.split('-').all(is_word) {
+        return Ok(());
+    }
+    Err(format!(
+        "the {field} {:?} must be 1 to {LONGEST_ID} lower-case letters, digits and single inner hyphens, such as pick-block",
+        shortened(id, 70)
+    ))
+}
+
+pub(super) fn check_summary(field: &str, summary: &str) -> Result<(), String> {
+    match summary.chars().count() {
+        0 => Err(format!("the {field} is empty; say in one line when to use the skill")),
+        1..=LONGEST_SUMMARY => Ok(()),
+        length => Err(format!("the {field} has {length} characters, but must be under {}", LONGEST_SUMMARY + 1)),
+    }
+}
+
+pub(super) fn check_size(bytes: usize) -> Result<(), String> {
+    match bytes {
+        0..=LARGEST_SKILL => Ok(()),
+        _ => Err(format!("it is larger than the limit of {} KiB", LARGEST_SKILL / 1024)),
+    }
+}
+
+pub(super) fn required_text(fields: &Value, name: &str) -> Result<String, String> {
+    match &fields[name] {
+        Value::String(text) => Ok(text.trim().to_owned()),
+        Value::Null => {
+            let mut keys = fields.as_object().into_iter().flat_map(|fields| fields.keys());
+            Err(match keys.find(|key| *key != name && key.trim().eq_ignore_ascii_case(name)) {
+                Some(key) => format!("the {name} is missing; write {key:?} as {name:?}"),
+                None => format!("the {name} is missing"),
+            })
+        }
+        other => {
+            Err(format!("the {name} must be text, but is {}; put it in quotes", shortened(&other.to_string(), 60)))
+        }
+    }
+}
+
+/// A list, or one text with commas, since the Agent Skills format wants only text in `metadata`.
+pub(super) fn cap_groups(given: &Value) -> Result<Vec<String>, String> {
+    let names: Option<Vec<&str>> = match given {
+        Value::Null => Some(Vec::new()),
+        Value::String(text) => Some(text.split(',').collect()),
+        Value::Array(items) => items.iter().map(Value::as_str).collect(),
+        _ => None,
+    };
+    let names = names.ok_or("cap_groups must be a list of names, such as [\"arm\", \"vision\"]")?;
+    Ok(names.into_iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()).collect())
+}
+
+/// Keeps every cause, so that one run names all that is wrong.
+#[derive(Default)]
+pub(super) struct Causes(Vec<String>);
+
+impl Causes {
+    pub fn keep<T>(&mut self, result: Result<T, String>) -> Option<T> {
+        result.map_err(|cause| self.0.push(cause)).ok()
+    }
+
+    pub fn or<T>(self, value: T) -> Result<T, Vec<String>> {
+        if self.0.is_empty() { Ok(value) } else { Err(self.0) }
+    }
+}

@@ -1,0 +1,95 @@
+//! Every name that a robot answers to, and which of them are listed.
+
+use serde_json::{Value, json};
+
+use super::tool::object_schema;
+use super::vocabulary::{self, Translation, Wording};
+use super::{Action, Parameter, Tool, table};
+use crate::config::{Config, Vocabulary};
+use crate::model::{Limits, ToolName};
+
+pub struct Menu {
+    pub(super) tools: Vec<Tool>,
+    translations: Vec<Translation>,
+    vocabulary: Vocabulary,
+    /// Skills open the tool groups.
+    pub(super) gated: bool,
+}
+
+/// A tool under one of its names.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub name: &'static str,
+    pub tool: &'a Tool,
+    translation: Option<&'a Translation>,
+}
+
+impl Menu {
+    pub fn new(limits: &Limits, config: &Config) -> Self {
+        let tools = table(limits);
+        let translations = vocabulary::translations(limits, &tools);
+        Self { tools, translations, vocabulary: config.tools.vocabulary, gated: config.skills.gate_tools }
+    }
+
+    /// The `tools/list` of a server that has just started with this config.
+    pub fn listing_for(config: &Config) -> Vec<Value> {
+        let (menu, off) = (Self::new(&config.limits(), config), config.tools.disabled_tools());
+        let is_open = |tool: ToolName| !off.contains(&tool) && (!menu.gated || tool.group().is_none());
+        menu.listed(is_open).iter().map(Entry::to_mcp).collect()
+    }
+
+    /// Model APIs take no dot in a name, so an underscore may stand for it.
+    pub(super) fn find(&self, name: &str) -> Option<Entry<'_>> {
+        let is_named = |entry: &Entry| {
+            entry.name == name || entry.name.split_once('.').is_some_and(|parts| name.split_once('_') == Some(parts))
+        };
+        self.entries().find(is_named)
+    }
+
+    pub(super) fn listed(&self, is_open: impl Fn(ToolName) -> bool) -> Vec<Entry<'_>> {
+        let in_vocabulary = |entry: &Entry| match (entry.translation, entry.tool.name) {
+            (Some(translation), _) => translation.vocabulary == self.vocabulary,
+            (None, ToolName::Stop | ToolName::GetStatus) => true,
+            (None, ToolName::Halt) if self.gated => true,
+            // Without the skill tools, nothing would ever open a gate.
+            (None, _) => {
+                self.vocabulary == Vocabulary::Reins || (self.gated && matches!(entry.tool.action, Action::Skills(_)))
+            }
+        };
+        self.entries().filter(|entry| in_vocabulary(entry) && is_open(entry.tool.name)).collect()
+    }
+
+    fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        let own = self.tools.iter().map(|tool| Entry { name: tool.name.into(), tool, translation: None });
+        own.chain(self.translations.iter().filter_map(|translation| {
+            let tool = self.tools.iter().find(|tool| tool.name == translation.onto)?;
+            Some(Entry { name: translation.name, tool, translation: Some(translation) })
+        }))
+    }
+}
+
+impl<'a> Entry<'a> {
+    pub(super) fn wording(&self) -> Option<&'a Wording> {
+        self.translation?.wording.as_ref()
+    }
+
+    pub(super) fn parameters(&self) -> &'a [Parameter] {
+        self.wording().map_or(&self.tool.parameters, |wording| &wording.parameters)
+    }
+
+    /// As `tools/list` shows it.
+    pub fn to_mcp(&self) -> Value {
+        let (description, schema) = match self.wording() {
+            Some(wording) => (&wording.description, object_schema(&wording.parameters, true)),
+            None => (&self.tool.description, self.tool.input_schema()),
+        };
+        let mut listed = json!({"name": self.name, "description": description, "inputSchema": schema});
+        if self.tool.only_reads() {
+            listed["annotations"] = json!({"readOnlyHint": true});
+        } else if self.tool.ignores_bad_arguments() {
+            // So that no client asks for confirmation of a stop.
+            listed["annotations"] = json!({"destructiveHint": false, "idempotentHint": true});
+        }
+        listed
+    }
+}

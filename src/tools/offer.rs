@@ -1,0 +1,82 @@
+//! What a running robot offers at this moment: its menu, less what is switched off or gated.
+
+use serde_json::Value;
+use tokio::sync::watch;
+
+use super::skills::suits;
+use super::{Entry, Tool, Toolbox};
+use crate::model::{Caller, Code, Refusal, Source, ToolName, nearest, shortened};
+
+impl Toolbox {
+    /// The tools that are switched on, whatever the vocabulary and the skills.
+    pub fn listed(&self) -> impl Iterator<Item = &Tool> {
+        self.menu.tools.iter().filter(|tool| self.robot().check_enabled(tool.name).is_ok())
+    }
+
+    /// What agents are shown.
+    pub fn offered(&self) -> Vec<Entry<'_>> {
+        self.menu.listed(|tool| self.robot().check_enabled(tool).is_ok() && self.is_ungated(tool))
+    }
+
+    /// The `tools` of `tools/list`.
+    pub fn listing(&self) -> Vec<Value> {
+        self.offered().iter().map(Entry::to_mcp).collect()
+    }
+
+    /// Call this after whatever may have changed the list. Clients are told if it did.
+    pub fn relist(&self) {
+        self.offered_names.send_if_modified(|names| {
+            let now = self.names();
+            std::mem::replace(names, now.clone()) != now
+        });
+    }
+
+    pub fn list_changes(&self) -> watch::Receiver<Vec<&'static str>> {
+        self.offered_names.subscribe()
+    }
+
+    /// The tool of this name in any vocabulary, if it is switched on.
+    pub fn find(&self, name: &str) -> Result<&Tool, Refusal> {
+        self.entry(name).map(|entry| entry.tool)
+    }
+
+    /// Skills gate only the agents' doors. A ROS node or the operator has read no skill.
+    pub(super) fn entry_for(&self, caller: &Caller, name: &str) -> Result<Entry<'_>, Refusal> {
+        let entry = self.entry(name)?;
+        if !matches!(caller.source, Source::Mcp | Source::Cli) || self.is_ungated(entry.tool.name) {
+            return Ok(entry);
+        }
+        let skills = self.skills().all();
+        let opening = skills
+            .iter()
+            .map(|(skill, _)| skill)
+            .filter(|skill| suits(self, skill) && skill.groups().any(|group| entry.tool.name.group() == Some(group)));
+        let cure = match opening.map(|skill| skill.id.as_str()).collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() => "No skill here does; tell the user.".to_owned(),
+            ids => format!("Call activate_skill with one of: {ids}."),
+        };
+        Err(Refusal::new(Code::Disabled, format!("{name} is closed until a skill that opens it is active. {cure}")))
+    }
+
+    fn entry(&self, name: &str) -> Result<Entry<'_>, Refusal> {
+        let Some(entry) = self.menu.find(name) else {
+            let names = self.names();
+            let near = nearest(name, names.iter().copied()).unwrap_or_default();
+            let message = format!(
+                "This robot has no tool {:?}. The nearest is {near}. Call one of: {}.",
+                shortened(name, 60),
+                names.join(", ")
+            );
+            return Err(Refusal::new(Code::UnknownTool, message));
+        };
+        self.robot().check_enabled(entry.tool.name).map(|()| entry)
+    }
+
+    fn names(&self) -> Vec<&'static str> {
+        self.offered().iter().map(|entry| entry.name).collect()
+    }
+
+    fn is_ungated(&self, tool: ToolName) -> bool {
+        !self.menu.gated || tool.group().is_none_or(|group| self.skills().opens(group))
+    }
+}

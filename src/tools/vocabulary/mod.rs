@@ -1,0 +1,134 @@
+//! Other robots' names for the tools. A translation holds no rule: it ends in calls of the table's own tools.
+
+mod picarx;
+mod yahboom;
+
+use serde_json::{Value, json};
+
+use super::tool::DRY_RUN;
+use super::{Answer, Arguments, Parameter, Tool, Toolbox};
+use crate::config::Vocabulary;
+use crate::model::{Call, Limits, Refusal, ToolName};
+use crate::robot::Robot;
+
+pub struct Translation {
+    pub name: &'static str,
+    pub vocabulary: Vocabulary,
+    /// The tool whose switch and group govern this name.
+    pub onto: ToolName,
+    /// `None` when only the name differs.
+    pub wording: Option<Wording>,
+}
+
+pub struct Wording {
+    pub description: String,
+    pub parameters: Vec<Parameter>,
+    steps: Box<ToSteps>,
+}
+
+/// The tools to call, in order, each with its arguments.
+type Steps = Vec<(ToolName, Value)>;
+type ToSteps = dyn Fn(&Robot, &Arguments) -> Result<Steps, Refusal> + Send + Sync;
+
+/// Another name for a tool, and perhaps for one of its parameters.
+struct Alias {
+    name: &'static str,
+    tool: &'static str,
+    /// The tool's own name for it, then theirs.
+    parameter: Option<(&'static str, &'static str)>,
+}
+
+/// Those that these tools can serve.
+pub fn translations(limits: &Limits, tools: &[Tool]) -> Vec<Translation> {
+    let picarx = picarx::ALIASES.iter().filter_map(|alias| alias.translation(Vocabulary::Picarx, tools));
+    let yahboom = yahboom::ALIASES.iter().filter_map(|alias| alias.translation(Vocabulary::Yahboom, tools));
+    picarx.chain(yahboom).chain(yahboom::control_six_arm_joint(limits, tools)).collect()
+}
+
+impl Alias {
+    const fn new(name: &'static str, tool: &'static str) -> Self {
+        Self { name, tool, parameter: None }
+    }
+
+    const fn renaming(self, ours: &'static str, theirs: &'static str) -> Self {
+        Self { parameter: Some((ours, theirs)), ..self }
+    }
+
+    fn translation(&self, vocabulary: Vocabulary, tools: &[Tool]) -> Option<Translation> {
+        let tool = tools.iter().find(|tool| <&str>::from(tool.name) == self.tool)?;
+        let onto = tool.name;
+        let wording = self.parameter.map(|(ours, theirs)| {
+            let swapped = |name: &str, from: &str, to: &str| if name == from { to } else { name }.to_owned();
+            let renamed = |each: &Parameter| Parameter { name: swapped(&each.name, ours, theirs), ..each.clone() };
+            Wording {
+                description: tool.description.clone(),
+                parameters: tool.parameters.iter().map(renamed).collect(),
+                steps: Box::new(move |_, arguments| {
+                    let own = arguments.all().iter().map(|(name, value)| (swapped(name, theirs, ours), value.clone()));
+                    Ok(vec![(onto, own.collect())])
+                }),
+            }
+        });
+        Some(Translation { name: self.name, vocabulary, onto, wording })
+    }
+}
+
+impl Answer {
+    /// Yahboom's clients read only this, so a name that is written like theirs gets it even if it is unknown.
+    pub fn in_the_manner_of(self, name: &str) -> Self {
+        if !name.starts_with(|letter: char| letter.is_ascii_uppercase()) {
+            return self;
+        }
+        let response =
+            json!({"execution_result": if self.is_ok() { "success" } else { "failed" }, "reason": self.words()});
+        self.with(json!({"common_response": response}))
+    }
+}
+
+impl Toolbox {
+    /// The steps share one call, so a halt or a cancel between two of them ends the rest.
+    pub(super) async fn translate(
+        &self,
+        call: &Call,
+        name: &str,
+        wording: &Wording,
+        given: &Value,
+        arguments: &Arguments,
+    ) -> Result<Answer, Refusal> {
+        // Every step is checked before the first is taken.
+        let mut steps = Vec::new();
+        for (tool, mut translated) in (wording.steps)(self.robot(), arguments)? {
+            let tool = self.entry_for(&call.caller, tool.into())?.tool;
+            if arguments.flag(DRY_RUN) {
+                translated[DRY_RUN] = true.into();
+            }
+            let translated = translated.as_object().cloned().unwrap_or_default();
+            steps.push((tool, Arguments::check(&tool.parameters, &translated)?));
+        }
+        let mut so_far: Option<Answer> = None;
+        for (tool, arguments) in steps {
+            let answer = self.perform(call, name, tool, given, arguments).await;
+            let mut answer = answer.unwrap_or_else(|refusal| self.refuse(name, &refusal));
+            if let Some(earlier) = so_far {
+                answer = after(&earlier, answer);
+            }
+            if !answer.is_ok() {
+                return Ok(answer);
+            }
+            so_far = Some(answer);
+        }
+        so_far.ok_or_else(crate::robot::shutting_down)
+    }
+}
+
+/// One answer for two steps.
+fn after(earlier: &Answer, later: Answer) -> Answer {
+    let mut applied = earlier.get("applied").as_object().cloned().unwrap_or_default();
+    applied.extend(later.get("applied").as_object().cloned().unwrap_or_default());
+    let (first, second) = (earlier.words(), later.words());
+    let words = match later.is_ok() {
+        true => json!({"message": format!("{first}; {second}")}),
+        false => json!({"error": format!("The first part was done ({first}), but not the second. {second}")}),
+    };
+    later.with(words).with(json!({"requested": earlier.get("requested"), "applied": applied}))
+}
