@@ -81,9 +81,8 @@ def test_a_switch_needs_the_operator_key_and_outlasts_a_restart(server: Server) 
     server.start("--go", "--set", "server.token=open-sesame")
     for given in ["", "Bearer open-sesame"]:
         assert server.post({"tool": "drive", "on": False}, "/operator/switch", Authorization=given).status == 401
-    assert {"name": "drive", "group": "base", "on": False, "locked": False} in switch(server, "drive", False)[
-        "switches"
-    ]
+    switches = switch(server, "drive", False)["switches"]
+    assert {"name": "drive", "group": "base", "on": False, "locked": False} in switches
     assert switch(server, "stop", False)["code"] == "rule"
     server.end()
     assert server.start("--go").tool("drive", speed=30)["code"] == "disabled"
@@ -95,12 +94,20 @@ def test_a_switch_needs_the_operator_key_and_outlasts_a_restart(server: Server) 
     commands = [(line["source"], line["command"]) for line in server.audit() if line["event"] == "command"]
     drive = [(source, each["on"]) for source, each in commands if each["type"] == "switch" and each["tool"] == "drive"]
     assert drive == [("operator", False), ("reins", False), ("operator", True)]
-    replayed = server.cli("replay", str(server.state / "audit.jsonl"))
-    assert (replayed["differences"], replayed["refusals"], replayed["accepted"]) == ([], {"disabled": 1}, 1)
 
     (server.state / "switches.json").write_text('{"version":1,"of')
     refused = server.run(*server.command()[1:])
     assert refused.returncode == 1 and "switches.json" in refused.stderr and "delete it" in refused.stderr
+
+
+def test_a_switch_that_ended_a_motion_ends_it_again_in_a_replay(server: Server) -> None:
+    moving = server.start("--go").send(tool_call("move_joints", SLOW_MOVE))
+    until(lambda: pan(server) > 0.5, "the move to begin")
+    switch(server, "move_joints", False)
+    assert envelope(moving.getresponse())["code"] == "disabled"
+    server.end()
+    replayed = server.cli("replay", str(server.state / "audit.jsonl"))
+    assert (replayed["differences"], replayed["cut_short"]) == ([], {"disabled": 1}) and pan(server) < 50
 
 
 @pytest.mark.parametrize("keeps_session", [True, False])
