@@ -70,13 +70,15 @@ pub fn car_file(base: &BaseConfig) -> anyhow::Result<CarFile> {
     path.map_or_else(|| Ok(CarFile::default()), |path| CarFile::load(&path))
 }
 
+type OpenCar = (Box<dyn BaseDevice>, Box<dyn RangeSensor>, Guard);
+
 /// `latch` is where the guard leaves a stop if this process dies while the wheels turn.
 pub fn open_car(
     base: &BaseConfig,
     limits: &BaseLimits,
     interrupt: Interrupt,
     latch: Option<&Path>,
-) -> anyhow::Result<(Box<dyn BaseDevice>, Box<dyn RangeSensor>, Guard)> {
+) -> anyhow::Result<OpenCar> {
     let calibration = car_file(base)?.calibration;
     let hat = HatPort::at(base.i2c())?;
     let lock = hat.lock()?;

@@ -41,7 +41,9 @@ pub fn guard(i2c: &Path, latch: Option<PathBuf>) -> anyhow::Result<()> {
             std::thread::sleep(Aftermath::PERIOD);
             landed = motors.zero_motors().is_ok();
         }
-        anyhow::ensure!(landed, "the server died during a drive, and the wheels may still be turning: cut the power");
+        // A HAT that is switched off after it took a zero is no cause for alarm.
+        let stopped = landed || aftermath.has_landed();
+        anyhow::ensure!(stopped, "the server died during a drive, and the wheels may still be turning: cut the power");
         latching?.join().unwrap_or(Ok(())).context("the wheels are at zero, but the stop could not be latched")
     })
 }

@@ -68,10 +68,14 @@ impl Aftermath {
         Self { died, landed: 0 }
     }
 
+    pub fn has_landed(&self) -> bool {
+        self.landed > 0
+    }
+
     /// Whether the guard may leave, after a zero that `landed` or not.
     pub fn is_over(&mut self, now: Time, landed: bool, has_successor: bool) -> bool {
         self.landed += u32::from(landed);
-        (has_successor && self.landed > 0) || self.landed >= Self::ENOUGH_ZEROS || now - self.died >= Self::PATIENCE
+        (has_successor && self.has_landed()) || self.landed >= Self::ENOUGH_ZEROS || now - self.died >= Self::PATIENCE
     }
 }
 

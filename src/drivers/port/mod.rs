@@ -1,5 +1,7 @@
 //! The wires of real hardware, and of the `reins sim` process that stands in for it.
 
+#[cfg(target_os = "linux")]
+mod address;
 mod hat;
 pub mod hat_socket;
 mod lock;

@@ -12,8 +12,9 @@ use i2cdev::core::I2CDevice;
 use i2cdev::linux::LinuxI2CDevice;
 use rustix::fs::Access;
 
+use super::address::EitherAddress;
 use super::cannot_open;
-use crate::drivers::robot_hat::protocol::{ECHO_GPIO, I2C_ADDRESS, TRIGGER_GPIO};
+use crate::drivers::robot_hat::protocol::{ECHO_GPIO, I2C_ADDRESSES, TRIGGER_GPIO};
 use crate::drivers::wire::{EchoTimer, I2c, Line, Pulse};
 
 /// The header's chip on a Pi 5, on a Pi 4 and on older ones. Its number changes with the kernel.
@@ -24,7 +25,9 @@ const LONGEST_BUSY: Duration = Duration::from_millis(70);
 
 pub fn i2c(path: &Path) -> io::Result<Box<dyn I2c>> {
     rustix::fs::access(path, Access::READ_OK | Access::WRITE_OK)?;
-    Ok(Box::new(LinuxI2CDevice::new(path, I2C_ADDRESS)?))
+    let [usual, other] = I2C_ADDRESSES.map(|address| LinuxI2CDevice::new(path, address));
+    // The kernel refuses an address that one of its own drivers has, and that is no HAT.
+    Ok(Box::new(EitherAddress::new(usual?, other.ok())))
 }
 
 impl I2c for LinuxI2CDevice {

@@ -1,6 +1,7 @@
 //! The HAT's registers, and how a PiCar-X is wired to it. Pairs are left, then right.
 
-pub const I2C_ADDRESS: u16 = 0x14;
+/// The usual one first. The vendor's library looks at both.
+pub const I2C_ADDRESSES: [u16; 2] = [0x14, 0x15];
 
 /// Add the channel. The value is the pulse width in timer counts.
 pub const PULSE: u8 = 0x20;
