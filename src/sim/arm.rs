@@ -42,6 +42,7 @@ pub struct Arm {
     pub servos: [Sts3215; 6],
     pub blocks: Blocks,
     sags: bool,
+    friction: [f64; 6],
     falls: bool,
     table_z: f64,
 }
@@ -61,7 +62,8 @@ impl Arm {
             servos.iter_mut().for_each(Sts3215::hold_still);
         }
         let blocks = Blocks::new(&world.blocks, config.table_z);
-        Self { servos, blocks, sags: world.arm.sags, falls: world.arm.falls, table_z: config.table_z }
+        let friction = FRICTION.map(|ticks| ticks * (1.0 + world.arm.extra_friction_percent / 100.0));
+        Self { servos, blocks, sags: world.arm.sags, friction, falls: world.arm.falls, table_z: config.table_z }
     }
 
     pub fn joints(&self) -> Joints {
@@ -112,7 +114,7 @@ impl Arm {
     fn mechanics(&self, index: usize, torque: f64, seconds: f64) -> Mechanics {
         let free = Range::new(CALIBRATION[index].range_min.into(), CALIBRATION[index].range_max.into());
         let (sag, friction, lag) =
-            if self.sags { (torque * COMPLIANCE, FRICTION[index], LAG) } else { (0.0, 0.0, 0.0) };
+            if self.sags { (torque * COMPLIANCE, self.friction[index], LAG) } else { (0.0, 0.0, 0.0) };
         let fall = (torque - Range::symmetric(GEAR_FRICTION).clamp(torque)) * FALL_RATE;
         let falling = self.falls && fall.abs() > SLOWEST_FALL && !self.servos[index].powered();
         let fall = if falling && !self.meets_table(index, fall * seconds) { fall } else { 0.0 };

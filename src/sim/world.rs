@@ -46,6 +46,9 @@ pub struct ArmSetup {
     pub torque: bool,
     /// Powered joints trail their goals and give way to gravity, as a real arm's do.
     pub sags: bool,
+    /// With `sags`, how much more the joints stick than those of the arm that was measured.
+    #[schemars(range(min = -100, max = 200))]
+    pub extra_friction_percent: f64,
     /// Limp joints fall until the table or an end stop holds them.
     pub falls: bool,
 }

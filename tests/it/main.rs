@@ -6,6 +6,7 @@ mod bags;
 mod behaviours;
 mod car_tools;
 mod config;
+mod hardware;
 mod layers;
 mod log;
 mod promises;

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from harness import Server
+from stand_in import StandIn
 
 
 @pytest.fixture
@@ -24,3 +25,17 @@ def servers(tmp_path: Path) -> Iterator[Callable[[], Server]]:
 @pytest.fixture
 def server(servers: Callable[[], Server]) -> Server:
     return servers()
+
+
+@pytest.fixture
+def stand_in(server: Server) -> Iterator[Callable[..., StandIn]]:
+    """Starts `reins sim` for the test's server, given a config's name, a world's text and settings."""
+    made: list[StandIn] = []
+
+    def make(*arguments: str) -> StandIn:
+        made.append(StandIn(server, *arguments))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.end()

@@ -57,8 +57,9 @@ class Server:
         ours = ["serve", *listen, "--set", f"sim.trace={self.trace_path}"]
         return [str(REINS), *ours, *arguments, "--ros-args", "-r", f"__ns:={self.namespace}"]
 
-    def start(self, *arguments: str) -> "Server":
-        self.process = subprocess.Popen(self.command(*arguments), env=self.env, stdout=subprocess.PIPE, text=True)
+    def start(self, *arguments: str, **options: Any) -> "Server":
+        command = self.command(*arguments)
+        self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True, **options)
         assert self.process.stdout
         assert select.select([self.process.stdout], [], [], PATIENCE)[0], "the server never became ready"
         self.ready = json.loads(self.process.stdout.readline())

@@ -3,6 +3,7 @@
 mod arm;
 mod bus;
 mod car;
+mod friction;
 mod hat;
 mod hold;
 mod sag;
