@@ -3,3 +3,10 @@ base:
   driver: robot_hat
   # For a car with no pan and tilt servos:
   # head: false
+cameras:
+  head:
+    backend: rpicam
+    fixed_to: head
+    # For markers: the lens, and the place that `reins calibrate camera` finds. See docs/vision.md.
+    # fov_deg: 53.5
+    # position_m: [0.13, 0, 0.11]

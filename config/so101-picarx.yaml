@@ -3,3 +3,7 @@ arm:
   driver: feetech
 base:
   driver: robot_hat
+cameras:
+  head:
+    backend: rpicam
+    fixed_to: head

@@ -17,6 +17,7 @@ pub mod drivers;
 pub mod mcp;
 pub mod model;
 pub mod observers;
+pub mod process;
 pub mod robot;
 #[cfg(feature = "ros")]
 pub mod ros;
@@ -25,3 +26,4 @@ pub mod sim;
 pub mod skills;
 pub mod store;
 pub mod tools;
+pub mod vision;

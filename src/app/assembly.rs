@@ -71,8 +71,9 @@ pub fn assemble_with(
     };
     let base = devices.map(|(device, range)| BaseParts { device, range, interrupt });
 
+    let eyes = super::cameras::eye_parts(config, simulator)?;
     let (robot, mut loops) =
-        Robot::new(Parts { limits, disabled: config.tools.disabled_tools(), clock, latch, arm, base });
+        Robot::new(Parts { limits, disabled: config.tools.disabled_tools(), clock, latch, arm, base, eyes });
     loops.extend(guard.map(|guard| guard.supervise(robot.clone())));
     loops.push(behaviours::runner(&robot, Means::default()));
     if let Some(simulator) = simulator.cloned() {

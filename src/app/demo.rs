@@ -102,20 +102,14 @@ impl Story {
     }
 
     fn pick_and_place(&self) -> anyhow::Result<()> {
-        say("\n3. It picks a block up and puts it down");
+        say("\n3. It finds a block by its marker, picks it up and puts it down");
         let block = || self.truth().blocks.get(&BLOCK).copied().context("the demo's world has no block");
         let start = block()?;
-        let reach = |y: f64, z: f64| {
-            self.call(
-                "move_to_pose",
-                json!({"x": rounded(start.x, 3), "y": rounded(y, 3), "z": z, "speed_dps": 60}),
-                None,
-            )
-        };
-        reach(start.y, 0.07)?;
-        self.call("open_gripper", json!({"percent": 60}), None)?;
-        reach(start.y, 0.02)?;
-        self.call("close_gripper", json!({}), None)?;
+        let seen = self.call("find_markers", json!({}), None)?;
+        let id = seen.get("markers")[0]["id"].clone();
+        let grasped = self.call("grasp_marker", json!({"id": id}), None)?;
+        let x = rounded(grasped.get("position_m")["x"].as_f64().context("the answer has no position")?, 3);
+        let reach = |y: f64, z: f64| self.call("move_to_pose", json!({"x": x, "y": y, "z": z, "speed_dps": 60}), None);
         reach(PUT_DOWN_Y, 0.07)?;
         let lifted = block()?.z - start.z;
         witness(lifted > 0.03, format_args!("the block is {:.0} mm in the air", lifted * 1000.0))?;

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod calibrate;
+mod cameras;
 mod demo;
 mod doctor;
 mod guard;
@@ -15,7 +16,7 @@ mod sim;
 mod stop;
 
 pub use assembly::{Assembly, assemble, assemble_with};
-pub use calibrate::{ArmTask, calibrate_arm, calibrate_car};
+pub use calibrate::{ArmTask, Target, calibrate_arm, calibrate_camera, calibrate_car, print_marker};
 pub use demo::demo;
 pub use doctor::doctor;
 pub use guard::guard;

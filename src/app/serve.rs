@@ -71,6 +71,8 @@ pub fn serve(options: ServeOptions) -> anyhow::Result<()> {
             _ = hangup.recv() => {}
         }
     });
+    drop(server);
+    crate::process::end_all();
     Ok(())
 }
 
@@ -95,6 +97,7 @@ impl Server {
     fn start_on(runtime: Runtime, options: ServeOptions) -> anyhow::Result<Self> {
         let ServeOptions { listen, folder, .. } = &options;
         let mut config = Config::load(&options.config, &options.overrides)?;
+        config.pictures.dir.get_or_insert_with(|| folder.pictures());
         ensure!(
             !options.go || config.is_simulated(),
             "--go is for the built-in simulator only; start without it, then run `reins go`"
@@ -159,7 +162,7 @@ impl Drop for Server {
     }
 }
 
-fn start_simulator(config: &Config, clock: &Arc<dyn Clock>) -> anyhow::Result<Option<Simulator>> {
+pub(super) fn start_simulator(config: &Config, clock: &Arc<dyn Clock>) -> anyhow::Result<Option<Simulator>> {
     if config.arm_driver() != ArmDriver::Sim && config.base_driver() != BaseDriver::Sim {
         return Ok(None);
     }

@@ -74,6 +74,11 @@ impl Planner {
         self.check_clear(joints, opening, 0.0)
     }
 
+    /// Whether the arm touches nothing in this pose, be it inside the joint limits or not.
+    pub fn check_room(&self, joints: &Joints, opening: f64) -> Result<(), Refusal> {
+        self.check_clear(joints, opening, 0.0)
+    }
+
     pub fn to_pose(&self, start: &Posture, target: Point, tilt: f64, roll: f64, speed: f64) -> Result<Plan, Refusal> {
         self.check_speed(speed)?;
         let draft = Draft::new(self, start)?;

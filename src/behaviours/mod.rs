@@ -4,12 +4,15 @@
 //! time in, so they run alike on a thread and on a virtual clock.
 
 mod distance;
+mod grasp;
+mod perceive;
 mod runner;
 mod steps;
 mod wheels;
 
 use std::sync::Arc;
 
+pub use perceive::glance;
 pub use steps::{Step, Steps};
 
 use crate::control::Loop;
@@ -28,5 +31,7 @@ pub fn runner(robot: &Robot, means: Means) -> Loop {
 async fn perform(steps: Steps, _means: Arc<Means>, behaviour: Behaviour) -> Result<Report, Refusal> {
     match behaviour {
         Behaviour::DriveDistance(stretch) => distance::drive_distance(&steps, stretch).await,
+        Behaviour::SweepHead => perceive::sweep_head(&steps).await,
+        Behaviour::GraspMarker { id } => grasp::grasp_marker(&steps, id).await,
     }
 }

@@ -6,6 +6,7 @@ use clap::{Args, Subcommand};
 use serde::Deserialize;
 
 use super::Connection;
+use super::camera::CameraTask;
 use crate::app::{self, ArmTask};
 use crate::config::{Config, Override};
 
@@ -46,6 +47,8 @@ pub enum Calibrate {
     },
     /// Set a PiCar-X's trims, motor directions, cliff levels and speeds, in its picar-x.conf
     Car(Settings),
+    /// Find where a camera is from one marker at a known place, or print a marker [default config: the running server's]
+    Camera(CameraTask),
 }
 
 #[derive(Args)]
@@ -59,14 +62,18 @@ pub struct Settings {
 }
 
 impl Settings {
-    fn load(&self, default: &str) -> anyhow::Result<Config> {
+    pub fn is_empty(&self) -> bool {
+        self.config.is_none() && self.overrides.is_empty()
+    }
+
+    pub fn load(&self, default: &str) -> anyhow::Result<Config> {
         Ok(Config::load(self.config.as_deref().unwrap_or(Path::new(default)), &self.overrides)?)
     }
 
     fn doctor(&self, connection: &Connection) -> anyhow::Result<()> {
         let folder = connection.folder()?;
         let (origin, config) = match folder.last_server() {
-            Some(last) if self.config.is_none() && self.overrides.is_empty() => {
+            Some(last) if self.is_empty() => {
                 ("the one last served".to_owned(), Config::deserialize(last.config).map_err(Into::into))
             }
             _ => (self.config.as_ref().map_or("sim".into(), |name| name.display().to_string()), self.load("sim")),
@@ -86,6 +93,7 @@ impl HardwareCommand {
             Self::Calibrate(Calibrate::Car(settings)) => {
                 app::calibrate_car(settings.load("picarx")?, &connection.folder()?)
             }
+            Self::Calibrate(Calibrate::Camera(task)) => task.run(connection),
             Self::Sim(settings) => app::sim(settings.load("sim")?),
             Self::Guard { i2c, latch } => app::guard(&i2c, latch),
         }

@@ -2,10 +2,12 @@
 
 mod agents;
 mod arguments;
+mod camera;
 mod connection;
 mod hardware;
 mod log;
 mod operator;
+mod picture;
 mod replay;
 mod tools;
 
@@ -26,7 +28,11 @@ const EXIT_CODES: &str =
 /// Everything: the server, the operator's commands and the tools.
 pub fn reins() -> Command {
     let about = "The doorway between an AI agent and a robot";
-    OperatorCommand::augment_subcommands(program("reins")).subcommands(tools::commands()).about(about)
+    let program = OperatorCommand::augment_subcommands(program("reins")).subcommands(tools::commands()).about(about);
+    // Not for `reins-agent`: an agent never chooses a file's path.
+    program.mut_subcommands(
+        |command| if command.get_name() == "snapshot" { command.arg(picture::flag()) } else { command },
+    )
 }
 
 /// The tools and nothing else: the one program to give an agent that has a shell.

@@ -1,12 +1,13 @@
 //! One command for each row of the tool table, and `call` for any tool at all.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::{Map, Number, Value};
 
-use super::{Connection, print};
+use super::{Connection, picture, print};
 use crate::app;
 use crate::config::Config;
 use crate::model::ToolName;
@@ -66,7 +67,7 @@ fn flag(parameter: &Parameter) -> Arg {
         Arg::new(name).long(name.replace('_', "-")).required(parameter.required).help(format!("{meaning}{default}"));
     let flag = if name.contains('_') { flag.alias(name) } else { flag };
     match parameter.kind {
-        Kind::Number(_) => {
+        Kind::Number(_) | Kind::Whole(_) => {
             let help = format!("{meaning}; {}{default}", parameter.allowed());
             flag.value_name("NUMBER").allow_hyphen_values(true).value_parser(parse_number).help(help)
         }
@@ -91,7 +92,7 @@ fn parse_number(text: &str) -> Result<Value, &'static str> {
 
 fn arguments(tool: &Tool, given: &ArgMatches) -> Value {
     let value = |Parameter { name, kind, .. }: &Parameter| match kind {
-        Kind::Number(_) => given.get_one::<Value>(name).cloned(),
+        Kind::Number(_) | Kind::Whole(_) => given.get_one::<Value>(name).cloned(),
         Kind::Choice(_) => given.get_one::<String>(name).map(|choice| choice.to_lowercase().into()),
         Kind::Choices(_) => given.get_many::<String>(name).map(|all| all.map(|each| each.to_lowercase()).collect()),
         Kind::Flag => given.get_flag(name).then_some(true.into()),
@@ -115,5 +116,9 @@ pub fn run(command: &str, given: &ArgMatches, connection: &Connection) -> ExitCo
     if name == "stop" {
         return print(&name, Ok(app::stop(connection.client().ok(), connection.folder(), &arguments)));
     }
-    print(&name, connection.client().and_then(|client| client.call(&name, arguments)))
+    let answer = connection.client().and_then(|client| client.call(&name, arguments));
+    match given.try_get_one::<PathBuf>(picture::PATH) {
+        Ok(Some(path)) => print(&name, answer.and_then(|answer| picture::save(answer, path))),
+        _ => print(&name, answer),
+    }
 }

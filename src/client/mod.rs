@@ -5,12 +5,13 @@ mod link;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use ureq::http::StatusCode;
 
 pub use link::Link;
 
-use crate::model::{CLI_USER_AGENT, shortened};
+use crate::model::{Attachment, CLI_USER_AGENT, shortened};
 use crate::store::StateFolder;
 use crate::tools::Answer;
 
@@ -71,7 +72,9 @@ impl Client {
 
     pub fn call(&self, tool: &str, arguments: Value) -> anyhow::Result<Answer> {
         let mut result = self.request("tools/call", json!({"name": tool, "arguments": arguments}))?;
-        self.envelope(result.get_mut("structuredContent").map(Value::take).unwrap_or_default())
+        let answer = self.envelope(result.get_mut("structuredContent").map(Value::take).unwrap_or_default())?;
+        let pictures = pictures_in(&result["content"], &answer);
+        Ok(answer.showing(pictures))
     }
 
     /// `action` is `go`, `revoke` or `reset`.
@@ -112,4 +115,24 @@ fn result_of(mut reply: Value) -> anyhow::Result<Value> {
 
 fn fit_for_header(text: &str) -> String {
     text.chars().filter(|letter| letter.is_ascii_graphic() || *letter == ' ').collect::<String>().trim().to_owned()
+}
+
+/// A result's images, which come in the order of the envelope's `artifacts`.
+fn pictures_in(content: &Value, answer: &Answer) -> Vec<Attachment> {
+    let images = content.as_array().into_iter().flatten().filter(|block| block["type"] == "image");
+    let picture = |(index, image): (usize, &Value)| {
+        let view = answer.get("pictures")[index]["view"].as_str().or(answer.get("camera").as_str());
+        Some(Attachment {
+            view: view.unwrap_or_default().to_owned(),
+            path: answer.get("artifacts")[index].as_str().map(Into::into),
+            jpeg: BASE64_STANDARD.decode(image["data"].as_str()?).ok()?.into(),
+        })
+    };
+    images.enumerate().filter_map(picture).collect()
+}
+
+/// The picture at its full size if the server's file is within reach, and otherwise the copy that it sent.
+pub fn best_jpeg(picture: &Attachment) -> Vec<u8> {
+    let file = picture.path.as_ref().filter(|path| path.is_file()).and_then(|path| std::fs::read(path).ok());
+    file.unwrap_or_else(|| picture.jpeg.to_vec())
 }

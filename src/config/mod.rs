@@ -3,11 +3,14 @@
 
 mod arm;
 mod base;
+mod cameras;
 mod check;
+mod markers;
 mod ros_robot;
 mod skills;
 pub mod yaml;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,6 +19,8 @@ use serde::{Deserialize, Serialize};
 
 pub use arm::{ArmConfig, ArmDriver, OnStop};
 pub use base::{BaseConfig, BaseDriver};
+pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig};
+pub use markers::MarkersConfig;
 pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
 pub use skills::SkillsConfig;
 pub use yaml::{ConfigError, Override, Problem, Settings, read_text};
@@ -37,6 +42,10 @@ pub const SHIPPED: &[(&str, &str)] = &[
 pub struct Config {
     pub arm: ArmConfig,
     pub base: BaseConfig,
+    /// The cameras, each under a name of your choice.
+    pub cameras: BTreeMap<String, CameraConfig>,
+    pub pictures: PicturesConfig,
+    pub markers: MarkersConfig,
     pub tools: ToolsConfig,
     pub skills: SkillsConfig,
     pub server: ServerConfig,
@@ -177,6 +186,7 @@ impl Config {
         Limits {
             arm: (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits()),
             base: (self.base_driver() != BaseDriver::None).then(|| self.base.limits()),
+            sight: self.sight(),
             call_time: Duration::from_secs_f64(self.tools.max_seconds),
             motions_per_second: self.tools.motions_per_second,
         }
@@ -186,6 +196,7 @@ impl Config {
 impl Settings for Config {
     fn problems(&self) -> Vec<Problem> {
         let mut problems = [self.arm.problems(), self.base.problems()].concat();
+        problems.extend(self.camera_problems());
         for tool in self.tools.disabled_tools().iter().filter(|tool| !tool.can_be_disabled()) {
             problems.push(Problem::new("tools.disabled", format!("{tool} cannot be disabled")));
         }
@@ -211,5 +222,13 @@ impl Settings for Config {
             ("sim.world", &mut self.sim.world),
             ("sim.trace", &mut self.sim.trace),
         ]
+    }
+
+    fn named_paths(&mut self) -> Vec<(String, &mut Option<PathBuf>)> {
+        let cameras = self.cameras.iter_mut();
+        let files = cameras.flat_map(|(name, CameraConfig { camera_info, device, .. })| {
+            [(format!("cameras.{name}.camera_info"), camera_info), (format!("cameras.{name}.device"), device)]
+        });
+        files.chain([("pictures.dir".to_owned(), &mut self.pictures.dir)]).collect()
     }
 }

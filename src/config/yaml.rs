@@ -25,6 +25,11 @@ pub trait Settings: DeserializeOwned + JsonSchema {
     fn paths(&mut self) -> Vec<(&'static str, &mut Option<PathBuf>)> {
         Vec::new()
     }
+
+    /// More of them, whose keys may hold names that the user chose.
+    fn named_paths(&mut self) -> Vec<(String, &mut Option<PathBuf>)> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +130,7 @@ fn with_paths_from<T: Settings>(folder: &Path, mut settings: T, overrides: &[Ove
         }
     };
     settings.paths().into_iter().for_each(|(key, path)| resolve(key, path.as_mut_slice()));
+    settings.named_paths().into_iter().for_each(|(key, path)| resolve(&key, path.as_mut_slice()));
     settings.path_lists().into_iter().for_each(|(key, paths)| resolve(key, paths));
     settings
 }

@@ -44,10 +44,17 @@ pub struct Loop {
     pub name: &'static str,
     pub bell: Bell,
     pub machine: Box<dyn Machine>,
+    /// An exit waits for its last step to end.
+    pub awaited: bool,
 }
 
 impl Loop {
     pub fn new(name: &'static str, bell: &Bell, machine: impl Machine + 'static) -> Self {
-        Self { name, bell: bell.clone(), machine: Box::new(machine) }
+        Self { name, bell: bell.clone(), machine: Box::new(machine), awaited: true }
+    }
+
+    /// For a loop that moves nothing, and whose device may never answer.
+    pub fn may_hang(self) -> Self {
+        Self { awaited: false, ..self }
     }
 }

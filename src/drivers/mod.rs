@@ -1,5 +1,6 @@
 //! What the control loops need from a device, and the protocols that provide it.
 
+pub mod camera;
 mod device;
 pub mod feetech;
 pub mod port;

@@ -1,6 +1,7 @@
 //! The tools in MCP's words.
 
 use axum::http::request::Parts;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
@@ -10,7 +11,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
 use super::{Herald, tell_listener};
-use crate::model::Call;
+use crate::model::{Attachment, Call};
 use crate::tools::{Answer, Toolbox};
 
 const INSTRUCTIONS: &str = "These tools move a real robot. Call get_status first. Nothing moves until a person grants \
@@ -93,8 +94,19 @@ impl ServerHandler for Handler {
 
 pub fn tool_result(answer: Answer) -> CallToolResult {
     let is_error = !answer.is_ok();
+    let pictures = shown(answer.pictures());
     let envelope = answer.into_json();
     let mut result = CallToolResult::success(vec![ContentBlock::text(format!("{envelope:#}"))]);
+    result.content.extend(pictures);
     (result.structured_content, result.is_error) = (Some(envelope), Some(is_error));
     result
+}
+
+/// They follow the envelope, whose paths serve a client that shows its model no images.
+fn shown(pictures: &[Attachment]) -> Vec<ContentBlock> {
+    let blocks = pictures.iter().flat_map(|Attachment { view, jpeg, .. }| {
+        let caption = (pictures.len() > 1).then(|| ContentBlock::text(format!("{view}:")));
+        caption.into_iter().chain([ContentBlock::image(BASE64_STANDARD.encode(jpeg), "image/jpeg")])
+    });
+    blocks.collect()
 }

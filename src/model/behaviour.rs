@@ -1,15 +1,17 @@
 //! Motions of many steps, and what they have to say afterwards.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Device, ToolName};
+use super::{Attachment, Device, Echo, ToolName, rounded};
 
 /// It is one command, with one outcome. Its steps pass the same gate, and are not logged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Behaviour {
     DriveDistance(Stretch),
+    SweepHead,
+    GraspMarker { id: u16 },
 }
 
 /// A length of travel at one steering angle.
@@ -26,6 +28,8 @@ impl Behaviour {
     pub fn tool(&self) -> ToolName {
         match self {
             Self::DriveDistance(_) => ToolName::DriveDistance,
+            Self::SweepHead => ToolName::Perceive,
+            Self::GraspMarker { .. } => ToolName::GraspMarker,
         }
     }
 
@@ -33,6 +37,8 @@ impl Behaviour {
     pub fn devices(&self) -> &'static [Device] {
         match self {
             Self::DriveDistance(_) => &[Device::Base],
+            Self::SweepHead => &[Device::Head],
+            Self::GraspMarker { .. } => &[Device::Arm],
         }
     }
 }
@@ -43,10 +49,29 @@ pub struct Report {
     pub message: String,
     /// What the answer adds. An object.
     pub fields: Value,
+    pub pictures: Vec<Attachment>,
 }
 
 impl Report {
     pub fn new(message: impl Into<String>, fields: Value) -> Self {
-        Self { message: message.into(), fields }
+        Self { message: message.into(), fields, pictures: Vec::new() }
+    }
+
+    pub fn showing(self, pictures: Vec<Attachment>) -> Self {
+        Self { pictures, ..self }
+    }
+}
+
+impl Echo {
+    pub fn report(&self) -> Report {
+        let reason = match self {
+            Self::Distance(metres) => {
+                let centimetres = rounded(metres * 100.0, 1);
+                return Report::new(format!("{centimetres} cm ahead"), json!({"distance_cm": centimetres}));
+            }
+            Self::Nothing => "no echo: open space, a soft or slanted surface, or a sensor that is unplugged",
+            Self::Fault(fault) => fault,
+        };
+        Report::new(format!("the distance is unknown ({reason})"), json!({"distance_cm": null, "reason": reason}))
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Joints, Point, ToolName, rounded};
+use super::{Joints, Point, Sight, ToolName, rounded};
 
 /// Both ends belong to the range.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,6 +81,7 @@ impl Region {
 pub struct Limits {
     pub arm: Option<ArmLimits>,
     pub base: Option<BaseLimits>,
+    pub sight: Sight,
     /// The longest that a tool call may take.
     pub call_time: Duration,
     pub motions_per_second: usize,
@@ -108,6 +109,7 @@ impl ArmBuild {
     pub fn serves(self, tool: ToolName) -> bool {
         match tool {
             ToolName::MoveToPose => self.so101,
+            ToolName::GraspMarker => self.so101 && self.gripper,
             ToolName::Park => self.so101 && self.torque_switch,
             ToolName::OpenGripper | ToolName::CloseGripper => self.gripper,
             _ => true,

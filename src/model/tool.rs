@@ -45,6 +45,10 @@ pub enum ToolName {
     Head,
     Ultrasonic,
     DriveDistance,
+    Snapshot,
+    Perceive,
+    FindMarkers,
+    GraspMarker,
 }
 
 impl ToolName {
@@ -53,8 +57,9 @@ impl ToolName {
         match self {
             ListSkills | ActivateSkill | DeactivateSkill | SaveSkill | DeleteSkill => None,
             GetStatus | Stop | Halt => None,
-            MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park => Some(Group::Arm),
+            MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park | GraspMarker => Some(Group::Arm),
             Drive | Steer | Head | Ultrasonic | DriveDistance => Some(Group::Base),
+            Snapshot | Perceive | FindMarkers => Some(Group::Vision),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The one handle on the robot. Every door submits, stops and reads through it.
 
 mod behaviours;
+mod eyes;
 mod keeper;
 mod motions;
 mod operator;
@@ -13,6 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::channel::oneshot;
 
+pub use eyes::{CameraParts, Eye, EyeParts, Eyes, Look, Photo, SeenMarker, Shot, Sighting};
 pub use motions::Rehearsal;
 pub use operator::{DEFAULT_GO_MINUTES, GO_MINUTES};
 pub use runner::{Stepper, Threads};
@@ -39,6 +41,7 @@ pub struct Parts {
     pub latch: Box<dyn LatchStore>,
     pub arm: Option<ArmParts>,
     pub base: Option<BaseParts>,
+    pub eyes: EyeParts,
 }
 
 pub struct ArmParts {
@@ -58,6 +61,7 @@ pub struct Robot {
     hub: Arc<Hub>,
     limits: Arc<Limits>,
     keeper: Arc<Keeper>,
+    eyes: Arc<Eyes>,
     planning: Option<Arc<Planning>>,
     next_call: Arc<AtomicU64>,
 }
@@ -65,12 +69,12 @@ pub struct Robot {
 impl Robot {
     /// Nothing happens until the loops are run, by [`Threads`] or a [`Stepper`].
     pub fn new(parts: Parts) -> (Self, Vec<Loop>) {
-        let Parts { limits, disabled, clock, latch, arm, base } = parts;
+        let Parts { limits, disabled, clock, latch, arm, base, eyes } = parts;
         let gate = Gate::new(&limits, &disabled, latch.load());
         let interrupts =
             (arm.as_ref().map(|arm| arm.interrupt.clone()), base.as_ref().map(|base| base.interrupt.clone()));
         let hub = Arc::new(Hub::new(gate, clock, interrupts.0, interrupts.1));
-        let mut loops = Vec::new();
+        let (eyes, mut loops) = Eyes::new(&hub, eyes, limits.call_time);
         if let (Some(base), Some(limits)) = (base, &limits.base) {
             loops.push(Loop::new("base", &hub.base.bell, BaseLoop::new(hub.clone(), base.device, limits.wheelbase)));
             loops.push(Loop::new("ranger", &hub.ranger, Ranger::new(hub.clone(), base.range)));
@@ -88,7 +92,17 @@ impl Robot {
         });
         let stepped = keeper.clone();
         loops.push(Loop::new("keeper", &hub.keeper, move |now| stepped.step(now)));
-        (Self { hub, limits: Arc::new(limits), keeper, planning, next_call: Arc::new(AtomicU64::new(1)) }, loops)
+        (
+            Self {
+                hub,
+                limits: Arc::new(limits),
+                keeper,
+                eyes: Arc::new(eyes),
+                planning,
+                next_call: Arc::new(AtomicU64::new(1)),
+            },
+            loops,
+        )
     }
 
     pub fn limits(&self) -> &Limits {
@@ -102,6 +116,10 @@ impl Robot {
     /// The arm's latest path, whether it was run, rehearsed or refused. Each is a new `Arc`.
     pub fn sketch(&self) -> Option<Arc<Sketch>> {
         self.planning.as_ref()?.sketch.lock().clone()
+    }
+
+    pub fn eyes(&self) -> &Eyes {
+        &self.eyes
     }
 
     pub fn clock(&self) -> &dyn Clock {

@@ -14,7 +14,7 @@ use crate::model::{Clock, Time, VirtualClock};
 /// Dropping this ends the loops and closes their devices.
 pub struct Threads {
     ending: Arc<AtomicBool>,
-    threads: Vec<(Bell, JoinHandle<()>)>,
+    threads: Vec<(Bell, Option<JoinHandle<()>>)>,
 }
 
 impl Threads {
@@ -26,7 +26,7 @@ impl Threads {
         on_panic: impl Fn(&str) + Clone + Send + 'static,
     ) -> io::Result<Self> {
         let mut started = Self { ending: Arc::default(), threads: Vec::new() };
-        for Loop { name, bell, mut machine } in loops {
+        for Loop { name, bell, mut machine, awaited } in loops {
             let mut due = machine.step(clock.now());
             let (clock, ending, on_panic, own_bell) =
                 (clock.clone(), started.ending.clone(), on_panic.clone(), bell.clone());
@@ -37,7 +37,8 @@ impl Threads {
                 }
             };
             let guarded = move || catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| on_panic(name));
-            started.threads.push((bell, std::thread::Builder::new().name(name.to_owned()).spawn(guarded)?));
+            let thread = std::thread::Builder::new().name(name.to_owned()).spawn(guarded)?;
+            started.threads.push((bell, awaited.then_some(thread)));
         }
         Ok(started)
     }
@@ -48,7 +49,7 @@ impl Drop for Threads {
         self.ending.store(true, Ordering::SeqCst);
         for (bell, thread) in self.threads.drain(..) {
             bell.ring();
-            let _ = thread.join();
+            let _ = thread.map(JoinHandle::join);
         }
     }
 }

@@ -50,6 +50,8 @@ pub struct Faults {
     pub ultrasonic_dead: bool,
     /// The ultrasonic sensor's echo line stays high.
     pub ultrasonic_stuck: bool,
+    /// The cameras give no picture.
+    pub cameras_gone: bool,
 }
 
 impl Faults {
@@ -72,6 +74,7 @@ impl Faults {
         self.hat_restarts |= other.hat_restarts;
         self.ultrasonic_dead |= other.ultrasonic_dead;
         self.ultrasonic_stuck |= other.ultrasonic_stuck;
+        self.cameras_gone |= other.cameras_gone;
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod arm;
 mod blocks;
+mod camera;
 mod car;
 mod faults;
 mod gravity;
@@ -24,6 +25,6 @@ pub use car::Mishaps;
 pub use faults::{Faults, TimedFaults};
 pub use simulator::Simulator;
 pub use truth::{Position, Truth};
-pub use world::{Area, ArmSetup, Block, CarSetup, Wall, World};
+pub use world::{Area, ArmSetup, Block, CarSetup, TableMarker, Wall, WallMarker, World};
 
 pub use crate::drivers::feetech::Servo;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::camera::Stage;
 use super::car::CLIFF_LEVELS;
 use super::scene::Scene;
 use super::wires::{DirectionLine, EchoWire, I2cWire, ResetLine, SerialWire};
@@ -24,12 +25,14 @@ type BaseAndRange = (Box<dyn BaseDevice>, Box<dyn RangeSensor>);
 pub struct Simulator {
     scene: Arc<Mutex<Scene>>,
     clock: Arc<dyn Clock>,
+    pub(super) stage: Arc<Stage>,
 }
 
 impl Simulator {
     /// Opens `sim.trace`, if the config names one.
     pub fn new(world: World, config: &Config, clock: Arc<dyn Clock>) -> io::Result<Self> {
-        Ok(Self { scene: Arc::new(Mutex::new(Scene::new(&world, config, clock.now())?)), clock })
+        let scene = Arc::new(Mutex::new(Scene::new(&world, config, clock.now())?));
+        Ok(Self { scene, clock, stage: Arc::new(Stage::new(world, config)) })
     }
 
     /// The real driver on an emulated wire. A second call is a restarted server on the same arm.

@@ -21,9 +21,15 @@ pub struct World {
     /// Cubes on the table that the gripper can pick up.
     #[schemars(length(max = 64))]
     pub blocks: Vec<Block>,
+    /// Markers that lie on the table, on no block.
+    #[schemars(length(max = 64))]
+    pub table_markers: Vec<TableMarker>,
     pub car: CarSetup,
     #[schemars(length(max = 256))]
     pub walls: Vec<Wall>,
+    /// Markers that hang upright in the room.
+    #[schemars(length(max = 256))]
+    pub markers: Vec<WallMarker>,
     /// Obstacles on the floor.
     #[schemars(length(max = 64))]
     pub boxes: Vec<Area>,
@@ -128,6 +134,49 @@ pub struct Wall {
     pub to_m: [f64; 2],
 }
 
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+pub struct TableMarker {
+    #[schemars(range(min = 0, max = 999))]
+    pub id: u16,
+    #[schemars(range(min = -10, max = 10))]
+    pub x_m: f64,
+    #[schemars(range(min = -10, max = 10))]
+    pub y_m: f64,
+    /// Where its top points, counter-clockwise from x.
+    #[serde(default)]
+    #[schemars(range(min = -360, max = 360))]
+    pub yaw_deg: f64,
+    /// Unset, it is as the config's `markers` says.
+    #[schemars(range(min = 0.005, max = 1))]
+    pub size_m: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+pub struct WallMarker {
+    #[schemars(range(min = 0, max = 999))]
+    pub id: u16,
+    /// Its centre, in the room.
+    #[schemars(range(min = -1000, max = 1000))]
+    pub x_m: f64,
+    #[schemars(range(min = -1000, max = 1000))]
+    pub y_m: f64,
+    #[serde(default = "WallMarker::usual_height")]
+    #[schemars(range(min = 0, max = 10))]
+    pub z_m: f64,
+    /// Where it faces, counter-clockwise from the room's x axis.
+    #[schemars(range(min = -360, max = 360))]
+    pub yaw_deg: f64,
+    /// Unset, it is as the config's `markers` says.
+    #[schemars(range(min = 0.005, max = 1))]
+    pub size_m: Option<f64>,
+}
+
+impl WallMarker {
+    fn usual_height() -> f64 {
+        0.15
+    }
+}
+
 /// A rectangle along the room's axes.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 pub struct Area {
@@ -153,6 +202,8 @@ impl Default for World {
             blocks: vec![Block { id: 1, x_m: 0.2, y_m: 0.0, size_m: Block::usual_size(), yaw_deg: 0.0 }],
             car: CarSetup::default(),
             walls: Area { x_m: [-1.65, 1.65], y_m: [-1.65, 1.65] }.walls().into(),
+            table_markers: Vec::new(),
+            markers: Vec::new(),
             boxes: Vec::new(),
             cliffs: Vec::new(),
             faults: Vec::new(),

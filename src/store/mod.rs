@@ -1,5 +1,6 @@
 //! The state folder and the versioned files in it.
 
+mod album;
 mod audit;
 mod folder;
 mod latch;
@@ -7,6 +8,7 @@ mod lines;
 mod log;
 mod switches;
 
+pub use album::Album;
 pub use audit::parse_event;
 pub use folder::{Ownership, ServerRecord, StateFolder};
 pub use latch::{LatchFile, LatchStore, MemoryLatch};

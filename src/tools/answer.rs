@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 
-use crate::model::{Refusal, Report, timestamp};
+use crate::model::{Attachment, Refusal, Report, timestamp};
 
 #[derive(Clone, Debug)]
 pub struct Success {
@@ -13,11 +13,12 @@ pub struct Success {
     pub applied: Value,
     /// What the tool adds to the envelope. An object.
     pub fields: Value,
+    pub pictures: Vec<Attachment>,
 }
 
 impl Success {
     pub fn new(message: impl Into<String>, fields: Value) -> Self {
-        Self { message: message.into(), applied: json!({}), fields }
+        Self { message: message.into(), applied: json!({}), fields, pictures: Vec::new() }
     }
 
     pub fn applying(self, applied: Value) -> Self {
@@ -27,29 +28,31 @@ impl Success {
 
 impl From<Report> for Success {
     fn from(report: Report) -> Self {
-        Self::new(report.message, report.fields)
+        Self { pictures: report.pictures, ..Self::new(report.message, report.fields) }
     }
 }
 
 /// MCP's `structuredContent`, and the command line's one line.
 #[derive(Clone, Debug, Default)]
-pub struct Answer(Map<String, Value>);
+pub struct Answer(Map<String, Value>, Vec<Attachment>);
 
 impl Answer {
     pub fn ok(cmd: &str, date: SystemTime, requested: Value, success: Success) -> Self {
-        let Success { message, applied, fields } = success;
+        let Success { message, applied, fields, pictures } = success;
         let head = json!({"ok": true, "cmd": cmd, "ts": timestamp(date), "message": message});
-        Self(Map::new())
+        Self::default()
             .with(head)
             .with(json!({"requested": requested, "applied": applied, "artifacts": []}))
             .with(fields)
+            .showing(pictures)
     }
 
     pub fn refused(cmd: &str, date: SystemTime, refusal: &Refusal) -> Self {
         let Refusal { code, message, report, .. } = refusal;
-        Self(Map::new())
+        Self::default()
             .with(json!({"ok": false, "cmd": cmd, "ts": timestamp(date), "code": code, "error": message}))
             .with(report.as_ref().map_or(Value::Null, |report| report.fields.clone()))
+            .showing(report.as_ref().map_or_else(Vec::new, |report| report.pictures.clone()))
     }
 
     /// For a command that takes nothing and adds nothing.
@@ -66,6 +69,19 @@ impl Answer {
             self.0.extend(fields);
         }
         self
+    }
+
+    /// Adds pictures, whose files `artifacts` lists.
+    pub fn showing(mut self, pictures: Vec<Attachment>) -> Self {
+        self.1.extend(pictures);
+        let paths: Vec<_> =
+            self.1.iter().filter_map(|picture| Some(picture.path.as_ref()?.to_string_lossy())).collect();
+        let fields = if paths.is_empty() { Value::Null } else { json!({"artifacts": paths}) };
+        self.with(fields)
+    }
+
+    pub fn pictures(&self) -> &[Attachment] {
+        &self.1
     }
 
     pub fn get(&self, field: &str) -> &Value {
@@ -87,6 +103,6 @@ impl Answer {
 
     /// An envelope as a server sent it.
     pub fn from_json(envelope: Value) -> Option<Self> {
-        envelope["ok"].is_boolean().then(|| Self(Map::new()).with(envelope))
+        envelope["ok"].is_boolean().then(|| Self::default().with(envelope))
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::parameter::number;
 use super::{Action, Arguments, Kind, Parameter, Success, Tool};
 use crate::model::{
-    Applied, BaseLimits, BaseMotion, BaseState, Done, Echo, HeadLimits, Range, SpeedScale, ToolName, rounded,
+    Applied, BaseLimits, BaseMotion, BaseState, Done, HeadLimits, Range, SpeedScale, ToolName, rounded,
 };
 
 const ANY: Kind = Kind::Number(Range::symmetric(f64::INFINITY));
@@ -93,18 +93,6 @@ fn head(limits: HeadLimits) -> Tool {
         let message = format!("{verb} {}{asked}", axes.into_iter().flatten().collect::<Vec<_>>().join(" and "));
         echoing(message, json!({"pan": pan.map(|pan| number(pan, 6)), "tilt": tilt.map(|tilt| number(tilt, 6))}))
     })
-}
-
-pub fn distance(echo: &Echo) -> Success {
-    let reason = match echo {
-        Echo::Distance(metres) => {
-            let centimetres = rounded(metres * 100.0, 1);
-            return Success::new(format!("{centimetres} cm ahead"), json!({"distance_cm": centimetres}));
-        }
-        Echo::Nothing => "no echo: open space, a soft or slanted surface, or a sensor that is unplugged",
-        Echo::Fault(fault) => fault,
-    };
-    Success::new(format!("the distance is unknown ({reason})"), json!({"distance_cm": null, "reason": reason}))
 }
 
 pub fn state_fields(limits: &BaseLimits, state: &BaseState, blind_left: f64) -> Value {

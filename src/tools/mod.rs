@@ -14,6 +14,7 @@ mod skills;
 mod switches;
 mod tool;
 mod toolbox;
+mod vision;
 mod vocabulary;
 
 pub use answer::{Answer, Success};
@@ -32,6 +33,7 @@ pub fn table(limits: &Limits) -> Vec<Tool> {
     tools.extend(limits.arm.iter().flat_map(arm::tools));
     tools.extend(limits.base.iter().flat_map(base::tools));
     tools.extend(limits.base.iter().flat_map(driving::tools));
+    tools.extend(vision::tools(limits));
     tools.extend(skills::tools());
     tools
 }

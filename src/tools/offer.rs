@@ -62,8 +62,9 @@ impl Toolbox {
         let Some(entry) = self.menu.find(name) else {
             let names = self.names();
             let near = nearest(name, names.iter().copied()).unwrap_or_default();
+            let why = if super::vision::is_for_cameras(name) { ", for it lacks the camera for that" } else { "" };
             let message = format!(
-                "This robot has no tool {:?}. The nearest is {near}. Call one of: {}.",
+                "This robot has no tool {:?}{why}. The nearest is {near}. Call one of: {}.",
                 shortened(name, 60),
                 names.join(", ")
             );

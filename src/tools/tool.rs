@@ -1,9 +1,11 @@
 //! One row of the table.
 
+use futures::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
 use super::{Arguments, Kind, Parameter, Success};
-use crate::model::{Applied, Behaviour, Done, Limits, Motion, ToolName};
+use crate::model::{Applied, Behaviour, Done, Limits, Motion, Refusal, ToolName};
+use crate::robot::Robot;
 
 pub(super) const DRY_RUN: &str = "dry_run";
 
@@ -14,11 +16,14 @@ pub struct Tool {
     pub description: String,
     pub parameters: Vec<Parameter>,
     pub action: Action,
+    /// For a tool that moves only when this flag is set: what it does without.
+    at_rest: Option<(&'static str, Action)>,
 }
 
 type ToMotion = Box<dyn Fn(&Arguments) -> Motion + Send + Sync>;
 /// Words for what was applied and, unless this is a dry run or it failed, how it ended.
 type Describe = Box<dyn Fn(&Arguments, &Applied, Option<&Done>) -> Success + Send + Sync>;
+type Looking = for<'a> fn(&'a Robot, &'a Arguments) -> BoxFuture<'a, Result<Success, Refusal>>;
 
 pub enum Action {
     Stop,
@@ -27,6 +32,8 @@ pub enum Action {
     Read(fn(&Limits, &crate::model::State) -> Success),
     Ultrasonic,
     Skills(super::skills::Act),
+    /// Waits for a sensor, and moves nothing.
+    Look(Looking),
     Move {
         motion: ToMotion,
         describe: Describe,
@@ -35,7 +42,8 @@ pub enum Action {
 
 impl Tool {
     pub fn new(name: ToolName, description: impl Into<String>, parameters: Vec<Parameter>, action: Action) -> Self {
-        Self { name, command: name.to_string().replace('_', "-"), description: description.into(), parameters, action }
+        let command = name.to_string().replace('_', "-");
+        Self { name, command, description: description.into(), parameters, action, at_rest: None }
     }
 
     pub fn motion<M: Into<Motion>>(
@@ -71,6 +79,16 @@ impl Tool {
 
     pub fn with_command(self, command: &str) -> Self {
         Self { command: command.to_owned(), ..self }
+    }
+
+    /// Makes its motion, and so its need for GO, depend on a flag.
+    pub fn unless(self, flag: &'static str, at_rest: Action) -> Self {
+        let description = format!("{} for {flag}.", self.description.trim_end_matches('.'));
+        Self { description, at_rest: Some((flag, at_rest)), ..self }
+    }
+
+    pub fn action_for(&self, arguments: &Arguments) -> &Action {
+        self.at_rest.as_ref().filter(|(flag, _)| !arguments.flag(flag)).map_or(&self.action, |(_, action)| action)
     }
 
     pub fn moves(&self) -> bool {

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
 use super::tool::DRY_RUN;
-use super::{Action, Answer, Arguments, Dispatch, Menu, Success, Tool, arm, base};
+use super::{Action, Answer, Arguments, Dispatch, Menu, Success, Tool, arm};
 use crate::config::Config;
 use crate::model::{Applied, Call, Caller, Code, Done, Happening, Motion, Outcome, Refusal, shortened};
 use crate::robot::{Robot, Stilled, Ticket, shutting_down};
@@ -119,7 +119,7 @@ impl Toolbox {
     ) -> Result<Answer, Refusal> {
         let requested = if given.is_object() && !tool.ignores_bad_arguments() { given.clone() } else { json!({}) };
         let ok = |success| Answer::ok(name, self.robot.clock().wall(), requested.clone(), success);
-        match &tool.action {
+        match tool.action_for(&arguments) {
             Action::Stop => {
                 let reason = given["reason"].as_str().map(str::trim).filter(|reason| !reason.is_empty());
                 let reason = reason
@@ -134,7 +134,8 @@ impl Toolbox {
                     tokio::task::spawn_blocking(move || act(&toolbox, &arguments).inspect(|_| toolbox.relist()));
                 Ok(ok(acting.await.map_err(|_| shutting_down())??))
             }
-            Action::Ultrasonic => Ok(ok(base::distance(&self.robot.echo().await.map_err(|_| shutting_down())?))),
+            Action::Ultrasonic => Ok(ok(self.robot.echo().await.map_err(|_| shutting_down())?.report().into())),
+            Action::Look(look) => Ok(ok(look(&self.robot, &arguments).await?)),
             Action::Move { motion, describe } if arguments.flag(DRY_RUN) => {
                 let (applied, done) = self.rehearse(call, motion(&arguments)).await?;
                 let success = describe(&arguments, &applied, done.as_ref());

@@ -86,6 +86,12 @@ impl Rig {
         Self::start(config, sim, clock, latch)
     }
 
+    /// A new server on the same hardware, whose settings need not be true of it.
+    pub fn believing(self, settings: &[&str]) -> Self {
+        let overrides: Vec<Override> = settings.iter().map(|setting| setting.parse().unwrap()).collect();
+        Self { config: Config::load(Path::new("sim"), &overrides).unwrap(), ..self }.restarted()
+    }
+
     /// With a GO that does not expire.
     pub fn granted(self) -> Self {
         self.robot.go(&self.call(), None).unwrap();

@@ -15,9 +15,9 @@ fn a_vocabulary_lists_its_own_names_with_stop_and_get_status() {
     let offered = |settings: &[&str]| Rig::with(settings, "").offered().join(" ");
     assert_eq!(
         offered(&["tools.vocabulary=picarx"]),
-        "get_status stop picarx.ultrasonic picarx.steer picarx.head picarx.drive picarx.stop"
+        "get_status stop picarx.snapshot picarx.ultrasonic picarx.steer picarx.head picarx.drive picarx.stop"
     );
-    assert_eq!(offered(&["tools.vocabulary=yahboom"]), "get_status stop Move InitArmPose ControlSixArmJoint");
+    assert_eq!(offered(&["tools.vocabulary=yahboom"]), "get_status stop Move InitArmPose GraspArUcoTarget SeeWhat ControlSixArmJoint");
     assert!(!offered(&["tools.vocabulary=yahboom", "tools.disabled=drive_distance"]).contains("Move"));
     assert!(!offered(&["tools.vocabulary=yahboom", "arm.driver=none"]).contains("Arm"));
     assert!(

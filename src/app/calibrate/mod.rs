@@ -1,6 +1,7 @@
 //! `reins calibrate`: a dialogue that finds what differs from one robot to the next.
 
 mod arm;
+mod camera;
 mod car;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use anyhow::{Context, bail};
 use tempfile::NamedTempFile;
 
 pub use arm::{ArmTask, calibrate_arm};
+pub use camera::{Target, calibrate_camera, print_marker};
 pub use car::calibrate_car;
 
 use crate::model::Range;

@@ -16,6 +16,8 @@ fn every_motion_is_refused() {
         ("drive", json!({"speed": 30})),
         ("steer", json!({"angle": 10})),
         ("head", json!({"pan": 10})),
+        ("perceive", json!({"sweep_head": true})),
+        ("grasp_marker", json!({"id": 1})),
     ];
     for (tool, arguments) in calls {
         rig.refused(tool, arguments, "no_go");

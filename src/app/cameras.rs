@@ -1,0 +1,32 @@
+//! Builds the cameras that a config names. None is opened before its first picture.
+
+use anyhow::{Context, bail};
+
+use crate::config::{CameraBackend, CameraConfig, Config};
+use crate::drivers::camera::{Camera, Rpicam, lens_of};
+use crate::robot::{CameraParts, EyeParts};
+use crate::sim::Simulator;
+
+pub fn eye_parts(config: &Config, simulator: Option<&Simulator>) -> anyhow::Result<EyeParts> {
+    let mut cameras = Vec::new();
+    for (name, config) in config.cameras() {
+        let unusable = || format!("cannot use the camera {name}");
+        let lens = lens_of(&config).with_context(unusable)?;
+        let device = device(&name, &config, simulator).with_context(unusable)?;
+        cameras.push(CameraParts { name, config, lens, device });
+    }
+    let (markers, pictures) = (config.markers.clone(), config.pictures.clone());
+    Ok(EyeParts { cameras, dictionary: markers.dictionary.parse()?, markers, pictures })
+}
+
+fn device(name: &str, config: &CameraConfig, simulator: Option<&Simulator>) -> anyhow::Result<Box<dyn Camera>> {
+    match config.backend.unwrap_or(CameraBackend::None) {
+        CameraBackend::None => bail!("it has no backend"),
+        CameraBackend::Sim => simulator.context("the simulator is not running")?.camera(name),
+        CameraBackend::Rpicam => Ok(Box::new(Rpicam(config.clone()))),
+        #[cfg(target_os = "linux")]
+        CameraBackend::V4l2 => Ok(Box::new(crate::drivers::camera::V4l2(config.clone()))),
+        #[cfg(not(target_os = "linux"))]
+        CameraBackend::V4l2 => bail!("v4l2 needs Linux"),
+    }
+}

@@ -1,0 +1,32 @@
+//! What takes pictures, and where it is on the robot.
+
+mod mount;
+mod rpicam;
+#[cfg(target_os = "linux")]
+mod v4l2;
+
+pub use mount::{Mount, lens_of};
+pub use rpicam::Rpicam;
+#[cfg(target_os = "linux")]
+pub use v4l2::V4l2;
+
+use super::DeviceError;
+use crate::vision::Picture;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flips {
+    pub horizontal: bool,
+    pub vertical: bool,
+}
+
+impl Flips {
+    pub fn apply(self, picture: Picture) -> Picture {
+        picture.flipped(self.horizontal, self.vertical)
+    }
+}
+
+/// A camera has a thread of its own, so it may block. Making one touches no device.
+pub trait Camera: Send {
+    /// One try at a picture that is exposed after this call began.
+    fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError>;
+}

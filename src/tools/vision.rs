@@ -1,0 +1,111 @@
+//! The tools that use a camera.
+
+use futures::FutureExt;
+use serde_json::{Value, json};
+
+use super::{Action, Arguments, Kind, Parameter, Success, Tool};
+use crate::behaviours::glance;
+use crate::drivers::camera::Flips;
+use crate::model::{Behaviour, Limits, Refusal, Sight, ToolName, rounded};
+use crate::robot::{Eye, Robot, SeenMarker, shutting_down};
+
+pub fn tools(limits: &Limits) -> Vec<Tool> {
+    let sight = &limits.sight;
+    if sight.cameras.is_empty() {
+        return Vec::new();
+    }
+    let flip = |name, meaning| Parameter::optional(name, Kind::Flag, meaning);
+    let mut tools = vec![Tool::new(
+        ToolName::Snapshot,
+        "Take a picture.",
+        vec![camera(sight), flip("vflip", "swap top and bottom"), flip("hflip", "swap left and right")],
+        Action::Look(|robot, arguments| snapshot(robot, arguments).boxed()),
+    )];
+    tools.extend(sight.ahead.then(|| perceive(sight)));
+    tools.push(Tool::new(
+        ToolName::FindMarkers,
+        "List the ArUco markers in view, such as those on blocks, with ids and positions.",
+        vec![camera(sight)],
+        Action::Look(|robot, arguments| find_markers(robot, arguments).boxed()),
+    ));
+    let grasps = sight.on_arm && limits.arm.as_ref().is_some_and(|arm| arm.build.serves(ToolName::GraspMarker));
+    tools.extend(grasps.then(|| grasp_marker(sight)));
+    tools
+}
+
+pub fn is_for_cameras(name: &str) -> bool {
+    use ToolName::*;
+    matches!(name.parse(), Ok(Snapshot | Perceive | FindMarkers | GraspMarker))
+}
+
+fn perceive(sight: &Sight) -> Tool {
+    const SWEEP: &str = "sweep_head";
+    let description = "Get the distance ahead of the car and a picture.";
+    let at_rest = Action::Look(|robot, _| async move { glance(robot).await.map(Success::from) }.boxed());
+    if !sight.on_head {
+        return Tool::new(ToolName::Perceive, description, Vec::new(), at_rest);
+    }
+    let sweep = Parameter::optional(SWEEP, Kind::Flag, "five pictures: left, centre, right, up, down");
+    Tool::behaviour(ToolName::Perceive, description, vec![sweep], |_| Behaviour::SweepHead).unless(SWEEP, at_rest)
+}
+
+fn grasp_marker(sight: &Sight) -> Tool {
+    Tool::behaviour(
+        ToolName::GraspMarker,
+        "Find the block with this marker on top, grasp it and lift it.",
+        vec![Parameter::required("id", Kind::Whole(sight.last_marker), "the marker's id")],
+        |arguments| Behaviour::GraspMarker { id: arguments.given("id") as u16 },
+    )
+}
+
+fn camera(sight: &Sight) -> Parameter {
+    Parameter::optional("camera", Kind::Text, sight.cameras.join(" or "))
+}
+
+/// The camera that was asked for, or else the usual one, or else any.
+fn chosen<'a>(robot: &'a Robot, arguments: &Arguments, usual: Option<&'a Eye>) -> Result<&'a Eye, Refusal> {
+    match (arguments.text("camera"), usual.or(robot.eyes().all().next())) {
+        (None, Some(eye)) => Ok(eye),
+        (name, _) => robot.eyes().named(name.unwrap_or_default()),
+    }
+}
+
+async fn snapshot(robot: &Robot, arguments: &Arguments) -> Result<Success, Refusal> {
+    let eye = chosen(robot, arguments, robot.eyes().on_car())?;
+    let flip = |name, configured| arguments.all().get(name).and_then(Value::as_bool).unwrap_or(configured);
+    let flips = Flips { horizontal: flip("hflip", eye.config.hflip), vertical: flip("vflip", eye.config.vflip) };
+    let photo = eye.photo(flips).await.map_err(|_| shutting_down())??;
+    let picture = &photo.shot.picture;
+    let fields = json!({
+        "camera": eye.name,
+        "path": photo.path.as_ref().map(|path| path.to_string_lossy()),
+        "backend": eye.config.backend,
+        "width": picture.width(),
+        "height": picture.height(),
+        "took_ms": photo.shot.took.as_millis() as u64,
+    });
+    let success = Success::new(format!("took a picture with the camera {}", eye.name), fields);
+    let applied = json!({"camera": eye.name, "vflip": flips.vertical, "hflip": flips.horizontal});
+    Ok(Success { pictures: vec![photo.attached(&eye.name)], ..success.applying(applied) })
+}
+
+async fn find_markers(robot: &Robot, arguments: &Arguments) -> Result<Success, Refusal> {
+    let eyes = robot.eyes();
+    let eye = chosen(robot, arguments, eyes.on_arm().next().or(eyes.all().find(|eye| eye.locates())))?;
+    let sighting = eye.markers().await.map_err(|_| shutting_down())??;
+    let (frame, origin) =
+        if sighting.carrier.is_arm() { ("arm", "the arm's base") } else { ("car", "the car's rear axle") };
+    let mut message = format!("the camera {} sees {}", eye.name, sighting.in_words());
+    if !sighting.markers.is_empty() {
+        message = format!("{message}; x is forward of {origin}, and y to its left");
+    }
+    let markers: Vec<Value> = sighting.markers.iter().map(marker_fields).collect();
+    let fields = json!({"camera": eye.name, "frame": frame, "markers": markers});
+    Ok(Success::new(message, fields).applying(json!({"camera": eye.name})))
+}
+
+fn marker_fields(marker: &SeenMarker) -> Value {
+    let [x, y, z] = marker.pose.translation.to_array().map(|metres| rounded(metres, 4));
+    let yaw = rounded(marker.yaw().to_degrees(), 1);
+    json!({"id": marker.id, "position_m": {"x": x, "y": y, "z": z}, "yaw_deg": yaw, "faces_up": marker.faces_up()})
+}
