@@ -56,6 +56,7 @@ fn split(text: &str) -> Result<(String, String), String> {
         Some(0) => {}
         // Other agents would not see the front matter, and would leave the skill out in silence.
         Some(_) => return Err("the front matter must begin on the first line; delete the blank lines above it".into()),
+        None if text.starts_with("---\r") => return Err("its lines end in CR alone; save it with LF or CRLF".into()),
         None => return Err("there is no front matter; begin with a line of ---, then name and description".into()),
     }
     let end = lines[1..].iter().position(is_fence).ok_or("the front matter has no closing line of ---")? + 1;
@@ -70,7 +71,8 @@ fn read_fields(front_matter: &str) -> Result<Value, String> {
         Err(error) => {
             let plain =
                 || error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned();
-            Err(format!("the front matter is not valid YAML: {}", unquoted_colon(front_matter).unwrap_or_else(plain)))
+            let cause = unquoted_colon(front_matter).or_else(|| no_break_space(front_matter)).unwrap_or_else(plain);
+            Err(format!("the front matter is not valid YAML: {cause}"))
         }
     }
 }
@@ -87,4 +89,10 @@ fn unquoted_colon(front_matter: &str) -> Option<String> {
             )
         })
     })
+}
+
+/// It comes with text pasted from a web page, and looks like any other.
+fn no_break_space(front_matter: &str) -> Option<String> {
+    let (_, number) = front_matter.lines().zip(2..).find(|(line, _)| line.contains('\u{a0}'))?;
+    Some(format!("line {number} has a no-break space; type a plain one in its place"))
 }

@@ -108,6 +108,8 @@ fn a_broken_skill_is_refused_with_its_cause_and_costs_only_itself() {
         (WAVE.replace(description, &long(160)), "160 characters, but must be under 160"),
         (WAVE.replace("Wave at", "Use when: greeting"), "line 3 has an unquoted `: `"),
         (WAVE.replace("Wave at", "[Wave at"), "not valid YAML"),
+        (WAVE.replace("description: ", "description:\u{a0}"), "line 3 has a no-break space"),
+        (WAVE.replace('\n', "\r"), "CR alone"),
         (WAVE.replacen("---\n", "", 1), "no front matter"),
         (WAVE.replace("\n---", ""), "no closing line"),
         (padded(LARGEST_SKILL + 1), "64 KiB"),
