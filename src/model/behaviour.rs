@@ -24,7 +24,13 @@ pub struct Stretch {
 }
 
 impl Behaviour {
-    /// The one switch that governs it. Its steps need no other.
+    /// The switches that govern it. Its steps need no other.
+    pub fn tools(&self) -> Vec<ToolName> {
+        // Leave to look is not leave to move.
+        let head = matches!(self, Self::SweepHead).then_some(ToolName::Head);
+        [self.tool()].into_iter().chain(head).collect()
+    }
+
     pub fn tool(&self) -> ToolName {
         match self {
             Self::DriveDistance(_) => ToolName::DriveDistance,

@@ -109,7 +109,7 @@ impl Motion {
         match self {
             Self::Arm(motion) => motion.tools().to_vec(),
             Self::Base(motion) => motion.tools().to_vec(),
-            Self::Behaviour(behaviour) => vec![behaviour.tool()],
+            Self::Behaviour(behaviour) => behaviour.tools(),
         }
     }
 

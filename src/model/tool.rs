@@ -65,7 +65,10 @@ impl ToolName {
 
     /// Another group without which it is off. To forbid driving is to forbid navigating.
     pub fn also_needs(self) -> Option<Group> {
-        (self.group() == Some(Group::Navigation)).then_some(Group::Base)
+        match self {
+            Self::GraspMarker => Some(Group::Vision),
+            _ => (self.group() == Some(Group::Navigation)).then_some(Group::Base),
+        }
     }
 
     /// Nothing may take away a way to end motion.

@@ -8,7 +8,7 @@ impl Robot {
     /// Runs a behaviour that holds no device, and so can move nothing: a dry run. It needs no GO.
     pub fn consult(&self, call: &Call, behaviour: Behaviour) -> Ticket<Outcome> {
         let (job, ticket) = Job::new(call.step(), behaviour);
-        match self.check_enabled(job.work.tool()) {
+        match self.with_gate(|gate| gate.check_enabled(&job.work.tools())) {
             Ok(()) => self.hub.behaviours.deliver(job),
             Err(refusal) => self.finish_behaviour(job, Err(refusal)),
         }
@@ -17,7 +17,7 @@ impl Robot {
 
     pub(super) fn submit_behaviour(&self, now: Time, mut job: Job<Behaviour>) {
         let admitted = self.hub.with_gate(now, |gate| {
-            gate.check_enabled(&[job.work.tool()])?;
+            gate.check_enabled(&job.work.tools())?;
             gate.admit(now, &job.call, &job.work.clone().into())
         });
         job.applied = admitted.is_ok().then_some(Applied::Behaviour);

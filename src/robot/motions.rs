@@ -45,9 +45,9 @@ impl Robot {
                 Ok(Rehearsal { applied: order.into(), plan: None })
             }
             // It looks before it plans, which takes time: see `consult`.
-            Motion::Behaviour(behaviour) => {
-                self.check_enabled(behaviour.tool()).map(|()| Rehearsal { applied: Applied::Behaviour, plan: None })
-            }
+            Motion::Behaviour(behaviour) => self
+                .check_switches(call, &behaviour.tools())
+                .map(|()| Rehearsal { applied: Applied::Behaviour, plan: None }),
         }
     }
 

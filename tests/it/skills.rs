@@ -63,6 +63,7 @@ fn the_grasp_examples_lift_the_block_and_put_it_down_elsewhere() {
     let block: Vec<_> = trace.iter().map(|line| line.blocks.values().next().unwrap()).collect();
     let lifted = block.iter().position(|at| at.z > block[0].z + 0.03).unwrap();
     assert_near(block[lifted..].iter().find(|at| at.z < block[0].z + 0.001).unwrap().y, 0.08, 0.02);
+    assert!(block.last().unwrap().z > block[0].z + 0.03, "the second grasp brings it home");
 }
 
 #[test]

@@ -26,6 +26,21 @@ fn a_disabled_group_takes_all_its_tools_and_no_others() {
 }
 
 #[test]
+fn a_robot_may_be_allowed_to_look_but_not_to_move_and_the_other_way_round() {
+    let mut rig = Rig::with(&["tools.disabled=arm,base"], "").granted();
+    assert!(rig.toolbox.listed().all(|tool| !tool.moves() || tool.name == ToolName::Perceive));
+    rig.ok("perceive", json!({}));
+    assert!(rig.refused("perceive", json!({"sweep_head": true}), "disabled").contains("head is switched off"));
+    rig.assert_nothing_moved();
+
+    let mut rig = Rig::with(&["tools.disabled=vision"], "").granted();
+    for name in ["snapshot", "SeeWhat", "perceive", "find_markers", "grasp_marker"] {
+        rig.refused(name, json!({}), "disabled");
+    }
+    rig.ok("drive", json!({"speed": 30}));
+}
+
+#[test]
 fn a_switch_holds_for_every_source_until_it_is_on_again() {
     let mut rig = Rig::ready();
     let changes = rig.toolbox.list_changes();

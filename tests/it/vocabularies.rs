@@ -17,7 +17,10 @@ fn a_vocabulary_lists_its_own_names_with_stop_and_get_status() {
         offered(&["tools.vocabulary=picarx"]),
         "get_status stop picarx.snapshot picarx.ultrasonic picarx.steer picarx.head picarx.drive picarx.stop"
     );
-    assert_eq!(offered(&["tools.vocabulary=yahboom"]), "get_status stop Move InitArmPose GraspArUcoTarget SeeWhat ControlSixArmJoint");
+    assert_eq!(
+        offered(&["tools.vocabulary=yahboom"]),
+        "get_status stop Move InitArmPose GraspArUcoTarget SeeWhat ControlSixArmJoint"
+    );
     assert!(!offered(&["tools.vocabulary=yahboom", "tools.disabled=drive_distance"]).contains("Move"));
     assert!(!offered(&["tools.vocabulary=yahboom", "arm.driver=none"]).contains("Arm"));
     assert!(
@@ -86,4 +89,12 @@ fn six_servo_angles_are_all_checked_before_any_moves() {
     rig.refused("ControlSixArmJoint", json!({"arm_joint_1": 100, "arm_joint_6": 181}), "out_of_range");
     rig.refused("ControlSixArmJoint", json!({"arm_joint_1": 100, "arm_joint_6": 0}), "disabled");
     rig.assert_nothing_moved();
+}
+
+#[test]
+fn grasp_aruco_target_lifts_the_block_with_that_id() {
+    let mut rig = Rig::ready();
+    assert!(rig.refused("GraspArUcoTarget", json!({"target_id": 1.5}), "wrong_type").starts_with("target_id is 1.5"));
+    assert_eq!(rig.ok("GraspArUcoTarget", json!({"target_id": 1}))["common_response"]["execution_result"], "success");
+    assert!(rig.truth().blocks[&1].z > 0.04);
 }

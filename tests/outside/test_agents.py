@@ -132,6 +132,7 @@ def test_the_official_client_works_through_the_proxy_whichever_starts_first(serv
                 server.start("--go")
                 assert not (await client.call_tool("drive", {"speed": 30, "seconds": 0.2})).is_error
                 assert (await client.call_tool("fly", {})).is_error
+                assert [block.type for block in (await client.call_tool("SeeWhat", {})).content] == ["text", "image"]
                 server.end()
                 assert server.truth()["car"]["x"] > 0.02
             assert (await client.call_tool("stop", {})).structured_content["stopped"]
