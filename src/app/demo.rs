@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, ensure};
 use serde_json::{Value, json};
 
-use super::{ServeOptions, Server};
+use super::{ServeOptions, Server, ros_arguments};
 use crate::client::Client;
 use crate::model::{Code, rounded};
 use crate::sim::{Simulator, Truth};
@@ -22,6 +22,7 @@ const BLOCK: u32 = 1;
 const PUT_DOWN_Y: f64 = 0.08;
 
 pub fn demo() -> anyhow::Result<()> {
+    ensure!(!ros_arguments::are_given(), "the demo takes no --ros-args, which could lead it to a real robot");
     let scratch = tempfile::tempdir().context("cannot make a state folder for the demo")?;
     let folder = StateFolder::locate(Some(scratch.path()))?;
     let server = Server::start(ServeOptions {

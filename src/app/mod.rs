@@ -11,6 +11,9 @@ mod log;
 mod moveit;
 mod proxy;
 mod replay;
+#[cfg_attr(not(feature = "ros"), path = "no_ros.rs")]
+mod ros;
+mod ros_arguments;
 mod serve;
 mod sim;
 mod stop;

@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::ros::{Ros, Spinning};
 use super::{Assembly, assemble};
 use crate::config::{ArmDriver, BaseDriver, Config, Override};
 use crate::mcp::{self, Access};
@@ -49,6 +50,7 @@ pub struct Server {
     pub simulator: Option<Simulator>,
     runtime: Runtime,
     _threads: Threads,
+    _node: Option<Spinning>,
     _ownership: Ownership,
 }
 
@@ -96,7 +98,7 @@ impl Server {
 
     fn start_on(runtime: Runtime, options: ServeOptions) -> anyhow::Result<Self> {
         let ServeOptions { listen, folder, .. } = &options;
-        let mut config = Config::load(&options.config, &options.overrides)?;
+        let (mut config, ros) = Ros::configure(&options)?;
         config.pictures.dir.get_or_insert_with(|| folder.pictures());
         ensure!(
             !options.go || config.is_simulated(),
@@ -143,10 +145,21 @@ impl Server {
             robot.go(&own_call(&robot, "--go"), None)?;
         }
 
-        let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, Some(folder.clone()));
+        let mut toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, Some(folder.clone()));
+        let dying = robot.clone();
+        let node = ros.start(&config, &mut toolbox, runtime.handle(), move |name| die(&dying, name))?;
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         runtime.spawn(axum::serve(listener, mcp::router(&toolbox, access)).into_future());
-        Ok(Self { url, ros: false, robot, simulator, runtime, _threads: threads, _ownership: ownership })
+        Ok(Self {
+            url,
+            ros: node.is_some(),
+            robot,
+            simulator,
+            runtime,
+            _threads: threads,
+            _node: node,
+            _ownership: ownership,
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use super::scene::Gap;
 use super::sweep::Sweep;
 use super::words::{degrees, sentence};
 use super::{Plan, Planner, Posture, Step, Trajectory};
-use crate::model::{ArmLimits, Code, JointLimit, Range, Refusal};
+use crate::model::{ArmLimits, Code, JointLimit, Range, Refusal, Tolerances};
 
 #[derive(Clone)]
 pub struct Draft<'a> {
@@ -34,7 +34,11 @@ impl<'a> Draft<'a> {
         }
         let end = Posture { opening: ArmLimits::OPENING.clamp(start.opening), ..*start };
         let sweep = Sweep::starting_at(&planner.scene, &end.joints, end.opening);
-        Ok(Self { planner, plan: Plan { start: *start, steps: Vec::new(), end }, sweep })
+        Ok(Self {
+            planner,
+            plan: Plan { start: *start, steps: Vec::new(), end, tolerances: Tolerances::default() },
+            sweep,
+        })
     }
 
     /// Where the steps so far leave the arm.

@@ -16,6 +16,7 @@ mod sweep;
 mod trajectory;
 mod words;
 
+pub use outside::{check_count, check_form};
 pub use plan::{Plan, Posture, Step};
 pub use planner::Planner;
 pub use trajectory::Trajectory;

@@ -46,7 +46,7 @@ impl Planner {
         waypoints: &[Waypoint],
         starts_moving: Option<Joints>,
     ) -> Result<Plan, Refusal> {
-        let (first, last) = check_form(&self.limits, waypoints)?;
+        let (first, last) = check_form(&self.limits.joint_names(), waypoints)?;
         let draft = Draft::new(self, start)?;
         let rest = start.joints.map(|_| 0.0);
         let velocity = starts_moving.unwrap_or(rest);
@@ -168,18 +168,20 @@ impl Draft<'_> {
     }
 }
 
-/// The first and last waypoints of a well-formed trajectory.
-fn check_form<'a>(limits: &ArmLimits, waypoints: &'a [Waypoint]) -> Result<(&'a Waypoint, &'a Waypoint), Refusal> {
-    let (Some(first), Some(last), ..=Waypoint::MOST) = (waypoints.first(), waypoints.last(), waypoints.len()) else {
-        return Err(malformed(&format!(
-            "it has {} points, outside the range 1 to {}",
-            waypoints.len(),
-            Waypoint::MOST
-        )));
-    };
+pub fn check_count(points: usize) -> Result<(), Refusal> {
+    if (1..=Waypoint::MOST).contains(&points) {
+        return Ok(());
+    }
+    Err(malformed(&format!("it has {points} points, outside the range 1 to {}", Waypoint::MOST)))
+}
+
+/// The first and last waypoints of a well-formed trajectory for the joints of these names.
+pub fn check_form<'a>(joints: &[String], waypoints: &'a [Waypoint]) -> Result<(&'a Waypoint, &'a Waypoint), Refusal> {
+    check_count(waypoints.len())?;
+    let (first, last) = (&waypoints[0], &waypoints[waypoints.len() - 1]);
     let mut before = f64::NEG_INFINITY;
     for (index, point) in waypoints.iter().enumerate() {
-        let (seconds, count) = (point.seconds, limits.joints.len());
+        let (seconds, count) = (point.seconds, joints.len());
         if !(TIMES.min..=TIMES.max).contains(&seconds) {
             return Err(malformed(&format!("point {index} is at {seconds} s, outside the {TIMES}")));
         }
@@ -193,10 +195,8 @@ fn check_form<'a>(limits: &ArmLimits, waypoints: &'a [Waypoint]) -> Result<(&'a 
         }
         before = seconds;
     }
-    match limits.joints.iter().zip(last.velocities.unwrap_or_default().iter()).find(|(_, speed)| speed.abs() > STILL) {
-        Some((joint, _)) => {
-            Err(malformed(&format!("{} still moves at the last point, and must end at rest", joint.name)))
-        }
+    match joints.iter().zip(last.velocities.unwrap_or_default().iter()).find(|(_, speed)| speed.abs() > STILL) {
+        Some((joint, _)) => Err(malformed(&format!("{joint} still moves at the last point, and must end at rest"))),
         None => Ok((first, last)),
     }
 }

@@ -1,7 +1,7 @@
 //! A checked sequence of steps for the arm.
 
 use super::Trajectory;
-use crate::model::{Applied, Joints};
+use crate::model::{Applied, ArmState, Joints, Tolerances};
 
 /// All that a plan depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +28,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Assumes that a closing gripper meets nothing.
     pub end: Posture,
+    /// They apply to the last step.
+    pub tolerances: Tolerances,
 }
 
 impl Step {
@@ -44,6 +46,15 @@ impl Step {
 }
 
 impl Plan {
+    /// A plan holds only for an arm that is still this near to where it was planned from.
+    const START_TOLERANCE: f64 = 2f64.to_radians();
+
+    /// Whether the plan still holds for this arm, which may have travelled on for `grace` seconds.
+    pub fn starts_at(&self, arm: &ArmState, grace: f64) -> bool {
+        let fastest = arm.velocities.distance(&arm.velocities.map(|_| 0.0));
+        self.start.joints.distance(&arm.joints) <= Self::START_TOLERANCE + fastest * grace
+    }
+
     pub fn applied(&self) -> Applied {
         Applied::Arm { joints: self.end.joints, opening: self.end.opening, seconds: self.seconds() }
     }

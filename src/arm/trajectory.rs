@@ -96,6 +96,15 @@ impl Trajectory {
         curve.derivative(1.0).at(part).map(|slope| slope * rate)
     }
 
+    pub fn waypoint(&self, seconds: f64) -> Waypoint {
+        Waypoint {
+            seconds,
+            positions: self.at(seconds),
+            velocities: Some(self.velocity_at(seconds)),
+            accelerations: None,
+        }
+    }
+
     pub fn end(&self) -> Joints {
         match &self.0 {
             Shape::Paced(curve, _) => curve.end(),

@@ -109,11 +109,13 @@ pub struct RosConfig {
     pub enabled: bool,
     /// Offer `go` and `reset` as ROS services. Any node on the network can then call them.
     pub operator_services: bool,
+    /// Take `TwistStamped` on `cmd_vel`, instead of `Twist`.
+    pub stamped_cmd_vel: bool,
 }
 
 impl Default for RosConfig {
     fn default() -> Self {
-        Self { enabled: true, operator_services: false }
+        Self { enabled: true, operator_services: false, stamped_cmd_vel: false }
     }
 }
 

@@ -8,12 +8,12 @@ use super::{Hub, IDLE_PERIOD, Job, Machine, PERIOD, Stillness};
 use crate::arm::{Plan, Planner};
 use crate::drivers::{ArmDevice, ArmReading, DeviceError};
 use crate::model::{ArmState, Code, Done, Epoch, Refusal, Time};
-use crate::safety::{Arrival, STALE_AFTER, Torque, servo_alarm};
+use crate::safety::{Arrival, STALE_AFTER, Torque, replaced, servo_alarm};
 
 /// Fingers that squeeze while further apart than this have something between them.
 const EMPTY_GRIP: f64 = 0.02;
-/// A plan holds only for an arm that is still this near to where it was planned from.
-const START_TOLERANCE: f64 = 2f64.to_radians();
+/// How far a running trajectory goes on while its successor is handed over, in seconds.
+const HANDOVER: f64 = 0.06;
 /// A servo now and then reports one wild temperature.
 const READINGS_FOR_AN_ALARM: u32 = 3;
 
@@ -93,6 +93,7 @@ impl ArmLoop {
             holding: reading.squeezing && reading.opening > EMPTY_GRIP,
             joints: reading.joints,
             velocities: reading.velocities,
+            wanted: self.job.as_ref().and_then(|job| job.work.wanted()),
             opening: reading.opening,
             torque: reading.torque,
             servos: reading.servos,
@@ -114,7 +115,7 @@ impl ArmLoop {
         let ready = self.hub.permits(now, &job.call).and_then(|()| {
             if self.owes_hold || self.owes_release {
                 Err(out_of_touch("the arm has not confirmed that it stands still"))
-            } else if self.job.is_none() && job.work.start.joints.distance(&state.joints) > START_TOLERANCE {
+            } else if !job.work.starts_at(state, if self.job.is_some() { HANDOVER } else { 0.0 }) {
                 Err(Refusal::new(Code::Busy, "Something else is moving the arm. Call again when it is at rest."))
             } else {
                 Ok(())
@@ -123,12 +124,8 @@ impl ArmLoop {
         match ready {
             Err(refusal) => self.hub.finish(now, job, Err(refusal)),
             Ok(()) => {
-                if let Some(replaced) = self.job.replace(job.map(ArmRun::new)) {
-                    self.hub.finish(
-                        now,
-                        replaced,
-                        Err(Refusal::new(Code::Cancelled, "A newer trajectory replaced this one.")),
-                    );
+                if let Some(forerunner) = self.job.replace(job.map(ArmRun::new)) {
+                    self.hub.finish(now, forerunner, Err(replaced()));
                 }
             }
         }
@@ -155,6 +152,7 @@ impl ArmLoop {
         match job.work.advance(now, self.device.as_mut(), self.planner.limits(), &state)? {
             Arrival::UnderWay => job.call.set_progress(job.work.progress()),
             Arrival::Blocked(reason) => self.fail(now, Code::Stuck, &reason, Torque::Keep),
+            Arrival::Astray(message) => self.obey(now, Some(Refusal::new(Code::Stuck, message))),
             Arrival::Arrived => {
                 if let Some(job) = self.job.take() {
                     self.hub.finish(now, job, Ok(Done::Arm(Box::new(state.clone()))));

@@ -3,8 +3,8 @@
 use super::PERIOD;
 use crate::arm::{Plan, Step};
 use crate::drivers::{ArmDevice, DeviceError};
-use crate::model::{ArmLimits, ArmState, Time};
-use crate::safety::{Arrival, GripWatch, JointWatch};
+use crate::model::{ArmLimits, ArmState, Time, Waypoint};
+use crate::safety::{Arrival, GripWatch, JointWatch, within_tolerances};
 
 pub struct ArmRun {
     plan: Plan,
@@ -31,6 +31,12 @@ impl ArmRun {
         (done + present) / self.plan.seconds().max(f64::EPSILON)
     }
 
+    /// Where the last write asked the joints to be.
+    pub fn wanted(&self) -> Option<Waypoint> {
+        let Step::Move(path) = self.plan.steps.get(self.step)? else { return None };
+        Some(path.waypoint(self.progress.seconds))
+    }
+
     /// Judges fresh feedback, and makes at most one write.
     pub fn advance(
         &mut self,
@@ -48,7 +54,14 @@ impl ArmRun {
         let arrival = match step {
             Step::Move(path) => {
                 let ended = written && progress.seconds >= path.seconds();
-                progress.joints.judge(now, limits, &path.at(progress.seconds), &state.joints, ended)
+                let wanted = path.waypoint(progress.seconds);
+                let verdict = progress.joints.judge(now, limits, &wanted.positions, &state.joints, ended);
+                if self.step + 1 < self.plan.steps.len() {
+                    verdict
+                } else {
+                    let overdue = ended.then(|| progress.seconds - path.seconds());
+                    within_tolerances(limits, &self.plan.tolerances, verdict, (&wanted, state), overdue)
+                }
             }
             Step::Open(_) | Step::Close if device.is_gripping(now) => Arrival::UnderWay,
             Step::Open(opening) if written => progress.grip.judge(now, *opening, state.opening),

@@ -164,6 +164,10 @@ impl ArmLimits {
     pub const AXES: [(&str, &str); 3] =
         [("x", "metres forward of the base"), ("y", "metres to the left of the base"), ("z", "metres above the base")];
 
+    pub fn joint_names(&self) -> Vec<String> {
+        self.joints.iter().map(|joint| joint.name.clone()).collect()
+    }
+
     pub fn index_of(&self, joint: &str) -> Option<usize> {
         self.joints.iter().position(|known| known.name == joint)
     }

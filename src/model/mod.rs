@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod call;
+mod course;
 mod event;
 mod group;
 mod joints;
@@ -16,11 +17,12 @@ mod tool;
 
 pub use behaviour::{Behaviour, Report, Stretch};
 pub use call::{CLI_USER_AGENT, Call, Caller, Epoch, Source};
+pub use course::{Course, Tolerance, Tolerances, Waypoint};
 pub use event::{Command, Event, Happening, Standing};
 pub use group::{Group, ToolOrGroup};
 pub use joints::Joints;
 pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Range, Region, SpeedScale};
-pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn, Waypoint};
+pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn};
 pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use picture::{Attachment, Sight};
 pub use state::{ArmState, BaseState, Echo, Pose2, SafetyState, ServoHealth, State, Stop};

@@ -1,9 +1,11 @@
 //! What a caller can ask the robot to do, exactly as asked: not yet checked or clamped.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Behaviour, Joints, Point, ToolName};
+use super::{Behaviour, Course, Point, ToolName};
 
 /// Each device runs one motion at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
@@ -44,28 +46,8 @@ pub enum ArmMotion {
     Close,
     Home,
     Park,
-}
-
-/// One point of a trajectory that someone else planned.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Waypoint {
-    /// From the trajectory's start.
-    pub seconds: f64,
-    pub positions: Joints,
-    pub velocities: Option<Joints>,
-    pub accelerations: Option<Joints>,
-}
-
-impl Waypoint {
-    /// The most that one trajectory may have.
-    pub const MOST: usize = 100_000;
-
-    /// The lists that are given, by name.
-    pub fn lists(&self) -> impl Iterator<Item = (&'static str, &Joints)> {
-        let velocities = self.velocities.iter().map(|list| ("velocities", list));
-        let accelerations = self.accelerations.iter().map(|list| ("accelerations", list));
-        [("positions", &self.positions)].into_iter().chain(velocities).chain(accelerations)
-    }
+    /// A valid one replaces one that is running.
+    Trajectory(Arc<Course>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,7 +110,7 @@ impl ArmMotion {
     pub fn tools(&self) -> &'static [ToolName] {
         match self {
             Self::Pose { .. } => &[ToolName::MoveToPose],
-            Self::Joints { .. } => &[ToolName::MoveJoints],
+            Self::Joints { .. } | Self::Trajectory(_) => &[ToolName::MoveJoints],
             Self::Open { .. } => &[ToolName::OpenGripper],
             Self::Close => &[ToolName::CloseGripper],
             Self::Home => &[ToolName::GoHome],
@@ -146,6 +128,12 @@ impl BaseMotion {
             Self::Head { .. } => &[ToolName::Head],
             Self::Stream { .. } | Self::Leg { .. } => &[ToolName::Drive, ToolName::Steer],
         }
+    }
+}
+
+impl From<Course> for Motion {
+    fn from(course: Course) -> Self {
+        Self::Arm(ArmMotion::Trajectory(Arc::new(course)))
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Joints, Point, Source, Time};
+use super::{Joints, Point, Source, Time, Waypoint};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
@@ -42,6 +42,8 @@ pub struct ArmState {
     pub measured_at: Time,
     pub joints: Joints,
     pub velocities: Joints,
+    /// Where the path that is being followed wants the joints.
+    pub wanted: Option<Waypoint>,
     /// `None` for an arm whose geometry is unknown.
     pub tip: Option<Point>,
     /// 0 is shut and 1 is fully open.

@@ -23,7 +23,9 @@ pub use sketch::Sketch;
 use crate::arm::Planner;
 use crate::control::{ArmLoop, BaseLoop, Events, Hub, Loop, Ranger};
 use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
-use crate::model::{Call, Caller, Clock, Code, Command, Echo, Happening, Limits, Refusal, Standing, State, ToolName};
+use crate::model::{
+    Call, Caller, Clock, Code, Command, Echo, Epoch, Happening, Limits, Refusal, Standing, State, ToolName,
+};
 use crate::safety::{Gate, Torque};
 use crate::store::LatchStore;
 use keeper::Keeper;
@@ -132,8 +134,11 @@ impl Robot {
 
     /// Names a request and fixes its epoch. A door does this the moment that a request arrives.
     pub fn call(&self, caller: Caller) -> Call {
-        let epoch = self.with_gate(|gate| gate.standstill().epoch);
-        Call::new(self.next_call.fetch_add(1, Ordering::Relaxed), caller, epoch)
+        Call::new(self.next_call.fetch_add(1, Ordering::Relaxed), caller, self.epoch())
+    }
+
+    pub fn epoch(&self) -> Epoch {
+        self.with_gate(|gate| gate.standstill().epoch)
     }
 
     pub fn state(&self) -> State {

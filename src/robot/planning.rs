@@ -10,7 +10,7 @@ use super::{Keeper, Sketch};
 use crate::arm::{Plan, Planner, Posture};
 use crate::control::{Bell, Hub, Job, PERIOD, out_of_touch};
 use crate::model::{ArmMotion, ArmState, Call, Code, Refusal, Time};
-use crate::safety::{plan_arm, servo_alarm};
+use crate::safety::{plan_moving_arm, servo_alarm};
 
 /// Long enough for an arm that was just halted or let go to come to rest.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -47,8 +47,9 @@ impl Planning {
                 format!("Nothing moved, because {alarm}. Tell the user; the arm needs a rest."),
             ));
         }
+        let moving = self.replaces(now, call).then_some(state.velocities);
         let start = posture(&state);
-        let plan = plan_arm(&self.planner, &start, motion, call.deadline.map(|deadline| deadline - now));
+        let plan = plan_moving_arm(&self.planner, &start, moving, motion, call.deadline.map(|deadline| deadline - now));
         self.draw(&start, motion, plan.as_ref());
         plan
     }
@@ -71,11 +72,19 @@ impl Planning {
         let permitted = self.hub.permits(now, &job.call);
         let settling =
             self.hub.arm.state.lock().as_ref().is_some_and(|state| !state.is_at_rest() && state.fault.is_none());
-        if permitted.is_ok() && settling && now - since < PATIENCE {
+        if permitted.is_ok() && settling && !self.replaces(now, &job.call) && now - since < PATIENCE {
             self.waiting.lock().push_front((since, job));
             return now + PERIOD;
         }
         match permitted.and_then(|()| self.plan(now, &job.call, &job.work)) {
+            // The arm went on while a long trajectory was checked. It halts, and the check is made again.
+            Ok(plan) if self.replaces(now, &job.call) && !self.still_holds(&plan) => {
+                self.hub.with_gate(now, |gate| gate.make_way_for(&job.call));
+                self.hub.arm.bell.ring();
+                let now = self.hub.clock.now();
+                self.waiting.lock().push_front((now, job));
+                return now + 2 * PERIOD;
+            }
             Ok(plan) => {
                 job.applied = Some(plan.applied());
                 self.hub.arm.deliver(job.map(|_| plan));
@@ -83,6 +92,14 @@ impl Planning {
             Err(refusal) => self.hub.finish(now, job, Err(refusal)),
         }
         now
+    }
+
+    fn replaces(&self, now: Time, call: &Call) -> bool {
+        self.hub.with_gate(now, |gate| gate.has_forerunner(call))
+    }
+
+    fn still_holds(&self, plan: &Plan) -> bool {
+        self.hub.arm.state.lock().as_ref().is_some_and(|state| plan.starts_at(state, 0.0))
     }
 }
 

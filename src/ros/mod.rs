@@ -1,14 +1,64 @@
 //! The ROS 2 door.
+//!
+//! To add something to the node, make its topics, services or clients on [`Node::ros`], and hand what
+//! must be polled to [`Node::add`] as a [`Part`]. `app::ros` does so for each part before the node spins.
 
 pub mod action;
+mod actions;
 pub mod context;
+mod dispatch;
+mod door;
+mod goal_server;
+mod node;
+pub mod parameters;
+mod services;
+mod streams;
 pub mod wakeup;
 
 use futures::{FutureExt, Stream, StreamExt};
+use r2r::{ServiceRequest, WrappedServiceTypeSupport};
+
+use crate::drivers::ros::{Names, Speaker};
+pub use door::Door;
+pub use node::{Node, Part, Spin, Spinning};
 
 /// The next item that a spin has left in one of r2r's streams, without waiting.
 ///
 /// Take all of them after every spin: a stream holds about ten, and then drops the newest.
 pub fn take_next<S: Stream + Unpin>(stream: &mut S) -> Option<S::Item> {
     stream.next().now_or_never().flatten()
+}
+
+/// Tells the full names of a node's topics and actions.
+pub fn names_of(node: &r2r::Node) -> r2r::Result<Names> {
+    let arguments: Vec<String> = std::env::args_os().map(|each| each.to_string_lossy().into_owned()).collect();
+    Ok(Names::new(&node.namespace()?, &node.name()?, &arguments))
+}
+
+/// Who publishes on the topic of this full name.
+pub fn publishers_on(node: &r2r::Node, topic: &str) -> Vec<Speaker> {
+    // r2r asserts on the QoS that a stranger announces.
+    let ask = std::panic::AssertUnwindSafe(|| node.get_publishers_info_by_topic(topic, false));
+    let publishers = std::panic::catch_unwind(ask).ok().and_then(Result::ok).unwrap_or_default();
+    let speakers = publishers.into_iter().map(|each| Speaker {
+        node: format!("{}/{}", each.node_namespace.trim_end_matches('/'), each.node_name),
+        kind: each.topic_type,
+    });
+    speakers.collect()
+}
+
+/// Text that r2r can send: it panics on a NUL.
+pub fn sendable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
+fn seconds_of(stamp: &r2r::builtin_interfaces::msg::Time) -> f64 {
+    f64::from(stamp.sec) + f64::from(stamp.nanosec) / 1e9
+}
+
+/// A client that has gone away is no reason to disturb the others.
+fn respond<S: WrappedServiceTypeSupport + 'static>(request: ServiceRequest<S>, response: S::Response) {
+    if let Err(error) = request.respond(response) {
+        tracing::warn!("a service's answer was not sent: {error}");
+    }
 }

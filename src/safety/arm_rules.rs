@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::course_rules::{check_course, in_arm_order};
 use super::{all_pass, check_range};
 use crate::arm::{Plan, Planner, Posture};
 use crate::model::{ArmLimits, ArmMotion, Code, JointLimit, Joints, Point, Range, Refusal, rounded, shortened};
@@ -32,6 +33,7 @@ pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(),
             all_pass(angles.chain([check_speed(speed)]))
         }
         ArmMotion::Open { opening } => check_range("opening", *opening, ArmLimits::OPENING, "0 is shut, 1 fully open"),
+        ArmMotion::Trajectory(course) => check_course(limits, course),
         ArmMotion::Close | ArmMotion::Home | ArmMotion::Park => Ok(()),
     }
 }
@@ -40,6 +42,17 @@ pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(),
 pub fn plan_arm(
     planner: &Planner,
     start: &Posture,
+    motion: &ArmMotion,
+    time: Option<Duration>,
+) -> Result<Plan, Refusal> {
+    plan_moving_arm(planner, start, None, motion, time)
+}
+
+/// `moving` is the arm's velocity, when this is to replace a running trajectory.
+pub fn plan_moving_arm(
+    planner: &Planner,
+    start: &Posture,
+    moving: Option<Joints>,
     motion: &ArmMotion,
     time: Option<Duration>,
 ) -> Result<Plan, Refusal> {
@@ -58,6 +71,11 @@ pub fn plan_arm(
         ArmMotion::Close => planner.close(start),
         ArmMotion::Home => planner.home(start),
         ArmMotion::Park => planner.park(start),
+        ArmMotion::Trajectory(course) => {
+            let points = in_arm_order(limits, course);
+            check_low_target(limits, start, points.last().and_then(|last| planner.tip(&last.positions)))?;
+            planner.through(start, &points, moving).map(|plan| Plan { tolerances: course.tolerances.clone(), ..plan })
+        }
     }?;
     match time.map(|time| time.as_secs_f64()) {
         Some(allowed) if plan.seconds() > allowed => {
@@ -76,11 +94,15 @@ fn check_angle(name: &str, radians: f64, range: Range, meaning: &str) -> Result<
     check_range(name, radians.to_degrees(), range.to_degrees(), meaning)
 }
 
-fn check_joint_names<'a>(limits: &ArmLimits, names: impl Iterator<Item = &'a String>) -> Result<(), Refusal> {
-    let refuse = |code, problem: &str| {
-        let known: Vec<&str> = limits.joints.iter().map(|joint| joint.name.as_str()).collect();
-        Err(Refusal::new(code, format!("{problem} The joints are {}.", known.join(", "))))
-    };
+pub(super) fn refuse_joints(limits: &ArmLimits, code: Code, problem: &str) -> Result<(), Refusal> {
+    Err(Refusal::new(code, format!("{problem} The joints are {}.", limits.joint_names().join(", "))))
+}
+
+pub(super) fn check_joint_names<'a>(
+    limits: &ArmLimits,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<(), Refusal> {
+    let refuse = |code, problem: &str| refuse_joints(limits, code, problem);
     let mut named = Vec::new();
     for name in names {
         match limits.index_of(name) {

@@ -10,6 +10,8 @@ pub enum Arrival {
     Arrived,
     /// Says what is blocked and where, as a clause.
     Blocked(String),
+    /// It is free, but has missed a tolerance of its sender's. Says which, in sentences.
+    Astray(String),
 }
 
 /// Where a joint last made headway, and where it was meant to be then.
@@ -78,7 +80,7 @@ pub struct GripWatch {
 
 impl GripWatch {
     const ON_TARGET: f64 = 0.003;
-    const NEAR_ENOUGH: f64 = 0.03;
+    pub const NEAR_ENOUGH: f64 = 0.03;
     const STALLED_AFTER: Duration = Duration::from_millis(300);
 
     pub fn judge(&mut self, now: Time, wanted: f64, measured: f64) -> Arrival {

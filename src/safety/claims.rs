@@ -1,6 +1,6 @@
 //! One motion per device.
 
-use crate::model::{BaseMotion, Call, Caller, Code, Device, Motion, Refusal, ToolName};
+use crate::model::{ArmMotion, BaseMotion, Call, Caller, Code, Device, Motion, Refusal, ToolName};
 
 /// Motions that may take a device over from one another.
 #[derive(Clone, PartialEq)]
@@ -8,6 +8,7 @@ enum Series {
     Stream(Caller),
     /// The behaviour with this call id, and its steps.
     Behaviour(u64),
+    Trajectory,
 }
 
 struct Claim {
@@ -16,6 +17,8 @@ struct Claim {
     device: Device,
     tools: Vec<ToolName>,
     series: Option<Series>,
+    /// It must end, to make way for its successor.
+    ousted: bool,
 }
 
 /// A successor holds a claim beside the motion that it replaces, so that the old one runs on if
@@ -55,9 +58,25 @@ impl Claims {
             device,
             tools: motion.tools(),
             series: series.clone(),
+            ousted: false,
         };
         self.0.extend(motion.devices().iter().map(claim));
         Ok(())
+    }
+
+    /// Whether this call's trajectory comes after one that has not ended.
+    pub fn has_forerunner(&self, call: &Call) -> bool {
+        let trajectories = self.0.iter().filter(|claim| claim.series == Some(Series::Trajectory));
+        trajectories.skip(1).any(|claim| claim.call == call.id)
+    }
+
+    pub fn oust_forerunners(&mut self, call: &Call) {
+        let earlier = self.0.iter_mut().take_while(|claim| claim.call != call.id);
+        earlier.for_each(|claim| claim.ousted |= claim.series == Some(Series::Trajectory));
+    }
+
+    pub fn is_ousted(&self, call: &Call) -> bool {
+        self.0.iter().any(|claim| claim.call == call.id && claim.ousted)
     }
 
     pub fn release(&mut self, call: &Call) {
@@ -84,11 +103,16 @@ impl Claims {
     }
 }
 
+pub fn replaced() -> Refusal {
+    Refusal::new(Code::Cancelled, "A newer trajectory replaced this one.")
+}
+
 fn series_of(call: &Call, motion: &Motion) -> Option<Series> {
     match motion {
         _ if call.is_step() => Some(Series::Behaviour(call.id)),
         Motion::Behaviour(_) => Some(Series::Behaviour(call.id)),
         Motion::Base(BaseMotion::Stream { .. }) => Some(Series::Stream(call.caller.clone())),
+        Motion::Arm(ArmMotion::Trajectory(_)) => Some(Series::Trajectory),
         _ => None,
     }
 }

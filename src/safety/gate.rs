@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::claims::Claims;
+use super::claims::{Claims, replaced};
 use super::streams::Streams;
 use super::{Switches, Way};
 use crate::model::{BaseMotion, Call, Code, Epoch, Limits, Motion, Refusal, SafetyState, Source, Stop, Time, ToolName};
@@ -204,11 +204,22 @@ impl Gate {
             (Code::Cancelled, "The caller cancelled this motion.".into())
         } else if call.deadline.is_some_and(|deadline| now >= deadline) {
             (Code::Cancelled, "The time for one call ran out, so the robot halted. Call again to go on.".into())
+        } else if self.claims.is_ousted(call) {
+            return Err(replaced());
         } else {
             // A switch also ends what is under way.
             return self.switches.check(self.claims.tools_of(call));
         };
         Err(Refusal::new(code, message))
+    }
+
+    pub fn has_forerunner(&self, call: &Call) -> bool {
+        self.claims.has_forerunner(call)
+    }
+
+    /// Ends the trajectories that this call's is to replace, so that it can start from rest.
+    pub fn make_way_for(&mut self, call: &Call) {
+        self.claims.oust_forerunners(call);
     }
 
     pub fn release(&mut self, call: &Call) {

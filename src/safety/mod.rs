@@ -4,14 +4,17 @@ mod arm_rules;
 mod arm_watch;
 mod base_rules;
 mod claims;
+mod course_rules;
 mod gate;
 mod streams;
 mod switches;
 mod way;
 
-pub use arm_rules::{check_arm_arguments, plan_arm, with_others_held};
+pub use arm_rules::{check_arm_arguments, plan_arm, plan_moving_arm, with_others_held};
 pub use arm_watch::{Arrival, GripWatch, JointWatch, servo_alarm};
 pub use base_rules::{BaseOrder, clamp_base};
+pub use claims::replaced;
+pub use course_rules::within_tolerances;
 pub use gate::{Gate, Standstill, Torque};
 pub use switches::Switches;
 pub use way::Way;

@@ -2,20 +2,36 @@
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use serde_json::Value;
 
-use crate::model::{Call, Motion, Outcome};
+use super::{Arguments, Tool};
+use crate::model::{Call, Motion, Outcome, ToolName};
 use crate::robot::{Robot, shutting_down};
+
+/// A motion, and the tool call that it was made from.
+#[derive(Clone)]
+pub struct Request {
+    pub tool: ToolName,
+    pub arguments: Value,
+    pub motion: Motion,
+}
+
+impl Request {
+    pub(super) fn new(tool: &Tool, arguments: &Arguments, motion: Motion) -> Self {
+        Self { tool: tool.name, arguments: arguments.all().clone().into(), motion }
+    }
+}
 
 pub trait Dispatch: Send + Sync {
     /// Gets the motion to [`Robot::submit`] under this very call, and so in its epoch.
-    fn dispatch(&self, call: Call, motion: Motion) -> BoxFuture<'static, Outcome>;
+    fn dispatch(&self, call: Call, request: Request) -> BoxFuture<'static, Outcome>;
 }
 
 /// Within the process, with no ROS between.
 pub struct Direct(pub Robot);
 
 impl Dispatch for Direct {
-    fn dispatch(&self, call: Call, motion: Motion) -> BoxFuture<'static, Outcome> {
-        self.0.submit(call, motion).map(|outcome| outcome.unwrap_or_else(|_| shutting_down().into())).boxed()
+    fn dispatch(&self, call: Call, request: Request) -> BoxFuture<'static, Outcome> {
+        self.0.submit(call, request.motion).map(|outcome| outcome.unwrap_or_else(|_| shutting_down().into())).boxed()
     }
 }

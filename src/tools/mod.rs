@@ -18,7 +18,7 @@ mod vision;
 mod vocabulary;
 
 pub use answer::{Answer, Success};
-pub use dispatch::{Direct, Dispatch};
+pub use dispatch::{Direct, Dispatch, Request};
 pub use menu::{Entry, Menu};
 pub use parameter::{Arguments, Kind, Parameter};
 pub use switches::ToolSwitch;

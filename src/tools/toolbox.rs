@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
 use super::tool::DRY_RUN;
-use super::{Action, Answer, Arguments, Dispatch, Menu, Success, Tool, arm};
+use super::{Action, Answer, Arguments, Dispatch, Menu, Request, Success, Tool, arm};
 use crate::config::Config;
 use crate::model::{Applied, Call, Caller, Code, Done, Happening, Motion, Outcome, Refusal, shortened};
 use crate::robot::{Robot, Stilled, Ticket, shutting_down};
@@ -46,6 +46,11 @@ impl Toolbox {
         };
         toolbox.relist();
         toolbox
+    }
+
+    /// Clones that were made earlier keep their way.
+    pub fn dispatch_by(&mut self, dispatch: Arc<dyn Dispatch>) {
+        self.dispatch = dispatch;
     }
 
     pub fn robot(&self) -> &Robot {
@@ -142,16 +147,18 @@ impl Toolbox {
                 let message = format!("dry run, nothing moved: {}", success.message);
                 Ok(ok(Success { message, ..success }).with(json!({DRY_RUN: true})))
             }
-            Action::Move { motion, describe } => match self.dispatch.dispatch(call.clone(), motion(&arguments)).await {
-                Outcome { applied: Some(applied), result: Ok(done) } => {
-                    Ok(ok(describe(&arguments, &applied, Some(&done))))
+            Action::Move { motion, describe } => {
+                match self.dispatch.dispatch(call.clone(), Request::new(tool, &arguments, motion(&arguments))).await {
+                    Outcome { applied: Some(applied), result: Ok(done) } => {
+                        Ok(ok(describe(&arguments, &applied, Some(&done))))
+                    }
+                    Outcome { applied: Some(applied), result: Err(refusal) } => {
+                        let applied = describe(&arguments, &applied, None).applied;
+                        Ok(self.refuse(name, &refusal).with(json!({"requested": requested, "applied": applied})))
+                    }
+                    Outcome { applied: None, result } => Err(result.err().unwrap_or_else(shutting_down)),
                 }
-                Outcome { applied: Some(applied), result: Err(refusal) } => {
-                    let applied = describe(&arguments, &applied, None).applied;
-                    Ok(self.refuse(name, &refusal).with(json!({"requested": requested, "applied": applied})))
-                }
-                Outcome { applied: None, result } => Err(result.err().unwrap_or_else(shutting_down)),
-            },
+            }
         }
     }
 

@@ -24,5 +24,6 @@ mod ros_robots;
 mod sim_fit;
 mod skills;
 mod switches;
+mod trajectories;
 mod views;
 mod vocabularies;

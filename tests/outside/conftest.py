@@ -1,9 +1,13 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 from harness import Server
 from stand_in import StandIn
+
+if TYPE_CHECKING:
+    from ros_peer import Peer
 
 
 @pytest.fixture
@@ -39,3 +43,24 @@ def stand_in(server: Server) -> Iterator[Callable[..., StandIn]]:
     yield make
     for each in made:
         each.end()
+
+
+@pytest.fixture
+def peers() -> Iterator[Callable[[Server], "Peer"]]:
+    """Makes rclpy nodes, each in a server's namespace."""
+    from ros_peer import Peer  # Only a build with ROS has rclpy.
+
+    made: list[Peer] = []
+
+    def make(server: Server) -> Peer:
+        made.append(Peer(server))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()
+
+
+@pytest.fixture
+def peer(peers: Callable[[Server], "Peer"], server: Server) -> "Peer":
+    return peers(server)

@@ -26,9 +26,11 @@ impl Names {
         self.resolve(name, "rostopic://")
     }
 
-    /// An action is where its goals go.
+    /// An action is where its goals go. It is remapped by its own name first, and then by theirs.
     pub fn action(&self, name: &str) -> String {
-        self.resolve(&format!("{name}{SEND_GOAL}"), "rosservice://").trim_end_matches(SEND_GOAL).to_owned()
+        self.resolve(&format!("{}{SEND_GOAL}", self.topic(name)), "rosservice://")
+            .trim_end_matches(SEND_GOAL)
+            .to_owned()
     }
 
     /// The first rule that fits counts, and only once.

@@ -9,7 +9,7 @@ use r2r::action_msgs::srv::CancelGoal;
 use r2r::{Node, WrappedServiceTypeSupport};
 
 use super::reply::{CallError, Reply, Unanswered};
-use super::{Action, CancelCode, Ending, GoalId, SERVICE_QOS, endpoint};
+use super::{Action, CancelCode, Ending, GoalId, SERVICE_QOS, endpoints};
 
 /// How a goal ended, and its result.
 pub type Finished<A> = (Ending, <A as r2r::WrappedActionTypeSupport>::Result);
@@ -25,10 +25,11 @@ pub struct ActionClient<A: Action> {
 
 impl<A: Action> ActionClient<A> {
     pub fn new(node: &mut Node, name: &str, spin_thread: Waker) -> r2r::Result<Self> {
+        let endpoint = endpoints(node, name)?;
         Ok(Self {
-            goals: Service::new(node, &endpoint(name, "send_goal"))?,
-            cancels: Service::new(node, &endpoint(name, "cancel_goal"))?,
-            results: Service::new(node, &endpoint(name, "get_result"))?,
+            goals: Service::new(node, &endpoint("send_goal"))?,
+            cancels: Service::new(node, &endpoint("cancel_goal"))?,
+            results: Service::new(node, &endpoint("get_result"))?,
             readiness: Mutex::default(),
             spin_thread,
         })

@@ -18,7 +18,8 @@ pub use server::{ActionServer, Event, GoalRequest};
 /// Any of r2r's action types, such as `r2r::reins::action::Drive::Action`.
 pub trait Action:
     WrappedActionTypeSupport<
-        Result: Send,
+        Result: Send + Sync,
+        Goal: Send,
         SendGoal: WrappedServiceTypeSupport<Response: Send>,
         GetResult: WrappedServiceTypeSupport<Response: Send>,
     > + 'static
@@ -27,7 +28,8 @@ pub trait Action:
 
 impl<A> Action for A where
     A: WrappedActionTypeSupport<
-            Result: Send,
+            Result: Send + Sync,
+            Goal: Send,
             SendGoal: WrappedServiceTypeSupport<Response: Send>,
             GetResult: WrappedServiceTypeSupport<Response: Send>,
         > + 'static
@@ -57,8 +59,10 @@ impl From<GoalId> for UUID {
 }
 
 /// Deeper than the usual 10, so that a burst of requests is answered and not overwritten.
-const SERVICE_QOS: QosProfile = QosProfile::services_default().keep_last(32);
+pub(super) const SERVICE_QOS: QosProfile = QosProfile::services_default().keep_last(32);
 
-fn endpoint(action: &str, part: &str) -> String {
-    format!("{action}/_action/{part}")
+/// Names the parts of an action. rcl remaps only those, so a remap of the action's own name is applied here.
+fn endpoints(node: &r2r::Node, action: &str) -> r2r::Result<impl Fn(&str) -> String + use<>> {
+    let action = super::names_of(node)?.topic(action);
+    Ok(move |part: &str| format!("{action}/_action/{part}"))
 }

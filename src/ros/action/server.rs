@@ -11,7 +11,7 @@ use r2r::builtin_interfaces::msg::Time as Stamp;
 use r2r::{Node, Publisher, QosProfile, ServiceRequest};
 
 use super::goals::{Ending, Goals, Info, Lookup, Refusal, UNKNOWN};
-use super::{Action, GoalId, SERVICE_QOS, endpoint};
+use super::{Action, GoalId, SERVICE_QOS, endpoints};
 use crate::model::Time;
 use crate::ros::take_next;
 
@@ -56,13 +56,14 @@ pub struct ActionServer<A: Action> {
 
 impl<A: Action> ActionServer<A> {
     pub fn new(node: &mut Node, name: &str) -> r2r::Result<Self> {
+        let endpoint = endpoints(node, name)?;
         let latched = QosProfile::default().keep_last(1).transient_local();
         Ok(Self {
-            goal_requests: node.create_service(&endpoint(name, "send_goal"), SERVICE_QOS)?.boxed(),
-            cancel_requests: node.create_service(&endpoint(name, "cancel_goal"), SERVICE_QOS)?.boxed(),
-            result_requests: node.create_service(&endpoint(name, "get_result"), SERVICE_QOS)?.boxed(),
-            feedback: node.create_publisher(&endpoint(name, "feedback"), QosProfile::default())?,
-            status: node.create_publisher(&endpoint(name, "status"), latched)?,
+            goal_requests: node.create_service(&endpoint("send_goal"), SERVICE_QOS)?.boxed(),
+            cancel_requests: node.create_service(&endpoint("cancel_goal"), SERVICE_QOS)?.boxed(),
+            result_requests: node.create_service(&endpoint("get_result"), SERVICE_QOS)?.boxed(),
+            feedback: node.create_publisher(&endpoint("feedback"), QosProfile::default())?,
+            status: node.create_publisher(&endpoint("status"), latched)?,
             ros_clock: node.get_ros_clock(),
             goals: Goals::new(),
             canceled: VecDeque::new(),

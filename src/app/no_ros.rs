@@ -1,0 +1,32 @@
+//! What `ros.rs` is in a build without ROS.
+
+use tokio::runtime::Handle;
+
+use super::{ServeOptions, ros_arguments};
+use crate::config::Config;
+use crate::tools::Toolbox;
+
+pub struct Ros;
+
+pub enum Spinning {}
+
+impl Ros {
+    pub fn configure(options: &ServeOptions) -> anyhow::Result<(Config, Self)> {
+        // To pass over them could leave a limit wider than its owner believes.
+        anyhow::ensure!(
+            !ros_arguments::hold_parameters(),
+            "this build has no ROS, so it cannot read -p or --params-file; use --set or --config"
+        );
+        Ok((Config::load(&options.config, &options.overrides)?, Self))
+    }
+
+    pub fn start(
+        self,
+        _: &Config,
+        _: &mut Toolbox,
+        _: &Handle,
+        _: impl FnOnce(&str),
+    ) -> anyhow::Result<Option<Spinning>> {
+        Ok(None)
+    }
+}

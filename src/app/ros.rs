@@ -1,0 +1,45 @@
+//! The ROS node's share of `reins serve`. `no_ros.rs` takes its place in a build without ROS.
+
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+
+use super::{ServeOptions, ros_arguments};
+use crate::config::Config;
+pub use crate::ros::Spinning;
+use crate::ros::{Door, Node, parameters};
+use crate::tools::Toolbox;
+
+/// The node before it spins, unless the config turns ROS off. It is there before the robot is
+/// assembled, so a driver can make its topics and clients on it.
+pub struct Ros(Option<Node>);
+
+impl Ros {
+    /// Reads the config, whose keys the node's parameters override.
+    pub fn configure(options: &ServeOptions) -> anyhow::Result<(Config, Self)> {
+        let create = || Node::new(&options.namespace);
+        let early = ros_arguments::hold_parameters().then(create).transpose()?;
+        let overrides = [options.overrides.clone(), early.iter().flat_map(parameters::overrides).collect()].concat();
+        early.iter().try_for_each(parameters::check_files)?;
+        let config = Config::load(&options.config, &overrides)?;
+        let node = config.ros.enabled.then(|| early.map_or_else(create, Ok)).transpose()?;
+        Ok((config, Self(node)))
+    }
+
+    /// Opens the door and spins. From then on, the motions of `toolbox` travel as goals.
+    pub fn start(
+        self,
+        config: &Config,
+        toolbox: &mut Toolbox,
+        runtime: &Handle,
+        on_panic: impl FnOnce(&str) + Send + 'static,
+    ) -> anyhow::Result<Option<Spinning>> {
+        let Some(mut node) = self.0 else { return Ok(None) };
+        parameters::serve(&mut node, config)?;
+        let dispatch = Door::open(&mut node, config, toolbox, runtime)?;
+        let spinning = node.spin(toolbox.robot().clone(), on_panic)?;
+        dispatch.wait_until_ready();
+        toolbox.dispatch_by(Arc::new(dispatch));
+        Ok(Some(spinning))
+    }
+}

@@ -1,0 +1,83 @@
+//! `drive`, `steer` and `head`.
+
+use r2r::reins::action::{Drive, Head, Steer};
+
+use super::outcome_message;
+use crate::model::{Applied, BaseMotion, Call, Done, Motion, Outcome};
+use crate::ros::Door;
+use crate::ros::goal_server::{Served, Work, submit};
+use crate::tools::Request;
+
+impl Served for Drive::Action {
+    const NAME: &'static str = "drive";
+
+    fn begin(door: &Door, call: Call, goal: Drive::Goal) -> Work<Self> {
+        submit::<Self>(door, call, Ok(BaseMotion::Drive { speed: goal.speed, seconds: goal.duration }.into()))
+    }
+
+    fn result(_: &Door, _: &str, outcome: &Outcome) -> Drive::Result {
+        let (applied_speed, applied_duration) = match outcome.applied {
+            Some(Applied::Drive { speed, seconds, .. }) => (speed, seconds),
+            _ => (0.0, 0.0),
+        };
+        Drive::Result { outcome: outcome_message(outcome), applied_speed, applied_duration }
+    }
+
+    fn feedback(_: &Door, call: &Call) -> Drive::Feedback {
+        Drive::Feedback { progress: call.progress() }
+    }
+
+    fn goal_for(Request { motion, .. }: &Request) -> Option<Drive::Goal> {
+        let &Motion::Base(BaseMotion::Drive { speed, seconds }) = motion else { return None };
+        Some(Drive::Goal { speed, duration: seconds })
+    }
+}
+
+impl Served for Steer::Action {
+    const NAME: &'static str = "steer";
+
+    fn begin(door: &Door, call: Call, goal: Steer::Goal) -> Work<Self> {
+        submit::<Self>(door, call, Ok(BaseMotion::Steer { angle: goal.angle }.into()))
+    }
+
+    fn result(_: &Door, _: &str, outcome: &Outcome) -> Steer::Result {
+        let applied_angle = if let Some(Applied::Steer { angle }) = outcome.applied { angle } else { 0.0 };
+        Steer::Result { outcome: outcome_message(outcome), applied_angle }
+    }
+
+    fn feedback(_: &Door, call: &Call) -> Steer::Feedback {
+        Steer::Feedback { progress: call.progress() }
+    }
+
+    fn goal_for(Request { motion, .. }: &Request) -> Option<Steer::Goal> {
+        let &Motion::Base(BaseMotion::Steer { angle }) = motion else { return None };
+        Some(Steer::Goal { angle })
+    }
+}
+
+impl Served for Head::Action {
+    const NAME: &'static str = "head";
+
+    fn begin(door: &Door, call: Call, goal: Head::Goal) -> Work<Self> {
+        let (pan, tilt) = ((!goal.keep_pan).then_some(goal.pan), (!goal.keep_tilt).then_some(goal.tilt));
+        submit::<Self>(door, call, Ok(BaseMotion::Head { pan, tilt }.into()))
+    }
+
+    fn result(door: &Door, _: &str, outcome: &Outcome) -> Head::Result {
+        let state = match &outcome.result {
+            Ok(Done::Base(state)) => (**state).clone(),
+            _ => door.robot().state().base.unwrap_or_default(),
+        };
+        Head::Result { outcome: outcome_message(outcome), applied_pan: state.pan, applied_tilt: state.tilt }
+    }
+
+    fn feedback(_: &Door, call: &Call) -> Head::Feedback {
+        Head::Feedback { progress: call.progress() }
+    }
+
+    fn goal_for(Request { motion, .. }: &Request) -> Option<Head::Goal> {
+        let &Motion::Base(BaseMotion::Head { pan, tilt }) = motion else { return None };
+        let (keep_pan, keep_tilt) = (pan.is_none(), tilt.is_none());
+        Some(Head::Goal { pan: pan.unwrap_or(0.0), tilt: tilt.unwrap_or(0.0), keep_pan, keep_tilt })
+    }
+}

@@ -1,0 +1,73 @@
+//! `run`: any motion tool, by its name and with its own arguments.
+
+use futures::FutureExt;
+use r2r::reins::action::Run;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::model::{Call, Code, Done, Outcome, Refusal};
+use crate::robot::shutting_down;
+use crate::ros::goal_server::{Served, Work, submit};
+use crate::ros::{Door, sendable};
+use crate::tools::{Answer, Request};
+
+/// As for a request over HTTP.
+const MOST_BYTES: usize = 1 << 20;
+
+impl Served for Run::Action {
+    const NAME: &'static str = "run";
+
+    fn begin(door: &Door, call: Call, goal: Run::Goal) -> Work<Self> {
+        if let Err(refusal) = check(door, &goal) {
+            return submit::<Self>(door, call, Err(refusal));
+        }
+        let Run::Goal { tool, arguments } = goal;
+        let arguments = match arguments.trim() {
+            "" => Value::Null,
+            text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+        };
+        let (toolbox, date) = (door.toolbox.clone(), door.robot().clock().wall());
+        let answer = door.runtime.spawn(async move { toolbox.answer(&call, &tool, arguments).await });
+        Box::pin(answer.map(move |answer| {
+            let answer = answer.unwrap_or_else(|_| Answer::refused(Self::NAME, date, &shutting_down()));
+            (Code::deserialize(answer.get("code")).ok(), result_of(answer))
+        }))
+    }
+
+    fn result(door: &Door, cmd: &str, outcome: &Outcome) -> Run::Result {
+        let date = door.robot().clock().wall();
+        result_of(match &outcome.result {
+            Ok(Done::Behaviour(report)) => Answer::ok(cmd, date, json!({}), report.as_ref().clone().into()),
+            other => Answer::plain(cmd, date, other.clone().map(|_| "done".to_owned())),
+        })
+    }
+
+    fn feedback(_: &Door, call: &Call) -> Run::Feedback {
+        Run::Feedback { progress: call.progress() }
+    }
+
+    fn goal_for(request: &Request) -> Option<Run::Goal> {
+        Some(Run::Goal { tool: request.tool.to_string(), arguments: request.arguments.to_string() })
+    }
+}
+
+/// The token does not guard this door, so it opens only onto what GO guards, and the ways to end motion.
+fn check(door: &Door, goal: &Run::Goal) -> Result<(), Refusal> {
+    if door.toolbox.find(&goal.tool).is_ok_and(|tool| !tool.moves() && !tool.ignores_bad_arguments()) {
+        let motions = door.toolbox.listed().filter(|tool| tool.moves()).map(|tool| tool.name.to_string());
+        let message = format!("{} is no motion. Run one of: {}.", goal.tool, motions.collect::<Vec<_>>().join(", "));
+        return Err(Refusal::new(Code::UnknownTool, message));
+    }
+    if goal.arguments.len() > MOST_BYTES {
+        let message =
+            format!("The arguments have {} bytes, outside the range 0 to {MOST_BYTES}.", goal.arguments.len());
+        return Err(Refusal::new(Code::BadJson, message));
+    }
+    Ok(())
+}
+
+fn result_of(answer: Answer) -> Run::Result {
+    let code = answer.get("code").as_str().unwrap_or_default().to_owned();
+    let outcome = r2r::reins::msg::Outcome { ok: answer.is_ok(), code, message: sendable(answer.words()) };
+    Run::Result { outcome, answer: answer.into_json().to_string() }
+}

@@ -1,0 +1,160 @@
+//! Turns one action's goals into calls on the robot, and their endings into results.
+
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::channel::oneshot::Canceled;
+use futures::future::BoxFuture;
+
+use super::action::{Action, ActionServer, Ending, Event, GoalId, GoalRequest};
+use super::dispatch::Origin;
+use super::{Door, Node, Part, Spin};
+use crate::config::Config;
+use crate::model::{Call, Caller, Code, Epoch, Motion, Outcome, Refusal, Source, Time};
+use crate::robot::shutting_down;
+use crate::tools::Request;
+
+/// 20 Hz, as ros2_control's controllers have it.
+const FEEDBACK_EVERY: Duration = Duration::from_millis(50);
+const MOST_HELD: usize = 64;
+
+/// A goal under way. It ends with its result and, unless it went well, a code.
+pub type Work<A> = BoxFuture<'static, (Option<Code>, <A as r2r::WrappedActionTypeSupport>::Result)>;
+
+/// An action that reins serves: how its messages read as the core's words, and back.
+pub trait Served: Action + Sized {
+    const NAME: &'static str;
+
+    fn name(_: &Config) -> String {
+        Self::NAME.to_owned()
+    }
+
+    fn begin(door: &Door, call: Call, goal: Self::Goal) -> Work<Self>;
+
+    /// `cmd` names the tool that sent the goal, or else the action.
+    fn result(door: &Door, cmd: &str, outcome: &Outcome) -> Self::Result;
+
+    fn feedback(door: &Door, call: &Call) -> Self::Feedback;
+
+    /// The goal by which a tool's motion travels, if this action fits it.
+    fn goal_for(_: &Request) -> Option<Self::Goal> {
+        None
+    }
+}
+
+/// The work of a goal that is one motion.
+pub fn submit<A: Served>(door: &Door, call: Call, motion: Result<Motion, Refusal>) -> Work<A> {
+    match motion {
+        Ok(motion) => conclude::<A>(door, A::NAME, door.robot().submit(call, motion)),
+        Err(refusal) => {
+            let outcome = door.robot().turn_away(&call, A::NAME, refusal);
+            std::future::ready((outcome.code(), A::result(door, A::NAME, &outcome))).boxed()
+        }
+    }
+}
+
+fn conclude<A: Served>(
+    door: &Door,
+    cmd: &'static str,
+    ticket: impl Future<Output = Result<Outcome, Canceled>> + Send + 'static,
+) -> Work<A> {
+    let door = door.clone();
+    Box::pin(async move {
+        let outcome = ticket.await.unwrap_or_else(|_| shutting_down().into());
+        (outcome.code(), A::result(&door, cmd, &outcome))
+    })
+}
+
+struct Running<A: Served> {
+    id: GoalId,
+    call: Call,
+    work: Work<A>,
+    feedback_due: Time,
+}
+
+pub struct GoalServer<A: Served> {
+    server: ActionServer<A>,
+    door: Door,
+    waker: Waker,
+    running: Vec<Running<A>>,
+    /// A spin takes one goal, and more may be queued behind it. Those are as old as that one, so
+    /// they keep its epoch until a spin finds the queue empty.
+    backlog: Option<Epoch>,
+    /// Goals that came while the node was catching up. They wait for any stop or halt that was queued with them.
+    held: Vec<(Epoch, GoalRequest<A>)>,
+}
+
+impl<A: Served> GoalServer<A> {
+    pub fn new(node: &mut Node, door: Door) -> r2r::Result<Self> {
+        let server = ActionServer::new(&mut node.ros, &A::name(&door.config))?;
+        Ok(Self { server, door, waker: node.waker(), running: Vec::new(), backlog: None, held: Vec::new() })
+    }
+
+    fn receive(&mut self, spin: &Spin, epoch: Epoch, request: GoalRequest<A>) {
+        let handover = match self.door.handovers.origin(request.id, spin.now) {
+            Origin::AnotherReins => return,
+            Origin::TooLate => return request.reject(),
+            Origin::Tool(handover) => Some(handover),
+            Origin::Outside => None,
+        };
+        let Ok((id, goal)) = self.server.accept(request) else { return };
+        let (call, work) = match handover {
+            Some(handover) => {
+                let ticket = spin.robot.submit(handover.call.clone(), handover.request.motion).shared();
+                let _ = handover.received.send(ticket.clone());
+                (handover.call, conclude::<A>(&self.door, handover.request.tool.into(), ticket))
+            }
+            None => {
+                let mut call = spin.call(Caller::new(Source::RosAction, A::NAME));
+                call.epoch = epoch;
+                (call.clone(), A::begin(&self.door, call, goal))
+            }
+        };
+        self.running.push(Running { id, call, work, feedback_due: spin.now + FEEDBACK_EVERY });
+    }
+}
+
+impl<A: Served> Part for GoalServer<A> {
+    fn poll(&mut self, spin: &Spin) -> Option<Time> {
+        let epoch = self.backlog.take().unwrap_or(spin.epoch);
+        while let Some(event) = self.server.poll(spin.now) {
+            match event {
+                Event::Goal(request) if self.held.len() == MOST_HELD => request.reject(),
+                Event::Goal(request) => {
+                    self.backlog = Some(epoch);
+                    self.held.push((epoch, request));
+                }
+                Event::Cancel(id) => {
+                    self.running.iter().filter(|goal| goal.id == id).for_each(|goal| spin.robot.cancel(&goal.call));
+                }
+            }
+        }
+        if !spin.catching_up {
+            for (epoch, request) in std::mem::take(&mut self.held) {
+                self.receive(spin, epoch, request);
+            }
+        }
+        self.running.retain_mut(|goal| {
+            if let Poll::Ready((code, result)) = goal.work.poll_unpin(&mut Context::from_waker(&self.waker)) {
+                self.server.finish(goal.id, ending(code, &goal.call), result, spin.now);
+                return false;
+            }
+            if spin.now >= goal.feedback_due {
+                goal.feedback_due = spin.now + FEEDBACK_EVERY;
+                self.server.feedback(goal.id, A::feedback(&self.door, &goal.call));
+            }
+            true
+        });
+        self.running.iter().map(|goal| goal.feedback_due).chain(self.backlog.map(|_| spin.now)).min()
+    }
+}
+
+/// To ROS, only a goal that its caller withdrew is canceled. One that a halt ended is aborted.
+fn ending(code: Option<Code>, call: &Call) -> Ending {
+    match code {
+        None => Ending::Succeeded,
+        Some(Code::Cancelled) if call.is_cancelled() => Ending::Canceled,
+        Some(_) => Ending::Aborted,
+    }
+}

@@ -1,0 +1,157 @@
+//! The node, and the one thread that spins it and polls its parts.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Wake, Waker};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use super::context;
+use super::wakeup::Wakeup;
+use crate::control::Bell;
+use crate::model::{Call, Caller, Epoch, Time};
+use crate::robot::Robot;
+
+const NAME: &str = "reins";
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
+/// Spins that are further apart show that the process was frozen, and DDS then hands over messages of any age.
+const STALL: Duration = Duration::from_millis(500);
+const CATCHING_UP: Duration = Duration::from_millis(200);
+
+/// Something that lives on the spin thread.
+pub trait Part: Send {
+    /// Called after every spin, and must not block. It empties its streams, and may name the time
+    /// by which it wants the next call even if no message comes.
+    fn poll(&mut self, spin: &Spin) -> Option<Time>;
+}
+
+/// What the parts are given after one spin.
+pub struct Spin<'a> {
+    pub now: Time,
+    pub robot: &'a Robot,
+    /// For questions about the graph.
+    pub node: &'a r2r::Node,
+    /// As the spin ended, and so from before any stop or halt that it brought.
+    pub epoch: Epoch,
+    /// The node has just come out of a stall, so what it hears may be old. `epoch` is that from before the stall.
+    pub catching_up: bool,
+}
+
+impl Spin<'_> {
+    /// Opens the call for a message that this spin brought.
+    pub fn call(&self, caller: Caller) -> Call {
+        let mut call = self.robot.call(caller);
+        call.epoch = self.epoch;
+        call
+    }
+}
+
+/// A node that does not spin yet. Parts make their topics and services on `ros`, and are then added.
+pub struct Node {
+    pub ros: r2r::Node,
+    wakeup: Wakeup,
+    relay: Arc<Relay>,
+    parts: Vec<Box<dyn Part>>,
+}
+
+impl Node {
+    /// The process's own ROS arguments overrule `namespace`.
+    pub fn new(namespace: &str) -> anyhow::Result<Self> {
+        let mut ros = r2r::Node::create(context::start()?, NAME, namespace)?;
+        Ok(Self { wakeup: Wakeup::new(&mut ros)?, ros, relay: Arc::default(), parts: Vec::new() })
+    }
+
+    pub fn add(&mut self, part: impl Part + 'static) {
+        self.parts.push(Box::new(part));
+    }
+
+    /// Adds a part that is polled before all others.
+    pub(super) fn add_first(&mut self, part: impl Part + 'static) {
+        self.parts.insert(0, Box::new(part));
+    }
+
+    /// Has the parts polled soon. Hand the work over first, then wake. It never calls into DDS, so
+    /// bus threads and the path of a stop may use it.
+    pub fn waker(&self) -> Waker {
+        self.relay.clone().into()
+    }
+
+    /// `on_panic` hears that the spin thread has died.
+    pub fn spin(self, robot: Robot, on_panic: impl FnOnce(&str) + Send + 'static) -> io::Result<Spinning> {
+        let Self { mut ros, mut wakeup, relay, mut parts } = self;
+        let mut spinning = Spinning { relay: relay.clone(), threads: Vec::new() };
+        let (relayed, through_dds) = (relay.clone(), wakeup.waker());
+        spinning.start("ros-wake", move || relayed.forward_to(&through_dds))?;
+        let run = move || {
+            let mut wait = Duration::ZERO;
+            let (mut last_spin, mut caught_up, mut epoch) = (robot.clock().now(), Time::ZERO, robot.epoch());
+            let mut ending = false;
+            // One more round follows the end, in which the goals that an exit has halted are answered.
+            while !std::mem::replace(&mut ending, relay.ending.load(Ordering::SeqCst)) {
+                wakeup.spin_once(&mut ros, if ending { Duration::ZERO } else { wait });
+                let now = robot.clock().now();
+                if now - std::mem::replace(&mut last_spin, now) > STALL {
+                    caught_up = now + CATCHING_UP;
+                }
+                let catching_up = now < caught_up;
+                if !catching_up {
+                    epoch = robot.epoch();
+                }
+                let spin = Spin { now, robot: &robot, node: &ros, epoch, catching_up };
+                let latest = if catching_up { caught_up } else { now + LONGEST_WAIT };
+                let due = parts.iter_mut().filter_map(|part| part.poll(&spin)).fold(latest, Time::min);
+                wait = due - robot.clock().now();
+            }
+        };
+        spinning.start("ros", move || catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| on_panic("ROS")))?;
+        Ok(spinning)
+    }
+}
+
+/// Dropping this ends the node.
+pub struct Spinning {
+    relay: Arc<Relay>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Spinning {
+    fn start(&mut self, name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        self.threads.push(std::thread::Builder::new().name(name.to_owned()).spawn(work)?);
+        Ok(())
+    }
+}
+
+impl Drop for Spinning {
+    fn drop(&mut self) {
+        self.relay.ending.store(true, Ordering::SeqCst);
+        self.relay.bell.ring();
+        for thread in self.threads.drain(..) {
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Passes wakes on from a thread of its own, because a call into DDS can block.
+#[derive(Default)]
+struct Relay {
+    bell: Bell,
+    ending: AtomicBool,
+}
+
+impl Relay {
+    fn forward_to(&self, spin_thread: &Waker) {
+        while !self.ending.load(Ordering::SeqCst) {
+            self.bell.wait(Duration::from_secs(3600));
+            spin_thread.wake_by_ref();
+        }
+        spin_thread.wake_by_ref();
+    }
+}
+
+impl Wake for Relay {
+    fn wake(self: Arc<Self>) {
+        self.bell.ring();
+    }
+}

@@ -1,0 +1,164 @@
+//! `cmd_vel` and `ackermann_cmd`: streams in which only the newest message counts.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use r2r::ackermann_msgs::msg::AckermannDriveStamped;
+use r2r::builtin_interfaces::msg::Time as Stamp;
+use r2r::geometry_msgs::msg::{Twist, TwistStamped};
+use r2r::{QosProfile, WrappedTypesupport};
+
+use super::{Door, Node, Part, Spin, names_of, publishers_on, seconds_of, take_next};
+use crate::control::PERIOD;
+use crate::model::{BaseLimits, BaseMotion, Call, Caller, Code, Epoch, Refusal, Source, Time, Turn, rounded};
+
+/// A topic has nowhere to answer, so refusals go to the log, this far apart.
+const WARN_EVERY: Duration = Duration::from_secs(5);
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+const CMD_VEL: &str = "cmd_vel";
+
+#[derive(Clone, Copy)]
+struct Message {
+    speed: f64,
+    turn: Turn,
+    /// In seconds of ROS time. 0 is now.
+    stamp: f64,
+}
+
+impl Message {
+    fn twist(twist: &Twist, stamp: &Stamp) -> Self {
+        Self { speed: twist.linear.x, turn: Turn::YawRate(twist.angular.z), stamp: seconds_of(stamp) }
+    }
+
+    fn ackermann(AckermannDriveStamped { header, drive }: AckermannDriveStamped) -> Self {
+        let turn = Turn::Steering(drive.steering_angle.into());
+        Self { speed: drive.speed.into(), turn, stamp: seconds_of(&header.stamp) }
+    }
+}
+
+pub fn listen(node: &mut Node, door: &Door) -> r2r::Result<()> {
+    if door.config.ros.stamped_cmd_vel {
+        Input::add(node, door, (CMD_VEL, "geometry_msgs/msg/TwistStamped"), |sent: TwistStamped| {
+            Message::twist(&sent.twist, &sent.header.stamp)
+        })?;
+    } else {
+        Input::add(node, door, (CMD_VEL, "geometry_msgs/msg/Twist"), |sent: Twist| {
+            Message::twist(&sent, &Stamp::default())
+        })?;
+    }
+    Input::add(node, door, ("ackermann_cmd", "ackermann_msgs/msg/AckermannDriveStamped"), Message::ackermann)
+}
+
+struct Input {
+    topic: &'static str,
+    full_name: String,
+    kind: &'static str,
+    door: Door,
+    messages: BoxStream<'static, Message>,
+    /// The newest message that has not been passed on. The core gets one a period, whatever the sender's rate.
+    waiting: Option<(Call, Message)>,
+    next_turn: Time,
+    /// Set while the last message that was passed on had no speed.
+    resting: Option<(Epoch, Turn)>,
+    next_warning: Time,
+    next_look: Time,
+    /// The wrong types that the log has been told of.
+    strangers: Vec<String>,
+}
+
+impl Input {
+    fn add<M: WrappedTypesupport + Send + 'static>(
+        node: &mut Node,
+        door: &Door,
+        (topic, kind): (&'static str, &'static str),
+        read: fn(M) -> Message,
+    ) -> r2r::Result<()> {
+        // Best effort hears every kind of publisher, and asks for no old message again.
+        let newest = QosProfile::sensor_data().keep_last(1);
+        let name = door.config.base_input(topic);
+        let input = Self {
+            topic,
+            full_name: names_of(&node.ros)?.topic(&name),
+            kind,
+            door: door.clone(),
+            messages: node.ros.subscribe::<M>(&name, newest)?.map(read).boxed(),
+            waiting: None,
+            next_turn: Time::ZERO,
+            resting: None,
+            next_warning: Time::ZERO,
+            next_look: Time::ZERO,
+            strangers: Vec::new(),
+        };
+        node.add(input);
+        Ok(())
+    }
+
+    /// DDS passes over a publisher of another type in silence.
+    fn look_for_strangers(&mut self, node: &r2r::Node) {
+        let publishers = publishers_on(node, &self.full_name);
+        let kinds: Vec<_> = publishers.into_iter().map(|each| each.kind).filter(|kind| kind != self.kind).collect();
+        for kind in kinds.iter().filter(|kind| !self.strangers.contains(kind)) {
+            let Self { full_name, kind: wanted, topic, .. } = self;
+            let cure = if *topic == CMD_VEL { "; see ros.stamped_cmd_vel" } else { "" };
+            tracing::warn!("{full_name} is published as {kind}, which reins does not hear: it takes {wanted}{cure}");
+        }
+        self.strangers = kinds;
+    }
+
+    fn hear(&mut self, spin: &Spin, message: Message) {
+        let call = || spin.call(Caller::new(Source::RosTopic, self.topic));
+        match self.resting.filter(|&(epoch, _)| epoch == spin.epoch) {
+            // A zero never waits, so no later message can overwrite it.
+            None if message.speed == 0.0 => self.pass_on(spin, call(), message),
+            // A joystick at rest would fill the log.
+            Some((_, turn)) if message.speed == 0.0 && message.turn == turn => self.waiting = None,
+            _ => self.waiting = Some((call(), message)),
+        }
+    }
+
+    fn pass_on(&mut self, spin: &Spin, call: Call, Message { speed, turn, stamp }: Message) {
+        (self.waiting, self.next_turn) = (None, spin.now + PERIOD);
+        self.resting = (speed == 0.0).then_some((call.epoch, turn));
+        let age = if stamp == 0.0 { 0.0 } else { seconds_of(&self.door.stamp()) - stamp };
+        let outcome = if speed != 0.0 && age > BaseLimits::STREAM_LEASE.as_secs_f64() {
+            Some(spin.robot.turn_away(&call, self.topic, too_old(age)))
+        } else {
+            spin.robot.submit(call, BaseMotion::Stream { speed, turn }.into()).try_recv().ok().flatten()
+        };
+        if let Some(refusal) = outcome.and_then(|outcome| outcome.result.err())
+            && spin.now >= self.next_warning
+        {
+            self.next_warning = spin.now + WARN_EVERY;
+            tracing::warn!("{} is refused as {}: {refusal}", self.topic, refusal.code);
+        }
+    }
+}
+
+impl Part for Input {
+    fn poll(&mut self, spin: &Spin) -> Option<Time> {
+        while let Some(message) = take_next(&mut self.messages) {
+            self.hear(spin, message);
+        }
+        if spin.now >= self.next_look {
+            self.next_look = spin.now + LOOK_EVERY;
+            self.look_for_strangers(spin.node);
+        }
+        if spin.catching_up {
+            self.waiting = None;
+        }
+        if let Some((call, message)) = self.waiting.take_if(|_| spin.now >= self.next_turn) {
+            self.pass_on(spin, call, message);
+        }
+        self.waiting.as_ref().map(|_| self.next_turn)
+    }
+}
+
+fn too_old(age: f64) -> Refusal {
+    let message = format!(
+        "By its stamp the command is {} s old, outside the range 0 to {}. Send a zero stamp, or check the clocks.",
+        rounded(age, 3),
+        BaseLimits::STREAM_LEASE.as_secs_f64()
+    );
+    Refusal::new(Code::OutOfRange, message)
+}
