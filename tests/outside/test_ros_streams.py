@@ -147,3 +147,9 @@ def test_a_turtlebots_bag_published_live_ends_with_the_wheels_at_zero(
     car = until_wheels(server, False)["car"]
     assert car["x"] > 0.3 and car["yaw"] == pytest.approx(0, abs=0.01)
     assert all(line["left"] == line["right"] >= 0 or 0 in (line["left"], line["right"]) for line in server.trace())
+
+
+def test_a_publisher_of_the_wrong_type_is_named(server: Server, peer: Peer, capfd: pytest.CaptureFixture[str]) -> None:
+    server.start()
+    peer.node.create_publisher(TwistStamped, "cmd_vel", 1)
+    until(lambda: "ros.stamped_cmd_vel" in capfd.readouterr().err, "the warning")
