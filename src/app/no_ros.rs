@@ -4,6 +4,7 @@ use tokio::runtime::Handle;
 
 use super::{ServeOptions, ros_arguments};
 use crate::config::Config;
+use crate::drivers::ros::RosDevices;
 use crate::tools::Toolbox;
 
 pub struct Ros;
@@ -18,6 +19,10 @@ impl Ros {
             "this build has no ROS, so it cannot read -p or --params-file; use --set or --config"
         );
         Ok((Config::load(&options.config, &options.overrides)?, Self))
+    }
+
+    pub fn devices(&mut self, _: &Config) -> anyhow::Result<RosDevices> {
+        Ok(RosDevices::default())
     }
 
     pub fn start(

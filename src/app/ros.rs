@@ -6,8 +6,9 @@ use tokio::runtime::Handle;
 
 use super::{ServeOptions, ros_arguments};
 use crate::config::Config;
+use crate::drivers::ros::RosDevices;
 pub use crate::ros::Spinning;
-use crate::ros::{Door, Node, parameters};
+use crate::ros::{Door, Node, devices, parameters};
 use crate::tools::Toolbox;
 
 /// The node before it spins, unless the config turns ROS off. It is there before the robot is
@@ -24,6 +25,11 @@ impl Ros {
         let config = Config::load(&options.config, &overrides)?;
         let node = config.ros.enabled.then(|| early.map_or_else(create, Ok)).transpose()?;
         Ok((config, Self(node)))
+    }
+
+    /// The devices that the config leaves to another ROS stack.
+    pub fn devices(&mut self, config: &Config) -> anyhow::Result<RosDevices> {
+        self.0.as_mut().map_or_else(|| Ok(RosDevices::default()), |node| devices::connect(node, config))
     }
 
     /// Opens the door and spins. From then on, the motions of `toolbox` travel as goals.

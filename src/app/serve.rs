@@ -14,7 +14,7 @@ use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::ros::{Ros, Spinning};
-use super::{Assembly, assemble};
+use super::{Assembly, assemble_with};
 use crate::config::{ArmDriver, BaseDriver, Config, Override};
 use crate::mcp::{self, Access};
 use crate::model::{Call, Caller, Clock, Happening, Source, SteadyClock};
@@ -98,7 +98,7 @@ impl Server {
 
     fn start_on(runtime: Runtime, options: ServeOptions) -> anyhow::Result<Self> {
         let ServeOptions { listen, folder, .. } = &options;
-        let (mut config, ros) = Ros::configure(&options)?;
+        let (mut config, mut ros) = Ros::configure(&options)?;
         config.pictures.dir.get_or_insert_with(|| folder.pictures());
         ensure!(
             !options.go || config.is_simulated(),
@@ -116,7 +116,7 @@ impl Server {
         let clock: Arc<dyn Clock> = Arc::new(SteadyClock);
         let simulator = start_simulator(&config, &clock)?;
         let Assembly { robot, mut loops } =
-            assemble(&config, simulator.as_ref(), clock.clone(), Box::new(folder.latch()))?;
+            assemble_with(ros.devices(&config)?, &config, simulator.as_ref(), clock.clone(), Box::new(folder.latch()))?;
         loops.push(audit_loop(&robot, BoundedLog::new(folder.audit_log(), config.audit.max_mib << 20)));
         if let Some(bag) = &options.record {
             loops.push(record_loop(&robot, &Layout::new(&config, robot.limits()), bag)?);

@@ -6,6 +6,7 @@
 pub mod action;
 mod actions;
 pub mod context;
+pub mod devices;
 mod dispatch;
 mod door;
 mod goal_server;

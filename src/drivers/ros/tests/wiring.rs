@@ -19,13 +19,14 @@ fn a_name_is_expanded_and_then_takes_the_first_remap_that_is_meant_for_it() {
 #[test]
 fn a_config_that_would_hear_its_own_output_is_refused_however_the_name_is_spelt() {
     let own_action = "arm.ros.trajectory_action=reins/arm_controller/follow_joint_trajectory";
-    let loops: [(&str, &[&str], &[&str]); 6] = [
+    let loops: [(&str, &[&str], &[&str]); 7] = [
         ("ros-base", &["base.ros.command=reins/cmd_vel"], &[]),
         ("ros-base", &["base.ros.command=/r1/reins/ackermann_cmd"], &[]),
         ("ros-base", &["base.ros.command=~/cmd_vel"], &[]),
         ("ros-base", &[], &["reins/cmd_vel:=cmd_vel"]),
         ("ros-base", &[], &["cmd_vel:=/bus", "reins/cmd_vel:=/bus"]),
         ("ros-arm", &[own_action], &[]),
+        ("ros-arm", &[], &["reins/gripper_controller/gripper_cmd:=gripper_controller/gripper_cmd"]),
     ];
     for (name, settings, remaps) in loops {
         let refusal = Wiring::new(&config(name, settings), &in_r1(remaps)).err().unwrap();
