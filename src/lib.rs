@@ -4,6 +4,7 @@
 //! `docs/architecture.md` has the map.
 #![doc(hidden)]
 
+pub mod agent;
 pub mod app;
 pub mod arm;
 pub mod bag;
@@ -14,6 +15,8 @@ pub mod client;
 pub mod config;
 pub mod control;
 pub mod drivers;
+pub mod http;
+pub mod llm;
 pub mod mcp;
 pub mod model;
 pub mod observers;

@@ -1,5 +1,6 @@
 //! Argument parsing for `reins` and `reins-agent`.
 
+mod agent_loop;
 mod agents;
 mod arguments;
 mod camera;

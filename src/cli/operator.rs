@@ -52,6 +52,8 @@ pub enum OperatorCommand {
         #[arg(long = "set", value_name = "KEY=VALUE")]
         overrides: Vec<Override>,
     },
+    /// Let a language model drive the robot, with an agent's rights
+    Agent(super::agent_loop::Agent),
     /// Play a bag's or an audit log's commands through the safety core, on a simulator
     Replay(Replay),
     /// Show the audit log: who asked for what, and how it ended
@@ -102,6 +104,7 @@ impl OperatorCommand {
             Self::Skills(command) => command.run(connection),
             Self::Hardware(command) => conclude(command.run(connection)),
             Self::Moveit { folder, config, overrides } => conclude(app::write_moveit(&config, &overrides, &folder)),
+            Self::Agent(agent) => agent.run(connection),
             Self::Replay(replay) => print("replay", Ok(replay.run())),
             Self::Log(log) => conclude(log.run(connection)),
             Self::Demo => conclude(app::demo()),

@@ -17,10 +17,7 @@ pub struct ListChanges(Response);
 
 impl Link {
     pub fn new() -> anyhow::Result<Self> {
-        // reqwest wants one even for plain HTTP. It is in place already if this fails.
-        #[allow(deprecated, reason = "ring lacks post-quantum ciphers, but builds wherever a C compiler does")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let builder = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+        let builder = crate::http::client_builder().no_proxy();
         // A connection for each request: none is stale after a restart, and none lets a later request overtake.
         let builder = builder.pool_max_idle_per_host(0).connect_timeout(CONNECT_PATIENCE).tls_certs_only([]);
         Ok(Self(builder.build()?))

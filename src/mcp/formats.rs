@@ -14,11 +14,15 @@ pub enum SchemaFormat {
 }
 
 impl SchemaFormat {
+    /// Neither API for models takes a dot. The server answers to this spelling too.
+    pub fn plain_name(listed: &Value) -> String {
+        listed["name"].as_str().unwrap_or_default().replace('.', "_")
+    }
+
     /// From the `tools` of a `tools/list`, to the `tools` of a request in this format.
     pub fn render(self, listed: &[Value]) -> Value {
         let convert = |tool: &Value| {
-            // Neither API takes a dot. The server answers to this spelling too.
-            let name = tool["name"].as_str().unwrap_or_default().replace('.', "_");
+            let name = Self::plain_name(tool);
             let (description, schema) = (&tool["description"], &tool["inputSchema"]);
             match self {
                 Self::Mcp => tool.clone(),

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 /// A module imports only from rows above its own.
 const ROWS: &[&[&str]] = &[
     &["model"],
-    &["config", "store", "process"],
+    &["config", "store", "process", "http"],
     &["arm", "base", "vision", "skills", "bag"],
     &["safety"],
-    &["drivers"],
+    &["drivers", "llm"],
     &["sim", "control"],
     &["robot"],
     &["behaviours", "observers"],

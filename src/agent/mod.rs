@@ -1,0 +1,84 @@
+//! `reins agent`: a model drives the robot through the door that any agent has.
+
+mod body;
+mod conversation;
+mod script;
+mod turns;
+
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::client::Client;
+use crate::llm::Llm;
+use crate::model::{Code, Refusal};
+use crate::tools::{Answer, Success};
+use body::Body;
+pub use script::Script;
+use turns::{Tally, Turns};
+
+const HALT_PATIENCE: Duration = Duration::from_secs(3);
+
+pub enum Model {
+    Provider(Box<Llm>),
+    Scripted(Script),
+}
+
+pub struct AgentOptions {
+    pub request: String,
+    pub model: Model,
+    pub most_turns: u32,
+    pub shows_pictures: bool,
+}
+
+/// `tell` hears each line of the transcript. `stop` is for when a signal's halt is not confirmed.
+pub fn run(options: &AgentOptions, server: Client, tell: &dyn Fn(&str), stop: &dyn Fn() -> Answer) -> Result<Answer> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let answer = runtime.block_on(async {
+        let [mut interrupt, mut terminate, mut hangup] =
+            [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
+        let body = Body::new(server)?;
+        let mut turns = Turns { options, body: &body, tell, tally: Tally::default() };
+        let ending = tokio::select! {
+            biased;
+            _ = interrupt.recv() => None,
+            _ = terminate.recv() => None,
+            _ = hangup.recv() => None,
+            ending = turns.run() => Some(ending),
+        };
+        let ending = match ending {
+            Some(ending) => ending.map_err(as_refusal),
+            None => Err(halt(&body, stop).await),
+        };
+        let answer = match ending {
+            Ok(words) => Answer::ok(
+                "agent",
+                SystemTime::now(),
+                json!({"request": options.request}),
+                Success::new(words, json!({})),
+            ),
+            Err(refusal) => Answer::refused("agent", SystemTime::now(), &refusal),
+        };
+        Ok(answer.with(json!(turns.tally)))
+    });
+    // A name lookup that hangs must not keep the program.
+    runtime.shutdown_background();
+    answer
+}
+
+fn as_refusal(error: anyhow::Error) -> Refusal {
+    error.downcast().unwrap_or_else(|error| Refusal::new(Code::Device, format!("{error:#}.")))
+}
+
+async fn halt(body: &Body, stop: &dyn Fn() -> Answer) -> Refusal {
+    match tokio::time::timeout(HALT_PATIENCE, body.call("halt", &json!({}))).await {
+        Ok(Ok(heard)) if heard.answer.is_ok() => Refusal::new(Code::Cancelled, "Interrupted. The robot has halted."),
+        _ => {
+            let stopped = stop();
+            let code = if stopped.is_ok() { Code::Stopped } else { Code::Device };
+            Refusal::new(code, format!("Interrupted. No halt was confirmed, so stop was called: {}", stopped.words()))
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! A model that says what a file says, for trying the loop with no provider.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use genai::chat::{ChatRequest, ChatRole, ContentPart, ToolCall};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::config::{Problem, Settings, read_text, yaml};
+use crate::llm::Reply;
+use crate::model::shortened;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Script {
+    #[serde(default, rename = "version")]
+    #[schemars(range(min = 1, max = 1))]
+    _version: Option<u32>,
+    #[schemars(length(min = 1))]
+    turns: Vec<Turn>,
+    /// Begin again after the last turn.
+    #[serde(default)]
+    repeat: bool,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Turn {
+    /// Text that an answer to the turn before must hold.
+    expect: Option<String>,
+    say: Option<String>,
+    calls: Vec<Call>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Call {
+    tool: String,
+    /// Text stands for what a model wrote, be it JSON or not.
+    #[serde(default)]
+    arguments: Value,
+}
+
+impl Settings for Script {
+    fn problems(&self) -> Vec<Problem> {
+        let early = self.turns.iter().rev().skip(1).any(|turn| turn.calls.is_empty());
+        early
+            .then(|| Problem::new("turns", "a turn with no calls ends the run, so it must be the last"))
+            .into_iter()
+            .collect()
+    }
+}
+
+impl Script {
+    pub fn load(path: &Path) -> Result<Self> {
+        let text = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(yaml::parse(&path.display().to_string(), &text, &[])?)
+    }
+
+    /// `turn` counts from 1.
+    pub(super) fn reply(&self, turn: u32, conversation: &ChatRequest) -> Result<Reply> {
+        let index = turn as usize - 1;
+        let Some(Turn { expect, say, calls }) =
+            self.turns.get(if self.repeat { index % self.turns.len() } else { index })
+        else {
+            bail!("The script has no turn {turn}. End it with a turn that has no calls");
+        };
+        if let Some(expected) = expect {
+            let last = conversation.messages.iter().rfind(|message| message.role == ChatRole::Tool);
+            let answers = last.iter().flat_map(|message| message.content.tool_responses());
+            let heard: String = answers.map(|answer| answer.content.as_str()).collect();
+            ensure!(heard.contains(expected), "Turn {turn} expects {expected:?}, but heard {}", shortened(&heard, 600));
+        }
+        let calls = calls.iter().enumerate().map(|(index, Call { tool, arguments })| {
+            let fn_arguments = match arguments {
+                Value::Null => json!({}),
+                Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| arguments.clone()),
+                other => other.clone(),
+            };
+            let (call_id, fn_name) = (format!("call_{turn}_{index}"), tool.clone());
+            ContentPart::ToolCall(ToolCall { call_id, fn_name, fn_arguments, thought_signatures: None })
+        });
+        Ok(Reply { content: say.iter().map(ContentPart::from_text).chain(calls).collect(), ..Reply::default() })
+    }
+}

@@ -1,0 +1,103 @@
+//! The loop: ask the model, make its calls, and tell it how they ended.
+
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Result, bail};
+use genai::chat::{ContentPart, ToolCall, ToolResponse};
+use serde::Serialize;
+
+use super::body::{Body, Heard, Listing};
+use super::conversation::Conversation;
+use super::{AgentOptions, Model};
+use crate::model::{Code, Refusal, printable, shortened};
+use crate::tools::Answer;
+
+const MOST_CALLS_A_TURN: usize = 16;
+const LONGEST_SHOWN: usize = 200;
+
+#[derive(Default, Serialize)]
+pub struct Tally {
+    turns: u32,
+    calls: u64,
+    refused: u64,
+    tokens: u64,
+}
+
+pub struct Turns<'a> {
+    pub options: &'a AgentOptions,
+    pub body: &'a Body,
+    pub tell: &'a dyn Fn(&str),
+    pub tally: Tally,
+}
+
+impl Turns<'_> {
+    /// Gives the model's last words.
+    pub async fn run(&mut self) -> Result<String> {
+        let AgentOptions { request, model, most_turns, .. } = self.options;
+        let mut conversation = Conversation::new(request, &self.body.instructions().await?, *most_turns);
+        for turn in 1..=*most_turns {
+            let listing = self.body.listing().await?;
+            let request = conversation.with_tools(listing.for_model());
+            let reply = match model {
+                Model::Provider(llm) => llm.ask(request, Duration::MAX).await?,
+                Model::Scripted(script) => script.reply(turn, request)?,
+            };
+            self.tally.turns = turn;
+            self.tally.tokens = self.tally.tokens.saturating_add(reply.tokens);
+            // Each line is labelled, so that no words of the model can pass for the robot's.
+            let said = reply.text();
+            said.lines().for_each(|line| (self.tell)(&format!("model  {}", printable(line))));
+            let calls = reply.content.tool_calls();
+            if calls.is_empty() {
+                return Ok(said);
+            }
+            let (answers, sights) = self.make_calls(&calls, &listing).await?;
+            conversation.add_turn(reply.content, answers, sights);
+        }
+        let message = format!("The model has not finished after {most_turns} turns. --max-turns allows more.");
+        bail!(Refusal::new(Code::RateLimited, message))
+    }
+
+    async fn make_calls(
+        &mut self,
+        calls: &[&ToolCall],
+        listing: &Listing,
+    ) -> Result<(Vec<ToolResponse>, Vec<ContentPart>)> {
+        let (mut answers, mut pictures, mut any_failed) = (Vec::new(), Vec::new(), false);
+        for (index, call) in calls.iter().enumerate() {
+            let ToolCall { fn_name: name, fn_arguments: arguments, .. } = call;
+            (self.tell)(&format!("call   {}", printable(&shortened(&format!("{name} {arguments}"), LONGEST_SHOWN))));
+            let Heard { answer, sights } = match reason_to_skip(listing, name, index, any_failed) {
+                Some(refusal) => {
+                    Heard { answer: Answer::refused(name, SystemTime::now(), &refusal), sights: Vec::new() }
+                }
+                None => self.body.call(name, arguments).await?,
+            };
+            let verdict = answer.get("code").as_str().unwrap_or("ok");
+            (self.tell)(&printable(&format!("robot  {verdict}: {}", answer.words())));
+            any_failed |= !answer.is_ok();
+            self.tally.calls += 1;
+            self.tally.refused += u64::from(!answer.is_ok());
+            answers.push(ToolResponse::from_tool_call(call, answer.into_json().to_string()));
+            if self.options.shows_pictures && !sights.is_empty() {
+                pictures.push(ContentPart::from_text(format!("The robot's camera, from {name} ({}):", call.call_id)));
+                pictures.extend(sights);
+            }
+        }
+        Ok((answers, pictures))
+    }
+}
+
+/// A gripper must not close where a refused move has left it.
+fn reason_to_skip(listing: &Listing, name: &str, index: usize, any_failed: bool) -> Option<Refusal> {
+    if listing.ends_motion(name) {
+        None
+    } else if index >= MOST_CALLS_A_TURN {
+        let message =
+            format!("This was not called: a turn has at most {MOST_CALLS_A_TURN} calls. Call it in the next.");
+        Some(Refusal::new(Code::RateLimited, message))
+    } else {
+        let message = "This was not called, because an earlier call of this turn failed. Repair that one first.";
+        (any_failed && !listing.only_reads(name)).then(|| Refusal::new(Code::Cancelled, message))
+    }
+}
