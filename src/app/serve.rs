@@ -23,7 +23,7 @@ use crate::observers::{audit_loop, record_loop};
 use crate::robot::{Robot, Threads};
 use crate::sim::{Simulator, World};
 use crate::store::{BoundedLog, Ownership, ServerRecord, StateFolder};
-use crate::tools::{Direct, Toolbox};
+use crate::tools::{Describer, Direct, Toolbox};
 
 /// How long an exit waits for the robot to confirm that it stands still.
 const EXIT_PATIENCE: Duration = Duration::from_millis(600);
@@ -105,6 +105,8 @@ impl Server {
             "--go is for the built-in simulator only; start without it, then run `reins go`"
         );
         super::hardware::resolve(&mut config)?;
+        // Before the config is logged: this refuses a key that was put in it.
+        let describer = Describer::new(&config.describe)?;
         let ownership = folder.own()?;
         let switched_off = folder.switched_off()?;
         let access = Access::new(*listen, &config.server, folder.ensure_operator_key()?)?;
@@ -145,7 +147,8 @@ impl Server {
             robot.go(&own_call(&robot, "--go"), None)?;
         }
 
-        let mut toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, Some(folder.clone()));
+        let mut toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, Some(folder.clone()))
+            .with_describer(describer);
         let dying = robot.clone();
         let node = ros.start(&config, &mut toolbox, runtime.handle(), move |name| die(&dying, name))?;
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct LlmConfig {
     /// The vision model that `perceive` asks: `anthropic/NAME`, or `openai/NAME` for any OpenAI-compatible API.
-    /// Pictures go to it. Unset, `perceive` has no `describe`.
+    /// Pictures go to it. Unset, `describe` is refused.
     pub model: Option<String>,
     /// The API's address, such as `http://localhost:11434/v1`. Unset, it is `ANTHROPIC_BASE_URL` or
     /// `OPENAI_BASE_URL`, or else the provider's own.

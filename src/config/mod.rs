@@ -5,8 +5,8 @@ mod arm;
 mod base;
 mod cameras;
 mod check;
-mod markers;
 mod llm;
+mod markers;
 mod ros_robot;
 mod skills;
 pub mod yaml;
@@ -21,8 +21,8 @@ use serde::{Deserialize, Serialize};
 pub use arm::{ArmConfig, ArmDriver, OnStop};
 pub use base::{BaseConfig, BaseDriver};
 pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig};
-pub use markers::MarkersConfig;
 pub use llm::LlmConfig;
+pub use markers::MarkersConfig;
 pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
 pub use skills::SkillsConfig;
 pub use yaml::{ConfigError, Override, Problem, Settings, read_text};
@@ -48,6 +48,7 @@ pub struct Config {
     pub cameras: BTreeMap<String, CameraConfig>,
     pub pictures: PicturesConfig,
     pub markers: MarkersConfig,
+    pub describe: LlmConfig,
     pub tools: ToolsConfig,
     pub skills: SkillsConfig,
     pub server: ServerConfig,

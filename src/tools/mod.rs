@@ -4,6 +4,7 @@
 mod answer;
 mod arm;
 mod base;
+mod describe;
 mod dispatch;
 mod driving;
 mod general;
@@ -18,6 +19,7 @@ mod vision;
 mod vocabulary;
 
 pub use answer::{Answer, Success};
+pub use describe::Describer;
 pub use dispatch::{Direct, Dispatch, Request};
 pub use menu::{Entry, Menu};
 pub use parameter::{Arguments, Kind, Parameter};

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
 use super::tool::DRY_RUN;
-use super::{Action, Answer, Arguments, Dispatch, Menu, Request, Success, Tool, arm};
+use super::{Action, Answer, Arguments, Describer, Dispatch, Menu, Request, Success, Tool, arm};
 use crate::config::Config;
 use crate::model::{Applied, Call, Caller, Code, Done, Happening, Motion, Outcome, Refusal, shortened};
 use crate::robot::{Robot, Stilled, Ticket, shutting_down};
@@ -29,6 +29,7 @@ pub struct Toolbox {
     pub(super) folder: Arc<Mutex<Option<StateFolder>>>,
     pub(super) offered_names: watch::Sender<Vec<&'static str>>,
     dispatch: Arc<dyn Dispatch>,
+    describer: Option<Arc<Describer>>,
 }
 
 impl Toolbox {
@@ -43,6 +44,7 @@ impl Toolbox {
             offered_names: watch::Sender::default(),
             robot,
             dispatch,
+            describer: None,
         };
         toolbox.relist();
         toolbox
@@ -51,6 +53,10 @@ impl Toolbox {
     /// Clones that were made earlier keep their way.
     pub fn dispatch_by(&mut self, dispatch: Arc<dyn Dispatch>) {
         self.dispatch = dispatch;
+    }
+
+    pub fn with_describer(self, describer: Option<Describer>) -> Self {
+        Self { describer: describer.map(Arc::new), ..self }
     }
 
     pub fn robot(&self) -> &Robot {
@@ -109,8 +115,24 @@ impl Toolbox {
         let entry = entry?;
         match entry.wording() {
             Some(wording) => self.translate(call, name, wording, given, &arguments).await,
-            None => self.perform(call, name, entry.tool, given, arguments).await,
+            None => self.perform_and_describe(call, name, entry.tool, given, arguments).await,
         }
+    }
+
+    /// The model is asked once any motion is over, so it holds no device.
+    async fn perform_and_describe(
+        &self,
+        call: &Call,
+        name: &str,
+        tool: &Tool,
+        given: &Value,
+        arguments: Arguments,
+    ) -> Result<Answer, Refusal> {
+        let describer = Describer::asked(self.describer.as_deref(), &arguments)?;
+        let answer = self.perform(call, name, tool, given, arguments).await?;
+        let Some(describer) = describer else { return Ok(answer) };
+        let time_left = call.deadline.map_or(Duration::MAX, |deadline| deadline - self.robot.clock().now());
+        Ok(describer.add_to(answer, time_left).await)
     }
 
     /// `name` and `given` are what the caller sent, for the answer to repeat.

@@ -3,7 +3,7 @@
 use futures::FutureExt;
 use serde_json::{Value, json};
 
-use super::{Action, Arguments, Kind, Parameter, Success, Tool};
+use super::{Action, Arguments, Kind, Parameter, Success, Tool, describe};
 use crate::behaviours::glance;
 use crate::drivers::camera::Flips;
 use crate::model::{Behaviour, Limits, Refusal, Sight, ToolName, rounded};
@@ -43,10 +43,11 @@ fn perceive(sight: &Sight) -> Tool {
     let description = "Get the distance ahead of the car and a picture.";
     let at_rest = Action::Look(|robot, _| async move { glance(robot).await.map(Success::from) }.boxed());
     if !sight.on_head {
-        return Tool::new(ToolName::Perceive, description, Vec::new(), at_rest);
+        return Tool::new(ToolName::Perceive, description, vec![describe::parameter()], at_rest);
     }
     let sweep = Parameter::optional(SWEEP, Kind::Flag, "five pictures: left, centre, right, up, down");
-    Tool::behaviour(ToolName::Perceive, description, vec![sweep], |_| Behaviour::SweepHead).unless(SWEEP, at_rest)
+    Tool::behaviour(ToolName::Perceive, description, vec![sweep, describe::parameter()], |_| Behaviour::SweepHead)
+        .unless(SWEEP, at_rest)
 }
 
 fn grasp_marker(sight: &Sight) -> Tool {

@@ -136,6 +136,25 @@ fn streams_replay_with_their_deadman_their_nan_and_their_halt() {
 }
 
 #[test]
+fn behaviours_replay_with_simulated_cameras_in_place_of_real_ones() {
+    let mut events = with_go(|rig| {
+        rig.ok("drive_distance", json!({"distance_m": 0.1}));
+        rig.ok("grasp_marker", json!({"id": 1}));
+    });
+    edit_config(&mut events, |config| {
+        config["cameras"]["table"] = json!({"backend": "v4l2", "device": "absent", "camera_info": "absent.yaml"});
+    });
+    let folder = Folder::new();
+    let (report, trace) = traced(&log(&folder, &events), &[]);
+    assert_eq!(counts(&report), [2, 0, 0, 0]);
+    let end = serde_json::to_value(trace.last()).unwrap();
+    assert!(end["car"]["x"].as_f64() > Some(0.08) && end["blocks"]["1"]["z"].as_f64() > Some(0.03), "{end}");
+
+    edit_config(&mut events, |config| config["cameras"]["table"] = json!({"backend": "none"}));
+    assert_eq!(self::report(&log(&folder, &events))["differences"][0]["command"], "grasp_marker");
+}
+
+#[test]
 fn a_robot_that_was_quicker_than_the_simulator_is_not_busy_in_replay() {
     let mut events = with_go(|rig| {
         for opening in [1.0, 0.3, 1.0] {

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 from harness import Server
+from providers import Provider, give_only_our_key
 from stand_in import StandIn
 
 if TYPE_CHECKING:
@@ -64,3 +65,11 @@ def peers() -> Iterator[Callable[[Server], "Peer"]]:
 @pytest.fixture
 def peer(peers: Callable[[Server], "Peer"], server: Server) -> "Peer":
     return peers(server)
+
+
+@pytest.fixture(params=["anthropic", "openai"])
+def provider(request: pytest.FixtureRequest, server: Server) -> Iterator[Provider]:
+    give_only_our_key(server)
+    made = Provider(request.param)
+    yield made
+    made.close()

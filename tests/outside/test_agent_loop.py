@@ -5,7 +5,6 @@ import signal
 import socket
 import ssl
 import subprocess
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -16,14 +15,6 @@ from providers import KEY, Provider, Raw, Silence, Turn, call, give_only_our_key
 
 DONE = Turn("Done.")
 EXAMPLE = Path(__file__).parents[2] / "config/scripts/reach.yaml"
-
-
-@pytest.fixture(params=["anthropic", "openai"])
-def provider(request: pytest.FixtureRequest, server: Server) -> Iterator[Provider]:
-    give_only_our_key(server)
-    made = Provider(request.param)
-    yield made
-    made.close()
 
 
 def command(provider: Provider) -> list[str]:
@@ -142,6 +133,13 @@ def test_no_key_reaches_the_terminal_the_state_folder_or_the_model(server: Serve
     for text in [*(run.stdout + run.stderr for run in runs), *files, json.dumps(provider.requests)]:
         assert KEY[:8] not in text and wrong not in text
     assert (server.state / "operator.key").read_text().strip() not in json.dumps(provider.requests)
+
+
+def test_pictures_reach_the_model_as_images(server: Server, provider: Provider) -> None:
+    look = Turn(calls=[("snapshot", {}), ("get_status", {})])
+    assert ask(server.start(), provider, [look, DONE])["ok"]
+    assert provider.pictures() == [Path(provider.answers()[0]["path"]).read_bytes()]
+    assert ask(server, provider, [look, DONE], "--no-pictures")["ok"] and not provider.pictures()
 
 
 def test_another_vocabularys_names_are_offered_with_no_dots_and_work(server: Server, provider: Provider) -> None:

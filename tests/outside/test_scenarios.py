@@ -33,6 +33,14 @@ def pick_and_place(server: Server) -> None:
     expect(server, "collision", "move_joints", shoulder_lift=90, elbow_flex=30)
 
 
+def grasp_by_marker(server: Server) -> None:
+    expect(server, "no_go", "grasp_marker", id=1)
+    server.cli("go")
+    expect(server, "not_found", "grasp_marker", id=2)
+    expect(server, "ok", "grasp_marker", id=1)
+    expect(server, "ok", "perceive", sweep_head=True)
+
+
 def drive_at_a_box(server: Server) -> None:
     server.cli("go")
     expect(server, "ok", "steer", angle=0)
@@ -57,7 +65,7 @@ def stop_and_reset(server: Server) -> None:
     expect(server, "ok", "steer", angle=10)
 
 
-@pytest.mark.parametrize("scenario", [pick_and_place, drive_at_a_box, stop_and_reset])
+@pytest.mark.parametrize("scenario", [pick_and_place, grasp_by_marker, drive_at_a_box, stop_and_reset])
 def test_a_recording_replays_to_the_same_outcomes(
     server: Server, tmp_path: Path, monkeypatch: pytest.MonkeyPatch, scenario: Callable[[Server], None]
 ) -> None:
