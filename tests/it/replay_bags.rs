@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use mcap::Compression;
 use reins::app::ReplayOptions;
-use reins::bag::messages::{AckermannDrive, AckermannDriveStamped, Header, Text, TwistStamped};
+use reins::bag::messages::{
+    AckermannDrive, AckermannDriveStamped, Duration, Header, JointTrajectory, JointTrajectoryPoint, Text, TwistStamped,
+};
 use serde_json::json;
 
 use crate::bags::*;
@@ -66,6 +68,29 @@ fn every_type_of_drive_command_steers_left_for_a_positive_turn() {
         assert_eq!(counts(&report), [1, 0, 0, 1]);
         assert_near(trace.last().unwrap().steer_deg, -14.3, 0.6);
     }
+}
+
+#[test]
+fn a_trajectory_is_matched_by_name_checked_and_replaced_by_the_next() {
+    let trajectory = |seconds, first: &str, pan: f64, lift: f64| {
+        let joint_names = [first, "wrist_flex", "elbow_flex", "shoulder_lift", "shoulder_pan"].map(Into::into).into();
+        let positions = [0.0, 50.0, 80.0, lift, pan].map(f64::to_radians).into();
+        let time_from_start = Duration { sec: 5, nanosec: 500_000_000 };
+        let points = vec![JointTrajectoryPoint { positions, time_from_start, ..JointTrajectoryPoint::default() }];
+        sent("/arm/joint_trajectory", seconds, &JointTrajectory { joint_names, points, ..JointTrajectory::default() })
+    };
+    let messages = [
+        trajectory(0.0, "wrist_roll", 60.0, -90.0),
+        sent("/cmd_vel", 0.5, &twist(0.2, 0.0)),
+        trajectory(1.0, "wrist_roll", -20.0, -90.0),
+        trajectory(10.0, "elbow", 0.0, -90.0),
+        trajectory(11.0, "wrist_roll", 0.0, 80.0),
+    ];
+    let (report, trace) = traced(&Folder::new().mcap("a.mcap", &messages), &[]);
+    assert_eq!((counts(&report), &report["warnings"]), ([3, 0, 2, 1], &json!([])));
+    assert_eq!(report["refusals"], json!({"unknown_parameter": 1, "collision": 1}));
+    assert_eq!(report["cut_short"], json!({"cancelled": 1}));
+    assert_near(trace.last().unwrap().joints_deg["shoulder_pan"], -20.0, 0.5);
 }
 
 #[test]

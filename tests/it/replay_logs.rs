@@ -6,7 +6,9 @@ use reins::app::ReplayOptions;
 use reins::bag::messages::{Command, Text};
 use reins::config::Config;
 use reins::control::Subscription;
-use reins::model::{ArmMotion, BaseMotion, Caller, Clock, Code, Event, Happening, Source, Time, Turn};
+use reins::model::{
+    ArmMotion, BaseMotion, Caller, Clock, Code, Course, Event, Happening, Source, Time, Turn, Waypoint,
+};
 use reins::store::Versioned;
 use serde_json::{Value, json};
 
@@ -152,6 +154,19 @@ fn behaviours_replay_with_simulated_cameras_in_place_of_real_ones() {
 
     edit_config(&mut events, |config| config["cameras"]["table"] = json!({"backend": "none"}));
     assert_eq!(self::report(&log(&folder, &events))["differences"][0]["command"], "grasp_marker");
+}
+
+#[test]
+fn trajectories_replay_with_their_replacement_and_their_nan() {
+    let events = with_go(|rig| {
+        let names = rig.robot.limits().arm.as_ref().unwrap().joint_names();
+        for pan in [30.0, -10.0, f64::NAN] {
+            let points = vec![Waypoint::new(2.0, &[pan, -90.0, 80.0, 50.0, 0.0].map(f64::to_radians), &[], &[])];
+            drop(rig.submit(Course { names: names.clone(), points, ..Course::default() }));
+            rig.pass(500);
+        }
+    });
+    assert_eq!(counts(&assert_faithful(&events, &[Code::Cancelled, Code::OutOfRange])), [2, 0, 1, 0]);
 }
 
 #[test]

@@ -2,17 +2,20 @@
 
 use anyhow::{Context, Result};
 
-use crate::bag::messages::{AckermannDrive, AckermannDriveStamped, Twist, TwistStamped};
+use crate::bag::messages::{
+    AckermannDrive, AckermannDriveStamped, JointTrajectory, JointTrajectoryPoint, Twist, TwistStamped,
+};
 use crate::bag::{Entry, Message, Topic, decode};
-use crate::model::{BaseMotion, Motion, Turn};
+use crate::model::{BaseMotion, Course, Motion, Turn, Waypoint};
 
 type Reader = fn(&[u8]) -> Result<Motion>;
 
-pub const KINDS: [(&str, Reader); 4] = [
+pub const KINDS: [(&str, Reader); 5] = [
     (Twist::SCHEMA.name, |bytes| Ok(twist(&decode(bytes)?))),
     (TwistStamped::SCHEMA.name, |bytes| Ok(twist(&decode::<TwistStamped>(bytes)?.twist))),
     (AckermannDrive::SCHEMA.name, |bytes| Ok(ackermann(&decode(bytes)?))),
     (AckermannDriveStamped::SCHEMA.name, |bytes| Ok(ackermann(&decode::<AckermannDriveStamped>(bytes)?.drive))),
+    (JointTrajectory::SCHEMA.name, |bytes| Ok(trajectory(decode(bytes)?))),
 ];
 
 pub fn is_known(topic: &Topic) -> bool {
@@ -20,7 +23,7 @@ pub fn is_known(topic: &Topic) -> bool {
 }
 
 pub fn drives(topic: &Topic) -> bool {
-    is_known(topic)
+    is_known(topic) && topic.kind != JointTrajectory::SCHEMA.name
 }
 
 pub fn motion(entry: &Entry) -> Result<Motion> {
@@ -34,4 +37,13 @@ fn twist(twist: &Twist) -> Motion {
 
 fn ackermann(drive: &AckermannDrive) -> Motion {
     BaseMotion::Stream { speed: drive.speed.into(), turn: Turn::Steering(drive.steering_angle.into()) }.into()
+}
+
+/// It starts on arrival: its stamp may be of a simulation's clock, which the bag's times are not.
+fn trajectory(JointTrajectory { joint_names, points, .. }: JointTrajectory) -> Motion {
+    let waypoint = |point: &JointTrajectoryPoint| {
+        let seconds = f64::from(point.time_from_start.sec) + f64::from(point.time_from_start.nanosec) / 1e9;
+        Waypoint::new(seconds, &point.positions, &point.velocities, &point.accelerations)
+    };
+    Course { names: joint_names, points: points.iter().map(waypoint).collect(), ..Course::default() }.into()
 }
