@@ -5,6 +5,9 @@ use tokio::runtime::Handle;
 use super::{ServeOptions, ros_arguments};
 use crate::config::Config;
 use crate::drivers::ros::RosDevices;
+use crate::control::Loop;
+use crate::observers::views::Layout;
+use crate::robot::Robot;
 use crate::tools::Toolbox;
 
 pub struct Ros;
@@ -23,6 +26,10 @@ impl Ros {
 
     pub fn devices(&mut self, _: &Config) -> anyhow::Result<RosDevices> {
         Ok(RosDevices::default())
+    }
+
+    pub fn show(&mut self, _: &Robot, _: &Layout) -> anyhow::Result<Vec<Loop>> {
+        Ok(Vec::new())
     }
 
     pub fn start(

@@ -7,8 +7,11 @@ use tokio::runtime::Handle;
 use super::{ServeOptions, ros_arguments};
 use crate::config::Config;
 use crate::drivers::ros::RosDevices;
+use crate::control::Loop;
+use crate::observers::views::Layout;
+use crate::robot::Robot;
 pub use crate::ros::Spinning;
-use crate::ros::{Door, Node, devices, parameters};
+use crate::ros::{Door, Node, devices, parameters, topics};
 use crate::tools::Toolbox;
 
 /// The node before it spins, unless the config turns ROS off. It is there before the robot is
@@ -30,6 +33,11 @@ impl Ros {
     /// The devices that the config leaves to another ROS stack.
     pub fn devices(&mut self, config: &Config) -> anyhow::Result<RosDevices> {
         self.0.as_mut().map_or_else(|| Ok(RosDevices::default()), |node| devices::connect(node, config))
+    }
+
+    /// Makes the topics that reins publishes, and returns the loops that serve them.
+    pub fn show(&mut self, robot: &Robot, layout: &Layout) -> anyhow::Result<Vec<Loop>> {
+        Ok(self.0.as_mut().map(|node| topics::show(node, robot, layout)).transpose()?.unwrap_or_default())
     }
 
     /// Opens the door and spins. From then on, the motions of `toolbox` travel as goals.

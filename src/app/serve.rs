@@ -120,8 +120,10 @@ impl Server {
         let Assembly { robot, mut loops } =
             assemble_with(ros.devices(&config)?, &config, simulator.as_ref(), clock.clone(), Box::new(folder.latch()))?;
         loops.push(audit_loop(&robot, BoundedLog::new(folder.audit_log(), config.audit.max_mib << 20)));
+        let layout = Layout::new(&config, robot.limits());
+        loops.extend(ros.show(&robot, &layout)?);
         if let Some(bag) = &options.record {
-            loops.push(record_loop(&robot, &Layout::new(&config, robot.limits()), bag)?);
+            loops.push(record_loop(&robot, &layout, bag)?);
         }
         let settings = serde_json::to_value(&config)?;
         robot.events().emit(Happening::Serve {

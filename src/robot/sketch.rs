@@ -3,11 +3,13 @@
 use std::f64::consts::TAU;
 
 use crate::arm::{Plan, Planner, Posture};
-use crate::model::{ArmMotion, Joints, Point, Refusal};
+use crate::model::{ArmMotion, Course, Joints, Point, Refusal};
 use crate::safety::with_others_held;
 
 /// A target farther away than this many metres is a mistake that no picture explains.
 const FARTHEST: f64 = 100.0;
+/// About as many points of a refused trajectory are drawn.
+const MOST_POINTS: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sketch {
@@ -37,7 +39,19 @@ fn refused_way(planner: &Planner, start: &Posture, motion: &ArmMotion) -> Option
             }
         }
         ArmMotion::Joints { targets, .. } => towards(with_others_held(planner.limits(), start, targets)),
+        ArmMotion::Trajectory(course) => along(planner, course),
         ArmMotion::Home => towards(planner.limits().home),
         _ => None,
     }
+}
+
+/// Its own points, unless one lacks a joint or has an angle that makes no sense.
+fn along(planner: &Planner, Course { names, points, .. }: &Course) -> Option<Vec<Point>> {
+    let places = planner.limits().joints.iter().map(|joint| names.iter().position(|name| *name == joint.name));
+    let places: Vec<usize> = places.collect::<Option<_>>()?;
+    let tips = points.iter().step_by(points.len() / MOST_POINTS + 1).chain(points.last()).map(|point| {
+        let angles = places.iter().map(|&place| point.positions.get(place).copied().filter(|angle| angle.abs() <= TAU));
+        planner.tip(&angles.collect::<Option<Joints>>()?)
+    });
+    tips.collect()
 }

@@ -14,6 +14,7 @@ mod node;
 pub mod parameters;
 mod services;
 mod streams;
+pub mod topics;
 pub mod wakeup;
 
 use futures::{FutureExt, Stream, StreamExt};

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import resource
 import signal
 from collections import defaultdict
 from collections.abc import Iterator
@@ -186,6 +187,27 @@ def test_a_bag_reads_after_a_kill(server: Server) -> None:
     messages = read(bag)
     assert set(messages) >= LATCHED | OTHERS
     assert (messages["/commands"][-1].name, messages["/commands"][-1].outcome.ok) == ("drive", True)
+
+
+class ServerWithQuota(Server):
+    def command(self, *arguments: str) -> list[str]:
+        """A write past the limit on a file's size then fails, as on a full disk, and kills nothing."""
+        return ["sh", "-c", "trap '' XFSZ; exec \"$@\"", "sh", *super().command(*arguments)]
+
+
+def test_a_full_disk_ends_the_recording_and_nothing_else(tmp_path: Path, capfd: pytest.CaptureFixture[str]) -> None:
+    server = ServerWithQuota(tmp_path)
+    try:
+        server.start("--go", "--record", str(bag_of(server)))
+        assert server.process
+        until(lambda: counted(bag_of(server)) >= LATCHED, "the first messages to reach the disk")
+        limit = (bag_of(server) / "reins_0.mcap").stat().st_size + 100
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (limit, limit))
+        until(lambda: "the recording ends here" in capfd.readouterr().err, "the complaint")
+        assert server.tool("steer", angle=10)["ok"]
+    finally:
+        assert server.end() == 0
+    assert set(read(bag_of(server))) >= LATCHED
 
 
 def counted(bag: Path) -> set[str]:

@@ -41,6 +41,7 @@ impl Layout {
 
     /// `None` for a frame whose place is not fixed or not known. An empty frame is the arm's.
     pub fn to_arm_frame(&self, frame: &str, point: Point) -> Option<Point> {
+        let frame = frame.trim_start_matches('/');
         match frame {
             _ if frame.is_empty() || Some(frame) == self.arm_frame => Some(point),
             ODOM_FRAME => self.arm_place.map(|place| point - place),
