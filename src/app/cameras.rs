@@ -8,15 +8,17 @@ use crate::robot::{CameraParts, EyeParts};
 use crate::sim::Simulator;
 
 pub fn eye_parts(config: &Config, simulator: Option<&Simulator>) -> anyhow::Result<EyeParts> {
-    let mut cameras = Vec::new();
-    for (name, config) in config.cameras() {
-        let unusable = || format!("cannot use the camera {name}");
-        let lens = lens_of(&config).with_context(unusable)?;
-        let device = device(&name, &config, simulator).with_context(unusable)?;
-        cameras.push(CameraParts { name, config, lens, device });
-    }
+    let cameras = config.cameras().into_iter().map(|(name, camera)| camera_parts(name, camera, simulator));
+    let cameras = cameras.collect::<anyhow::Result<_>>()?;
     let (markers, pictures) = (config.markers.clone(), config.pictures.clone());
     Ok(EyeParts { cameras, dictionary: markers.dictionary.parse()?, markers, pictures })
+}
+
+pub fn camera_parts(name: String, config: CameraConfig, simulator: Option<&Simulator>) -> anyhow::Result<CameraParts> {
+    let unusable = || format!("cannot use the camera {name}");
+    let lens = lens_of(&config).with_context(unusable)?;
+    let device = device(&name, &config, simulator).with_context(unusable)?;
+    Ok(CameraParts { name, config, lens, device })
 }
 
 fn device(name: &str, config: &CameraConfig, simulator: Option<&Simulator>) -> anyhow::Result<Box<dyn Camera>> {
@@ -28,5 +30,9 @@ fn device(name: &str, config: &CameraConfig, simulator: Option<&Simulator>) -> a
         CameraBackend::V4l2 => Ok(Box::new(crate::drivers::camera::V4l2(config.clone()))),
         #[cfg(not(target_os = "linux"))]
         CameraBackend::V4l2 => bail!("v4l2 needs Linux"),
+        #[cfg(feature = "ros")]
+        CameraBackend::Ros => Ok(Box::new(crate::ros::TopicCamera::new(name, config)?)),
+        #[cfg(not(feature = "ros"))]
+        CameraBackend::Ros => bail!("the backend ros needs a build with ROS"),
     }
 }

@@ -8,10 +8,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use super::ros_robot::name_problem;
 use super::{ArmDriver, BaseDriver, Config, Problem};
 use crate::model::Sight;
 
 const MOST_CAMERAS: usize = 8;
+/// The simulator's own cameras: the arm's and the car's.
+const SIMULATED: [&str; 2] = ["table", "head"];
+const SIMULATED_FOV_DEG: f64 = 60.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
 #[serde(rename_all = "snake_case")]
@@ -21,6 +25,7 @@ pub enum CameraBackend {
     Sim,
     Rpicam,
     V4l2,
+    Ros,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
@@ -51,6 +56,8 @@ pub struct CameraConfig {
     pub backend: Option<CameraBackend>,
     /// For `v4l2`: the device. Unset, it is `/dev/video0`.
     pub device: Option<PathBuf>,
+    /// For `ros`: the image topic. One whose name ends in `/compressed` has JPEG or PNG.
+    pub topic: String,
     /// For `rpicam`: the program, which older systems call `libcamera-still`.
     pub program: String,
     /// For `rpicam`: which camera, on a Raspberry Pi that has several.
@@ -59,6 +66,7 @@ pub struct CameraConfig {
     /// For `rpicam`: zero shutter lag, which saves a switch of the sensor's mode.
     pub zsl: bool,
     /// For `rpicam` and `v4l2`: how long the exposure may settle before each picture, in seconds.
+    /// For `ros`: how long frames are passed over if their stamps are from another clock.
     #[schemars(range(min = 0, max = 10))]
     pub warm_up_s: f64,
     /// The width to ask for, in pixels.
@@ -96,6 +104,7 @@ impl Default for CameraConfig {
         Self {
             backend: None,
             device: None,
+            topic: "image_raw".into(),
             program: "rpicam-still".into(),
             index: 0,
             zsl: false,
@@ -127,7 +136,7 @@ impl CameraConfig {
             Some(Carrier::Car | Carrier::Head) => ([0.13, 0.0, 0.11], [0.0; 3]),
             Some(Carrier::Gripper) | None => return,
         };
-        self.fov_deg.get_or_insert(60.0);
+        self.fov_deg.get_or_insert(SIMULATED_FOV_DEG);
         if self.position_m.is_none() {
             self.position_m = Some(position);
             self.rpy_deg.get_or_insert(rpy);
@@ -159,7 +168,7 @@ impl Config {
     pub fn cameras(&self) -> BTreeMap<String, CameraConfig> {
         let mut cameras = self.cameras.clone();
         let head = if self.base.head { Carrier::Head } else { Carrier::Car };
-        for (name, carrier) in [("table", Carrier::ArmBase), ("head", head)] {
+        for (name, carrier) in SIMULATED.into_iter().zip([Carrier::ArmBase, head]) {
             if self.simulates(carrier) {
                 let camera = cameras.entry(name.to_owned()).or_default();
                 camera.backend.get_or_insert(CameraBackend::Sim);
@@ -173,6 +182,20 @@ impl Config {
         let simulated = cameras.values_mut().filter(|camera| camera.backend == Some(CameraBackend::Sim));
         simulated.for_each(CameraConfig::complete_for_simulator);
         cameras
+    }
+
+    /// The same cameras as the simulator would have them, with no device or file to open.
+    pub fn simulated_cameras(&self) -> BTreeMap<String, CameraConfig> {
+        let none = CameraConfig { backend: Some(CameraBackend::None), ..CameraConfig::default() };
+        let mut simulated = BTreeMap::from(SIMULATED.map(|name| (name.to_owned(), none.clone())));
+        for (name, camera) in self.cameras() {
+            let fixed_to = camera.fixed_to.or([Carrier::Head, Carrier::Car].into_iter().find(|each| self.has(*each)));
+            if fixed_to.is_some_and(|carrier| carrier != Carrier::Gripper) || camera.position_m.is_some() {
+                let (backend, fov_deg) = (Some(CameraBackend::Sim), camera.fov_deg.or(Some(SIMULATED_FOV_DEG)));
+                simulated.insert(name, CameraConfig { backend, fixed_to, fov_deg, camera_info: None, ..camera });
+            }
+        }
+        simulated
     }
 
     pub(super) fn sight(&self) -> Sight {
@@ -206,6 +229,7 @@ impl Config {
             problems.push(Problem::new("cameras", format!("has {}, but takes at most {MOST_CAMERAS}", cameras.len())));
         }
         for (name, camera) in cameras {
+            problems.extend(name_problem(&format!("cameras.{name}.topic"), Some(&camera.topic)));
             let mut complain = |key: &str, message: &str| {
                 problems.push(Problem::new(format!("cameras.{name}{key}"), message));
             };
@@ -229,7 +253,10 @@ impl Config {
                 Some(CameraBackend::Sim) if camera.position_m.is_none() || !has_lens => {
                     complain("", "a simulated camera on the gripper needs position_m and fov_deg");
                 }
-                Some(CameraBackend::Rpicam | CameraBackend::V4l2) if camera.warm_up_s >= camera.timeout_s => {
+                Some(CameraBackend::Ros) if !self.ros.enabled => complain(".backend", "ros needs ros.enabled"),
+                Some(CameraBackend::Rpicam | CameraBackend::V4l2 | CameraBackend::Ros)
+                    if camera.warm_up_s >= camera.timeout_s =>
+                {
                     complain(".warm_up_s", "must be less than timeout_s, which includes it");
                 }
                 Some(_) => {}

@@ -162,7 +162,7 @@ pub(super) fn is_identifier(word: &str) -> bool {
         && word.chars().all(|each| each.is_ascii_alphanumeric() || each == '_')
 }
 
-fn name_problem(key: &str, name: Option<&String>) -> Option<Problem> {
+pub(super) fn name_problem(key: &str, name: Option<&String>) -> Option<Problem> {
     let name = name?;
     let path = name.strip_prefix("~/").or(name.strip_prefix('/')).unwrap_or(name);
     let message = format!("{name:?} is no ROS name; use letters, digits and _, in parts joined by /");

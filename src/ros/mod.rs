@@ -5,6 +5,7 @@
 
 pub mod action;
 mod actions;
+mod camera;
 pub mod context;
 pub mod devices;
 mod dispatch;
@@ -21,6 +22,7 @@ use futures::{FutureExt, Stream, StreamExt};
 use r2r::{ServiceRequest, WrappedServiceTypeSupport};
 
 use crate::drivers::ros::{Names, Speaker};
+pub use camera::TopicCamera;
 pub use door::Door;
 pub use node::{Node, Part, Spin, Spinning};
 

@@ -51,7 +51,7 @@ fn add_keys(page: &mut String, prefix: &str, section: &Value, defaults: &Value) 
         let key = format!("{prefix}{name}");
         if !schema["properties"].is_object() {
             let meaning = schema["description"].as_str().unwrap_or_else(|| panic!("{key} has no description"));
-            let default = shown(Some(&defaults[name]).filter(|default| !default.is_null()));
+            let default = shown([&defaults[name], &schema["default"]].into_iter().find(|default| !default.is_null()));
             writeln!(page, "| `{key}` | {} | {default} | {} |", kind(schema), meaning.replace('\n', " ")).unwrap();
         }
         add_keys(page, &format!("{key}."), schema, &defaults[name]);

@@ -1,9 +1,10 @@
-"""Cameras through the real programs. `rpicam-still` is a stand-in, and OpenCV judges the pictures."""
+"""Cameras through the real programs. `rpicam-still` and the USB camera are stand-ins, and OpenCV judges the pictures."""
 
 import asyncio
 import base64
 import json
 import re
+import subprocess
 import time
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import cv2
 import numpy as np
 import pytest
-from harness import Server, envelope, tool_call, until
+from harness import Server, envelope, json_lines, tool_call, until
 from mcp import Client
 
 # Each run notes its process and arguments, then does what the file `mood` says.
@@ -146,6 +147,47 @@ def test_a_hung_camera_is_given_up_and_works_again(server: Server, rpicam: Rpica
     until(lambda: not is_running(rpicam.runs()[0]), "the camera's program to end")
     rpicam.behave("well")
     until(lambda: server.tool("snapshot", camera="pi")["ok"], "a picture")
+
+
+@pytest.mark.parametrize("fourcc", ["MJPG", "YUYV", "RG10"])
+def test_a_usb_camera_gives_what_it_sees_now(server: Server, tmp_path: Path, fourcc: str) -> None:
+    library, device, view = (tmp_path / name for name in ("camera.so", "video0", "view"))
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("v4l2_camera.c")], check=True)
+    device.touch()
+    server.env |= {"LD_PRELOAD": str(library), "CAMERA_DEVICE": str(device), "CAMERA_VIEW": str(view)}
+    server.env["CAMERA_FORMAT"] = fourcc
+    server.start("--set", f"cameras.usb={{backend: v4l2, device: {device}, warm_up_s: 0, timeout_s: 20}}")
+    if fourcc == "RG10":
+        assert "needs backend rpicam" in server.tool("snapshot", camera="usb")["error"]
+        return
+    for colour in [(200, 60, 30), (20, 90, 220)]:
+        scene = np.zeros((240, 320, 3), np.uint8)
+        scene[:, :160] = colour
+        padded = np.pad(cv2.cvtColor(scene, cv2.COLOR_BGR2YUV_YUY2), ((0, 0), (0, 8), (0, 0)))
+        view.write_bytes((cv2.imencode(".jpg", scene)[1] if fourcc == "MJPG" else padded).tobytes())
+        taken = cv2.imread(server.tool("snapshot", camera="usb", hflip=True)["path"])
+        assert taken.shape == scene.shape and cv2.absdiff(taken, cv2.flip(scene, 1)).mean() < 3
+
+
+def test_doctor_tries_each_real_camera(server: Server, rpicam: Rpicam) -> None:
+    camera = {"backend": "rpicam", "program": str(rpicam.program), "timeout_s": 20}
+    for mood, verdict, words in [("well", "ok", "800 by 600"), ("none", "warning", "no cameras available")]:
+        rpicam.behave(mood)
+        checks = server.cli("doctor", "--json", "--set", f"cameras.pi={json.dumps(camera)}")["checks"]
+        [check] = (check for check in checks if check["check"].startswith("camera"))
+        assert check["verdict"] == verdict and words in check["message"]
+
+
+def test_a_replay_grasps_with_the_recorded_markers_and_opens_no_camera(server: Server, rpicam: Rpicam) -> None:
+    camera = {"backend": "rpicam", "program": str(rpicam.program), "fixed_to": "head"}
+    settings = [f"cameras.head={json.dumps(camera)}", "arm.speed_dps=60", "cameras.table.width=800"]
+    server.start("--go", *(word for setting in settings for word in ("--set", setting)))
+    assert server.tool("grasp_marker", id=1)["ok"] and server.tool("perceive", sweep_head=True)["ok"]
+    server.end()
+    trace = server.state / "replayed.jsonl"
+    replay = server.run("replay", str(server.state / "audit.jsonl"), "--set", f"sim.trace={trace}")
+    assert replay.returncode == 0 and len(rpicam.runs()) == 5, replay
+    assert json_lines(trace)[-1]["blocks"]["1"]["z"] > 0.04
 
 
 def test_a_v4l2_camera_that_is_missing_or_no_camera_is_named(server: Server, tmp_path: Path) -> None:

@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use glam::{DAffine3, DVec2, DVec3, EulerRot};
 use serde_json::{Value, json};
 
-use crate::app::cameras::eye_parts;
+use crate::app::cameras::camera_parts;
 use crate::app::serve::start_simulator;
 use crate::arm::kinematics::tip_frame;
 use crate::client::{self, Client};
@@ -72,7 +72,7 @@ pub fn calibrate_camera(
     let flips = Flips { horizontal: camera.vflip, vertical: camera.vflip };
     let pictures = match server {
         Some(server) => (0..PICTURES).map(|_| snapshot(server, &name, flips)).collect(),
-        None => capture(config, &name, flips),
+        None => capture(config, &name, camera, flips),
     }?;
     let corners = corners(&pictures, config.markers.dictionary.parse()?, target.id)?;
     let lens = lens.scaled_to(pictures[0].width(), pictures[0].height())?;
@@ -131,11 +131,10 @@ fn snapshot(server: &Client, name: &str, flips: Flips) -> anyhow::Result<Picture
     Ok(Picture::decode(&client::best_jpeg(answer.pictures().first().context("the server sent no picture")?))?)
 }
 
-fn capture(config: &Config, name: &str, flips: Flips) -> anyhow::Result<Vec<Picture>> {
+fn capture(config: &Config, name: &str, camera: CameraConfig, flips: Flips) -> anyhow::Result<Vec<Picture>> {
     let clock: Arc<dyn Clock> = Arc::new(SteadyClock);
     let simulator = start_simulator(config, &clock)?;
-    let cameras = eye_parts(config, simulator.as_ref())?.cameras;
-    let mut camera = cameras.into_iter().find(|camera| camera.name == name).context("there is no such camera")?;
+    let mut camera = camera_parts(name.to_owned(), camera, simulator.as_ref())?;
     (0..PICTURES).map(|_| camera.device.capture(flips).context("the camera gave no picture")).collect()
 }
 

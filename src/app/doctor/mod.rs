@@ -1,6 +1,7 @@
 //! `reins doctor`: looks the robot over, moves nothing, and gives each failure its cure.
 
 mod arm;
+mod cameras;
 mod car;
 
 use std::io::{self, Write};
@@ -62,6 +63,7 @@ pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder
     if let Some(config) = report.need("config", config) {
         report.add("config", Verdict::Ok, origin);
         examine_devices(&mut report, &config);
+        cameras::examine(&mut report, &config);
         examine_ros(&mut report, &config);
     }
     if let Some(stop) = folder.latch().load() {

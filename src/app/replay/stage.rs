@@ -11,15 +11,13 @@ use serde_json::Value;
 
 use super::ReplayOptions;
 use crate::app::{Assembly, assemble};
-use crate::config::{ArmDriver, BaseDriver, CameraBackend, Config, OnStop, Override, Settings, yaml};
+use crate::config::{ArmDriver, BaseDriver, Config, OnStop, Override, Settings, yaml};
 use crate::model::{Clock, Stop, Time, VirtualClock};
 use crate::robot::{Robot, Stepper};
 use crate::sim::{Simulator, World};
 use crate::store::{LatchStore, MemoryLatch};
 
 const LARGEST_WORLD: u64 = 1 << 20;
-/// For a lens whose calibration file a replay does not open.
-const STAND_IN_FOV_DEG: f64 = 60.0;
 const TRACE_TROUBLE: &str = "cannot write sim.trace";
 
 /// What a recording says of its server's start.
@@ -102,12 +100,8 @@ fn chosen_config(options: &ReplayOptions, recorded: Option<&Value>) -> Result<Co
 fn simulated(config: Config) -> Result<Config> {
     let arm = if config.arm_driver() == ArmDriver::None { ArmDriver::None } else { ArmDriver::Sim };
     let base = if config.base_driver() == BaseDriver::None { BaseDriver::None } else { BaseDriver::Sim };
-    let Config { mut cameras, markers, tools, sim, .. } = config;
-    // The simulator's own cameras stand in for real ones.
-    cameras.retain(|_, camera| matches!(camera.backend, None | Some(CameraBackend::None | CameraBackend::Sim)));
-    for camera in cameras.values_mut() {
-        camera.fov_deg = camera.fov_deg.or(camera.camera_info.take().map(|_| STAND_IN_FOV_DEG));
-    }
+    let (cameras, markers) = (config.simulated_cameras(), config.markers);
+    let (tools, sim) = (config.tools, config.sim);
     let mut config = Config { arm: config.arm, base: config.base, cameras, markers, tools, sim, ..Config::default() };
     // These follow from the driver, and must not change with it.
     (config.base.min_speed, config.base.head) = (Some(config.base.min_speed()), config.base.limits().head.is_some());

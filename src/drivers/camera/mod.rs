@@ -1,10 +1,12 @@
 //! What takes pictures, and where it is on the robot.
 
+mod freshness;
 mod mount;
 mod rpicam;
 #[cfg(target_os = "linux")]
 mod v4l2;
 
+pub use freshness::Freshness;
 pub use mount::{Mount, lens_of};
 pub use rpicam::Rpicam;
 #[cfg(target_os = "linux")]

@@ -13,7 +13,7 @@ use crate::bag::{Channel, Outlet};
 use crate::model::State;
 use crate::robot::Robot;
 
-const TF: Outlet<TfMessage> = Outlet::new("tf", 100);
+pub(super) const TF: Outlet<TfMessage> = Outlet::new("tf", 100);
 const TF_STATIC: Outlet<TfMessage> = Outlet::latched("tf_static");
 
 pub struct Frames {

@@ -2,8 +2,9 @@
 
 use super::arm_body;
 use super::body::Body;
+use super::cameras::ShownCamera;
 use super::car_body::{Car, ODOM_FRAME};
-use crate::config::{ArmDriver, BaseDriver, Config};
+use crate::config::{ArmDriver, BaseDriver, CameraBackend, Config};
 use crate::model::{Limits, Point};
 
 pub const BASE_LINK: &str = "base_link";
@@ -21,6 +22,8 @@ pub struct Layout {
     pub(super) car: Option<Car>,
     /// In `odom`, if there are both.
     pub(super) arm_place: Option<Point>,
+    /// Those that have no topic of their own.
+    pub(super) cameras: Vec<ShownCamera>,
 }
 
 impl Layout {
@@ -31,7 +34,14 @@ impl Layout {
         let car_frame = if limits.arm.is_some() { "car_base_link" } else { BASE_LINK };
         let own_arm = limits.arm.as_ref().filter(|_| !foreign_arm);
         let own_base = limits.base.as_ref().filter(|_| !foreign_base);
+        let cameras = config.cameras().into_iter().filter(|(_, camera)| camera.backend != Some(CameraBackend::Ros));
+        let frame_of = |on_arm| if on_arm { own_arm.map(|_| arm_frame) } else { own_base.map(|_| car_frame) };
+        let cameras = cameras.map(|(name, camera)| ShownCamera {
+            name,
+            parent: camera.fixed_to.and_then(|carrier| frame_of(carrier.is_arm())),
+        });
         Self {
+            cameras: cameras.collect(),
             arm_frame: limits.arm.as_ref().is_some_and(|arm| arm.build.so101).then_some(arm_frame),
             arm: own_arm.map(|arm| arm_body::so101(arm_frame, arm)),
             car: own_base.map(|base| Car::new(car_frame, base)),

@@ -3,10 +3,11 @@
 //! The live topics and a recording each run these views on a thread of their own, so that a slow
 //! disk holds up no topic, a slow network no recording, and neither the robot.
 //!
-//! To show something more, implement [`View`] and add it in [`Views::new`]. For a camera, add a [`Pictures`] there.
+//! To show something more, implement [`View`] and add it in [`Views::new`].
 
 pub mod arm_body;
 pub mod body;
+mod cameras;
 pub mod car_body;
 mod diagnostics;
 mod frames;
@@ -60,6 +61,7 @@ impl Views {
         views.add(layout.arm.as_ref().map(readings::ArmReadings::new));
         views.add(layout.car.as_ref().map(readings::CarReadings::new));
         views.add(layout.arm_frame.map(markers::Markers::new));
+        layout.cameras.iter().for_each(|camera| camera.add_to(&mut views));
         views
     }
 
