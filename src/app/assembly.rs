@@ -12,7 +12,7 @@ use crate::control::{Bell, Loop};
 use crate::drivers::Interrupt;
 use crate::drivers::ros::RosDevices;
 use crate::model::Clock;
-use crate::robot::{ArmParts, BaseParts, Parts, Robot};
+use crate::robot::{ArmParts, BaseParts, NavigatorParts, Parts, Robot};
 use crate::sim::Simulator;
 use crate::store::LatchStore;
 
@@ -72,8 +72,8 @@ pub fn assemble_with(
     let base = devices.map(|(device, range)| BaseParts { device, range, interrupt });
 
     let eyes = super::cameras::eye_parts(config, simulator)?;
-    let (robot, mut loops) =
-        Robot::new(Parts { limits, disabled: config.tools.disabled_tools(), clock, latch, arm, base, eyes });
+    let (disabled, navigator) = (config.tools.disabled_tools(), NavigatorParts::new(config));
+    let (robot, mut loops) = Robot::new(Parts { limits, disabled, clock, latch, arm, base, eyes, navigator });
     loops.extend(guard.map(|guard| guard.supervise(robot.clone())));
     loops.push(behaviours::runner(&robot, Means::default()));
     if let Some(simulator) = simulator.cloned() {

@@ -3,7 +3,7 @@
 use tokio::runtime::Handle;
 
 use super::{ServeOptions, ros_arguments};
-use crate::config::Config;
+use crate::config::{Config, Navigation};
 use crate::drivers::ros::RosDevices;
 use crate::control::Loop;
 use crate::observers::views::Layout;
@@ -21,7 +21,9 @@ impl Ros {
             !ros_arguments::hold_parameters(),
             "this build has no ROS, so it cannot read -p or --params-file; use --set or --config"
         );
-        Ok((Config::load(&options.config, &options.overrides)?, Self))
+        let config = Config::load(&options.config, &options.overrides)?;
+        anyhow::ensure!(config.navigation != Navigation::Nav2, "navigation: nav2 needs a build with ROS");
+        Ok((config, Self))
     }
 
     pub fn devices(&mut self, _: &Config) -> anyhow::Result<RosDevices> {

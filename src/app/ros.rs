@@ -11,7 +11,7 @@ use crate::control::Loop;
 use crate::observers::views::Layout;
 use crate::robot::Robot;
 pub use crate::ros::Spinning;
-use crate::ros::{Door, Node, devices, parameters, topics};
+use crate::ros::{Door, Nav2Client, Node, devices, parameters, topics};
 use crate::tools::Toolbox;
 
 /// The node before it spins, unless the config turns ROS off. It is there before the robot is
@@ -51,6 +51,7 @@ impl Ros {
         let Some(mut node) = self.0 else { return Ok(None) };
         parameters::serve(&mut node, config)?;
         let dispatch = Door::open(&mut node, config, toolbox, runtime)?;
+        Nav2Client::add(&mut node, &config.nav2, toolbox.robot())?;
         let spinning = node.spin(toolbox.robot().clone(), on_panic)?;
         dispatch.wait_until_ready();
         toolbox.dispatch_by(Arc::new(dispatch));

@@ -100,6 +100,7 @@ impl Server {
         let ServeOptions { listen, folder, .. } = &options;
         let (mut config, mut ros) = Ros::configure(&options)?;
         config.pictures.dir.get_or_insert_with(|| folder.pictures());
+        config.room.places_file.get_or_insert_with(|| folder.places());
         ensure!(
             !options.go || config.is_simulated(),
             "--go is for the built-in simulator only; start without it, then run `reins go`"

@@ -1,4 +1,21 @@
-//! The geometry of a car that steers with its front wheels.
+//! The geometry of a car that steers with its front wheels: how it moves, where it is, and where it can go.
+
+mod belief;
+mod guide;
+mod locator;
+mod path;
+mod room;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use glam::DVec2;
+
+pub use belief::{Belief, Sighted};
+pub use locator::{Fix, Locator};
+pub use path::{Curve, Leg, Path};
+pub use room::{Body, Landmark, Room, beam};
+pub use search::{Search, Terrain};
 
 use crate::model::{Pose2, Range};
 
@@ -12,11 +29,21 @@ pub const ECHO_RANGE: Range = Range::new(0.02, 4.0);
 
 /// Where the middle of the rear axle is after `distance` (negative in reverse) at one steering angle.
 pub fn advance(pose: Pose2, distance: f64, steering: f64, wheelbase: f64) -> Pose2 {
-    let turn = distance * steering.tan() / wheelbase;
+    moved(pose, distance, distance * steering.tan() / wheelbase)
+}
+
+/// Likewise along the arc that turns it by `turn`.
+fn moved(pose: Pose2, distance: f64, turn: f64) -> Pose2 {
     let half = turn / 2.0;
     let chord = if half.abs() < 1e-9 { distance } else { distance * half.sin() / half };
     let (sin, cos) = (pose.yaw + half).sin_cos();
     Pose2 { x: pose.x + chord * cos, y: pose.y + chord * sin, yaw: wrapped(pose.yaw + turn) }
+}
+
+/// The point on the car's centre line that is so far ahead of its rear axle.
+pub fn point(pose: Pose2, ahead: f64) -> DVec2 {
+    let (sin, cos) = pose.yaw.sin_cos();
+    DVec2::new(pose.x + ahead * cos, pose.y + ahead * sin)
 }
 
 /// The length of the arc that joins two poses, less than half a turn apart.
@@ -33,29 +60,4 @@ pub fn steering_for(speed: f64, yaw_rate: f64, wheelbase: f64) -> f64 {
 /// The same direction, between -π and π.
 pub fn wrapped(angle: f64) -> f64 {
     angle.sin().atan2(angle.cos())
-}
-
-#[cfg(test)]
-mod tests {
-    use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
-
-    use super::*;
-
-    #[test]
-    fn a_quarter_circle_to_the_left_ends_one_radius_ahead_and_aside() {
-        let end = advance(Pose2::default(), 0.1 * FRAC_PI_2, FRAC_PI_4, 0.1);
-        assert!((end.x - 0.1).abs() < 1e-12 && (end.y - 0.1).abs() < 1e-12 && (end.yaw - FRAC_PI_2).abs() < 1e-12);
-    }
-
-    #[test]
-    fn reversing_retraces_an_arc() {
-        let end = advance(advance(Pose2::default(), 0.3, 0.4, 0.1), -0.3, 0.4, 0.1);
-        assert!(end.x.abs() < 1e-12 && end.y.abs() < 1e-12 && end.yaw.abs() < 1e-12);
-    }
-
-    #[test]
-    fn reversing_flips_the_steering_for_a_yaw_rate() {
-        assert_eq!(steering_for(0.1, 1.0, 0.1), FRAC_PI_4);
-        assert_eq!(steering_for(-0.1, 1.0, 0.1), -FRAC_PI_4);
-    }
 }

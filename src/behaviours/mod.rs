@@ -5,6 +5,8 @@
 
 mod distance;
 mod grasp;
+mod look_and_drive;
+mod navigate;
 mod perceive;
 mod runner;
 mod steps;
@@ -12,6 +14,7 @@ mod wheels;
 
 use std::sync::Arc;
 
+pub use navigate::save_place;
 pub use perceive::glance;
 pub use steps::{Step, Steps};
 
@@ -31,6 +34,8 @@ pub fn runner(robot: &Robot, means: Means) -> Loop {
 async fn perform(steps: Steps, _means: Arc<Means>, behaviour: Behaviour) -> Result<Report, Refusal> {
     match behaviour {
         Behaviour::DriveDistance(stretch) => distance::drive_distance(&steps, stretch).await,
+        Behaviour::DriveStep { stretch, loops } => look_and_drive::drive_step(&steps, stretch, loops).await,
+        Behaviour::NavigateTo { name, speed } => navigate::navigate_to(&steps, &name, speed).await,
         Behaviour::SweepHead => perceive::sweep_head(&steps).await,
         Behaviour::GraspMarker { id } => grasp::grasp_marker(&steps, id).await,
     }

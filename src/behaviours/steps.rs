@@ -79,6 +79,11 @@ impl Steps {
         Step { ticket: self.robot.submit(call.clone(), motion.into()), call }
     }
 
+    /// For steps that someone else submits, as children of this call. They end with the behaviour.
+    pub fn delegate(&self) -> Call {
+        self.scope.clone()
+    }
+
     /// What the core would make of a step now.
     pub fn rehearse(&self, motion: impl Into<Motion>) -> Result<Rehearsal, Refusal> {
         self.robot.rehearse(&self.scope, &motion.into())

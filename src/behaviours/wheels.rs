@@ -5,8 +5,9 @@ use std::time::Duration;
 use futures::future::{Either, select};
 
 use super::{Step, Steps};
-use crate::model::{Applied, BaseLimits, BaseMotion, BaseState, Code, Pose2, Refusal, Stretch, Time};
+use crate::model::{BaseLimits, BaseMotion, BaseState, Code, Pose2, Refusal, Stretch, Time};
 use crate::robot::shutting_down;
+use crate::safety::{BaseOrder, clamp_base};
 
 /// Nearer than this to the end of a stretch is there.
 const CLOSE_ENOUGH: f64 = 0.002;
@@ -46,9 +47,15 @@ impl<'a> Wheels<'a> {
 
     /// The stretch as the core would clamp it, if the way is clear now.
     pub fn rehearse(&self, stretch: Stretch) -> Result<Stretch, Refusal> {
+        let clamped @ Stretch { speed, steering, .. } = self.clamp(stretch)?;
+        self.steps.rehearse(BaseMotion::Leg { speed, steering, seconds: 0.0 }).map(|_| clamped)
+    }
+
+    /// Likewise, whatever is in the way.
+    pub fn clamp(&self, stretch: Stretch) -> Result<Stretch, Refusal> {
         let Stretch { speed, steering, .. } = stretch;
-        match self.steps.rehearse(BaseMotion::Leg { speed, steering, seconds: 0.0 })?.applied {
-            Applied::Drive { speed, steering: Some(steering), .. } if speed != 0.0 => {
+        match clamp_base(self.limits, BaseMotion::Leg { speed, steering, seconds: 0.0 })? {
+            BaseOrder::Drive { speed, steering: Some(steering), .. } if speed != 0.0 => {
                 Ok(Stretch { speed, steering, ..stretch })
             }
             _ => Err(Refusal::new(Code::OutOfRange, "speed is 0, so the car would never arrive. Give 1 or more.")),
@@ -72,18 +79,26 @@ impl<'a> Wheels<'a> {
     /// Leases the wheels for the stretch or a part of it, and returns when it is time to renew. The
     /// lease never reaches past the stretch, however late the renewal comes.
     pub async fn roll(&mut self, Stretch { distance, speed, steering }: Stretch) -> Result<(), Refusal> {
-        let longest = self.limits.lease.min(BaseLimits::STREAM_LEASE);
-        let seconds = (distance / speed.abs()).min(longest.as_secs_f64());
+        let seconds = (distance / speed.abs()).min(self.longest_lease().as_secs_f64());
         let began = self.steps.now();
         let mut lease = self.steps.start(BaseMotion::Leg { speed, steering, seconds });
         if let Some(renewed) = self.lease.take() {
             renewed.ended().await?;
         }
-        match select(&mut lease.ticket, self.steps.timer(longest / 5)).await {
+        match select(&mut lease.ticket, self.steps.timer(self.renewal())).await {
             Either::Left((outcome, _)) => _ = outcome.map_err(|_| shutting_down())?.result?,
             Either::Right(_) => self.lease = Some(lease),
         }
         self.check_headway(began)
+    }
+
+    /// How long [`Self::roll`] takes at the most.
+    pub fn renewal(&self) -> Duration {
+        self.longest_lease() / 5
+    }
+
+    fn longest_lease(&self) -> Duration {
+        self.limits.lease.min(BaseLimits::STREAM_LEASE)
     }
 
     /// Returns once the motors are off.

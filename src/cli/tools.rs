@@ -47,7 +47,7 @@ fn command(tool: &Tool) -> Command {
     let summary = tool.description.split(". ").next().unwrap_or_default().trim_end_matches('.');
     let command = Command::new(&tool.command).about(summary.to_owned()).long_about(&tool.description);
     let any_joint = (tool.name == ToolName::MoveJoints).then(any_joint_flag);
-    command.aliases(aliases).args(tool.parameters.iter().map(flag)).args(any_joint)
+    command.aliases(aliases).visible_aliases(tool.alias).args(tool.parameters.iter().map(flag)).args(any_joint)
 }
 
 /// Only the server knows the joints of an arm that is not an SO-101.

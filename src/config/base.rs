@@ -61,6 +61,18 @@ pub struct BaseConfig {
     /// From the rear axle to the front one, in metres.
     #[schemars(range(min = 0.02, max = 5))]
     pub wheelbase_m: f64,
+    /// The car's width, in metres, which `navigate_to` plans with. Unset, it is a PiCar-X's.
+    #[schemars(range(min = 0.05, max = 5))]
+    pub width_m: Option<f64>,
+    /// Likewise how far it reaches ahead of its front axle and behind its rear one, as `[front, rear]`.
+    #[schemars(inner(range(min = 0, max = 5)))]
+    pub overhang_m: Option<[f64; 2]>,
+    /// The most that the car's travel may differ from its odometry. The uncertainty of `navigate_to` starts from it.
+    #[schemars(range(min = 0, max = 50))]
+    pub distance_error_percent: f64,
+    /// Likewise the most that its steering may be out of true, in degrees.
+    #[schemars(range(min = 0, max = 10))]
+    pub steering_error_deg: f64,
     /// The gap that the car leaves to an obstacle ahead, in metres.
     #[schemars(range(min = 0.03, max = 3))]
     pub stop_distance_m: f64,
@@ -85,6 +97,10 @@ impl Default for BaseConfig {
             min_speed: None,
             top_speed: 0.35,
             wheelbase_m: 0.095,
+            width_m: None,
+            overhang_m: None,
+            distance_error_percent: 15.0,
+            steering_error_deg: 3.0,
             stop_distance_m: 0.15,
             blind_m: 1.0,
             ros: RosBaseConfig::default(),

@@ -7,6 +7,7 @@ mod cameras;
 mod check;
 mod llm;
 mod markers;
+mod room;
 mod ros_robot;
 mod skills;
 pub mod yaml;
@@ -23,6 +24,7 @@ pub use base::{BaseConfig, BaseDriver};
 pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig};
 pub use llm::LlmConfig;
 pub use markers::MarkersConfig;
+pub use room::{Nav2Config, Navigation, RoomConfig};
 pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
 pub use skills::SkillsConfig;
 pub use yaml::{ConfigError, Override, Problem, Settings, read_text};
@@ -49,6 +51,10 @@ pub struct Config {
     pub pictures: PicturesConfig,
     pub markers: MarkersConfig,
     pub describe: LlmConfig,
+    /// Who plans the way for `navigate_to`: reins itself, by the `room` section, or Nav2.
+    pub navigation: Navigation,
+    pub room: RoomConfig,
+    pub nav2: Nav2Config,
     pub tools: ToolsConfig,
     pub skills: SkillsConfig,
     pub server: ServerConfig,
@@ -202,6 +208,7 @@ impl Settings for Config {
     fn problems(&self) -> Vec<Problem> {
         let mut problems = [self.arm.problems(), self.base.problems()].concat();
         problems.extend(self.camera_problems());
+        problems.extend(self.navigation_problems());
         for tool in self.tools.disabled_tools().iter().filter(|tool| !tool.can_be_disabled()) {
             problems.push(Problem::new("tools.disabled", format!("{tool} cannot be disabled")));
         }
@@ -224,6 +231,7 @@ impl Settings for Config {
             ("arm.calibration", &mut self.arm.calibration),
             ("base.i2c", &mut self.base.i2c),
             ("base.calibration", &mut self.base.calibration),
+            ("room.places_file", &mut self.room.places_file),
             ("sim.world", &mut self.sim.world),
             ("sim.trace", &mut self.sim.trace),
         ]

@@ -3,13 +3,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Attachment, Device, Echo, ToolName, rounded};
+use super::{Attachment, Device, Echo, Range, ToolName, rounded};
 
 /// It is one command, with one outcome. Its steps pass the same gate, and are not logged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Behaviour {
     DriveDistance(Stretch),
+    DriveStep { stretch: Stretch, loops: u16 },
+    NavigateTo { name: String, speed: f64 },
     SweepHead,
     GraspMarker { id: u16 },
 }
@@ -23,6 +25,12 @@ pub struct Stretch {
     pub steering: f64,
 }
 
+impl Stretch {
+    /// The length of one step of `drive_step`. Less would not show in a picture.
+    pub const STEP: Range = Range::new(0.02, 1.0);
+    pub const LOOPS: Range = Range::new(1.0, 10.0);
+}
+
 impl Behaviour {
     /// The switches that govern it. Its steps need no other.
     pub fn tools(&self) -> Vec<ToolName> {
@@ -34,6 +42,8 @@ impl Behaviour {
     pub fn tool(&self) -> ToolName {
         match self {
             Self::DriveDistance(_) => ToolName::DriveDistance,
+            Self::DriveStep { .. } => ToolName::DriveStep,
+            Self::NavigateTo { .. } => ToolName::NavigateTo,
             Self::SweepHead => ToolName::Perceive,
             Self::GraspMarker { .. } => ToolName::GraspMarker,
         }
@@ -43,6 +53,7 @@ impl Behaviour {
     pub fn devices(&self) -> &'static [Device] {
         match self {
             Self::DriveDistance(_) => &[Device::Base],
+            Self::DriveStep { .. } | Self::NavigateTo { .. } => &[Device::Base, Device::Head],
             Self::SweepHead => &[Device::Head],
             Self::GraspMarker { .. } => &[Device::Arm],
         }

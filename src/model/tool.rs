@@ -45,6 +45,9 @@ pub enum ToolName {
     Head,
     Ultrasonic,
     DriveDistance,
+    DriveStep,
+    SavePlace,
+    NavigateTo,
     Snapshot,
     Perceive,
     FindMarkers,
@@ -58,7 +61,8 @@ impl ToolName {
             ListSkills | ActivateSkill | DeactivateSkill | SaveSkill | DeleteSkill => None,
             GetStatus | Stop | Halt => None,
             MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park | GraspMarker => Some(Group::Arm),
-            Drive | Steer | Head | Ultrasonic | DriveDistance => Some(Group::Base),
+            Drive | Steer | Head | Ultrasonic | DriveDistance | DriveStep => Some(Group::Base),
+            SavePlace | NavigateTo => Some(Group::Navigation),
             Snapshot | Perceive | FindMarkers => Some(Group::Vision),
         }
     }
@@ -66,7 +70,7 @@ impl ToolName {
     /// Another group without which it is off. To forbid driving is to forbid navigating.
     pub fn also_needs(self) -> Option<Group> {
         match self {
-            Self::GraspMarker => Some(Group::Vision),
+            Self::GraspMarker | Self::DriveStep => Some(Group::Vision),
             _ => (self.group() == Some(Group::Navigation)).then_some(Group::Base),
         }
     }

@@ -4,6 +4,7 @@ mod behaviours;
 mod eyes;
 mod keeper;
 mod motions;
+mod navigator;
 mod operator;
 mod planning;
 mod runner;
@@ -16,6 +17,7 @@ use futures::channel::oneshot;
 
 pub use eyes::{CameraParts, Eye, EyeParts, Eyes, Look, Photo, SeenMarker, Shot, Sighting};
 pub use motions::Rehearsal;
+pub use navigator::{Nav2, Nav2Goal, Nav2News, Navigator, NavigatorParts, Route};
 pub use operator::{DEFAULT_GO_MINUTES, GO_MINUTES};
 pub use runner::{Stepper, Threads};
 pub use sketch::Sketch;
@@ -44,6 +46,7 @@ pub struct Parts {
     pub arm: Option<ArmParts>,
     pub base: Option<BaseParts>,
     pub eyes: EyeParts,
+    pub navigator: NavigatorParts,
 }
 
 pub struct ArmParts {
@@ -64,6 +67,7 @@ pub struct Robot {
     limits: Arc<Limits>,
     keeper: Arc<Keeper>,
     eyes: Arc<Eyes>,
+    navigator: Arc<Navigator>,
     planning: Option<Arc<Planning>>,
     next_call: Arc<AtomicU64>,
 }
@@ -71,15 +75,17 @@ pub struct Robot {
 impl Robot {
     /// Nothing happens until the loops are run, by [`Threads`] or a [`Stepper`].
     pub fn new(parts: Parts) -> (Self, Vec<Loop>) {
-        let Parts { limits, disabled, clock, latch, arm, base, eyes } = parts;
+        let Parts { limits, disabled, clock, latch, arm, base, eyes, navigator } = parts;
         let gate = Gate::new(&limits, &disabled, latch.load());
         let interrupts =
             (arm.as_ref().map(|arm| arm.interrupt.clone()), base.as_ref().map(|base| base.interrupt.clone()));
         let hub = Arc::new(Hub::new(gate, clock, interrupts.0, interrupts.1));
         let (eyes, mut loops) = Eyes::new(&hub, eyes, limits.call_time);
+        let navigator = Navigator::new(&hub, navigator);
         if let (Some(base), Some(limits)) = (base, &limits.base) {
             loops.push(Loop::new("base", &hub.base.bell, BaseLoop::new(hub.clone(), base.device, limits.wheelbase)));
             loops.push(Loop::new("ranger", &hub.ranger, Ranger::new(hub.clone(), base.range)));
+            loops.push(navigator.clone().into_loop());
         }
         let stop_torque =
             if limits.arm.as_ref().is_some_and(|arm| arm.hold_on_stop) { Torque::Keep } else { Torque::Release };
@@ -100,6 +106,7 @@ impl Robot {
                 limits: Arc::new(limits),
                 keeper,
                 eyes: Arc::new(eyes),
+                navigator,
                 planning,
                 next_call: Arc::new(AtomicU64::new(1)),
             },
@@ -122,6 +129,10 @@ impl Robot {
 
     pub fn eyes(&self) -> &Eyes {
         &self.eyes
+    }
+
+    pub fn navigator(&self) -> &Navigator {
+        &self.navigator
     }
 
     pub fn clock(&self) -> &dyn Clock {

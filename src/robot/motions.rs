@@ -17,6 +17,8 @@ pub struct Rehearsal {
 impl Robot {
     /// Returns at once. A refusal arrives on the ticket like any other ending.
     pub fn submit(&self, call: Call, motion: Motion) -> Ticket<Outcome> {
+        let adopted = self.navigator.nav2.as_ref().and_then(|nav2| nav2.adopt(self.clock().now(), &call, &motion));
+        let call = adopted.unwrap_or(call);
         self.announce(&call, Command::Motion(motion.clone()));
         let now = self.clock().now();
         self.keeper.notice_outside_stop(now);

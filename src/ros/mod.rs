@@ -11,6 +11,7 @@ pub mod devices;
 mod dispatch;
 mod door;
 mod goal_server;
+mod nav2;
 mod node;
 pub mod parameters;
 mod services;
@@ -24,6 +25,7 @@ use r2r::{ServiceRequest, WrappedServiceTypeSupport};
 use crate::drivers::ros::{Names, Speaker};
 pub use camera::TopicCamera;
 pub use door::Door;
+pub use nav2::Nav2Client;
 pub use node::{Node, Part, Spin, Spinning};
 
 /// The next item that a spin has left in one of r2r's streams, without waiting.

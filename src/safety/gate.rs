@@ -179,7 +179,7 @@ impl Gate {
     /// them until [`Self::release`].
     pub fn admit_rest(&mut self, now: Time, call: &Call, motion: &Motion, is_zero: bool) -> bool {
         let _ = self.hear_stream(now, call, is_zero);
-        self.claims.is_renewed_by(call, motion) && self.claims.take(call, motion).is_ok()
+        (call.is_step() || self.claims.is_renewed_by(call, motion)) && self.claims.take(call, motion).is_ok()
     }
 
     /// Whether this call may move something now. The loops ask before every write.

@@ -46,6 +46,6 @@ pub fn check_range(name: &str, value: f64, range: Range, meaning: &str) -> Resul
     Err(Refusal::new(Code::OutOfRange, message))
 }
 
-fn all_pass(checks: impl IntoIterator<Item = Result<(), Refusal>>) -> Result<(), Refusal> {
+pub fn all_pass(checks: impl IntoIterator<Item = Result<(), Refusal>>) -> Result<(), Refusal> {
     Refusal::unless_empty(checks.into_iter().filter_map(Result::err).collect())
 }

@@ -47,6 +47,10 @@ impl StateFolder {
         LatchFile(self.0.join("latch.json"))
     }
 
+    pub fn places(&self) -> PathBuf {
+        self.0.join("places.json")
+    }
+
     pub fn audit_log(&self) -> PathBuf {
         self.0.join("audit.jsonl")
     }

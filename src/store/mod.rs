@@ -6,6 +6,7 @@ mod folder;
 mod latch;
 mod lines;
 mod log;
+mod places;
 mod switches;
 
 pub use album::Album;
@@ -14,6 +15,7 @@ pub use folder::{Ownership, ServerRecord, StateFolder};
 pub use latch::{LatchFile, LatchStore, MemoryLatch};
 pub use lines::{Line, LogReader};
 pub use log::BoundedLog;
+pub use places::{Frame, Place, Places};
 
 use serde::{Deserialize, Serialize};
 

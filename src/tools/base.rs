@@ -8,8 +8,8 @@ use crate::model::{
     Applied, BaseLimits, BaseMotion, BaseState, Done, HeadLimits, Range, SpeedScale, ToolName, rounded,
 };
 
-const ANY: Kind = Kind::Number(Range::symmetric(f64::INFINITY));
-const NOT_NEGATIVE: Kind = Kind::Number(Range::new(0.0, f64::INFINITY));
+pub(super) const ANY: Kind = Kind::Number(Range::symmetric(f64::INFINITY));
+pub(super) const NOT_NEGATIVE: Kind = Kind::Number(Range::new(0.0, f64::INFINITY));
 
 pub fn tools(limits: &BaseLimits) -> Vec<Tool> {
     let ultrasonic = "Measure the distance to what is ahead of the car, in centimetres.";
@@ -111,7 +111,7 @@ pub fn state_fields(limits: &BaseLimits, state: &BaseState, blind_left: f64) -> 
     })
 }
 
-fn to_the_right(radians: f64) -> f64 {
+pub(super) fn to_the_right(radians: f64) -> f64 {
     rounded(-radians.to_degrees(), 6)
 }
 
@@ -120,7 +120,7 @@ fn echoing(message: String, applied: Value) -> Success {
 }
 
 /// Names the values that a clamp changed, so that it is never quiet.
-fn asked_for<const N: usize>(arguments: &Arguments, applied: [(&str, Option<f64>, &str); N]) -> String {
+pub(super) fn asked_for<const N: usize>(arguments: &Arguments, applied: [(&str, Option<f64>, &str); N]) -> String {
     let changed = applied.into_iter().filter_map(|(name, applied, unit)| {
         let asked = arguments.number(name)?;
         ((asked - applied?).abs() > 1e-5).then(|| format!("{}{unit}", number(asked, 6)))

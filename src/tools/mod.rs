@@ -34,7 +34,7 @@ pub fn table(limits: &Limits) -> Vec<Tool> {
     let mut tools = general::tools();
     tools.extend(limits.arm.iter().flat_map(arm::tools));
     tools.extend(limits.base.iter().flat_map(base::tools));
-    tools.extend(limits.base.iter().flat_map(driving::tools));
+    tools.extend(limits.base.iter().flat_map(|base| driving::tools(base, &limits.sight)));
     tools.extend(vision::tools(limits));
     tools.extend(skills::tools());
     tools

@@ -10,7 +10,7 @@ pub enum Kind {
     /// Refused outside the range. An infinite end is left out of the schema.
     Number(Range),
     /// A number with no fraction, from 0 to this.
-    Whole(u16),
+    Whole(Range),
     Choice(&'static [&'static str]),
     /// A list of any number of these.
     Choices(&'static [&'static str]),
@@ -53,7 +53,7 @@ impl Parameter {
                 }
                 schema
             }
-            Kind::Whole(most) => json!({"type": "integer", "minimum": 0, "maximum": most}),
+            Kind::Whole(Range { min, max }) => json!({"type": "integer", "minimum": min as i64, "maximum": max as i64}),
             Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
             Kind::Choices(choices) => json!({"type": "array", "items": {"type": "string", "enum": choices}}),
             Kind::Flag => json!({"type": "boolean"}),
@@ -72,7 +72,7 @@ impl Parameter {
             Kind::Number(range) if range.max.is_finite() => format!("a number in the {range}"),
             Kind::Number(range) if range.min.is_finite() => format!("a number of {} or more", range.min),
             Kind::Number(_) => "a number".to_owned(),
-            Kind::Whole(most) => format!("a whole number in the range 0 to {most}"),
+            Kind::Whole(range) => format!("a whole number in the {range}"),
             Kind::Choice(choices) => format!("one of {}", choices.join(", ")),
             Kind::Choices(choices) => format!("a list of any of {}", choices.join(", ")),
             Kind::Flag => "true or false".to_owned(),
@@ -86,8 +86,8 @@ impl Parameter {
             (Kind::Number(range), Value::Number(number)) => {
                 return check_range(name, number.as_f64().unwrap_or(f64::NAN), *range, meaning);
             }
-            (Kind::Whole(most), _) if value.as_f64().is_some_and(|number| number.fract() == 0.0) => {
-                return check_range(name, value.as_f64().unwrap_or(f64::NAN), Range::new(0.0, (*most).into()), meaning);
+            (Kind::Whole(range), _) if value.as_f64().is_some_and(|number| number.fract() == 0.0) => {
+                return check_range(name, value.as_f64().unwrap_or(f64::NAN), *range, meaning);
             }
             (Kind::Choice(choices), Value::String(text)) if !choices.contains(&text.as_str()) => Code::OutOfRange,
             (Kind::Choice(_) | Kind::Text, Value::String(_)) | (Kind::Flag, Value::Bool(_)) => return Ok(()),

@@ -13,6 +13,8 @@ pub struct Tool {
     pub name: ToolName,
     /// Its name on the command line.
     pub command: String,
+    /// A second name there.
+    pub alias: Option<&'static str>,
     pub description: String,
     pub parameters: Vec<Parameter>,
     pub action: Action,
@@ -43,7 +45,7 @@ pub enum Action {
 impl Tool {
     pub fn new(name: ToolName, description: impl Into<String>, parameters: Vec<Parameter>, action: Action) -> Self {
         let command = name.to_string().replace('_', "-");
-        Self { name, command, description: description.into(), parameters, action, at_rest: None }
+        Self { name, command, alias: None, description: description.into(), parameters, action, at_rest: None }
     }
 
     pub fn motion<M: Into<Motion>>(
@@ -66,15 +68,11 @@ impl Tool {
         parameters: Vec<Parameter>,
         behaviour: impl Fn(&Arguments) -> Behaviour + Send + Sync + 'static,
     ) -> Self {
-        Self::motion(name, description, parameters, behaviour, |arguments, _, done| {
-            let success = match done {
-                Some(Done::Behaviour(report)) => Success::from(report.as_ref().clone()),
-                _ => Success::new("", json!({})),
-            };
-            let mut applied = arguments.all().clone();
-            applied.shift_remove(DRY_RUN);
-            success.applying(applied.into())
-        })
+        Self::motion(name, description, parameters, behaviour, |arguments, _, done| reported(arguments, done))
+    }
+
+    pub fn with_alias(self, alias: &'static str) -> Self {
+        Self { alias: Some(alias), ..self }
     }
 
     pub fn with_command(self, command: &str) -> Self {
@@ -103,6 +101,7 @@ impl Tool {
     pub fn only_reads(&self) -> bool {
         match self.action {
             Action::Skills(_) => self.name == ToolName::ListSkills,
+            Action::Look(_) => self.name != ToolName::SavePlace,
             _ => !self.moves() && !self.ignores_bad_arguments(),
         }
     }
@@ -110,6 +109,17 @@ impl Tool {
     pub fn input_schema(&self) -> Map<String, Value> {
         object_schema(&self.parameters, !self.ignores_bad_arguments())
     }
+}
+
+/// A behaviour's own words, with its arguments applied as they came.
+pub(super) fn reported(arguments: &Arguments, done: Option<&Done>) -> Success {
+    let success = match done {
+        Some(Done::Behaviour(report)) => Success::from(report.as_ref().clone()),
+        _ => Success::new("", json!({})),
+    };
+    let mut applied = arguments.all().clone();
+    applied.shift_remove(DRY_RUN);
+    success.applying(applied.into())
 }
 
 pub(super) fn object_schema(parameters: &[Parameter], closed: bool) -> Map<String, Value> {

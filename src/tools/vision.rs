@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Action, Arguments, Kind, Parameter, Success, Tool, describe};
 use crate::behaviours::glance;
 use crate::drivers::camera::Flips;
-use crate::model::{Behaviour, Limits, Refusal, Sight, ToolName, rounded};
+use crate::model::{Behaviour, Limits, Range, Refusal, Sight, ToolName, rounded};
 use crate::robot::{Eye, Robot, SeenMarker, shutting_down};
 
 pub fn tools(limits: &Limits) -> Vec<Tool> {
@@ -54,7 +54,7 @@ fn grasp_marker(sight: &Sight) -> Tool {
     Tool::behaviour(
         ToolName::GraspMarker,
         "Find the block with this marker on top, grasp it and lift it.",
-        vec![Parameter::required("id", Kind::Whole(sight.last_marker), "the marker's id")],
+        vec![Parameter::required("id", Kind::Whole(Range::new(0.0, sight.last_marker.into())), "the marker's id")],
         |arguments| Behaviour::GraspMarker { id: arguments.given("id") as u16 },
     )
 }

@@ -11,6 +11,7 @@ mod grasping;
 mod hardware;
 mod layers;
 mod log;
+mod navigation;
 mod opencv;
 mod opencv_judge;
 mod perceiving;

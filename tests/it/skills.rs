@@ -74,9 +74,10 @@ fn the_car_examples_turn_left() {
 }
 
 #[test]
-fn the_navigation_examples_drive_their_distances() {
-    let trace = run_examples("robot-navigate").trace();
-    assert!(trace.iter().any(|line| line.car.x > 0.45 && line.car.yaw > 0.2));
+fn the_navigation_examples_drive_their_distances_and_come_back() {
+    let rig = run_examples("robot-navigate");
+    assert!(rig.trace().iter().any(|line| line.car.x > 0.45 && line.car.yaw > 0.2));
+    assert!(rig.truth().car.x.hypot(rig.truth().car.y) < 0.1);
 }
 
 #[test]

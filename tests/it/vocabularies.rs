@@ -15,11 +15,11 @@ fn a_vocabulary_lists_its_own_names_with_stop_and_get_status() {
     let offered = |settings: &[&str]| Rig::with(settings, "").offered().join(" ");
     assert_eq!(
         offered(&["tools.vocabulary=picarx"]),
-        "get_status stop picarx.snapshot picarx.ultrasonic picarx.steer picarx.head picarx.drive picarx.stop"
+        "get_status stop picarx.snapshot picarx.ultrasonic picarx.steer picarx.head picarx.drive picarx.turn picarx.stop"
     );
     assert_eq!(
         offered(&["tools.vocabulary=yahboom"]),
-        "get_status stop Move InitArmPose GraspArUcoTarget SeeWhat ControlSixArmJoint"
+        "get_status stop Move InitArmPose GraspArUcoTarget SeeWhat Navigation RecordMapLocation ControlSixArmJoint"
     );
     assert!(!offered(&["tools.vocabulary=yahboom", "tools.disabled=drive_distance"]).contains("Move"));
     assert!(!offered(&["tools.vocabulary=yahboom", "arm.driver=none"]).contains("Arm"));
@@ -38,6 +38,15 @@ fn picarx_names_keep_the_limits_and_its_stop_latches_nothing() {
     let drove = rig.ok("picarx_drive", json!({"speed": 100, "seconds": 0.5}));
     assert_eq!((&drove["cmd"], &drove["speed"]), (&json!("picarx_drive"), &json!(60)));
     assert!(drove.get("common_response").is_none() && rig.truth().car.yaw < -0.2);
+}
+
+#[test]
+fn navigation_returns_to_a_recorded_location() {
+    let mut rig = Rig::ready();
+    rig.ok("RecordMapLocation", json!({"location": "A"}));
+    rig.ok("Move", json!({"distance": 0.3}));
+    assert_eq!(rig.ok("Navigation", json!({"location": "A"}))["common_response"]["execution_result"], "success");
+    assert_near(rig.truth().car.x, 0.0, 0.05);
 }
 
 #[test]

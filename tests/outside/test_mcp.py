@@ -18,6 +18,8 @@ CALLS = [
     ("close_gripper", {}),
     ("go_home", {}),
     ("park", {}),
+    ("save_place", {"name": "dock"}),
+    ("navigate_to", {"name": "dock"}),
     ("steer", {"angle": -10}),
     ("drive", {"speed": 30, "seconds": 0.2}),
     ("head", {"pan": 20}),

@@ -1,14 +1,15 @@
-//! The arm's workspace, its keep-out boxes and its latest path, for rviz.
+//! The arm's workspace, its keep-out boxes and its latest path, and the car's latest route, for rviz.
 
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
-use super::{Out, View, text};
+use super::car_body::ODOM_FRAME;
+use super::{Layout, Out, View, text};
 use crate::bag::messages::{Color, Header, Marker, MarkerArray, Time};
 use crate::bag::{Channel, Outlet};
 use crate::model::{ArmLimits, Point, Region, State};
-use crate::robot::{Robot, Sketch};
+use crate::robot::{Robot, Route, Sketch};
 
 const MARKERS: Outlet<MarkerArray> = Outlet::latched("markers");
 
@@ -25,13 +26,16 @@ const ORANGE: Color = Color { r: 1.0, g: 0.6, b: 0.1, a: 1.0 };
 const RED: Color = Color { r: 1.0, g: 0.1, b: 0.1, a: 1.0 };
 
 pub struct Markers {
-    frame: &'static str,
+    arm_frame: Option<&'static str>,
     shown: Option<Arc<Sketch>>,
+    route: Option<Arc<Route>>,
 }
 
 impl Markers {
-    pub fn new(frame: &'static str) -> Self {
-        Self { frame, shown: None }
+    /// `None` when reins describes neither an SO-101 nor a car.
+    pub fn new(layout: &Layout) -> Option<Self> {
+        let Layout { arm_frame, .. } = *layout;
+        (arm_frame.is_some() || layout.car.is_some()).then_some(Self { arm_frame, shown: None, route: None })
     }
 }
 
@@ -41,29 +45,32 @@ impl View for Markers {
     }
 
     fn begin(&mut self, robot: &Robot, out: &mut Out) {
-        self.shown = robot.sketch();
-        if let Some(limits) = &robot.limits().arm {
-            out.send(&MARKERS, |_| all(self.frame, limits, self.shown.as_deref()));
-        }
+        (self.shown, self.route) = (robot.sketch(), robot.navigator().route());
+        let arm = self.arm_frame.zip(robot.limits().arm.as_ref());
+        out.send(&MARKERS, |_| all(arm, self.shown.as_deref(), self.route.as_deref()));
     }
 
     fn look(&mut self, robot: &Robot, _: &State, out: &mut Out) {
-        if robot.sketch().as_ref().map(Arc::as_ptr) != self.shown.as_ref().map(Arc::as_ptr) {
+        if robot.sketch().as_ref().map(Arc::as_ptr) != self.shown.as_ref().map(Arc::as_ptr)
+            || robot.navigator().route().as_ref().map(Arc::as_ptr) != self.route.as_ref().map(Arc::as_ptr)
+        {
             self.begin(robot, out);
         }
     }
 }
 
 /// Everything in one message, so that the latched one is all that a late joiner needs.
-fn all(frame: &str, limits: &ArmLimits, sketch: Option<&Sketch>) -> MarkerArray {
-    let groups = [
-        ("workspace", workspace(&limits.workspace)),
-        ("keep_out", limits.keep_out.iter().flat_map(keep_out).collect()),
-        ("path", sketch.map(path).unwrap_or_default()),
-    ];
-    // With no stamp and a locked frame, rviz draws a marker wherever its frame is now.
-    let header = &Header::new(Time::default(), frame);
-    let named = groups.into_iter().flat_map(|(ns, markers)| {
+fn all(arm: Option<(&str, &ArmLimits)>, sketch: Option<&Sketch>, route: Option<&Route>) -> MarkerArray {
+    let of_arm = arm.into_iter().flat_map(|(frame, limits)| {
+        [
+            (frame, "workspace", workspace(&limits.workspace)),
+            (frame, "keep_out", limits.keep_out.iter().flat_map(keep_out).collect()),
+            (frame, "path", sketch.map(path).unwrap_or_default()),
+        ]
+    });
+    let named = of_arm.chain(route.map(|route| (ODOM_FRAME, "route", way(route)))).flat_map(|(frame, ns, markers)| {
+        // With no stamp and a locked frame, rviz draws a marker wherever its frame is now.
+        let header = Header::new(Time::default(), frame);
         let name =
             move |(id, marker)| Marker { header: header.clone(), ns: ns.to_owned(), id, frame_locked: true, ..marker };
         (0..).zip(markers).map(name)
@@ -106,4 +113,10 @@ fn path(Sketch { points, refusal, .. }: &Sketch) -> Vec<Marker> {
         None => Marker { action: DELETE, ..label(end, "", color) },
     };
     vec![line(LINE_STRIP, points.iter().copied(), 0.002, color), shape(SPHERE, end, DVec3::splat(0.01), color), verdict]
+}
+
+fn way(Route { place, in_odometry, .. }: &Route) -> Vec<Marker> {
+    let points = in_odometry.iter().map(|point| point.extend(0.0));
+    let end = points.clone().next_back().unwrap_or_default();
+    vec![line(LINE_STRIP, points, 0.01, GREEN), Marker { scale: (DVec3::Z * 0.05).into(), ..label(end, place, GREEN) }]
 }

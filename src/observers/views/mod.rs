@@ -60,7 +60,7 @@ impl Views {
         views.add(frames::Frames::new(layout));
         views.add(layout.arm.as_ref().map(readings::ArmReadings::new));
         views.add(layout.car.as_ref().map(readings::CarReadings::new));
-        views.add(layout.arm_frame.map(markers::Markers::new));
+        views.add(markers::Markers::new(layout));
         layout.cameras.iter().for_each(|camera| camera.add_to(&mut views));
         views
     }

@@ -149,6 +149,11 @@ impl Eye {
         self.lens.is_some() && self.mount.is_some()
     }
 
+    /// The side of a marker's black square.
+    pub fn marker_size(&self, id: u16) -> f64 {
+        self.shared.markers.size(id, self.config.fixed_to.unwrap_or(Carrier::Car))
+    }
+
     /// A picture that stays in memory.
     pub fn shot(&self) -> Look<Shot> {
         self.ask(self.flips(), Reply::Shot)

@@ -2,11 +2,12 @@
 
 use std::task::Waker;
 
-use futures::TryFutureExt;
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryFutureExt};
 use parking_lot::Mutex;
 use r2r::action_msgs::msg::GoalInfo;
 use r2r::action_msgs::srv::CancelGoal;
-use r2r::{Node, WrappedServiceTypeSupport};
+use r2r::{Node, QosProfile, WrappedServiceTypeSupport};
 
 use super::reply::{CallError, Reply, Unanswered};
 use super::{Action, CancelCode, Ending, GoalId, SERVICE_QOS, endpoints};
@@ -33,6 +34,15 @@ impl<A: Action> ActionClient<A> {
             readiness: Mutex::default(),
             spin_thread,
         })
+    }
+
+    /// The feedback on all goals, whoever sent them.
+    pub fn feedback(node: &mut Node, name: &str) -> r2r::Result<BoxStream<'static, A::FeedbackMessage>>
+    where
+        A::FeedbackMessage: Send,
+    {
+        let topic = endpoints(node, name)?("feedback");
+        Ok(node.subscribe(&topic, QosProfile::default())?.boxed())
     }
 
     /// Answered once the server's three services are there. r2r looks as each spin begins, so this wakes the

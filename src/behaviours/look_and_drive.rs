@@ -1,0 +1,131 @@
+//! `drive_step`: look, drive a short way, stop, and look again.
+
+use std::time::Duration;
+
+use futures::future::join;
+use serde_json::json;
+
+use super::Steps;
+use super::distance::way;
+use super::wheels::Wheels;
+use crate::model::{Attachment, Code, Echo, Refusal, Report, Stretch, rounded};
+use crate::robot::{Eye, Photo, shutting_down};
+use crate::safety::{all_pass, check_range};
+use crate::vision::{STILL_BELOW, change};
+
+/// Lets the car roll to a stand, so that the picture is sharp.
+const SETTLING: Duration = Duration::from_millis(300);
+/// Two pings at one thing differ by less than this many metres.
+const RANGE_NOISE: f64 = 0.012;
+
+struct View {
+    photo: Photo,
+    echo: Echo,
+}
+
+/// What the loops have come to so far.
+struct Account {
+    before: View,
+    after: Option<View>,
+    loops_done: u16,
+}
+
+pub async fn drive_step(steps: &Steps, asked: Stretch, loops: u16) -> Result<Report, Refusal> {
+    all_pass([
+        check_range("distance", asked.distance, Stretch::STEP, "metres"),
+        check_range("loops", loops.into(), Stretch::LOOPS, "steps"),
+    ])?;
+    let mut wheels = Wheels::new(steps)?;
+    let eye = steps.robot().eyes().on_car();
+    let eye = eye.ok_or_else(|| Refusal::new(Code::NotFound, "The car has no camera. Use drive_distance."))?;
+    let stretch = wheels.rehearse(asked)?;
+    if steps.is_dry_run() {
+        let message = format!("would drive {} cm {}", rounded(stretch.distance * 100.0, 1), way(stretch));
+        return Ok(Report::new(format!("{message}, {}", times(loops)), json!({})));
+    }
+
+    let mut account = Account { before: look(steps, eye).await?, after: None, loops_done: 0 };
+    let mut driven = Ok(());
+    while driven.is_ok() && account.loops_done < loops {
+        driven = step(steps, eye, &mut wheels, stretch, &mut account).await;
+        steps.set_progress(f64::from(account.loops_done) / f64::from(loops));
+    }
+    let ending = wheels.finish(driven).await;
+    account.report(stretch, loops, wheels.travelled(), ending)
+}
+
+async fn step(
+    steps: &Steps,
+    eye: &Eye,
+    wheels: &mut Wheels<'_>,
+    stretch: Stretch,
+    account: &mut Account,
+) -> Result<(), Refusal> {
+    let covered = wheels.cover(stretch, |_| {}).await;
+    // A picture of what stopped the car is worth having.
+    let looked = async {
+        wheels.rest().await?;
+        steps.pause(SETTLING).await?;
+        look(steps, eye).await
+    };
+    let view = match looked.await {
+        Ok(view) => view,
+        Err(refusal) => {
+            // The last picture no longer shows where the car is.
+            account.after = None;
+            return covered.and(Err(refusal));
+        }
+    };
+    let has_moved = view.differs_from(account.after.as_ref().unwrap_or(&account.before));
+    account.after = Some(view);
+    covered?;
+    if !has_moved {
+        let cause = "its wheels ran, but neither the picture nor the range changed";
+        return Err(Refusal::new(Code::Stuck, format!("The car is stuck: {cause}. Try the other direction once.")));
+    }
+    account.loops_done += 1;
+    Ok(())
+}
+
+async fn look(steps: &Steps, eye: &Eye) -> Result<View, Refusal> {
+    match steps.wait(join(eye.photo(eye.flips()), steps.robot().echo())).await? {
+        (Ok(photo), Ok(echo)) => Ok(View { photo: photo?, echo }),
+        _ => Err(shutting_down()),
+    }
+}
+
+fn times(loops: u16) -> String {
+    if loops == 1 { "in one step".to_owned() } else { format!("in each of {loops} steps") }
+}
+
+impl View {
+    /// An echo comes and goes by itself, so only two distances can differ.
+    fn differs_from(&self, earlier: &Self) -> bool {
+        let echoes = (&self.echo, &earlier.echo);
+        matches!(echoes, (Echo::Distance(now), Echo::Distance(then)) if (now - then).abs() > RANGE_NOISE + 0.005 * now)
+            || change(&earlier.photo.shot.picture, &self.photo.shot.picture) >= STILL_BELOW
+    }
+}
+
+impl Account {
+    fn report(self, stretch: Stretch, loops: u16, travelled: f64, end: Result<(), Refusal>) -> Result<Report, Refusal> {
+        let Self { before, after, loops_done } = self;
+        let views = [("before", Some(&before)), ("after", after.as_ref())];
+        let pictures: Vec<_> =
+            views.iter().filter_map(|(name, view)| Some(view.as_ref()?.photo.attached(name))).collect();
+        let range = after.map(|view| view.echo.report());
+        let mut fields = range.as_ref().map_or_else(|| json!({"distance_cm": null}), |range| range.fields.clone());
+        fields["stuck"] = end.as_ref().is_err_and(|refusal| refusal.code == Code::Stuck).into();
+        fields["loops_done"] = loops_done.into();
+        fields["travelled_m"] = rounded(travelled, 3).into();
+        fields["pictures"] = pictures.iter().map(Attachment::listed).collect();
+        if let Err(refusal) = end {
+            let message = format!("The car made {loops_done} of {loops} steps.");
+            return Err(refusal.after(Report::new(message, fields).showing(pictures)));
+        }
+        let (centimetres, range) = (rounded(stretch.distance * 100.0, 1), range.map(|range| range.message));
+        let message =
+            format!("drove {centimetres} cm {}, {}; {}", way(stretch), times(loops), range.unwrap_or_default());
+        Ok(Report::new(message, fields).showing(pictures))
+    }
+}

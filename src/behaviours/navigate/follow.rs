@@ -1,0 +1,177 @@
+//! Steers along a planned path, and stops for whatever the plan did not foresee.
+
+use std::time::Duration;
+
+use super::centimetres;
+use super::trip::{SETTLING, Trip};
+use crate::base::{Belief, Curve, Leg, Path, beam, point};
+use crate::model::{Code, Echo, Pose2, Refusal, Stretch};
+use crate::robot::Navigator;
+
+/// The car looks again when its uncertainty has grown by this much, but within these distances. All in metres.
+const LOOK_AFTER_DOUBT: f64 = 0.05;
+const BETWEEN_LOOKS: (f64, f64) = (0.2, 1.2);
+/// No lease outlasts the steering that came with it by more than this many seconds.
+const LONGEST_LEASE: f64 = 0.25;
+/// Nearer than this to the end of a leg is there.
+const CLOSE_ENOUGH: f64 = 0.004;
+const OFF_COURSE: f64 = 25f64.to_radians();
+/// The gate forgets an echo after a second.
+const ECHO_FADES: Duration = Duration::from_millis(1100);
+/// Kept back from a call's time, for putting the steering and the head back.
+const WIND_DOWN: Duration = Duration::from_millis(600);
+
+/// Why the car did not reach the end of a path. Unless it is final, the car stands and has looked.
+pub enum Setback {
+    OffPath,
+    /// Another path may do. If none does, this is what to say.
+    Hemmed(Refusal),
+    Final(Refusal),
+}
+
+impl From<Refusal> for Setback {
+    fn from(refusal: Refusal) -> Self {
+        Self::Final(refusal)
+    }
+}
+
+impl Trip<'_> {
+    /// Ends with a look.
+    pub async fn follow(&mut self, path: &Path) -> Result<(), Setback> {
+        let mut beyond = path.length();
+        for (index, leg) in path.legs.iter().enumerate() {
+            beyond -= leg.length();
+            if index > 0 {
+                self.wheels.rest().await?;
+                self.steps.pause(SETTLING).await?;
+            }
+            self.follow_leg(leg, beyond).await?;
+        }
+        Ok(self.look().await?)
+    }
+
+    /// `beyond` is the length of the legs that come after it.
+    async fn follow_leg(&mut self, leg: &Leg, beyond: f64) -> Result<(), Setback> {
+        let (body, speed, mut along) = (&self.navigator.body, self.speed * leg.gear(), 0.0);
+        let stride = self.speed * self.wheels.renewal().as_secs_f64();
+        let settling = (1.3 * self.wheels.limits.wheelbase).max(5.0 * stride);
+        loop {
+            let (belief, rolling) = (self.belief()?, self.wheels.state().speed != 0.0);
+            let (car, coast) = (belief.pose(), belief.coasting_distance(speed));
+            along = leg.progress(along, car);
+            let left = leg.length() - along;
+            self.note_progress(left.max(0.0) + beyond)?;
+            if left < CLOSE_ENOUGH + if rolling { coast } else { coast / 2.0 } {
+                return Ok(());
+            }
+            let curvature = leg.curvature_for(along, car, stride, settling);
+            let since_look = self.wheels.travelled() - self.last_look.0;
+            let error = leg.error(along, car);
+            let next = Curve { distance: leg.gear() * left.min(2.0 * stride + coast), curvature };
+            let setback = match error.y.abs() > body.width / 2.0 || error.yaw.abs() > OFF_COURSE {
+                true => Some(Setback::OffPath),
+                false => self.check_room_for(&belief, next).err().map(Setback::Hemmed),
+            };
+            match setback {
+                Some(setback) if !rolling && since_look < stride => return Err(setback),
+                None if !self.is_look_due(&belief, since_look, left + beyond) => {}
+                _ => {
+                    self.look().await?;
+                    continue;
+                }
+            }
+
+            let steering = belief.steering_for(curvature);
+            if !rolling {
+                self.wheels.steer(steering).await?;
+            }
+            self.check_for_stranger(leg, along)?;
+            let distance = belief.odometry_for(left - coast).max(CLOSE_ENOUGH).min(self.speed * LONGEST_LEASE);
+            if let Err(refusal) = self.wheels.roll(Stretch { distance, speed, steering }).await {
+                return Err(self.weigh(refusal, leg, along).await?);
+            }
+        }
+    }
+
+    fn note_progress(&mut self, left: f64) -> Result<(), Refusal> {
+        let travelled = self.wheels.travelled();
+        self.left = Some(left);
+        self.steps.set_progress(travelled / (travelled + left).max(CLOSE_ENOUGH));
+        if self.steps.time_left().is_some_and(|time| time < WIND_DOWN) {
+            let message = "The time for one call ran out, so the robot halted. Call again to go on.";
+            return Err(Refusal::new(Code::Cancelled, message));
+        }
+        Ok(())
+    }
+
+    fn is_look_due(&self, belief: &Belief, since_look: f64, left: f64) -> bool {
+        let (least, most) = BETWEEN_LOOKS;
+        let doubtful = belief.uncertainty() > self.last_look.1 + LOOK_AFTER_DOUBT;
+        self.lookout.is_some() && since_look > least && left > least && (doubtful || since_look > most)
+    }
+
+    /// The car closes on no wall that could be as near as it is unsure. With no markers it never grows
+    /// surer, so then it has to take its odometry's word.
+    fn check_room_for(&self, belief: &Belief, next: Curve) -> Result<(), Refusal> {
+        let Navigator { room, body, .. } = self.navigator;
+        let (now, then) = (room.clearance(body, belief.pose()), room.clearance(body, next.end(belief.pose())));
+        let doubt = if self.lookout.is_some() { belief.uncertainty() } else { 0.0 };
+        if then > doubt || then > now - 0.002 {
+            return Ok(());
+        }
+        let message = format!(
+            "The car is {} cm from the edge of its floor, and knows its place only to within {} cm, so it goes no \
+             nearer. Drive it into the open, where it can see a marker, then call again.",
+            centimetres(now.max(0.0)),
+            centimetres(doubt)
+        );
+        Err(Refusal::new(Code::Obstacle, message))
+    }
+
+    /// Stops well before the gate would: the car is wider than its beam, and an echo that is heard
+    /// from afar is often lost nearer by.
+    fn check_for_stranger(&self, leg: &Leg, along: f64) -> Result<(), Refusal> {
+        let (Navigator { body, .. }, reach) = (self.navigator, 3.0 * self.wheels.limits.stop_distance);
+        let car = self.belief()?.pose();
+        let Some(distance) = self.stranger(car)?.filter(|&distance| leg.gear() > 0.0 && distance < reach) else {
+            return Ok(());
+        };
+        let echoes: Vec<_> = beam(car, 3).map(|way| point(car, body.nose) + way * distance).collect();
+        let nearest = |centre| echoes.iter().map(|echo| echo.distance(centre)).fold(f64::INFINITY, f64::min);
+        let mut ahead = leg.poses(along, body.radius).take((2.0 * reach / body.radius) as usize + 2);
+        if ahead.any(|pose| body.gap(pose, nearest) < body.width / 4.0) { Err(in_the_way(distance)) } else { Ok(()) }
+    }
+
+    /// The distance of an echo that nothing on the map explains.
+    fn stranger(&self, car: Pose2) -> Result<Option<f64>, Refusal> {
+        let Navigator { room, body, .. } = self.navigator;
+        let Some((_, Echo::Distance(distance))) = self.wheels.state().echo else { return Ok(None) };
+        let slack = body.width / 2.0 + self.belief()?.uncertainty().min(body.width);
+        let mapped = beam(car, 2).any(|way| room.distance(point(car, body.nose) + way * distance) < slack);
+        Ok((!mapped && distance < room.nearest_ahead(body, car)).then_some(distance))
+    }
+
+    /// The gate may have stopped the car for a wall that is on the map, or for an echo that is stale.
+    async fn weigh(&mut self, refusal: Refusal, leg: &Leg, along: f64) -> Result<Setback, Refusal> {
+        let is_blind = self.steps.robot().state().blind_left < self.speed * LONGEST_LEASE;
+        if refusal.code != Code::Obstacle || self.wheels.state().cliff == Some(true) || is_blind {
+            return Err(refusal);
+        }
+        self.check_for_stranger(leg, along)?;
+        self.steps.pause(ECHO_FADES - SETTLING).await?;
+        self.look().await?;
+        match self.stranger(self.belief()?.pose())? {
+            Some(distance) if distance < 2.0 * self.wheels.limits.stop_distance => Err(in_the_way(distance)),
+            _ => Ok(Setback::Hemmed(refusal)),
+        }
+    }
+}
+
+fn in_the_way(distance: f64) -> Refusal {
+    let message = format!(
+        "Something that is not on the car's map is in its way, {} cm ahead. Ask the user to move it, or look and \
+         drive around it by steps, then call again.",
+        centimetres(distance)
+    );
+    Refusal::new(Code::Obstacle, message)
+}

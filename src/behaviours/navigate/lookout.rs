@@ -1,0 +1,167 @@
+//! Finds the room's markers with the car's camera. The car stands while it looks, so that no
+//! picture is blurred, and a camera that takes a second over one does no harm.
+
+use std::time::Duration;
+
+use glam::DVec2;
+
+use crate::base::{Landmark, Sighted, point, wrapped};
+use crate::behaviours::Steps;
+use crate::config::Carrier;
+use crate::model::{BaseMotion, Code, HeadLimits, Pose2, Refusal};
+use crate::robot::{Eye, Navigator, Robot, Sighting};
+
+/// The head shakes for a moment after it has turned.
+const STEADYING: Duration = Duration::from_millis(150);
+/// A marker is counted on if it is this high in the picture, and turned away by no more than this.
+const LEAST_PIXELS: f64 = 20.0;
+const MOST_SLANT: f64 = 60f64.to_radians();
+/// In degrees. The core clamps them to the head's limits.
+const SWEEP: [f64; 5] = [0.0, 45.0, 90.0, -45.0, -90.0];
+/// Two markers fix a pose. One leaves the car somewhere on a circle about it.
+const ENOUGH: usize = 2;
+
+/// The camera to look with, if the room has markers to look for.
+pub fn eye(robot: &Robot) -> Result<Option<&Eye>, Refusal> {
+    match robot.eyes().on_car().filter(|eye| eye.locates()) {
+        _ if robot.navigator().room.landmarks.is_empty() => Ok(None),
+        Some(eye) => Ok(Some(eye)),
+        None => {
+            let message = "The car finds its way by the room's markers, but has no calibrated camera. Tell the user.";
+            Err(Refusal::new(Code::NotFound, message))
+        }
+    }
+}
+
+pub fn unseen(navigator: &Navigator, views: &[Sighting]) -> Refusal {
+    let is_twice = |id: u16| views.iter().any(|view| view.markers.iter().filter(|each| each.id == id).count() > 1);
+    let ids = || navigator.room.landmarks.iter().map(|landmark| landmark.id);
+    let message = match ids().find(|&id| is_twice(id)) {
+        Some(id) => format!(
+            "Marker {id} is in view twice, so the car cannot tell where it is. Ask the user to remove the copy."
+        ),
+        None => format!(
+            "The car sees none of the room's markers ({}), so it cannot tell where it is. Turn the head or the car \
+             towards one, or ask the user to uncover it, then call again.",
+            ids().map(|id| id.to_string()).collect::<Vec<_>>().join(", ")
+        ),
+    };
+    Refusal::new(Code::NotFound, message)
+}
+
+pub struct Lookout<'a> {
+    steps: &'a Steps,
+    navigator: &'a Navigator,
+    eye: &'a Eye,
+    /// `None` when the head may not or cannot turn the camera.
+    head: Option<HeadLimits>,
+    found_head: (f64, f64),
+}
+
+/// The pictures of one look, and the room's markers in them.
+#[derive(Default)]
+struct Seen {
+    views: Vec<Sighting>,
+    markers: Vec<Sighted>,
+}
+
+impl<'a> Lookout<'a> {
+    pub fn new(steps: &'a Steps) -> Result<Option<Self>, Refusal> {
+        let robot = steps.robot();
+        let (head, state) = (robot.limits().base.as_ref().and_then(|base| base.head), robot.state().base);
+        Ok(eye(robot)?.zip(state).map(|(eye, state)| {
+            let head = head.filter(|_| eye.config.fixed_to == Some(Carrier::Head) && !steps.is_dry_run());
+            Self { steps, navigator: robot.navigator(), eye, head, found_head: (state.pan, state.tilt) }
+        }))
+    }
+
+    /// Corrects the belief, and says whether it was far out. Before a trip, markers that should show must:
+    /// somebody may have carried the car off.
+    pub async fn look(&self, before_trip: bool) -> Result<bool, Refusal> {
+        let belief = self.navigator.belief();
+        let expected = belief.map(|belief| self.expected(belief.pose())).unwrap_or_default();
+        let mut seen = Seen::default();
+        if self.head.is_none() {
+            self.view(None, &mut seen).await?;
+        } else {
+            for &(id, aim) in expected.iter().take(2 * ENOUGH) {
+                if seen.markers.len() < ENOUGH && seen.markers.iter().all(|each| each.landmark.id != id) {
+                    self.view(Some(aim), &mut seen).await?;
+                }
+            }
+            let agrees = belief.is_some_and(|belief| belief.corrected(&seen.markers).is_some());
+            let as_expected = agrees && seen.markers.len() >= expected.len().min(ENOUGH);
+            if !as_expected || (before_trip && seen.markers.is_empty()) {
+                self.sweep(&mut seen).await?;
+            }
+        }
+        let jumped = self.navigator.see(&seen.markers)?;
+        if seen.markers.is_empty() && (belief.is_none() || (before_trip && !expected.is_empty())) {
+            return Err(unseen(self.navigator, &seen.views));
+        }
+        Ok(jumped)
+    }
+
+    pub async fn put_back(&self) -> Result<(), Refusal> {
+        self.aim(self.found_head).await.map(drop)
+    }
+
+    async fn sweep(&self, seen: &mut Seen) -> Result<(), Refusal> {
+        // Far enough up to see what hangs high, and not so far as to lose what hangs at the lens's height.
+        let half_height = self.eye.lens.map_or(0.0, |lens| (lens.height() as f64 / 2.0 / lens.focal().y).atan());
+        for pan in SWEEP {
+            if seen.markers.len() < ENOUGH {
+                self.view(Some((pan.to_radians(), half_height / 2.0)), seen).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn view(&self, aim: Option<(f64, f64)>, seen: &mut Seen) -> Result<(), Refusal> {
+        if let Some(aim) = aim
+            && self.aim(aim).await?
+        {
+            self.steps.pause(STEADYING).await?;
+        }
+        let sighting = self.steps.ticket(self.eye.markers()).await??;
+        let mut markers = self.navigator.landmarks_in(self.eye, &sighting);
+        markers.retain(|new| seen.markers.iter().all(|old| old.landmark.id != new.landmark.id));
+        seen.markers.extend(markers);
+        seen.views.push(sighting);
+        Ok(())
+    }
+
+    /// False if the head had no need to move.
+    async fn aim(&self, (pan, tilt): (f64, f64)) -> Result<bool, Refusal> {
+        if self.head.is_none() || self.steps.robot().state().base.is_some_and(|at| (at.pan, at.tilt) == (pan, tilt)) {
+            return Ok(false);
+        }
+        self.steps.run(BaseMotion::Head { pan: Some(pan), tilt: Some(tilt) }).await.map(|_| true)
+    }
+
+    /// The markers that should show from a pose, nearest first, each with the pan and tilt that centre it.
+    fn expected(&self, car: Pose2) -> Vec<(u16, (f64, f64))> {
+        let (Some(lens), Some(mount)) = (self.eye.lens, self.eye.mount) else { return Vec::new() };
+        let state = self.steps.robot().state().base.unwrap_or_default();
+        let (offset, forward) = (mount.pose.translation, mount.pose.x_axis);
+        let eye = point(car, 0.0) + DVec2::from_angle(car.yaw).rotate(offset.truncate());
+        let half_view = [(lens.width(), lens.focal().x), (lens.height(), lens.focal().y)]
+            .map(|(side, focal)| 0.6 * (side as f64 / 2.0 / focal).atan());
+        let aim_at = |landmark: &Landmark| {
+            let sight = landmark.position.truncate() - eye;
+            let pan = wrapped(sight.to_angle() - car.yaw - forward.truncate().to_angle());
+            let tilt = (landmark.position.z - offset.z).atan2(sight.length()) - forward.z.asin();
+            let aim = self.head.map_or((state.pan, state.tilt), |head| (head.pan.clamp(pan), head.tilt.clamp(tilt)));
+            let pixels = lens.focal().y * self.eye.marker_size(landmark.id) / sight.length();
+            let shows = (pan - aim.0).abs() < half_view[0]
+                && (tilt - aim.1).abs() < half_view[1]
+                && (LEAST_PIXELS..lens.height() as f64 / 2.0).contains(&pixels)
+                && wrapped(landmark.facing - (-sight).to_angle()).abs() < MOST_SLANT
+                && self.navigator.room.in_sight(eye, landmark);
+            shows.then_some((pixels, (landmark.id, aim)))
+        };
+        let mut expected: Vec<_> = self.navigator.room.landmarks.iter().filter_map(aim_at).collect();
+        expected.sort_by(|a, b| b.0.total_cmp(&a.0));
+        expected.into_iter().map(|(_, aim)| aim).collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! `save_place` and `navigate_to`.
+
+mod follow;
+mod lookout;
+mod nav2;
+mod trip;
+
+use serde_json::{Value, json};
+
+use super::Steps;
+use crate::base::Belief;
+use crate::model::{Code, Pose2, Refusal, Report, rounded};
+use crate::robot::{Navigator, Robot, shutting_down};
+use crate::store::Frame;
+
+/// A place that is saved less surely than this, in metres, is worth a look at another marker.
+const SURE_ENOUGH: f64 = 0.06;
+
+pub async fn navigate_to(steps: &Steps, name: &str, speed: f64) -> Result<Report, Refusal> {
+    let navigator = steps.robot().navigator();
+    let place = steps.ticket(navigator.find_place(name)).await??;
+    let pose = Pose2 { x: place.x_m, y: place.y_m, yaw: place.yaw_deg.to_radians() };
+    match &navigator.nav2 {
+        Some(link) => nav2::navigate(steps, link, &place.name, pose).await,
+        None => trip::navigate(steps, &place.name, pose, speed).await,
+    }
+}
+
+/// Moves nothing, so it needs no [`Steps`].
+pub async fn save_place(robot: &Robot, name: &str) -> Result<Report, Refusal> {
+    let (navigator, name) = (robot.navigator(), Navigator::check_name(name)?);
+    let standing = robot.state().base.unwrap_or_default();
+    let check_still = || match robot.state().base {
+        Some(now) if now.speed == 0.0 && (now.pan, now.tilt) == (standing.pan, standing.tilt) => Ok(()),
+        _ => Err(Refusal::new(Code::Busy, "The car is moving. Wait until it stands, then save the place.")),
+    };
+    check_still()?;
+    let (pose, uncertainty) = match &navigator.nav2 {
+        Some(link) => (link.pose(robot.clock().now(), standing.pose)?, None),
+        None => {
+            let belief = locate_at_a_glance(robot, check_still).await?;
+            (belief.pose(), Some(belief.uncertainty()))
+        }
+    };
+    let replaced = navigator.save_place(name, pose).await.map_err(|_| shutting_down())??;
+    let caveat = match (navigator.frame(), uncertainty) {
+        (Frame::Odometry { .. }, _) => ", by odometry alone, so it is lost when the server restarts".to_owned(),
+        (_, Some(metres)) if metres > SURE_ENOUGH => format!(
+            ", but only to within {} cm; to do better, turn the head to another marker and save it again",
+            centimetres(metres)
+        ),
+        _ => String::new(),
+    };
+    let message = format!("saved this place as {name:?}{}{caveat}", if replaced { ", over the old one" } else { "" });
+    Ok(Report::new(message, whereabouts(name, Some(pose), uncertainty)))
+}
+
+async fn locate_at_a_glance(robot: &Robot, check_still: impl Fn() -> Result<(), Refusal>) -> Result<Belief, Refusal> {
+    let (navigator, mut view) = (robot.navigator(), None);
+    if let Some(eye) = lookout::eye(robot)? {
+        let sighting = eye.markers().await.map_err(|_| shutting_down())??;
+        check_still()?;
+        navigator.see(&navigator.landmarks_in(eye, &sighting))?;
+        view = Some(sighting);
+    }
+    navigator.belief().ok_or_else(|| lookout::unseen(navigator, view.as_slice()))
+}
+
+/// What both tools add to their answers.
+fn whereabouts(place: &str, pose: Option<Pose2>, uncertainty: Option<f64>) -> Value {
+    let pose = pose.map(
+        |Pose2 { x, y, yaw }| json!({"x": rounded(x, 3), "y": rounded(y, 3), "yaw_deg": rounded(yaw.to_degrees(), 1)}),
+    );
+    json!({"name": place, "pose": pose, "uncertainty_m": uncertainty.map(|metres| rounded(metres, 3))})
+}
+
+fn centimetres(metres: f64) -> f64 {
+    rounded(metres * 100.0, 0)
+}

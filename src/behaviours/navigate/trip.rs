@@ -1,0 +1,188 @@
+//! One call of `navigate_to` without Nav2: look, plan, follow, and plan again until the car is there.
+
+use std::future::poll_fn;
+use std::task::Poll;
+use std::time::Duration;
+
+use super::follow::Setback;
+use super::lookout::Lookout;
+use super::{centimetres, whereabouts};
+use crate::base::{Belief, Path, Search, Terrain, point, wrapped};
+use crate::behaviours::Steps;
+use crate::behaviours::wheels::Wheels;
+use crate::model::{Code, Pose2, Refusal, Report, Stretch, rounded};
+use crate::robot::{Navigator, shutting_down};
+
+/// A car whose motors were cut has rolled to a stand after this long.
+pub const SETTLING: Duration = Duration::from_millis(500);
+/// The car has arrived when it is this share of its width from its goal, and turned no further from it.
+const NEAR: f64 = 0.3;
+const ALIGNED: f64 = 15f64.to_radians();
+/// Plans in a row that bring the car no nearer, before twice as far will do, and before it gives up.
+const FUSSY_PLANS: u32 = 2;
+const MOST_PLANS: u32 = 6;
+
+pub struct Trip<'a> {
+    pub steps: &'a Steps,
+    pub navigator: &'a Navigator,
+    pub wheels: Wheels<'a>,
+    /// `None` in a room with no markers.
+    pub lookout: Option<Lookout<'a>>,
+    pub speed: f64,
+    /// The odometer and the uncertainty after the last look.
+    pub last_look: (f64, f64),
+    /// What remains of the latest plan.
+    pub left: Option<f64>,
+    name: &'a str,
+    place: Pose2,
+    has_jumped: bool,
+}
+
+pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Result<Report, Refusal> {
+    let (navigator, wheels, lookout) = (steps.robot().navigator(), Wheels::new(steps)?, Lookout::new(steps)?);
+    let speed = wheels.clamp(Stretch { distance: 0.0, speed: speed.abs(), steering: 0.0 })?.speed;
+    let (last_look, left) = ((0.0, 0.0), None);
+    let mut trip = Trip { steps, navigator, wheels, lookout, speed, last_look, left, name, place, has_jumped: false };
+    if steps.is_dry_run() {
+        return trip.rehearse().await;
+    }
+    let driven = trip.drive().await;
+    let mut ending = trip.wheels.finish(driven).await;
+    if let Some(lookout) = &trip.lookout {
+        ending = ending.and(lookout.put_back().await);
+    }
+    trip.report(ending)
+}
+
+impl Trip<'_> {
+    pub fn belief(&self) -> Result<Belief, Refusal> {
+        self.navigator.belief().ok_or_else(shutting_down)
+    }
+
+    /// Stands still, and looks if there is anything to look for.
+    pub async fn look(&mut self) -> Result<(), Refusal> {
+        self.wheels.rest().await?;
+        self.steps.pause(SETTLING).await?;
+        let (travelled, Some(lookout)) = (self.wheels.travelled(), &self.lookout) else { return Ok(()) };
+        let under_way = self.left.is_some();
+        if lookout.look(!under_way).await? && under_way && std::mem::replace(&mut self.has_jumped, true) {
+            let next = "Something may be in its way: look, and try the other direction.";
+            let message = format!("The car is stuck: the markers show that it does not go where its wheels do. {next}");
+            return Err(Refusal::new(Code::Stuck, message));
+        }
+        self.last_look = (travelled, self.belief()?.uncertainty());
+        Ok(())
+    }
+
+    async fn rehearse(&mut self) -> Result<Report, Refusal> {
+        self.look().await?;
+        let goal = self.goal()?;
+        let path = if self.is_at(goal, 1.0)? { Path::default() } else { self.plan(goal).await? };
+        let (length, reverse) = (rounded(path.length(), 2), rounded(path.length_in_reverse(), 2));
+        let mut fields = self.fields();
+        fields["left_m"] = length.into();
+        Ok(Report::new(format!("would drive {length} m to {:?}, {reverse} m of it in reverse", self.name), fields))
+    }
+
+    async fn drive(&mut self) -> Result<(), Refusal> {
+        self.look().await?;
+        let (goal, mut shortest, mut plans) = (self.goal()?, f64::INFINITY, 0);
+        let mut setback = None;
+        while !self.is_at(goal, if plans < FUSSY_PLANS { 1.0 } else { 2.0 })? {
+            if plans == MOST_PLANS {
+                let message = "The car does not get any nearer. Look, drive it into the open, then call again.";
+                return Err(setback.unwrap_or_else(|| Refusal::new(Code::Stuck, message)));
+            }
+            let path = self.plan(goal).await?;
+            plans += 1;
+            if path.length() < shortest - 2.0 * self.navigator.body.width {
+                (shortest, plans) = (path.length(), 1);
+            }
+            setback = match self.follow(&path).await {
+                Ok(()) | Err(Setback::OffPath) => None,
+                Err(Setback::Hemmed(refusal)) => Some(refusal),
+                Err(Setback::Final(refusal)) => return Err(refusal),
+            };
+        }
+        Ok(())
+    }
+
+    fn terrain(&self, minds_echoes: bool) -> Result<Terrain<'_>, Refusal> {
+        let Navigator { room, body, .. } = self.navigator;
+        let (doubt, blind_left) = (self.belief()?.uncertainty(), self.steps.robot().state().blind_left);
+        Ok(Terrain { room, body, limits: self.wheels.limits, doubt, blind_left, minds_echoes })
+    }
+
+    fn goal(&self) -> Result<Pose2, Refusal> {
+        self.terrain(false)?.berth(self.place).ok_or_else(|| {
+            let message = format!(
+                "The place {:?} is off the room's floor, or too near its edge. Save it again further into the open.",
+                self.name
+            );
+            Refusal::new(Code::Unreachable, message)
+        })
+    }
+
+    fn is_at(&self, goal: Pose2, slack: f64) -> Result<bool, Refusal> {
+        let car = self.belief()?.pose();
+        let near = point(car, 0.0).distance(point(goal, 0.0)) < slack * NEAR * self.navigator.body.width;
+        Ok(near && wrapped(car.yaw - goal.yaw).abs() < slack * ALIGNED)
+    }
+
+    async fn plan(&mut self, goal: Pose2) -> Result<Path, Refusal> {
+        let (car, room) = (self.belief()?.pose(), &self.navigator.room);
+        if !room.allows(point(car, 0.0)) {
+            let message = "By its own reckoning the car is off the room's floor. Look, and drive it back by steps.";
+            return Err(Refusal::new(Code::Unreachable, message));
+        }
+        // Where no path has echoes all the way, the gate will say how far the car gets without.
+        for minds_echoes in [true, false].into_iter().filter(|&minds| room.has_outline() || !minds) {
+            let mut search = Search::new(self.terrain(minds_echoes)?, car, goal);
+            // In slices, so that a halt and the other behaviours are heard between them.
+            let slices = poll_fn(|context| match search.advance() {
+                Poll::Pending => (context.waker().wake_by_ref(), Poll::Pending).1,
+                found => found,
+            });
+            if let Some(path) = self.steps.wait(slices).await? {
+                self.navigator.show_route(self.name, &path, car);
+                self.left = Some(path.length());
+                return Ok(path);
+            }
+        }
+        let message = format!(
+            "No path to {:?} keeps the car clear of the walls, with the {} m that it may still reverse. Drive it into \
+             the open and call again, or tell the user.",
+            self.name,
+            rounded(self.steps.robot().state().blind_left, 2)
+        );
+        Err(Refusal::new(Code::Unreachable, message))
+    }
+
+    fn fields(&self) -> serde_json::Value {
+        let belief = self.navigator.belief();
+        whereabouts(self.name, belief.map(|it| it.pose()), belief.map(|it| it.uncertainty()))
+    }
+
+    fn report(mut self, ending: Result<(), Refusal>) -> Result<Report, Refusal> {
+        let (travelled, mut fields) = (rounded(self.wheels.travelled(), 2), self.fields());
+        fields["travelled_m"] = travelled.into();
+        if let Err(refusal) = ending {
+            let Some(left) = self.left.map(|left| rounded(left, 2)) else { return Err(refusal) };
+            fields["left_m"] = left.into();
+            return Err(
+                refusal.after(Report::new(format!("The car drove {travelled} m, and {left} m is left."), fields))
+            );
+        }
+        let belief = self.belief()?;
+        let off = point(belief.pose(), 0.0).distance(point(self.place, 0.0));
+        fields["off_m"] = rounded(off, 3).into();
+        let method = if self.lookout.is_some() { "the room's markers" } else { "odometry alone" };
+        let message = format!(
+            "drove {travelled} m, and is {} cm from {:?}, give or take {} cm, by {method}",
+            centimetres(off),
+            self.name,
+            centimetres(belief.uncertainty())
+        );
+        Ok(Report::new(message, fields))
+    }
+}

@@ -1,0 +1,131 @@
+//! Saves and finds places by name, away from the threads that answer a stop.
+
+use futures::channel::oneshot;
+use parking_lot::Mutex;
+
+use super::Navigator;
+use crate::control::Bell;
+use crate::model::{Code, Pose2, Refusal, rounded, shortened};
+use crate::robot::Ticket;
+use crate::store::{Frame, Place, Places};
+
+const MOST_PLACES: usize = 100;
+const LONGEST_NAME: usize = 64;
+const MOST_WAITING: usize = 16;
+
+type Errand = Box<dyn FnOnce(&mut Places) + Send>;
+
+pub struct Book {
+    pub bell: Bell,
+    places: Mutex<Places>,
+    errands: Mutex<Vec<Errand>>,
+}
+
+impl Book {
+    pub fn new(places: Places) -> Self {
+        Self { bell: Bell::default(), places: Mutex::new(places), errands: Mutex::default() }
+    }
+
+    pub fn serve(&self) {
+        let errands = std::mem::take(&mut *self.errands.lock());
+        errands.into_iter().for_each(|errand| errand(&mut self.places.lock()));
+    }
+
+    fn ask<T: Send + 'static>(
+        &self,
+        errand: impl FnOnce(&mut Places) -> Result<T, Refusal> + Send + 'static,
+    ) -> Ticket<Result<T, Refusal>> {
+        let ((answer, ticket), mut errands) = (oneshot::channel(), self.errands.lock());
+        if errands.len() < MOST_WAITING {
+            errands.push(Box::new(move |places| _ = answer.send(errand(places))));
+            self.bell.ring();
+        } else {
+            let _ = answer.send(Err(Refusal::new(Code::Busy, "The disk is slow to answer. Try again in a moment.")));
+        }
+        ticket
+    }
+}
+
+impl Navigator {
+    /// Gives the name without the spaces around it.
+    pub fn check_name(name: &str) -> Result<&str, Refusal> {
+        let name = name.trim();
+        if (1..=LONGEST_NAME).contains(&name.chars().count()) && !name.contains(char::is_control) {
+            return Ok(name);
+        }
+        let message = format!(
+            "name is {:?}, but must be one line, of a length in the range 1 to {LONGEST_NAME}. Pick one such as kitchen.",
+            shortened(name, LONGEST_NAME)
+        );
+        Err(Refusal::new(Code::OutOfRange, message))
+    }
+
+    /// `name` has passed [`Self::check_name`]. The answer is whether it replaced a place of that name.
+    pub fn save_place(&self, name: &str, pose: Pose2) -> Ticket<Result<bool, Refusal>> {
+        let (x_m, y_m, yaw_deg) = (rounded(pose.x, 4), rounded(pose.y, 4), rounded(pose.yaw.to_degrees(), 2));
+        let place = Place { name: name.to_owned(), x_m, y_m, yaw_deg, frame: self.frame() };
+        self.book.ask(move |store| {
+            let mut places = load(store)?;
+            let old = places.iter().position(|old| is_called(old, &place.name));
+            match old {
+                Some(index) => places[index] = place,
+                None if places.len() < MOST_PLACES => places.push(place),
+                None => {
+                    let message = format!("The car knows {MOST_PLACES} places, which is its most. Save over one.");
+                    return Err(Refusal::new(Code::OutOfRange, message));
+                }
+            }
+            store.store(places).map(|()| old.is_some()).map_err(|error| {
+                Refusal::new(
+                    Code::Device,
+                    format!("The place cannot be saved: {error}. Tell the user to check the disk."),
+                )
+            })
+        })
+    }
+
+    /// Refuses a place that was measured from something that the car no longer has.
+    pub fn find_place(&self, name: &str) -> Ticket<Result<Place, Refusal>> {
+        let (name, frame) = (name.trim().to_owned(), self.frame());
+        self.book.ask(move |store| {
+            let places = load(store)?;
+            match places.iter().find(|place| is_called(place, &name)) {
+                Some(place) if place.frame == frame => Ok(place.clone()),
+                Some(place) => Err(lost(place)),
+                None => Err(unknown(&name, &places, &frame)),
+            }
+        })
+    }
+}
+
+fn is_called(place: &Place, name: &str) -> bool {
+    place.name.to_lowercase() == name.to_lowercase()
+}
+
+fn load(store: &Places) -> Result<Vec<Place>, Refusal> {
+    store.load().map_err(|error| {
+        let next = "Nothing was changed. Ask the user to mend or remove it.";
+        Refusal::new(Code::Device, format!("The file of places cannot be read: {error}. {next}"))
+    })
+}
+
+fn unknown(name: &str, places: &[Place], frame: &Frame) -> Refusal {
+    let listed = |place: &Place| {
+        format!("{:?}{}", shortened(&place.name, LONGEST_NAME), if place.frame == *frame { "" } else { " (lost)" })
+    };
+    let known = match places {
+        [] => "None has been saved: call save_place where the car should come back to.".to_owned(),
+        _ => format!("The places are: {}.", places.iter().map(listed).collect::<Vec<_>>().join(", ")),
+    };
+    Refusal::new(Code::NotFound, format!("There is no place {:?}. {known}", shortened(name, LONGEST_NAME)))
+}
+
+fn lost(Place { name, frame, .. }: &Place) -> Refusal {
+    let cause = match frame {
+        Frame::Odometry { .. } => "by odometry alone, whose origin has been lost in a restart",
+        Frame::Room => "by the room's markers, which the car no longer goes by",
+        Frame::Map => "on Nav2's map, which the car no longer goes by",
+    };
+    let next = "Drive there with the user's help, and call save_place again.";
+    Refusal::new(Code::NotFound, format!("The place {name:?} was saved {cause}. {next}"))
+}
