@@ -13,6 +13,7 @@ pub mod behaviours;
 pub mod cli;
 pub mod client;
 pub mod config;
+pub mod console;
 pub mod control;
 pub mod drivers;
 pub mod http;

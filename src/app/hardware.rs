@@ -11,8 +11,10 @@ use crate::drivers::feetech::{Bus, Calibration, FeetechArm, Priority, Servo, cal
 use crate::drivers::port::{ArmPort, HatPort, find_arm_port};
 use crate::drivers::robot_hat::calibration_file::{CarFile, usual_path};
 use crate::drivers::robot_hat::{Car, HatWires, Mcu, Ultrasonic};
+use crate::drivers::wire::{Button, Line};
 use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
 use crate::model::BaseLimits;
+use crate::sim::Simulator;
 
 pub const NO_CLIFF_SENSING: &str = "cliff sensing is off, so keep the car off tables and away from stairs. \
     Run `reins calibrate car` to turn it on";
@@ -91,6 +93,26 @@ pub fn open_car(
     Ok((guard.watch_over(car, lock), range, guard))
 }
 
+/// The HAT's button and the switch of its speaker, each if there is one.
+pub type Fittings = (Option<Box<dyn Button>>, Option<Box<dyn Line>>);
+
+/// A stop button that might not work is worse than none, so that is an error. The speaker's line
+/// is taken only for a voice, because other programs use it too.
+pub fn fittings(config: &Config, simulator: Option<&Simulator>) -> anyhow::Result<Fittings> {
+    match (config.base_driver(), simulator) {
+        (BaseDriver::Sim, Some(simulator)) => Ok((Some(simulator.button()), Some(simulator.speaker_line()))),
+        (BaseDriver::RobotHat, _) => {
+            let hat = HatPort::at(config.base.i2c())?;
+            let speaker = config.notices.voice.first().map(|_| hat.speaker_line()).transpose();
+            Ok((
+                Some(hat.button().context("cannot watch the stop button")?),
+                speaker.context("cannot use the speaker")?,
+            ))
+        }
+        _ => Ok((None, None)),
+    }
+}
+
 /// Bypasses the locks, and writes nothing but zero duty and torque off. Says what it confirmed, or
 /// `None` if the config has no such device.
 pub fn make_safe(config: &Config) -> Option<anyhow::Result<String>> {
@@ -103,7 +125,7 @@ pub fn make_safe(config: &Config) -> Option<anyhow::Result<String>> {
         .then(|| if results.iter().all(Result::is_ok) { Ok(words) } else { Err(anyhow::anyhow!(words)) })
 }
 
-fn zero_wheels(base: &BaseConfig) -> anyhow::Result<&'static str> {
+pub fn zero_wheels(base: &BaseConfig) -> anyhow::Result<&'static str> {
     Mcu::new(HatPort::at(base.i2c())?.i2c()?, Interrupt::default()).zero_motors_twice()?;
     Ok("the wheels are at zero")
 }

@@ -3,6 +3,7 @@
 mod assembly;
 mod calibrate;
 mod cameras;
+mod console_link;
 mod demo;
 mod doctor;
 mod guard;
@@ -15,11 +16,13 @@ mod replay;
 mod ros;
 mod ros_arguments;
 mod serve;
+mod service;
 mod sim;
 mod stop;
 
 pub use assembly::{Assembly, assemble, assemble_with};
 pub use calibrate::{ArmTask, Target, calibrate_arm, calibrate_camera, calibrate_car, print_marker};
+pub use console_link::console_link;
 pub use demo::demo;
 pub use doctor::doctor;
 pub use guard::guard;
@@ -28,5 +31,6 @@ pub use moveit::write_moveit;
 pub use proxy::proxy;
 pub use replay::{ReplayOptions, replay};
 pub use serve::{ServeOptions, Server, serve};
+pub use service::brake;
 pub use sim::sim;
 pub use stop::stop;

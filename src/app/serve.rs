@@ -13,13 +13,17 @@ use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::console_link::console_address;
 use super::ros::{Ros, Spinning};
+use super::service::attend_systemd;
 use super::{Assembly, assemble_with};
 use crate::config::{ArmDriver, BaseDriver, Config, Override};
+use crate::console::{self, Journal, Scenery};
+use crate::drivers::host::read_host;
 use crate::mcp::{self, Access};
 use crate::model::{Call, Caller, Clock, Happening, Source, SteadyClock};
 use crate::observers::views::Layout;
-use crate::observers::{audit_loop, record_loop};
+use crate::observers::{audit_loop, notice_loops, record_loop};
 use crate::robot::{Robot, Threads};
 use crate::sim::{Simulator, World};
 use crate::store::{BoundedLog, Ownership, ServerRecord, StateFolder};
@@ -49,7 +53,7 @@ pub struct Server {
     pub robot: Robot,
     pub simulator: Option<Simulator>,
     runtime: Runtime,
-    _threads: Threads,
+    threads: Threads,
     _node: Option<Spinning>,
     _ownership: Ownership,
 }
@@ -71,6 +75,7 @@ pub fn serve(options: ServeOptions) -> anyhow::Result<()> {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
             _ = hangup.recv() => {}
+            () = attend_systemd(&server.threads, server.robot.clock()) => {}
         }
     });
     drop(server);
@@ -114,7 +119,8 @@ impl Server {
         let listener = runtime.block_on(TcpListener::bind(listen));
         let listener =
             listener.with_context(|| format!("cannot listen on {listen}; pick another address with --listen"))?;
-        let url = url_of(listener.local_addr()?);
+        let listening = listener.local_addr()?;
+        let url = url_of(listening);
 
         let clock: Arc<dyn Clock> = Arc::new(SteadyClock);
         let simulator = start_simulator(&config, &clock)?;
@@ -126,6 +132,11 @@ impl Server {
         if let Some(bag) = &options.record {
             loops.push(record_loop(&robot, &layout, bag)?);
         }
+        let (button, speaker) = super::hardware::fittings(&config, simulator.as_ref())?;
+        let (journal, journal_loop) = Journal::new(&robot);
+        loops.extend(button.map(|button| robot.button_loop(button)));
+        loops.extend(notice_loops(&robot, &config.notices, folder, &console_address(listening), speaker));
+        loops.extend([robot.host_loop(read_host), journal_loop]);
         let settings = serde_json::to_value(&config)?;
         robot.events().emit(Happening::Serve {
             release: env!("CARGO_PKG_VERSION").to_owned(),
@@ -136,7 +147,12 @@ impl Server {
         for tool in switched_off {
             robot.switch(&own_call(&robot, "switches.json"), tool, false)?;
         }
-        let record = ServerRecord { url: url.clone(), token: config.server.token.clone(), config: settings };
+        let record = ServerRecord {
+            url: url.clone(),
+            listening: Some(listening),
+            token: config.server.token.clone(),
+            config: settings,
+        };
         folder.announce(&record).context("cannot write the server's address to the state folder")?;
         let dying = robot.clone();
         let threads = Threads::start(loops, &clock, move |name| die(&dying, name))?;
@@ -154,18 +170,10 @@ impl Server {
             .with_describer(describer);
         let dying = robot.clone();
         let node = ros.start(&config, &mut toolbox, runtime.handle(), move |name| die(&dying, name))?;
+        let console = console::routes(&toolbox, journal, Scenery::new(robot.limits(), simulator.clone()));
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-        runtime.spawn(axum::serve(listener, mcp::router(&toolbox, access)).into_future());
-        Ok(Self {
-            url,
-            ros: node.is_some(),
-            robot,
-            simulator,
-            runtime,
-            _threads: threads,
-            _node: node,
-            _ownership: ownership,
-        })
+        runtime.spawn(axum::serve(listener, mcp::router(&toolbox, console, access)).into_future());
+        Ok(Self { url, ros: node.is_some(), robot, simulator, runtime, threads, _node: node, _ownership: ownership })
     }
 }
 

@@ -16,13 +16,13 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::config::{ArmDriver, BaseDriver, Config, SimConfig};
 use crate::control::{Bell, Loop};
 use crate::drivers::feetech::calibration_file;
-use crate::drivers::port::hat_socket;
+use crate::drivers::port::hat_socket::{self, FarEnd};
 use crate::drivers::robot_hat::calibration_file::CarFile;
 use crate::model::{Clock, SteadyClock};
 use crate::robot::Threads;
 use crate::sim::{Simulator, World};
 
-/// A server, its guard and a stop need seven.
+/// A server, its guard and a stop need ten.
 const MOST_CLIENTS: usize = 64;
 /// How soon the pseudo-terminal follows the world's `bus_gone`.
 const CABLE_PERIOD: Duration = Duration::from_millis(20);
@@ -121,8 +121,9 @@ fn serve_hat(simulator: &Simulator, listener: &UnixListener) {
     for client in listener.incoming().flatten() {
         clients.retain(|client| !client.is_finished());
         if clients.len() < MOST_CLIENTS {
-            let (wires, echo) = (simulator.hat_wires(), simulator.echo_timer());
-            clients.extend(thread::Builder::new().spawn(move || hat_socket::answer(client, wires, echo)));
+            let (car, echo) = (simulator.hat_wires(), simulator.echo_timer());
+            let wires = FarEnd { car, echo, button: simulator.button(), speaker: simulator.speaker_line() };
+            clients.extend(thread::Builder::new().spawn(move || hat_socket::answer(client, wires)));
         }
     }
 }

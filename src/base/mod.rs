@@ -17,6 +17,8 @@ pub use path::{Curve, Leg, Path};
 pub use room::{Body, Landmark, Room, beam};
 pub use search::{Search, Terrain};
 
+pub mod battery;
+
 use crate::model::{Pose2, Range};
 
 /// The PiCar-X's outline, in metres: ahead of the front axle, behind the rear one, and to each side.

@@ -11,6 +11,7 @@ mod operator;
 mod picture;
 mod replay;
 mod tools;
+mod voltage_log;
 
 use std::io::Write;
 use std::process::ExitCode;

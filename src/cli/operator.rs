@@ -1,8 +1,10 @@
 //! The commands that only `reins` has.
 
+use std::io::Write;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
@@ -13,6 +15,7 @@ use super::{Connection, print};
 use crate::app::{self, ServeOptions};
 use crate::config::Override;
 use crate::robot::DEFAULT_GO_MINUTES;
+use crate::tools::Answer;
 
 #[derive(Subcommand)]
 pub enum OperatorCommand {
@@ -29,6 +32,12 @@ pub enum OperatorCommand {
     },
     /// Clear a stop. This moves nothing and grants no GO
     Reset,
+    /// Print the console's link, with the operator key in it
+    Console,
+    /// Zero the car's motors after its server has ended. This latches nothing
+    Brake,
+    /// Print the battery's voltage and the robot's health over time, as JSON lines
+    VoltageLog(super::voltage_log::VoltageLog),
     /// Watch a scripted agent meet the safety core, on a simulator of its own
     Demo,
     /// Speak MCP on standard input and output, and pass it on to the running server
@@ -107,6 +116,15 @@ impl OperatorCommand {
             Self::Agent(agent) => agent.run(connection),
             Self::Replay(replay) => print("replay", Ok(replay.run())),
             Self::Log(log) => conclude(log.run(connection)),
+            Self::Console => conclude(show_console(connection)),
+            Self::Brake => print(
+                "brake",
+                connection
+                    .folder()
+                    .and_then(|folder| app::brake(&folder))
+                    .map(|words| Answer::plain("brake", SystemTime::now(), Ok(words))),
+            ),
+            Self::VoltageLog(log) => conclude(log.run(connection)),
             Self::Demo => conclude(app::demo()),
         }
     }
@@ -127,6 +145,16 @@ impl Serve {
             namespace: String::new(),
         })
     }
+}
+
+fn show_console(connection: &Connection) -> anyhow::Result<()> {
+    let link = app::console_link(&connection.folder()?)?;
+    let text = match link.qr_code {
+        _ if connection.json => json!({"ok": true, "cmd": "console", "url": link.url}).to_string(),
+        Some(code) => format!("{code}\n{}", link.url),
+        None => link.url,
+    };
+    Ok(writeln!(std::io::stdout(), "{text}")?)
 }
 
 fn conclude(result: anyhow::Result<()>) -> ExitCode {

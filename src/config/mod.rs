@@ -8,6 +8,7 @@ mod check;
 mod llm;
 mod markers;
 mod room;
+mod notices;
 mod ros_robot;
 mod skills;
 pub mod yaml;
@@ -25,6 +26,7 @@ pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig};
 pub use llm::LlmConfig;
 pub use markers::MarkersConfig;
 pub use room::{Nav2Config, Navigation, RoomConfig};
+pub use notices::NoticesConfig;
 pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
 pub use skills::SkillsConfig;
 pub use yaml::{ConfigError, Override, Problem, Settings, read_text};
@@ -57,6 +59,7 @@ pub struct Config {
     pub nav2: Nav2Config,
     pub tools: ToolsConfig,
     pub skills: SkillsConfig,
+    pub notices: NoticesConfig,
     pub server: ServerConfig,
     pub ros: RosConfig,
     pub audit: AuditConfig,
@@ -198,6 +201,7 @@ impl Config {
             arm: (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits()),
             base: (self.base_driver() != BaseDriver::None).then(|| self.base.limits()),
             sight: self.sight(),
+            has_chat: self.notices.channel.is_some(),
             call_time: Duration::from_secs_f64(self.tools.max_seconds),
             motions_per_second: self.tools.motions_per_second,
         }
@@ -206,7 +210,7 @@ impl Config {
 
 impl Settings for Config {
     fn problems(&self) -> Vec<Problem> {
-        let mut problems = [self.arm.problems(), self.base.problems()].concat();
+        let mut problems = [self.arm.problems(), self.base.problems(), self.notices.problems()].concat();
         problems.extend(self.camera_problems());
         problems.extend(self.navigation_problems());
         for tool in self.tools.disabled_tools().iter().filter(|tool| !tool.can_be_disabled()) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::hub::out_of_touch;
 use super::{Hub, IDLE_PERIOD, Job, Machine, PERIOD, Stillness};
-use crate::base;
+use crate::base::{self, battery::Gauge};
 use crate::drivers::{BaseDevice, DeviceError};
 use crate::model::{BaseState, Code, Done, Epoch, Refusal, Source, Time};
 use crate::safety::{BaseOrder, STALE_AFTER, Torque};
@@ -27,6 +27,7 @@ pub struct BaseLoop {
     device: Box<dyn BaseDevice>,
     wheelbase: f64,
     state: BaseState,
+    gauge: Gauge,
     /// One for the wheels and steering, and one for the head, at most.
     running: Vec<Running>,
     obeyed: Epoch,
@@ -42,6 +43,7 @@ impl BaseLoop {
             device,
             wheelbase,
             state: BaseState { pose_estimated: true, ..BaseState::default() },
+            gauge: Gauge::default(),
             running: Vec::new(),
             obeyed: Epoch::default(),
             owes_brake: false,
@@ -114,8 +116,15 @@ impl BaseLoop {
 
     fn sense(&mut self, now: Time) -> Result<(), DeviceError> {
         let reading = self.device.sense(now)?;
-        self.hub.with_gate(now, |gate| gate.way.see_floor(reading.cliff));
-        (self.state.cliff, self.state.battery_volts, self.state.fault) = (reading.cliff, reading.battery_volts, None);
+        if !self.running.is_empty() {
+            self.gauge.note_load(now);
+        }
+        let battery = reading.battery_volts.map(|volts| self.gauge.read(now, volts));
+        self.hub.with_gate(now, |gate| {
+            gate.way.see_floor(reading.cliff);
+            gate.way.see_battery(battery);
+        });
+        (self.state.cliff, self.state.battery, self.state.fault) = (reading.cliff, battery, None);
         if let Some(pose) = reading.odometry {
             (self.state.pose, self.state.pose_estimated) = (pose, false);
         }

@@ -3,6 +3,7 @@
 pub mod camera;
 mod device;
 pub mod feetech;
+pub mod host;
 pub mod port;
 pub mod robot_hat;
 pub mod ros;

@@ -28,6 +28,12 @@ pub trait Line: Send {
     fn set(&mut self, high: bool, settle: Duration) -> io::Result<()>;
 }
 
+/// A GPIO input with a push button on it.
+pub trait Button: Send {
+    /// It is down, or has been since the last call.
+    fn was_pressed(&mut self) -> io::Result<bool>;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pulse {
     Lasted(Duration),

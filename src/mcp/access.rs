@@ -12,6 +12,7 @@ use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
 
 use crate::config::ServerConfig;
+use crate::model::Rank;
 
 #[derive(Clone)]
 pub struct Access(Arc<Rules>);
@@ -37,6 +38,10 @@ impl Access {
         );
         ensure!(token.as_ref() != Some(&operator_key), "the agent token must differ from the operator key");
         Ok(Self(Arc::new(Rules { beyond_loopback, allowed_hosts: config.allowed_hosts.clone(), token, operator_key })))
+    }
+
+    fn takes_for_agent(&self, headers: &HeaderMap) -> bool {
+        self.0.token.as_ref().is_none_or(|token| bears(headers, token))
     }
 
     /// A page that rebinds its own name to this machine still sends that name, so an address is safe.
@@ -89,9 +94,20 @@ pub async fn refuse_foreign(State(access): State<Access>, request: Request, next
 }
 
 pub async fn require_token(State(access): State<Access>, request: Request, next: Next) -> Response {
-    if access.0.token.as_ref().is_some_and(|token| !bears(request.headers(), token)) {
+    if !access.takes_for_agent(request.headers()) {
         return unauthorised("This server needs its agent token, as `Authorization: Bearer TOKEN`.");
     }
+    next.run(request).await
+}
+
+/// Refuses nobody, and tells the route who is asking.
+pub async fn rank(State(access): State<Access>, mut request: Request, next: Next) -> Response {
+    let rank = match request.headers() {
+        headers if bears(headers, &access.0.operator_key) => Rank::Operator,
+        headers if access.takes_for_agent(headers) => Rank::Agent,
+        _ => Rank::Onlooker,
+    };
+    request.extensions_mut().insert(rank);
     next.run(request).await
 }
 

@@ -22,11 +22,13 @@ use crate::tools::Toolbox;
 
 pub const LARGEST_REQUEST: usize = 1024 * 1024;
 
-pub fn router(toolbox: &Toolbox, access: Access) -> Router {
+/// `console` is open to anyone, and is told each request's rank.
+pub fn router(toolbox: &Toolbox, console: Router, access: Access) -> Router {
     let agents = endpoint::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::require_token));
     let operator = operator::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::require_operator));
     agents
         .merge(operator)
+        .merge(console.route_layer(from_fn_with_state(access.clone(), access::rank)))
         .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
         .layer(from_fn_with_state(access, access::refuse_foreign))
 }

@@ -20,11 +20,23 @@ pub enum Source {
     Cli,
     /// Whoever holds the operator key.
     Operator,
+    /// The console's STOP, which needs no key.
+    Console,
+    /// The user button of the Robot HAT.
+    Button,
     RosAction,
     RosService,
     RosTopic,
     /// The server itself: a fault, a timer, its start or its exit.
     Reins,
+}
+
+/// What an HTTP request has proved about its sender. Where no token is set, anyone counts as an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rank {
+    Onlooker,
+    Agent,
+    Operator,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Applied, Caller, Code, Motion, Stop, Time, ToolName};
+use super::{Applied, Caller, Code, Motion, Notice, Stop, Time, ToolName};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -51,6 +51,10 @@ pub enum Happening {
     },
     /// The latch or GO changed.
     Safety { cause: String, stop: Option<Stop>, go: bool, go_seconds_left: Option<f64> },
+    /// Something for the owner to hear of.
+    Notice(Notice),
+    /// A notice did not reach the chat, or was not spoken.
+    Undelivered { by: String, text: String, cause: String },
     /// The log could not keep up, and this many events are missing here.
     Lost { count: u64 },
 }

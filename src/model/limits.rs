@@ -75,6 +75,12 @@ impl Region {
     pub fn ranges(&self) -> [Range; 3] {
         [0, 1, 2].map(|axis| Range::new(self.min[axis], self.max[axis]))
     }
+
+    pub fn edges(&self) -> impl Iterator<Item = [Point; 2]> {
+        let corner = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), self.max, self.min);
+        let pairs = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]));
+        pairs.filter(|[from, to]| from != to).map(move |ends| ends.map(corner))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -82,6 +88,8 @@ pub struct Limits {
     pub arm: Option<ArmLimits>,
     pub base: Option<BaseLimits>,
     pub sight: Sight,
+    /// A chat is set, so pictures can be published.
+    pub has_chat: bool,
     /// The longest that a tool call may take.
     pub call_time: Duration,
     pub motions_per_second: usize,

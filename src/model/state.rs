@@ -88,9 +88,34 @@ pub struct BaseState {
     pub echo: Option<(Time, Echo)>,
     /// `None` when no working sensor watches the floor.
     pub cliff: Option<bool>,
-    pub battery_volts: Option<f64>,
+    pub battery: Option<Battery>,
     /// Why the base no longer answers.
     pub fault: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Battery {
+    /// The last reading, dip and all. The other fields come from readings at rest.
+    pub volts: f64,
+    pub percent: f64,
+    pub flat: bool,
+    /// There have been enough readings to outvote a stray one.
+    pub settled: bool,
+}
+
+/// The computer that reins runs on. An `Err` says why that cannot be read.
+#[derive(Clone, Debug)]
+pub struct HostHealth {
+    pub cpu_celsius: Result<f64, String>,
+    /// What slows a Raspberry Pi down or has done so, in words.
+    pub throttled: Result<Vec<String>, String>,
+}
+
+impl Default for HostHealth {
+    fn default() -> Self {
+        let unread = "it has not been read yet";
+        Self { cpu_celsius: Err(unread.into()), throttled: Err(unread.into()) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -29,6 +29,7 @@ pub enum ToolName {
     GetStatus,
     Stop,
     Halt,
+    Health,
     ListSkills,
     ActivateSkill,
     DeactivateSkill,
@@ -59,7 +60,7 @@ impl ToolName {
         use ToolName::*;
         match self {
             ListSkills | ActivateSkill | DeactivateSkill | SaveSkill | DeleteSkill => None,
-            GetStatus | Stop | Halt => None,
+            GetStatus | Stop | Halt | Health => None,
             MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park | GraspMarker => Some(Group::Arm),
             Drive | Steer | Head | Ultrasonic | DriveDistance | DriveStep => Some(Group::Base),
             SavePlace | NavigateTo => Some(Group::Navigation),

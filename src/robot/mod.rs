@@ -9,11 +9,13 @@ mod operator;
 mod planning;
 mod runner;
 mod sketch;
+mod surroundings;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::channel::oneshot;
+use parking_lot::Mutex;
 
 pub use eyes::{CameraParts, Eye, EyeParts, Eyes, Look, Photo, SeenMarker, Shot, Sighting};
 pub use motions::Rehearsal;
@@ -26,7 +28,7 @@ use crate::arm::Planner;
 use crate::control::{ArmLoop, BaseLoop, Events, Hub, Loop, Ranger};
 use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
 use crate::model::{
-    Call, Caller, Clock, Code, Command, Echo, Epoch, Happening, Limits, Refusal, Standing, State, ToolName,
+    Call, Caller, Clock, Code, Command, Echo, Epoch, Happening, HostHealth, Limits, Refusal, Standing, State, ToolName,
 };
 use crate::safety::{Gate, Torque};
 use crate::store::LatchStore;
@@ -69,6 +71,7 @@ pub struct Robot {
     eyes: Arc<Eyes>,
     navigator: Arc<Navigator>,
     planning: Option<Arc<Planning>>,
+    host: Arc<Mutex<HostHealth>>,
     next_call: Arc<AtomicU64>,
 }
 
@@ -108,6 +111,7 @@ impl Robot {
                 eyes: Arc::new(eyes),
                 navigator,
                 planning,
+                host: Arc::default(),
                 next_call: Arc::new(AtomicU64::new(1)),
             },
             loops,

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use super::Ticket;
 use crate::control::{Bell, Loop};
 use crate::model::{Clock, Time, VirtualClock};
@@ -15,6 +17,8 @@ use crate::model::{Clock, Time, VirtualClock};
 pub struct Threads {
     ending: Arc<AtomicBool>,
     threads: Vec<(Bell, Option<JoinHandle<()>>)>,
+    /// When each loop that must not hang began the step that it is in.
+    steps: Vec<Arc<Mutex<Option<Time>>>>,
 }
 
 impl Threads {
@@ -25,15 +29,19 @@ impl Threads {
         clock: &Arc<dyn Clock>,
         on_panic: impl Fn(&str) + Clone + Send + 'static,
     ) -> io::Result<Self> {
-        let mut started = Self { ending: Arc::default(), threads: Vec::new() };
+        let mut started = Self { ending: Arc::default(), threads: Vec::new(), steps: Vec::new() };
         for Loop { name, bell, mut machine, awaited } in loops {
             let mut due = machine.step(clock.now());
             let (clock, ending, on_panic, own_bell) =
                 (clock.clone(), started.ending.clone(), on_panic.clone(), bell.clone());
+            let step = Arc::new(Mutex::new(None));
+            started.steps.extend(awaited.then(|| step.clone()));
             let run = move || {
                 while !ending.load(Ordering::SeqCst) {
                     own_bell.wait(due - clock.now());
-                    due = machine.step(clock.now());
+                    let now = *step.lock().insert(clock.now());
+                    due = machine.step(now);
+                    *step.lock() = None;
                 }
             };
             let guarded = move || catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| on_panic(name));
@@ -41,6 +49,11 @@ impl Threads {
             started.threads.push((bell, awaited.then_some(thread)));
         }
         Ok(started)
+    }
+
+    /// How long the slowest of the steps under way has lasted.
+    pub fn longest_step(&self, now: Time) -> Duration {
+        self.steps.iter().filter_map(|began| *began.lock()).map(|began| now - began).max().unwrap_or_default()
     }
 }
 

@@ -1,8 +1,8 @@
-//! Whether the way is clear for the car: obstacles, cliffs and the budget for travelling blind.
+//! Whether the car may travel on: obstacles, cliffs, its battery and the budget for travelling blind.
 
 use std::time::Duration;
 
-use crate::model::{BaseLimits, Code, Echo, Refusal, Time, rounded};
+use crate::model::{BaseLimits, Battery, Code, Echo, Refusal, Time, rounded};
 
 /// An older echo no longer vouches for the way ahead.
 const ECHO_COVERS: Duration = Duration::from_millis(300);
@@ -27,12 +27,20 @@ pub struct Way {
     /// When the last echo came, and its distance less the travel since.
     ahead: Option<(Time, f64)>,
     floor: Floor,
+    flat: bool,
 }
 
 impl Way {
     pub fn new(limits: Option<&BaseLimits>) -> Self {
         let (stop_distance, blind_budget) = limits.map_or((0.0, 0.0), |base| (base.stop_distance, base.blind_distance));
-        Self { stop_distance, blind_budget, blind_left: blind_budget, ahead: None, floor: Floor::Unwatched }
+        Self {
+            stop_distance,
+            blind_budget,
+            blind_left: blind_budget,
+            ahead: None,
+            floor: Floor::Unwatched,
+            flat: false,
+        }
     }
 
     pub fn blind_left(&self) -> f64 {
@@ -58,6 +66,10 @@ impl Way {
         };
     }
 
+    pub fn see_battery(&mut self, battery: Option<Battery>) {
+        self.flat = battery.map_or(self.flat, |battery| battery.flat);
+    }
+
     /// `distance` is negative in reverse.
     pub fn travel(&mut self, now: Time, distance: f64) {
         let change = if self.is_sensed(now, distance) { distance } else { -distance.abs() };
@@ -68,6 +80,11 @@ impl Way {
     }
 
     pub fn check(&self, now: Time, speed: f64) -> Result<(), Refusal> {
+        // The motors' dip would cut the computer's power, and with it every check.
+        if self.flat && speed != 0.0 {
+            let message = "The battery is flat, or switched off, so the car does not drive. Ask the user to charge it.";
+            return Err(Refusal::new(Code::Device, message));
+        }
         let margin = speed.abs() * REACTION_SECONDS;
         let gap = self.gap_within(now, OBSTACLE_REMEMBERED).filter(|gap| gap - margin < self.stop_distance);
         let message = if speed > 0.0 && self.floor == Floor::Cliff {

@@ -55,6 +55,15 @@ impl Stage {
 }
 
 impl Simulator {
+    pub fn world(&self) -> &World {
+        &self.stage.world
+    }
+
+    /// Each block's id, size and pose.
+    pub fn cubes(&self) -> Vec<(u32, f64, DAffine3)> {
+        self.scene().arm.blocks.cubes.iter().map(|cube| (cube.id, cube.size, cube.pose)).collect()
+    }
+
     /// The camera is where the simulator's own config says, whatever its user believes.
     pub fn camera(&self, name: &str) -> anyhow::Result<Box<dyn Camera>> {
         let stage = self.stage.clone();
@@ -69,10 +78,10 @@ impl Simulator {
 impl Camera for SimCamera {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
         // Copied, so that the world goes on while the picture is drawn.
-        let (joints, opening, cubes, car, [pan, tilt], gone) = {
+        let cubes = self.simulator.cubes();
+        let (joints, opening, car, [pan, tilt], gone) = {
             let now = self.simulator.scene();
-            let cubes: Vec<_> = now.arm.blocks.cubes.iter().map(|cube| (cube.id, cube.size, cube.pose)).collect();
-            (now.arm.joints(), now.arm.opening(), cubes, now.car.pose, now.car.head_deg(), now.faults.cameras_gone)
+            (now.arm.joints(), now.arm.opening(), now.car.pose, now.car.head_deg(), now.faults.cameras_gone)
         };
         if gone {
             return Err(DeviceError::Failed("its cable is unplugged".into()));

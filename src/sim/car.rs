@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::hat::Hat;
 use super::room::Room;
-use super::{CarSetup, World};
+use super::{CarSetup, Faults, World};
 use crate::base::{ECHO_RANGE, FRONT_OVERHANG, HALF_BEAM, HALF_WIDTH, REAR_OVERHANG, advance};
 use crate::config::BaseConfig;
 use crate::drivers::robot_hat::protocol::{self, BATTERY_VOLTS_PER_COUNT};
@@ -34,6 +34,10 @@ pub struct Car {
     pub hat: Hat,
     pub pose: Pose2,
     pub mishaps: Mishaps,
+    pub speaker_on: bool,
+    /// The button has gone down, and nobody has heard of it yet.
+    pub button_fell: bool,
+    resting_volts: f64,
     /// The pan, tilt and steering servos, in their own degrees. Without a pulse each stays put.
     servos: [f64; 3],
     speed: f64,
@@ -59,6 +63,9 @@ impl Car {
             hat: Hat::default(),
             pose: Pose2 { x: setup.x_m, y: setup.y_m, yaw: setup.yaw_deg.to_radians() },
             mishaps: Mishaps::default(),
+            speaker_on: false,
+            button_fell: false,
+            resting_volts: setup.battery_v,
             servos: [0.0; 3],
             speed: 0.0,
             room: Room::new(world),
@@ -66,6 +73,11 @@ impl Car {
             scale: config.limits().scale,
             wheelbase: config.wheelbase_m,
         }
+    }
+
+    pub fn suffer(&mut self, faults: &Faults) {
+        self.button_fell |= faults.button_pressed;
+        self.resting_volts = faults.battery_v.unwrap_or(self.setup.battery_v);
     }
 
     pub fn follow_pulses(&mut self) {
@@ -126,7 +138,10 @@ impl Car {
 
     pub fn analog(&self, input: u8) -> u16 {
         match input {
-            protocol::BATTERY => (self.setup.battery_v / BATTERY_VOLTS_PER_COUNT).round() as u16,
+            protocol::BATTERY => {
+                let dip = if self.hat.duties() == [0.0; 2] { 0.0 } else { self.setup.battery_dip_v };
+                ((self.resting_volts - dip) / BATTERY_VOLTS_PER_COUNT).round() as u16
+            }
             0..=2 => {
                 let under = point(self.pose, self.nose(), (1.0 - f64::from(input)) * GRAYSCALE_SPACING);
                 if self.room.has_floor(under) { FLOOR_READING } else { VOID_READING }

@@ -52,6 +52,11 @@ pub struct Faults {
     pub ultrasonic_stuck: bool,
     /// The cameras give no picture.
     pub cameras_gone: bool,
+    /// Someone holds the Robot HAT's user button down.
+    pub button_pressed: bool,
+    /// The battery has this voltage at rest, in place of `car.battery_v`.
+    #[schemars(range(min = 0, max = 9.9))]
+    pub battery_v: Option<f64>,
 }
 
 impl Faults {
@@ -75,6 +80,8 @@ impl Faults {
         self.ultrasonic_dead |= other.ultrasonic_dead;
         self.ultrasonic_stuck |= other.ultrasonic_stuck;
         self.cameras_gone |= other.cameras_gone;
+        self.button_pressed |= other.button_pressed;
+        self.battery_v = other.battery_v.or(self.battery_v);
     }
 }
 

@@ -135,6 +135,7 @@ impl Scene {
         self.watching(|scene| {
             change(&mut scene.faults);
             scene.arm.suffer(&scene.faults);
+            scene.car.suffer(&scene.faults);
             if std::mem::take(&mut scene.faults.hat_restarts) {
                 scene.car.hat.restart(scene.now);
             }

@@ -9,12 +9,12 @@ use parking_lot::{Mutex, MutexGuard};
 use super::camera::Stage;
 use super::car::CLIFF_LEVELS;
 use super::scene::Scene;
-use super::wires::{DirectionLine, EchoWire, I2cWire, ResetLine, SerialWire};
+use super::wires::{ButtonWire, DirectionLine, EchoWire, I2cWire, ResetLine, SerialWire, SpeakerLine};
 use super::{Faults, Mishaps, Truth, World};
 use crate::config::Config;
 use crate::drivers::feetech::{Calibration, FeetechArm};
 use crate::drivers::robot_hat::{Car, CarCalibration, HatWires, Ultrasonic};
-use crate::drivers::wire::{EchoTimer, Line, Serial};
+use crate::drivers::wire::{Button, EchoTimer, Line, Serial};
 use crate::drivers::{ArmDevice, BaseDevice, DeviceError, Interrupt, RangeSensor};
 use crate::model::{BaseLimits, Clock, Time};
 
@@ -61,6 +61,18 @@ impl Simulator {
 
     pub fn echo_timer(&self) -> Box<dyn EchoTimer> {
         Box::new(EchoWire(self.clone()))
+    }
+
+    pub fn button(&self) -> Box<dyn Button> {
+        Box::new(ButtonWire(self.clone()))
+    }
+
+    pub fn speaker_line(&self) -> Box<dyn Line> {
+        Box::new(SpeakerLine(self.clone()))
+    }
+
+    pub fn is_speaker_on(&self) -> bool {
+        self.scene().car.speaker_on
     }
 
     pub fn arm_calibration() -> Result<Calibration, DeviceError> {

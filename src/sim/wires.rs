@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Simulator;
 use crate::drivers::robot_hat::protocol::SPEED_OF_SOUND;
-use crate::drivers::wire::{EchoTimer, I2c, Line, Pulse, Serial};
+use crate::drivers::wire::{Button, EchoTimer, I2c, Line, Pulse, Serial};
 
 /// Like a real port, it keeps only so many unread bytes.
 const INPUT_BUFFER: usize = 4096;
@@ -62,6 +62,24 @@ impl Line for ResetLine {
             self.0.scene().reset_hat();
         }
         Ok(())
+    }
+}
+
+pub struct SpeakerLine(pub Simulator);
+
+impl Line for SpeakerLine {
+    fn set(&mut self, high: bool, _: Duration) -> io::Result<()> {
+        self.0.scene().car.speaker_on = high;
+        Ok(())
+    }
+}
+
+pub struct ButtonWire(pub Simulator);
+
+impl Button for ButtonWire {
+    fn was_pressed(&mut self) -> io::Result<bool> {
+        let mut scene = self.0.scene();
+        Ok(std::mem::take(&mut scene.car.button_fell) || scene.faults.button_pressed)
     }
 }
 

@@ -98,6 +98,9 @@ pub struct CarSetup {
     pub yaw_deg: f64,
     #[schemars(range(min = 0, max = 9.9))]
     pub battery_v: f64,
+    /// How far that falls while a motor runs.
+    #[schemars(range(min = 0, max = 9.9))]
+    pub battery_dip_v: f64,
     /// The share of the wheels' travel that the car does not make.
     #[schemars(range(min = 0, max = 100))]
     pub slip_percent: f64,
@@ -119,6 +122,7 @@ impl Default for CarSetup {
             y_m: 0.0,
             yaw_deg: 0.0,
             battery_v: 8.0,
+            battery_dip_v: 0.0,
             slip_percent: 0.0,
             steering_bias_deg: 0.0,
             coast_s: 0.0,

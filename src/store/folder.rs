@@ -2,6 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,7 @@ pub struct Ownership {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ServerRecord {
     pub url: String,
+    pub listening: Option<SocketAddr>,
     pub token: Option<String>,
     /// The settings in force, so that a stop can reach the hardware without the server.
     pub config: Value,

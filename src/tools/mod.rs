@@ -8,9 +8,11 @@ mod describe;
 mod dispatch;
 mod driving;
 mod general;
+mod health;
 mod menu;
 mod offer;
 mod parameter;
+mod publish;
 mod skills;
 mod switches;
 mod tool;
@@ -21,6 +23,7 @@ mod vocabulary;
 pub use answer::{Answer, Success};
 pub use describe::Describer;
 pub use dispatch::{Direct, Dispatch, Request};
+pub use health::health;
 pub use menu::{Entry, Menu};
 pub use parameter::{Arguments, Kind, Parameter};
 pub use switches::ToolSwitch;
@@ -32,6 +35,7 @@ use crate::model::Limits;
 /// The tools that a robot with these limits can serve.
 pub fn table(limits: &Limits) -> Vec<Tool> {
     let mut tools = general::tools();
+    tools.push(health::tool());
     tools.extend(limits.arm.iter().flat_map(arm::tools));
     tools.extend(limits.base.iter().flat_map(base::tools));
     tools.extend(limits.base.iter().flat_map(|base| driving::tools(base, &limits.sight)));

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
+use super::publish::Publication;
 use super::tool::DRY_RUN;
 use super::{Action, Answer, Arguments, Describer, Dispatch, Menu, Request, Success, Tool, arm};
 use crate::config::Config;
@@ -113,10 +114,15 @@ impl Toolbox {
             }
         };
         let entry = entry?;
-        match entry.wording() {
-            Some(wording) => self.translate(call, name, wording, given, &arguments).await,
-            None => self.perform_and_describe(call, name, entry.tool, given, arguments).await,
-        }
+        let publication = Publication::asked(&self.robot, &arguments)?;
+        let answer = match entry.wording() {
+            Some(wording) => self.translate(call, name, wording, given, &arguments).await?,
+            None => self.perform_and_describe(call, name, entry.tool, given, arguments).await?,
+        };
+        Ok(match publication {
+            Some(publication) => publication.queue(&self.robot, answer),
+            None => answer,
+        })
     }
 
     /// The model is asked once any motion is over, so it holds no device.

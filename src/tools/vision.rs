@@ -3,7 +3,7 @@
 use futures::FutureExt;
 use serde_json::{Value, json};
 
-use super::{Action, Arguments, Kind, Parameter, Success, Tool, describe};
+use super::{Action, Arguments, Kind, Parameter, Success, Tool, describe, publish};
 use crate::behaviours::glance;
 use crate::drivers::camera::Flips;
 use crate::model::{Behaviour, Limits, Range, Refusal, Sight, ToolName, rounded};
@@ -18,7 +18,13 @@ pub fn tools(limits: &Limits) -> Vec<Tool> {
     let mut tools = vec![Tool::new(
         ToolName::Snapshot,
         "Take a picture.",
-        vec![camera(sight), flip("vflip", "swap top and bottom"), flip("hflip", "swap left and right")],
+        vec![
+            camera(sight),
+            flip("vflip", "swap top and bottom"),
+            flip("hflip", "swap left and right"),
+            publish::parameter(),
+            publish::caption(),
+        ],
         Action::Look(|robot, arguments| snapshot(robot, arguments).boxed()),
     )];
     tools.extend(sight.ahead.then(|| perceive(sight)));
@@ -43,11 +49,11 @@ fn perceive(sight: &Sight) -> Tool {
     let description = "Get the distance ahead of the car and a picture.";
     let at_rest = Action::Look(|robot, _| async move { glance(robot).await.map(Success::from) }.boxed());
     if !sight.on_head {
-        return Tool::new(ToolName::Perceive, description, vec![describe::parameter()], at_rest);
+        return Tool::new(ToolName::Perceive, description, vec![describe::parameter(), publish::parameter()], at_rest);
     }
     let sweep = Parameter::optional(SWEEP, Kind::Flag, "five pictures: left, centre, right, up, down");
-    Tool::behaviour(ToolName::Perceive, description, vec![sweep, describe::parameter()], |_| Behaviour::SweepHead)
-        .unless(SWEEP, at_rest)
+    let parameters = vec![sweep, describe::parameter(), publish::parameter()];
+    Tool::behaviour(ToolName::Perceive, description, parameters, |_| Behaviour::SweepHead).unless(SWEEP, at_rest)
 }
 
 fn grasp_marker(sight: &Sight) -> Tool {

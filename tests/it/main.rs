@@ -9,6 +9,7 @@ mod car_tools;
 mod config;
 mod grasping;
 mod hardware;
+mod health;
 mod layers;
 mod log;
 mod navigation;

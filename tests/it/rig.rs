@@ -30,7 +30,7 @@ pub struct Rig {
     pub clock: Arc<VirtualClock>,
     pub stepper: Stepper,
     pub latch: MemoryLatch,
-    config: Config,
+    pub config: Config,
 }
 
 impl Rig {

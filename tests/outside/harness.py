@@ -111,6 +111,11 @@ class Server:
     def post(self, body: Json | bytes | None, path: str = "/mcp", **headers: str) -> http.client.HTTPResponse:
         return self.send(body, path, **headers).getresponse()
 
+    def get(self, path: str, **headers: str) -> http.client.HTTPResponse:
+        connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=2 * PATIENCE)
+        connection.request("GET", path, headers=headers)
+        return connection.getresponse()
+
     def tool(self, name: str, **arguments: Any) -> Json:
         """Calls a tool over MCP, and gives its envelope."""
         return envelope(self.post(tool_call(name, arguments)))

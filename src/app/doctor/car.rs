@@ -4,14 +4,13 @@ use anyhow::{Context, anyhow};
 
 use super::{Report, Verdict};
 use crate::app::hardware::NO_CLIFF_SENSING;
+use crate::base::battery::FLAT_VOLTS;
 use crate::drivers::robot_hat::protocol::{BATTERY, BATTERY_VOLTS_PER_COUNT};
 use crate::drivers::robot_hat::{CarCalibration, Mcu, Ultrasonic};
 use crate::drivers::wire::{EchoTimer, I2c};
 use crate::drivers::{Interrupt, RangeSensor};
 use crate::model::{Echo, Time};
 
-/// The pack cuts off at 6 V, and sags under load.
-const FLAT_VOLTS: f64 = 6.5;
 /// Where the HAT's last battery LED goes out.
 const LOW_VOLTS: f64 = 7.15;
 

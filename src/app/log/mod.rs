@@ -1,8 +1,6 @@
 //! `reins log`: the audit log for people to read.
 
-mod entry;
 mod filter;
-mod folding;
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -12,10 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::model::printable;
+use crate::observers::{Entry, Folding};
 use crate::store::{LogReader, parse_event};
-use entry::Entry;
 pub use filter::LogFilter;
-use folding::Folding;
 
 const POLL: Duration = Duration::from_millis(100);
 /// A stream that goes on gets a line after this many polls.

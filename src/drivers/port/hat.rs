@@ -9,8 +9,8 @@ use super::hat_socket::HatSocket;
 #[cfg(target_os = "linux")]
 use super::pi;
 use super::{DeviceLock, cannot_open};
-use crate::drivers::robot_hat::protocol::{DIRECTION_GPIOS, FORWARD_LEVELS, RESET_GPIO};
-use crate::drivers::wire::{EchoTimer, I2c, Line};
+use crate::drivers::robot_hat::protocol::{DIRECTION_GPIOS, FORWARD_LEVELS, RESET_GPIO, SPEAKER_GPIO};
+use crate::drivers::wire::{Button, EchoTimer, I2c, Line};
 
 const V5_UUID: &str = "9daeea78-0000-076e-0032-582369ac3e02";
 const IF_MISSING: &str = "On the Raspberry Pi, turn I2C on with `sudo raspi-config nonint do_i2c 0`";
@@ -70,6 +70,14 @@ impl HatPort {
         if self.simulated { Ok(self.socket(0)?) } else { pi::echo_timer() }
     }
 
+    pub fn button(&self) -> io::Result<Box<dyn Button>> {
+        if self.simulated { Ok(self.socket(0)?) } else { pi::button() }
+    }
+
+    pub fn speaker_line(&self) -> io::Result<Box<dyn Line>> {
+        self.line(SPEAKER_GPIO, false)
+    }
+
     fn line(&self, gpio: u8, high: bool) -> io::Result<Box<dyn Line>> {
         if self.simulated { Ok(self.socket(gpio)?) } else { pi::output(gpio, high) }
     }
@@ -96,6 +104,10 @@ mod pi {
     }
 
     pub fn output(_: u8, _: bool) -> io::Result<Box<dyn Line>> {
+        unsupported()
+    }
+
+    pub fn button() -> io::Result<Box<dyn Button>> {
         unsupported()
     }
 

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use super::reopening::Reopening;
 use crate::drivers::robot_hat::HatWires;
-use crate::drivers::robot_hat::protocol::{DIRECTION_GPIOS, RESET_GPIO};
-use crate::drivers::wire::{EchoTimer, I2c, Line, Pulse};
+use crate::drivers::robot_hat::protocol::{DIRECTION_GPIOS, RESET_GPIO, SPEAKER_GPIO};
+use crate::drivers::wire::{Button, EchoTimer, I2c, Line, Pulse};
 
 const WRITE: u8 = b'w';
 const READ: u8 = b'r';
@@ -18,6 +18,7 @@ const READ: u8 = b'r';
 const SET_LINE: u8 = b'l';
 /// Followed by the timeout in milliseconds. The reply is the pulse in nanoseconds.
 const PING: u8 = b'p';
+const BUTTON: u8 = b'b';
 
 const FAILED: i32 = -1;
 const TIMED_OUT: i32 = -2;
@@ -81,24 +82,39 @@ impl EchoTimer for HatSocket {
     }
 }
 
+impl Button for HatSocket {
+    fn was_pressed(&mut self) -> io::Result<bool> {
+        Ok(self.ask([BUTTON, 0, 0, 0])? != 0)
+    }
+}
+
+/// Every wire that a client may ask for.
+pub struct FarEnd {
+    pub car: HatWires,
+    pub echo: Box<dyn EchoTimer>,
+    pub button: Box<dyn Button>,
+    pub speaker: Box<dyn Line>,
+}
+
 /// Passes one client's requests on to these wires, until it hangs up.
-pub fn answer(mut client: UnixStream, mut wires: HatWires, mut echo: Box<dyn EchoTimer>) {
+pub fn answer(mut client: UnixStream, mut wires: FarEnd) {
     let mut request = [0; 4];
     while client.read_exact(&mut request).is_ok() {
-        let reply = obey(request, &mut wires, echo.as_mut()).unwrap_or(FAILED);
+        let reply = obey(request, &mut wires).unwrap_or(FAILED);
         if client.write_all(&reply.to_be_bytes()).is_err() {
             return;
         }
     }
 }
 
-fn obey(request: [u8; 4], wires: &mut HatWires, echo: &mut dyn EchoTimer) -> Option<i32> {
+fn obey(request: [u8; 4], FarEnd { car: wires, echo, button, speaker }: &mut FarEnd) -> Option<i32> {
     match request {
         [WRITE, bytes @ ..] => wires.i2c.write(&bytes).ok().map(|()| 0),
         [READ, ..] => wires.i2c.read_byte().ok().map(i32::from),
         [SET_LINE, gpio, level, _] => {
             let line = match gpio {
                 RESET_GPIO => &mut wires.reset,
+                SPEAKER_GPIO => speaker,
                 _ => &mut wires.directions[DIRECTION_GPIOS.iter().position(|&known| known == gpio)?],
             };
             line.set(level != 0, Duration::ZERO).ok().map(|()| 0)
@@ -108,6 +124,7 @@ fn obey(request: [u8; 4], wires: &mut HatWires, echo: &mut dyn EchoTimer) -> Opt
             Pulse::TimedOut => Some(TIMED_OUT),
             Pulse::MissedEdge => Some(MISSED_EDGE),
         },
+        [BUTTON, ..] => button.was_pressed().ok().map(i32::from),
         _ => None,
     }
 }

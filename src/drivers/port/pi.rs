@@ -14,8 +14,8 @@ use rustix::fs::Access;
 
 use super::address::EitherAddress;
 use super::cannot_open;
-use crate::drivers::robot_hat::protocol::{ECHO_GPIO, I2C_ADDRESSES, TRIGGER_GPIO};
-use crate::drivers::wire::{EchoTimer, I2c, Line, Pulse};
+use crate::drivers::robot_hat::protocol::{BUTTON_GPIO, ECHO_GPIO, I2C_ADDRESSES, TRIGGER_GPIO};
+use crate::drivers::wire::{Button, EchoTimer, I2c, Line, Pulse};
 
 /// The header's chip on a Pi 5, on a Pi 4 and on older ones. Its number changes with the kernel.
 const HEADER_LABELS: [&str; 3] = ["pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835"];
@@ -80,6 +80,25 @@ impl Line for Output {
         self.0.set_lone_value(high.into()).map_err(io::Error::other)?;
         sleep(settle);
         Ok(())
+    }
+}
+
+struct Input(Request);
+
+pub fn button() -> io::Result<Box<dyn Button>> {
+    let line = request(BUTTON_GPIO, |line| {
+        line.as_input().with_bias(Bias::PullUp).with_edge_detection(EdgeDetection::FallingEdge)
+    })?;
+    Ok(Box::new(Input(line)))
+}
+
+impl Button for Input {
+    /// The kernel keeps the edges, so that no press is too short.
+    fn was_pressed(&mut self) -> io::Result<bool> {
+        if self.0.has_edge_event().map_err(io::Error::other)? {
+            return self.0.read_edge_event().map(|_| true).map_err(io::Error::other);
+        }
+        Ok(self.0.lone_value().map_err(io::Error::other)? == Value::Inactive)
     }
 }
 

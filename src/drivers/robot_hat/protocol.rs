@@ -30,6 +30,10 @@ pub const DIRECTION_GPIOS: [u8; 2] = [23, 24];
 pub const RESET_GPIO: u8 = 5;
 pub const TRIGGER_GPIO: u8 = 27;
 pub const ECHO_GPIO: u8 = 22;
+/// Low while the user button is down.
+pub const BUTTON_GPIO: u8 = 25;
+/// High switches the speaker on.
+pub const SPEAKER_GPIO: u8 = 20;
 
 pub const GRAYSCALE: [u8; 3] = [0, 1, 2];
 pub const BATTERY: u8 = 4;

@@ -1,5 +1,7 @@
 //! A robot as links and joints, from which both its URDF and its TF come.
 
+use std::collections::BTreeMap;
+
 use glam::{DAffine3, DVec3};
 
 use crate::arm::kinematics::Mount;
@@ -92,6 +94,17 @@ impl Body {
             stamped(stamp, joint.parent, joint.child, frame)
         });
         turned.collect()
+    }
+
+    /// Each shape with its link's frame, seen from the root. A parent's joint comes before its children's.
+    pub fn placed(&self, angles: &[f64]) -> impl Iterator<Item = (DAffine3, Shape)> + use<'_> {
+        let mut frames = BTreeMap::from([(self.root(), DAffine3::IDENTITY)]);
+        let mut angles = angles.iter();
+        for joint in &self.joints {
+            let turn = joint.hinge.and_then(|hinge| Some(DAffine3::from_axis_angle(hinge.axis, *angles.next()?)));
+            frames.insert(joint.child, frames[joint.parent] * joint.mount.transform() * turn.unwrap_or_default());
+        }
+        self.links.iter().flat_map(move |link| std::iter::repeat(frames[link.name]).zip(link.shapes.iter().copied()))
     }
 
     /// Every name in it is one of ours, so none needs escaping.

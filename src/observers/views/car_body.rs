@@ -67,8 +67,17 @@ impl Car {
         Self { body, wheelbase }
     }
 
+    pub fn nose(&self) -> f64 {
+        self.wheelbase + FRONT_OVERHANG
+    }
+
+    /// In the order of the body's hinges.
+    pub fn angles(state: &BaseState) -> [f64; 4] {
+        [state.steering, state.steering, state.pan, state.tilt]
+    }
+
     pub fn transforms(&self, stamp: Time, state: &BaseState) -> Vec<TransformStamped> {
-        let mut all = self.body.moving_transforms(stamp, &[state.steering, state.steering, state.pan, state.tilt]);
+        let mut all = self.body.moving_transforms(stamp, &Self::angles(state));
         all.push(stamped(stamp, ODOM_FRAME, self.body.root(), frame_of(state.pose)));
         all
     }

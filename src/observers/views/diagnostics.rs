@@ -4,7 +4,7 @@ use super::arm_body::GRIPPER_JOINT;
 use super::{EverySecond, Out, View, text};
 use crate::bag::messages::{Byte, DiagnosticArray, DiagnosticStatus, Header, KeyValue, Time};
 use crate::bag::{Channel, Outlet};
-use crate::model::{ArmLimits, ArmState, BaseState, Echo, Limits, SafetyState, State, rounded};
+use crate::model::{ArmLimits, ArmState, BaseState, Echo, HostHealth, SafetyState, State, rounded};
 use crate::robot::Robot;
 use crate::safety::servo_alarm;
 
@@ -25,14 +25,14 @@ impl View for Diagnostics {
 
     fn look(&mut self, robot: &Robot, state: &State, out: &mut Out) {
         if self.0.is_due(out.now()) {
-            out.send(&DIAGNOSTICS, |stamp| all(stamp, robot.limits(), state));
+            out.send(&DIAGNOSTICS, |stamp| all(stamp, robot, state));
         }
     }
 }
 
-fn all(stamp: Time, limits: &Limits, state: &State) -> DiagnosticArray {
-    let mut status = vec![safety(&state.safety)];
-    status.extend(limits.arm.as_ref().map(|limits| arm(limits, state.arm.as_ref())));
+fn all(stamp: Time, robot: &Robot, state: &State) -> DiagnosticArray {
+    let mut status = vec![safety(&state.safety), computer(&robot.host())];
+    status.extend(robot.limits().arm.as_ref().map(|limits| arm(limits, state.arm.as_ref())));
     status.extend(state.base.as_ref().map(|base_state| base(base_state, state.blind_left)));
     DiagnosticArray { header: Header::new(stamp, ""), status }
 }
@@ -59,6 +59,16 @@ fn safety(state: &SafetyState) -> DiagnosticStatus {
     status("safety", level, &message, vec![pair("stopped", state.stop.is_some()), pair("go", state.go)])
 }
 
+fn computer(HostHealth { cpu_celsius, throttled }: &HostHealth) -> DiagnosticStatus {
+    let trouble = throttled.as_ref().map(|conditions| conditions.join(", "));
+    let mut values = Vec::from_iter(cpu_celsius.iter().map(|&celsius| pair("cpu_temp_c", rounded(celsius, 1))));
+    values.extend(trouble.iter().map(|words| pair("throttled", words)));
+    match trouble {
+        Ok(words) if !words.is_empty() => status("computer", WARN, &words, values),
+        _ => status("computer", OK, "ok", values),
+    }
+}
+
 fn arm(limits: &ArmLimits, state: Option<&ArmState>) -> DiagnosticStatus {
     let Some(state) = state else { return status("arm", STALE, "the arm has not reported its pose", Vec::new()) };
     let mut values = vec![pair("torque", state.torque), pair("holding_something", state.holding)];
@@ -75,9 +85,12 @@ fn arm(limits: &ArmLimits, state: Option<&ArmState>) -> DiagnosticStatus {
 
 fn base(state: &BaseState, blind_left: f64) -> DiagnosticStatus {
     let mut values = vec![pair("pose_estimated", state.pose_estimated), pair("blind_left_m", rounded(blind_left, 2))];
-    values.extend(state.battery_volts.map(|volts| pair("battery_v", rounded(volts, 2))));
+    if let Some(battery) = state.battery {
+        values.extend([pair("battery_v", rounded(battery.volts, 2)), pair("battery_percent", battery.percent.round())]);
+    }
     let (level, message) = match (&state.fault, &state.echo, state.cliff) {
         (Some(fault), ..) => (ERROR, fault.as_str()),
+        _ if state.battery.is_some_and(|battery| battery.flat) => (ERROR, "the battery is flat"),
         (_, Some((_, Echo::Fault(fault))), _) => (WARN, fault.as_str()),
         (_, _, Some(true)) => (WARN, "there is a drop ahead"),
         _ => (OK, "ok"),

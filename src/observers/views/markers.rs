@@ -94,11 +94,9 @@ fn label(above: Point, words: &str, color: Color) -> Marker {
 }
 
 /// Its edges, and a sheet at half height: rviz can only click on a surface.
-fn workspace(&Region { min, max, .. }: &Region) -> Vec<Marker> {
-    let corner = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), max, min);
-    let edges = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis])).filter(|[from, to]| from != to);
+fn workspace(region @ &Region { min, max, .. }: &Region) -> Vec<Marker> {
     let sheet = shape(CUBE, min.midpoint(max), (max - min).with_z(0.0005), Color { a: 0.2, ..BLUE });
-    vec![line(LINE_LIST, edges.flatten().map(corner), 0.001, BLUE), sheet]
+    vec![line(LINE_LIST, region.edges().flatten(), 0.001, BLUE), sheet]
 }
 
 fn keep_out(Region { name, min, max }: &Region) -> [Marker; 2] {

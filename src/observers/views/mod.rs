@@ -22,6 +22,8 @@ mod readings;
 
 use std::time::Duration;
 
+pub use body::{Body, Form, Shape};
+pub use car_body::{Car, frame_of};
 pub use happenings::audit_line;
 pub use layout::Layout;
 pub use out::{EverySecond, Fresh, Out, Sink};

@@ -10,7 +10,7 @@ use crate::bag::messages::{
 };
 use crate::bag::{Channel, Outlet};
 use crate::base::{ECHO_RANGE, HALF_BEAM};
-use crate::model::{ArmState, BaseState, Echo, State};
+use crate::model::{ArmState, BaseState, Battery, Echo, State};
 use crate::robot::Robot;
 
 const JOINT_STATES: Outlet<JointState> = Outlet::new("joint_states", 10);
@@ -85,23 +85,23 @@ impl View for CarReadings {
         if let Some((heard_at, echo)) = base.echo.as_ref().filter(|(heard_at, _)| self.echo.is_new(*heard_at)) {
             out.send_as_of(*heard_at, &RANGE, |stamp| range(stamp, echo));
         }
-        if let Some(volts) = base.battery_volts.filter(|_| self.battery.is_due(out.now())) {
-            out.send(&BATTERY_STATE, |stamp| battery(stamp, self.car.body.root(), volts));
+        if let Some(reading) = base.battery.filter(|_| self.battery.is_due(out.now())) {
+            out.send(&BATTERY_STATE, |stamp| battery(stamp, self.car.body.root(), reading));
         }
     }
 }
 
 /// The Robot HAT measures only the pack's voltage. NaN is how the message says "not measured".
-fn battery(stamp: Time, frame: &str, volts: f64) -> BatteryState {
+fn battery(stamp: Time, frame: &str, reading: Battery) -> BatteryState {
     BatteryState {
         header: Header::new(stamp, frame),
-        voltage: volts as f32,
+        voltage: reading.volts as f32,
         temperature: f32::NAN,
         current: f32::NAN,
         charge: f32::NAN,
         capacity: f32::NAN,
         design_capacity: f32::NAN,
-        percentage: f32::NAN,
+        percentage: (reading.percent / 100.0) as f32,
         power_supply_technology: LITHIUM_ION,
         present: true,
         cell_voltage: vec![f32::NAN; CELLS],

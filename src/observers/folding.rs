@@ -69,6 +69,11 @@ impl Folding {
                 };
                 self.add(Entry::of_server(ts, "safety", format!("{state} ({cause})")));
             }
+            Happening::Notice(notice) => self.add(Entry::of_server(ts, "notice", notice.text)),
+            Happening::Undelivered { by, text, cause } => {
+                let entry = Entry::of_server(ts, "notice", format!("not delivered by {by} ({cause}): {text}"));
+                self.add(Entry { ok: Some(false), ..entry });
+            }
             Happening::Lost { count } => {
                 self.add(Entry::of_server(ts, "lost", format!("{count} events are missing here")));
             }
@@ -83,6 +88,11 @@ impl Folding {
 
     pub fn end_stream(&mut self) {
         self.ready.extend(self.stream.take());
+    }
+
+    /// The commands that have not ended, the newest first, and a stream that may go on.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Entry> {
+        self.open.values().rev().chain(&self.stream)
     }
 
     pub fn take_ready(&mut self) -> Vec<Entry> {

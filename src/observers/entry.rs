@@ -1,4 +1,4 @@
-//! One line of `reins log`: a request with its ending, or something that the server did.
+//! One line of `reins log` or the console: a request with its ending, or something that the server did.
 
 use std::fmt;
 
@@ -73,7 +73,7 @@ impl fmt::Display for Entry {
         if !client.is_empty() {
             write!(line, "[{client}] ")?;
         }
-        write!(line, "{cmd}{}", shortened(&arguments(requested), LONGEST_ARGUMENTS))?;
+        write!(line, "{}", format!("{cmd} {}", in_brief(requested)).trim_end())?;
         if *count > 1 {
             write!(line, " (last of {count})")?;
         }
@@ -81,13 +81,14 @@ impl fmt::Display for Entry {
     }
 }
 
-/// Such as ` speed=30 direction="forward"`.
-fn arguments(requested: &Value) -> String {
-    match requested {
+/// Such as `speed=30 direction="forward"`.
+pub fn in_brief(arguments: &Value) -> String {
+    let words = match arguments {
         Value::Null => String::new(),
         Value::Object(fields) => fields.iter().map(|(name, value)| format!(" {name}={}", brief(value))).collect(),
-        other => format!(" {other}"),
-    }
+        other => other.to_string(),
+    };
+    shortened(words.trim_start(), LONGEST_ARGUMENTS)
 }
 
 fn brief(value: &Value) -> Value {

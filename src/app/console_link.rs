@@ -1,0 +1,38 @@
+//! Where a person finds the console, and `reins console`, which adds the operator key to that.
+
+use std::net::{IpAddr, SocketAddr};
+
+use anyhow::Context;
+use qrcode::QrCode;
+use qrcode::render::unicode::Dense1x2;
+
+use crate::store::StateFolder;
+
+/// For a server that listens on every address, it is the first of those that a phone could reach.
+pub fn console_address(mut listening: SocketAddr) -> String {
+    if listening.ip().is_unspecified() {
+        let interfaces = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
+        let mut usable = interfaces.filter(|each| each.is_oper_up() && !each.is_loopback() && !each.is_link_local());
+        let outside = usable.find(|each| each.ip().is_ipv4()).map(|each| each.ip());
+        listening.set_ip(outside.unwrap_or(IpAddr::from([127, 0, 0, 1])));
+    }
+    format!("http://{listening}/")
+}
+
+pub struct ConsoleLink {
+    /// The key is in the fragment, which a browser sends to nobody.
+    pub url: String,
+    /// For a link that another device can follow.
+    pub qr_code: Option<String>,
+}
+
+pub fn console_link(folder: &StateFolder) -> anyhow::Result<ConsoleLink> {
+    let server = folder.last_server().filter(|_| folder.is_owned()).and_then(|server| server.listening);
+    let listening =
+        server.context("No server owns this state folder. Start one with `reins serve`, or give --state-dir")?;
+    let url = format!("{}#key={}", console_address(listening), folder.operator_key()?);
+    let code = (!listening.ip().is_loopback()).then(|| QrCode::new(&url).ok()).flatten();
+    // Most terminals draw light on dark.
+    let draw = |code: QrCode| code.render().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();
+    Ok(ConsoleLink { qr_code: code.map(draw), url })
+}

@@ -1,0 +1,139 @@
+//! The console: a page for the person in charge, and the routes by which it watches and stops.
+//!
+//! The page polls, so a console that stalls holds nothing here. GO, reset and the switches are the
+//! routes under `/operator`, which the command line uses too.
+
+mod journal;
+mod scenery;
+
+use std::sync::Arc;
+
+use axum::extract::{Path, Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router};
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub use self::journal::Journal;
+pub use self::scenery::Scenery;
+use crate::model::{Caller, Rank, Source, ToolName};
+use crate::robot::shutting_down;
+use crate::tools::{Answer, Toolbox, health};
+
+static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/console/page");
+/// Nothing loads from elsewhere, no markup can run, and no other page can frame the GO button.
+const POLICY: &str = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'";
+const PICTURE_PX: usize = 640;
+const PICTURE_QUALITY: u8 = 75;
+
+struct Console {
+    toolbox: Toolbox,
+    journal: Journal,
+    scenery: Scenery,
+}
+
+type Shared = State<Arc<Console>>;
+
+/// Each request must come with its [`Rank`].
+pub fn routes(toolbox: &Toolbox, journal: Journal, scenery: Scenery) -> Router {
+    Router::new()
+        .route("/", get(|| file(Path("index.html".to_owned()))))
+        .route("/console/state", get(state))
+        .route("/console/panel", get(panel))
+        .route("/console/picture", get(picture))
+        .route("/console/stop", post(stop))
+        .route("/console/{file}", get(file))
+        .with_state(Arc::new(Console { toolbox: toolbox.clone(), journal, scenery }))
+}
+
+async fn file(Path(name): Path<String>) -> Response {
+    let kind = match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css",
+        Some("svg") => "image/svg+xml",
+        _ => "text/javascript",
+    };
+    let headers =
+        [(header::CONTENT_TYPE, kind), (header::CONTENT_SECURITY_POLICY, POLICY), (header::CACHE_CONTROL, "no-cache")];
+    PAGE.get_file(name).map(|file| (headers, file.contents())).ok_or(StatusCode::NOT_FOUND).into_response()
+}
+
+/// It takes no body, so none can be wrong.
+async fn stop(State(console): Shared) -> Json<Value> {
+    let robot = console.toolbox.robot();
+    let stilled = robot.stop(&robot.call(Caller::new(Source::Console, "")), "STOP was pressed on the console").await;
+    Json(Answer::plain("stop", robot.clock().wall(), stilled.unwrap_or_else(|_| Err(shutting_down()))).into_json())
+}
+
+#[derive(Deserialize)]
+struct Seen {
+    #[serde(default)]
+    seen: String,
+}
+
+async fn state(State(console): Shared, Query(Seen { seen }): Query<Seen>) -> Response {
+    // Drawing must not hold up a thread that a stop might need.
+    let describe = move || {
+        let robot = console.toolbox.robot();
+        let state = robot.state();
+        let faults = [state.arm.as_ref().map(|arm| &arm.fault), state.base.as_ref().map(|base| &base.fault)];
+        let stop = state.safety.stop.as_ref();
+        let mut fields = console.journal.since(&seen);
+        // The id is too long for a JavaScript number.
+        fields["stop"] =
+            json!(stop.map(|stop| json!({"id": stop.id.to_string(), "reason": stop.reason, "source": stop.source})));
+        fields["go"] = state.safety.go.into();
+        fields["go_seconds_left"] = state.safety.go_left.map(|left| left.as_secs_f64()).into();
+        fields["moving"] = state.moving.into();
+        fields["faults"] = faults.into_iter().flatten().flatten().cloned().collect();
+        fields["views"] = json!(console.scenery.views(robot, &state));
+        Json(fields).into_response()
+    };
+    tokio::task::spawn_blocking(describe).await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE).into_response()
+}
+
+async fn panel(State(console): Shared, Extension(rank): Extension<Rank>) -> Json<Value> {
+    let robot = console.toolbox.robot();
+    let cameras: Vec<_> = robot.eyes().all().map(|eye| &eye.name).filter(|_| console.shows_cameras_to(rank)).collect();
+    Json(json!({
+        "operator": rank == Rank::Operator,
+        "health": health(robot).fields,
+        "tools": console.toolbox.switches(),
+        "cameras": cameras,
+    }))
+}
+
+#[derive(Deserialize)]
+struct Wanted {
+    camera: String,
+}
+
+async fn picture(
+    State(console): Shared,
+    Extension(rank): Extension<Rank>,
+    Query(Wanted { camera }): Query<Wanted>,
+) -> Result<impl IntoResponse, (StatusCode, String)> {
+    fn failed(error: impl ToString) -> (StatusCode, String) {
+        (StatusCode::SERVICE_UNAVAILABLE, error.to_string())
+    }
+    if !console.shows_cameras_to(rank) {
+        return Err((StatusCode::UNAUTHORIZED, "The cameras need the operator key.".to_owned()));
+    }
+    let eye =
+        console.toolbox.robot().eyes().named(&camera).map_err(|refusal| (StatusCode::NOT_FOUND, refusal.message))?;
+    let shot = eye.shot().await.map_err(failed)?.map_err(failed)?;
+    let jpeg = tokio::task::spawn_blocking(move || shot.picture.fitted(PICTURE_PX).to_jpeg(PICTURE_QUALITY)).await;
+    let headers = [(header::CONTENT_TYPE, "image/jpeg"), (header::CACHE_CONTROL, "no-store")];
+    Ok((headers, jpeg.map_err(failed)?.map_err(failed)?))
+}
+
+impl Console {
+    /// Nobody sees here what the `snapshot` tool would refuse them.
+    fn shows_cameras_to(&self, rank: Rank) -> bool {
+        rank == Rank::Operator
+            || (rank == Rank::Agent && self.toolbox.robot().check_enabled(ToolName::Snapshot).is_ok())
+    }
+}

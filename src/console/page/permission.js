@@ -1,0 +1,93 @@
+// STOP, GO, revoke and reset, and the state that they lead to.
+
+import { byId, setText } from "./dom.js";
+import { post } from "./server.js";
+
+const STOP_TRIES = 20;
+// Nobody can have read a stop in less, so a click that was meant for an older one does not count.
+const READING_MS = 1000;
+
+let shownStop = null;
+let shownSince = 0;
+
+function showTrouble(words) {
+  byId("trouble").hidden = !words;
+  setText(byId("trouble"), words ?? "");
+}
+
+export async function operate(action, body) {
+  const answer = await post(`operator/${action}`, body).catch((error) => ({ error: `That failed: ${error.message}` }));
+  showTrouble(answer.error);
+}
+
+async function stop() {
+  for (let tries = 0; tries < STOP_TRIES; tries++) {
+    const answer = await post("console/stop", "{}").catch(() => null);
+    showTrouble(answer ? answer.error : "STOP has not arrived. Cut the robot's power.");
+    if (answer) return;
+    await new Promise((resolve) => setTimeout(resolve, 200));
+  }
+}
+
+export function wireControls(refresh) {
+  const halt = () => stop().then(refresh);
+  // On the way down, because a hurried finger slides off before it lifts. A click with no detail had no pointer.
+  byId("stop").addEventListener("pointerdown", halt);
+  byId("stop").addEventListener("click", (click) => click.detail === 0 && halt());
+  // Space stops and does nothing else, even where it would press a focused GO. Enter presses buttons.
+  for (const type of ["keydown", "keyup"]) {
+    addEventListener(type, (key) => {
+      if (key.key !== " ") return;
+      key.preventDefault();
+      if (type === "keydown" && !key.repeat) halt();
+    });
+  }
+  const wire = (button, action, body) => button.addEventListener("click", () => operate(action, body()).then(refresh));
+  for (const button of document.querySelectorAll("[data-minutes]")) {
+    wire(button, "go", () => `{"minutes":${button.dataset.minutes}}`);
+  }
+  wire(byId("revoke"), "revoke", () => "{}");
+  // The id stays a string of digits, since it is too long for a JavaScript number.
+  wire(byId("reset"), "reset", () => `{"stop_id":${shownStop}}`);
+}
+
+function showState(state, words) {
+  document.body.dataset.state = state;
+  setText(byId("state"), words);
+  document.title = `${words} · reins`;
+  byId("lost").hidden = state !== "lost";
+  document.querySelector("main").inert = state === "lost";
+}
+
+export function showLost() {
+  showState("lost", "No connection");
+  setText(byId("countdown"), "");
+}
+
+function clock(seconds) {
+  if (seconds === null) return "no expiry";
+  const whole = Math.ceil(seconds);
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+}
+
+export function showPermission({ stop, go, go_seconds_left, moving, wanted, faults }) {
+  if (stop) showState("stopped", "Stopped");
+  else if (go) showState("go", moving ? "GO · moving" : "GO");
+  else showState("waiting", "No GO");
+  setText(byId("countdown"), go ? clock(go_seconds_left) : "");
+
+  if (stop && stop.id !== shownStop) [shownStop, shownSince] = [stop.id, performance.now()];
+  byId("latched").hidden = !stop;
+  byId("reset").disabled = performance.now() - shownSince < READING_MS;
+  setText(byId("stop-reason"), stop?.reason ?? "");
+  setText(byId("stop-source"), stop ? `Source: ${stop.source}. A reset moves nothing and grants no GO.` : "");
+
+  byId("wanted").hidden = !wanted || go || Boolean(stop);
+  setText(byId("wanted-by"), wanted?.client || "A caller");
+  setText(byId("wanted-call"), wanted ? `${wanted.name} ${wanted.asked}` : "");
+
+  const standing = stop ? "" : go ? "Agents may move the robot." : "Nothing moves until a person grants GO.";
+  setText(byId("summary"), [standing, ...faults.map((fault) => `Fault: ${fault}.`)].join(" ").trim());
+  for (const button of document.querySelectorAll("[data-minutes]")) button.disabled = Boolean(stop);
+  byId("revoke").disabled = !go;
+}

@@ -1,0 +1,27 @@
+//! A message for the robot's owner.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    pub topic: Topic,
+    pub text: String,
+    pub picture: Option<PathBuf>,
+}
+
+/// The most urgent first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Battery,
+    Go,
+    Picture,
+}
+
+impl Notice {
+    pub fn new(topic: Topic, text: String) -> Self {
+        Self { topic, text, picture: None }
+    }
+}

@@ -1,0 +1,112 @@
+//! Tells the robot's owner what no model need pass on: by chat, and aloud.
+//!
+//! A notice is an event, so the audit log has each one. Every way of delivering has a loop and a
+//! queue of its own, so that a command that hangs holds up nothing else.
+
+mod commands;
+mod occasions;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use self::occasions::{BatteryWarnings, WaitingForGo};
+use crate::config::NoticesConfig;
+use crate::control::{Bell, Loop};
+use crate::drivers::wire::Line;
+use crate::model::{Happening, Notice, Time, Topic};
+use crate::robot::Robot;
+use crate::store::StateFolder;
+
+const EVENTS: usize = 8192;
+const MOST_WAITING: usize = 16;
+const BATTERY_PERIOD: Duration = Duration::from_secs(1);
+
+/// `speaker` switches the HAT's speaker on, and `console` is where a person can grant GO.
+pub fn notice_loops(
+    robot: &Robot,
+    config: &NoticesConfig,
+    folder: &StateFolder,
+    console: &str,
+    mut speaker: Option<Box<dyn Line>>,
+) -> Vec<Loop> {
+    let mut loops = Vec::new();
+    let settings = config.clone();
+    let chat = config
+        .channel
+        .as_ref()
+        .map(|_| Courier::hire("chat", robot, &mut loops, move |notice| commands::send_to_chat(&settings, notice)));
+    let settings = config.clone();
+    let voice = config.voice.first().map(|_| {
+        Courier::hire("voice", robot, &mut loops, move |notice| commands::say(&settings, speaker.as_mut(), notice))
+    });
+
+    let (robot, bell) = (robot.clone(), Bell::default());
+    let rung = bell.clone();
+    let events = robot.events().subscribe(EVENTS, move || rung.ring());
+    let (mut battery, mut waiting) = (BatteryWarnings::load(folder), WaitingForGo::new(console));
+    let mut battery_due = Time::ZERO;
+    loops.push(Loop::new("notices", &bell, move |now| {
+        let announce = |notice| robot.events().emit(Happening::Notice(notice));
+        if now >= battery_due {
+            battery_due = now + BATTERY_PERIOD;
+            robot.state().base.and_then(|base| battery.due(base.battery?)).map(announce);
+        }
+        for event in events.queue.try_iter().take(EVENTS) {
+            if let Happening::Notice(notice) = &event.what {
+                let aloud = voice.iter().filter(|_| notice.topic == Topic::Battery);
+                chat.iter().chain(aloud).for_each(|courier| courier.take(notice));
+            }
+            waiting.hear(&event.what).filter(|_| chat.is_some()).map(announce);
+        }
+        battery_due
+    }));
+    loops
+}
+
+#[derive(Clone)]
+struct Courier {
+    by: &'static str,
+    robot: Robot,
+    bell: Bell,
+    waiting: Arc<Mutex<VecDeque<Notice>>>,
+}
+
+impl Courier {
+    fn hire(
+        by: &'static str,
+        robot: &Robot,
+        loops: &mut Vec<Loop>,
+        mut deliver: impl FnMut(&Notice) -> anyhow::Result<()> + Send + 'static,
+    ) -> Self {
+        let courier = Self { by, robot: robot.clone(), bell: Bell::default(), waiting: Arc::default() };
+        let own = courier.clone();
+        let step = move |now: Time| {
+            let Some(notice) = own.waiting.lock().pop_front() else { return now + Duration::from_secs(3600) };
+            if let Err(error) = deliver(&notice) {
+                own.give_up(notice, format!("{error:#}"));
+            }
+            now
+        };
+        loops.push(Loop::new(by, &courier.bell, step).may_hang());
+        courier
+    }
+
+    /// Warnings overtake pictures, so that no agent can crowd one out.
+    fn take(&self, notice: &Notice) {
+        let mut waiting = self.waiting.lock();
+        let place = waiting.partition_point(|earlier| earlier.topic <= notice.topic);
+        waiting.insert(place, notice.clone());
+        if let Some(last) = waiting.remove(MOST_WAITING) {
+            self.give_up(last, format!("{MOST_WAITING} notices are waiting already"));
+        }
+        self.bell.ring();
+    }
+
+    fn give_up(&self, notice: Notice, cause: String) {
+        tracing::warn!("a notice was not delivered by {}: {cause:?}", self.by);
+        self.robot.events().emit(Happening::Undelivered { by: self.by.to_owned(), text: notice.text, cause });
+    }
+}

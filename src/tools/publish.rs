@@ -1,0 +1,53 @@
+//! `publish`: an answer's pictures also go to the owner's chat.
+
+use serde_json::json;
+
+use super::{Answer, Arguments, Kind, Parameter};
+use crate::model::{Code, Happening, Notice, Refusal, Topic, shortened};
+use crate::robot::Robot;
+
+const PUBLISH: &str = "publish";
+const CAPTION: &str = "caption";
+/// Telegram takes 1,024 characters under a picture.
+const LONGEST_CAPTION: usize = 900;
+
+pub fn parameter() -> Parameter {
+    Parameter::optional(PUBLISH, Kind::Flag, "also send to the user's chat")
+}
+
+pub fn caption() -> Parameter {
+    Parameter::optional(CAPTION, Kind::Text, "for publish")
+}
+
+/// What a call has asked to publish.
+pub struct Publication {
+    caption: Option<String>,
+}
+
+impl Publication {
+    pub fn asked(robot: &Robot, arguments: &Arguments) -> Result<Option<Self>, Refusal> {
+        if arguments.flag(PUBLISH) && !robot.limits().has_chat {
+            let message =
+                "This robot has no chat to publish to. Call again without publish: the answer has the picture.";
+            return Err(Refusal::new(Code::NotFound, message));
+        }
+        Ok(arguments.flag(PUBLISH).then(|| Self { caption: arguments.text(CAPTION).map(str::to_owned) }))
+    }
+
+    /// Sending takes seconds, so the answer does not wait for it.
+    pub fn queue(self, robot: &Robot, answer: Answer) -> Answer {
+        let words = self.caption.as_deref().or(answer.get("description").as_str()).unwrap_or(answer.words());
+        let pictures = answer.pictures();
+        for (index, picture) in pictures.iter().enumerate() {
+            let text = match (index, pictures.len()) {
+                (_, 1) => words.to_owned(),
+                (0, _) => format!("{}: {words}", picture.view),
+                _ => picture.view.clone(),
+            };
+            let notice = Notice::new(Topic::Picture, shortened(&text, LONGEST_CAPTION));
+            robot.events().emit(Happening::Notice(Notice { picture: picture.path.clone(), ..notice }));
+        }
+        let count = pictures.len();
+        answer.with(json!({"queued_for_chat": count}))
+    }
+}

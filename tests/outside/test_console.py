@@ -1,0 +1,218 @@
+"""The console in a real browser, judged by the simulator's trace."""
+
+import http.server
+import json
+import re
+import shutil
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+import pytest
+from harness import PATIENCE, Server, envelope, tool_call, until, wheels_turn
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+
+expect.set_options(timeout=PATIENCE * 1000)
+in_browser = pytest.mark.heavy
+SLOW_MOVE = {"shoulder_pan": 100, "speed_dps": 5}
+
+
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Browser]:
+    program = shutil.which("chromium")
+    assert program, "these tests need chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def page(browser: Browser) -> Iterator[Page]:
+    """Fails the test if the page throws, or asks anything of another origin."""
+    page = browser.new_page()
+    trouble: list[str] = []
+    page.on("pageerror", lambda error: trouble.append(str(error)))
+    page.on("request", lambda request: "//127.0.0.1:" in request.url or trouble.append(request.url))
+    yield page
+    page.context.close()
+    assert not trouble
+
+
+def link(server: Server) -> str:
+    return str(server.cli("console", "--json")["url"])
+
+
+def key(server: Server) -> str:
+    return (server.state / "operator.key").read_text().strip()
+
+
+def begin_slow_move(server: Server):
+    start = server.truth()["joints_deg"]["shoulder_pan"]
+    moving = server.send(tool_call("move_joints", SLOW_MOVE))
+    until(lambda: server.truth()["joints_deg"]["shoulder_pan"] > start + 1, "the arm to move")
+    return moving
+
+
+@in_browser
+def test_a_person_grants_watches_stops_resets_and_switches_off(server: Server, page: Page):
+    page.goto(link(server.start()))
+    assert "key" not in page.url
+    assert server.tool("move_joints", **SLOW_MOVE)["code"] == "no_go"
+    expect(page.locator("#wanted")).to_contain_text("move_joints shoulder_pan=100 speed_dps=5")
+    server.assert_nothing_moved()
+
+    page.get_by_role("button", name="GO for 5 min").press("Enter")
+    expect(page.get_by_role("timer")).to_have_text(re.compile(r"4:\d\d"))
+    caption = page.locator("#view-arm p")
+    at_home = caption.inner_text()
+    moving = begin_slow_move(server)
+    expect(caption).not_to_have_text(at_home)
+    expect(page.locator("#calls .running")).to_have_count(1)
+
+    # GO still has the focus, and space must stop rather than press it.
+    page.keyboard.press("Space")
+    assert envelope(moving.getresponse())["code"] == "stopped"
+    until(lambda: not server.truth()["torque"], "the arm to go limp")
+    assert server.truth()["joints_deg"]["shoulder_pan"] < 90
+    expect(page.locator("#latched")).to_contain_text("Source: console")
+
+    page.get_by_role("button", name="Reset this stop").click()
+    expect(page.locator("#state")).to_have_text("No GO")
+    page.get_by_role("button", name="GO for 5 min").click()
+    drive = page.get_by_role("switch", name="drive", exact=True)
+    drive.click()
+    expect(drive).not_to_be_checked()
+    assert server.tool("drive", speed=30)["code"] == "disabled"
+    server.end()
+    assert server.start("--go").tool("drive", speed=30)["code"] == "disabled"
+    assert not any(map(wheels_turn, server.trace()))
+
+
+@in_browser
+def test_without_the_key_a_phone_can_watch_and_stop_and_no_more(server: Server, page: Page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(server.start("--go").url.removesuffix("mcp"))
+    server.tool("drive", speed=100, seconds=0.1)
+    expect(page.locator("#calls li").first).to_contain_text(re.compile("asked.*speed=100.*applied.*speed=60"))
+    page.locator("#cameras").scroll_into_view_if_needed()
+    page.wait_for_function("() => document.querySelector('#cameras img').naturalWidth > 0")
+    expect(page.get_by_role("switch").first).to_be_disabled()
+    expect(page.locator("#grants")).to_be_hidden()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    moving = begin_slow_move(server)
+    expect(page.locator("#stop")).to_be_in_viewport(ratio=1)
+    page.locator("#stop").click()
+    assert envelope(moving.getresponse())["code"] == "stopped"
+    expect(page.locator("#latched")).to_be_visible()
+    expect(page.locator("#reset")).to_be_hidden()
+
+
+@in_browser
+def test_markup_shows_as_text(server: Server, page: Page):
+    page.goto(link(server.start()))
+    markup = "<img src=x><b>bold</b>"
+    server.tool(markup)
+    server.tool("activate_skill", id=markup)
+    server.tool("navigate_to", name=markup)
+    server.tool("stop", reason=markup)
+    expect(page.locator("#stop-reason")).to_have_text(markup)
+    expect(page.locator("#calls li", has_text=markup)).to_have_count(4)
+    assert page.locator("b, img[src=x]").count() == 0
+
+
+@in_browser
+def test_a_lost_connection_is_unmistakable_and_mends_itself(server: Server, page: Page):
+    page.goto(link(server.start("--go")))
+    expect(page.locator("#state")).to_have_text("GO")
+    server.send_signal(signal.SIGSTOP)
+    expect(page.locator("#lost")).to_be_in_viewport()
+    expect(page.locator("#state")).to_have_text("No connection")
+    server.send_signal(signal.SIGCONT)
+    expect(page.locator("#lost")).to_be_hidden()
+
+
+@in_browser
+def test_a_page_of_another_origin_cannot_grant_go_even_with_the_key(server: Server, page: Page):
+    go = server.start().url.replace("/mcp", "/operator/go")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{other.server_port}/pytest.ini/..")
+        tries = [{"mode": "no-cors"}, {"headers": {"Authorization": f"Bearer {key(server)}"}}]
+        for options in tries:
+            page.evaluate("([url, options]) => fetch(url, {method: 'POST', ...options}).catch(() => {})", [go, options])
+        other.shutdown()
+    assert server.tool("get_status")["go"] is False
+
+
+def test_only_the_key_from_the_same_origin_opens_the_operators_routes(server: Server):
+    server.env["REINS_TOKEN"] = "agent-token"
+    server.start()
+    agent, operator = "Bearer agent-token", f"Bearer {key(server)}"
+    assert json.load(server.post(b"not JSON", "/console/stop"))["ok"]
+    bodies = {"go": {}, "reset": {}, "switch": {"tool": "drive", "on": False}}
+    for action, body in bodies.items():
+        path = f"/operator/{action}"
+        assert server.post(body, path).status == 401
+        assert server.post(body, path, Authorization=agent).status == 401
+        assert server.post(body, path, Authorization=operator, Origin="http://127.0.0.1:1").status == 403
+    assert server.cli("status")["stopped"]
+
+    picture = "/console/picture?camera=head"
+    assert [server.get(picture, Authorization=who).status for who in ["", agent, operator]] == [401, 200, 200]
+    assert "frame-ancestors 'none'" in server.get("/").headers["Content-Security-Policy"]
+    assert server.get("/console/..%2Fmod.rs").status == 404
+
+
+def test_a_reset_cannot_clear_a_newer_stop(server: Server):
+    def stop() -> int:
+        server.post(None, "/console/stop").read()
+        return int(json.load(server.get("/console/state"))["stop"]["id"])
+
+    def reset(stop_id: int) -> bool:
+        answer = server.post({"stop_id": stop_id}, "/operator/reset", Authorization=f"Bearer {key(server)}")
+        return bool(json.load(answer)["ok"])
+
+    server.start()
+    older, newer = stop(), stop()
+    assert not reset(older)
+    assert server.tool("get_status")["stopped"]
+    assert reset(newer)
+
+
+def test_the_key_is_only_ever_in_the_link(server: Server, capfd: pytest.CaptureFixture[str]):
+    printed = server.start().run("console").stdout
+    assert printed == f"{server.url.removesuffix('mcp')}#key={key(server)}\n"
+    shown = [server.cli("go"), server.tool("get_status"), server.tool("health"), server.cli("reset"), server.ready]
+    shown += [server.get(path).read() for path in ["/", "/console/state", "/console/panel"]]
+    server.end()
+    stored = [file.read_text() for file in server.state.glob("*.*") if file.name != "operator.key"]
+    assert key(server) not in str([shown, stored, capfd.readouterr()])
+
+
+def test_twenty_consoles_and_a_stalled_one_hold_up_no_stop(server: Server):
+    address = urlsplit(server.start("--go").url)
+    stalled = socket.socket()
+    stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+    stalled.connect((address.hostname, address.port))
+    stalled.sendall(b"GET /console/state HTTP/1.1\r\nHost: localhost\r\n\r\n" * 500)
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.25):
+            server.get("/console/state").read()
+
+    watchers = [threading.Thread(target=watch) for _ in range(20)]
+    try:
+        for watcher in watchers:
+            watcher.start()
+        moving = begin_slow_move(server)
+        assert json.load(server.post(None, "/console/stop"))["ok"]
+        assert envelope(moving.getresponse())["code"] == "stopped"
+        assert server.truth()["joints_deg"]["shoulder_pan"] < 90
+    finally:
+        done.set()
+        for watcher in watchers:
+            watcher.join()
+        stalled.close()
