@@ -56,7 +56,7 @@ foreach(program IN LISTS programs)
   install(PROGRAMS ${PROJECT_BINARY_DIR}/launchers/${program} DESTINATION bin)
 endforeach()
 
-foreach(folder config launch skills)
+foreach(folder config launch openclaw skills)
   if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/${folder})
     install(DIRECTORY ${folder} DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
   endif()

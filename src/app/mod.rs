@@ -10,6 +10,7 @@ mod guard;
 mod hardware;
 mod log;
 mod moveit;
+mod openclaw;
 mod proxy;
 mod replay;
 #[cfg_attr(not(feature = "ros"), path = "no_ros.rs")]
@@ -28,6 +29,7 @@ pub use doctor::doctor;
 pub use guard::guard;
 pub use log::{LogFilter, LogOptions, show_log};
 pub use moveit::write_moveit;
+pub use openclaw::{OpenClawOptions, install_in_openclaw};
 pub use proxy::proxy;
 pub use replay::{ReplayOptions, replay};
 pub use serve::{ServeOptions, Server, serve};

@@ -104,7 +104,7 @@ impl Server {
     fn start_on(runtime: Runtime, options: ServeOptions) -> anyhow::Result<Self> {
         let ServeOptions { listen, folder, .. } = &options;
         let (mut config, mut ros) = Ros::configure(&options)?;
-        config.pictures.dir.get_or_insert_with(|| folder.pictures());
+        config.pictures.dir = Some(config.pictures.dir.map_or_else(|| folder.pictures(), Ok)?);
         config.room.places_file.get_or_insert_with(|| folder.places());
         ensure!(
             !options.go || config.is_simulated(),

@@ -37,8 +37,11 @@ impl Connection {
     }
 
     /// Flags come before variables, so that `--state-dir` is not overruled by a stray `REINS_URL`.
+    pub fn url(&self) -> Option<String> {
+        self.url.clone().or_else(|| variable("REINS_URL").filter(|_| self.state_dir.is_none()))
+    }
+
     pub fn client(&self) -> anyhow::Result<Client> {
-        let url = self.url.clone().or_else(|| variable("REINS_URL").filter(|_| self.state_dir.is_none()));
-        Client::find(url.as_deref(), Self::token(), self.folder().ok().as_ref())
+        Client::find(self.url().as_deref(), Self::token(), self.folder().ok().as_ref())
     }
 }

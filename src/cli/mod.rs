@@ -7,6 +7,7 @@ mod camera;
 mod connection;
 mod hardware;
 mod log;
+mod openclaw;
 mod operator;
 mod picture;
 mod replay;

@@ -44,6 +44,9 @@ pub enum OperatorCommand {
     Mcp,
     /// Print the tools' schemas, for MCP or for a model's API
     Schema(super::agents::Schema),
+    /// Set OpenClaw up for this robot
+    #[command(subcommand)]
+    Openclaw(super::openclaw::OpenClawCommand),
     /// Check, list and export skills
     #[command(subcommand)]
     Skills(super::agents::SkillsCommand),
@@ -110,6 +113,7 @@ impl OperatorCommand {
             Self::Reset => print("reset", operate("reset", json!({}))),
             Self::Mcp => conclude(super::agents::mcp(connection)),
             Self::Schema(schema) => conclude(schema.run(connection)),
+            Self::Openclaw(command) => command.run(connection),
             Self::Skills(command) => command.run(connection),
             Self::Hardware(command) => conclude(command.run(connection)),
             Self::Moveit { folder, config, overrides } => conclude(app::write_moveit(&config, &overrides, &folder)),

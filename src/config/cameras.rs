@@ -147,7 +147,7 @@ impl CameraConfig {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct PicturesConfig {
-    /// Where pictures are kept. Unset, it is `pictures` in the state folder.
+    /// Where pictures are kept. Unset, it is `pictures` in the state folder, or OpenClaw's once that is set up.
     pub dir: Option<PathBuf>,
     /// The most disk space for them, in MiB. The oldest go first, and other files are left alone.
     #[schemars(range(min = 8, max = 100_000))]

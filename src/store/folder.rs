@@ -61,10 +61,6 @@ impl StateFolder {
         self.0.join("skills")
     }
 
-    pub fn pictures(&self) -> PathBuf {
-        self.0.join("pictures")
-    }
-
     pub fn create(&self) -> anyhow::Result<()> {
         let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.0);
         created.with_context(|| format!("cannot create the state folder {}", self.0.display()))

@@ -7,6 +7,7 @@ mod latch;
 mod lines;
 mod log;
 mod places;
+mod pictures;
 mod switches;
 
 pub use album::Album;
