@@ -4,8 +4,8 @@ use tokio::runtime::Handle;
 
 use super::{ServeOptions, ros_arguments};
 use crate::config::{Config, Navigation};
-use crate::drivers::ros::RosDevices;
 use crate::control::Loop;
+use crate::drivers::ros::RosDevices;
 use crate::observers::views::Layout;
 use crate::robot::Robot;
 use crate::tools::Toolbox;

@@ -6,8 +6,8 @@ use tokio::runtime::Handle;
 
 use super::{ServeOptions, ros_arguments};
 use crate::config::Config;
-use crate::drivers::ros::RosDevices;
 use crate::control::Loop;
+use crate::drivers::ros::RosDevices;
 use crate::observers::views::Layout;
 use crate::robot::Robot;
 pub use crate::ros::Spinning;

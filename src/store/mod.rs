@@ -6,8 +6,8 @@ mod folder;
 mod latch;
 mod lines;
 mod log;
-mod places;
 mod pictures;
+mod places;
 mod switches;
 
 pub use album::Album;

@@ -217,7 +217,9 @@ fn health_gives_each_figure_or_the_reason_why_not() {
     assert_eq!((&health["throttled"], &health["unknown"]), (&Value::Null, &json!({"throttled": "no firmware"})));
     assert_eq!(health["servos"].as_object().unwrap().len(), 6);
 
-    rig.sim.set_faults(|faults| (faults.i2c_gone, faults.servos_hot) = (true, vec![reins::drivers::feetech::Servo::Gripper]));
+    rig.sim.set_faults(|faults| {
+        (faults.i2c_gone, faults.servos_hot) = (true, vec![reins::drivers::feetech::Servo::Gripper])
+    });
     rig.pass(1000);
     let health = rig.ok("health", json!({}));
     assert_near(health["servos"]["gripper"]["temp_c"].as_f64().unwrap(), 68.0, 0.0);
