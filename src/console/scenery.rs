@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::model::{ArmLimits, ArmState, BaseState, Echo, Limits, Point, Region, State, rounded};
 use crate::observers::views::{Body, Car, Form, Shape, arm_body, frame_of};
-use crate::robot::{Robot, Sketch};
+use crate::robot::{Robot, Route, Sketch};
 use crate::sim::{Area, Simulator, Wall};
 
 const BLOCK_RGB: [f64; 3] = [0.9, 0.35, 0.2];
@@ -57,7 +57,8 @@ impl Scenery {
     pub(super) fn views(&self, robot: &Robot, state: &State) -> Vec<View> {
         let arm = robot.limits().arm.as_ref().zip(state.arm.as_ref());
         let arm = arm.map(|(limits, arm)| self.arm_view(limits, arm, robot.sketch().as_deref()));
-        let car = self.car.as_ref().zip(state.base.as_ref()).map(|(car, base)| self.car_view(car, base));
+        let car = self.car.as_ref().zip(state.base.as_ref());
+        let car = car.map(|(car, base)| self.car_view(car, base, robot.navigator().route().as_deref()));
         arm.into_iter().chain(car).collect()
     }
 
@@ -91,7 +92,7 @@ impl Scenery {
         View { caption: format!("Tip at {x}, {y}, {z} m · gripper {grip} · torque {torque}"), ..view }
     }
 
-    fn car_view(&self, car: &Car, base: &BaseState) -> View {
+    fn car_view(&self, car: &Car, base: &BaseState, route: Option<&Route>) -> View {
         let frame = frame_of(self.simulator.as_ref().map_or(base.pose, |simulator| simulator.truth().car));
         let centre = frame.transform_point3(DVec3::X * 0.15);
         let mut view = View { name: "car", eye_deg: [-115.0, 42.0], centre, span: 0.95, ..View::default() };
@@ -105,6 +106,11 @@ impl Scenery {
                 cuboid(DAffine3::from_translation(min.midpoint(max)), max - min, BOX_RGB)
             }));
         }
+        // Drawn from the car, which on the simulator is where it truly is and not where its odometry has it.
+        let odometry = frame * frame_of(base.pose).inverse();
+        view.beneath.extend(route.map(|Route { place, in_odometry, .. }| {
+            stroke(in_odometry.iter().map(|at| odometry.transform_point3(at.extend(0.0))), "go", 3.0).labelled(place)
+        }));
         let placed = car.body.placed(&Car::angles(base));
         view.solids.extend(placed.map(|(link, shape)| solid(frame * link, shape)));
         let ahead = match base.echo {

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use reins::drivers::feetech::Servo;
 use reins::model::{BaseMotion, Code, Happening, HostHealth, Notice, Source, Topic};
 use reins::observers::notice_loops;
 use reins::robot::Stepper;
@@ -54,6 +55,10 @@ impl Home {
         }
     }
 
+    fn live_through(&mut self, voltages: &[f64]) {
+        voltages.iter().for_each(|&volts| self.live_at(volts));
+    }
+
     /// Rests at this voltage, then drives to and fro for longer than the gauge remembers.
     fn live_at(&mut self, volts: f64) {
         self.rig.sim.set_faults(|faults| faults.battery_v = Some(volts));
@@ -82,13 +87,13 @@ fn a_discharge_with_dips_a_restart_and_a_recharge_warns_once_at_each_level() {
     const SOON: &str = "The battery is at 19 percent. Charge it soon.";
     const NOW: &str = "The battery is at 9 percent. Charge it now.";
     let mut home = Home::new("car: {battery_dip_v: 0.9}");
-    [8.0, 7.3, 7.13].map(|volts| home.live_at(volts));
+    home.live_through(&[8.0, 7.3, 7.13]);
     assert_eq!(home.messages(), [""; 0], "the dips reached 6.2 V, and must not count");
-    [7.08, 7.2, 7.0].map(|volts| home.live_at(volts));
+    home.live_through(&[7.08, 7.2, 7.0]);
     let mut home = home.restarted();
-    [7.0, 6.82, 7.0, 6.7].map(|volts| home.live_at(volts));
+    home.live_through(&[7.0, 6.82, 7.0, 6.7]);
     let mut home = home.restarted();
-    [6.7, 8.3, 7.08].map(|volts| home.live_at(volts));
+    home.live_through(&[6.7, 8.3, 7.08]);
     assert_eq!(home.messages(), [SOON, NOW, SOON].map(|text| format!("reins: {text}")));
     assert_eq!(home.runs("voice"), [[SOON], [NOW], [SOON]]);
     assert!(!home.rig.sim.is_speaker_on());
@@ -191,7 +196,8 @@ fn the_button_stops_the_robot_however_briefly_it_is_pressed() {
     let driving = rig.submit(BaseMotion::Drive { speed: 0.2, seconds: 1.0 });
     rig.pass(100);
     assert!(rig.wheels_turn());
-    [true, false].map(|down| rig.sim.set_faults(|faults| faults.button_pressed = down));
+    rig.sim.set_faults(|faults| faults.button_pressed = true);
+    rig.sim.set_faults(|faults| faults.button_pressed = false);
     button.settle();
     rig.pass(0);
     assert!(!rig.wheels_turn());
@@ -217,9 +223,7 @@ fn health_gives_each_figure_or_the_reason_why_not() {
     assert_eq!((&health["throttled"], &health["unknown"]), (&Value::Null, &json!({"throttled": "no firmware"})));
     assert_eq!(health["servos"].as_object().unwrap().len(), 6);
 
-    rig.sim.set_faults(|faults| {
-        (faults.i2c_gone, faults.servos_hot) = (true, vec![reins::drivers::feetech::Servo::Gripper])
-    });
+    rig.sim.set_faults(|faults| (faults.i2c_gone, faults.servos_hot) = (true, vec![Servo::Gripper]));
     rig.pass(1000);
     let health = rig.ok("health", json!({}));
     assert_near(health["servos"]["gripper"]["temp_c"].as_f64().unwrap(), 68.0, 0.0);

@@ -105,7 +105,7 @@ fn a_device_with_a_ros_stack_of_its_own_keeps_its_names() {
         names.join(" ")
     };
     assert_eq!(topics("sim", "none"), "joint_states markers robot_description tf tf_static");
-    assert_eq!(topics("none", "sim"), "battery_state odom range robot_description tf tf_static");
+    assert_eq!(topics("none", "sim"), "battery_state markers odom range robot_description tf tf_static");
     assert_eq!(topics("ros", "none"), "markers");
     assert_eq!(topics("none", "ros"), "");
     assert_eq!(topics("feetech", "ros"), "arm_description joint_states markers tf tf_static");
@@ -162,7 +162,7 @@ fn a_stop_shows_in_the_safety_state_and_the_diagnostics() {
     assert_eq!((stopped.stopped, stopped.go, &*stopped.stop_reason), (true, false, "a cat\u{fffd}"));
     let levels = |all: &DiagnosticArray| all.status.iter().map(|status| status.level).collect::<Vec<_>>();
     let reports = watched.take::<DiagnosticArray>("diagnostics");
-    assert_eq!(reports.iter().map(levels).collect::<Vec<_>>(), [[Byte(0); 3], [Byte(2), Byte(0), Byte(0)]]);
+    assert_eq!(reports.iter().map(levels).collect::<Vec<_>>(), [[Byte(0); 4], [Byte(2), Byte(0), Byte(0), Byte(0)]]);
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn an_arm_that_does_not_answer_goes_stale() {
     watched.pass(1500);
     assert_eq!(watched.take::<JointState>("joint_states"), []);
     let report = watched.take::<DiagnosticArray>("diagnostics").pop().unwrap();
-    assert_eq!((&*report.status[1].name, report.status[1].level), ("reins: arm", Byte(2)));
+    assert_eq!((&*report.status[2].name, report.status[2].level), ("reins: arm", Byte(2)));
 }
 
 #[test]
