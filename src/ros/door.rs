@@ -15,7 +15,6 @@ use super::{Node, streams};
 use crate::config::Config;
 use crate::model::ToolName;
 use crate::observers::views::Layout;
-use crate::observers::views::Layout;
 use crate::robot::Robot;
 use crate::tools::{Toolbox, table};
 
@@ -28,8 +27,6 @@ pub struct Door {
     pub(super) layout: Arc<Layout>,
     pub(super) runtime: Handle,
     pub(super) handovers: Arc<Handovers>,
-    /// The frame of targets, as TF names it.
-    pub(super) arm_frame: &'static str,
     ros_clock: Arc<Mutex<r2r::Clock>>,
 }
 
@@ -42,7 +39,6 @@ impl Door {
             layout: Arc::new(Layout::new(config, toolbox.robot().limits())),
             runtime: runtime.clone(),
             handovers: Arc::default(),
-            arm_frame: Layout::new(config, toolbox.robot().limits()).arm_frame.unwrap_or_default(),
             ros_clock: node.ros.get_ros_clock(),
         };
         let services = Services::new(node, config.ros.operator_services, runtime)?;
