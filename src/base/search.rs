@@ -67,15 +67,16 @@ pub struct Search<'a> {
 impl Terrain<'_> {
     /// The pose that is nearest to a place, within the car's width of it, and that the car can drive up to.
     pub fn berth(&self, place: Pose2) -> Option<Pose2> {
-        let shifts = (0..=14).flat_map(|ring| (0..16).map(move |spoke| (f64::from(ring), f64::from(spoke))));
-        let mut poses = shifts.map(|(ring, spoke)| {
-            let shift = DVec2::from_angle(place.yaw + spoke * TAU / 16.0) * self.body.width * ring / 14.0;
-            Pose2 { x: place.x + shift.x, y: place.y + shift.y, ..place }
-        });
-        poses.find(|&pose| {
+        let fitting = |ring: u8, spoke: u8| {
+            let way = DVec2::from_angle(place.yaw + f64::from(spoke) * TAU / 16.0);
+            let DVec2 { x, y } = point(place, 0.0) + way * self.body.width * f64::from(ring) / 14.0;
+            let pose = Pose2 { x, y, ..place };
             let clearance = self.room.clearance(self.body, pose);
-            self.room.allows(point(pose, 0.0)) && clearance >= self.margin() && !self.faces_wall(pose, clearance)
-        })
+            let fits = clearance >= self.margin() && !self.faces_wall(pose, clearance);
+            (fits && self.room.allows(point(pose, 0.0))).then_some((clearance, pose))
+        };
+        let clearest = |ring| (0..16).filter_map(|spoke| fitting(ring, spoke)).max_by(|a, b| a.0.total_cmp(&b.0));
+        (0..=14).find_map(clearest).map(|(_, pose)| pose)
     }
 
     fn radius(&self) -> f64 {

@@ -157,7 +157,10 @@ fn a_car_that_is_carried_off_finds_itself_again() {
     assert!(locator.belief().unwrap().uncertainty() < by_one / 3.0);
     assert_eq!(locator.see(&sightings(there)), Fix::Jumped);
     assert!(apart(locator.belief().unwrap().pose(), there) < 0.02);
-    assert_eq!(locator.see(&[sightings(here)[0], sightings(there)[1]]), Fix::Contradictory);
+    let mut too_far_apart = sightings(there);
+    too_far_apart[1].position.y += 0.3;
+    assert_eq!(locator.see(&too_far_apart), Fix::Contradictory);
+    assert!(apart(locator.belief().unwrap().pose(), there) < 0.02);
 }
 
 #[test]
