@@ -52,11 +52,16 @@ impl Robot {
         self.with_gate(|gate| read(&gate.switches))
     }
 
-    /// Clears the stop with the id `named`, or else whichever is latched. It waits for the disk.
+    /// Clears the stop with the id `named`, or else the one that stood when `call` arrived. It waits for the disk.
     pub fn reset(&self, call: &Call, named: Option<u64>) -> Result<String, Refusal> {
-        let outdated = named.zip(self.state().safety.stop).is_some_and(|(named, latched)| named != latched.id);
+        let now = self.clock().now();
+        let (latched, epoch) = self.hub.with_gate(now, |gate| (gate.state(now).stop, gate.standstill().epoch));
+        let latched = latched.map(|stop| stop.id);
+        // No stop that this server latches has the id 0.
+        let named = named.or(latched.filter(|_| epoch == call.epoch)).unwrap_or(0);
+        let outdated = latched.is_some_and(|latched| latched != named);
         self.announce(call, Command::Reset { outdated });
-        let result = self.keeper.reset(self.clock().now(), named).map(|cleared| match cleared {
+        let result = self.keeper.reset(now, Some(named)).map(|cleared| match cleared {
             Some(stop) => format!("cleared the stop ({}); nothing moves until GO is granted", stop.reason),
             None => "there was no stop to clear".to_owned(),
         });

@@ -62,3 +62,19 @@ fn a_halt_holds_the_arm_and_latches_nothing() {
     assert!(rig.truth().torque && rig.latch.load().is_none());
     assert_eq!(rig.run(ArmMotion::Home), None);
 }
+
+#[test]
+fn a_reset_in_flight_does_not_clear_a_stop_that_overtook_it() {
+    for was_stopped in [false, true] {
+        let mut rig = Rig::ready();
+        if was_stopped {
+            rig.wait(rig.robot.stop(&rig.call(), "first")).unwrap();
+        }
+        let in_flight = rig.call();
+        rig.wait(rig.robot.stop(&rig.call(), "second")).unwrap();
+        assert_eq!(rig.robot.reset(&in_flight, None).unwrap_err().code, Code::Stopped);
+        assert!(rig.latch.load().is_some());
+        rig.robot.reset(&rig.call(), None).unwrap();
+        assert!(rig.latch.load().is_none());
+    }
+}
