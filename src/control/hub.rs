@@ -1,6 +1,7 @@
 //! What the loops and the robot's handle share. No lock here is ever held across I/O.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::channel::oneshot;
 use parking_lot::Mutex;
@@ -13,6 +14,9 @@ use crate::model::{
     Time,
 };
 use crate::safety::{BaseOrder, Gate, Torque};
+
+/// Less than this may be no more than the gap between two clocks' readings.
+const SHORTEST_SLEEP: Duration = Duration::from_secs(1);
 
 /// A motion on its way through the core. It ends in [`Hub::finish`].
 pub struct Job<Work> {
@@ -104,12 +108,15 @@ pub struct Hub {
     /// Wakes whoever stores the latch and answers stops.
     pub keeper: Bell,
     gate: Mutex<Gate>,
+    /// [`Clock::slept`], as the gate knows it.
+    slept: Mutex<Duration>,
 }
 
 impl Hub {
     pub fn new(gate: Gate, clock: Arc<dyn Clock>, arm: Option<Interrupt>, base: Option<Interrupt>) -> Self {
         Self {
             events: Events::new(clock.clone()),
+            slept: Mutex::new(clock.slept()),
             clock,
             arm: Port::new(arm),
             arm_silence: Mutex::new("the arm has not reported its pose".to_owned()),
@@ -128,6 +135,10 @@ impl Hub {
         let mut gate = self.gate.lock();
         let before = gate.standstill();
         gate.tick(now);
+        // No timer ran, so a motion would go on from where it was, with whoever granted it long gone.
+        if self.has_slept() {
+            gate.end_go(now, "the computer was suspended");
+        }
         let result = act(&mut gate);
         if gate.standstill() != before {
             self.base.rouse();
@@ -140,6 +151,13 @@ impl Hub {
             self.keeper.ring();
         }
         result
+    }
+
+    fn has_slept(&self) -> bool {
+        let (slept, mut known) = (self.clock.slept(), self.slept.lock());
+        let before = *known;
+        *known = before.max(slept);
+        slept >= before + SHORTEST_SLEEP
     }
 
     /// Has whatever is running ask the gate again.

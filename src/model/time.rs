@@ -53,6 +53,10 @@ pub trait Clock: Send + Sync {
     fn now(&self) -> Time;
     /// The date, for people to read.
     fn wall(&self) -> SystemTime;
+    /// At least how long the computer has been suspended, in all. [`Self::now`] stands still meanwhile.
+    fn slept(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 /// `CLOCK_MONOTONIC`, which all processes of one machine share.
@@ -67,12 +71,20 @@ impl Clock for SteadyClock {
     fn wall(&self) -> SystemTime {
         SystemTime::now()
     }
+
+    #[cfg(target_os = "linux")]
+    fn slept(&self) -> Duration {
+        // Read first, so that a delay between the two readings does not count as sleep.
+        let since_boot = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
+        Duration::try_from(since_boot).unwrap_or_default().saturating_sub(self.now().0)
+    }
 }
 
 /// Stands still until it is moved.
 #[derive(Default)]
 pub struct VirtualClock {
     nanoseconds: AtomicU64,
+    seconds_slept: AtomicU64,
 }
 
 impl VirtualClock {
@@ -84,6 +96,10 @@ impl VirtualClock {
     pub fn advance(&self, span: Duration) {
         self.advance_to(self.now() + span);
     }
+
+    pub fn suspend_for(&self, seconds: u64) {
+        self.seconds_slept.fetch_add(seconds, Ordering::SeqCst);
+    }
 }
 
 impl Clock for VirtualClock {
@@ -93,6 +109,10 @@ impl Clock for VirtualClock {
 
     fn wall(&self) -> SystemTime {
         SystemTime::UNIX_EPOCH + self.now().0
+    }
+
+    fn slept(&self) -> Duration {
+        Duration::from_secs(self.seconds_slept.load(Ordering::SeqCst))
     }
 }
 

@@ -69,3 +69,13 @@ fn a_restart_ends_go_moves_nothing_and_leaves_torque_as_found() {
         assert_eq!(rig.truth().torque, torque);
     }
 }
+
+#[test]
+fn go_does_not_outlast_the_computers_sleep() {
+    let mut rig = Rig::ready();
+    let moving = both_moving(&mut rig);
+    rig.clock.suspend_for(1);
+    assert_eq!(moving.map(|ticket| rig.wait(ticket).code()), [Some(Code::NoGo); 2]);
+    assert_stands_still(&mut rig);
+    assert_eq!(rig.granted().run(DRIVE), None);
+}
