@@ -216,6 +216,10 @@ impl Machine for BaseLoop {
         if !self.survive(now, sensed) {
             return now;
         }
+        // After a freeze during the read, `now` is no basis for a write. The next step sees the stall.
+        if self.hub.clock.now() - now > STALE_AFTER && self.state.fault.is_none() {
+            return now + PERIOD;
+        }
         for job in self.hub.base.take_jobs() {
             self.begin(now, job);
         }

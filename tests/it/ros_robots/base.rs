@@ -1,5 +1,7 @@
+use std::sync::Arc;
+
 use reins::drivers::ros::{BaseCommand, BaseFeed, BaseOutput, RangeFeed, RosBase, RosDevices, RosRanger, Shared};
-use reins::model::{BaseMotion, Code, Echo, Pose2};
+use reins::model::{BaseMotion, Code, Echo, Pose2, VirtualClock};
 use serde_json::json;
 
 use super::config;
@@ -15,6 +17,9 @@ struct Stack {
     deaf: bool,
     silent: bool,
     absent: bool,
+    /// The next look at it takes a minute of this clock.
+    freezes: Option<Arc<VirtualClock>>,
+    was_driven: bool,
 }
 
 struct Topic(Shared<Stack>);
@@ -22,11 +27,13 @@ struct Topic(Shared<Stack>);
 impl BaseOutput for Topic {
     fn publish(&mut self, command: BaseCommand) -> Result<(), String> {
         let mut stack = self.0.lock();
+        stack.was_driven |= command.speed != 0.0;
         stack.speed = if stack.deaf { stack.speed } else { command.speed };
         Ok(())
     }
 
     fn absence(&self) -> Option<String> {
+        self.0.lock().freezes.take().inspect(|clock| clock.advance(ms(60_000)));
         self.0.lock().absent.then(|| "nothing listens".to_owned())
     }
 }
@@ -118,4 +125,13 @@ fn a_stop_says_whether_odometry_confirmed_it() {
         let answer = rig.tool("stop", json!({}));
         assert!(answer["ok"] == ok && answer.to_string().contains(words), "{answer}");
     }
+}
+
+#[test]
+fn a_server_that_froze_while_it_read_the_base_does_not_start_the_drive_that_waited() {
+    let (mut rig, stack) = ready(&[]);
+    let driving = rig.submit(A_SECOND);
+    stack.lock().freezes = Some(rig.clock.clone());
+    assert_eq!(rig.wait(driving).code(), Some(Code::Stopped));
+    assert!(!stack.lock().was_driven);
 }
