@@ -32,6 +32,8 @@ struct Errand {
     goal: Nav2Goal,
     /// Nav2's commands become steps of this call.
     scope: Call,
+    /// The node has heard of it, and so will tell how it ended.
+    fetched: bool,
     recalled: bool,
     news: Nav2News,
 }
@@ -59,7 +61,7 @@ impl Nav2 {
 
     pub fn send(&self, scope: Call, pose: Pose2) -> Nav2Goal {
         let goal = Nav2Goal { number: scope.id, pose };
-        *self.errand.lock() = Some(Errand { goal, scope, recalled: false, news: Nav2News::default() });
+        *self.errand.lock() = Some(Errand { goal, scope, fetched: false, recalled: false, news: Nav2News::default() });
         self.wake_node();
         goal
     }
@@ -83,7 +85,10 @@ impl Nav2 {
 
     /// Any other goal is to be cancelled.
     pub fn wanted(&self) -> Option<Nav2Goal> {
-        self.errand.lock().as_ref().filter(|errand| !errand.recalled && errand.news.ending.is_none()).map(|it| it.goal)
+        let mut errand = self.errand.lock();
+        let errand = errand.as_mut().filter(|errand| !errand.recalled && errand.news.ending.is_none())?;
+        errand.fetched = true;
+        Some(errand.goal)
     }
 
     pub fn hear_transform(&self, heard: Option<Time>, odometry_on_map: Pose2) {
@@ -106,10 +111,10 @@ impl Nav2 {
     pub(in crate::robot) fn adopt(&self, now: Time, call: &Call, motion: &Motion) -> Option<Call> {
         let &Motion::Base(BaseMotion::Stream { speed, turn: turn @ Turn::YawRate(_) }) = motion else { return None };
         let mut errand = self.errand.lock();
-        errand.take_if(|Errand { recalled, news, .. }| {
+        errand.take_if(|Errand { fetched, recalled, news, .. }| {
             let flowing =
                 news.command.is_some_and(|(at, speed, _)| speed != 0.0 && now - at < BaseLimits::STREAM_LEASE);
-            *recalled && news.ending.is_some() && !flowing
+            *recalled && (news.ending.is_some() || !*fetched) && !flowing
         });
         let errand = errand.as_mut().filter(|_| call.caller.source == Source::RosTopic)?;
         errand.news.command = Some((now, speed, turn));

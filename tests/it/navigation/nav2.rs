@@ -66,3 +66,15 @@ fn the_gate_stops_nav2_short_of_a_wall_and_the_answer_says_so() {
     let refusal = rig.wait(trip).result.unwrap_err();
     assert!(refusal.code == Code::Obstacle && refusal.message.contains("obstacle 16 cm ahead"), "{refusal}");
 }
+
+#[test]
+fn a_trip_that_ends_before_the_node_has_seen_it_leaves_the_topic_free() {
+    let (mut rig, trip, goal) = under_way("");
+    link(&rig).hear_ending(goal, Ok(()));
+    rig.wait(trip);
+    let unseen = rig.submit(Behaviour::NavigateTo { name: "dock".into(), speed: 0.2 });
+    rig.pass(20);
+    drop(rig.robot.halt(&rig.call()));
+    assert_eq!(rig.wait(unseen).code(), Some(Code::Cancelled));
+    assert!(cmd_vel(&mut rig, 0.2));
+}
