@@ -45,23 +45,30 @@ pub fn stop(client: Option<Client>, folder: anyhow::Result<StateFolder>, argumen
     }
 }
 
-/// Actuators first, then the latch. Neither waits on the other's success.
+/// The actuators and the latch go side by side, so neither waits for the other. A server whose loops
+/// still run drives on until it sees the latch.
 fn stop_without_server(folder: &StateFolder, client: Option<&Client>, reason: &str) -> anyhow::Result<String> {
     let last = folder.last_server();
     let config = last.as_ref().map(|server| Config::deserialize(&server.config)).transpose();
-    let stilled =
-        config.context("the last server's settings cannot be read").and_then(|config| stop_hardware(folder, config));
-
-    let latch = folder.latch();
-    if latch.load().is_none() || !folder.path().is_dir() {
-        folder.create()?;
-        latch
-            .save(&Stop { id: 0, reason: reason.to_owned(), source: Source::Cli })
-            .context("the latch cannot be written")?;
-    }
+    let config = config.context("the last server's settings cannot be read");
+    let (stilled, latched) = std::thread::scope(|scope| {
+        let latching = std::thread::Builder::new().spawn_scoped(scope, || latch(folder, reason));
+        let stilled = config.and_then(|config| stop_hardware(folder, config));
+        (stilled, latching.ok().and_then(|thread| thread.join().ok()))
+    });
+    latched.unwrap_or_else(|| latch(folder, reason))?;
     let elsewhere = client.is_some_and(|client| !last.is_some_and(|server| client.is_for(&server.url)));
     ensure!(!elsewhere, "it is latched on this machine, but the robot at that URL is out of reach");
     stilled.map(|found| format!("stopped without a server: {found}, and only a person can clear this"))
+}
+
+fn latch(folder: &StateFolder, reason: &str) -> anyhow::Result<()> {
+    let latch = folder.latch();
+    if latch.load().is_some() && folder.path().is_dir() {
+        return Ok(());
+    }
+    folder.create()?;
+    latch.save(&Stop { id: 0, reason: reason.to_owned(), source: Source::Cli }).context("the latch cannot be written")
 }
 
 fn stop_hardware(folder: &StateFolder, last_served: Option<Config>) -> anyhow::Result<String> {
@@ -94,5 +101,35 @@ fn log(folder: &StateFolder, arguments: &Value, result: &anyhow::Result<String>)
     let event = Event { ts: timestamp(SteadyClock.wall()), t: SteadyClock.now(), what };
     if let Err(error) = BoundedLog::new(folder.audit_log(), u64::MAX).append_record(&Versioned::first(event)) {
         tracing::warn!("cannot write the audit log: {error}");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixListener;
+    use std::path::Path;
+
+    use super::*;
+    use crate::store::ServerRecord;
+
+    #[test]
+    fn the_latch_does_not_wait_for_hardware_that_is_slow_to_answer() {
+        let place = tempfile::tempdir().unwrap();
+        let (folder, socket) = (StateFolder::locate(Some(place.path())).unwrap(), place.path().join("hat"));
+        let silent_hat = UnixListener::bind(&socket).unwrap();
+        let mut config = Config::load(Path::new("picarx"), &[]).unwrap();
+        config.base.i2c = Some(socket);
+        let config = serde_json::to_value(config).unwrap();
+        folder.announce(&ServerRecord { url: String::new(), listening: None, token: None, config }).unwrap();
+        std::thread::scope(|scope| {
+            let stopping = scope.spawn(|| stop_without_server(&folder, None, "test"));
+            // Each try is a new connection, and there are ten.
+            let latched_by_a_retry = silent_hat.incoming().take(9).any(|_connection| {
+                std::thread::sleep(Duration::from_millis(100));
+                folder.latch().load().is_some()
+            });
+            drop(silent_hat);
+            assert!(latched_by_a_retry && stopping.join().unwrap().is_err());
+        });
     }
 }
