@@ -20,7 +20,7 @@ pub struct NoticesConfig {
     /// The volume that is set before speaking, on a car with a Robot HAT.
     #[schemars(range(min = 0, max = 100))]
     pub volume_percent: u8,
-    /// The ALSA control that has that volume.
+    /// The ALSA control that has that volume. SunFounder's `i2samp.sh` makes this one.
     pub mixer: String,
     /// A command that takes longer than this many seconds is ended.
     #[schemars(range(min = 0.1, max = 600))]
@@ -35,7 +35,7 @@ impl Default for NoticesConfig {
             openclaw: vec!["openclaw".to_owned()],
             voice: Vec::new(),
             volume_percent: 80,
-            mixer: "PCM".to_owned(),
+            mixer: "robot-hat speaker".to_owned(),
             timeout_s: 30.0,
         }
     }

@@ -20,6 +20,9 @@ pub trait I2c: Send {
     fn write(&mut self, bytes: &[u8]) -> io::Result<()>;
 
     fn read_byte(&mut self) -> io::Result<u8>;
+
+    /// Leaves a real device alone for a while. An emulator needs no rest.
+    fn rest(&mut self, _span: Duration) {}
 }
 
 /// A GPIO output.

@@ -65,6 +65,6 @@ def test_a_hanging_chat_holds_up_neither_the_voice_nor_a_stop_nor_the_exit(serve
     picture = server.cli("snapshot", "--publish")["path"]
     until(lambda: picture in heard.read_text() and "say" in heard.read_text(), "the picture and the warning")
     spoken = re.findall(r"^(?:amixer|say) .*", heard.read_text(), re.MULTILINE)
-    assert spoken == ["amixer -M sset PCM 60%", "say The battery is at 15 percent. Charge it soon."]
+    assert spoken == ["amixer -M sset robot-hat speaker 60%", "say The battery is at 15 percent. Charge it soon."]
     assert server.cli("stop")["stopped"]
     assert server.end() == 0

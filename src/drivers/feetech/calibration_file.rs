@@ -71,10 +71,16 @@ pub fn root(variable: impl Fn(&'static str) -> Option<OsString>) -> Option<PathB
         ("HF_LEROBOT_CALIBRATION", ""),
         ("HF_LEROBOT_HOME", "calibration"),
         ("HF_HOME", "lerobot/calibration"),
+        ("XDG_CACHE_HOME", "huggingface/lerobot/calibration"),
         ("HOME", ".cache/huggingface/lerobot/calibration"),
     ];
-    let place = |(name, rest)| Some(Path::new(&variable(name).filter(|value| !value.is_empty())?).join(rest));
-    places.into_iter().find_map(place)
+    let path_in = |name| variable(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let folder = places.into_iter().find_map(|(name, rest)| Some(path_in(name)?.join(rest)))?;
+    // LeRobot expands a `~` that no shell has.
+    match folder.strip_prefix("~") {
+        Ok(rest) => Some(path_in("HOME")?.join(rest)),
+        Err(_) => Some(folder),
+    }
 }
 
 /// Where LeRobot looks for the arm with this `--robot.id`.
@@ -159,13 +165,21 @@ mod tests {
 
     #[test]
     fn the_most_particular_variable_names_the_folder() {
-        let all = ["HF_LEROBOT_CALIBRATION", "HF_LEROBOT_HOME", "HF_HOME", "HOME"];
+        let all = ["HF_LEROBOT_CALIBRATION", "HF_LEROBOT_HOME", "HF_HOME", "XDG_CACHE_HOME", "HOME"];
         let found = |set: &[&str]| root(|name| Some(if set.contains(&name) { "/x" } else { "" }.into()));
-        let expected = ["/x", "/x/calibration", "/x/lerobot/calibration", "/x/.cache/huggingface/lerobot/calibration"];
+        let expected = [
+            "/x",
+            "/x/calibration",
+            "/x/lerobot/calibration",
+            "/x/huggingface/lerobot/calibration",
+            "/x/.cache/huggingface/lerobot/calibration",
+        ];
         for (first, expected) in expected.into_iter().enumerate() {
             assert_eq!(found(&all[first..]).unwrap(), Path::new(expected));
         }
         assert_eq!(found(&[]), None);
+        let unexpanded = root(|name| Some(if name == "HOME" { "/x" } else { "~/arms" }.into()));
+        assert_eq!(unexpanded.unwrap(), Path::new("/x/arms"));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! It sends no probe, which could come between the transfers of another process's ADC reading.
 
 use std::io;
+use std::time::Duration;
 
 use crate::drivers::wire::I2c;
 
@@ -37,6 +38,10 @@ impl<D: I2c> I2c for EitherAddress<D> {
 
     fn read_byte(&mut self) -> io::Result<u8> {
         self.device.read_byte()
+    }
+
+    fn rest(&mut self, span: Duration) {
+        self.device.rest(span);
     }
 }
 

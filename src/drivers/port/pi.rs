@@ -38,6 +38,10 @@ impl I2c for LinuxI2CDevice {
     fn read_byte(&mut self) -> io::Result<u8> {
         Ok(self.smbus_read_byte()?)
     }
+
+    fn rest(&mut self, span: Duration) {
+        sleep(span);
+    }
 }
 
 fn header_chip() -> io::Result<PathBuf> {

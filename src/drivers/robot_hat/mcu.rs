@@ -1,12 +1,14 @@
 //! The HAT's microcontroller, which does PWM and ADC over I2C.
 
 use std::io;
+use std::time::Duration;
 
 use super::protocol::{ADC, FULL_SCALE, GRAYSCALE, GRAYSCALE_AFTER_RESET, MOTORS, PERIOD, PRESCALER, PULSE, TIMERS};
 use crate::drivers::wire::I2c;
 use crate::drivers::{DeviceError, Interrupt};
 
 const TRIES: usize = 5;
+const BETWEEN_ZEROS: Duration = Duration::from_millis(2);
 
 /// Its owner is the only one to read the ADC, so nothing comes between a reading's three transfers.
 pub struct Mcu {
@@ -32,7 +34,9 @@ impl Mcu {
 
     /// As the vendor does: the HAT can acknowledge a command and yet miss it.
     pub fn zero_motors_twice(&mut self) -> Result<(), DeviceError> {
-        self.zero_motors().and_then(|()| self.zero_motors())
+        self.zero_motors()?;
+        self.wire.rest(BETWEEN_ZEROS);
+        self.zero_motors()
     }
 
     pub fn set_timers(&mut self) -> Result<(), DeviceError> {

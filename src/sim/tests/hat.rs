@@ -22,6 +22,10 @@ impl I2c for Tap<dyn I2c> {
         self.2.lock().push(self.1.into());
         self.0.read_byte()
     }
+
+    fn rest(&mut self, span: Duration) {
+        self.2.lock().push(format!("{span:?}"));
+    }
 }
 
 impl Line for Tap<dyn Line> {
@@ -56,7 +60,7 @@ fn duties(bench: &Bench) -> [f64; 2] {
 fn bytes_and_levels_are_those_of_the_vendors_library() {
     let (bench, now) = (Bench::new(""), Time::ZERO);
     let (mut car, traffic) = tapped(&bench, CarCalibration::default());
-    assert_eq!(traffic(), "2D0000 2C0000 2D0000 2C0000", "opening gives no servo a pulse, and resets nothing");
+    assert_eq!(traffic(), "2D0000 2C0000 2ms 2D0000 2C0000", "opening gives no servo a pulse, and resets nothing");
     car.drive(now, speed(50.0), 0.0).unwrap();
     assert_eq!(traffic(), "440FFF 40015F 470FFF 430009 220133 GPIO23=0 2D0BFF GPIO24=1 2C0BFF");
     car.drive(now, speed(-1.0), 0.0).unwrap();
@@ -69,7 +73,7 @@ fn bytes_and_levels_are_those_of_the_vendors_library() {
     assert_eq!(traffic(), "200066 2100EE");
     assert_eq!(bench.sim.head_deg().map(f64::round), [90.0, 30.0]);
     car.brake(now).unwrap();
-    assert_eq!(traffic(), "2D0000 2C0000 2D0000 2C0000");
+    assert_eq!(traffic(), "2D0000 2C0000 2ms 2D0000 2C0000");
     let reading = car.sense(now).unwrap();
     assert_eq!(traffic(), "170000 read read 160000 read read 150000 read read 130000 read read");
     assert_near(reading.battery_volts.unwrap(), 8.0, 0.002);
