@@ -31,7 +31,7 @@ fn tell(state: NotifyState) {
 /// Unlike a stop, this latches nothing and leaves the arm's torque as it is.
 pub fn brake(folder: &StateFolder) -> anyhow::Result<String> {
     ensure!(!folder.is_owned(), "A server is running, and would drive on. Use `reins halt` or `reins stop`");
-    let config = folder.last_server().map(|server| Config::deserialize(server.config)).transpose();
+    let config = folder.read_last_server()?.map(|server| Config::deserialize(server.config)).transpose();
     match config.context("The last server's settings cannot be read")? {
         Some(config) if config.base_driver() == BaseDriver::RobotHat => Ok(hardware::zero_wheels(&config.base)?.into()),
         _ => Ok("no Robot HAT was last served from this state folder".into()),

@@ -48,16 +48,17 @@ pub fn stop(client: Option<Client>, folder: anyhow::Result<StateFolder>, argumen
 /// The actuators and the latch go side by side, so neither waits for the other. A server whose loops
 /// still run drives on until it sees the latch.
 fn stop_without_server(folder: &StateFolder, client: Option<&Client>, reason: &str) -> anyhow::Result<String> {
-    let last = folder.last_server();
-    let config = last.as_ref().map(|server| Config::deserialize(&server.config)).transpose();
-    let config = config.context("the last server's settings cannot be read");
+    let config = folder.read_last_server().and_then(|last| {
+        let config = last.map(|server| Config::deserialize(server.config)).transpose();
+        config.context("the last server's settings cannot be read")
+    });
     let (stilled, latched) = std::thread::scope(|scope| {
         let latching = std::thread::Builder::new().spawn_scoped(scope, || latch(folder, reason));
         let stilled = config.and_then(|config| stop_hardware(folder, config));
         (stilled, latching.ok().and_then(|thread| thread.join().ok()))
     });
     latched.unwrap_or_else(|| latch(folder, reason))?;
-    let elsewhere = client.is_some_and(|client| !last.is_some_and(|server| client.is_for(&server.url)));
+    let elsewhere = client.is_some_and(|client| !folder.last_server().is_some_and(|server| client.is_for(&server.url)));
     ensure!(!elsewhere, "it is latched on this machine, but the robot at that URL is out of reach");
     stilled.map(|found| format!("stopped without a server: {found}, and only a person can clear this"))
 }

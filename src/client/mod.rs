@@ -45,7 +45,8 @@ impl Client {
     /// The server at `url`, or else the one that owns the state folder.
     pub fn find(url: Option<&str>, token: Option<String>, folder: Option<&StateFolder>) -> anyhow::Result<Self> {
         // Another program may have the port of a server that is gone.
-        let local = folder.filter(|folder| folder.is_owned()).and_then(StateFolder::last_server);
+        let local = folder.filter(|folder| folder.is_owned()).map_or(Ok(None), StateFolder::read_last_server);
+        let local = if url.is_some() { local.unwrap_or_default() } else { local? };
         let url = url.or(local.as_ref().map(|server| server.url.as_str()));
         let url = url.with_context(|| format!("No server is running. {HOW_TO_START}"))?;
         let mut client = Self::new(url, token, &format!("{CLI_USER_AGENT}{}", env!("CARGO_PKG_VERSION")));

@@ -86,6 +86,11 @@ impl Library {
         let saved = self.all().iter().filter(|(skill, _)| skill.origin == Origin::Saved).count();
         match self.get(id) {
             Ok(old) => check_own(&old, "replaced. Save yours under another id")?,
+            // It is broken, or in a later format.
+            Err(_) if saved_in.iter().any(|folder| folder.join(id).join(markdown::FILE).exists()) => {
+                let message = format!("A saved skill {id} exists, but could not be read. Save yours under another id.");
+                return Err(Refusal::new(Code::Rule, message));
+            }
             Err(_) if saved >= MOST_SAVED => {
                 let message = format!("{MOST_SAVED} skills are saved, which is the limit. Call delete_skill first.");
                 return Err(Refusal::new(Code::OutOfRange, message));

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::skill::{Causes, cap_groups, check_id, check_summary, required_text};
 use super::{Origin, Skill};
 use crate::config::yaml::parse_yaml;
+use crate::store::LaterFormat;
 
 pub const FILE: &str = "SKILL.md";
 /// Stands in what reins writes, so that a later release knows how to read it.
@@ -13,6 +14,9 @@ const FORMAT_VERSION: &str = "1";
 pub fn parse(folder: &str, text: &str, origin: Origin) -> Result<Skill, Vec<String>> {
     let (front_matter, body) = split(text).map_err(|cause| vec![cause])?;
     let fields = read_fields(&front_matter).map_err(|cause| vec![cause])?;
+    let version = &fields["metadata"]["reins_format"];
+    let version = version.as_u64().or_else(|| version.as_str()?.parse().ok());
+    LaterFormat::check(version.unwrap_or(1)).map_err(|later| vec![later.to_string()])?;
     let mut causes = Causes::default();
     let id = causes.keep(required_text(&fields, "name")).inspect(|name| {
         causes.keep(check_id("name", name));

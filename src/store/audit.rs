@@ -1,16 +1,16 @@
 //! Reads an event as the audit log and a recording store it.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::LaterFormat;
 use crate::model::{BaseMotion, Command, Event, Happening, Turn};
 
 /// `None` for a kind of event that this release does not know.
 pub fn parse_event(text: &[u8]) -> Result<Option<Event>> {
     let mut written: Value = serde_json::from_slice(text).context("it is cut off or is not JSON")?;
-    let version = written["version"].as_u64().unwrap_or(1);
-    ensure!(version == 1, "its format has version {version}, which needs a later reins");
+    LaterFormat::check(written["version"].as_u64().unwrap_or(1))?;
     let error = match Event::deserialize(&written) {
         Ok(event) => return Ok(Some(event)),
         Err(error) => error,

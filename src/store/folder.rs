@@ -7,10 +7,13 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{LatchFile, Versioned};
+use super::{LatchFile, LaterFormat, Versioned, read_record};
+
+const SERVER: &str = "server.json";
 
 #[derive(Clone, Debug)]
 pub struct StateFolder(PathBuf);
@@ -66,8 +69,10 @@ impl StateFolder {
         created.with_context(|| format!("cannot create the state folder {}", self.0.display()))
     }
 
+    /// A folder that a later format's server has used is left alone.
     pub fn own(&self) -> anyhow::Result<Ownership> {
         self.create()?;
+        self.refuse_later_format(SERVER)?;
         let cannot = || format!("cannot write to the state folder {}", self.0.display());
         let lock = File::create(self.0.join("server.lock")).with_context(cannot)?;
         // A command that is looking for a server holds the lock for a moment.
@@ -88,13 +93,26 @@ impl StateFolder {
     }
 
     pub fn announce(&self, server: &ServerRecord) -> io::Result<()> {
-        self.write_private("server.json", &serde_json::to_vec(&Versioned::first(server))?)
+        self.write_private(SERVER, &serde_json::to_vec(&Versioned::first(server))?)
     }
 
+    /// For callers that can do without it.
     pub fn last_server(&self) -> Option<ServerRecord> {
-        let stored: Versioned<ServerRecord> =
-            serde_json::from_slice(&fs::read(self.0.join("server.json")).ok()?).ok()?;
-        Some(stored.record)
+        self.read_last_server().ok().flatten()
+    }
+
+    pub fn read_last_server(&self) -> anyhow::Result<Option<ServerRecord>> {
+        let path = self.0.join(SERVER);
+        read_record(&path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// For a file that is replaced whatever it holds, unless that is a later format.
+    pub fn refuse_later_format(&self, name: &str) -> anyhow::Result<()> {
+        let path = self.0.join(name);
+        match read_record::<IgnoredAny>(&path) {
+            Err(error) if LaterFormat::caused(&error) => bail!("cannot replace {}: {error}", path.display()),
+            _ => Ok(()),
+        }
     }
 
     pub fn operator_key(&self) -> anyhow::Result<String> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Versioned;
+use super::{Versioned, read_record};
 use crate::model::{Source, Stop};
 
 pub trait LatchStore: Send {
@@ -38,15 +38,9 @@ impl LatchStore for LatchFile {
     }
 
     fn load(&self) -> Option<Stop> {
-        if self.0.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
-            return None;
-        }
-        let read = || -> io::Result<Versioned<Stop>> { Ok(serde_json::from_slice(&fs::read(&self.0)?)?) };
-        Some(read().map(|stored| stored.record).unwrap_or_else(|error| Stop {
-            id: 0,
-            reason: format!("the latch file cannot be read ({error})"),
-            source: Source::Reins,
-        }))
+        read_record(&self.0).unwrap_or_else(|error| {
+            Some(Stop { id: 0, reason: format!("the latch file cannot be read ({error})"), source: Source::Reins })
+        })
     }
 
     fn save(&self, stop: &Stop) -> io::Result<()> {

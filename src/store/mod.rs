@@ -9,6 +9,7 @@ mod log;
 mod pictures;
 mod places;
 mod switches;
+mod versioned;
 
 pub use album::Album;
 pub use audit::parse_event;
@@ -17,19 +18,4 @@ pub use latch::{LatchFile, LatchStore, MemoryLatch};
 pub use lines::{Line, LogReader};
 pub use log::BoundedLog;
 pub use places::{Frame, Place, Places};
-
-use serde::{Deserialize, Serialize};
-
-/// How every record is stored: its format's version beside its own fields.
-#[derive(Serialize, Deserialize)]
-pub struct Versioned<T> {
-    pub version: u32,
-    #[serde(flatten)]
-    pub record: T,
-}
-
-impl<T> Versioned<T> {
-    pub fn first(record: T) -> Self {
-        Self { version: 1, record }
-    }
-}
+pub use versioned::{LaterFormat, Versioned, read_record};

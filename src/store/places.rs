@@ -1,11 +1,11 @@
 //! The places that the car has been told to remember.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Versioned;
+use super::{Versioned, read_record};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
@@ -42,17 +42,9 @@ pub enum Places {
 
 impl Places {
     pub fn load(&self) -> io::Result<Vec<Place>> {
-        let text = match self {
-            Self::Memory(places) => return Ok(places.clone()),
-            Self::File(path) => match std::fs::read_to_string(path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-                read => read?,
-            },
-        };
-        let text = text.trim_start_matches('\u{feff}');
-        match serde_json::from_str::<Versioned<serde_json::Map<_, _>>>(text)?.version {
-            1 => Ok(serde_json::from_str::<Listing>(text)?.places),
-            other => Err(io::Error::other(format!("it has version {other}, and this reins reads version 1"))),
+        match self {
+            Self::Memory(places) => Ok(places.clone()),
+            Self::File(path) => Ok(read_record(path)?.map_or_else(Vec::new, |Listing { places }| places)),
         }
     }
 

@@ -100,6 +100,19 @@ fn a_discharge_with_dips_a_restart_and_a_recharge_warns_once_at_each_level() {
 }
 
 #[test]
+fn a_stored_warning_is_not_repeated_and_a_later_format_is_left_alone() {
+    let first = fs::read_to_string(crate::stored::sample("state/battery.json")).unwrap();
+    for (stored, warnings) in [(first.clone(), 0), (first.replace(r#""version":1"#, r#""version":2"#), 1)] {
+        let home = Home::new("car: {battery_v: 7.05}");
+        let file = home.folder.path().join("battery.json");
+        fs::write(&file, &stored).unwrap();
+        let mut home = home.restarted();
+        home.pass(20);
+        assert_eq!((home.messages().len(), fs::read_to_string(file).unwrap()), (warnings, stored));
+    }
+}
+
+#[test]
 fn a_pack_found_nearly_empty_warns_once_and_a_hat_that_is_off_never() {
     for (volts, warnings) in [(6.82, 1), (0.0, 0)] {
         let mut home = Home::new(&format!("car: {{battery_v: {volts}}}"));

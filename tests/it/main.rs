@@ -25,6 +25,7 @@ mod rig;
 mod ros_robots;
 mod sim_fit;
 mod skills;
+mod stored;
 mod switches;
 mod trajectories;
 mod views;

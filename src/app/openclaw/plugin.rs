@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use super::OpenClawOptions;
 use crate::skills::SHIPPED;
-use crate::store::Versioned;
+use crate::store::{Versioned, read_record};
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/openclaw");
 
@@ -67,8 +67,11 @@ fn server_entry(program: &Path, options: &OpenClawOptions) -> anyhow::Result<[(&
 /// What replacing the plugin in this folder would destroy, if anything.
 pub fn at_stake(folder: &Path) -> anyhow::Result<Option<String>> {
     let mut files = Files::new();
-    let record = fs::read(folder.join(RECORD)).ok().and_then(|text| serde_json::from_slice::<Record>(&text).ok());
-    let Some(record) = record else { return Ok(Some("this command did not install it".to_owned())) };
+    let record: Record = match read_record(&folder.join(RECORD)) {
+        Ok(Some(record)) => record,
+        Ok(None) => return Ok(Some("this command did not install it".to_owned())),
+        Err(error) => return Ok(Some(format!("its file {RECORD} cannot be read ({error})"))),
+    };
     read_all(folder, Path::new(""), &mut files).with_context(|| format!("cannot read {}", folder.display()))?;
     files.remove(Path::new(RECORD));
     let changed = sums(&files).into_iter().find(|(name, sum)| record.sha256.get(name) != Some(sum));

@@ -10,7 +10,7 @@ use super::{Engine, ReplayOptions, foreign};
 use crate::bag::messages::{self, Text};
 use crate::bag::{Bag, Entry, Topic, decode};
 use crate::model::{Caller, Code, Command, Event, Happening, Refusal, Source, Time, shortened};
-use crate::store::parse_event;
+use crate::store::{LaterFormat, parse_event};
 
 const COMMANDS_KIND: &str = "reins/msg/Command";
 const CONFIG_TOPIC: &str = "reins/config";
@@ -77,7 +77,11 @@ fn play_recording(bag: &mut Bag, commands: &Topic, all: &BTreeSet<Topic>, engine
     let mut start: Option<(u64, Happening)> = None;
     bag.read(&wanted, |entry| {
         if entry.topic != commands {
-            let read = || anyhow::Ok(serde_json::from_str(&decode::<Text>(&entry.payload()?)?.data)?);
+            let read = || {
+                let written: serde_json::Value = decode::<Text>(&entry.payload()?)?.data.parse()?;
+                LaterFormat::check(written["version"].as_u64().unwrap_or(1))?;
+                anyhow::Ok(serde_json::from_value(written)?)
+            };
             start = decoded(&entry, read(), engine).map(|serve| (entry.nanoseconds, serve));
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Battery, Code, Happening, Notice, Topic, shortened};
-use crate::store::{StateFolder, Versioned};
+use crate::store::{StateFolder, Versioned, read_record};
 
 const FILE: &str = "battery.json";
 /// In percent, the lowest first.
@@ -27,8 +27,7 @@ pub struct BatteryWarnings {
 impl BatteryWarnings {
     /// An unreadable file costs at worst a second warning.
     pub fn load(folder: &StateFolder) -> Self {
-        let stored = std::fs::read(folder.path().join(FILE)).unwrap_or_default();
-        let discharge = serde_json::from_slice::<Versioned<_>>(&stored).map(|stored| stored.record).unwrap_or_default();
+        let discharge = read_record(&folder.path().join(FILE)).unwrap_or_default().unwrap_or_default();
         Self { folder: folder.clone(), discharge }
     }
 
@@ -48,12 +47,16 @@ impl BatteryWarnings {
     }
 
     fn remember(&mut self, discharge: Discharge) {
-        if std::mem::replace(&mut self.discharge, discharge) != self.discharge {
-            let bytes = serde_json::to_vec(&Versioned::first(&self.discharge)).map_err(Into::into);
-            if let Err(error) = bytes.and_then(|bytes| self.folder.write_private(FILE, &bytes)) {
-                tracing::warn!("a restart may repeat the battery's warning, for {FILE} cannot be written: {error}");
-            }
+        if std::mem::replace(&mut self.discharge, discharge) != self.discharge
+            && let Err(error) = self.store()
+        {
+            tracing::warn!("a restart may repeat the battery's warning, for {FILE} cannot be written: {error}");
         }
+    }
+
+    fn store(&self) -> anyhow::Result<()> {
+        self.folder.refuse_later_format(FILE)?;
+        Ok(self.folder.write_private(FILE, &serde_json::to_vec(&Versioned::first(&self.discharge))?)?)
     }
 }
 
