@@ -4,6 +4,7 @@ mod agent_loop;
 mod agents;
 mod arguments;
 mod camera;
+mod completions;
 mod connection;
 mod hardware;
 mod log;

@@ -70,6 +70,12 @@ pub enum OperatorCommand {
     Replay(Replay),
     /// Show the audit log: who asked for what, and how it ended
     Log(Log),
+    /// Print a script with which a shell completes reins and reins-agent
+    Completions {
+        /// The shell that will read it
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -129,6 +135,7 @@ impl OperatorCommand {
                     .map(|words| Answer::plain("brake", SystemTime::now(), Ok(words))),
             ),
             Self::VoltageLog(log) => conclude(log.run(connection)),
+            Self::Completions { shell } => conclude(super::completions::print(shell)),
             Self::Demo => conclude(app::demo()),
         }
     }
