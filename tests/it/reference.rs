@@ -1,25 +1,40 @@
-//! The reference pages come from the tool table and the config's declarations.
+//! The reference pages come from the tool table, the command line and the config's declarations. With the files in
+//! `tests/contract` they are the snapshots of all that users script against.
 //! `UPDATE_DOCS=1 cargo test --test it reference` rewrites them.
 
 use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
-use reins::config::Config;
+use clap::Command;
 use reins::config::yaml::schema_of;
+use reins::config::{Config, Override};
+use reins::tools::Menu;
 use serde_json::Value;
 
 use crate::rig::Rig;
 
 const MARK: &str = "<!-- Generated from here on: UPDATE_DOCS=1 cargo test --test it reference -->\n";
 
-fn assert_current(page: &str, generated: &str) {
-    let path = format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"));
-    let text = std::fs::read_to_string(&path).unwrap();
-    let (written, _) = text.split_once(MARK).unwrap();
-    let current = format!("{written}{MARK}{generated}");
+fn in_checkout(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
+}
+
+fn assert_snapshot(name: &str, current: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        return std::fs::write(path, current).unwrap();
+        return std::fs::write(in_checkout(name), current).unwrap();
     }
-    assert!(text == current, "docs/{page} is out of date: run UPDATE_DOCS=1 cargo test --test it reference");
+    let stored = std::fs::read_to_string(in_checkout(name)).unwrap();
+    let change = stored.lines().zip(current.lines()).find(|(was, is)| was != is);
+    let change = change.map_or("its length differs".to_owned(), |(was, is)| format!("was: {was}\n is: {is}"));
+    let cure = "If docs/compatibility.md allows the change, run UPDATE_DOCS=1 cargo test --test it reference";
+    assert!(stored == current, "{name} is out of date:\n{change}\n{cure}");
+}
+
+fn assert_current(page: &str, generated: &str) {
+    let name = format!("docs/{page}");
+    let text = std::fs::read_to_string(in_checkout(&name)).unwrap();
+    let (written, _) = text.split_once(MARK).unwrap();
+    assert_snapshot(&name, &format!("{written}{MARK}{generated}"));
 }
 
 #[test]
@@ -37,6 +52,66 @@ fn the_tool_reference_is_current() {
         }
     }
     assert_current("tools.md", &page);
+}
+
+#[test]
+fn the_schemas_of_every_vocabulary_are_as_clients_know_them() {
+    for vocabulary in ["reins", "picarx", "yahboom"] {
+        let config = Config::load(Path::new("sim"), &[Override::new("tools.vocabulary", vocabulary)]).unwrap();
+        let lines: Vec<_> = Menu::listing_for(&config).into_iter().map(|tool| wordless(tool).to_string()).collect();
+        assert_snapshot(&format!("tests/contract/tools-{vocabulary}.jsonl"), &(lines.join("\n") + "\n"));
+    }
+}
+
+/// Descriptions are free to change.
+fn wordless(schema: Value) -> Value {
+    let Value::Object(fields) = schema else { return schema };
+    let kept = fields.into_iter().filter(|(name, value)| !(name == "description" && value.is_string()));
+    kept.map(|(name, value)| (name, wordless(value))).collect()
+}
+
+#[test]
+fn the_ros_types_have_the_fields_that_their_hashes_come_from() {
+    let folders = ["action", "msg"].map(|folder| in_checkout(folder).read_dir().unwrap());
+    let mut files: Vec<_> = folders.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    let mut types = String::new();
+    for file in files {
+        let text = std::fs::read_to_string(&file).unwrap();
+        let fields = text.lines().map(|line| line.split('#').next().unwrap().split_whitespace().collect::<Vec<_>>());
+        let fields: Vec<_> = fields.filter(|words| !words.is_empty()).map(|words| words.join(" ")).collect();
+        writeln!(types, "{}: {}", file.file_name().unwrap().display(), fields.join(", ")).unwrap();
+    }
+    assert_snapshot("tests/contract/ros-types.txt", &types);
+}
+
+#[test]
+fn the_command_reference_is_current() {
+    let mut page = String::new();
+    add_commands(&mut page, "reins", &reins::cli::reins());
+    add_help(&mut page, "reins-agent", &reins::cli::reins_agent());
+    assert_current("commands.md", &page);
+}
+
+fn add_commands(page: &mut String, name: &str, command: &Command) {
+    add_help(page, name, command);
+    for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+        add_commands(page, &format!("{name} {}", inner.get_name()), inner);
+    }
+}
+
+/// Rendered apart from its program, a command shows none of the flags that all of them take.
+fn add_help(page: &mut String, name: &str, command: &Command) {
+    let alone = command.clone().bin_name(name).disable_help_flag(true).disable_help_subcommand(true);
+    let help = alone.mut_args(|flag| flag.hide_env_values(true)).render_help().to_string();
+    let lines: Vec<_> = help.trim_end().lines().map(str::trim_end).collect();
+    writeln!(page, "\n## `{name}`\n\n```text\n{}\n```", lines.join("\n")).unwrap();
+    let flags = command.get_arguments().flat_map(|flag| flag.get_all_aliases().unwrap_or_default());
+    let commands = command.get_all_aliases().map(|alias| format!("`{alias}`"));
+    let aliases: Vec<_> = commands.chain(flags.map(|alias| format!("`--{alias}`"))).collect();
+    if !aliases.is_empty() {
+        writeln!(page, "\nOther spellings: {}.", aliases.join(", ")).unwrap();
+    }
 }
 
 #[test]

@@ -90,7 +90,9 @@ class Handler(BaseHTTPRequestHandler):
         if self.headers.get_content_maintype() != "multipart":
             return dict(json.loads(body or "{}"))
         parts = message_from_bytes(f"Content-Type: {self.headers['Content-Type']}\n\n".encode() + body).walk()
-        return {str(part.get_param("name", header="Content-Disposition")): part.get_payload(decode=True) for part in parts}
+        return {
+            str(part.get_param("name", header="Content-Disposition")): part.get_payload(decode=True) for part in parts
+        }
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -109,14 +111,18 @@ class Model(Service):
     def answer(self, path: str, request: Json) -> tuple[str, str]:
         self.requests.append(request)
         step = self.steps.pop(0) if self.steps and request.get("tools") else []
-        functions = [{"name": name, "arguments": json.dumps(given)} for name, given in (step() if callable(step) else step)]
+        functions = [
+            {"name": name, "arguments": json.dumps(given)} for name, given in (step() if callable(step) else step)
+        ]
         calls = [
             {"index": index, "id": f"call{next(self.ids)}", "type": "function", "function": function}
             for index, function in enumerate(functions)
         ]
         delta = {"role": "assistant"} | ({"tool_calls": calls} if calls else {"content": self.last_words})
         choices = [{"delta": delta}, {"delta": {}, "finish_reason": "tool_calls" if calls else "stop"}]
-        chunks = [json.dumps({"object": "chat.completion.chunk", "choices": [{"index": 0, **each}]}) for each in choices]
+        chunks = [
+            json.dumps({"object": "chat.completion.chunk", "choices": [{"index": 0, **each}]}) for each in choices
+        ]
         return "text/event-stream", "".join(f"data: {chunk}\n\n" for chunk in [*chunks, "[DONE]"])
 
     def messages(self) -> list[Json]:
@@ -233,7 +239,9 @@ class OpenClaw:
 
     def start(self) -> None:
         with self.log.open("w") as log:
-            self.gateway = gateway = subprocess.Popen(["openclaw", "gateway", "run"], env=self.env, stdout=log, stderr=log)
+            self.gateway = gateway = subprocess.Popen(
+                ["openclaw", "gateway", "run"], env=self.env, stdout=log, stderr=log
+            )
         eventually(lambda: self.telegram.polled or gateway.poll() is not None, "the Gateway")
         assert gateway.poll() is None, self.log.read_text()
 
