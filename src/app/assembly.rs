@@ -6,7 +6,7 @@ use anyhow::Context;
 
 use super::hardware;
 use crate::arm::Planner;
-use crate::behaviours::{self, Means};
+use crate::behaviours;
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::control::{Bell, Loop};
 use crate::drivers::Interrupt;
@@ -75,7 +75,7 @@ pub fn assemble_with(
     let (disabled, navigator) = (config.tools.disabled_tools(), NavigatorParts::new(config));
     let (robot, mut loops) = Robot::new(Parts { limits, disabled, clock, latch, arm, base, eyes, navigator });
     loops.extend(guard.map(|guard| guard.supervise(robot.clone())));
-    loops.push(behaviours::runner(&robot, Means::default()));
+    loops.push(behaviours::runner(&robot));
     if let Some(simulator) = simulator.cloned() {
         let bell = Bell::default();
         loops.push(Loop::new("sim", &bell, move |now| simulator.step(now)));

@@ -12,8 +12,6 @@ mod runner;
 mod steps;
 mod wheels;
 
-use std::sync::Arc;
-
 pub use navigate::save_place;
 pub use perceive::glance;
 pub use steps::{Step, Steps};
@@ -22,16 +20,12 @@ use crate::control::Loop;
 use crate::model::{Behaviour, Refusal, Report};
 use crate::robot::Robot;
 
-/// What behaviours use besides the robot.
-#[derive(Default)]
-pub struct Means {}
-
 /// The loop that runs this robot's behaviours.
-pub fn runner(robot: &Robot, means: Means) -> Loop {
-    Loop::new("behaviours", robot.behaviour_bell(), runner::Runner::new(robot.clone(), Arc::new(means)))
+pub fn runner(robot: &Robot) -> Loop {
+    Loop::new("behaviours", robot.behaviour_bell(), runner::Runner::new(robot.clone()))
 }
 
-async fn perform(steps: Steps, _means: Arc<Means>, behaviour: Behaviour) -> Result<Report, Refusal> {
+async fn perform(steps: Steps, behaviour: Behaviour) -> Result<Report, Refusal> {
     match behaviour {
         Behaviour::DriveDistance(stretch) => distance::drive_distance(&steps, stretch).await,
         Behaviour::DriveStep { stretch, loops } => look_and_drive::drive_step(&steps, stretch, loops).await,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
-use super::{Means, Steps, perform};
+use super::{Steps, perform};
 use crate::control::{Bell, Job, Machine, PERIOD};
 use crate::model::{Behaviour, Code, Refusal, Report, Time};
 use crate::robot::Robot;
@@ -32,7 +32,6 @@ struct Running {
 
 pub struct Runner {
     robot: Robot,
-    means: Arc<Means>,
     running: Vec<Running>,
     waker: Waker,
 }
@@ -46,9 +45,9 @@ impl Wake for Ringer {
 }
 
 impl Runner {
-    pub fn new(robot: Robot, means: Arc<Means>) -> Self {
+    pub fn new(robot: Robot) -> Self {
         let waker = Arc::new(Ringer(robot.behaviour_bell().clone())).into();
-        Self { robot, means, running: Vec::new(), waker }
+        Self { robot, running: Vec::new(), waker }
     }
 
     fn begin(&mut self, job: Job<Behaviour>) {
@@ -57,7 +56,7 @@ impl Runner {
             let message = format!("At most {MOST_DRY_RUNS} checks may run at once. Wait a second, then call again.");
             return self.robot.finish_behaviour(job, Err(Refusal::new(Code::RateLimited, message)));
         }
-        let phase = Phase::Performing(perform(steps.clone(), self.means.clone(), job.work.clone()).boxed());
+        let phase = Phase::Performing(perform(steps.clone(), job.work.clone()).boxed());
         self.running.push(Running { job, steps, phase });
     }
 

@@ -77,8 +77,13 @@ impl Pages {
 }
 
 fn shown(entry: &Entry) -> Value {
+    // Until a tool answers, only the core's command is known.
+    let name = match (entry.ok, entry.tools.as_slice()) {
+        (None, [tool]) => tool.to_string(),
+        _ => entry.cmd.clone(),
+    };
     json!({
-        "name": entry.cmd,
+        "name": name,
         "source": entry.caller.source,
         "client": entry.caller.client,
         "ts": entry.ts,

@@ -28,7 +28,7 @@ pub use notice::{Notice, Topic};
 pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use picture::{Attachment, Sight};
 pub use state::{ArmState, BaseState, Battery, Echo, HostHealth, Pose2, SafetyState, ServoHealth, State, Stop};
-pub use text::{nearest, printable, rounded, shortened};
+pub use text::{misspelt, nearest, printable, rounded, shortened};
 pub use time::{Clock, SteadyClock, Time, VirtualClock, timestamp};
 pub use tool::ToolName;
 

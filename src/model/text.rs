@@ -37,3 +37,9 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let likeness = |candidate: &str| strsim::sorensen_dice(&typed, candidate) + strsim::jaro_winkler(&typed, candidate);
     candidates.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
 }
+
+/// The nearest candidate, if at least half of it is as typed: a model calls whatever it is pointed to.
+pub fn misspelt<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = shortened(typed, 100).to_lowercase();
+    nearest(&typed, candidates).filter(|near| strsim::normalized_damerau_levenshtein(&typed, near) >= 0.5)
+}

@@ -5,7 +5,7 @@ use tokio::sync::watch;
 
 use super::skills::suits;
 use super::{Entry, Tool, Toolbox};
-use crate::model::{Caller, Code, Refusal, Source, ToolName, nearest, shortened};
+use crate::model::{Caller, Code, Refusal, Source, ToolName, misspelt, shortened};
 
 impl Toolbox {
     /// The tools that are switched on, whatever the vocabulary and the skills.
@@ -61,11 +61,12 @@ impl Toolbox {
     fn entry(&self, name: &str) -> Result<Entry<'_>, Refusal> {
         let Some(entry) = self.menu.find(name) else {
             let names = self.names();
-            let near = nearest(name, names.iter().copied()).unwrap_or_default();
+            let near = misspelt(name, names.iter().copied()).map(|near| format!(" The nearest is {near}."));
             let why = if super::vision::is_for_cameras(name) { ", for it lacks the camera for that" } else { "" };
             let message = format!(
-                "This robot has no tool {:?}{why}. The nearest is {near}. Call one of: {}.",
+                "This robot has no tool {:?}{why}.{} Call one of: {}.",
                 shortened(name, 60),
+                near.unwrap_or_default(),
                 names.join(", ")
             );
             return Err(Refusal::new(Code::UnknownTool, message));

@@ -13,7 +13,8 @@ fn bad_arguments_are_refused_in_order_and_move_nothing() {
         ("drive", json!([30]), "bad_json", "one JSON object"),
         ("drive", json!("{\"speed\": 30}"), "bad_json", "are a string"),
         ("move_to_position", json!({}), "unknown_tool", "The nearest is move_to_pose"),
-        ("go", json!({}), "unknown_tool", "Call one of: get_status, stop"),
+        ("go", json!({}), "unknown_tool", "\"go\". Call one of: get_status, stop"),
+        ("reset", json!({}), "unknown_tool", "\"reset\". Call one of"),
         ("park", json!({"bogus": 1}), "disabled", "park is switched off"),
         (
             "move_to_pose",

@@ -116,7 +116,7 @@ class Server:
         connection.request("GET", path, headers=headers)
         return connection.getresponse()
 
-    def tool(self, name: str, **arguments: Any) -> Json:
+    def tool(self, name: str, /, **arguments: Any) -> Json:
         """Calls a tool over MCP, and gives its envelope."""
         return envelope(self.post(tool_call(name, arguments)))
 

@@ -68,7 +68,7 @@ def test_a_person_grants_watches_stops_resets_and_switches_off(server: Server, p
     at_home = caption.inner_text()
     moving = begin_slow_move(server)
     expect(caption).not_to_have_text(at_home)
-    expect(page.locator("#calls .running")).to_have_count(1)
+    expect(page.locator("#calls .running strong")).to_have_text("move_joints")
 
     # GO still has the focus, and space must stop rather than press it.
     page.keyboard.press("Space")

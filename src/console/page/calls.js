@@ -10,7 +10,7 @@ function entry({ name, source, client, ts, asked, applied, ok, code, message, ti
   origin.title = client;
   const count = times > 1 ? element("span", "quiet", `× ${times}`) : null;
   const head = element("p", "head", element("strong", "", name), element("span", "verdict", verdict), count, origin);
-  const words = ok === null ? null : element("p", "quiet", message);
+  const words = element("p", "quiet", ok === null ? asked && "in metres, radians and seconds" : message);
   return element("li", look, head, line("asked", asked), line("applied", applied), words);
 }
 
