@@ -30,7 +30,7 @@ export function safeCommands(reins, question) {
 export function operatorCommands(reins, question) {
   const ask = (context, deed, words) => {
     question.open = { sender: senderOf(context), until: Date.now() + ANSWER_WITHIN_MS, words };
-    return { text: `${deed}? If you can see that it is safe, send /robot_yes within a minute.` };
+    return { text: `${plain(deed)}? If you can see that it is safe, send /robot_yes within a minute.` };
   };
   const go = (context) => {
     const minutes = context.args?.trim();
@@ -38,7 +38,11 @@ export function operatorCommands(reins, question) {
     if (!/^\d{1,4}(\.\d{1,3})?$/.test(minutes)) return { text: "Give only the minutes, such as /robot_go 10" };
     return ask(context, `Let the robot move for ${minutes} min`, ["go", `--minutes=${minutes}`]);
   };
-  const reset = (context) => ask(context, "Clear the robot's stop", ["reset"]);
+  const reset = async (context) => {
+    const status = await reins("status");
+    if (!status.stopped) return reply(status);
+    return ask(context, `Clear the stop "${status.stop_reason}"`, ["reset", `--stop-id=${status.stop_id}`]);
+  };
   const yes = async (context) => {
     const asked = question.open;
     if (asked?.sender !== senderOf(context) || Date.now() > asked.until) {
@@ -69,8 +73,11 @@ function senderOf({ channel, senderId }) {
   return `${channel}:${senderId}`;
 }
 
-/** An answer may quote an agent, as a stop's reason does, and OpenClaw finds files to attach in a reply's text. */
 function reply({ ok, message, error }) {
-  const text = String(ok ? message : error).replace(/[\s\\]+/g, " ");
-  return { text: `${ok ? "Robot" : "FAILED"}: ${text.replaceAll("[", "(").replaceAll("]", ")")}` };
+  return { text: plain(ok ? `Robot: ${message}` : `FAILED: ${error}`) };
+}
+
+/** A stop's reason is an agent's text, and OpenClaw finds files to attach in a reply's lines and brackets. */
+function plain(text) {
+  return text.replace(/[\s\\]+/g, " ").replaceAll("[", "(").replaceAll("]", ")");
 }

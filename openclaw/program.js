@@ -6,7 +6,7 @@ const PATIENCE_MS = 20_000;
 
 /** Gives a function from a command's words to its answer. Failing to run it is an answer too. */
 export function reinsAt({ command, args, env }) {
-  const findingTheServer = args.filter((word) => word !== "mcp");
+  const findingTheServer = args.slice(0, args.indexOf("mcp"));
   const options = { env: { ...process.env, ...env }, timeout: PATIENCE_MS };
   return (...words) =>
     new Promise((resolve) => {

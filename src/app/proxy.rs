@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult, PaginatedRequestParams, ServerConfig,
-    SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult, PaginatedRequestParams,
+    ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext};
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -44,6 +44,7 @@ type FindServer = Box<dyn Fn() -> anyhow::Result<Client> + Send + Sync>;
 struct Proxy {
     find_server: FindServer,
     folder: Option<StateFolder>,
+    pictures_as_files: bool,
     link: Link,
     /// The list as last seen.
     tools: watch::Sender<Option<Vec<Value>>>,
@@ -52,10 +53,11 @@ struct Proxy {
 }
 
 /// Runs until standard input ends.
-pub fn proxy(find_server: FindServer, folder: Option<StateFolder>) -> anyhow::Result<()> {
+pub fn proxy(find_server: FindServer, folder: Option<StateFolder>, pictures_as_files: bool) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let (tools, herald, input_ended) = Default::default();
-    let proxy = Arc::new(Proxy { find_server, folder, link: Link::new()?, tools, herald, input_ended });
+    let proxy =
+        Arc::new(Proxy { find_server, folder, pictures_as_files, link: Link::new()?, tools, herald, input_ended });
     let result = runtime.block_on(async {
         tokio::spawn(proxy.clone().follow_list());
         // rmcp would let calls run on for seconds after the end of its input, so that is watched here.
@@ -104,6 +106,15 @@ fn with_arguments_as_text(line: &[u8]) -> Option<Vec<u8>> {
     Some([serde_json::to_vec(&message).ok()?, b"\n".to_vec()].concat())
 }
 
+/// Some clients hand a model an image as pages of base64, which it pays for and cannot see.
+fn point_to_files(result: &mut CallToolResult) {
+    let has_files = result.structured_content.as_ref().is_some_and(|envelope| envelope["artifacts"][0].is_string());
+    if has_files && result.content.len() > 1 {
+        result.content.truncate(1);
+        result.content.push(ContentBlock::text("The pictures are the files in `artifacts`. Read one to see it."));
+    }
+}
+
 impl Proxy {
     async fn follow_list(self: Arc<Self>) {
         loop {
@@ -148,6 +159,9 @@ impl Proxy {
                 self.link.request(&(self.find_server)()?, &caller, "tools/call", params).await?,
             )?;
             result.result_type = CallToolResult::success(Vec::new()).result_type;
+            if self.pictures_as_files {
+                point_to_files(&mut result);
+            }
             anyhow::Ok(result)
         };
         // Taking back a halt must not keep it from the robot.

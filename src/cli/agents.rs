@@ -90,9 +90,9 @@ impl WhichRobot {
     }
 }
 
-pub fn mcp(connection: &Connection) -> anyhow::Result<()> {
+pub fn mcp(connection: &Connection, pictures_as_files: bool) -> anyhow::Result<()> {
     let finding = connection.clone();
-    crate::app::proxy(Box::new(move || finding.client()), connection.folder().ok())
+    crate::app::proxy(Box::new(move || finding.client()), connection.folder().ok(), pictures_as_files)
 }
 
 impl Schema {

@@ -31,7 +31,11 @@ pub enum OperatorCommand {
         revoke: bool,
     },
     /// Clear a stop. This moves nothing and grants no GO
-    Reset,
+    Reset {
+        /// Clear only the stop with this `stop_id` from `status`, and not a newer one
+        #[arg(long, value_name = "ID")]
+        stop_id: Option<u64>,
+    },
     /// Print the console's link, with the operator key in it
     Console,
     /// Zero the car's motors after its server has ended. This latches nothing
@@ -41,7 +45,11 @@ pub enum OperatorCommand {
     /// Watch a scripted agent meet the safety core, on a simulator of its own
     Demo,
     /// Speak MCP on standard input and output, and pass it on to the running server
-    Mcp,
+    Mcp {
+        /// Give a picture's path in place of the image, for a client that shows its model only files
+        #[arg(long)]
+        pictures_as_files: bool,
+    },
     /// Print the tools' schemas, for MCP or for a model's API
     Schema(super::agents::Schema),
     /// Set OpenClaw up for this robot
@@ -116,8 +124,8 @@ impl OperatorCommand {
             Self::Serve(serve) => conclude(serve.options(connection).and_then(app::serve)),
             Self::Go { revoke: true, .. } => print("go", operate("revoke", json!({}))),
             Self::Go { minutes, .. } => print("go", operate("go", json!({"minutes": minutes}))),
-            Self::Reset => print("reset", operate("reset", json!({}))),
-            Self::Mcp => conclude(super::agents::mcp(connection)),
+            Self::Reset { stop_id } => print("reset", operate("reset", json!({"stop_id": stop_id}))),
+            Self::Mcp { pictures_as_files } => conclude(super::agents::mcp(connection, pictures_as_files)),
             Self::Schema(schema) => conclude(schema.run(connection)),
             Self::Openclaw(command) => command.run(connection),
             Self::Skills(command) => command.run(connection),

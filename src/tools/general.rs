@@ -54,6 +54,7 @@ fn status(limits: &Limits, state: &State) -> Success {
         (None, true, false) => "ready to move".to_owned(),
     };
     let mut fields = safety_fields(&state.safety);
+    fields["stop_id"] = json!(state.safety.stop.as_ref().map(|stop| stop.id));
     fields["moving"] = state.moving.into();
     if let (Some(limits), Some(arm)) = (&limits.arm, &state.arm) {
         arm::add_state(&mut fields, limits, arm);

@@ -13,13 +13,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, TypeVar
 
-from harness import REINS, Json, Server
+from harness import REINS, Json
 
 TOOLS = Path(__file__).parents[2] / ".reins/agents"
 # OpenClaw takes many seconds to start, and longer on a busy machine.
 PATIENCE = 240.0
 OWNER, GUEST, STRANGER = 1001, 1002, 1003
-GATEWAY_TOKEN = "a-token-for-this-test"
 
 T = TypeVar("T")
 Calls = list[tuple[str, Json]]
@@ -125,8 +124,19 @@ class Model(Service):
         ]
         return "text/event-stream", "".join(f"data: {chunk}\n\n" for chunk in [*chunks, "[DONE]"])
 
+    def steps_asked(self) -> list[Json]:
+        """Leaves out OpenClaw's housekeeping, such as asking for a conversation's title."""
+        return [request for request in self.requests if request.get("tools")]
+
     def messages(self) -> list[Json]:
-        return list([request for request in self.requests if request.get("tools")][-1]["messages"])
+        return list(self.steps_asked()[-1]["messages"])
+
+    def prompt(self) -> str:
+        return str(self.messages()[0]["content"])
+
+    def images(self) -> list[str]:
+        parts = [part for each in self.messages() if isinstance(each["content"], list) for part in each["content"]]
+        return [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
 
     def results(self) -> list[str]:
         return [message["content"] for message in self.messages() if message["role"] == "tool"]
@@ -185,17 +195,19 @@ class Telegram(Service):
 
 
 class OpenClaw:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, **more_settings: Json) -> None:
         self.env = node_environment(home)
         self.folder = home / ".openclaw"
+        self.reins_state = home / ".local/state/reins"
         self.log = home / "gateway.log"
         self.model, self.telegram = Model(), Telegram()
         self.gateway: subprocess.Popen[bytes] | None = None
         self.turns = itertools.count()
         self.folder.mkdir(mode=0o700)
-        (self.folder / "openclaw.json").write_text(json.dumps(self.settings(home)))
+        self.settings = self.offline_settings(home) | more_settings
+        (self.folder / "openclaw.json").write_text(json.dumps(self.settings))
 
-    def settings(self, home: Path) -> Json:
+    def offline_settings(self, home: Path) -> Json:
         """All that concerns tools, skills and pictures is left at OpenClaw's defaults."""
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
@@ -214,16 +226,13 @@ class OpenClaw:
             "telemetry": {"enabled": False},
             "discovery": {"mdns": {"mode": "off"}},
             "logging": {"file": str(home / "openclaw.log")},
-            "gateway": {"mode": "local", "bind": "loopback", "port": port, "auth": {"token": GATEWAY_TOKEN}},
+            "gateway": {"mode": "local", "bind": "loopback", "port": port, "auth": {"token": "for-this-test"}},
             "cron": {"enabled": False},
             "agents": {"defaults": agent},
             "models": {"catalogRefresh": {"enabled": False}, "providers": {"scripted": provider}},
             "channels": {"telegram": telegram},
             "commands": {"ownerAllowFrom": [f"telegram:{OWNER}"]},
         }
-
-    def config(self) -> Json:
-        return dict(json.loads((self.folder / "openclaw.json").read_text()))
 
     def run(self, *arguments: str) -> str:
         done = subprocess.run(
@@ -232,8 +241,8 @@ class OpenClaw:
         assert done.returncode == 0, done
         return done.stdout
 
-    def install(self, server: Server, *flags: str) -> Json:
-        command = [str(REINS), "openclaw", "install", "--state-dir", str(server.state), *flags]
+    def install(self, *flags: str) -> Json:
+        command = [str(REINS), "openclaw", "install", *flags]
         done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=3 * PATIENCE, check=False)
         return dict(json.loads(done.stdout))
 

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -53,6 +53,11 @@ pub fn install_in_openclaw(options: &OpenClawOptions) -> anyhow::Result<Success>
     let install = ["plugins", "install", "--force", "--accept-capabilities"].map(OsStr::new);
     process::run("openclaw", install.into_iter().chain([staged.path().as_os_str()]), BOUNDS)?;
     let (plugin, enabled) = installed()?.context("OpenClaw does not list the plugin that it has just installed")?;
+    ensure!(
+        plugin::at_stake(&plugin)?.is_none(),
+        "OpenClaw prefers its other plugin named reins, in {}",
+        plugin.display()
+    );
 
     // OpenClaw opens and sends pictures only from some folders. A server elsewhere cannot write to them.
     let home = plugin.ancestors().nth(2).filter(|_| options.url.is_none());

@@ -18,7 +18,7 @@ use crate::store::{Versioned, read_record};
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/openclaw");
 
-const MANIFEST: &str = "openclaw.plugin.json";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 const RECORD: &str = "installed.json";
 
 /// Each file's content, by its path inside the plugin.
@@ -33,15 +33,12 @@ struct Record {
 pub fn write(folder: &Path, program: &Path, options: &OpenClawOptions) -> anyhow::Result<()> {
     let mut files: Files = SOURCE.files().map(|file| (file.path().into(), file.contents().into())).collect();
     files.extend(SHIPPED.iter().map(|(id, text)| (format!("skills/{id}/SKILL.md").into(), text.as_bytes().into())));
-    for (name, fill) in [("package.json", None), (MANIFEST, Some(server_entry(program, options)?))] {
-        let content = files.entry(name.into()).or_default();
-        let mut fields: Value = serde_json::from_slice(content)?;
-        fields["version"] = env!("CARGO_PKG_VERSION").into();
-        for (key, value) in fill.into_iter().flatten() {
-            fields["mcpServers"]["reins"][key] = value;
-        }
-        *content = serde_json::to_vec_pretty(&fields)?;
-    }
+    let entry = server_entry(program, options)?;
+    edit(&mut files, "package.json", |package| package["version"] = VERSION.into())?;
+    edit(&mut files, "openclaw.plugin.json", |manifest| {
+        manifest["version"] = VERSION.into();
+        entry.into_iter().for_each(|(key, value)| manifest["mcpServers"]["reins"][key] = value);
+    })?;
     let record = Record { operator_commands: options.operator_commands, sha256: sums(&files) };
     files.insert(RECORD.into(), serde_json::to_vec_pretty(&Versioned::first(record))?);
     for (name, content) in files {
@@ -54,12 +51,21 @@ pub fn write(folder: &Path, program: &Path, options: &OpenClawOptions) -> anyhow
     Ok(())
 }
 
+fn edit(files: &mut Files, name: &str, change: impl FnOnce(&mut Value)) -> serde_json::Result<()> {
+    let content = files.entry(name.into()).or_default();
+    let mut fields = serde_json::from_slice(content)?;
+    change(&mut fields);
+    *content = serde_json::to_vec_pretty(&fields)?;
+    Ok(())
+}
+
 /// `reins mcp` rather than a URL: it finds the server wherever that listens, and can stop the robot without one.
 fn server_entry(program: &Path, options: &OpenClawOptions) -> anyhow::Result<[(&'static str, Value); 3]> {
     let text = |path: &Path| path.to_str().map(str::to_owned).with_context(|| format!("{path:?} is not valid UTF-8"));
     let mut arguments = vec![format!("--state-dir={}", text(&std::path::absolute(options.folder.path())?)?)];
     arguments.extend(options.url.iter().map(|url| format!("--url={url}")));
     arguments.push("mcp".to_owned());
+    arguments.extend(options.url.is_none().then(|| "--pictures-as-files".to_owned()));
     let variables = options.token.as_ref().map_or(json!({}), |token| json!({"REINS_TOKEN": token}));
     Ok([("command", text(program)?.into()), ("args", arguments.into()), ("env", variables)])
 }

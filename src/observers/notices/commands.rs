@@ -41,9 +41,12 @@ fn run(config: &NoticesConfig, command: &[String], more: impl IntoIterator<Item 
     Ok(())
 }
 
-/// Also parts the brackets of OpenClaw's `[[directives]]` and of Markdown's images, which name files too.
+/// Also parts the brackets of OpenClaw's `[[directives]]` and of Markdown's images, which name files too,
+/// and a written `\n`, which OpenClaw makes a line break.
 fn on_one_line(text: &str) -> String {
-    let words =
-        text.split(|letter: char| letter.is_whitespace() || letter.is_control()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ").replace("[[", "[ [ ").replace("![", "! [")
+    // OpenClaw deletes markers made of private-use characters, which would join what is parted here.
+    let is_gap =
+        |letter: char| letter.is_whitespace() || letter.is_control() || matches!(letter, '\u{e000}'..='\u{f8ff}');
+    let words: Vec<_> = text.split(is_gap).filter(|word| !word.is_empty()).collect();
+    words.join(" ").replace("[[", "[ [ ").replace("![", "! [").replace("\\n", "\\ n")
 }
