@@ -36,7 +36,7 @@ impl Default for NoticesConfig {
             voice: Vec::new(),
             volume_percent: 80,
             mixer: "robot-hat speaker".to_owned(),
-            timeout_s: 30.0,
+            timeout_s: 120.0,
         }
     }
 }
