@@ -23,6 +23,7 @@ from ruamel.yaml import YAML
 ROOT = Path(__file__).parents[2]
 LATCHED = {"/safety_state", "/tf_static", "/robot_description", "/car_description", "/markers", "/reins/config"}
 OTHERS = {"/joint_states", "/tf", "/odom", "/range", "/battery_state", "/diagnostics", "/commands", "/reins/calls"}
+PICTURES = {"/table/image/compressed", "/head/image/compressed"}
 TARGET = {"x": 0.2, "y": 0.1, "z": 0.05}
 
 Messages = dict[str, list[Any]]
@@ -55,6 +56,7 @@ def recorded(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
         assert server.tool("steer", angle=-20)["ok"]
         assert server.tool("head", pan=20, tilt=10)["ok"]
         assert server.tool("drive", speed=50, seconds=1)["ok"]
+        assert server.tool("snapshot", camera="table")["ok"] and server.tool("snapshot", camera="head")["ok"]
         assert server.tool("move_to_pose", x=0.28, y=0.14, z=0.07)["code"] == "unreachable"
         assert server.tool("fly")["code"] == "unknown_tool"
         assert server.tool("stop")["ok"]
@@ -167,14 +169,16 @@ def test_rviz_finds_every_topic_and_frame_that_its_file_needs(messages: Messages
     topics = [each[key] for each in rviz["Displays"] for key in ("Topic", "Description Topic") if key in each]
     assert len(topics) >= 5
     for topic in topics:
-        assert f"/{topic['Value']}" in (LATCHED if topic.get("Durability Policy") == "Transient Local" else OTHERS)
+        name = f"/{topic['Value']}"
+        assert messages[name] and (name in LATCHED) == (topic.get("Durability Policy") == "Transient Local"), name
     transforms = [each for message in messages["/tf"] + messages["/tf_static"] for each in message.transforms]
     parents = {each.child_frame_id: each.header.frame_id for each in transforms}
     assert len({(each.child_frame_id, each.header.frame_id) for each in transforms}) == len(parents)
     assert set(parents.values()) - set(parents) == {"odom"}
     urdfs = [ElementTree.fromstring(messages[topic][0].data) for topic in ("/robot_description", "/car_description")]
     needed = {link.attrib["name"] for urdf in urdfs for link in urdf.iter("link")}
-    needed |= {each.header.frame_id for each in [*messages["/markers"][-1].markers, messages["/range"][0]]}
+    placed = [*messages["/markers"][-1].markers, *(messages[topic][0] for topic in PICTURES | {"/range"})]
+    needed |= {each.header.frame_id for each in placed}
     assert needed | {rviz["Global Options"]["Fixed Frame"]} <= set(parents)
 
 

@@ -12,6 +12,7 @@ from geometry_msgs.msg import Point, PointStamped
 from harness import Server, until
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy, qos_profile_sensor_data
+from reins.msg import Command, SafetyState
 from ros_peer import LATCHED, Peer
 from rosbags.rosbag2 import Reader
 from rosgraph_msgs.msg import Clock
@@ -19,8 +20,6 @@ from sensor_msgs.msg import BatteryState, JointState, Range
 from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
-
-from reins.msg import Command, SafetyState
 
 LATCHED_TOPICS = {
     "safety_state": SafetyState,
@@ -98,6 +97,17 @@ def test_a_clicked_point_previews_its_plan_and_moves_nothing(server: Server, pee
     assert len(line.points) > 10 and line.color.g > line.color.r and not verdict.text
     assert path_to(Point(x=0.28, y=0.14, z=0.07))[2].text == "unreachable"
     server.assert_nothing_moved()
+
+
+def test_the_cars_planned_route_is_drawn_from_the_car_to_the_place(server: Server, peer: Peer) -> None:
+    server.start("--go")
+    assert server.tool("save_place", name="dock")["ok"]
+    assert server.tool("drive_distance", distance_m=0.2)["ok"]
+    assert server.tool("navigate_to", name="dock", dry_run=True)["ok"]
+    markers = peer.listen(MarkerArray, "markers", LATCHED)
+    line, label = until(lambda: markers and [each for each in markers[-1].markers if each.ns == "route"], "the route")
+    assert (line.header.frame_id, label.text) == ("odom", "dock")
+    assert [line.points[0].x, line.points[-1].x] == pytest.approx([server.truth()["car"]["x"], 0], abs=0.04)
 
 
 def test_stamps_follow_simulated_time(server: Server, peer: Peer) -> None:
