@@ -1,0 +1,1 @@
+reins completions fish | source

@@ -1,0 +1,3 @@
+#compdef reins reins-agent
+eval "$(reins completions zsh)"
+"_$service" "$@"
