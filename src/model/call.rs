@@ -91,6 +91,11 @@ impl Call {
         self.shared.whole.is_some()
     }
 
+    /// True of its clones only. Its steps share its id, and are other calls.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
+    }
+
     pub fn cancel(&self) {
         self.shared.cancelled.store(true, Ordering::SeqCst);
     }

@@ -12,8 +12,7 @@ enum Series {
 }
 
 struct Claim {
-    call: u64,
-    is_step: bool,
+    call: Call,
     device: Device,
     tools: Vec<ToolName>,
     series: Option<Series>,
@@ -40,21 +39,32 @@ impl Claims {
     }
 
     pub fn take(&mut self, call: &Call, motion: &Motion) -> Result<(), Refusal> {
+        match motion {
+            Motion::Base(BaseMotion::Stream { speed: 0.0, .. }) => self.take_to_rest(call, motion),
+            _ => self.take_within(Self::MOST_IN_A_SERIES, call, motion),
+        }
+    }
+
+    /// One more place is kept for a stream's zero, so that it always fits behind the last speed.
+    pub fn take_to_rest(&mut self, call: &Call, motion: &Motion) -> Result<(), Refusal> {
+        self.take_within(Self::MOST_IN_A_SERIES + 1, call, motion)
+    }
+
+    fn take_within(&mut self, most: usize, call: &Call, motion: &Motion) -> Result<(), Refusal> {
         let series = series_of(call, motion);
         for &device in motion.devices() {
             let rivals = || self.0.iter().filter(|claim| claim.device == device);
             // A step gets only what its behaviour holds.
             if rivals().any(|rival| series.is_none() || rival.series != series)
-                || rivals().count() >= Self::MOST_IN_A_SERIES
-                || (call.is_step() && rivals().all(|rival| rival.is_step))
+                || rivals().count() >= most
+                || (call.is_step() && rivals().all(|rival| rival.call.is_step()))
             {
                 let message = format!("The {device} is busy with another motion. Wait for that to end, or call halt.");
                 return Err(Refusal::new(Code::Busy, message));
             }
         }
         let claim = |&device| Claim {
-            call: call.id,
-            is_step: call.is_step(),
+            call: call.clone(),
             device,
             tools: motion.tools(),
             series: series.clone(),
@@ -67,39 +77,36 @@ impl Claims {
     /// Whether this call's trajectory comes after one that has not ended.
     pub fn has_forerunner(&self, call: &Call) -> bool {
         let trajectories = self.0.iter().filter(|claim| claim.series == Some(Series::Trajectory));
-        trajectories.skip(1).any(|claim| claim.call == call.id)
+        trajectories.skip(1).any(|claim| claim.call.is(call))
     }
 
     pub fn oust_forerunners(&mut self, call: &Call) {
-        let earlier = self.0.iter_mut().take_while(|claim| claim.call != call.id);
+        let earlier = self.0.iter_mut().take_while(|claim| !claim.call.is(call));
         earlier.for_each(|claim| claim.ousted |= claim.series == Some(Series::Trajectory));
     }
 
     pub fn is_ousted(&self, call: &Call) -> bool {
-        self.0.iter().any(|claim| claim.call == call.id && claim.ousted)
+        self.0.iter().any(|claim| claim.call.is(call) && claim.ousted)
     }
 
+    /// A step that was refused holds nothing, and so frees nothing.
     pub fn release(&mut self, call: &Call) {
-        if !call.is_step() {
-            self.0.retain(|claim| claim.call != call.id || claim.is_step);
-        } else if let Some(index) = self.step_of(call) {
-            self.0.remove(index);
-        }
+        self.0.retain(|claim| !claim.call.is(call));
     }
 
     /// A behaviour of an old epoch can take no further step, so nothing need wait for it to notice.
     pub fn release_behaviours(&mut self) {
-        self.0.retain(|claim| claim.is_step || !matches!(claim.series, Some(Series::Behaviour(_))));
+        self.0.retain(|claim| claim.call.is_step() || !matches!(claim.series, Some(Series::Behaviour(_))));
     }
 
     /// The tools whose switches govern what this call is running. A step answers to its behaviour's.
     pub fn tools_of(&self, call: &Call) -> impl Iterator<Item = ToolName> {
-        let own = self.0.iter().filter(|claim| claim.call == call.id && !claim.is_step);
+        let own = self.0.iter().filter(|claim| claim.call.id == call.id && !claim.call.is_step());
         own.flat_map(|claim| claim.tools.iter().copied())
     }
 
-    pub fn step_of(&self, call: &Call) -> Option<usize> {
-        self.0.iter().position(|claim| claim.call == call.id && claim.is_step)
+    pub fn has_step_of(&self, call: &Call) -> bool {
+        self.0.iter().any(|claim| claim.call.id == call.id && claim.call.is_step())
     }
 }
 

@@ -87,7 +87,7 @@ impl Gate {
     }
 
     pub fn is_stepping(&self, call: &Call) -> bool {
-        self.claims.step_of(call).is_some()
+        self.claims.has_step_of(call)
     }
 
     pub fn take_changes(&mut self) -> Vec<(String, SafetyState)> {
@@ -179,7 +179,7 @@ impl Gate {
     /// them until [`Self::release`].
     pub fn admit_rest(&mut self, now: Time, call: &Call, motion: &Motion, is_zero: bool) -> bool {
         let _ = self.hear_stream(now, call, is_zero);
-        (call.is_step() || self.claims.is_renewed_by(call, motion)) && self.claims.take(call, motion).is_ok()
+        (call.is_step() || self.claims.is_renewed_by(call, motion)) && self.claims.take_to_rest(call, motion).is_ok()
     }
 
     /// Whether this call may move something now. The loops ask before every write.
