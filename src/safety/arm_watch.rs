@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::{ArmLimits, ArmState, Joints, Time, rounded};
+use crate::model::{ArmLimits, ArmState, Joints, Range, Time, rounded};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Arrival {
@@ -22,10 +22,13 @@ struct Headway {
     wanted: f64,
 }
 
-/// Watches one trajectory. A joint may trail its command by degrees, as long as it keeps coming.
+/// Watches one trajectory. A joint may trail its command by degrees, as long as it keeps coming
+/// and stays near its path.
 #[derive(Default)]
 pub struct JointWatch {
     headway: Vec<Headway>,
+    /// Where joints would be that follow the path as slowly as any may, and when.
+    straggler: Option<(Time, Joints)>,
     ended_at: Option<Time>,
 }
 
@@ -35,6 +38,10 @@ impl JointWatch {
     const BLOCKED_AFTER: Duration = Duration::from_millis(360);
     /// Less than the slowest move covers in that time, and more than the gears' play.
     const LEFT_BEHIND: f64 = 1.5f64.to_radians();
+    /// The straggler's time constant, in seconds: five times a real arm's.
+    const MOST_LAG: f64 = 0.5;
+    /// Twice what a real arm sags.
+    const OFF_PATH: f64 = 10f64.to_radians();
     const ON_TARGET: f64 = 0.15f64.to_radians();
     pub const SETTLING: Duration = Duration::from_millis(1500);
 
@@ -59,6 +66,9 @@ impl JointWatch {
                 return blocked(index);
             }
         }
+        if let Some(index) = self.stray(now, wanted, measured) {
+            return blocked(index);
+        }
         if !ended {
             return Arrival::UnderWay;
         }
@@ -69,6 +79,15 @@ impl JointWatch {
             Some(index) if settled => blocked(index),
             Some(_) => Arrival::UnderWay,
         }
+    }
+
+    /// A joint that crawls, shakes or is pushed aside makes headway, yet takes the arm off the path that was checked.
+    fn stray(&mut self, now: Time, wanted: &Joints, measured: &Joints) -> Option<usize> {
+        let (then, was) = self.straggler.unwrap_or((now, *measured));
+        let kept = (-(now - then).as_secs_f64() / Self::MOST_LAG).exp();
+        let (_, straggler) = *self.straggler.insert((now, wanted.zip_with(&was, |to, at| to + (at - to) * kept)));
+        let excused = wanted.iter().zip(straggler.iter()).map(|(&a, &b)| Range::new(a.min(b), a.max(b)));
+        excused.zip(measured.iter()).position(|(excused, &angle)| excused.excess(angle) > Self::OFF_PATH)
     }
 }
 
