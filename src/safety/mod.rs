@@ -8,6 +8,8 @@ mod course_rules;
 mod gate;
 mod streams;
 mod switches;
+#[cfg(test)]
+mod tests;
 mod way;
 
 pub use arm_rules::{check_arm_arguments, plan_arm, plan_moving_arm, with_others_held};

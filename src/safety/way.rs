@@ -95,16 +95,20 @@ impl Way {
                 "There is an obstacle {gap} cm ahead, and the car keeps {kept} cm clear. Drive backward, then steer around it."
             )
         } else if !self.is_sensed(now, speed) && self.blind_left < margin {
-            let (blind, cure) = if speed > 0.0 {
-                ("The sensors show nothing of the way ahead", "Ask the person at the robot to look and grant GO again")
-            } else {
-                ("No sensor looks backward", "Drive forward, or ask the person at the robot to look and grant GO again")
-            };
-            format!("{blind}, and the car has used its {} m of blind travel. {cure}.", self.blind_budget)
+            self.blindness(speed)
         } else {
             return Ok(());
         };
         Err(Refusal::new(Code::Obstacle, message))
+    }
+
+    fn blindness(&self, speed: f64) -> String {
+        let (blind, cure) = if speed > 0.0 {
+            ("The sensors show nothing of the way ahead", "Ask the person at the robot to look and grant GO again")
+        } else {
+            ("No sensor looks backward", "Drive forward, or ask the person at the robot to look and grant GO again")
+        };
+        format!("{blind}, and the car has used its {} m of blind travel. {cure}.", self.blind_budget)
     }
 
     fn is_sensed(&self, now: Time, direction: f64) -> bool {

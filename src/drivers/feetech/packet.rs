@@ -54,7 +54,7 @@ impl Decoder {
         for start in 0..self.pending.len() {
             let rest = &self.pending[start..];
             let size = match *rest {
-                [0xFF, 0xFF, ..=BROADCAST, length, ..] if (2..=most_data + 2).contains(&length.into()) => {
+                [0xFF, 0xFF, 0..=BROADCAST, length, ..] if (2..=most_data + 2).contains(&length.into()) => {
                     usize::from(length) + 4
                 }
                 [0xFF] | [0xFF, 0xFF] | [0xFF, 0xFF, _] => usize::MAX,
