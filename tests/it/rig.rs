@@ -1,16 +1,18 @@
 //! The whole robot on a virtual clock: tools, core, real drivers and the simulator.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
+use parking_lot::Mutex;
 use reins::app::{Assembly, assemble, assemble_with};
 use reins::config::{Config, Override};
 use reins::control::{Bell, Loop, Machine};
 use reins::drivers::ros::RosDevices;
-use reins::model::{Call, Caller, Clock, Code, Motion, Outcome, Source, VirtualClock};
+use reins::model::{Call, Caller, Clock, Code, Motion, Outcome, Source, Time, VirtualClock};
 use reins::robot::{Robot, Stepper, Ticket};
 use reins::sim::{Simulator, Truth, World};
 use reins::store::MemoryLatch;
@@ -31,6 +33,8 @@ pub struct Rig {
     pub stepper: Stepper,
     pub latch: MemoryLatch,
     pub config: Config,
+    /// When each loop that hangs will wake.
+    hung: Arc<Mutex<BTreeMap<&'static str, Time>>>,
 }
 
 impl Rig {
@@ -76,7 +80,28 @@ impl Rig {
     ) -> Self {
         let Assembly { robot, loops } = assembly;
         let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, None);
-        Self { stepper: Stepper::new(loops, clock.clone()), robot, toolbox, sim, clock, latch, config }
+        let hung = Arc::new(Mutex::new(BTreeMap::new()));
+        let hangable = |Loop { name, bell, mut machine, .. }| {
+            let hung = hung.clone();
+            Loop::new(name, &bell, move |now: Time| {
+                let wakes = hung.lock().get(name).copied().filter(|&wakes| now < wakes);
+                wakes.unwrap_or_else(|| machine.step(now))
+            })
+        };
+        let stepper = Stepper::new(loops.into_iter().map(hangable).collect(), clock.clone());
+        Self { stepper, robot, toolbox, sim, clock, latch, config, hung }
+    }
+
+    /// The loop of this name makes no step for a while, and the others go on.
+    pub fn hang(&self, name: &'static str, span: Duration) {
+        let mut hung = self.hung.lock();
+        let wakes = hung.entry(name).or_default();
+        *wakes = (*wakes).max(self.clock.now() + span);
+    }
+
+    /// Ends the server as SIGKILL does: no destructor runs, so nothing zeroes the wheels.
+    pub fn kill(&mut self) {
+        std::mem::forget(std::mem::replace(&mut self.stepper, Stepper::new(Vec::new(), self.clock.clone())));
     }
 
     /// A new server on the same hardware and the same latch.
