@@ -1,5 +1,6 @@
 """Runs `reins serve`, and rviz beside it on request: ros2 launch reins reins.launch.py config:=so101"""
 
+import os
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
@@ -31,8 +32,16 @@ def nodes(context: LaunchContext) -> list[Node]:
         arguments.append(f"--state-dir={given['state_dir']}")
     if on["go"]:
         arguments.append("--go")
+    # Fast DDS's shared memory can hold up a send for a second.
+    transport = {"FASTDDS_BUILTIN_TRANSPORTS": os.environ.get("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")}
     reins = Node(
-        package="reins", executable="reins", arguments=arguments, output="screen", on_exit=Shutdown(), **shared
+        package="reins",
+        executable="reins",
+        arguments=arguments,
+        additional_env=transport,
+        output="screen",
+        on_exit=Shutdown(),
+        **shared,
     )
     if not on["rviz"]:
         return [reins]

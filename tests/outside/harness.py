@@ -73,6 +73,12 @@ class Server:
         assert self.process
         self.process.send_signal(number)
 
+    def freeze(self) -> None:
+        """Returns once every thread has stopped, which a signal alone does not wait for."""
+        assert self.process
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WNOWAIT)
+
     def end(self, number: int = signal.SIGTERM) -> int | None:
         if self.process is None:
             return None

@@ -1,5 +1,6 @@
 """An rclpy node that plays the outside world."""
 
+import gc
 from collections.abc import Callable
 from threading import Thread
 from typing import Any
@@ -47,6 +48,8 @@ class Peer:
     """A node in a server's namespace, which spins on a thread of its own."""
 
     def __init__(self, server: Server) -> None:
+        # An earlier test's node stays in DDS until it is collected.
+        gc.collect()
         self.context = rclpy.Context()
         self.context.init()
         self.node = rclpy.create_node(

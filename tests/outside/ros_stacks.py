@@ -1,5 +1,6 @@
 """Robots with a ROS stack of their own, played by rclpy: a ros2_control-like arm, and an Ackermann base."""
 
+import gc
 import math
 import random
 import threading
@@ -58,6 +59,8 @@ class Stack:
     """A node on a thread of its own, which spins inside a `with`."""
 
     def __init__(self, namespace: str) -> None:
+        # An earlier test's node stays in DDS until it is collected.
+        gc.collect()
         self.context = Context()
         rclpy.init(args=[], context=self.context, signal_handler_options=SignalHandlerOptions.NO)
         self.node: Any = rclpy.create_node(

@@ -127,23 +127,14 @@ def test_nothing_old_moves_the_robot_a_goal_in_flight_during_a_halt_never_starts
     peer.trigger("halt")
     peer.send(Drive, "drive", speed=math.nan).ends(ABORTED)
 
-    def queue_goals_and_a_halt() -> tuple[float, list[str]] | None:
-        server.send_signal(signal.SIGSTOP)
-        frozen = time.monotonic()
-        goals = [peer.send(Drive, "drive", speed=0.2, duration=0.3) for _ in range(3)]
-        halted = halt.call_async(Trigger.Request())
-        # A process that is frozen inside Fast DDS's shared memory makes a send time out. That is repeated
-        # seconds later, so the halt was not queued with the goals.
-        queued = time.monotonic() - frozen < 0.5
-        time.sleep(0.7)
-        server.send_signal(signal.SIGCONT)
-        assert answer(halted).success
-        codes = [answer(goal.handle.get_result_async()).result.outcome.code for goal in goals]
-        return (frozen, codes) if queued else None
-
-    frozen, codes = until(queue_goals_and_a_halt, "DDS to take the requests")
-    assert codes == ["cancelled"] * 3
-    assert not any(wheels_turn(line) for line in server.trace() if line["t"] > frozen)
+    server.freeze()
+    goals = [peer.send(Drive, "drive", speed=0.2, duration=0.3) for _ in range(3)]
+    halted = halt.call_async(Trigger.Request())
+    time.sleep(0.7)
+    server.send_signal(signal.SIGCONT)
+    assert answer(halted).success
+    assert [goal.ends(ABORTED).outcome.code for goal in goals] == ["cancelled"] * 3
+    assert not any(map(wheels_turn, server.trace()))
     peer.send(Drive, "drive", speed=0.2, duration=0.1).ends(SUCCEEDED)
 
 

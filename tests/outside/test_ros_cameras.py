@@ -102,6 +102,12 @@ def test_a_silent_late_or_unreadable_topic_gives_its_cause(server: Server, peer:
             until(lambda cause=cause: cause in error(), cause)
 
 
+def test_renaming_reins_alone_leaves_the_cameras_node_hidden(server: Server, peer: Peer) -> None:
+    server.start("--set", "cameras.eye={backend: ros, topic: image_raw}", "--ros-args", "-r", "reins:__node:=robot")
+    nodes = {("robot", server.namespace), ("_reins_camera_eye", server.namespace)}
+    until(lambda: nodes <= set(peer.node.get_node_names_and_namespaces()), "both nodes")
+
+
 def test_each_picture_is_published_with_its_cameras_place(server: Server, peer: Peer) -> None:
     server.start()
     pictures, tf = peer.listen(CompressedImage, "table/image/compressed"), peer.listen(TFMessage, "tf", 1000)

@@ -50,10 +50,12 @@ def launch(file: Path, **given: str) -> list[Any]:
 
 
 @pytest.mark.parametrize("name", ["reins.launch.py", "mcp_service.launch.py"])
-def test_by_default_it_serves_the_simulator_on_loopback_without_go(name: str) -> None:
+def test_by_default_it_serves_the_simulator_on_loopback_without_go(name: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.delenv("FASTDDS_BUILTIN_TRANSPORTS", raising=False)
     [node] = launch(ROOT / "launch" / name)
     assert (node.package, node.executable, node.namespace) == ("reins", "reins", None)
     assert node.arguments == ["serve", "--config=sim", "--listen=127.0.0.1:8000"]
+    assert node.additional_env == {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
 
 
 def test_reins_takes_the_command_line_that_launch_makes(

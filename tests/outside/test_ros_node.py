@@ -67,6 +67,11 @@ def test_the_node_a_service_and_an_action_can_be_renamed(server: Server, peer: P
     assert not peer.services("robot") & {"halt", "steer/_action/send_goal"}
 
 
+def test_the_shipped_dds_profile_uses_no_shared_memory(server: Server) -> None:
+    process = server.start().process
+    assert process and "/dev/shm/fastrtps" not in Path(f"/proc/{process.pid}/maps").read_text()
+
+
 def test_ros_can_be_turned_off(server: Server) -> None:
     assert server.start("--go", "--set", "ros.enabled=false").ready["ros"] is False
     assert server.tool("steer", angle=5)["ok"]

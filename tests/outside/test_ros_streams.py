@@ -117,7 +117,7 @@ def test_nothing_old_moves_the_robot_after_a_freeze(server: Server, peer: Peer) 
     cmd_vel = peer.publisher(Twist, "cmd_vel")
     with sending(cmd_vel, twist(0.0)):
         until(lambda: [each for each in events(server, "command") if each["source"] == "ros_topic"], "the zero")
-    server.send_signal(signal.SIGSTOP)
+    server.freeze()
     with sending(cmd_vel, twist(0.2)):
         time.sleep(0.2)
     time.sleep(LEASE)
