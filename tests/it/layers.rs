@@ -71,3 +71,11 @@ fn logic_neither_sleeps_nor_reads_a_real_clock() {
         }
     }
 }
+
+#[test]
+fn no_tool_can_read_the_simulators_truth() {
+    let behind_tools = ["control", "robot", "behaviours", "tools"];
+    for (_, path, text) in sources().into_iter().filter(|(module, ..)| behind_tools.contains(&module.as_str())) {
+        assert!(!text.contains("sim::"), "{} uses the simulator", path.display());
+    }
+}
