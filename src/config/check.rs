@@ -3,9 +3,12 @@
 use serde_json::{Map, Value};
 
 use super::Problem;
-use crate::model::{Range, nearest};
+use crate::model::{Range, nearest, shortened};
 
-/// Lists every mistake, and tidies what is merely untidy: letter case, and sections left empty.
+/// A file with more mistakes is probably of another kind, and it takes time to word each.
+pub const MOST_PROBLEMS: usize = 20;
+
+/// Lists the mistakes, and tidies what is merely untidy: letter case, and sections left empty.
 pub fn conform(value: &mut Value, schema: &Value) -> Vec<Problem> {
     let mut problems = Vec::new();
     visit(value, schema, "", &mut problems);
@@ -13,6 +16,9 @@ pub fn conform(value: &mut Value, schema: &Value) -> Vec<Problem> {
 }
 
 fn visit(value: &mut Value, schema: &Value, key: &str, problems: &mut Vec<Problem>) {
+    if problems.len() > MOST_PROBLEMS {
+        return;
+    }
     let allows = |kind: &str| schema["type"] == kind || list(&schema["type"]).any(|allowed| allowed == kind);
     match value {
         Value::Null if allows("null") => {}
@@ -26,6 +32,10 @@ fn visit(value: &mut Value, schema: &Value, key: &str, problems: &mut Vec<Proble
     }
     if value.is_number() && allows("string") {
         *value = value.to_string().into();
+    }
+    // YAML reads `010` as 10.0.
+    if let Some(whole) = value.as_f64().filter(|number| allows("integer") && f64::from(*number as i32) == *number) {
+        *value = (whole as i32).into();
     }
     let complaint = match value {
         Value::Null if allows("null") => None,
@@ -46,7 +56,7 @@ fn visit(value: &mut Value, schema: &Value, key: &str, problems: &mut Vec<Proble
         Value::String(text) if allows("string") => check_choice(text, schema),
         // A choice between shapes is left to the type that reads it.
         _ if schema.get("type").is_none() => None,
-        _ => Some(format!("expected {}, but found {value}", expected(allows))),
+        _ => Some(format!("expected {}, but found {}", expected(allows), shortened(&value.to_string(), 60))),
     };
     problems.extend(complaint.map(|message| Problem::new(key, message)));
 }
@@ -63,6 +73,7 @@ fn visit_section(section: &mut Map<String, Value>, schema: &Value, key: &str, pr
         let place = join(key, &name);
         match known.get(&name) {
             Some(schema) => visit(&mut value, schema, &place, problems),
+            None if problems.len() > MOST_PROBLEMS => {}
             None => problems.push(Problem::new(&place, unknown_key(&place, &value, schema, key))),
         }
         if section.insert(name, value).is_some() {
@@ -110,7 +121,7 @@ fn check_choice(text: &mut String, schema: &Value) -> Option<String> {
         return None;
     }
     let suggestion = nearest(text, choices.iter().copied())?;
-    Some(format!("{text:?} is not one of {}; the nearest is {suggestion}", choices.join(", ")))
+    Some(format!("{:?} is not one of {}; the nearest is {suggestion}", shortened(text, 60), choices.join(", ")))
 }
 
 fn expected(allows: impl Fn(&str) -> bool) -> &'static str {

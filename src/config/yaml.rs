@@ -9,7 +9,7 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::check;
+use super::check::{self, MOST_PROBLEMS};
 
 /// A kind of file that people write. Its schema supplies the keys, types and ranges.
 pub trait Settings: DeserializeOwned + JsonSchema {
@@ -137,7 +137,7 @@ fn with_paths_from<T: Settings>(folder: &Path, mut settings: T, overrides: &[Ove
 
 pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> Result<T, ConfigError> {
     let report = |problems: Vec<Problem>| {
-        let lines = problems.iter().map(|Problem { key, message }| {
+        let lines = problems.iter().take(MOST_PROBLEMS).map(|Problem { key, message }| {
             let place = match line_of(text, key) {
                 _ if overrides.iter().any(|given| given.covers(key)) => "override".to_owned(),
                 Some(line) => format!("{origin}:{line}"),
@@ -145,10 +145,13 @@ pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> R
             };
             format!("{place}: {key}{}{message}", if key.is_empty() { "" } else { ": " })
         });
-        ConfigError(lines.collect::<Vec<_>>().join("\n"))
+        let more = (problems.len() > MOST_PROBLEMS).then(|| format!("{origin}: there are more mistakes"));
+        let space = no_break_space(text).map(|cause| format!("{origin}: {cause}"));
+        ConfigError(lines.chain(more).chain(space).collect::<Vec<_>>().join("\n"))
     };
     let schema = schema_of::<T>();
-    let mut root = parse_yaml(text).map_err(|error| ConfigError(format!("{origin}: {error}")))?;
+    let mut root =
+        parse_yaml(text).map_err(|error| ConfigError(format!("{origin}: {}", yaml_mistake(text, &error))))?;
     // The file is checked first so that its keys are in one letter case when the overrides land.
     let mut problems = check::conform(&mut root, &schema);
     if !overrides.is_empty() {
@@ -171,6 +174,20 @@ pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> R
 pub fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
     // In YAML 1.1 the key `y` would be the boolean true.
     serde_saphyr::from_str_with_options(text, serde_saphyr::options! { strict_booleans: true })
+}
+
+/// Why `text` is not YAML, in one line.
+pub fn yaml_mistake(text: &str, error: &serde_saphyr::Error) -> String {
+    let words = error.to_string();
+    let words = words.lines().next().unwrap_or_default().trim_start_matches("error: ");
+    let words = words.replace("budget breached", "it is nested too deeply, or too large");
+    no_break_space(text).map_or_else(|| words.clone(), |cause| format!("{words}; {cause}"))
+}
+
+/// It comes with text pasted from a web page, and looks like any other.
+fn no_break_space(text: &str) -> Option<String> {
+    let (_, number) = text.lines().zip(1..).find(|(line, _)| line.contains('\u{a0}'))?;
+    Some(format!("line {number} has a no-break space; type a plain one in its place"))
 }
 
 /// The line on which a dotted key is written, found by looking for each of its parts in turn.

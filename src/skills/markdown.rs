@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::skill::{Causes, cap_groups, check_id, check_summary, required_text};
 use super::{Origin, Skill};
-use crate::config::yaml::parse_yaml;
+use crate::config::yaml::{parse_yaml, yaml_mistake};
+use crate::model::printable;
 use crate::store::LaterFormat;
 
 pub const FILE: &str = "SKILL.md";
@@ -38,13 +39,18 @@ pub fn parse(folder: &str, text: &str, origin: Origin) -> Result<Skill, Vec<Stri
 }
 
 pub fn render(skill: &Skill) -> String {
-    // A JSON string or list is YAML too, and needs no thought about quoting.
     let written = || {
-        let (name, description, groups) = (json!(skill.id), json!(skill.summary), json!(skill.cap_groups));
+        let [name, description, groups] = [json!(skill.id), json!(skill.summary), json!(skill.cap_groups)].map(as_yaml);
         let metadata = format!("metadata:\n  cap_groups: {groups}\n  reins_format: \"{FORMAT_VERSION}\"");
         format!("name: {name}\ndescription: {description}\n{metadata}")
     };
     format!("---\n{}\n---\n\n{}", skill.front_matter.clone().unwrap_or_else(written), skill.body)
+}
+
+/// JSON is YAML too, once the characters that YAML forbids have been written out.
+fn as_yaml(value: Value) -> String {
+    let written_out = |text: String, letter: char| text.replace(letter, &format!("\\u{:04x}", u32::from(letter)));
+    ['\u{feff}', '\u{fffe}', '\u{ffff}'].into_iter().fold(printable(&value.to_string()), written_out)
 }
 
 /// With plain line ends, and no blank lines around it.
@@ -69,13 +75,12 @@ fn split(text: &str) -> Result<(String, String), String> {
 
 fn read_fields(front_matter: &str) -> Result<Value, String> {
     // The fence's line is put back, so that the parser counts lines as an editor does.
-    match parse_yaml(&format!("\n{front_matter}\n")) {
+    let text = format!("\n{front_matter}\n");
+    match parse_yaml(&text) {
         Ok(fields @ (Value::Object(_) | Value::Null)) => Ok(fields),
         Ok(_) => Err("the front matter must be lines of `key: value`, with a space after each colon".into()),
         Err(error) => {
-            let plain =
-                || error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned();
-            let cause = unquoted_colon(front_matter).or_else(|| no_break_space(front_matter)).unwrap_or_else(plain);
+            let cause = unquoted_colon(front_matter).unwrap_or_else(|| yaml_mistake(&text, &error));
             Err(format!("the front matter is not valid YAML: {cause}"))
         }
     }
@@ -93,10 +98,4 @@ fn unquoted_colon(front_matter: &str) -> Option<String> {
             )
         })
     })
-}
-
-/// It comes with text pasted from a web page, and looks like any other.
-fn no_break_space(front_matter: &str) -> Option<String> {
-    let (_, number) = front_matter.lines().zip(2..).find(|(line, _)| line.contains('\u{a0}'))?;
-    Some(format!("line {number} has a no-break space; type a plain one in its place"))
 }

@@ -1,14 +1,12 @@
 //! Reads a calibration as ROS's `camera_calibration`, `ros2 topic echo` or OpenCV's `FileStorage` wrote it.
 
-use std::io::Read;
 use std::path::Path;
 
 use glam::dvec2;
 use serde_json::Value;
 
 use super::Intrinsics;
-
-const MAX_BYTES: u64 = 1 << 20;
+use crate::config::yaml::{read_text, yaml_mistake};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{origin}: {problem}. Give the camera_info YAML file that ROS's camera_calibration saves, such as ost.yaml")]
@@ -20,19 +18,14 @@ pub struct CameraInfoError {
 impl Intrinsics {
     pub fn load(path: &Path) -> Result<Self, CameraInfoError> {
         let problem = |problem| CameraInfoError { origin: path.display().to_string(), problem };
-        let mut text = String::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
-        if read.map_err(|error| problem(error.to_string()))? as u64 > MAX_BYTES {
-            return Err(problem("it is larger than 1 MiB".into()));
-        }
-        parse(&text).map_err(problem)
+        read_text(path).map_err(|error| error.to_string()).and_then(|text| parse(&text)).map_err(problem)
     }
 }
 
 fn parse(text: &str) -> Result<Intrinsics, String> {
     // OpenCV's first line and its tag are not valid YAML.
     let text = text.replace("%YAML:1.0", "").replace("!!opencv-matrix", "");
-    let documents: Vec<Value> = serde_saphyr::from_multiple(&text).map_err(|error| error.to_string())?;
+    let documents: Vec<Value> = serde_saphyr::from_multiple(&text).map_err(|error| yaml_mistake(&text, &error))?;
     let root = documents.first().unwrap_or(&Value::Null);
     let required = |names: [&str; 2]| field(root, &names).ok_or(format!("{} is missing", names[0]));
     let side = |names: [&str; 2]| {
@@ -144,6 +137,7 @@ roi:\n  height: 0\n  width: 0\n---\n";
             (SAVED.replace("0.000000]", "0, 0, 0, 0, 0.1]"), "has 9 numbers"),
             (SAVED.replace("2e-03", "x"), "must be numbers"),
             (SAVED.replace("1.     ]", "1."), "line"),
+            (SAVED.replace(": 640", ":\u{a0}640"), "line 1 has a no-break space"),
             (" ".repeat((1 << 20) + 1), "larger than 1 MiB"),
         ] {
             let error = load(text).unwrap_err();

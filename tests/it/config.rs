@@ -34,6 +34,14 @@ fn an_untidy_file_reads_as_a_clean_one() {
 }
 
 #[test]
+fn a_whole_number_may_have_a_zero_before_or_after_it() {
+    for id in ["10", "010", "10.0"] {
+        let config = read(&format!("room:\n  markers: [{{id: {id}, x_m: 1, y_m: 0, yaw_deg: 90}}]"), &[]).unwrap();
+        assert_eq!(config.room.markers[0].id, 10);
+    }
+}
+
+#[test]
 fn an_override_replaces_the_files_value() {
     let config =
         read("arm:\n  table_z: 99\n  speed_dps: 10", &["arm.table_z=-0.06", "tools.disabled=drive, steer"]).unwrap();
@@ -60,6 +68,9 @@ fn a_mistake_is_named_with_its_place_and_cure() {
         ("arm:\n  table_z: 0\n  TABLE_Z: -1", "given twice"),
         ("arm:\n  table_z: 0\narm:\n  speed_dps: 9", "duplicate"),
         ("- arm", "expected a section"),
+        ("base:\n  driver:\u{a0}sim", "robot.yaml: line 2 has a no-break space"),
+        ("base:\u{a0}{}\narm: {}", "line 1 has a no-break space"),
+        ("cameras:\n  head: {width: 640.5}", "expected a whole number, but found 640.5"),
     ];
     for (text, expected) in cases {
         let error = read(text, &[]).unwrap_err();

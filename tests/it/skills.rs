@@ -217,6 +217,15 @@ fn saved_skills_are_bounded_and_their_first_format_opens_whole() {
 }
 
 #[test]
+fn a_summary_with_characters_that_yaml_forbids_is_saved_as_it_is() {
+    let library = Library::open(&[], None).0;
+    for letter in ['\0', '\u{7f}', '\u{9f}', '\u{feff}', '\u{fffe}', '\u{ffff}'] {
+        let summary = format!("a{letter}b");
+        assert_eq!(library.save("nod", &summary, "Tilt.", Vec::new()).unwrap().summary, summary);
+    }
+}
+
+#[test]
 fn a_gated_group_is_listed_and_callable_only_while_a_skill_opens_it() {
     let mut rig = Rig::with(&["skills.gate_tools=true", "tools.disabled=drive"], "").granted();
     let closed = rig.offered();
