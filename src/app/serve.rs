@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use axum::serve::ListenerExt;
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
@@ -20,7 +19,7 @@ use super::{Assembly, assemble_with};
 use crate::config::{ArmDriver, BaseDriver, Config, Override};
 use crate::console::{self, Journal, Scenery};
 use crate::drivers::host::read_host;
-use crate::mcp::{self, Access};
+use crate::mcp::{self, Access, Connections};
 use crate::model::{Call, Caller, Clock, Happening, Source, SteadyClock};
 use crate::observers::views::Layout;
 use crate::observers::{audit_loop, notice_loops, record_loop};
@@ -171,8 +170,7 @@ impl Server {
         let dying = robot.clone();
         let node = ros.start(&config, &mut toolbox, runtime.handle(), move |name| die(&dying, name))?;
         let console = console::routes(&toolbox, journal, Scenery::new(robot.limits(), simulator.clone()));
-        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-        runtime.spawn(axum::serve(listener, mcp::router(&toolbox, console, access)).into_future());
+        runtime.spawn(axum::serve(Connections::new(listener), mcp::router(&toolbox, console, access)).into_future());
         Ok(Self { url, ros: node.is_some(), robot, simulator, runtime, threads, _node: node, _ownership: ownership })
     }
 }

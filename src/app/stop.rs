@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 use super::hardware;
 use crate::client::Client;
 use crate::config::Config;
-use crate::model::{Caller, Clock, Code, Event, Happening, Refusal, Source, SteadyClock, Stop, shortened, timestamp};
+use crate::model::{
+    Caller, Clock, Code, Event, Happening, Refusal, Source, SteadyClock, Stop, fit_for_log, shortened, timestamp,
+};
 use crate::store::{BoundedLog, LatchStore, StateFolder, Versioned};
 use crate::tools::Answer;
 
@@ -93,7 +95,7 @@ fn log(folder: &StateFolder, arguments: &Value, result: &anyhow::Result<String>)
         id: 0,
         caller: Caller::new(Source::Cli, "no server"),
         cmd: "stop".to_owned(),
-        requested: arguments.clone(),
+        requested: fit_for_log(arguments.clone()),
         applied: json!({}),
         ok: result.is_ok(),
         code: result.is_err().then_some(Code::Device),

@@ -178,6 +178,7 @@ fn show_console(connection: &Connection) -> anyhow::Result<()> {
 
 fn conclude(result: anyhow::Result<()>) -> ExitCode {
     let Err(error) = result else { return ExitCode::SUCCESS };
-    eprintln!("reins: {error:#}");
+    // The exit code still tells, if standard error is on a full disk.
+    let _ = writeln!(std::io::stderr(), "reins: {error:#}");
     ExitCode::FAILURE
 }

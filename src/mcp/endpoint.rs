@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::body::{Body, Bytes};
+use axum::extract::rejection::BytesRejection;
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
@@ -17,16 +18,18 @@ use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::LARGEST_REQUEST;
 use super::handler::{Arrival, Handler};
 use super::sessions::Sessions;
-use crate::model::{Call, Caller, Source, shortened};
+use crate::model::{Call, Caller, MOST_JSON_VALUES, Source, has_too_many_values, shortened};
 use crate::tools::Toolbox;
 
 const SESSION_HEADER: &str = "mcp-session-id";
+/// rmcp keeps a handshake for as long as its session lasts, so a larger one is cut down.
+const LARGEST_KEPT_HANDSHAKE: usize = 2048;
 
 type Service = StreamableHttpService<Handler, LocalSessionManager>;
 
@@ -55,10 +58,19 @@ struct Message<'a> {
 }
 
 impl Message<'_> {
+    /// One that cannot be read is given as its text.
     fn param(&self, name: &str) -> Value {
-        self.params
-            .get(name)
-            .map_or(Value::Null, |raw| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into()))
+        let Some(text) = self.params.get(name).map(|raw| raw.get()) else { return Value::Null };
+        let read = (!has_too_many_values(text.as_bytes())).then(|| serde_json::from_str(text).ok());
+        read.flatten().unwrap_or_else(|| text.into())
+    }
+
+    /// An `initialize` with no more than reins uses of it.
+    fn bare_handshake(&self, client: &str) -> Bytes {
+        let version = shortened(self.param("protocolVersion").as_str().unwrap_or_default(), 100);
+        let params =
+            json!({"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": client, "version": ""}});
+        json!({"jsonrpc": self.jsonrpc, "id": self.id, "method": self.method, "params": params}).to_string().into()
     }
 }
 
@@ -84,7 +96,16 @@ fn text_of<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
     headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 
-async fn serve(State(endpoint): State<Arc<Endpoint>>, mut parts: Parts, body: Bytes) -> Response {
+async fn serve(
+    State(endpoint): State<Arc<Endpoint>>,
+    mut parts: Parts,
+    body: Result<Bytes, BytesRejection>,
+) -> Response {
+    let body = match body {
+        Ok(body) => body,
+        Err(error) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => return too_large(),
+        Err(error) => return error.into_response(),
+    };
     let session = text_of(&parts.headers, SESSION_HEADER).to_owned();
     let client = endpoint.sessions.touch(&session);
     if parts.method != Method::POST {
@@ -107,8 +128,9 @@ async fn serve(State(endpoint): State<Arc<Endpoint>>, mut parts: Parts, body: By
         }
         "initialize" => {
             let client = shortened(message.param("clientInfo")["name"].as_str().unwrap_or_default(), 100);
+            let body = if body.len() > LARGEST_KEPT_HANDSHAKE { message.bare_handshake(&client) } else { body.clone() };
             // Detached, so that a client that hangs up half-way leaves no session uncounted.
-            let opening = tokio::spawn(endpoint.initialize(parts, body.clone(), client));
+            let opening = tokio::spawn(endpoint.initialize(parts, body, client));
             opening.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
         }
         _ if client.is_none() && !session.is_empty() => {
@@ -119,8 +141,16 @@ async fn serve(State(endpoint): State<Arc<Endpoint>>, mut parts: Parts, body: By
     }
 }
 
-async fn forward(service: &Service, parts: Parts, body: impl Into<Body>) -> Response {
+async fn forward(service: &Service, parts: Parts, body: impl AsRef<[u8]> + Into<Body>) -> Response {
+    if has_too_many_values(body.as_ref()) {
+        return too_large();
+    }
     service.handle(Request::from_parts(parts, body.into())).await.map(Body::new)
+}
+
+fn too_large() -> Response {
+    let limits = format!("A request may hold {} MiB and {MOST_JSON_VALUES} values at most.", LARGEST_REQUEST >> 20);
+    (StatusCode::PAYLOAD_TOO_LARGE, limits).into_response()
 }
 
 impl Endpoint {

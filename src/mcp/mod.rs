@@ -2,6 +2,7 @@
 
 mod access;
 mod changes;
+mod connections;
 mod endpoint;
 mod formats;
 mod handler;
@@ -14,6 +15,7 @@ use axum::middleware::from_fn_with_state;
 
 pub use access::Access;
 pub use changes::{Herald, tell_listener};
+pub use connections::Connections;
 pub use formats::SchemaFormat;
 pub use handler::{list_result, server_info, tool_result};
 pub use sessions::MOST_SESSIONS;

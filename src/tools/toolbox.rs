@@ -12,15 +12,16 @@ use super::publish::Publication;
 use super::tool::DRY_RUN;
 use super::{Action, Answer, Arguments, Describer, Dispatch, Menu, Request, Success, Tool, arm};
 use crate::config::Config;
-use crate::model::{Applied, Call, Caller, Code, Done, Happening, Motion, Outcome, Refusal, shortened};
+use crate::model::{
+    Applied, Call, Caller, Code, Done, Happening, MOST_JSON_VALUES, Motion, Outcome, Refusal, fit_for_log,
+    has_too_many_values, shortened,
+};
 use crate::robot::{Robot, Stilled, Ticket, shutting_down};
 use crate::skills::Library;
 use crate::store::StateFolder;
 
 /// Kept back from a call's time, for coming to rest and answering.
 const WIND_DOWN: Duration = Duration::from_millis(400);
-/// Longer arguments are logged cut short, so that no caller can flush the log with a few calls.
-const LOGGED_CHARS: usize = 4096;
 
 #[derive(Clone)]
 pub struct Toolbox {
@@ -92,10 +93,7 @@ impl Toolbox {
             id: call.id,
             caller: call.caller.clone(),
             cmd,
-            requested: match given.to_string() {
-                long if long.len() > LOGGED_CHARS => shortened(&long, LOGGED_CHARS).into(),
-                _ => given,
-            },
+            requested: fit_for_log(given),
             applied: answer.get("applied").clone(),
             ok: answer.is_ok(),
             code: Code::deserialize(answer.get("code")).ok(),
@@ -222,6 +220,9 @@ fn as_object(given: &Value) -> Result<Map<String, Value>, Refusal> {
     let problem = match given {
         Value::Null => return Ok(Map::new()),
         Value::Object(object) => return Ok(object.clone()),
+        Value::String(text) if has_too_many_values(text.as_bytes()) => {
+            format!("hold more than {MOST_JSON_VALUES} values")
+        }
         Value::String(text) => match serde_json::from_str::<Value>(text) {
             Ok(_) => "are a string".to_owned(),
             Err(error) => format!("are not valid JSON ({error})"),

@@ -1,0 +1,138 @@
+//! Bounds the connections. Clients that leave theirs open would otherwise use up the memory, and the
+//! file descriptors that a stop needs to get in and to be latched.
+
+use std::io;
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Weak};
+use std::task::{Context, Poll};
+
+use axum::serve::Listener;
+use futures::task::AtomicWaker;
+use parking_lot::Mutex;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::{TcpListener, TcpStream};
+
+/// Two for each MCP session, and half of the descriptors that a process usually gets.
+const MOST_CONNECTIONS: usize = 512;
+/// A connection that has brought this much without an answer is heavy: its buffers may hold megabytes.
+const HEAVY_BYTES: usize = 32 * 1024;
+const MOST_HEAVY: usize = 16;
+
+/// A listener on which the connection that has been silent longest makes room.
+pub struct Connections {
+    listener: TcpListener,
+    crowds: Arc<Crowds>,
+}
+
+#[derive(Default)]
+struct Crowds {
+    all: Crowd,
+    heavy: Crowd,
+    uses: AtomicU64,
+}
+
+#[derive(Default)]
+struct Crowd(Mutex<Vec<Weak<Seat>>>);
+
+#[derive(Default)]
+struct Seat {
+    last_use: AtomicU64,
+    lost: AtomicBool,
+    holder: AtomicWaker,
+}
+
+pub struct Connection {
+    stream: TcpStream,
+    seat: Arc<Seat>,
+    crowds: Arc<Crowds>,
+    /// Bytes read since the last write. `None` once it is heavy.
+    unanswered: Option<usize>,
+}
+
+impl Connections {
+    pub fn new(listener: TcpListener) -> Self {
+        Self { listener, crowds: Arc::default() }
+    }
+}
+
+impl Listener for Connections {
+    type Io = Connection;
+    type Addr = SocketAddr;
+
+    async fn accept(&mut self) -> (Connection, SocketAddr) {
+        let (stream, address) = Listener::accept(&mut self.listener).await;
+        // It fails only for a peer that has gone.
+        let _ = stream.set_nodelay(true);
+        let connection = Connection { stream, seat: Arc::default(), crowds: self.crowds.clone(), unanswered: Some(0) };
+        connection.note_use();
+        self.crowds.all.admit(&connection.seat, MOST_CONNECTIONS);
+        (connection, address)
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.listener.local_addr()
+    }
+}
+
+impl Crowd {
+    fn admit(&self, newcomer: &Arc<Seat>, most: usize) {
+        let mut seats = self.0.lock();
+        if seats.len() >= most {
+            seats.retain(|seat| seat.upgrade().is_some_and(|seat| !seat.lost.load(SeqCst)));
+        }
+        if seats.len() >= most
+            && let Some(idlest) = seats.iter().filter_map(Weak::upgrade).min_by_key(|seat| seat.last_use.load(SeqCst))
+        {
+            idlest.lost.store(true, SeqCst);
+            idlest.holder.wake();
+        }
+        seats.push(Arc::downgrade(newcomer));
+    }
+}
+
+impl Connection {
+    fn note_use(&self) {
+        self.seat.last_use.store(self.crowds.uses.fetch_add(1, SeqCst), SeqCst);
+    }
+
+    /// Once its seat is lost, the error makes the server drop the connection.
+    fn stream(&mut self, context: &Context) -> io::Result<Pin<&mut TcpStream>> {
+        self.seat.holder.register(context.waker());
+        match self.seat.lost.load(SeqCst) {
+            true => Err(io::ErrorKind::ConnectionAborted.into()),
+            false => Ok(Pin::new(&mut self.stream)),
+        }
+    }
+}
+
+impl AsyncRead for Connection {
+    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
+        std::task::ready!(self.stream(context)?.poll_read(context, buffer))?;
+        self.note_use();
+        self.unanswered = self.unanswered.map(|bytes| bytes + buffer.filled().len() - before);
+        if self.unanswered.take_if(|bytes| *bytes >= HEAVY_BYTES).is_some() {
+            self.crowds.heavy.admit(&self.seat, MOST_HEAVY);
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        let written = std::task::ready!(self.stream(context)?.poll_write(context, bytes));
+        self.note_use();
+        self.unanswered = self.unanswered.and(Some(0));
+        Poll::Ready(written)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        self.stream(context)?.poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        self.stream(context)?.poll_shutdown(context)
+    }
+}
