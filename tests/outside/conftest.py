@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
+from confined import Confined
 from harness import Server
 from providers import Provider, give_only_our_key
 from stand_in import StandIn
@@ -36,6 +37,13 @@ def servers(tmp_path: Path) -> Iterator[Callable[[], Server]]:
 @pytest.fixture
 def server(servers: Callable[[], Server]) -> Server:
     return servers()
+
+
+@pytest.fixture
+def confined(tmp_path: Path) -> Iterator[Confined]:
+    made = Confined(tmp_path)
+    yield made
+    made.close()
 
 
 @pytest.fixture
