@@ -63,6 +63,7 @@ pub struct Room {
     outline: Polygon,
     keep_out: Vec<Polygon>,
     pub landmarks: Vec<Landmark>,
+    pub patterned_floor: bool,
 }
 
 impl Edge {
@@ -111,7 +112,12 @@ impl Room {
             position: dvec3(marker.x_m, marker.y_m, marker.z_m),
             facing: marker.yaw_deg.to_radians(),
         });
-        Self { outline: Polygon::new(&config.outline_m), keep_out: keep_out.collect(), landmarks: landmarks.collect() }
+        Self {
+            outline: Polygon::new(&config.outline_m),
+            keep_out: keep_out.collect(),
+            landmarks: landmarks.collect(),
+            patterned_floor: config.patterned_floor,
+        }
     }
 
     pub fn has_outline(&self) -> bool {

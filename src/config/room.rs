@@ -29,6 +29,8 @@ pub struct RoomConfig {
     /// Furniture, stairs and whatever else inside the outline the car must stay off.
     #[schemars(length(max = 64))]
     pub keep_out: Vec<FloorArea>,
+    /// The floor has rugs or patches of other colours, which the camera would take for things in the way.
+    pub patterned_floor: bool,
     /// Markers that hang upright at known places. The car finds itself by them.
     #[schemars(length(max = 256))]
     pub markers: Vec<RoomMarker>,

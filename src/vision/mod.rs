@@ -7,6 +7,7 @@
 mod aruco;
 mod camera_info;
 mod change;
+mod floor;
 mod intrinsics;
 mod picture;
 mod pose;
@@ -16,6 +17,7 @@ pub mod render;
 pub use aruco::{Detection, Dictionary, Marker, MarkerError, detect};
 pub use camera_info::CameraInfoError;
 pub use change::{STILL_BELOW, change};
+pub use floor::floor_ends;
 pub use intrinsics::{Intrinsics, LensError, looking_at, optical_frame};
 pub use picture::{Picture, PictureError, Pixels};
 pub use pose::{Fit, Known, MarkerPose, marker_corners, marker_pose};

@@ -42,9 +42,9 @@ impl Trip<'_> {
         for (index, leg) in path.legs.iter().enumerate() {
             beyond -= leg.length();
             if index > 0 {
-                self.wheels.rest().await?;
-                self.steps.pause(SETTLING).await?;
+                self.stand().await?;
             }
+            self.floor_due = self.wheels.travelled();
             self.follow_leg(leg, beyond).await?;
         }
         Ok(self.look().await?)
@@ -79,6 +79,15 @@ impl Trip<'_> {
                     self.look().await?;
                     continue;
                 }
+            }
+
+            if self.is_floor_due(leg) {
+                if rolling {
+                    self.stand().await?
+                } else {
+                    self.check_floor(leg, along).await?
+                }
+                continue;
             }
 
             let steering = belief.steering_for(curvature);
@@ -146,9 +155,15 @@ impl Trip<'_> {
     fn stranger(&self, car: Pose2) -> Result<Option<f64>, Refusal> {
         let Navigator { room, body, .. } = self.navigator;
         let Some((_, Echo::Distance(distance))) = self.wheels.state().echo else { return Ok(None) };
-        let slack = body.width / 2.0 + self.belief()?.uncertainty().min(body.width);
+        let slack = self.map_slack()?;
         let mapped = beam(car, 2).any(|way| room.distance(point(car, body.nose) + way * distance) < slack);
         Ok((!mapped && distance < room.nearest_ahead(body, car)).then_some(distance))
+    }
+
+    /// What is sensed this near to something on the map is taken for it.
+    pub fn map_slack(&self) -> Result<f64, Refusal> {
+        let width = self.navigator.body.width;
+        Ok(width / 2.0 + self.belief()?.uncertainty().min(width))
     }
 
     /// The gate may have stopped the car for a wall that is on the map, or for an echo that is stale.
@@ -167,7 +182,7 @@ impl Trip<'_> {
     }
 }
 
-fn in_the_way(distance: f64) -> Refusal {
+pub fn in_the_way(distance: f64) -> Refusal {
     let message = format!(
         "Something that is not on the car's map is in its way, {} cm ahead. Ask the user to move it, or look and \
          drive around it by steps, then call again.",

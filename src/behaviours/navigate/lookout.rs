@@ -1,4 +1,4 @@
-//! Finds the room's markers with the car's camera. The car stands while it looks, so that no
+//! Turns the car's camera to the room's markers, and to the floor. The car stands while it looks, so that no
 //! picture is blurred, and a camera that takes a second over one does no harm.
 
 use std::time::Duration;
@@ -10,6 +10,7 @@ use crate::behaviours::Steps;
 use crate::config::Carrier;
 use crate::model::{BaseMotion, Code, HeadLimits, Pose2, Refusal};
 use crate::robot::{Eye, Navigator, Robot, Sighting};
+use crate::vision::floor_ends;
 
 /// The head shakes for a moment after it has turned.
 const STEADYING: Duration = Duration::from_millis(150);
@@ -106,9 +107,37 @@ impl<'a> Lookout<'a> {
         self.aim(self.found_head).await.map(drop)
     }
 
+    /// How far to either side of straight ahead the camera can be made to see.
+    pub fn widest_bearing(&self) -> f64 {
+        self.head.map_or(0.0, |head| head.pan.max) + self.half_view()[0]
+    }
+
+    /// Where the floor ends between two bearings, in the car's frame.
+    pub async fn floor_ends(&self, right: f64, left: f64) -> Result<Vec<DVec2>, Refusal> {
+        let [half_width, half_height] = self.half_view();
+        // Each picture also shows some floor to both sides of its share, since the car has a width.
+        let views = if self.head.is_some() { ((left - right) / half_width).ceil().clamp(1.0, 4.0) } else { 1.0 };
+        let mut ends = Vec::new();
+        for view in 0..views as u8 {
+            self.aim_steadily((right + (left - right) * (f64::from(view) + 0.5) / views, -half_height)).await?;
+            let shot = self.steps.ticket(self.eye.upright_shot()).await??;
+            let seen = self.eye.lens.zip(shot.pose).map(|(lens, camera)| floor_ends(&shot.picture, &lens, camera));
+            ends.extend(seen.unwrap_or_default());
+        }
+        Ok(ends)
+    }
+
+    /// Half of the angles that a picture spans, across and up.
+    fn half_view(&self) -> [f64; 2] {
+        self.eye.lens.map_or([0.0; 2], |lens| {
+            [(lens.width(), lens.focal().x), (lens.height(), lens.focal().y)]
+                .map(|(side, focal)| (side as f64 / 2.0 / focal).atan())
+        })
+    }
+
     async fn sweep(&self, seen: &mut Seen) -> Result<(), Refusal> {
         // Far enough up to see what hangs high, and not so far as to lose what hangs at the lens's height.
-        let half_height = self.eye.lens.map_or(0.0, |lens| (lens.height() as f64 / 2.0 / lens.focal().y).atan());
+        let [_, half_height] = self.half_view();
         for pan in SWEEP {
             if seen.markers.len() < ENOUGH {
                 self.view(Some((pan.to_radians(), half_height / 2.0)), seen).await?;
@@ -118,10 +147,8 @@ impl<'a> Lookout<'a> {
     }
 
     async fn view(&self, aim: Option<(f64, f64)>, seen: &mut Seen) -> Result<(), Refusal> {
-        if let Some(aim) = aim
-            && self.aim(aim).await?
-        {
-            self.steps.pause(STEADYING).await?;
+        if let Some(aim) = aim {
+            self.aim_steadily(aim).await?;
         }
         let sighting = self.steps.ticket(self.eye.markers()).await??;
         let mut markers = self.navigator.landmarks_in(self.eye, &sighting);
@@ -129,6 +156,10 @@ impl<'a> Lookout<'a> {
         seen.markers.extend(markers);
         seen.views.push(sighting);
         Ok(())
+    }
+
+    async fn aim_steadily(&self, aim: (f64, f64)) -> Result<(), Refusal> {
+        if self.aim(aim).await? { self.steps.pause(STEADYING).await } else { Ok(()) }
     }
 
     /// False if the head had no need to move.
@@ -145,8 +176,7 @@ impl<'a> Lookout<'a> {
         let state = self.steps.robot().state().base.unwrap_or_default();
         let (offset, forward) = (mount.pose.translation, mount.pose.x_axis);
         let eye = point(car, 0.0) + DVec2::from_angle(car.yaw).rotate(offset.truncate());
-        let half_view = [(lens.width(), lens.focal().x), (lens.height(), lens.focal().y)]
-            .map(|(side, focal)| 0.6 * (side as f64 / 2.0 / focal).atan());
+        let half_view = self.half_view().map(|angle| 0.6 * angle);
         let aim_at = |landmark: &Landmark| {
             let sight = landmark.position.truncate() - eye;
             let pan = wrapped(sight.to_angle() - car.yaw - forward.truncate().to_angle());

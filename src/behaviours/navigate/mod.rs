@@ -1,5 +1,6 @@
 //! `save_place` and `navigate_to`.
 
+mod floor;
 mod follow;
 mod lookout;
 mod nav2;

@@ -31,6 +31,8 @@ pub struct Trip<'a> {
     pub speed: f64,
     /// The odometer and the uncertainty after the last look.
     pub last_look: (f64, f64),
+    /// The odometer at which the floor ahead needs another look.
+    pub floor_due: f64,
     /// What remains of the latest plan.
     pub left: Option<f64>,
     name: &'a str,
@@ -41,8 +43,9 @@ pub struct Trip<'a> {
 pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Result<Report, Refusal> {
     let (navigator, wheels, lookout) = (steps.robot().navigator(), Wheels::new(steps)?, Lookout::new(steps)?);
     let speed = wheels.clamp(Stretch { distance: 0.0, speed: speed.abs(), steering: 0.0 })?.speed;
-    let (last_look, left) = ((0.0, 0.0), None);
-    let mut trip = Trip { steps, navigator, wheels, lookout, speed, last_look, left, name, place, has_jumped: false };
+    let (last_look, floor_due, left) = ((0.0, 0.0), 0.0, None);
+    let mut trip =
+        Trip { steps, navigator, wheels, lookout, speed, last_look, floor_due, left, name, place, has_jumped: false };
     if steps.is_dry_run() {
         return trip.rehearse().await;
     }
@@ -59,10 +62,14 @@ impl Trip<'_> {
         self.navigator.belief().ok_or_else(shutting_down)
     }
 
+    pub async fn stand(&mut self) -> Result<(), Refusal> {
+        self.wheels.rest().await?;
+        self.steps.pause(SETTLING).await
+    }
+
     /// Stands still, and looks if there is anything to look for.
     pub async fn look(&mut self) -> Result<(), Refusal> {
-        self.wheels.rest().await?;
-        self.steps.pause(SETTLING).await?;
+        self.stand().await?;
         let (travelled, Some(lookout)) = (self.wheels.travelled(), &self.lookout) else { return Ok(()) };
         let under_way = self.left.is_some();
         if lookout.look(!under_way).await? && under_way && std::mem::replace(&mut self.has_jumped, true) {
@@ -70,7 +77,7 @@ impl Trip<'_> {
             let message = format!("The car is stuck: the markers show that it does not go where its wheels do. {next}");
             return Err(Refusal::new(Code::Stuck, message));
         }
-        self.last_look = (travelled, self.belief()?.uncertainty());
+        (self.last_look, self.floor_due) = ((travelled, self.belief()?.uncertainty()), travelled);
         Ok(())
     }
 

@@ -165,8 +165,17 @@ impl Eye {
     }
 
     pub fn markers(&self) -> Look<Sighting> {
-        // One flip alone makes a mirror image, in which a marker reads as none or as another.
-        self.ask(Flips { horizontal: self.config.vflip, vertical: self.config.vflip }, Reply::Sighting)
+        self.ask(self.upright(), Reply::Sighting)
+    }
+
+    /// A picture to measure in.
+    pub fn upright_shot(&self) -> Look<Shot> {
+        self.ask(self.upright(), Reply::Shot)
+    }
+
+    /// One flip alone makes a mirror image, in which a marker reads as none or as another.
+    fn upright(&self) -> Flips {
+        Flips { horizontal: self.config.vflip, vertical: self.config.vflip }
     }
 
     /// The last picture that anyone asked for.

@@ -119,10 +119,9 @@ fn in_45_of_50_rooms_the_car_ends_within_10_cm_and_in_none_does_it_touch_or_fall
     assert!(arrived >= 45 && honest >= 45 && reversed >= 10);
 }
 
-/// A box that is met at a slant gives no echo, so the car cannot stop for every one.
 #[test]
 #[ignore = "renders hundreds of pictures"]
-fn the_car_stops_short_of_45_of_50_unmapped_boxes_on_a_straight_and_of_40_midway() {
+fn in_each_room_the_car_stops_short_of_an_unmapped_box_on_a_straight_and_midway() {
     let (mut on_straight, mut anywhere) = (0, 0);
     for seed in 0..50 {
         let mut layout = Layout::with_place_saved(seed);
@@ -138,5 +137,5 @@ fn the_car_stops_short_of_45_of_50_unmapped_boxes_on_a_straight_and_of_40_midway
         }
     }
     println!("the car stopped short of {on_straight} boxes on a straight, and of {anywhere} midway");
-    assert!(on_straight >= 45 && anywhere >= 40);
+    assert_eq!((on_straight, anywhere), (50, 50));
 }

@@ -93,8 +93,11 @@ fn a_tool_call_ends_in_time_and_a_longer_trip_goes_on_when_called_again() {
 
 #[test]
 fn a_box_and_a_drop_that_are_not_on_the_map_end_the_trip() {
-    for (kind, words) in [("boxes", "not on the car's map"), ("cliffs", "cliff ahead")] {
+    let by_camera = ["boxes", "cliffs"].map(|kind| (kind, false, "The camera saw it"));
+    let without = [("boxes", true, "not on the car's map"), ("cliffs", true, "cliff ahead")];
+    for (kind, patterned, words) in by_camera.into_iter().chain(without) {
         let mut floor = floor();
+        floor.room["patterned_floor"] = patterned.into();
         floor.world[kind] = json!([{"x_m": [1.2, 1.4], "y_m": [1.0, 1.4]}]);
         let mut rig = floor.rig(START);
         let error = rig.refused("navigate_to", there(), "obstacle");
