@@ -21,7 +21,7 @@ def doctor(robot: StandIn, *settings: str) -> dict[str, Json]:
 
 
 def test_doctor_passes_a_sound_robot_and_moves_nothing(stand_in: Start, server: Server) -> None:
-    checks = doctor(stand_in())
+    checks = doctor(stand_in(), "cameras.head.backend=none")
     assert {check["verdict"] for check in checks.values()} == {"ok"}, checks
     assert {"arm port", "gripper", "arm calibration", "hat", "battery", "grayscale", "ultrasonic", "ros"} <= set(checks)
     assert "servo 6, STS3215, firmware 3.10" in checks["gripper"]["message"]
