@@ -110,7 +110,8 @@ fn serve_arm(simulator: &Simulator, mut cable: Cable, link: &Path) -> io::Result
             Err(error) if matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::Interrupted) => continue,
             read => read?,
         };
-        if let Ok(count @ 1..) = bus.send(&bytes[..count]).and_then(|()| bus.receive(&mut bytes, Duration::ZERO)) {
+        let _unheard_without_a_cable = bus.send(&bytes[..count]);
+        while let Ok(count @ 1..) = bus.receive(&mut bytes, Duration::ZERO) {
             let _lost_if_nobody_reads = cable.servos_end.write_all(&bytes[..count]);
         }
     }

@@ -57,6 +57,8 @@ pub trait Clock: Send + Sync {
     fn slept(&self) -> Duration {
         Duration::ZERO
     }
+    /// Returns once `span` has passed. It is for emulated wires: logic never waits.
+    fn pause(&self, span: Duration);
 }
 
 /// `CLOCK_MONOTONIC`, which all processes of one machine share.
@@ -77,6 +79,10 @@ impl Clock for SteadyClock {
         // Read first, so that a delay between the two readings does not count as sleep.
         let since_boot = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
         Duration::try_from(since_boot).unwrap_or_default().saturating_sub(self.now().0)
+    }
+
+    fn pause(&self, span: Duration) {
+        std::thread::sleep(span);
     }
 }
 
@@ -113,6 +119,10 @@ impl Clock for VirtualClock {
 
     fn slept(&self) -> Duration {
         Duration::from_secs(self.seconds_slept.load(Ordering::SeqCst))
+    }
+
+    fn pause(&self, span: Duration) {
+        self.advance(span);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Emulated servos and an emulated Robot HAT, byte for byte, and a world behind them.
 //!
-//! The simulator replaces the wires, never the drivers. Nothing here sleeps or reads a real clock.
+//! The simulator replaces the wires, never the drivers. Nothing here knows any clock but the one that it is given.
 
 mod arm;
 mod blocks;

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
@@ -25,6 +26,7 @@ type BaseAndRange = (Box<dyn BaseDevice>, Box<dyn RangeSensor>);
 pub struct Simulator {
     scene: Arc<Mutex<Scene>>,
     clock: Arc<dyn Clock>,
+    wire_timing: bool,
     pub(super) stage: Arc<Stage>,
 }
 
@@ -32,7 +34,7 @@ impl Simulator {
     /// Opens `sim.trace`, if the config names one.
     pub fn new(world: World, config: &Config, clock: Arc<dyn Clock>) -> io::Result<Self> {
         let scene = Arc::new(Mutex::new(Scene::new(&world, config, clock.now())?));
-        Ok(Self { scene, clock, stage: Arc::new(Stage::new(world, config)) })
+        Ok(Self { scene, clock, wire_timing: world.wire_timing, stage: Arc::new(Stage::new(world, config)) })
     }
 
     /// The real driver on an emulated wire. A second call is a restarted server on the same arm.
@@ -121,6 +123,13 @@ impl Simulator {
     /// The change lasts until the world file's next one, if there is any.
     pub fn set_faults(&self, change: impl FnOnce(&mut Faults)) {
         self.scene().set_faults(change);
+    }
+
+    /// Passes the time that something takes on a wire, in a world where it takes any.
+    pub(super) fn spend(&self, span: Duration) {
+        if self.wire_timing {
+            self.clock.pause(span);
+        }
     }
 
     pub(super) fn scene(&self) -> MutexGuard<'_, Scene> {

@@ -1,4 +1,4 @@
-//! The wires between a driver and the scene. Each answers at once, so no wait takes any time.
+//! The wires between a driver and the scene. Each answers at once, unless the world has `wire_timing`.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -10,6 +10,18 @@ use crate::drivers::wire::{Button, EchoTimer, I2c, Line, Pulse, Serial};
 
 /// Like a real port, it keeps only so many unread bytes.
 const INPUT_BUFFER: usize = 4096;
+/// Ten bits at 1 Mbaud.
+const SERIAL_BYTE: Duration = Duration::from_micros(10);
+/// A USB adapter hands over what it has heard once in each frame.
+const USB_FRAME: Duration = Duration::from_millis(1);
+const BYTES_IN_A_FRAME: usize = (USB_FRAME.as_micros() / SERIAL_BYTE.as_micros()) as usize;
+/// At 100 kHz, a Raspberry Pi's default.
+const I2C_BIT: Duration = Duration::from_micros(10);
+
+/// A start, the address and each byte with its acknowledgement, and a stop.
+fn i2c_transfer(bytes: usize) -> Duration {
+    I2C_BIT * (2 + 9 * (1 + bytes as u32))
+}
 
 pub struct SerialWire {
     pub simulator: Simulator,
@@ -18,13 +30,15 @@ pub struct SerialWire {
 
 impl Serial for SerialWire {
     fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.simulator.spend(SERIAL_BYTE * bytes.len() as u32);
         self.unread.extend(self.simulator.scene().serial_write(bytes)?);
         self.unread.truncate(INPUT_BUFFER);
         Ok(())
     }
 
-    fn receive(&mut self, buffer: &mut [u8], _: Duration) -> io::Result<usize> {
-        self.unread.read(buffer)
+    fn receive(&mut self, buffer: &mut [u8], wait: Duration) -> io::Result<usize> {
+        self.simulator.spend(if self.unread.is_empty() { wait } else { USB_FRAME });
+        self.unread.by_ref().take(BYTES_IN_A_FRAME as u64).read(buffer)
     }
 
     fn discard_input(&mut self) -> io::Result<()> {
@@ -37,10 +51,12 @@ pub struct I2cWire(pub Simulator);
 
 impl I2c for I2cWire {
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.0.spend(i2c_transfer(bytes.len()));
         self.0.scene().i2c_write(bytes)
     }
 
     fn read_byte(&mut self) -> io::Result<u8> {
+        self.0.spend(i2c_transfer(1));
         self.0.scene().i2c_read()
     }
 }
@@ -57,10 +73,11 @@ impl Line for DirectionLine {
 pub struct ResetLine(pub Simulator);
 
 impl Line for ResetLine {
-    fn set(&mut self, high: bool, _: Duration) -> io::Result<()> {
+    fn set(&mut self, high: bool, settle: Duration) -> io::Result<()> {
         if !high {
             self.0.scene().reset_hat();
         }
+        self.0.spend(settle);
         Ok(())
     }
 }
@@ -93,6 +110,9 @@ impl EchoTimer for EchoWire {
         }
         let distance = scene.car.echo_distance().filter(|_| !scene.faults.ultrasonic_dead);
         let flight = distance.map(|metres| Duration::from_secs_f64(2.0 * metres / SPEED_OF_SOUND));
-        Ok(flight.filter(|&flight| flight <= timeout).map_or(Pulse::TimedOut, Pulse::Lasted))
+        drop(scene);
+        let flight = flight.filter(|&flight| flight <= timeout);
+        self.0.spend(flight.unwrap_or(timeout));
+        Ok(flight.map_or(Pulse::TimedOut, Pulse::Lasted))
     }
 }

@@ -17,6 +17,8 @@ const SHIPPED: &[(&str, &str)] = &[("default", include_str!("../../config/worlds
 pub struct World {
     /// Chooses which packets are lost and damaged.
     pub seed: u64,
+    /// Bytes, echoes and waits in vain take as long as on real wires.
+    pub wire_timing: bool,
     pub arm: ArmSetup,
     /// Cubes on the table that the gripper can pick up.
     #[schemars(length(max = 64))]
@@ -202,6 +204,7 @@ impl Default for World {
     fn default() -> Self {
         Self {
             seed: 0,
+            wire_timing: false,
             arm: ArmSetup::default(),
             blocks: vec![Block { id: 1, x_m: 0.2, y_m: 0.0, size_m: Block::usual_size(), yaw_deg: 0.0 }],
             car: CarSetup::default(),
