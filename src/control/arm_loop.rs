@@ -68,10 +68,16 @@ impl ArmLoop {
     }
 
     fn come_to_rest(&mut self, now: Time) -> Result<(), DeviceError> {
+        let released = if self.owes_release { self.release(now) } else { Ok(()) };
         let held = if self.owes_hold { self.device.hold(now) } else { Ok(()) };
         self.owes_hold = held.is_err();
-        if !self.owes_release {
-            return held;
+        released.and(held)
+    }
+
+    /// A limp arm needs no confirmed hold, so that is owed only if this fails.
+    fn release(&mut self, now: Time) -> Result<(), DeviceError> {
+        if self.owes_hold {
+            let _the_release_tells = self.device.hold_in_passing();
         }
         self.device.release(now)?;
         (self.owes_hold, self.owes_release) = (false, false);

@@ -71,6 +71,11 @@ pub trait ArmDevice: Send {
     /// A limp servo gets no goal, because a goal turns torque on. `Ok` means that it was confirmed.
     fn hold(&mut self, now: Time) -> Result<(), DeviceError>;
 
+    /// The hold that comes right before a release, and must not delay it: one try, which nothing confirms.
+    fn hold_in_passing(&mut self) -> Result<(), DeviceError> {
+        Ok(())
+    }
+
     /// Turns all torque off. `Ok` means that it was read back as off.
     fn release(&mut self, now: Time) -> Result<(), DeviceError>;
 

@@ -249,6 +249,12 @@ impl ArmDevice for FeetechArm {
         Ok(())
     }
 
+    fn hold_in_passing(&mut self) -> Result<(), DeviceError> {
+        self.feedback = None;
+        let blocks = self.bus.read_once(&Servo::ALL, Feedback::REGISTERS, Priority::InPassing)?;
+        self.hold_those(&Servo::ALL, &blocks, &mut Vec::new()).map(drop)
+    }
+
     fn release(&mut self, _: Time) -> Result<(), DeviceError> {
         (self.feedback, self.following) = (None, None);
         self.bus.release_all()

@@ -13,6 +13,8 @@ use crate::drivers::{DeviceError, Interrupt};
 const SLICE: Duration = Duration::from_millis(1);
 /// Silent slices before a reply counts as lost. Some USB adapters sit on bytes for 16 ms.
 const PATIENCE: usize = 20;
+/// Enough for an adapter that does not.
+const PATIENCE_IN_PASSING: usize = 4;
 /// A line that never falls silent is given up on after this many reads.
 const MOST_READS: usize = 512;
 /// With one packet in twenty lost each way, a servo misses this many tries once in 10⁸.
@@ -25,6 +27,8 @@ pub enum Priority {
     /// Gives way to a stop.
     Routine,
     MakingSafe,
+    /// Likewise, but something more urgent follows, so a late reply is not waited for.
+    InPassing,
 }
 
 /// A run of one servo's registers.
@@ -195,6 +199,8 @@ impl Bus {
 
     /// Turns all torque off, and reads that back.
     pub fn release_all(&mut self) -> Result<(), DeviceError> {
+        // Once more than the confirmed write does: finding out that a packet was lost takes far longer.
+        self.sync_write([TORQUE_ENABLE], &Servo::ALL.map(|servo| (servo, [0])), Priority::MakingSafe)?;
         self.write_confirmed(TORQUE_ENABLE, &Servo::ALL.map(|servo| (servo, 0)), Priority::MakingSafe)
     }
 
@@ -215,6 +221,7 @@ impl Bus {
         let (mut decoder, mut buffer) = (Decoder::default(), [0; 256]);
         let mut replies: Vec<Packet> = Vec::new();
         let (mut echo_due, mut silent_slices) = (self.echoes, 0);
+        let patience = if priority == Priority::InPassing { PATIENCE_IN_PASSING } else { PATIENCE };
         for _ in 0..MOST_READS {
             let count = self.wire.receive(&mut buffer, SLICE).map_err(port_failed)?;
             silent_slices += usize::from(count == 0);
@@ -227,7 +234,7 @@ impl Bus {
                     replies.push(packet);
                 }
             }
-            if silent_slices >= PATIENCE || replies.iter().any(|reply| Some(&reply.id) == ids.last()) {
+            if silent_slices >= patience || replies.iter().any(|reply| Some(&reply.id) == ids.last()) {
                 break;
             }
             self.give_way(priority)?;

@@ -18,6 +18,26 @@ fn it_overtakes_whatever_runs_with_no_time_passing() {
 }
 
 #[test]
+fn on_wires_that_take_time_and_lose_packets_99_stops_in_100_turn_torque_off_within_15_ms() {
+    let world = "{wire_timing: true, faults: [{packets_lost_percent: 5}]}";
+    let mut rig = Rig::with(&["base.driver=none"], world);
+    let mut late = 0;
+    for _ in 0..300 {
+        rig.robot.reset(&rig.call(), None).unwrap();
+        rig = rig.granted();
+        let _turning = rig.submit(pan_to(-90f64.copysign(rig.joint("shoulder_pan")), 10.0));
+        rig.pass(200);
+        assert!(rig.truth().torque);
+        rig.trace();
+        let stopped = rig.truth().t;
+        rig.wait(rig.robot.stop(&rig.call(), "test")).unwrap();
+        let limp = rig.trace().into_iter().find(|line| !line.torque).unwrap();
+        late += u32::from(limp.t - stopped > 0.015);
+    }
+    assert!(late <= 3, "{late}");
+}
+
+#[test]
 fn it_needs_no_go_and_ignores_bad_arguments() {
     for arguments in [json!({"reason": 7, "force": []}), json!("{oops"), json!([1]), json!({"dry_run": true})] {
         let mut rig = Rig::with(&[], "arm: {torque: true}");
