@@ -46,11 +46,18 @@ pub struct Loop {
     pub machine: Box<dyn Machine>,
     /// An exit waits for its last step to end.
     pub awaited: bool,
+    /// It runs ahead of all ordinary threads, where the system permits that.
+    pub urgent: bool,
 }
 
 impl Loop {
     pub fn new(name: &'static str, bell: &Bell, machine: impl Machine + 'static) -> Self {
-        Self { name, bell: bell.clone(), machine: Box::new(machine), awaited: true }
+        Self { name, bell: bell.clone(), machine: Box::new(machine), awaited: true, urgent: false }
+    }
+
+    /// For a loop that stops an actuator. Its steps must be short, since nothing can take the core from it.
+    pub fn urgently(self) -> Self {
+        Self { urgent: true, ..self }
     }
 
     /// For a loop that moves nothing, and whose device may never answer.

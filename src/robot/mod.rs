@@ -86,7 +86,8 @@ impl Robot {
         let (eyes, mut loops) = Eyes::new(&hub, eyes, limits.call_time);
         let navigator = Navigator::new(&hub, navigator);
         if let (Some(base), Some(limits)) = (base, &limits.base) {
-            loops.push(Loop::new("base", &hub.base.bell, BaseLoop::new(hub.clone(), base.device, limits.wheelbase)));
+            let machine = BaseLoop::new(hub.clone(), base.device, limits.wheelbase);
+            loops.push(Loop::new("base", &hub.base.bell, machine).urgently());
             loops.push(Loop::new("ranger", &hub.ranger, Ranger::new(hub.clone(), base.range)));
             loops.push(navigator.clone().into_loop());
         }
@@ -95,7 +96,8 @@ impl Robot {
         let keeper = Arc::new(Keeper::new(hub.clone(), latch, stop_torque, &limits));
         let planning = arm.map(|arm| {
             let planner = Arc::new(arm.planner);
-            loops.push(Loop::new("arm", &hub.arm.bell, ArmLoop::new(hub.clone(), arm.device, planner.clone())));
+            let machine = ArmLoop::new(hub.clone(), arm.device, planner.clone());
+            loops.push(Loop::new("arm", &hub.arm.bell, machine).urgently());
             let planning = Arc::new(Planning::new(hub.clone(), keeper.clone(), planner));
             let stepped = planning.clone();
             loops.push(Loop::new("planner", &planning.bell, move |now| stepped.step(now)));

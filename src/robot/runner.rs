@@ -8,6 +8,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use thread_priority::{RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
 
 use super::Ticket;
 use crate::control::{Bell, Loop};
@@ -30,13 +31,16 @@ impl Threads {
         on_panic: impl Fn(&str) + Clone + Send + 'static,
     ) -> io::Result<Self> {
         let mut started = Self { ending: Arc::default(), threads: Vec::new(), steps: Vec::new() };
-        for Loop { name, bell, mut machine, awaited } in loops {
+        for Loop { name, bell, mut machine, awaited, urgent } in loops {
             let mut due = machine.step(clock.now());
             let (clock, ending, on_panic, own_bell) =
                 (clock.clone(), started.ending.clone(), on_panic.clone(), bell.clone());
             let step = Arc::new(Mutex::new(None));
             started.steps.extend(awaited.then(|| step.clone()));
             let run = move || {
+                if urgent {
+                    let _refused_to_most_accounts = run_in_real_time();
+                }
                 while !ending.load(Ordering::SeqCst) {
                     own_bell.wait(due - clock.now());
                     let now = *step.lock().insert(clock.now());
@@ -65,6 +69,12 @@ impl Drop for Threads {
             let _ = thread.map(JoinHandle::join);
         }
     }
+}
+
+/// The lowest such priority is ahead of every ordinary thread, and behind the kernel's own for interrupts.
+fn run_in_real_time() -> Result<(), thread_priority::Error> {
+    let policy = ThreadSchedulePolicy::Realtime(RealtimeThreadSchedulePolicy::Fifo);
+    thread_priority::set_thread_priority_and_policy(thread_priority::thread_native_id(), ThreadPriority::Min, policy)
 }
 
 /// Runs loops on one thread, as fast as they go, and the same way every time.
