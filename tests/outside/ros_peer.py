@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any
 
 import rclpy
@@ -22,24 +22,41 @@ def answer(future: Any) -> Any:
     return future.result()
 
 
+class Client(ActionClient):
+    """rclpy sends a request before it notes it down, and drops an answer that comes in between."""
+
+    noting = Lock()
+
+    def ask(self, send: Callable[[], Any]) -> Any:
+        with self.noting:
+            return send()
+
+    async def execute(self, taken_data: Any) -> None:
+        with self.noting:
+            await super().execute(taken_data)
+
+
 class Goal:
     """A goal that has been sent, with the feedback that it has had."""
 
-    def __init__(self, client: ActionClient, goal: Any) -> None:
+    def __init__(self, client: Client, goal: Any) -> None:
         self.feedback: list[Any] = []
-        self.sent = client.send_goal_async(goal, lambda message: self.feedback.append(message.feedback))
+        self.ask = client.ask
+        self.sent = self.ask(
+            lambda: client.send_goal_async(goal, lambda message: self.feedback.append(message.feedback))
+        )
 
     @property
     def handle(self) -> Any:
         return answer(self.sent)
 
     def cancel(self) -> None:
-        assert answer(self.handle.cancel_goal_async()).goals_canceling
+        assert answer(self.ask(self.handle.cancel_goal_async)).goals_canceling
 
     def ends(self, status: int) -> Any:
         """Waits for the result, which must come with this status."""
         assert self.handle.accepted
-        ended = answer(self.handle.get_result_async())
+        ended = answer(self.ask(self.handle.get_result_async))
         assert ended.status == status, ended
         return ended.result
 
@@ -78,8 +95,8 @@ class Peer:
             until(lambda: is_ready(self.made[name]), name)
         return self.made[name]
 
-    def action(self, kind: Any, name: str) -> ActionClient:
-        return self.once(name, lambda: ActionClient(self.node, kind, name), ActionClient.server_is_ready)
+    def action(self, kind: Any, name: str) -> Client:
+        return self.once(name, lambda: Client(self.node, kind, name), Client.server_is_ready)
 
     def send(self, kind: Any, name: str, **fields: Any) -> Goal:
         return Goal(self.action(kind, name), kind.Goal(**fields))

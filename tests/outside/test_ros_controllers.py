@@ -151,7 +151,7 @@ def test_a_real_arms_motion_is_followed_above_a_lower_table(server: Server, peer
     server.start("--go", "--set", "arm.table_z=-0.06")
     motion = recorded_motion()
     goal = follow(peer, motion)
-    ended = goal.handle.get_result_async()
+    ended = goal.ask(goal.handle.get_result_async)
     while not ended.done():
         heard = len(goal.feedback)
         until(lambda heard=heard: ended.done() or len(goal.feedback) > heard + 20, "feedback")
