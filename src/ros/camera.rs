@@ -29,7 +29,7 @@ enum Frame {
 }
 
 pub struct TopicCamera {
-    /// By whether they are reliable. r2r cannot end a subscription, so they stay.
+    /// By whether they are reliable. They stay between pictures: r2r ends one only in a spin that a frame reaches.
     feeds: HashMap<bool, BoxStream<'static, Frame>>,
     node: r2r::Node,
     /// Its full name, after remapping.

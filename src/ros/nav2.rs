@@ -57,7 +57,7 @@ impl Nav2Client {
         let client = ActionClient::new(&mut node.ros, &config.action, waker)?;
         let feedback = ActionClient::<Action>::feedback(&mut node.ros, &config.action)?;
         let transforms = [
-            node.ros.subscribe("tf_static", QosProfile::default().transient_local())?.boxed(),
+            node.ros.subscribe("tf_static", QosProfile::default().keep_last(100).transient_local())?.boxed(),
             node.ros.subscribe("tf", QosProfile::default().keep_last(100))?.boxed(),
         ];
         node.add(Self { config: config.clone(), client, feedback, transforms, goals: Vec::new() });

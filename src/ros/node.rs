@@ -30,6 +30,8 @@ pub trait Part: Send {
 /// What the parts are given after one spin.
 pub struct Spin<'a> {
     pub now: Time,
+    /// A clock that stands still through a stall. Only by this one is a sender silent.
+    pub listened: Time,
     pub robot: &'a Robot,
     /// For questions about the graph.
     pub node: &'a r2r::Node,
@@ -87,19 +89,20 @@ impl Node {
         let run = move || {
             let mut wait = Duration::ZERO;
             let (mut last_spin, mut caught_up, mut epoch) = (robot.clock().now(), Time::ZERO, robot.epoch());
-            let mut ending = false;
+            let (mut listened, mut ending) = (Time::ZERO, false);
             // One more round follows the end, in which the goals that an exit has halted are answered.
             while !std::mem::replace(&mut ending, relay.ending.load(Ordering::SeqCst)) {
                 wakeup.spin_once(&mut ros, if ending { Duration::ZERO } else { wait });
                 let now = robot.clock().now();
-                if now - std::mem::replace(&mut last_spin, now) > STALL {
+                let gap = now - std::mem::replace(&mut last_spin, now);
+                if gap > STALL {
                     caught_up = now + CATCHING_UP;
                 }
                 let catching_up = now < caught_up;
                 if !catching_up {
-                    epoch = robot.epoch();
+                    (epoch, listened) = (robot.epoch(), listened + gap.min(LONGEST_WAIT));
                 }
-                let spin = Spin { now, robot: &robot, node: &ros, epoch, catching_up };
+                let spin = Spin { now, listened, robot: &robot, node: &ros, epoch, catching_up };
                 let latest = if catching_up { caught_up } else { now + LONGEST_WAIT };
                 let due = parts.iter_mut().filter_map(|part| part.poll(&spin)).fold(latest, Time::min);
                 wait = due - robot.clock().now();

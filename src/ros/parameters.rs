@@ -28,18 +28,20 @@ pub fn overrides(node: &Node) -> Vec<Override> {
     ours.map(|(name, parameter)| Override::new(name, to_json(&parameter.value))).collect()
 }
 
-/// r2r passes over every wildcard but `/**`, which could leave a limit wider than its owner believes.
+/// r2r passes over sections that other nodes would take, which could leave a limit wider than its owner believes.
 pub fn check_files(node: &Node) -> anyhow::Result<()> {
-    let name = node.ros.name()?;
+    let (name, full_name) = (node.ros.name()?, node.ros.fully_qualified_name()?);
     let arguments: Vec<_> = std::env::args_os().collect();
     for path in arguments.windows(2).filter(|pair| pair[0] == "--params-file").map(|pair| Path::new(&pair[1])) {
         let file = read_text(path).ok().and_then(|text| serde_saphyr::from_str(&text).ok()).unwrap_or_default();
-        let is_missed = |key: &String| {
+        for key in node_keys("", &file).into_iter().filter(|key| !["/**", "**", &name].contains(&key.as_str())) {
             let last = key.rsplit('/').next().unwrap_or_default();
-            key.contains('*') && key != "/**" && (last == name || last.contains('*'))
-        };
-        if let Some(key) = node_keys("", &file).into_iter().find(is_missed) {
-            anyhow::bail!("{}: reins cannot match {key}; list its parameters under /** or {name}", path.display());
+            let is_wildcard = key.contains('*') && (last == name || last.contains('*'));
+            anyhow::ensure!(
+                !is_wildcard && format!("/{key}") != full_name,
+                "{}: reins cannot match {key}; list its parameters under /** or {full_name}",
+                path.display()
+            );
         }
     }
     Ok(())
@@ -49,7 +51,8 @@ pub fn check_files(node: &Node) -> anyhow::Result<()> {
 fn node_keys(above: &str, section: &Value) -> Vec<String> {
     let below = |(key, inner): (&String, &Value)| match key.as_str() {
         "ros__parameters" => vec![above.to_owned()],
-        _ => node_keys(&format!("{above}/{}", key.trim_matches('/')), inner),
+        _ if above.is_empty() => node_keys(key, inner),
+        _ => node_keys(&format!("{}/{}", above.trim_end_matches('/'), key.trim_matches('/')), inner),
     };
     section.as_object().into_iter().flatten().flat_map(below).collect()
 }

@@ -11,8 +11,8 @@ use tokio::runtime::Handle;
 
 use super::action::SERVICE_QOS;
 use super::{Node, Part, Spin, respond, sendable, take_next};
-use crate::model::{Call, Caller, Source, Time};
-use crate::robot::{DEFAULT_GO_MINUTES, Robot, Stilled, shutting_down};
+use crate::model::{Call, Caller, Code, Refusal, Source, Time};
+use crate::robot::{DEFAULT_GO_MINUTES, Stilled, shutting_down};
 
 type Request = ServiceRequest<Trigger::Service>;
 
@@ -31,6 +31,8 @@ enum Order {
 pub struct Services {
     requests: Vec<(Order, BoxStream<'static, Request>)>,
     unanswered: Vec<(Option<Request>, BoxFuture<'static, Stilled>)>,
+    /// A spin takes one reset, and those queued behind it are as old. They may clear only the stop that it could.
+    backlog: Option<u64>,
     runtime: Handle,
     waker: Waker,
 }
@@ -43,7 +45,7 @@ impl Services {
             .chain(operators)
             .map(|order| Ok((order, node.ros.create_service(order.into(), SERVICE_QOS)?.boxed())))
             .collect::<r2r::Result<_>>()?;
-        Ok(Self { requests, unanswered: Vec::new(), runtime: runtime.clone(), waker: node.waker() })
+        Ok(Self { requests, unanswered: Vec::new(), backlog: None, runtime: runtime.clone(), waker: node.waker() })
     }
 }
 
@@ -58,12 +60,15 @@ impl Part for Services {
             false
         });
         // A reset must not clear a stop that came with it.
-        let latched = spin.robot.state().safety.stop.map_or(0, |stop| stop.id);
+        let latched = self.backlog.take().unwrap_or_else(|| spin.robot.state().safety.stop.map_or(0, |stop| stop.id));
         let mut due = None;
         for (order, requests) in &mut self.requests {
             while let Some(request) = take_next(requests) {
                 let call = spin.call(Caller::new(Source::RosService, (*order).into()));
-                let answer = obey(*order, spin.robot, call, latched, &self.runtime);
+                let answer = obey(*order, spin, call, latched, &self.runtime);
+                if matches!(order, Order::Reset) {
+                    self.backlog = Some(latched);
+                }
                 if self.unanswered.len() < MOST_UNANSWERED {
                     self.unanswered.push((Some(request), answer));
                 }
@@ -74,10 +79,17 @@ impl Part for Services {
     }
 }
 
-fn obey(order: Order, robot: &Robot, call: Call, latched: u64, runtime: &Handle) -> BoxFuture<'static, Stilled> {
+fn obey(order: Order, spin: &Spin, call: Call, latched: u64, runtime: &Handle) -> BoxFuture<'static, Stilled> {
+    let robot = spin.robot;
     let ticket = match order {
         Order::Stop => robot.stop(&call, "the stop service was called"),
         Order::Halt => robot.halt(&call),
+        Order::Go | Order::Reset if spin.catching_up => {
+            let message = "reins was held up, so this request may be old. Look at the robot, then call again.";
+            let refusal = Refusal::new(Code::Cancelled, message);
+            robot.turn_away(&call, order.into(), refusal.clone());
+            return std::future::ready(Err(refusal)).boxed();
+        }
         Order::Go => return std::future::ready(robot.go(&call, Some(DEFAULT_GO_MINUTES))).boxed(),
         Order::Reset => {
             let robot = robot.clone();

@@ -12,6 +12,7 @@ use r2r::{QosProfile, WrappedTypesupport};
 use super::{Door, Node, Part, Spin, names_of, publishers_on, seconds_of, take_next};
 use crate::control::PERIOD;
 use crate::model::{BaseLimits, BaseMotion, Call, Caller, Code, Epoch, Refusal, Source, Time, Turn, rounded};
+use crate::safety::Streams;
 
 /// A topic has nowhere to answer, so refusals go to the log, this far apart.
 const WARN_EVERY: Duration = Duration::from_secs(5);
@@ -61,6 +62,11 @@ struct Input {
     next_turn: Time,
     /// Set while the last message that was passed on had no speed.
     resting: Option<(Epoch, Turn)>,
+    /// The gate takes a stall, or messages that are dropped here, for a pause. This hears them all.
+    flow: Streams,
+    /// What `flow` says of the newest message.
+    heeded: Result<(), Refusal>,
+    last_submitted: Time,
     next_warning: Time,
     next_look: Time,
     /// The wrong types that the log has been told of.
@@ -86,6 +92,9 @@ impl Input {
             waiting: None,
             next_turn: Time::ZERO,
             resting: None,
+            flow: Streams::default(),
+            heeded: Ok(()),
+            last_submitted: Time::ZERO,
             next_warning: Time::ZERO,
             next_look: Time::ZERO,
             strangers: Vec::new(),
@@ -107,7 +116,9 @@ impl Input {
     }
 
     fn hear(&mut self, spin: &Spin, message: Message) {
-        let call = || spin.call(Caller::new(Source::RosTopic, self.topic));
+        let caller = Caller::new(Source::RosTopic, self.topic);
+        self.heeded = self.flow.hear(spin.listened, &caller, spin.epoch, message.speed == 0.0);
+        let call = || spin.call(caller);
         match self.resting.filter(|&(epoch, _)| epoch == spin.epoch) {
             // A zero never waits, so no later message can overwrite it.
             None if message.speed == 0.0 => self.pass_on(spin, call(), message),
@@ -121,9 +132,14 @@ impl Input {
         (self.waiting, self.next_turn) = (None, spin.now + PERIOD);
         self.resting = (speed == 0.0).then_some((call.epoch, turn));
         let age = if stamp == 0.0 { 0.0 } else { seconds_of(&self.door.stamp()) - stamp };
+        // While the gate still knows the stream it refuses for itself, and can name a stop as the cause.
+        let may_be_forgotten = spin.now - self.last_submitted > BaseLimits::STREAM_LEASE / 2;
         let outcome = if speed != 0.0 && age > BaseLimits::STREAM_LEASE.as_secs_f64() {
             Some(spin.robot.turn_away(&call, self.topic, too_old(age)))
+        } else if may_be_forgotten && let Err(refusal) = &self.heeded {
+            Some(spin.robot.turn_away(&call, self.topic, refusal.clone()))
         } else {
+            self.last_submitted = spin.now;
             spin.robot.submit(call, BaseMotion::Stream { speed, turn }.into()).try_recv().ok().flatten()
         };
         if let Some(refusal) = outcome.and_then(|outcome| outcome.result.err())

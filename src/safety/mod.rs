@@ -18,6 +18,7 @@ pub use base_rules::{BaseOrder, clamp_base};
 pub use claims::replaced;
 pub use course_rules::within_tolerances;
 pub use gate::{Gate, Standstill, Torque};
+pub use streams::Streams;
 pub use switches::Switches;
 pub use way::Way;
 

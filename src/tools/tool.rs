@@ -93,6 +93,11 @@ impl Tool {
         matches!(self.action, Action::Move { .. })
     }
 
+    /// Whether it is a motion with these arguments, which have not been checked yet.
+    pub fn moves_with(&self, given: &Value) -> bool {
+        self.moves() && self.at_rest.as_ref().is_none_or(|&(flag, _)| given[flag] == true)
+    }
+
     /// A way to end motion works whatever comes with it.
     pub fn ignores_bad_arguments(&self) -> bool {
         matches!(self.action, Action::Stop | Action::Halt)

@@ -86,6 +86,16 @@ def test_a_refused_goal_is_aborted_with_its_reason_and_moves_nothing(server: Ser
     server.assert_nothing_moved()
 
 
+def test_run_takes_no_picture_without_a_go(server: Server, peer: Peer) -> None:
+    server.start()
+    for arguments, code in [
+        ("", "unknown_tool"),
+        ('{"sweep_head": false}', "unknown_tool"),
+        ('{"sweep_head": true}', "no_go"),
+    ]:
+        assert peer.send(Run, "run", tool="perceive", arguments=arguments).ends(ABORTED).outcome.code == code
+
+
 def test_a_goal_ends_by_cancel_halt_and_stop(server: Server, peer: Peer) -> None:
     server.start("--go")
     goal = slow_move(peer, server)
@@ -148,6 +158,27 @@ def test_go_and_reset_are_services_only_on_request(servers: Callable[[], Server]
     assert peer.trigger("stop").success and not peer.trigger("go").success
     assert peer.trigger("reset").success and opened.tool("drive", speed=30)["code"] == "no_go"
     assert peer.trigger("go").success and opened.tool("drive", speed=30, seconds=0.1)["ok"]
+
+
+def test_nothing_old_moves_the_robot_go_and_reset_do_not_outlast_a_freeze(server: Server, peer: Peer) -> None:
+    server.start("--set", "ros.operator_services=true")
+
+    def through_a_freeze(*names: str) -> list[bool]:
+        clients = [peer.service(Trigger, name) for name in names]
+        server.freeze()
+        calls = [client.call_async(Trigger.Request()) for client in clients]
+        time.sleep(0.7)
+        server.send_signal(signal.SIGCONT)
+        return [answer(call).success for call in calls]
+
+    # An answer from each shows that DDS has matched it both ways.
+    for name in ["go", "stop", "reset"]:
+        until(lambda name=name: peer.trigger(name).success, name)
+    assert through_a_freeze("go") == [False]
+    assert server.tool("drive", speed=30)["code"] == "no_go"
+    assert through_a_freeze("reset", "reset", "stop") == [False, False, True]
+    assert server.tool("get_status")["stopped"]
+    until(lambda: peer.trigger("reset").success, "a fresh reset")
 
 
 def test_stopping_one_namespace_leaves_the_other_running(

@@ -59,6 +59,19 @@ def test_bad_ros_arguments_are_refused_with_their_cause(
     assert done.returncode == 1 and cause in done.stdout + done.stderr and "panicked" not in done.stderr, done
 
 
+def test_a_section_for_this_node_is_obeyed_or_refused_and_never_dropped(server: Server, tmp_path: Path) -> None:
+    file, space = tmp_path / "parameters.yaml", server.namespace.lstrip("/")
+    section = "{ros__parameters: {tools.disabled: [head]}}"
+    arguments = ["--ros-args", "--params-file", str(file)]
+    for text in [f"{space}: {{reins: {section}}}", f"{space}/reins: {section}"]:
+        file.write_text(text)
+        command = server.command(*arguments)
+        done = subprocess.run(command, env=server.env, capture_output=True, text=True, timeout=PATIENCE, check=False)
+        assert done.returncode == 1 and f"or /{space}/reins" in done.stdout + done.stderr, done
+    file.write_text(f"/{space}: {{reins: {section}}}\nother: {{reins: {section}}}")
+    assert server.start("--go", *arguments).tool("head", pan=5)["code"] == "disabled"
+
+
 def test_the_node_a_service_and_an_action_can_be_renamed(server: Server, peer: Peer) -> None:
     server.start("--go", "--ros-args", "-r", "__node:=robot", "-r", "halt:=pause", "-r", "steer:=wheels/turn")
     assert peer.trigger("pause").success

@@ -128,6 +128,38 @@ def test_nothing_old_moves_the_robot_after_a_freeze(server: Server, peer: Peer) 
         until_wheels(server, True)
 
 
+def test_a_freeze_is_no_pause_of_a_teleop_that_a_halt_has_ended(server: Server, peer: Peer) -> None:
+    server.start("--go")
+    cmd_vel = peer.publisher(Twist, "cmd_vel")
+    with sending(cmd_vel, twist(0.1)):
+        until_wheels(server, True)
+        assert peer.trigger("halt").success
+        halted = time.monotonic()
+        until_refused(server, "cancelled", "began before")
+        server.freeze()
+        time.sleep(2 * LEASE)
+        before = len(events(server, "outcome"))
+        server.send_signal(signal.SIGCONT)
+        time.sleep(2 * LEASE)
+        until(lambda: len(events(server, "outcome")) > before, "the teleop to be heard again")
+    assert not any(wheels_turn(line) for line in server.trace() if line["t"] > halted)
+    time.sleep(3 * LEASE)
+    with sending(cmd_vel, twist(0.1)):
+        until_wheels(server, True)
+
+
+def test_old_stamps_are_no_pause_of_a_teleop_that_a_halt_has_ended(server: Server, peer: Peer) -> None:
+    server.start("--go", "--set", "ros.stamped_cmd_vel=true")
+    cmd_vel = peer.publisher(TwistStamped, "cmd_vel")
+    message = TwistStamped(header=Header(stamp=Time(seconds=1).to_msg()), twist=twist(0.1))
+    with sending(cmd_vel, message):
+        until_refused(server, "out_of_range")
+        assert peer.trigger("halt").success
+        message.header = Header()
+        until_refused(server, "cancelled", "began before")
+    server.assert_nothing_moved()
+
+
 @pytest.mark.shared
 def test_a_turtlebots_bag_published_live_ends_with_the_wheels_at_zero(
     server: Server, peer: Peer, tmp_path: Path

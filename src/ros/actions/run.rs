@@ -18,13 +18,10 @@ impl Served for Run::Action {
     const NAME: &'static str = "run";
 
     fn begin(door: &Door, call: Call, goal: Run::Goal) -> Work<Self> {
-        if let Err(refusal) = check(door, &goal) {
-            return submit::<Self>(door, call, Err(refusal));
-        }
         let Run::Goal { tool, arguments } = goal;
-        let arguments = match arguments.trim() {
-            "" => Value::Null,
-            text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+        let arguments = match read(&arguments).and_then(|given| check(door, &tool, &given).map(|()| given)) {
+            Ok(given) => given,
+            Err(refusal) => return submit::<Self>(door, call, Err(refusal)),
         };
         let (toolbox, date) = (door.toolbox.clone(), door.robot().clock().wall());
         let answer = door.runtime.spawn(async move { toolbox.answer(&call, &tool, arguments).await });
@@ -51,19 +48,31 @@ impl Served for Run::Action {
     }
 }
 
-/// The token does not guard this door, so it opens only onto what GO guards, and the ways to end motion.
-fn check(door: &Door, goal: &Run::Goal) -> Result<(), Refusal> {
-    if door.toolbox.find(&goal.tool).is_ok_and(|tool| !tool.moves() && !tool.ignores_bad_arguments()) {
-        let motions = door.toolbox.listed().filter(|tool| tool.moves()).map(|tool| tool.name.to_string());
-        let message = format!("{} is no motion. Run one of: {}.", goal.tool, motions.collect::<Vec<_>>().join(", "));
-        return Err(Refusal::new(Code::UnknownTool, message));
-    }
-    if goal.arguments.len() > MOST_BYTES {
-        let message =
-            format!("The arguments have {} bytes, outside the range 0 to {MOST_BYTES}.", goal.arguments.len());
+/// Text that is no JSON is left for the toolbox to explain.
+fn read(arguments: &str) -> Result<Value, Refusal> {
+    if arguments.len() > MOST_BYTES {
+        let message = format!("The arguments have {} bytes, outside the range 0 to {MOST_BYTES}.", arguments.len());
         return Err(Refusal::new(Code::BadJson, message));
     }
-    Ok(())
+    Ok(match arguments.trim() {
+        "" => Value::Null,
+        text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+    })
+}
+
+/// The token does not guard this door, so it opens only onto what GO guards, and the ways to end motion.
+fn check(door: &Door, name: &str, given: &Value) -> Result<(), Refusal> {
+    let message = match door.toolbox.find(name) {
+        Ok(tool) if tool.moves_with(given) || tool.ignores_bad_arguments() => return Ok(()),
+        Ok(tool) if tool.moves() => format!("{name} is no motion with these arguments, and run takes only motions."),
+        Ok(_) => {
+            let motions = door.toolbox.listed().filter(|tool| tool.moves()).map(|tool| tool.name.to_string());
+            format!("{name} is no motion. Run one of: {}.", motions.collect::<Vec<_>>().join(", "))
+        }
+        // The toolbox names the nearest.
+        Err(_) => return Ok(()),
+    };
+    Err(Refusal::new(Code::UnknownTool, message))
 }
 
 fn result_of(answer: Answer) -> Run::Result {
