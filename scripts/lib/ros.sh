@@ -5,6 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 wheels=$work/jazzy
 prefix=$work/install
+range_is_default=
 
 # The prefixes of the user's own ROS: those on the path that scripts/env did not put there.
 own_prefixes() {
@@ -79,7 +80,21 @@ use_wheels() {
     prepend CMAKE_PREFIX_PATH "$wheels"
     export AMENT_PREFIX_PATH=$wheels
     export ROS_DISTRO=jazzy ROS_VERSION=2 ROS_PYTHON_VERSION=3
-    export ROS_AUTOMATIC_DISCOVERY_RANGE=${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}
+    if [[ -z ${ROS_AUTOMATIC_DISCOVERY_RANGE:-} ]]; then
+        export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
+        range_is_default=1
+    fi
+}
+
+# Trades the default LOCALHOST, whose shared memory can hold up a send, for a profile that stays as local.
+# Not for a user's shell: there, another profile or middleware would later meet SYSTEM_DEFAULT and open the network.
+avoid_shared_memory() {
+    local profile=$root/config/fastdds-localhost.xml
+    local own_settings=${!FASTRTPS_*}${!FASTDDS_*}${ROS_STATIC_PEERS:-}${ROS_DISCOVERY_SERVER:-}${ROS_LOCALHOST_ONLY:-}
+    # Fast DDS also reads a profile of that name from the current folder.
+    if [[ -n $range_is_default && -z $own_settings && -r $profile && ! -e DEFAULT_FASTRTPS_PROFILES.xml ]]; then
+        export FASTRTPS_DEFAULT_PROFILES_FILE=$profile ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT
+    fi
 }
 
 ros_is_required() { [[ ${REINS_ROS:-} == 1 || ${CI:-} == true ]]; }
