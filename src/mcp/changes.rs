@@ -1,13 +1,28 @@
 //! Tells clients that the list of tools has changed, in the way that their protocol has for it.
 
+use std::convert::Infallible;
 use std::sync::OnceLock;
 
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures::StreamExt;
 use rmcp::service::SubscriptionContext;
 use rmcp::{Peer, RoleServer};
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-/// For a client that opened with `initialize`. It is told until this is dropped with its session.
+const CHANGED: &str = r#"{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}"#;
+
+/// For a client that opened with `initialize` over HTTP.
+pub fn event_stream<T: Send + Sync + 'static>(changes: watch::Receiver<T>, ended: CancellationToken) -> Response {
+    let news = futures::stream::unfold(changes, |mut changes| async move {
+        changes.changed().await.ok()?;
+        Some((Ok::<_, Infallible>(Event::default().data(CHANGED)), changes))
+    });
+    Sse::new(news.take_until(ended.cancelled_owned())).keep_alive(KeepAlive::default()).into_response()
+}
+
+/// For one that did so over stdio. It is told until this is dropped with its session.
 #[derive(Default)]
 pub struct Herald(OnceLock<DropGuard>);
 

@@ -1,6 +1,6 @@
-//! `/mcp`. rmcp speaks the protocol; this decides which of its two modes serves a request.
+//! `/mcp`. rmcp speaks the protocol, with no sessions of its own: each would cost about 190 KiB.
 //!
-//! Sessions exist for the handshake and the event stream. Every request is answered statelessly,
+//! A session is only a client's name and its event stream. Every request is answered statelessly,
 //! in plain JSON, so that no stop ever depends on a session and a dropped connection is noticed.
 
 use std::collections::BTreeMap;
@@ -18,25 +18,23 @@ use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use super::LARGEST_REQUEST;
+use super::changes::event_stream;
 use super::handler::{Arrival, Handler};
 use super::sessions::Sessions;
 use crate::model::{Call, Caller, MOST_JSON_VALUES, Source, has_too_many_values, shortened};
 use crate::tools::Toolbox;
 
 const SESSION_HEADER: &str = "mcp-session-id";
-/// rmcp keeps a handshake for as long as its session lasts, so a larger one is cut down.
-const LARGEST_KEPT_HANDSHAKE: usize = 2048;
 
 type Service = StreamableHttpService<Handler, LocalSessionManager>;
 
 struct Endpoint {
     toolbox: Toolbox,
     sessions: Sessions,
-    with_session: Service,
     stateless: Service,
     /// One for each open `tools/call`.
     running: Mutex<Vec<(RequestName, Call)>>,
@@ -64,27 +62,16 @@ impl Message<'_> {
         let read = (!has_too_many_values(text.as_bytes())).then(|| serde_json::from_str(text).ok());
         read.flatten().unwrap_or_else(|| text.into())
     }
-
-    /// An `initialize` with no more than reins uses of it.
-    fn bare_handshake(&self, client: &str) -> Bytes {
-        let version = shortened(self.param("protocolVersion").as_str().unwrap_or_default(), 100);
-        let params =
-            json!({"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": client, "version": ""}});
-        json!({"jsonrpc": self.jsonrpc, "id": self.id, "method": self.method, "params": params}).to_string().into()
-    }
 }
 
 pub fn routes(toolbox: &Toolbox) -> Router {
-    let sessions = Sessions::new();
-    let service = |with_session: bool| {
-        let toolbox = toolbox.clone();
-        // Host and Origin are checked for all routes alike, before this.
-        let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_sse_retry(None);
-        let config = config.with_legacy_session_mode(with_session).with_json_response(true);
-        Service::new(move || Ok(Handler::new(toolbox.clone())), sessions.manager.clone(), config)
-    };
-    let (with_session, stateless) = (service(true), service(false));
-    let endpoint = Endpoint { toolbox: toolbox.clone(), sessions, with_session, stateless, running: Mutex::default() };
+    // Host and Origin are checked for all routes alike, before this.
+    let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_sse_retry(None);
+    let config = config.with_legacy_session_mode(false).with_json_response(true);
+    let served = toolbox.clone();
+    let stateless = Service::new(move || Ok(Handler::new(served.clone())), Arc::default(), config);
+    let endpoint =
+        Endpoint { toolbox: toolbox.clone(), sessions: Sessions::default(), stateless, running: Mutex::default() };
     Router::new().route("/mcp", any(serve)).route("/mcp/", any(serve)).with_state(Arc::new(endpoint))
 }
 
@@ -108,11 +95,16 @@ async fn serve(
     };
     let session = text_of(&parts.headers, SESSION_HEADER).to_owned();
     let client = endpoint.sessions.touch(&session);
+    if parts.method == Method::GET && !session.is_empty() {
+        let ended = endpoint.sessions.listen(&session);
+        return ended.map_or_else(unknown_session, |ended| event_stream(endpoint.toolbox.list_changes(), ended));
+    }
+    if parts.method == Method::DELETE && !session.is_empty() {
+        endpoint.sessions.forget(&session);
+        return StatusCode::ACCEPTED.into_response();
+    }
     if parts.method != Method::POST {
-        if parts.method == Method::DELETE {
-            endpoint.sessions.forget(&session);
-        }
-        return forward(&endpoint.with_session, parts, body).await;
+        return forward(&endpoint.stateless, parts, body).await;
     }
     // Every answer is JSON, so a client need not have said that it takes event streams too.
     parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
@@ -128,15 +120,11 @@ async fn serve(
         }
         "initialize" => {
             let client = shortened(message.param("clientInfo")["name"].as_str().unwrap_or_default(), 100);
-            let body = if body.len() > LARGEST_KEPT_HANDSHAKE { message.bare_handshake(&client) } else { body.clone() };
-            // Detached, so that a client that hangs up half-way leaves no session uncounted.
-            let opening = tokio::spawn(endpoint.initialize(parts, body, client));
-            opening.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+            let response = forward(&endpoint.stateless, parts, body.clone()).await;
+            let opened = response.status().is_success().then(|| [(SESSION_HEADER, endpoint.sessions.open(client))]);
+            (opened, response).into_response()
         }
-        _ if client.is_none() && !session.is_empty() => {
-            (StatusCode::NOT_FOUND, "This session is unknown. Send initialize again.").into_response()
-        }
-        "notifications/initialized" if client.is_some() => forward(&endpoint.with_session, parts, body.clone()).await,
+        _ if client.is_none() && !session.is_empty() => unknown_session(),
         _ => forward(&endpoint.stateless, parts, body.clone()).await,
     }
 }
@@ -148,27 +136,16 @@ async fn forward(service: &Service, parts: Parts, body: impl AsRef<[u8]> + Into<
     service.handle(Request::from_parts(parts, body.into())).await.map(Body::new)
 }
 
+fn unknown_session() -> Response {
+    (StatusCode::NOT_FOUND, "This session is unknown. Send initialize again.").into_response()
+}
+
 fn too_large() -> Response {
     let limits = format!("A request may hold {} MiB and {MOST_JSON_VALUES} values at most.", LARGEST_REQUEST >> 20);
     (StatusCode::PAYLOAD_TOO_LARGE, limits).into_response()
 }
 
 impl Endpoint {
-    async fn initialize(self: Arc<Self>, mut parts: Parts, body: Bytes, client: String) -> Response {
-        parts.headers.remove(SESSION_HEADER);
-        let (mut head, events) = forward(&self.with_session, parts, body).await.into_parts();
-        let session = text_of(&head.headers, SESSION_HEADER);
-        if session.is_empty() {
-            return Response::from_parts(head, events);
-        }
-        self.sessions.admit(session, client).await;
-        // With a session, rmcp wraps even a lone answer in an event stream.
-        let events = axum::body::to_bytes(events, LARGEST_REQUEST).await.unwrap_or_default();
-        let answer = events.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"data:")).next_back();
-        head.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        Response::from_parts(head, answer.unwrap_or_default().trim_ascii().to_vec().into())
-    }
-
     async fn call_tool(
         &self,
         mut parts: Parts,

@@ -6,11 +6,11 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
-use super::{Herald, tell_listener};
+use super::tell_listener;
 use crate::model::{Attachment, Call};
 use crate::tools::{Answer, Toolbox};
 
@@ -25,15 +25,14 @@ pub struct Arrival {
     pub arguments: Value,
 }
 
-/// One for each session, and one for each request that has none.
+/// One for each request.
 pub struct Handler {
     toolbox: Toolbox,
-    herald: Herald,
 }
 
 impl Handler {
     pub fn new(toolbox: Toolbox) -> Self {
-        Self { toolbox, herald: Herald::default() }
+        Self { toolbox }
     }
 }
 
@@ -51,10 +50,6 @@ pub fn list_result(tools: Vec<Value>) -> Result<ListToolsResult, ErrorData> {
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         server_info()
-    }
-
-    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        self.herald.start(context.peer, self.toolbox.list_changes());
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
