@@ -41,7 +41,7 @@ impl Robot {
     /// Switches a tool on or off for every source. Off also ends a motion of that tool.
     pub fn switch(&self, call: &Call, tool: ToolName, on: bool) -> Result<String, Refusal> {
         self.announce(call, Command::Switch { tool, on });
-        let result = self.with_gate(|gate| gate.switches.set(tool, on));
+        let result = self.with_gate(|gate| gate.switch(tool, on));
         self.hub.ring_loops();
         let result = result.map(|()| format!("{tool} is switched {}", if on { "on" } else { "off" }));
         self.hub.report(call, None, result.as_deref());

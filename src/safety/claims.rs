@@ -16,8 +16,8 @@ struct Claim {
     device: Device,
     tools: Vec<ToolName>,
     series: Option<Series>,
-    /// It must end, to make way for its successor.
-    ousted: bool,
+    /// Why it must end, whatever happens before its loop next asks.
+    ending: Option<Refusal>,
 }
 
 /// A successor holds a claim beside the motion that it replaces, so that the old one runs on if
@@ -63,13 +63,8 @@ impl Claims {
                 return Err(Refusal::new(Code::Busy, message));
             }
         }
-        let claim = |&device| Claim {
-            call: call.clone(),
-            device,
-            tools: motion.tools(),
-            series: series.clone(),
-            ousted: false,
-        };
+        let claim =
+            |&device| Claim { call: call.clone(), device, tools: motion.tools(), series: series.clone(), ending: None };
         self.0.extend(motion.devices().iter().map(claim));
         Ok(())
     }
@@ -82,11 +77,19 @@ impl Claims {
 
     pub fn oust_forerunners(&mut self, call: &Call) {
         let earlier = self.0.iter_mut().take_while(|claim| !claim.call.is(call));
-        earlier.for_each(|claim| claim.ousted |= claim.series == Some(Series::Trajectory));
+        for claim in earlier.filter(|claim| claim.series == Some(Series::Trajectory)) {
+            claim.ending = Some(replaced());
+        }
     }
 
-    pub fn is_ousted(&self, call: &Call) -> bool {
-        self.0.iter().any(|claim| claim.call.is(call) && claim.ousted)
+    pub fn end_motions_of(&mut self, tool: ToolName, why: &Refusal) {
+        for claim in self.0.iter_mut().filter(|claim| claim.tools.contains(&tool)) {
+            claim.ending = Some(why.clone());
+        }
+    }
+
+    pub fn ending_of(&self, call: &Call) -> Option<Refusal> {
+        self.governing(call).find_map(|claim| claim.ending.clone())
     }
 
     /// A step that was refused holds nothing, and so frees nothing.
@@ -99,10 +102,14 @@ impl Claims {
         self.0.retain(|claim| claim.call.is_step() || !matches!(claim.series, Some(Series::Behaviour(_))));
     }
 
-    /// The tools whose switches govern what this call is running. A step answers to its behaviour's.
+    /// The tools whose switches govern what this call is running.
     pub fn tools_of(&self, call: &Call) -> impl Iterator<Item = ToolName> {
-        let own = self.0.iter().filter(|claim| claim.call.id == call.id && !claim.call.is_step());
-        own.flat_map(|claim| claim.tools.iter().copied())
+        self.governing(call).flat_map(|claim| claim.tools.iter().copied())
+    }
+
+    /// A step answers to its behaviour's claims, and not to its own.
+    fn governing(&self, call: &Call) -> impl Iterator<Item = &Claim> {
+        self.0.iter().filter(|claim| claim.call.id == call.id && !claim.call.is_step())
     }
 
     pub fn has_step_of(&self, call: &Call) -> bool {

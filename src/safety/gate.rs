@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::claims::{Claims, replaced};
+use super::claims::Claims;
 use super::streams::Streams;
 use super::{Switches, Way};
 use crate::model::{BaseMotion, Call, Code, Epoch, Limits, Motion, Refusal, SafetyState, Source, Stop, Time, ToolName};
@@ -152,6 +152,15 @@ impl Gate {
         Ok(cleared)
     }
 
+    /// Off also ends what is under way, however soon the tool is switched on again.
+    pub fn switch(&mut self, tool: ToolName, on: bool) -> Result<(), Refusal> {
+        self.switches.set(tool, on)?;
+        if let Err(refusal) = self.switches.check([tool]) {
+            self.claims.end_motions_of(tool, &refusal);
+        }
+        Ok(())
+    }
+
     pub fn check_enabled(&self, tools: &[ToolName]) -> Result<(), Refusal> {
         self.switches.check(tools.iter().copied())
     }
@@ -204,10 +213,10 @@ impl Gate {
             (Code::Cancelled, "The caller cancelled this motion.".into())
         } else if call.deadline.is_some_and(|deadline| now >= deadline) {
             (Code::Cancelled, "The time for one call ran out, so the robot halted. Call again to go on.".into())
-        } else if self.claims.is_ousted(call) {
-            return Err(replaced());
+        } else if let Some(ending) = self.claims.ending_of(call) {
+            return Err(ending);
         } else {
-            // A switch also ends what is under way.
+            // A tool may have been switched off between its check and its admission.
             return self.switches.check(self.claims.tools_of(call));
         };
         Err(Refusal::new(code, message))

@@ -29,7 +29,7 @@ impl Switches {
         &self.switched_off
     }
 
-    pub fn set(&mut self, tool: ToolName, on: bool) -> Result<(), Refusal> {
+    pub(super) fn set(&mut self, tool: ToolName, on: bool) -> Result<(), Refusal> {
         if !on && !tool.can_be_disabled() {
             return Err(Refusal::new(Code::Rule, format!("{tool} ends motion, so it cannot be switched off.")));
         }

@@ -91,18 +91,27 @@ fn a_halt_frees_what_a_behaviour_holds_but_nothing_that_still_moves() {
 }
 
 #[test]
-fn a_switch_ends_the_motions_of_its_tool_and_a_step_answers_to_its_behaviours() {
+fn a_switch_ends_the_motions_of_its_tool_for_good_and_a_step_answers_to_its_behaviours() {
     let mut gate = open_gate();
     let (whole, homing) = (begin(&mut gate, 1, &trip()), begin(&mut gate, 2, &HOME));
     let step = whole.step();
     gate.admit(at(0), &step, &DRIVE).unwrap();
     let mut without = |tool| {
-        gate.switches.set(tool, false).unwrap();
+        gate.switch(tool, false).and_then(|()| gate.switch(tool, true)).unwrap();
         [&whole, &step, &homing].map(|call| code(gate.permits(at(0), call)) == Some(Code::Disabled))
     };
     assert_eq!(without(ToolName::Drive), [false, false, false]);
     assert_eq!(without(ToolName::NavigateTo), [true, true, false]);
     assert_eq!(without(ToolName::GoHome), [true, true, true]);
+}
+
+#[test]
+fn a_motion_that_slipped_past_a_switch_is_ended_too() {
+    let mut gate = open_gate();
+    gate.switch(ToolName::Drive, false).unwrap();
+    let (driving, homing) = (begin(&mut gate, 1, &DRIVE), begin(&mut gate, 2, &HOME));
+    gate.switch(ToolName::GoHome, true).unwrap();
+    assert_eq!([driving, homing].map(|call| code(gate.permits(at(0), &call))), [Some(Code::Disabled), None]);
 }
 
 #[test]
