@@ -72,17 +72,15 @@ impl Keeper {
 
     /// Takes on a stop that a command latched on disk while this server did not answer.
     pub fn notice_outside_stop(&self, now: Time) {
-        // Whoever holds the store is about to do the same, or is storing a stop already.
-        if let Some(store) = self.store.try_lock().filter(|_| self.latched(now).is_none()) {
-            self.adopt(now, store.as_ref());
+        // Asked before the lock too, so as not to wait while a stop is being stored.
+        if self.latched(now).is_none() {
+            self.adopt(now, self.store.lock().as_ref());
         }
     }
 
     pub fn reset(&self, now: Time, named: Option<u64>) -> Result<Option<Stop>, Refusal> {
         let store = self.store.lock();
-        if self.latched(now).is_none() {
-            self.adopt(now, store.as_ref());
-        }
+        self.adopt(now, store.as_ref());
         let cleared = self.hub.with_gate(now, |gate| gate.reset(now, named))?;
         store.clear().map_err(|error| {
             self.adopt(now, store.as_ref());
@@ -118,7 +116,7 @@ impl Keeper {
     }
 
     fn adopt(&self, now: Time, store: &dyn LatchStore) {
-        if let Some(stop) = store.load() {
+        if let Some(stop) = store.load().filter(|_| self.latched(now).is_none()) {
             self.hub.latch(now, &stop.reason, stop.source, self.stop_torque);
         }
     }

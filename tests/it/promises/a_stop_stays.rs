@@ -1,8 +1,13 @@
+use std::sync::mpsc;
+use std::{io, thread};
+
+use reins::app::assemble;
 use reins::model::{Code, Stop};
-use reins::store::LatchStore;
+use reins::store::{LatchStore, MemoryLatch};
 use serde_json::json;
 
 use super::*;
+use crate::rig::ms;
 
 #[test]
 fn across_a_restart_until_a_reset_which_moves_nothing_and_grants_no_go() {
@@ -50,6 +55,41 @@ fn a_stop_latched_from_outside_is_obeyed() {
     moving.latch.save(&outside).unwrap();
     moving.pass(200);
     assert_stands_still(&mut moving);
+}
+
+/// Says when a stop is being read, and takes its time over that.
+struct SlowToRead(MemoryLatch, mpsc::Sender<()>);
+
+impl LatchStore for SlowToRead {
+    fn load(&self) -> Option<Stop> {
+        self.0.load().inspect(|_| {
+            self.1.send(()).unwrap();
+            thread::sleep(ms(50));
+        })
+    }
+
+    fn save(&self, stop: &Stop) -> io::Result<()> {
+        self.0.save(stop)
+    }
+
+    fn clear(&self) -> io::Result<()> {
+        self.0.clear()
+    }
+}
+
+#[test]
+fn no_motion_slips_in_while_another_thread_reads_a_stop_from_outside() {
+    let (rig, (began, reading)) = (Rig::new(), mpsc::channel());
+    let disk = Box::new(SlowToRead(rig.latch.clone(), began));
+    let robot = assemble(&rig.config, Some(&rig.sim), rig.clock.clone(), disk).unwrap().robot;
+    robot.go(&rig.call(), None).unwrap();
+    rig.latch.save(&Stop { id: 0, reason: "no server answered".into(), source: Source::Cli }).unwrap();
+    let drive = || robot.submit(robot.call(Caller::new(Source::Cli, "test")), DRIVE.into()).try_recv().unwrap();
+    thread::scope(|scope| {
+        scope.spawn(drive);
+        reading.recv().unwrap();
+        assert_eq!(drive().and_then(|outcome| outcome.code()), Some(Code::Stopped));
+    });
 }
 
 #[test]
