@@ -191,7 +191,7 @@ def test_ctrl_c_waits_for_no_model_and_stops_a_server_that_does_not_answer(serve
     provider.turns = [Silence()]
     agent = server.start("--go").spawn(*command(provider), "--json")
     until(lambda: provider.requests, "the model to be asked")
-    server.send_signal(signal.SIGSTOP)
+    server.freeze()
     assert "stop was called" in interrupted(agent, signal.SIGINT)["error"]
     server.send_signal(signal.SIGCONT)
     until(lambda: server.tool("get_status")["stopped"], "the stop to be latched")

@@ -123,7 +123,7 @@ def test_stop_reaches_the_hardware_past_a_dead_or_frozen_server(stand_in: Start,
     guard = until(robot.guard, "a guard") or 0
 
     def lose_both() -> None:
-        server.send_signal(signal.SIGSTOP)
+        server.freeze()
         os.kill(guard, signal.SIGKILL)
         server.send_signal(fate)
 

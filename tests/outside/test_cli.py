@@ -62,7 +62,7 @@ def test_with_no_server_a_command_says_how_to_start_one_and_stop_latches(server:
 
 
 def test_a_server_that_wakes_from_a_stall_obeys_a_stop_made_meanwhile(server: Server) -> None:
-    server.start("--go").send_signal(signal.SIGSTOP)
+    server.start("--go").freeze()
     queued = server.send(tool_call("drive", {"speed": 30}))
     unconfirmed = server.cli("stop")
     assert unconfirmed["code"] == "device" and "latched" in unconfirmed["error"]

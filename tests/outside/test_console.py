@@ -126,7 +126,7 @@ def test_markup_shows_as_text(server: Server, page: Page):
 def test_a_lost_connection_is_unmistakable_and_mends_itself(server: Server, page: Page):
     page.goto(link(server.start("--go")))
     expect(page.locator("#state")).to_have_text("GO")
-    server.send_signal(signal.SIGSTOP)
+    server.freeze()
     expect(page.locator("#lost")).to_be_in_viewport()
     expect(page.locator("#state")).to_have_text("No connection")
     server.send_signal(signal.SIGCONT)

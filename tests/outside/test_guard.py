@@ -87,7 +87,7 @@ def test_ctrl_c_stops_the_wheels_and_leaves_no_guard_behind(car: StandIn, server
 
 
 def test_a_frozen_servers_wheels_stop_and_its_drive_does_not_resume(car: StandIn, server: Server) -> None:
-    car.rest_after(car.interrupt_drive(lambda: server.send_signal(signal.SIGSTOP)))
+    car.rest_after(car.interrupt_drive(server.freeze))
     for _ in range(3):
         written = time.monotonic()
         car.write_stale()
