@@ -94,8 +94,8 @@ need_python_packages() {
 # cargo_as_built COMMAND ARGUMENT...: Cargo with the profile, features and environment of the build, to share its work.
 cargo_as_built() {
     if [[ $ros == none ]]; then
-        cargo "$1" --locked --release "${@:2}"
+        cargo "$1" --locked --profile release "${@:2}"
     else
-        "$work/build/reins/cargo-with-ros" "$1" --locked --release --features ros "${@:2}"
+        "$work/build/reins/cargo-with-ros" "$1" --locked --profile release --features ros "${@:2}"
     fi
 }
