@@ -17,6 +17,8 @@ use crate::tools::Answer;
 
 /// A little over the longest that `tools.max_seconds` can be. The server keeps its own time.
 const PATIENCE: Duration = Duration::from_secs(3610);
+/// Hanging up withdraws a GO or a reset, which a frozen server would otherwise act on whenever it wakes.
+const OPERATOR_PATIENCE: Duration = Duration::from_secs(5);
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 const HOW_TO_START: &str = "Start one with `reins serve`, or point to it with --url or --state-dir";
 
@@ -35,8 +37,7 @@ impl Client {
             .max_redirects(0)
             .http_status_as_error(false)
             .user_agent(user_agent)
-            .timeout_connect(Some(CONNECT_PATIENCE))
-            .timeout_global(Some(PATIENCE));
+            .timeout_connect(Some(CONNECT_PATIENCE));
         let origin = url.trim_end_matches('/').trim_end_matches("/mcp");
         let scheme = if origin.contains("://") { "" } else { "http://" };
         Self { http: config.build().into(), origin: format!("{scheme}{origin}"), token }
@@ -68,7 +69,7 @@ impl Client {
     /// Sends one MCP request, and gives its result.
     pub fn request(&self, method: &str, params: Value) -> anyhow::Result<Value> {
         let message = json!({"jsonrpc": "2.0", "id": std::process::id(), "method": method, "params": params});
-        result_of(self.post("/mcp", self.token.as_deref(), &message)?)
+        result_of(self.post("/mcp", self.token.as_deref(), &message, PATIENCE)?)
     }
 
     pub fn call(&self, tool: &str, arguments: Value) -> anyhow::Result<Answer> {
@@ -80,15 +81,16 @@ impl Client {
 
     /// `action` is `go`, `revoke` or `reset`.
     pub fn operate(&self, action: &str, operator_key: &str, body: &Value) -> anyhow::Result<Answer> {
-        self.envelope(self.post(&format!("/operator/{action}"), Some(operator_key), body)?)
+        self.envelope(self.post(&format!("/operator/{action}"), Some(operator_key), body, OPERATOR_PATIENCE)?)
     }
 
     fn envelope(&self, reply: Value) -> anyhow::Result<Answer> {
         Answer::from_json(reply).with_context(|| format!("What answers at {} is not reins", self.origin))
     }
 
-    fn post(&self, path: &str, secret: Option<&str>, body: &Value) -> anyhow::Result<Value> {
-        let mut request = self.http.post(format!("{}{path}", self.origin)).content_type("application/json");
+    fn post(&self, path: &str, secret: Option<&str>, body: &Value, patience: Duration) -> anyhow::Result<Value> {
+        let request = self.http.post(format!("{}{path}", self.origin)).content_type("application/json");
+        let mut request = request.config().timeout_global(Some(patience)).build();
         if let Some(secret) = secret {
             request = request.header("Authorization", format!("Bearer {secret}"));
         }

@@ -8,9 +8,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 
-use axum::serve::Listener;
+use axum::extract::connect_info::Connected;
+use axum::serve::{IncomingStream, Listener};
 use futures::task::AtomicWaker;
 use parking_lot::Mutex;
+use rustix::io::Errno;
+use rustix::net::{RecvFlags, recv};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 
@@ -40,7 +43,25 @@ struct Crowd(Mutex<Vec<Weak<Seat>>>);
 struct Seat {
     last_use: AtomicU64,
     lost: AtomicBool,
+    hung_up: AtomicBool,
     holder: AtomicWaker,
+}
+
+/// The other end of a request's connection.
+#[derive(Clone)]
+pub struct Peer(Arc<Seat>);
+
+impl Peer {
+    /// True if it had left before its request was read, as when that waited for a frozen server.
+    pub fn has_hung_up(&self) -> bool {
+        self.0.hung_up.load(SeqCst)
+    }
+}
+
+impl Connected<IncomingStream<'_, Connections>> for Peer {
+    fn connect_info(stream: IncomingStream<Connections>) -> Self {
+        Self(stream.io().seat.clone())
+    }
 }
 
 pub struct Connection {
@@ -97,6 +118,12 @@ impl Connection {
         self.seat.last_use.store(self.crowds.uses.fetch_add(1, SeqCst), SeqCst);
     }
 
+    /// The HTTP library finds the end of the stream only after it has set the request to work.
+    fn look_for_end(&self) {
+        let next = recv(&self.stream, &mut [0], RecvFlags::PEEK | RecvFlags::DONTWAIT);
+        self.seat.hung_up.fetch_or(matches!(next, Ok((0, _)) | Err(Errno::CONNRESET)), SeqCst);
+    }
+
     /// Once its seat is lost, the error makes the server drop the connection.
     fn stream(&mut self, context: &Context) -> io::Result<Pin<&mut TcpStream>> {
         self.seat.holder.register(context.waker());
@@ -112,6 +139,7 @@ impl AsyncRead for Connection {
         let before = buffer.filled().len();
         std::task::ready!(self.stream(context)?.poll_read(context, buffer))?;
         self.note_use();
+        self.look_for_end();
         self.unanswered = self.unanswered.map(|bytes| bytes + buffer.filled().len() - before);
         if self.unanswered.take_if(|bytes| *bytes >= HEAVY_BYTES).is_some() {
             self.crowds.heavy.admit(&self.seat, MOST_HEAVY);

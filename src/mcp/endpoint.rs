@@ -9,7 +9,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::extract::rejection::BytesRejection;
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -23,6 +23,7 @@ use serde_json::value::RawValue;
 
 use super::LARGEST_REQUEST;
 use super::changes::event_stream;
+use super::connections::Peer;
 use super::handler::{Arrival, Handler};
 use super::sessions::Sessions;
 use crate::model::{Call, Caller, MOST_JSON_VALUES, Source, has_too_many_values, shortened};
@@ -85,6 +86,7 @@ fn text_of<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
 
 async fn serve(
     State(endpoint): State<Arc<Endpoint>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
     mut parts: Parts,
     body: Result<Bytes, BytesRejection>,
 ) -> Response {
@@ -110,7 +112,7 @@ async fn serve(
     parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     let message: Message = serde_json::from_slice(&body).unwrap_or_default();
     match message.method.as_str() {
-        "tools/call" => endpoint.call_tool(parts, message, session, client).await,
+        "tools/call" => endpoint.call_tool(&peer, parts, message, session, client).await,
         "notifications/cancelled" => {
             let name = RequestName(session, message.param("requestId"));
             for (_, call) in endpoint.running.lock().iter().filter(|(running, _)| *running == name) {
@@ -148,6 +150,7 @@ fn too_large() -> Response {
 impl Endpoint {
     async fn call_tool(
         &self,
+        peer: &Peer,
         mut parts: Parts,
         mut message: Message<'_>,
         session: String,
@@ -156,6 +159,10 @@ impl Endpoint {
         let agent = user_agent(&parts.headers);
         let source = if agent.starts_with(crate::model::CLI_USER_AGENT) { Source::Cli } else { Source::Mcp };
         let call = self.toolbox.begin(Caller::new(source, client.as_deref().unwrap_or(agent)));
+        // It is still served, because it may be a stop.
+        if peer.has_hung_up() {
+            call.cancel();
+        }
         // The arguments go around rmcp, which would turn unusable ones into a JSON-RPC error.
         parts.extensions.insert(Arrival { call: call.clone(), arguments: message.param("arguments") });
         message.params.remove("arguments");

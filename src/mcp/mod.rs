@@ -11,6 +11,7 @@ mod sessions;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
+use axum::extract::connect_info::IntoMakeServiceWithConnectInfo;
 use axum::middleware::from_fn_with_state;
 
 pub use access::Access;
@@ -21,11 +22,12 @@ pub use handler::{list_result, server_info, tool_result};
 pub use sessions::MOST_SESSIONS;
 
 use crate::tools::Toolbox;
+use connections::Peer;
 
 pub const LARGEST_REQUEST: usize = 1024 * 1024;
 
 /// `console` is open to anyone, and is told each request's rank.
-pub fn router(toolbox: &Toolbox, console: Router, access: Access) -> Router {
+pub fn router(toolbox: &Toolbox, console: Router, access: Access) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
     let agents = endpoint::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::require_token));
     let operator = operator::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::require_operator));
     agents
@@ -33,4 +35,5 @@ pub fn router(toolbox: &Toolbox, console: Router, access: Access) -> Router {
         .merge(console.route_layer(from_fn_with_state(access.clone(), access::rank)))
         .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
         .layer(from_fn_with_state(access, access::refuse_foreign))
+        .into_make_service_with_connect_info()
 }
