@@ -163,8 +163,9 @@ impl Endpoint {
         if peer.has_hung_up() {
             call.cancel();
         }
+        let name = message.param("name").as_str().unwrap_or_default().to_owned();
         // The arguments go around rmcp, which would turn unusable ones into a JSON-RPC error.
-        parts.extensions.insert(Arrival { call: call.clone(), arguments: message.param("arguments") });
+        parts.extensions.insert(Arrival::new(&self.toolbox, call.clone(), name, message.param("arguments")));
         message.params.remove("arguments");
         let body = serde_json::to_vec(&message).unwrap_or_default();
 

@@ -2,6 +2,8 @@
 
 use axum::http::request::Parts;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
@@ -20,9 +22,19 @@ const INSTRUCTIONS: &str = "These tools move a real robot. Call get_status first
 
 /// What the endpoint made of a `tools/call` the moment that it arrived.
 #[derive(Clone)]
-pub struct Arrival {
-    pub call: Call,
-    pub arguments: Value,
+pub struct Arrival(Shared<BoxFuture<'static, Answer>>);
+
+impl Arrival {
+    /// A stop or a halt begins here and now. On its way through rmcp it would queue behind other
+    /// calls several times, and a wrong header could turn it away.
+    pub fn new(toolbox: &Toolbox, call: Call, name: String, arguments: Value) -> Self {
+        let (urgent, toolbox) = (toolbox.ends_motion(&name), toolbox.clone());
+        let answering = async move { toolbox.answer(&call, &name, arguments).await }.boxed().shared();
+        if urgent && answering.clone().now_or_never().is_none() {
+            tokio::spawn(answering.clone());
+        }
+        Self(answering)
+    }
 }
 
 /// One for each request.
@@ -73,16 +85,14 @@ impl ServerHandler for Handler {
     /// the whole server, and its stop with it.
     async fn call_tool(
         &self,
-        request: CallToolRequestParams,
+        _: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arrival = context.extensions.get_mut::<Parts>().and_then(|parts| parts.extensions.remove::<Arrival>());
-        let Arrival { call, arguments } =
-            arrival.ok_or_else(|| ErrorData::invalid_request("malformed tools/call", None))?;
-        let toolbox = self.toolbox.clone();
+        let Arrival(answering) = arrival.ok_or_else(|| ErrorData::invalid_request("malformed tools/call", None))?;
         // In a task of its own, a call is seen through and logged even if its caller goes away.
-        let answering = tokio::spawn(async move { toolbox.answer(&call, &request.name, arguments).await });
-        let answer = answering.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let answer =
+            tokio::spawn(answering).await.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         Ok(tool_result(answer).into())
     }
 }

@@ -40,6 +40,11 @@ impl Toolbox {
         self.entry(name).map(|entry| entry.tool)
     }
 
+    /// Whether this names a stop or a halt, in any vocabulary.
+    pub fn ends_motion(&self, name: &str) -> bool {
+        self.menu.find(name).is_some_and(|entry| entry.tool.ignores_bad_arguments())
+    }
+
     /// Skills gate only the agents' doors. A ROS node or the operator has read no skill.
     pub(super) fn entry_for(&self, caller: &Caller, name: &str) -> Result<Entry<'_>, Refusal> {
         let entry = self.entry(name)?;

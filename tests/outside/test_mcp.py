@@ -88,6 +88,14 @@ def test_a_stop_from_a_second_client_ends_a_slow_move(server: Server) -> None:
     assert torque == sorted(torque, reverse=True) and not torque[-1]
 
 
+@pytest.mark.parametrize("header", [{"mcp_protocol_version": "1999-01-01"}, {"Content_Type": "text/plain"}])
+def test_stop_always_wins_over_a_wrong_header_that_turns_a_motion_away(server: Server, header: dict[str, str]) -> None:
+    assert server.start("--go").post(tool_call("drive", {"speed": 30}), **header).status >= 400
+    server.assert_nothing_moved()
+    server.post(tool_call("stop", {}), **header)
+    assert server.tool("get_status")["stopped"] and ending_of(server, "stop")["ok"]
+
+
 @pytest.mark.parametrize("how", ["cancel", "hang up"])
 def test_a_caller_that_cancels_or_goes_away_ends_its_motion(server: Server, how: str) -> None:
     session = open_session(server.start("--go"))
