@@ -69,6 +69,9 @@ class Server:
     def url(self) -> str:
         return str(self.ready["url"])
 
+    def operator_key(self) -> str:
+        return (self.state / "operator.key").read_text().strip()
+
     def send_signal(self, number: int) -> None:
         assert self.process
         self.process.send_signal(number)

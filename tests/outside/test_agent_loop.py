@@ -132,7 +132,7 @@ def test_no_key_reaches_the_terminal_the_state_folder_or_the_model(server: Serve
     files = [path.read_text() for path in server.state.rglob("*") if path.is_file()]
     for text in [*(run.stdout + run.stderr for run in runs), *files, json.dumps(provider.requests)]:
         assert KEY[:8] not in text and wrong not in text
-    assert (server.state / "operator.key").read_text().strip() not in json.dumps(provider.requests)
+    assert server.operator_key() not in json.dumps(provider.requests)
 
 
 def test_pictures_reach_the_model_as_images(server: Server, provider: Provider) -> None:

@@ -23,8 +23,9 @@ def listed(server: Server) -> list[str]:
 
 
 def switch(server: Server, tool: str, on: bool) -> Json:
-    key = (server.state / "operator.key").read_text().strip()
-    return json.load(server.post({"tool": tool, "on": on}, "/operator/switch", Authorization=f"Bearer {key}"))
+    return json.load(
+        server.post({"tool": tool, "on": on}, "/operator/switch", Authorization=f"Bearer {server.operator_key()}")
+    )
 
 
 def examples(text: str, language: str) -> list[str]:

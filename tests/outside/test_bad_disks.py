@@ -17,8 +17,9 @@ SPOILERS = {"full": (Confined.fill_disk, "File too large"), "read-only": (Confin
 
 
 def switch_off(server: Confined, tool: str) -> Json:
-    key = (server.state / "operator.key").read_text().strip()
-    return json.load(server.post({"tool": tool, "on": False}, "/operator/switch", Authorization=f"Bearer {key}"))
+    return json.load(
+        server.post({"tool": tool, "on": False}, "/operator/switch", Authorization=f"Bearer {server.operator_key()}")
+    )
 
 
 def save_skill(server: Confined, body: str) -> Json:
@@ -144,7 +145,7 @@ def test_a_server_starts_on_files_that_were_cut_off(confined: Confined, keep: fl
 
     assert "cannot be read" in confined.start("--go").cli("status")["stop_reason"]
     assert confined.cli("reset")["ok"] and confined.cli("go")["ok"]
-    assert len((confined.state / "operator.key").read_text().strip()) == 64
+    assert len(confined.operator_key()) == 64
     assert "places cannot be read" in confined.tool("save_place", name="door")["error"]
     (problem,) = confined.cli("skills", "list")["problems"]
     assert problem["path"].endswith("wave/SKILL.md") and "front matter" in problem["cause"]

@@ -43,10 +43,6 @@ def link(server: Server) -> str:
     return str(server.cli("console", "--json")["url"])
 
 
-def key(server: Server) -> str:
-    return (server.state / "operator.key").read_text().strip()
-
-
 def begin_slow_move(server: Server):
     start = server.truth()["joints_deg"]["shoulder_pan"]
     moving = server.send(tool_call("move_joints", SLOW_MOVE))
@@ -139,7 +135,7 @@ def test_a_page_of_another_origin_cannot_grant_go_even_with_the_key(server: Serv
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as other:
         threading.Thread(target=other.serve_forever, daemon=True).start()
         page.goto(f"http://127.0.0.1:{other.server_port}/pytest.ini/..")
-        tries = [{"mode": "no-cors"}, {"headers": {"Authorization": f"Bearer {key(server)}"}}]
+        tries = [{"mode": "no-cors"}, {"headers": {"Authorization": f"Bearer {server.operator_key()}"}}]
         for options in tries:
             page.evaluate("([url, options]) => fetch(url, {method: 'POST', ...options}).catch(() => {})", [go, options])
         other.shutdown()
@@ -149,7 +145,7 @@ def test_a_page_of_another_origin_cannot_grant_go_even_with_the_key(server: Serv
 def test_only_the_key_from_the_same_origin_opens_the_operators_routes(server: Server):
     server.env["REINS_TOKEN"] = "agent-token"
     server.start()
-    agent, operator = "Bearer agent-token", f"Bearer {key(server)}"
+    agent, operator = "Bearer agent-token", f"Bearer {server.operator_key()}"
     assert json.load(server.post(b"not JSON", "/console/stop"))["ok"]
     bodies = {"go": {}, "reset": {}, "switch": {"tool": "drive", "on": False}}
     for action, body in bodies.items():
@@ -171,7 +167,7 @@ def test_a_reset_cannot_clear_a_newer_stop(server: Server):
         return int(json.load(server.get("/console/state"))["stop"]["id"])
 
     def reset(stop_id: int) -> bool:
-        answer = server.post({"stop_id": stop_id}, "/operator/reset", Authorization=f"Bearer {key(server)}")
+        answer = server.post({"stop_id": stop_id}, "/operator/reset", Authorization=f"Bearer {server.operator_key()}")
         return bool(json.load(answer)["ok"])
 
     server.start()
@@ -183,12 +179,12 @@ def test_a_reset_cannot_clear_a_newer_stop(server: Server):
 
 def test_the_key_is_only_ever_in_the_link(server: Server, capfd: pytest.CaptureFixture[str]):
     printed = server.start().run("console").stdout
-    assert printed == f"{server.url.removesuffix('mcp')}#key={key(server)}\n"
+    assert printed == f"{server.url.removesuffix('mcp')}#key={server.operator_key()}\n"
     shown = [server.cli("go"), server.tool("get_status"), server.tool("health"), server.cli("reset"), server.ready]
     shown += [server.get(path).read() for path in ["/", "/console/state", "/console/panel"]]
     server.end()
     stored = [file.read_text() for file in server.state.glob("*.*") if file.name != "operator.key"]
-    assert key(server) not in str([shown, stored, capfd.readouterr()])
+    assert server.operator_key() not in str([shown, stored, capfd.readouterr()])
 
 
 def test_twenty_consoles_and_a_stalled_one_hold_up_no_stop(server: Server):

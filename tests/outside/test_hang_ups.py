@@ -7,9 +7,8 @@ from harness import Json, Server, tool_call, until
 
 
 def abandon(server: Server, body: Json, path: str = "/mcp") -> None:
-    key = (server.state / "operator.key").read_text().strip()
     server.freeze()
-    server.send(body, path, Authorization=f"Bearer {key}").close()
+    server.send(body, path, Authorization=f"Bearer {server.operator_key()}").close()
     server.send_signal(signal.SIGCONT)
 
 
