@@ -70,6 +70,7 @@ pub struct Connection {
     crowds: Arc<Crowds>,
     /// Bytes read since the last write. `None` once it is heavy.
     unanswered: Option<usize>,
+    end_held_back: bool,
 }
 
 impl Connections {
@@ -86,7 +87,13 @@ impl Listener for Connections {
         let (stream, address) = Listener::accept(&mut self.listener).await;
         // It fails only for a peer that has gone.
         let _ = stream.set_nodelay(true);
-        let connection = Connection { stream, seat: Arc::default(), crowds: self.crowds.clone(), unanswered: Some(0) };
+        let connection = Connection {
+            stream,
+            seat: Arc::default(),
+            crowds: self.crowds.clone(),
+            unanswered: Some(0),
+            end_held_back: false,
+        };
         connection.note_use();
         self.crowds.all.admit(&connection.seat, MOST_CONNECTIONS);
         (connection, address)
@@ -137,7 +144,13 @@ impl Connection {
 impl AsyncRead for Connection {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
-        std::task::ready!(self.stream(context)?.poll_read(context, buffer))?;
+        let read = std::task::ready!(self.stream(context)?.poll_read(context, buffer));
+        // The HTTP library drops a request if the stream ends right behind it. It may be a stop, so it gets one turn.
+        if buffer.filled().len() == before && !std::mem::replace(&mut self.end_held_back, true) {
+            context.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        read?;
         self.note_use();
         self.look_for_end();
         self.unanswered = self.unanswered.map(|bytes| bytes + buffer.filled().len() - before);

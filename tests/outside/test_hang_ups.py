@@ -1,5 +1,6 @@
 """Requests that wait for a frozen server, and whose senders have given up by the time that it wakes."""
 
+import json
 import signal
 
 import pytest
@@ -48,6 +49,17 @@ def test_nothing_old_moves_the_robot_a_go_or_reset_that_timed_out_is_withdrawn(s
 @pytest.mark.parametrize(("path", "body"), [("/mcp", tool_call("stop", {})), ("/console/stop", {})])
 def test_stop_always_wins_though_its_sender_has_hung_up(server: Server, path: str, body: Json) -> None:
     abandon(server.start("--go"), body, path)
+    until(lambda: server.cli("status")["stopped"], "the stop to be latched")
+
+
+@pytest.mark.parametrize(("path", "body"), [("/mcp", tool_call("stop", {})), ("/console/stop", {})])
+def test_stop_always_wins_though_a_kept_connection_ends_right_behind_it(server: Server, path: str, body: Json) -> None:
+    kept = server.start("--go").send(tool_call("get_status", {}))
+    kept.getresponse().read()
+    server.freeze()
+    kept.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
+    kept.close()
+    server.send_signal(signal.SIGCONT)
     until(lambda: server.cli("status")["stopped"], "the stop to be latched")
 
 
