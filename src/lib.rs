@@ -15,6 +15,7 @@ pub mod client;
 pub mod config;
 pub mod console;
 pub mod control;
+pub mod desk;
 pub mod drivers;
 pub mod http;
 pub mod llm;

@@ -68,21 +68,21 @@
   </joint>
   <joint name="shoulder_lift" type="revolute">
     <parent link="shoulder_link"/><child link="upper_arm_link"/>
-    <origin xyz="-0.0303992 -0.0182778 -0.0542" rpy="-1.570796327 -1.570796327 0"/>
+    <origin xyz="-0.0303992 -0.0182778 -0.0542" rpy="1.570796327 -1.54112573 -3.141592654"/>
     <axis xyz="0 0 1"/>
     <limit lower="-1.745329" upper="1.745329" velocity="1.047198" effort="1.6"/>
   </joint>
   <joint name="elbow_flex" type="revolute">
     <parent link="upper_arm_link"/><child link="lower_arm_link"/>
-    <origin xyz="-0.11257 -0.028 0" rpy="0 0 1.570796327"/>
+    <origin xyz="-0.11257 -0.028 0" rpy="0 0 1.470439895"/>
     <axis xyz="0 0 1"/>
     <limit lower="-1.689478" upper="1.689478" velocity="1.047198" effort="1.6"/>
   </joint>
   <joint name="wrist_flex" type="revolute">
     <parent link="lower_arm_link"/><child link="wrist_link"/>
-    <origin xyz="-0.1349 0.0052 0" rpy="0 0 -1.570796327"/>
+    <origin xyz="-0.1349 0.0052 0" rpy="0 0 -1.588249619"/>
     <axis xyz="0 0 1"/>
-    <limit lower="-1.658062" upper="1.658062" velocity="1.047198" effort="1.6"/>
+    <limit lower="-1.640609" upper="1.658062" velocity="1.047198" effort="1.6"/>
   </joint>
   <joint name="wrist_roll" type="revolute">
     <parent link="wrist_link"/><child link="gripper_link"/>
@@ -94,7 +94,7 @@
     <parent link="gripper_link"/><child link="moving_jaw_so101_v1_link"/>
     <origin xyz="0.0202 0.0188 -0.0234" rpy="1.570796327 0 0"/>
     <axis xyz="0 0 1"/>
-    <limit lower="-0.174532" upper="1.745329" velocity="1.047198" effort="1.6"/>
+    <limit lower="-0.200712" upper="1.745329" velocity="1.047198" effort="1.6"/>
   </joint>
   <joint name="gripper_frame_joint" type="fixed">
     <parent link="gripper_link"/><child link="gripper_frame_link"/>

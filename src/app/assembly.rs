@@ -50,8 +50,10 @@ pub fn assemble_with(
         ArmDriver::Feetech => Some(hardware::open_arm(&config.arm, interrupt.clone()).context("cannot open the arm")?),
     };
     let arm = device.zip(limits.arm.as_mut()).map(|(device, limits)| {
-        limits.narrow_to(&device.calibrated_ranges());
-        ArmParts { device, interrupt, planner: Planner::new(limits.clone()) }
+        limits.fit_to(&device.calibrated_ranges());
+        let planner = Planner::new(limits.clone());
+        limits.home = planner.limits().home;
+        ArmParts { device, interrupt, planner }
     });
 
     let interrupt = Interrupt::default();

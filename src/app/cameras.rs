@@ -2,6 +2,7 @@
 
 use anyhow::{Context, bail};
 
+use super::rehearsal::RehearsalCamera;
 use crate::config::{CameraBackend, CameraConfig, Config};
 use crate::drivers::camera::{Camera, Rpicam, lens_of};
 use crate::robot::{CameraParts, EyeParts};
@@ -24,6 +25,9 @@ pub fn camera_parts(name: String, config: CameraConfig, simulator: Option<&Simul
 fn device(name: &str, config: &CameraConfig, simulator: Option<&Simulator>) -> anyhow::Result<Box<dyn Camera>> {
     match config.backend.unwrap_or(CameraBackend::None) {
         CameraBackend::None => bail!("it has no backend"),
+        CameraBackend::Sim if !config.is_drawn_here() => {
+            Ok(Box::new(RehearsalCamera(config.device.clone().unwrap_or_default())))
+        }
         CameraBackend::Sim => simulator.context("the simulator is not running")?.camera(name),
         CameraBackend::Rpicam => Ok(Box::new(Rpicam(config.clone()))),
         #[cfg(target_os = "linux")]

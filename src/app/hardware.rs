@@ -1,13 +1,12 @@
 //! Finds and opens the real devices that a config names, and makes them safe without a server.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 
 use super::guard::Guard;
 use crate::config::{ArmConfig, ArmDriver, BaseConfig, BaseDriver, Config};
-use crate::drivers::feetech::{Bus, Calibration, FeetechArm, Priority, Servo, calibration_file, register};
+use crate::drivers::feetech::{Calibration, FeetechArm, calibration_file};
 use crate::drivers::port::{ArmPort, HatPort, find_arm_port};
 use crate::drivers::robot_hat::calibration_file::{CarFile, usual_path};
 use crate::drivers::robot_hat::{Car, HatWires, Mcu, Ultrasonic};
@@ -18,8 +17,6 @@ use crate::sim::Simulator;
 
 pub const NO_CLIFF_SENSING: &str = "cliff sensing is off, so keep the car off tables and away from stairs. \
     Run `reins calibrate car` to turn it on";
-/// The gripper's whole stroke takes a second, and it finishes that by itself.
-const REST_PATIENCE: Duration = Duration::from_millis(1500);
 
 /// Settles what the config leaves to this machine, so that a stop from any folder finds the same devices.
 pub fn resolve(config: &mut Config) -> anyhow::Result<()> {
@@ -48,14 +45,7 @@ pub fn arm_port(arm: &ArmConfig) -> std::io::Result<PathBuf> {
 
 /// Holds what the servos store against the owner's file, and says where the calibration is from.
 pub fn check_calibration(arm: &ArmConfig, stored: &Calibration) -> anyhow::Result<String> {
-    let files = match &arm.calibration {
-        Some(named) => vec![named.clone()],
-        None => calibration_file::root(std::env::var_os).map_or(Vec::new(), |root| calibration_file::found_in(&root)),
-    };
-    Ok(match calibration_file::agreeing(&files, stored)? {
-        Some(file) => format!("the servos agree with {}", file.display()),
-        None => "read from the servos".to_owned(),
-    })
+    calibration_file::check(arm.calibration.as_deref(), calibration_file::root(std::env::var_os).as_deref(), stored)
 }
 
 pub fn open_arm(arm: &ArmConfig, interrupt: Interrupt) -> anyhow::Result<Box<dyn ArmDevice>> {
@@ -113,37 +103,7 @@ pub fn fittings(config: &Config, simulator: Option<&Simulator>) -> anyhow::Resul
     }
 }
 
-/// Bypasses the locks, and writes nothing but zero duty and torque off. Says what it confirmed, or
-/// `None` if the config has no such device.
-pub fn make_safe(config: &Config) -> Option<anyhow::Result<String>> {
-    let car = (config.base_driver() == BaseDriver::RobotHat).then(|| zero_wheels(&config.base).context("the car"));
-    let arm = (config.arm_driver() == ArmDriver::Feetech).then(|| still_arm(&config.arm).context("the arm"));
-    let results: Vec<_> = [car, arm].into_iter().flatten().collect();
-    let words = results.iter().map(|result| result.as_ref().map_or_else(|error| format!("{error:#}"), |&ok| ok.into()));
-    let words = words.collect::<Vec<_>>().join(", ");
-    (!results.is_empty())
-        .then(|| if results.iter().all(Result::is_ok) { Ok(words) } else { Err(anyhow::anyhow!(words)) })
-}
-
 pub fn zero_wheels(base: &BaseConfig) -> anyhow::Result<&'static str> {
     Mcu::new(HatPort::at(base.i2c())?.i2c()?, Interrupt::default()).zero_motors_twice()?;
     Ok("the wheels are at zero")
-}
-
-fn still_arm(arm: &ArmConfig) -> anyhow::Result<&'static str> {
-    let mut bus = Bus::open(Box::new(ArmPort::bypassing_lock(&arm_port(arm)?)?), Interrupt::default())?;
-    if !arm.limits().hold_on_stop {
-        bus.release_all()?;
-        return Ok("the arm's torque is off");
-    }
-    // With nobody to send new goals, each servo stops at its last one.
-    let deadline = Instant::now() + REST_PATIENCE;
-    loop {
-        let speeds = bus.read(&Servo::ALL, [register::SPEED; 2], Priority::MakingSafe)?;
-        if speeds.iter().all(|speed| speed.get(register::SPEED) == 0) {
-            return Ok("the arm stands still with its torque as it was");
-        }
-        ensure!(Instant::now() < deadline, "it is still moving");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }

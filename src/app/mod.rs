@@ -5,6 +5,7 @@ mod calibrate;
 mod cameras;
 mod console_link;
 mod demo;
+mod desk;
 mod doctor;
 mod guard;
 mod hardware;
@@ -12,17 +13,22 @@ mod log;
 mod moveit;
 mod openclaw;
 mod proxy;
+mod rehearsal;
 mod replay;
 #[cfg_attr(not(feature = "ros"), path = "no_ros.rs")]
 mod ros;
 mod ros_arguments;
 mod serve;
+mod serverless;
 mod service;
 mod sim;
 mod stop;
 
 pub use assembly::{Assembly, assemble, assemble_with};
-pub use calibrate::{ArmTask, Target, calibrate_arm, calibrate_camera, calibrate_car, print_marker};
+pub use calibrate::{
+    ArmTask, DeskTask, Target, calibrate_arm, calibrate_camera, calibrate_car, calibrate_desk, print_marker,
+    print_sheet,
+};
 pub use console_link::console_link;
 pub use demo::demo;
 pub use doctor::doctor;
@@ -35,4 +41,4 @@ pub use replay::{ReplayOptions, replay};
 pub use serve::{ServeOptions, Server, serve};
 pub use service::brake;
 pub use sim::sim;
-pub use stop::stop;
+pub use stop::{release, stop};

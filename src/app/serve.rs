@@ -113,6 +113,7 @@ impl Server {
         // Before the config is logged: this refuses a key that was put in it.
         let describer = Describer::new(&config.describe)?;
         let ownership = folder.own()?;
+        let landmarks = super::desk::load(&mut config, folder)?;
         let switched_off = folder.switched_off()?;
         let access = Access::new(*listen, &config.server, folder.ensure_operator_key()?)?;
         let listener = runtime.block_on(TcpListener::bind(listen));
@@ -125,6 +126,9 @@ impl Server {
         let simulator = start_simulator(&config, &clock)?;
         let Assembly { robot, mut loops } =
             assemble_with(ros.devices(&config)?, &config, simulator.as_ref(), clock.clone(), Box::new(folder.latch()))?;
+        for (name, landmarks) in landmarks {
+            robot.eyes().all().find(|eye| eye.name == name).map(|eye| eye.landmarks.get_or_init(|| landmarks));
+        }
         loops.push(audit_loop(&robot, BoundedLog::new(folder.audit_log(), config.audit.max_mib << 20)));
         let layout = Layout::new(&config, robot.limits());
         loops.extend(ros.show(&robot, &layout)?);
@@ -197,7 +201,7 @@ pub(super) fn start_simulator(config: &Config, clock: &Arc<dyn Clock>) -> anyhow
 
 /// A robot with a dead loop cannot keep its promises, so the others stop it and the process ends.
 fn die(robot: &Robot, dead_loop: &str) {
-    let _unanswered = robot.stop(&own_call(robot, "crash"), &format!("the {dead_loop} loop crashed"));
+    let _unanswered = robot.crashed(dead_loop);
     std::thread::sleep(EXIT_PATIENCE);
     std::process::exit(70);
 }

@@ -13,7 +13,8 @@ use serde_json::json;
 use serialport::{SerialPort, TTYPort};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::config::{ArmDriver, BaseDriver, Config, SimConfig};
+use super::rehearsal;
+use crate::config::{ArmDriver, BaseDriver, CameraBackend, CameraConfig, Config, REHEARSAL_SOCKET, SimConfig};
 use crate::control::{Bell, Loop};
 use crate::drivers::feetech::calibration_file;
 use crate::drivers::port::hat_socket::{self, FarEnd};
@@ -28,14 +29,14 @@ const MOST_CLIENTS: usize = 64;
 const CABLE_PERIOD: Duration = Duration::from_millis(20);
 
 /// Runs until SIGINT, SIGTERM or SIGHUP.
-pub fn sim(config: Config) -> anyhow::Result<()> {
+pub fn sim(mut config: Config) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let _context = runtime.enter();
     let mut endings =
         [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
 
     let clock: Arc<dyn Clock> = Arc::new(SteadyClock);
-    let simulator = Simulator::new(World::load(config.sim.world.as_deref())?, &config, clock.clone())?;
+    let simulator = Simulator::new(World::load(config.sim.world.as_deref())?, &take_stage(&mut config), clock.clone())?;
     let folder = tempfile::Builder::new().prefix("reins-sim-").tempdir()?;
     let served = plug_in(&simulator, config, &std::path::absolute(folder.path())?)?;
     let file = std::path::absolute(folder.path())?.join("config.yaml");
@@ -50,6 +51,17 @@ pub fn sim(config: Config) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The config that the simulator itself has. Where its camera stands is its secret, which a rehearsal must find out.
+fn take_stage(config: &mut Config) -> Config {
+    let is_real = |camera: &CameraConfig| camera.backend.is_some_and(|backend| backend != CameraBackend::Sim);
+    let cameras = std::mem::take(&mut config.cameras).into_iter();
+    let (own, others) = cameras.partition(|(name, camera)| name == rehearsal::CAMERA && !is_real(camera));
+    config.cameras = others;
+    let mut stage = Config { cameras: own, ..config.clone() };
+    stage.arm.driver = Some(ArmDriver::Sim);
+    stage
+}
+
 /// Offers each of the config's devices in `folder`, and gives the config that drives them there.
 fn plug_in(simulator: &Simulator, mut config: Config, folder: &Path) -> anyhow::Result<Config> {
     let (has_arm, has_car) = (config.arm_driver() != ArmDriver::None, config.base_driver() != BaseDriver::None);
@@ -57,6 +69,10 @@ fn plug_in(simulator: &Simulator, mut config: Config, folder: &Path) -> anyhow::
         let (port, calibration) = (folder.join("arm"), folder.join("arm.json"));
         fs::write(&calibration, calibration_file::to_text(&Simulator::arm_calibration()?)?)?;
         let cable = Cable::plug(&port).context("cannot make a pseudo-terminal")?;
+        let socket = config.arm.rehearsal.insert(folder.join(REHEARSAL_SOCKET));
+        let listener = UnixListener::bind(&socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
+        let lender = simulator.clone();
+        thread::Builder::new().name("rehearsal".into()).spawn(move || rehearsal::serve(&lender, &listener))?;
         let (simulator, link) = (simulator.clone(), port.clone());
         thread::Builder::new().name("arm".into()).spawn(move || {
             let Err(error) = serve_arm(&simulator, cable, &link);

@@ -1,5 +1,6 @@
-//! `reins stop`, which must work when the server does not.
+//! `reins stop` and `reins release`, which must work when the server does not.
 
+use std::cell::{Cell, OnceCell};
 use std::sync::mpsc;
 use std::time::{Duration, SystemTime};
 
@@ -7,12 +8,13 @@ use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::hardware;
+use super::serverless::make_safe;
 use crate::client::Client;
 use crate::config::Config;
 use crate::model::{
     Caller, Clock, Code, Event, Happening, Refusal, Source, SteadyClock, Stop, fit_for_log, shortened, timestamp,
 };
+use crate::safety::Torque;
 use crate::store::{BoundedLog, LatchStore, StateFolder, Versioned};
 use crate::tools::Answer;
 
@@ -21,48 +23,88 @@ const SERVER_PATIENCE: Duration = Duration::from_millis(300);
 /// If it then cannot confirm the stop, a slow server may still do so.
 const LAST_PATIENCE: Duration = Duration::from_millis(1200);
 
+/// A way to stop the robot.
+struct Order {
+    cmd: &'static str,
+    arguments: Value,
+    reason: String,
+    /// What becomes of the arm, unless `arm.on_stop` decides that.
+    torque: Option<Torque>,
+}
+
 pub fn stop(client: Option<Client>, folder: anyhow::Result<StateFolder>, arguments: &Value) -> Answer {
+    let reason =
+        arguments["reason"].as_str().map_or("stop was called (cli)".to_owned(), |reason| shortened(reason, 200));
+    let order = Order { cmd: "stop", arguments: arguments.clone(), reason, torque: None };
+    let arguments = arguments.clone();
+    carry_out(&order, client, folder, move |client| client.call("stop", arguments))
+}
+
+/// The operator's stop, which makes the arm limp at once.
+pub fn release(client: Option<Client>, folder: anyhow::Result<StateFolder>) -> Answer {
+    let reason = "the arm was released".to_owned();
+    let order = Order { cmd: "release", arguments: json!({}), reason, torque: Some(Torque::Release) };
+    let key = folder.as_ref().ok().and_then(|folder| folder.operator_key().ok()).unwrap_or_default();
+    carry_out(&order, client, folder, move |client| client.operate("release", &key, &json!({})))
+}
+
+fn carry_out(
+    order: &Order,
+    client: Option<Client>,
+    folder: anyhow::Result<StateFolder>,
+    ask: impl FnOnce(&Client) -> anyhow::Result<Answer> + Send + 'static,
+) -> Answer {
     let (sender, answered) = mpsc::channel();
-    if let Some((client, arguments)) = client.clone().map(|client| (client, arguments.clone())) {
-        std::thread::spawn(move || client.call("stop", arguments).map(|answer| sender.send(answer)));
-    } else {
-        drop(sender);
-    }
+    // With no client the sender is dropped, and nothing is waited for.
+    drop(client.clone().map(|client| std::thread::spawn(move || ask(&client).map(|answer| sender.send(answer)))));
     if let Ok(answer) = answered.recv_timeout(SERVER_PATIENCE) {
         return answer;
     }
-    let reason =
-        arguments["reason"].as_str().map_or("stop was called (cli)".to_owned(), |reason| shortened(reason, 200));
+    // A server that was only slow takes the arm over when it answers.
+    let late = OnceCell::new();
+    let unanswered =
+        || late.get().or_else(|| answered.try_recv().ok().map(|answer| late.get_or_init(|| answer))).is_none();
     let result = folder.and_then(|folder| {
-        let result = stop_without_server(&folder, client.as_ref(), &reason);
-        log(&folder, arguments, &result);
+        let result = stop_without_server(&folder, client.as_ref(), order, &unanswered);
+        log(&folder, order, &result);
         result
     });
-    match result {
-        Ok(message) => Answer::plain("stop", SystemTime::now(), Ok(message)).with(json!({"stopped": true})),
+    late.into_inner().unwrap_or_else(|| match result {
+        Ok(message) => Answer::plain(order.cmd, SystemTime::now(), Ok(message)).with(json!({"stopped": true})),
         Err(error) => answered.recv_timeout(LAST_PATIENCE).unwrap_or_else(|_| {
             let message = format!("No server confirmed the stop: {error:#}. Cut the robot's power if it still moves.");
-            Answer::refused("stop", SystemTime::now(), &Refusal::new(Code::Device, message))
+            Answer::refused(order.cmd, SystemTime::now(), &Refusal::new(Code::Device, message))
         }),
-    }
+    })
 }
 
 /// The actuators and the latch go side by side, so neither waits for the other. A server whose loops
 /// still run drives on until it sees the latch.
-fn stop_without_server(folder: &StateFolder, client: Option<&Client>, reason: &str) -> anyhow::Result<String> {
+fn stop_without_server(
+    folder: &StateFolder,
+    client: Option<&Client>,
+    order: &Order,
+    unanswered: &dyn Fn() -> bool,
+) -> anyhow::Result<String> {
     let config = folder.read_last_server().and_then(|last| {
         let config = last.map(|server| Config::deserialize(server.config)).transpose();
         config.context("the last server's settings cannot be read")
     });
     let (stilled, latched) = std::thread::scope(|scope| {
-        let latching = std::thread::Builder::new().spawn_scoped(scope, || latch(folder, reason));
-        let stilled = config.and_then(|config| stop_hardware(folder, config));
+        let latching = std::thread::Builder::new().spawn_scoped(scope, || latch(folder, &order.reason));
+        // A reset ends the sinking too, so that it cannot work against the next motion.
+        let was_latched = Cell::new(false);
+        let still_ours = || {
+            let is_latched = folder.latch().load().is_some();
+            unanswered() && (!was_latched.replace(is_latched) || is_latched)
+        };
+        let stilled = config.and_then(|config| stop_hardware(folder, config, order.torque, &still_ours));
         (stilled, latching.ok().and_then(|thread| thread.join().ok()))
     });
-    latched.unwrap_or_else(|| latch(folder, reason))?;
+    latched.unwrap_or_else(|| latch(folder, &order.reason))?;
     let elsewhere = client.is_some_and(|client| !folder.last_server().is_some_and(|server| client.is_for(&server.url)));
     ensure!(!elsewhere, "it is latched on this machine, but the robot at that URL is out of reach");
-    stilled.map(|found| format!("stopped without a server: {found}, and only a person can clear this"))
+    stilled.map(|found| format!("stopped without a server: {found}; only a person can clear this"))
 }
 
 fn latch(folder: &StateFolder, reason: &str) -> anyhow::Result<()> {
@@ -74,8 +116,16 @@ fn latch(folder: &StateFolder, reason: &str) -> anyhow::Result<()> {
     latch.save(&Stop { id: 0, reason: reason.to_owned(), source: Source::Cli }).context("the latch cannot be written")
 }
 
-fn stop_hardware(folder: &StateFolder, last_served: Option<Config>) -> anyhow::Result<String> {
-    let stilled = last_served.as_ref().and_then(hardware::make_safe).transpose()?;
+fn stop_hardware(
+    folder: &StateFolder,
+    last_served: Option<Config>,
+    torque: Option<Torque>,
+    still_ours: &dyn Fn() -> bool,
+) -> anyhow::Result<String> {
+    let stilled = last_served.as_ref().and_then(|config| {
+        make_safe(config, torque.unwrap_or_else(|| Torque::on_stop(Some(&config.arm.limits()))), still_ours)
+    });
+    let stilled = stilled.transpose()?;
     let simulated = last_served.as_ref().is_none_or(Config::has_sim_driver);
     match last_served {
         Some(config) if config.has_ros_driver() => {
@@ -85,17 +135,18 @@ fn stop_hardware(folder: &StateFolder, last_served: Option<Config>) -> anyhow::R
             bail!("it is latched, and the server will obey when it wakes, but its simulator is out of reach")
         }
         Some(_) => Ok(stilled.unwrap_or_else(|| "the simulator ended with its server".into())),
+        None if torque == Some(Torque::Release) => bail!("no arm has been served from this state folder"),
         None => Ok("no robot has been served from this state folder".into()),
     }
 }
 
 /// A server would have logged this call. Rotation is left to the next one.
-fn log(folder: &StateFolder, arguments: &Value, result: &anyhow::Result<String>) {
+fn log(folder: &StateFolder, order: &Order, result: &anyhow::Result<String>) {
     let what = Happening::Call {
         id: 0,
         caller: Caller::new(Source::Cli, "no server"),
-        cmd: "stop".to_owned(),
-        requested: fit_for_log(arguments.clone()),
+        cmd: order.cmd.to_owned(),
+        requested: fit_for_log(order.arguments.clone()),
         applied: json!({}),
         ok: result.is_ok(),
         code: result.is_err().then_some(Code::Device),
@@ -125,7 +176,9 @@ mod tests {
         let config = serde_json::to_value(config).unwrap();
         folder.announce(&ServerRecord { url: String::new(), listening: None, token: None, config }).unwrap();
         std::thread::scope(|scope| {
-            let stopping = scope.spawn(|| stop_without_server(&folder, None, "test"));
+            let order = Order { cmd: "stop", arguments: json!({}), reason: "test".into(), torque: None };
+            let folder = &folder;
+            let stopping = scope.spawn(move || stop_without_server(folder, None, &order, &|| true));
             // Each try is a new connection, and there are ten.
             let latched_by_a_retry = silent_hat.incoming().take(9).any(|_connection| {
                 std::thread::sleep(Duration::from_millis(100));

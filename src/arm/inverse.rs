@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use glam::{DVec2, Vec3Swizzles};
 
 use super::kinematics::{link_frames, tip};
-use crate::model::{Joints, Point};
+use crate::model::{ArmModel, Joints, Point};
 
 /// The chain with every joint at zero.
 struct Chain {
@@ -49,7 +49,8 @@ pub enum Elbow {
 }
 
 /// The joints that put the tip at `target` with the fingers leaning `tilt` outward from straight
-/// down and `wrist_roll` at `roll`. It knows no joint limits. An error is the metres of reach that
+/// down and the gripper rolled by `roll`, in the URDF's angles. It knows no joint limits.
+/// An error is the metres of reach that
 /// are missing: negative for a target that is too near.
 pub fn solve(target: Point, tilt: f64, roll: f64, elbow: Elbow) -> Result<Joints, f64> {
     let chain = &*CHAIN;
@@ -72,15 +73,31 @@ pub fn solve(target: Point, tilt: f64, roll: f64, elbow: Elbow) -> Result<Joints
     Ok(reaching(wrist, pan, pitch, roll, elbow))
 }
 
-/// The same pose, higher by `rise`, or as near to that as the arm's length allows.
-pub(super) fn raised(joints: &Joints, rise: f64) -> Joints {
-    reaching(wrist_of(joints) + DVec2::Y * rise, joints[0], pitch_of(joints), joints[4], elbow_of(joints))
-}
+/// These take and give the angles that the arm reports.
+impl ArmModel {
+    /// See [`solve`].
+    pub fn solve(&self, target: Point, tilt: f64, roll: f64, elbow: Elbow) -> Result<Joints, f64> {
+        solve(target, tilt, roll, elbow).map(|urdf| self.to_reported(&urdf))
+    }
 
-/// The pose whose wrist is halfway along the straight line between those of two poses.
-pub(super) fn halfway(from: &Joints, to: &Joints) -> Joints {
-    let mean = from.zip_with(to, f64::midpoint);
-    reaching(wrist_of(from).midpoint(wrist_of(to)), mean[0], pitch_of(&mean), mean[4], elbow_of(&mean))
+    /// The pose in which the end of the fixed finger is on `point`, with the gripper not rolled.
+    pub fn touching(&self, point: Point, tilt: f64) -> Option<Joints> {
+        let solve = |tip| self.solve(tip, tilt, 0.0, Elbow::Up).ok();
+        (0..8).try_fold(solve(point)?, |joints, _| solve(self.tip(&joints) + point - self.finger_end(&joints)))
+    }
+
+    /// The same pose, higher by `rise`, or as near to that as the arm's length allows.
+    pub(super) fn raised(&self, joints: &Joints, rise: f64) -> Joints {
+        let urdf = &self.to_urdf(joints);
+        self.to_reported(&reaching(wrist_of(urdf) + DVec2::Y * rise, urdf[0], pitch_of(urdf), urdf[4], elbow_of(urdf)))
+    }
+
+    /// The pose whose wrist is halfway along the straight line between those of two poses.
+    pub(super) fn halfway(&self, from: &Joints, to: &Joints) -> Joints {
+        let [from, to] = [from, to].map(|joints| self.to_urdf(joints));
+        let (mean, wrist) = (from.zip_with(&to, f64::midpoint), wrist_of(&from).midpoint(wrist_of(&to)));
+        self.to_reported(&reaching(wrist, mean[0], pitch_of(&mean), mean[4], elbow_of(&mean)))
+    }
 }
 
 fn reaching(wrist: DVec2, pan: f64, pitch: f64, roll: f64, side: Elbow) -> Joints {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use glam::{DAffine3, DQuat, EulerRot};
 
-use crate::model::{Joints, Point, Range};
+use crate::model::{ArmModel, Joints, Point};
 
 /// Where a child link sits on its parent, as in a URDF. A joint then turns it about its own z axis.
 #[derive(Clone, Copy)]
@@ -25,8 +25,8 @@ pub const MOUNTS: [Mount; 6] = [
 ];
 /// The tip (`gripper_frame_link`) on the gripper link. Its z axis points out of the fingers.
 pub const TIP_MOUNT: Mount = Mount { xyz: [-0.0079, -0.000_218_121, -0.098_127_4], rpy: [0.0, PI, 0.0] };
-/// The jaw's angle when shut and when fully open.
-pub const JAW: Range = Range::new(-10f64.to_radians(), 100f64.to_radians());
+/// On the gripper link.
+const FINGER_END: Point = Point::new(-0.0102, -0.0002, -0.1044);
 
 static MOUNTED: LazyLock<[DAffine3; 6]> = LazyLock::new(|| MOUNTS.each_ref().map(Mount::transform));
 static TIP: LazyLock<DAffine3> = LazyLock::new(|| TIP_MOUNT.transform());
@@ -38,24 +38,61 @@ impl Mount {
     }
 }
 
-pub fn jaw_angle(opening: f64) -> f64 {
-    JAW.min + opening * (JAW.max - JAW.min)
-}
-
-/// Each link in the base's frame: base, shoulder, upper arm, lower arm, wrist, gripper and jaw.
-pub fn link_frames(joints: &Joints, opening: f64) -> [DAffine3; 7] {
-    let angles = joints.iter().copied().chain([jaw_angle(opening)]);
-    let mut frames = [DAffine3::IDENTITY; 7];
-    for (parent, (mount, angle)) in MOUNTED.iter().zip(angles).enumerate() {
-        frames[parent + 1] = frames[parent] * *mount * DAffine3::from_rotation_z(angle);
+impl ArmModel {
+    /// From the angles that the arm reports to the URDF's.
+    pub fn to_urdf(&self, joints: &Joints) -> Joints {
+        joints.iter().zip(self.zero).map(|(angle, zero)| angle + zero).collect()
     }
-    frames
+
+    pub fn to_reported(&self, urdf: &Joints) -> Joints {
+        urdf.iter().zip(self.zero).map(|(angle, zero)| angle - zero).collect()
+    }
+
+    /// Each link in the base's frame: base, shoulder, upper arm, lower arm, wrist, gripper and jaw.
+    pub fn link_frames(&self, joints: &Joints, opening: f64) -> [DAffine3; 7] {
+        let urdf = self.to_urdf(joints);
+        let angles = urdf.iter().copied().chain([self.jaw_angle(opening)]);
+        let mut frames = [DAffine3::IDENTITY; 7];
+        for (parent, (mount, angle)) in MOUNTED.iter().zip(angles).enumerate() {
+            frames[parent + 1] = frames[parent] * *mount * DAffine3::from_rotation_z(angle);
+        }
+        frames
+    }
+
+    pub fn tip_frame(&self, joints: &Joints) -> DAffine3 {
+        self.link_frames(joints, 0.0)[5] * *TIP
+    }
+
+    pub fn tip(&self, joints: &Joints) -> Point {
+        self.tip_frame(joints).translation
+    }
+
+    /// The very end of the fixed finger, which a person can put on a dot.
+    pub fn finger_end(&self, joints: &Joints) -> Point {
+        self.link_frames(joints, 0.0)[5].transform_point3(FINGER_END)
+    }
+
+    /// The joints' origins with the zeros turned into them, for a URDF that takes the reported angles.
+    pub fn mounts(&self) -> [Mount; 6] {
+        let mut mounts = MOUNTS;
+        for (mount, zero) in mounts.iter_mut().zip(self.zero).filter(|(_, zero)| *zero != 0.0) {
+            let turned = mount.transform() * DAffine3::from_rotation_z(zero);
+            let (yaw, pitch, roll) = turned.matrix3.to_euler(EulerRot::ZYX);
+            mount.rpy = [roll, pitch, yaw];
+        }
+        mounts
+    }
 }
 
-pub fn tip_frame(joints: &Joints) -> DAffine3 {
-    link_frames(joints, 0.0)[5] * *TIP
+/// For the URDF's own angles, as are the next two.
+pub fn link_frames(urdf: &Joints, opening: f64) -> [DAffine3; 7] {
+    ArmModel::NOMINAL.link_frames(urdf, opening)
 }
 
-pub fn tip(joints: &Joints) -> Point {
-    tip_frame(joints).translation
+pub fn tip_frame(urdf: &Joints) -> DAffine3 {
+    ArmModel::NOMINAL.tip_frame(urdf)
+}
+
+pub fn tip(urdf: &Joints) -> Point {
+    ArmModel::NOMINAL.tip(urdf)
 }

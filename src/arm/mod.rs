@@ -3,6 +3,7 @@
 mod bezier;
 mod draft;
 pub mod inverse;
+mod keeping;
 pub mod kinematics;
 mod outside;
 mod plan;
@@ -16,6 +17,7 @@ mod sweep;
 mod trajectory;
 mod words;
 
+pub use keeping::PathKeeper;
 pub use outside::{check_count, check_form};
 pub use plan::{Plan, Posture, Step};
 pub use planner::Planner;

@@ -18,7 +18,7 @@ pub enum Step {
     Open(f64),
     /// Closes the gripper until it meets something.
     Close,
-    /// Turns torque off.
+    /// Lets the arm sink until it rests, then turns torque off.
     Release,
 }
 
@@ -40,7 +40,7 @@ impl Step {
         match self {
             Self::Move(trajectory) => trajectory.seconds(),
             Self::Open(_) | Self::Close => Self::GRIP_SECONDS,
-            Self::Release => 0.0,
+            Self::Release => 0.5,
         }
     }
 }

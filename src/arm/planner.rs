@@ -1,18 +1,18 @@
 //! Turns a request into a checked plan, or into a refusal that says what would work.
 
 use super::draft::Draft;
-use super::inverse::{self, Elbow};
+use super::inverse::Elbow;
 use super::route::Manner;
 use super::scene::{Obstacle, Scene};
 use super::words::{degrees, place, sentence};
-use super::{Plan, Posture, Step, Trajectory, kinematics};
-use crate::model::{ArmLimits, Code, JointLimit, Joints, Point, Range, Refusal, rounded};
+use super::{Plan, Posture, Step, Trajectory};
+use crate::model::{ArmLimits, Code, JointLimit, Joints, Point, Range, Refusal, Region, rounded};
 
 /// A joint that was sent to its limit may read this far past it, in radians.
 const READING_ERROR: f64 = 0.5f64.to_radians();
 /// Parking folds the arm back against its shoulder, then closes the elbow from here.
 const FOLDED_DEG: [f64; 5] = [0.0, -85.0, 50.0, 56.0, 0.0];
-/// How near to the table or to itself a parked arm comes, in metres.
+/// How near to its margins or to itself a parked arm comes before it is let down, in metres.
 const PARKED_GAP: f64 = 0.003;
 
 #[derive(Clone, Debug)]
@@ -29,12 +29,24 @@ impl Planner {
     }
 
     pub fn so101(limits: ArmLimits) -> Self {
-        Self { scene: Scene::so101(&limits), limits, shaped: true }
+        let mut planner = Self { scene: Scene::so101(&limits), limits, shaped: true };
+        if planner.limits.home_is_default {
+            planner.limits.home = planner.fitted_home();
+        }
+        planner
+    }
+
+    /// The same arm with nothing to avoid but these boxes, which it may come as near to as it likes.
+    pub fn among(&self, boxes: impl IntoIterator<Item = Region>) -> Self {
+        let mut planner = self.clone();
+        planner.scene.gaps.clear();
+        boxes.into_iter().for_each(|region| planner.scene.add_keep_out(&region, 0.0, [0.0; 4]));
+        planner
     }
 
     /// For an arm of unknown geometry. Only joint limits, speed and acceleration are checked.
     pub fn joints_only(limits: ArmLimits) -> Self {
-        Self { scene: Scene::default(), limits, shaped: false }
+        Self { scene: Scene::empty(&limits), limits, shaped: false }
     }
 
     pub fn limits(&self) -> &ArmLimits {
@@ -42,7 +54,7 @@ impl Planner {
     }
 
     pub fn tip(&self, joints: &Joints) -> Option<Point> {
-        self.shaped.then(|| kinematics::tip(joints))
+        self.shaped.then(|| self.limits.model.tip(joints))
     }
 
     /// Whether paths are checked for these two links meeting. `outer` is the farther from the base.
@@ -57,7 +69,7 @@ impl Planner {
             return Err(Refusal::new(Code::OutOfRange, "The target, tilt and roll must be finite numbers."));
         }
         self.reach(target, tilt, roll).ok_or_else(|| {
-            let why = match inverse::solve(target, tilt, roll, Elbow::Up) {
+            let why = match self.limits.model.solve(target, tilt, roll, Elbow::Up) {
                 Ok(joints) => self.beyond_limits(&joints).collect::<Vec<_>>().join(" and "),
                 Err(missing) if missing > 0.0 => format!("the arm is {} m too short", rounded(missing, 4)),
                 Err(_) => "the point is too near the arm's own base".to_owned(),
@@ -74,7 +86,7 @@ impl Planner {
         self.check_clear(joints, opening, 0.0)
     }
 
-    /// Whether the arm touches nothing in this pose, be it inside the joint limits or not.
+    /// Whether the arm keeps its margins in this pose, be it inside the joint limits or not.
     pub fn check_room(&self, joints: &Joints, opening: f64) -> Result<(), Refusal> {
         self.check_clear(joints, opening, 0.0)
     }
@@ -120,7 +132,7 @@ impl Planner {
         self.homeward(Draft::new(self, start)?).map(Draft::finish)
     }
 
-    /// Folds the arm until it almost rests, then turns torque off.
+    /// Folds the arm until it almost rests, then lets it down and turns torque off.
     pub fn park(&self, start: &Posture) -> Result<Plan, Refusal> {
         self.needs_shape("park")?;
         let mut draft = Draft::new(self, start)?;
@@ -180,7 +192,7 @@ impl Planner {
     }
 
     fn resting_pose(&self) -> Joints {
-        let mut folded = Joints::from_degrees(&FOLDED_DEG);
+        let mut folded = self.limits.model.to_reported(&Joints::from_degrees(&FOLDED_DEG));
         folded[0] = self.limits.home[0];
         let with_elbow = |half_degrees: u32| {
             let mut pose = folded;
@@ -188,12 +200,25 @@ impl Planner {
             self.within(&pose)
         };
         let lowest = (0..100).rev().map(with_elbow).find(|pose| self.scene.is_clear(pose, 0.0, PARKED_GAP));
-        lowest.unwrap_or_else(|| with_elbow(0))
+        lowest.unwrap_or(self.limits.home)
+    }
+
+    /// The default home inside this arm's ranges, and unfolded as far as its zeros and margins need.
+    fn fitted_home(&self) -> Joints {
+        let (home, upright) = (self.within(&self.limits.home), self.upright());
+        let unfolded =
+            (0..=20).map(|step| home.zip_with(&upright, |from, to| from + (to - from) * f64::from(step) / 20.0));
+        // A keep-out box is the owner's doing, and a refusal that names it teaches more than another home would.
+        let is_clear = |pose: &Joints| {
+            let mut gaps = self.scene.clearances(pose, 0.0);
+            gaps.all(|(gap, clearance)| clearance >= PARKED_GAP || matches!(gap.obstacle, Obstacle::KeepOut(_)))
+        };
+        unfolded.into_iter().find(is_clear).unwrap_or(home)
     }
 
     pub(super) fn reach(&self, target: Point, tilt: f64, roll: f64) -> Option<Joints> {
         let solutions = [Elbow::Up, Elbow::Down].into_iter();
-        let mut solutions = solutions.map_while(|elbow| inverse::solve(target, tilt, roll, elbow).ok());
+        let mut solutions = solutions.map_while(|elbow| self.limits.model.solve(target, tilt, roll, elbow).ok());
         solutions.find(|joints| self.limits.joints.iter().zip(joints.iter()).all(|(j, &at)| j.range.contains(at)))
     }
 
@@ -214,7 +239,8 @@ impl Planner {
     }
 
     pub(super) fn check_clear(&self, joints: &Joints, opening: f64, by: f64) -> Result<(), Refusal> {
-        let mut closed: Vec<_> = self.scene.widths(joints, opening).filter(|&(_, width)| width < by).collect();
+        let mut closed: Vec<_> =
+            self.scene.clearances(joints, opening).filter(|&(_, clearance)| clearance < by).collect();
         if closed.is_empty() {
             return Ok(());
         }
@@ -225,7 +251,7 @@ impl Planner {
         let hits = (0..closed.len()).filter(is_first).take(3).map(|index| self.scene.describe(closed[index].0));
         let when = format!(
             "With the tip at {} and the gripper {:.0} percent open",
-            place(kinematics::tip(joints)),
+            place(self.limits.model.tip(joints)),
             opening * 100.0
         );
         Err(sentence(Code::Collision, &when, &hits.collect::<Vec<_>>().join(" and "), ""))

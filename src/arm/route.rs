@@ -2,12 +2,11 @@
 
 use glam::Vec3Swizzles;
 
+use super::Planner;
 use super::bezier::Curve;
 use super::draft::Draft;
-use super::kinematics::tip;
-use super::scene::MARGIN;
-use super::{Planner, inverse};
-use crate::model::{Code, Joints, Point, Refusal};
+use super::scene::RESOLUTION;
+use crate::model::{ArmModel, Code, Joints, Point, Refusal};
 
 /// A tip that moves no further than this sideways is not travelling, in metres.
 const IN_PLACE: f64 = 0.01;
@@ -17,7 +16,6 @@ const DRAG_HEIGHT: f64 = 0.035;
 const CROSSINGS: [f64; 3] = [0.06, 0.12, 0.2];
 /// An object that was gripped high up must leave the table too.
 const LEAST_LIFT: f64 = 0.02;
-/// The pose in which the arm sweeps the least room as it pans.
 const UPRIGHT_DEG: [f64; 5] = [0.0, -20.0, -70.0, 0.0, 0.0];
 /// The sizes of the first move out of a start that touches something, in degrees.
 const ESCAPES: [f64; 3] = [8.0, 20.0, 45.0];
@@ -34,13 +32,14 @@ pub enum Manner {
 
 /// Watches the tip's path for a held object that slides over the table.
 pub struct Drag {
+    model: ArmModel,
     low: f64,
     landed: Option<Point>,
 }
 
 impl Drag {
     pub fn at(&mut self, joints: &Joints) -> bool {
-        let tip = tip(joints);
+        let tip = self.model.tip(joints);
         self.landed = (tip.z < self.low).then(|| self.landed.unwrap_or(tip));
         self.landed.is_some_and(|landed| landed.xy().distance(tip.xy()) > 1.5 * IN_PLACE)
     }
@@ -57,18 +56,18 @@ impl<'a> Draft<'a> {
     pub fn drag(&self) -> Option<Drag> {
         let Planner { limits, shaped, .. } = self.planner;
         let applies = *shaped && self.now().holding && limits.lift_before_travel;
-        applies.then_some(Drag { low: limits.table_z + DRAG_HEIGHT, landed: None })
+        applies.then_some(Drag { model: limits.model, low: limits.table_z + DRAG_HEIGHT, landed: None })
     }
 
     /// This draft, taken on to `target` by the first route that passes.
     pub fn routed(&self, target: &Joints, speed: f64, manner: Manner) -> Result<Self, Refusal> {
         let (planner, from) = (self.planner, self.now().joints);
-        planner.check_clear(target, self.now().opening, MARGIN)?;
+        planner.check_clear(target, self.now().opening, RESOLUTION)?;
         let direct = if manner == Manner::ByJoints { Curve::line(&from, target) } else { planner.leg(&from, target) };
         if !planner.shaped {
             return self.taking([direct], speed);
         }
-        let (here, there) = (tip(&from), tip(target));
+        let (here, there) = (planner.limits.model.tip(&from), planner.limits.model.tip(target));
         let travels = here.xy().distance(there.xy()) > IN_PLACE;
         let must_lift = travels && self.drag().is_some();
         let withdraws = travels && manner == Manner::Withdrawing && here.z < planner.limits.table_z + DRAG_HEIGHT;
@@ -105,7 +104,7 @@ impl<'a> Draft<'a> {
     /// A few short moves that take an arm which touches something into the clear. None for an arm that is clear.
     fn escaped(&self, speed: f64) -> impl Iterator<Item = Self> {
         let (planner, now) = (self.planner, *self.now());
-        let is_clear = move |joints: &Joints| planner.scene.is_clear(joints, now.opening, 2.0 * MARGIN);
+        let is_clear = move |joints: &Joints| planner.scene.is_clear(joints, now.opening, 2.0 * RESOLUTION);
         let sizes = if is_clear(&now.joints) { &[][..] } else { &ESCAPES };
         let signs = [0.0, -1.0, 1.0];
         let in_plane = (0..27).map(move |way| [0.0, signs[way % 3], signs[way / 3 % 3], signs[way / 9], 0.0]);
@@ -129,6 +128,11 @@ impl Planner {
         self.limits.joints.iter().zip(joints.iter()).map(|(limit, &angle)| limit.range.clamp(angle)).collect()
     }
 
+    /// The pose in which the arm sweeps the least room as it pans.
+    pub(super) fn upright(&self) -> Joints {
+        self.within(&self.limits.model.to_reported(&Joints::from_degrees(&UPRIGHT_DEG)))
+    }
+
     /// The stops of each way round, shortest first: over the top, by way of home, and with the pan
     /// turning only while the arm is tucked in or upright.
     fn detours(&self, from: &Joints, target: &Joints, must_lift: bool) -> Vec<Vec<Joints>> {
@@ -136,7 +140,7 @@ impl Planner {
         let (up, over, home) = (detours[0][0], detours[0][1], self.limits.home);
         let facing = |pan: f64, pose: &Joints| [pan].into_iter().chain(pose[1..].iter().copied()).collect();
         let turning_in = |pose: Joints| vec![facing(from[0], &pose), facing(target[0], &pose)];
-        for middle in [vec![home], turning_in(home), turning_in(self.within(&Joints::from_degrees(&UPRIGHT_DEG)))] {
+        for middle in [vec![home], turning_in(home), turning_in(self.upright())] {
             detours.push([&[up], &middle[..], &[over]].concat());
             if !must_lift {
                 detours.push(middle);
@@ -147,8 +151,8 @@ impl Planner {
 
     /// The pose above this one from which to cross at `height`. The fingers lean if the wrist cannot keep up.
     fn lifted(&self, joints: &Joints, height: f64) -> Joints {
-        let rise = self.limits.table_z + height - tip(joints).z;
-        if rise < -LEAST_LIFT { *joints } else { self.within(&inverse::raised(joints, rise.max(LEAST_LIFT))) }
+        let rise = self.limits.table_z + height - self.limits.model.tip(joints).z;
+        if rise < -LEAST_LIFT { *joints } else { self.within(&self.limits.model.raised(joints, rise.max(LEAST_LIFT))) }
     }
 
     fn legs(&self, from: &Joints, stops: &[Joints], target: &Joints) -> Vec<Curve> {
@@ -167,11 +171,11 @@ impl Planner {
         if !self.shaped {
             return line;
         }
-        let shift = tip(to) - tip(from);
+        let shift = self.limits.model.tip(to) - self.limits.model.tip(from);
         if shift.xy().length() >= shift.z.abs() || from.distance(to) > 60f64.to_radians() {
             return line;
         }
-        let arc = Curve::arc(from, &inverse::halfway(from, to), to);
+        let arc = Curve::arc(from, &self.limits.model.halfway(from, to), to);
         if self.keeps_limits(&arc).is_ok() { arc } else { line }
     }
 }

@@ -7,7 +7,7 @@ use glam::{DAffine3, DMat3, Vec3Swizzles};
 
 use crate::model::Point;
 
-/// Beyond this, a rough distance allows a long step, and a better one is not worth its cost.
+/// This far beyond the margin, a rough distance allows a long step, and a better one is not worth its cost.
 const FAR: f64 = 0.02;
 
 #[derive(Clone, Copy, Debug)]
@@ -47,20 +47,22 @@ impl Solid {
         frame.translation.z + self.boxes.iter().map(lowest).fold(f64::INFINITY, f64::min)
     }
 
-    pub fn distance(&self, frame: &DAffine3, other: &Self, other_frame: &DAffine3) -> f64 {
+    /// `margin` is the distance that the caller must keep.
+    pub fn distance(&self, frame: &DAffine3, other: &Self, other_frame: &DAffine3, margin: f64) -> f64 {
+        let far = margin + FAR;
         let inverse = frame.matrix3.transpose();
         let turn = Turn::new(inverse * other_frame.matrix3);
         let shift = inverse * (other_frame.translation - frame.translation);
         let mut least = f64::INFINITY;
         let rough = turn.across_faces(&self.bound, &other.bound, turn.matrix * other.bound.centre + shift);
-        if rough > FAR {
+        if rough > far {
             return rough;
         }
         for theirs in &other.boxes {
             let centre = turn.matrix * theirs.centre + shift;
             for ours in &self.boxes {
                 let mut distance = turn.across_faces(ours, theirs, centre);
-                if distance < least.min(FAR) {
+                if distance < least.min(far) {
                     distance = distance.max(turn.across_edges(ours, theirs, centre));
                 }
                 least = least.min(distance);

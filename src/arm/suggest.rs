@@ -4,14 +4,12 @@ use glam::Vec3Swizzles;
 
 use super::Step;
 use super::draft::Draft;
-use super::kinematics::tip;
 use super::route::Manner;
-use super::scene::MARGIN;
 use super::words::{degrees, place};
 use crate::model::{ArmLimits, Code, Joints, Point, Range, Refusal, Suggestion, rounded};
 
-/// A suggestion keeps this clear, so that it still works after the arm has settled a little.
-const ROOM: f64 = 2.0 * MARGIN;
+/// A suggestion keeps this far outside the margin, so that an arm which settles a little is still outside it.
+const ROOM: f64 = 0.002;
 /// Parts of the way from the present pose. They are few, because planning is the costly test.
 const SHORT_OF: [f64; 5] = [0.85, 0.65, 0.45, 0.25, 0.1];
 const TILT_STEP_DEG: f64 = 15.0;
@@ -98,7 +96,7 @@ impl Draft<'_> {
         let in_millimetres = |point: Point| (point * 1000.0).to_array().into_iter().collect();
         let search = Search {
             wanted: in_millimetres(wanted),
-            present: in_millimetres(tip(&self.now().joints)),
+            present: in_millimetres(limits.model.tip(&self.now().joints)),
             bounds: bounds.map(|range| scaled(range, 1000.0)).into(),
             directions: (1..27).map(direction).collect(),
             farthest: 400.0,

@@ -4,11 +4,10 @@
 //! measured again only when that much motion has gone by.
 
 use super::bezier::Curve;
-use super::kinematics::{jaw_angle, link_frames};
-use super::scene::{GRIPPER, Gap, JAW, MARGIN, Scene};
+use super::scene::{GRIPPER, Gap, JAW, RESOLUTION, Scene};
 use crate::model::Joints;
 
-/// How much closer anything may get while the arm leaves a start that already touches something.
+/// How much closer anything may get while the arm leaves a start that is already too near to something.
 const GIVE: f64 = 0.003;
 
 #[derive(Clone)]
@@ -19,7 +18,7 @@ pub struct Sweep<'a> {
 
 #[derive(Clone, Copy)]
 struct Watch {
-    /// The least width allowed: zero, or less for a gap that started narrow.
+    /// The least clearance allowed: zero, or less for a gap that started narrow.
     floor: f64,
     /// How far above its floor the gap is sure to be.
     spare: f64,
@@ -35,13 +34,17 @@ pub struct Contact<'a> {
 
 impl<'a> Sweep<'a> {
     pub fn starting_at(scene: &'a Scene, joints: &Joints, opening: f64) -> Self {
-        let widths: Vec<f64> = scene.widths(joints, opening).map(|(_, width)| width).collect();
-        let touching = widths.iter().any(|&width| width < MARGIN);
-        let watch = |&width: &f64| {
-            let floor = if touching { (width - GIVE).min(0.0) } else { 0.0 };
-            Watch { floor, spare: width - floor, cost: 0.0 }
+        let clearances: Vec<_> = scene.clearances(joints, opening).collect();
+        let too_near = clearances.iter().any(|&(_, clearance)| clearance < RESOLUTION);
+        let watch = |&(gap, clearance): &(&Gap, f64)| {
+            // What is inside its margin but does not touch must not come to.
+            let width = clearance + gap.margin;
+            let give =
+                if gap.margin > 0.0 && width > 2.0 * RESOLUTION { (width / 3.0).max(2.0 * RESOLUTION) } else { GIVE };
+            let floor = if too_near { (clearance - give.min(GIVE)).min(0.0) } else { 0.0 };
+            Watch { floor, spare: clearance - floor, cost: 0.0 }
         };
-        Self { scene, watches: widths.iter().map(watch).collect() }
+        Self { scene, watches: clearances.iter().map(watch).collect() }
     }
 
     pub fn move_arm(&mut self, curve: &Curve, opening: f64) -> Result<(), Contact<'a>> {
@@ -62,7 +65,7 @@ impl<'a> Sweep<'a> {
                 self.watches[jaw].spare += deeper;
             }
         }
-        let turns = [0.0, 0.0, 0.0, 0.0, 0.0, (jaw_angle(to) - jaw_angle(from)).abs()];
+        let turns = [0.0, 0.0, 0.0, 0.0, 0.0, (to - from).abs() * self.scene.model.jaw.span()];
         self.advance(turns, false, |part| (*joints, from + (to - from) * part))
     }
 
@@ -95,16 +98,16 @@ impl<'a> Sweep<'a> {
                 return Ok(());
             }
             let (joints, opening) = pose(part);
-            let frames = link_frames(&joints, opening);
+            let frames = scene.model.link_frames(&joints, opening);
             for (watch, gap) in self.watches.iter_mut().zip(&scene.gaps) {
                 // Gaps that are nearly due share this sample.
-                if watch.cost > 0.0 && watch.spare <= (watch.cost * step).max(MARGIN) / 2.0 {
-                    let width = scene.width(gap, &frames);
-                    if tighten && width >= GIVE {
+                if watch.cost > 0.0 && watch.spare <= (watch.cost * step).max(RESOLUTION) / 2.0 {
+                    let clearance = scene.clearance(gap, &frames);
+                    if tighten && clearance >= GIVE {
                         watch.floor = 0.0;
                     }
-                    watch.spare = width - watch.floor;
-                    if watch.spare < MARGIN {
+                    watch.spare = clearance - watch.floor;
+                    if watch.spare < RESOLUTION {
                         return Err(Contact { gap, part });
                     }
                 }

@@ -16,7 +16,7 @@ pub struct Connection {
     /// The server's address, if it is not the state folder's. REINS_TOKEN gives its agent token
     #[arg(long, global = true)]
     url: Option<String>,
-    /// Makes `doctor` and `calibrate camera` print JSON, as the other commands always do
+    /// Makes `doctor`, `calibrate desk` and `calibrate camera` print JSON, as the other commands always do
     #[arg(long, global = true, hide = true)]
     pub json: bool,
 }

@@ -1,14 +1,19 @@
 //! The commands for bringing up a real robot, and its stand-in.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use clap::{Args, Subcommand};
 use serde::Deserialize;
+use serde_json::json;
 
 use super::Connection;
 use super::camera::CameraTask;
-use crate::app::{self, ArmTask};
+use crate::app::{self, ArmTask, DeskTask};
 use crate::config::{Config, Override};
+use crate::model::{Code, Refusal};
+use crate::tools::{Answer, Success};
 
 #[derive(Subcommand)]
 pub enum HardwareCommand {
@@ -41,9 +46,23 @@ pub enum Calibrate {
         /// Store this LeRobot calibration in the servos instead
         #[arg(long, value_name = "FILE", conflicts_with = "id")]
         from: Option<PathBuf>,
+        /// Write the calibration that the servos store to this new file instead
+        #[arg(long, value_name = "FILE", conflicts_with_all = ["id", "from", "set_ids"])]
+        export: Option<PathBuf>,
         /// Give six new servos their IDs instead, one at a time
         #[arg(long, conflicts_with_all = ["id", "from"])]
         set_ids: bool,
+    },
+    /// Measure an SO-101's joint zeros, and its cameras' lenses and places, with one printed sheet [default config: so101]
+    Desk {
+        #[command(flatten)]
+        settings: Settings,
+        /// Write the sheet as .pdf, .svg or .png, instead
+        #[arg(long, value_name = "FILE")]
+        print: Option<PathBuf>,
+        /// Keep the joints' zeros, and measure only the cameras, as after one has been moved
+        #[arg(long, conflicts_with = "print")]
+        cameras_only: bool,
     },
     /// Set a PiCar-X's trims, motor directions, cliff levels and speeds, in its picar-x.conf
     Car(Settings),
@@ -86,9 +105,15 @@ impl HardwareCommand {
     pub fn run(self, connection: &Connection) -> anyhow::Result<()> {
         match self {
             Self::Doctor(settings) => settings.doctor(connection),
-            Self::Calibrate(Calibrate::Arm { settings, id, from, set_ids }) => {
-                let task = if set_ids { ArmTask::Number } else { from.map_or(ArmTask::Sweep { id }, ArmTask::Restore) };
-                app::calibrate_arm(&settings.load("so101")?, task)
+            Self::Calibrate(Calibrate::Arm { settings, id, from, export, set_ids }) => {
+                let task =
+                    set_ids.then_some(ArmTask::Number).or(from.map(ArmTask::Restore)).or(export.map(ArmTask::Export));
+                app::calibrate_arm(&settings.load("so101")?, task.unwrap_or(ArmTask::Sweep { id }))
+            }
+            Self::Calibrate(Calibrate::Desk { settings, print, cameras_only }) => {
+                let task = DeskTask { cameras_only, json: connection.json };
+                let measure = || app::calibrate_desk(&settings.load("so101")?, &connection.folder()?, &task);
+                report_desk(print.map_or_else(measure, |file| app::print_sheet(&file)), connection.json)
             }
             Self::Calibrate(Calibrate::Car(settings)) => {
                 app::calibrate_car(settings.load("picarx")?, &connection.folder()?)
@@ -98,4 +123,19 @@ impl HardwareCommand {
             Self::Guard { i2c, latch } => app::guard(&i2c, latch),
         }
     }
+}
+
+/// A script gets the usual envelope, whatever the ending.
+fn report_desk(result: anyhow::Result<Success>, as_json: bool) -> anyhow::Result<()> {
+    let (cmd, now) = ("calibrate desk", SystemTime::now());
+    let line = match &result {
+        Ok(success) if as_json => Answer::ok(cmd, now, json!({}), success.clone()).into_json().to_string(),
+        Ok(success) => success.message.clone(),
+        Err(error) if as_json => {
+            Answer::refused(cmd, now, &Refusal::new(Code::Device, format!("{error:#}."))).into_json().to_string()
+        }
+        Err(_) => return result.map(drop),
+    };
+    writeln!(std::io::stdout(), "{line}")?;
+    result.map(drop)
 }

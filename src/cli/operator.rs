@@ -36,6 +36,8 @@ pub enum OperatorCommand {
         #[arg(long, value_name = "ID")]
         stop_id: Option<u64>,
     },
+    /// Stop, and make the arm limp at once, as for a pinched finger. A raised arm falls
+    Release,
     /// Print the console's link, with the operator key in it
     Console,
     /// Zero the car's motors after its server has ended. This latches nothing
@@ -125,12 +127,15 @@ impl OperatorCommand {
             Self::Go { revoke: true, .. } => print("go", operate("revoke", json!({}))),
             Self::Go { minutes, .. } => print("go", operate("go", json!({"minutes": minutes}))),
             Self::Reset { stop_id } => print("reset", operate("reset", json!({"stop_id": stop_id}))),
+            Self::Release => print("release", Ok(app::release(connection.client().ok(), connection.folder()))),
             Self::Mcp { pictures_as_files } => conclude(super::agents::mcp(connection, pictures_as_files)),
             Self::Schema(schema) => conclude(schema.run(connection)),
             Self::Openclaw(command) => command.run(connection),
             Self::Skills(command) => command.run(connection),
             Self::Hardware(command) => conclude(command.run(connection)),
-            Self::Moveit { folder, config, overrides } => conclude(app::write_moveit(&config, &overrides, &folder)),
+            Self::Moveit { folder, config, overrides } => {
+                conclude(app::write_moveit(&config, &overrides, &folder, connection.folder().ok().as_ref()))
+            }
             Self::Agent(agent) => agent.run(connection),
             Self::Replay(replay) => print("replay", Ok(replay.run())),
             Self::Log(log) => conclude(log.run(connection)),

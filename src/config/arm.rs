@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Problem;
 use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig, is_identifier};
-use crate::model::{ArmBuild, ArmLimits, JointLimit, Joints, Point, Range, Region};
+use crate::model::{ArmBuild, ArmLimits, ArmModel, JointLimit, Joints, Point, Range, Region};
 
 /// The SO-101's joints and their limits in degrees.
 const SO101_JOINTS: [(&str, [f64; 2]); 5] = [
@@ -18,8 +18,11 @@ const SO101_JOINTS: [(&str, [f64; 2]); 5] = [
     ("wrist_roll", [-157.0, 160.0]),
 ];
 const SLOWEST_DPS: f64 = 5.0;
-/// Friction can keep one of the SO-101's joints this far off for good.
-const TOLERANCE_DEG: f64 = 1.0;
+/// Friction and the gears' play can keep one of the SO-101's joints this far off for good.
+const TOLERANCE_DEG: f64 = 2.5;
+const HOME_DEG: [f64; 5] = [0.0, -90.0, 80.0, 50.0, 0.0];
+/// The first joint whose limits keep links apart, and so must hold in the URDF's angles too.
+const WRIST_FLEX: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -53,13 +56,24 @@ pub struct ArmConfig {
     /// LeRobot's calibration file, with which the servos must agree. Unset, it is looked for in
     /// LeRobot's folders, and if there is none the calibration is read from the servos.
     pub calibration: Option<PathBuf>,
-    /// What a stop does once the arm holds: `release` turns torque off, so a raised arm sinks.
+    /// Set by `reins sim`: the socket through which `reins calibrate` gets a simulated hand and camera.
+    /// With it, the arm counts as simulated.
+    pub rehearsal: Option<PathBuf>,
+    /// Each joint's angle in the maker's URDF when it reads 0, in degrees. Unset, it is what `reins calibrate desk`
+    /// measured, or else 0, -1.7, -5.75, -1 and 0 for a `feetech` arm, and 0 for any other.
+    #[schemars(inner(range(min = -180, max = 180)))]
+    pub zero_deg: Option<[f64; 5]>,
+    /// The least gap to the table and the keep-out boxes, in metres. Unset, it is 0.003 for a simulated or measured
+    /// arm and 0.01 otherwise, and wider still for an arm whose calibration is short.
+    #[schemars(range(min = 0.001, max = 0.1))]
+    pub margin_m: Option<f64>,
+    /// What a stop does once the arm holds: `release` lets it sink slowly, and turns torque off if it rests low.
     pub on_stop: OnStop,
     /// The joints of a `ros` arm that is not an SO-101, without its gripper. Such an arm gets the
     /// joint and gripper tools only, and its paths are not checked for collisions.
     #[schemars(length(max = Joints::MOST))]
     pub joints: Vec<JointConfig>,
-    /// Where `go_home` goes, in degrees, one for each joint.
+    /// Where `go_home` goes, in degrees, one for each joint. The default is changed as far as an arm's ranges need.
     pub home_deg: Vec<f64>,
     /// The speed of the fastest joint when a call gives none, in degrees a second.
     #[schemars(range(min = SLOWEST_DPS, max = 180))]
@@ -130,9 +144,12 @@ impl Default for ArmConfig {
             driver: None,
             port: None,
             calibration: None,
+            rehearsal: None,
+            zero_deg: None,
+            margin_m: None,
             on_stop: OnStop::Release,
             joints: Vec::new(),
-            home_deg: vec![0.0, -90.0, 80.0, 50.0, 0.0],
+            home_deg: HOME_DEG.into(),
             speed_dps: 30.0,
             max_speed_dps: 60.0,
             max_acceleration_dps2: 240.0,
@@ -163,6 +180,24 @@ fn region(name: &str, [x, y, z]: [[f64; 2]; 3]) -> Region {
 }
 
 impl ArmConfig {
+    /// For an arm whose zeros are known well, in metres.
+    pub const MEASURED_MARGIN: f64 = 0.003;
+    const UNMEASURED_MARGIN: f64 = 0.01;
+
+    fn is_real(&self) -> bool {
+        self.driver.is_some_and(ArmDriver::is_real) && self.rehearsal.is_none()
+    }
+
+    /// Real servos, whose zeros are the middles of a sweep.
+    fn is_swept(&self) -> bool {
+        self.is_real() && self.driver == Some(ArmDriver::Feetech)
+    }
+
+    pub fn model(&self) -> ArmModel {
+        let usual = if self.is_swept() { ArmModel::SWEPT } else { ArmModel::NOMINAL };
+        ArmModel { zero: self.zero_deg.map_or(usual.zero, |degrees| degrees.map(f64::to_radians)), ..usual }
+    }
+
     fn named_ranges(&self) -> Vec<(&str, [f64; 2])> {
         if self.joints.is_empty() {
             return SO101_JOINTS.into();
@@ -182,18 +217,25 @@ impl ArmConfig {
     }
 
     pub fn limits(&self) -> ArmLimits {
-        let joint = |(name, degrees): (&str, [f64; 2])| JointLimit {
-            name: name.to_owned(),
-            range: Range::from(degrees).to_radians(),
+        let model = self.model();
+        let joint = |(index, (name, degrees)): (usize, (&str, [f64; 2]))| {
+            let mut range = Range::from(degrees).to_radians();
+            if let Some(zero) = model.zero.get(index).filter(|zero| index >= WRIST_FLEX && **zero != 0.0) {
+                range = range.narrowed_to(Range::new(range.min - zero, range.max - zero).in_whole_tenths_of_a_degree());
+            }
+            JointLimit { name: name.to_owned(), range }
         };
+        let usual_margin = if self.is_real() { Self::UNMEASURED_MARGIN } else { Self::MEASURED_MARGIN };
         let (tolerance, noise) = match self.driver {
             Some(ArmDriver::Ros) => (self.ros.tolerance_deg, self.ros.noise_deg),
             _ => (TOLERANCE_DEG, NOISE_DEG),
         };
         ArmLimits {
             build: self.build(),
-            joints: self.named_ranges().into_iter().map(joint).collect(),
+            model,
+            joints: self.named_ranges().into_iter().enumerate().map(joint).collect(),
             home: Joints::from_degrees(&self.home_deg),
+            home_is_default: self.home_deg == HOME_DEG,
             speed: Range::new(SLOWEST_DPS, self.max_speed_dps).to_radians(),
             // Lowering the limit alone must be enough to slow the arm down.
             default_speed: self.speed_dps.min(self.max_speed_dps).to_radians(),
@@ -203,6 +245,8 @@ impl ArmConfig {
             workspace: region("workspace", [self.workspace.x, self.workspace.y, self.workspace.z]),
             table_z: self.table_z,
             keep_out: self.keep_out.iter().map(|zone| region(&zone.name, [zone.x, zone.y, zone.z])).collect(),
+            margin: self.margin_m.unwrap_or(usual_margin),
+            zero_error: (self.is_swept() && self.zero_deg.is_none() && self.margin_m.is_none()).then_some([0.0; 4]),
             open_before_low: self.rules.open_before_low,
             lift_before_travel: self.rules.lift_before_travel,
             hold_on_stop: self.on_stop == OnStop::Hold || !self.build().torque_switch,
@@ -260,6 +304,9 @@ impl ArmConfig {
         if build.so101 && !build.gripper {
             let message = "an SO-101's paths are checked with its gripper; for an arm with none, list arm.joints";
             problems.push(Problem::new("arm.ros.gripper_action", message));
+        }
+        if !build.so101 && self.zero_deg.is_some() {
+            problems.push(Problem::new("arm.zero_deg", "is for an SO-101 only; this arm's shape is unknown"));
         }
         if !build.so101 && !self.keep_out.is_empty() {
             let message = "cannot be kept by an arm whose shape is unknown; narrow its arm.joints instead";

@@ -1,7 +1,7 @@
 //! The `cameras` and `pictures` sections.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -15,6 +15,8 @@ use crate::model::Sight;
 const MOST_CAMERAS: usize = 8;
 /// The simulator's own cameras: the arm's and the car's.
 const SIMULATED: [&str; 2] = ["table", "head"];
+/// What `reins sim` calls its socket. A simulated camera passes over any other `device`.
+pub const REHEARSAL_SOCKET: &str = "rehearsal";
 const SIMULATED_FOV_DEG: f64 = 60.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
@@ -54,7 +56,7 @@ pub struct CameraConfig {
     /// Where pictures come from. A simulated arm has a camera `table` and a simulated car a camera
     /// `head`, unless this is `none`.
     pub backend: Option<CameraBackend>,
-    /// For `v4l2`: the device. Unset, it is `/dev/video0`.
+    /// For `v4l2`: the device. Unset, it is `/dev/video0`. For `sim`: the socket of a `reins sim` that draws the pictures.
     pub device: Option<PathBuf>,
     /// For `ros`: the image topic. One whose name ends in `/compressed` has JPEG or PNG.
     pub topic: String,
@@ -90,6 +92,9 @@ pub struct CameraConfig {
     /// The picture's width in degrees, for a lens that has no `camera_info`. Markers need one of the two.
     #[schemars(range(min = 5, max = 160))]
     pub fov_deg: Option<f64>,
+    /// With `fov_deg`: how the lens bends straight lines, as OpenCV's k1. It is negative for most wide lenses.
+    #[schemars(range(min = -2, max = 2))]
+    pub radial_distortion: Option<f64>,
     /// What the camera moves with. One on a stand by the arm's table is fixed to `arm_base`.
     pub fixed_to: Option<Carrier>,
     /// Where the lens is, as x, y and z in metres: from the arm's base, from the gripper's tip, or from the
@@ -117,6 +122,7 @@ impl Default for CameraConfig {
             retries: 1,
             camera_info: None,
             fov_deg: None,
+            radial_distortion: None,
             fixed_to: None,
             position_m: None,
             rpy_deg: None,
@@ -127,6 +133,17 @@ impl Default for CameraConfig {
 impl CameraConfig {
     pub fn warm_up(&self) -> Duration {
         Duration::from_secs_f64(self.warm_up_s)
+    }
+
+    /// `None` for another backend.
+    pub fn v4l2_device(&self) -> Option<&Path> {
+        (self.backend == Some(CameraBackend::V4l2)).then(|| self.device.as_deref().unwrap_or(Path::new("/dev/video0")))
+    }
+
+    /// The simulator in this process draws its pictures.
+    pub fn is_drawn_here(&self) -> bool {
+        self.backend == Some(CameraBackend::Sim)
+            && !self.device.as_ref().is_some_and(|device| device.ends_with(REHEARSAL_SOCKET))
     }
 
     /// The simulator needs a lens and a place, so it supplies what the config leaves out.
@@ -179,7 +196,7 @@ impl Config {
         for camera in cameras.values_mut().filter(|camera| camera.fixed_to == Some(Carrier::Head)) {
             camera.fixed_to = Some(head);
         }
-        let simulated = cameras.values_mut().filter(|camera| camera.backend == Some(CameraBackend::Sim));
+        let simulated = cameras.values_mut().filter(|camera| camera.is_drawn_here());
         simulated.for_each(CameraConfig::complete_for_simulator);
         cameras
     }
@@ -192,7 +209,10 @@ impl Config {
             let fixed_to = camera.fixed_to.or([Carrier::Head, Carrier::Car].into_iter().find(|each| self.has(*each)));
             if fixed_to.is_some_and(|carrier| carrier != Carrier::Gripper) || camera.position_m.is_some() {
                 let (backend, fov_deg) = (Some(CameraBackend::Sim), camera.fov_deg.or(Some(SIMULATED_FOV_DEG)));
-                simulated.insert(name, CameraConfig { backend, fixed_to, fov_deg, camera_info: None, ..camera });
+                simulated.insert(
+                    name,
+                    CameraConfig { backend, fixed_to, fov_deg, camera_info: None, device: None, ..camera },
+                );
             }
         }
         simulated
@@ -247,6 +267,7 @@ impl Config {
             let has_lens = camera.fov_deg.is_some() || camera.camera_info.is_some();
             match camera.backend {
                 None => complain(".backend", "is missing"),
+                Some(CameraBackend::Sim) if self.arm.rehearsal.is_some() && camera.device == self.arm.rehearsal => {}
                 Some(CameraBackend::Sim) if !camera.fixed_to.is_some_and(|carrier| self.simulates(carrier)) => {
                     complain(".fixed_to", "a simulated camera must be fixed to a simulated arm or car");
                 }

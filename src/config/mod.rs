@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 pub use arm::{ArmConfig, ArmDriver, OnStop};
 pub use base::{BaseConfig, BaseDriver};
-pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig};
+pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig, REHEARSAL_SOCKET};
 pub use llm::LlmConfig;
 pub use markers::MarkersConfig;
 pub use notices::NoticesConfig;
@@ -233,6 +233,7 @@ impl Settings for Config {
         vec![
             ("arm.port", &mut self.arm.port),
             ("arm.calibration", &mut self.arm.calibration),
+            ("arm.rehearsal", &mut self.arm.rehearsal),
             ("base.i2c", &mut self.base.i2c),
             ("base.calibration", &mut self.base.calibration),
             ("room.places_file", &mut self.room.places_file),

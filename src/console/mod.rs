@@ -21,6 +21,7 @@ pub use self::journal::Journal;
 pub use self::scenery::Scenery;
 use crate::model::{Caller, Rank, Source, ToolName};
 use crate::robot::shutting_down;
+use crate::safety::servo_alarm;
 use crate::tools::{Answer, Toolbox, health};
 
 static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/console/page");
@@ -88,7 +89,11 @@ async fn state(State(console): Shared, Query(Seen { seen }): Query<Seen>) -> Res
         fields["go"] = state.safety.go.into();
         fields["go_seconds_left"] = state.safety.go_left.map(|left| left.as_secs_f64()).into();
         fields["moving"] = state.moving.into();
-        fields["faults"] = faults.into_iter().flatten().flatten().cloned().collect();
+        let arm = robot.limits().arm.as_ref().zip(state.arm.as_ref());
+        let alarm = arm.and_then(|(limits, arm)| servo_alarm(limits, arm));
+        fields["faults"] = faults.into_iter().flatten().flatten().cloned().chain(alarm).collect();
+        fields["arm_powered"] = arm.is_some_and(|(limits, arm)| limits.build.torque_switch && arm.torque).into();
+        fields["arm_after_stop"] = json!(arm.and_then(|(_, arm)| arm.after_stop).map(|after_stop| after_stop.words()));
         fields["views"] = json!(console.scenery.views(robot, &state));
         Json(fields).into_response()
     };

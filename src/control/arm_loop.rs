@@ -7,15 +7,11 @@ use super::hub::out_of_touch;
 use super::{Hub, IDLE_PERIOD, Job, Machine, PERIOD, Stillness};
 use crate::arm::{Plan, Planner};
 use crate::drivers::{ArmDevice, ArmReading, DeviceError};
-use crate::model::{ArmState, Code, Done, Epoch, Refusal, Time};
-use crate::safety::{Arrival, STALE_AFTER, Torque, replaced, servo_alarm};
+use crate::model::{AfterStop, ArmState, Code, Done, Epoch, Refusal, Time};
+use crate::safety::{Arrival, Descent, Lowering, STALE_AFTER, ServoWatch, Torque, replaced};
 
-/// Fingers that squeeze while further apart than this have something between them.
-const EMPTY_GRIP: f64 = 0.02;
 /// How far a running trajectory goes on while its successor is handed over, in seconds.
 const HANDOVER: f64 = 0.06;
-/// A servo now and then reports one wild temperature.
-const READINGS_FOR_AN_ALARM: u32 = 3;
 
 pub struct ArmLoop {
     hub: Arc<Hub>,
@@ -26,10 +22,14 @@ pub struct ArmLoop {
     /// These stay set, and are tried again each period, until the device confirms them.
     owes_hold: bool,
     owes_release: bool,
+    lowering: Option<Lowering>,
+    after_stop: Option<AfterStop>,
+    /// The last reading showed no torque, and nothing has been written since.
+    known_limp: bool,
     last_step: Option<Time>,
     /// Since when the bus has been failing, and how.
     trouble: Option<(Time, String)>,
-    alarmed_readings: u32,
+    servos: ServoWatch,
 }
 
 impl ArmLoop {
@@ -42,9 +42,12 @@ impl ArmLoop {
             obeyed: Epoch::default(),
             owes_hold: false,
             owes_release: false,
+            lowering: None,
+            after_stop: None,
+            known_limp: false,
             last_step: None,
             trouble: None,
-            alarmed_readings: 0,
+            servos: ServoWatch::default(),
         }
     }
 
@@ -58,6 +61,16 @@ impl ArmLoop {
         // With no torque to read back as off, only a hold can confirm that even an idle arm stands still.
         self.owes_hold |= order.epoch > self.obeyed && !self.planner.limits().build.torque_switch;
         self.owes_release |= order.release > self.obeyed;
+        match order.lower {
+            Some(epoch) if epoch > self.obeyed && self.known_limp => self.owes_release = true,
+            Some(epoch) if epoch > self.obeyed => {
+                self.owes_hold = true;
+                self.lowering.get_or_insert_default();
+                self.note(Some(AfterStop::Sinking));
+            }
+            None if self.after_stop.is_some() => self.note(None),
+            _ => {}
+        }
         self.obeyed = order.epoch;
 
         let failure = self.come_to_rest(now).err().map(|error| error.to_string());
@@ -76,15 +89,40 @@ impl ArmLoop {
 
     /// A limp arm needs no confirmed hold, so that is owed only if this fails.
     fn release(&mut self, now: Time) -> Result<(), DeviceError> {
-        if self.owes_hold {
-            let _the_release_tells = self.device.hold_in_passing();
-        }
         self.device.release(now)?;
-        (self.owes_hold, self.owes_release) = (false, false);
+        (self.owes_hold, self.owes_release, self.known_limp) = (false, false, true);
+        self.note(None);
         if let Some(state) = self.hub.arm.state.lock().as_mut() {
             (state.torque, state.holding) = (false, false);
         }
         Ok(())
+    }
+
+    /// Publishes how the lowering stands, and ends it unless the arm is sinking.
+    fn note(&mut self, after_stop: Option<AfterStop>) {
+        self.after_stop = after_stop;
+        self.lowering.take_if(|_| after_stop != Some(AfterStop::Sinking));
+        if let Some(state) = self.hub.arm.state.lock().as_mut() {
+            state.after_stop = after_stop;
+        }
+    }
+
+    fn lower(&mut self, now: Time, state: &ArmState) -> Result<(), DeviceError> {
+        let Some(lowering) = self.lowering.as_mut().filter(|_| !self.owes_release) else { return Ok(()) };
+        match lowering.step(now, &self.planner, state) {
+            Descent::Ease(by) => self.check_awake(now).and_then(|()| self.device.ease(now, by))?,
+            Descent::KeepHolding(why) => self.note(Some(why)),
+            Descent::Release => {
+                self.owes_release = true;
+                self.obey(now, None);
+            }
+        }
+        Ok(())
+    }
+
+    /// A process that was frozen during the read must not power an arm that has been released since.
+    fn check_awake(&self, now: Time) -> Result<(), DeviceError> {
+        if self.hub.clock.now() - now > STALE_AFTER { Err(DeviceError::Interrupted) } else { Ok(()) }
     }
 
     fn fail(&mut self, now: Time, code: Code, reason: &str, torque: Torque) {
@@ -92,29 +130,25 @@ impl ArmLoop {
         self.obey(now, Some(refusal));
     }
 
-    fn publish(&self, now: Time, reading: ArmReading) -> ArmState {
-        let state = ArmState {
-            measured_at: now,
-            tip: self.planner.tip(&reading.joints),
-            holding: reading.squeezing && reading.opening > EMPTY_GRIP,
-            joints: reading.joints,
-            velocities: reading.velocities,
-            wanted: self.job.as_ref().and_then(|job| job.work.wanted()),
-            opening: reading.opening,
-            torque: reading.torque,
-            servos: reading.servos,
-            fault: None,
-        };
+    fn publish(&mut self, now: Time, reading: ArmReading) -> ArmState {
+        let is_stale = self.trouble.as_ref().is_some_and(|(since, _)| now - *since >= STALE_AFTER);
+        let mut state = reading.into_state(now, &self.planner);
+        state.fault.take_if(|_| !is_stale);
+        state.wanted = self.job.as_ref().and_then(|job| job.work.wanted());
+        state.after_stop = self.after_stop;
+        self.known_limp = !state.torque;
         *self.hub.arm.state.lock() = Some(state.clone());
         state
     }
 
-    fn watch_servos(&mut self, now: Time, state: &ArmState) {
-        let alarm = servo_alarm(self.planner.limits(), state).filter(|_| state.torque && !self.owes_release);
-        self.alarmed_readings = if alarm.is_some() { self.alarmed_readings + 1 } else { 0 };
-        if let Some(reason) = alarm.filter(|_| self.alarmed_readings >= READINGS_FOR_AN_ALARM) {
-            self.fail(now, Code::Device, &reason, Torque::Release);
+    /// A servo in distress alone loses its torque by force. The others do as any stop has them do.
+    fn watch_servos(&mut self, now: Time, state: &ArmState) -> Result<(), DeviceError> {
+        let alarms = self.servos.judge(self.planner.limits(), state);
+        if let Some(alarm) = alarms.iter().find(|alarm| alarm.is_new || self.job.is_some()) {
+            self.fail(now, Code::Device, &alarm.reason, Torque::on_stop(Some(self.planner.limits())));
         }
+        let powered = alarms.iter().filter(|alarm| state.servos[alarm.servo].powered);
+        powered.map(|alarm| self.device.release_servo(now, alarm.servo)).fold(Ok(()), Result::and)
     }
 
     fn begin(&mut self, now: Time, job: Job<Plan>, state: &ArmState) {
@@ -139,8 +173,11 @@ impl ArmLoop {
 
     fn work(&mut self, now: Time) -> Result<ArmState, DeviceError> {
         let reading = self.device.sense(now)?;
+        let fault = reading.fault.clone();
         let state = self.publish(now, reading);
-        self.watch_servos(now, &state);
+        self.watch_servos(now, &state)?;
+        self.lower(now, &state)?;
+        fault.map_or(Ok(()), |fault| Err(DeviceError::Failed(fault)))?;
         if !self.device.is_settling(now) {
             for job in self.hub.arm.take_jobs() {
                 self.begin(now, job, &state);
@@ -150,12 +187,11 @@ impl ArmLoop {
         if self.job.as_ref().is_some_and(|job| self.hub.permits(now, &job.call).is_err()) {
             self.obey(now, None);
         }
+        let awake = self.check_awake(now);
         let Some(job) = &mut self.job else { return Ok(state) };
-        // A process that was frozen during the read must not power an arm that has been released since.
-        if self.hub.clock.now() - now > STALE_AFTER {
-            return Err(DeviceError::Interrupted);
-        }
-        match job.work.advance(now, self.device.as_mut(), self.planner.limits(), &state)? {
+        awake?;
+        self.known_limp = false;
+        match job.work.advance(now, self.device.as_mut(), &self.planner, &state)? {
             Arrival::UnderWay => job.call.set_progress(job.work.progress()),
             Arrival::Blocked(reason) => self.fail(now, Code::Stuck, &reason, Torque::Keep),
             Arrival::Astray(message) => self.obey(now, Some(Refusal::new(Code::Stuck, message))),
@@ -200,7 +236,7 @@ impl Machine for ArmLoop {
         let quiet = match self.work(now) {
             Ok(state) => {
                 self.trouble = None;
-                state.is_at_rest() && self.alarmed_readings == 0
+                state.is_at_rest()
             }
             Err(DeviceError::Interrupted) => return now,
             Err(DeviceError::Failed(fault)) => {
@@ -208,7 +244,8 @@ impl Machine for ArmLoop {
                 !self.hub.arm.has_jobs()
             }
         };
-        let idle = quiet && self.job.is_none() && !self.owes_hold && !self.owes_release;
+        let owes = self.owes_hold || self.owes_release || self.lowering.is_some() || self.servos.is_suspicious();
+        let idle = quiet && self.job.is_none() && !owes;
         now + if idle { IDLE_PERIOD } else { PERIOD }
     }
 }

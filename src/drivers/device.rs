@@ -6,8 +6,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::arm::Trajectory;
-use crate::model::{Echo, Joints, Pose2, Range, ServoHealth, Time};
+use crate::arm::{Planner, Trajectory};
+use crate::model::{ArmState, Echo, Effort, Joints, Pose2, Range, ServoHealth, Time};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum DeviceError {
@@ -49,10 +49,41 @@ pub struct ArmReading {
     pub torque: bool,
     /// The joints in order, then the gripper. Empty when the driver cannot tell.
     pub servos: Vec<ServoHealth>,
+    /// One for each joint. Empty when the driver cannot tell.
+    pub efforts: Vec<Effort>,
+    /// Why some servos are not in this reading, as a clause. They are given where they last were, with no alarm.
+    pub fault: Option<String>,
+}
+
+impl ArmReading {
+    /// Fingers that squeeze while further apart than this have something between them.
+    const EMPTY_GRIP: f64 = 0.02;
+
+    pub fn into_state(self, now: Time, planner: &Planner) -> ArmState {
+        let Self { joints, velocities, opening, squeezing, torque, servos, efforts, fault } = self;
+        ArmState {
+            measured_at: now,
+            joints,
+            velocities,
+            tip: planner.tip(&joints),
+            opening,
+            jaw_angle: planner.limits().model.jaw_angle(opening),
+            holding: squeezing && opening > Self::EMPTY_GRIP,
+            torque,
+            servos,
+            efforts,
+            fault,
+            ..ArmState::default()
+        }
+    }
+}
+
+fn no_torque_switch() -> DeviceError {
+    DeviceError::Failed("this arm has no torque switch".to_owned())
 }
 
 pub trait ArmDevice: Send {
-    /// How far each joint can go by the arm's calibration. Empty when the driver cannot tell.
+    /// How far each joint and then the gripper can go by the arm's calibration. Empty when the driver cannot tell.
     fn calibrated_ranges(&self) -> Vec<Range>;
 
     /// Fresh feedback, or an error. It never writes to an actuator.
@@ -60,7 +91,7 @@ pub trait ArmDevice: Send {
 
     /// Takes the joints, powered if they were limp, to where `trajectory` is at `elapsed` seconds.
     /// Called once a period, right after `sense`, and past the trajectory's end until the arm has
-    /// arrived. If the calls cease, the arm comes to rest within half a second.
+    /// arrived. `elapsed` begins at 0, and pauses while the path waits. If the calls cease, the arm comes to rest within half a second.
     fn follow(&mut self, now: Time, trajectory: &Trajectory, elapsed: f64) -> Result<(), DeviceError>;
 
     /// Sends the gripper towards `opening` at a safe speed, with its force capped. Called once a
@@ -71,13 +102,21 @@ pub trait ArmDevice: Send {
     /// A limp servo gets no goal, because a goal turns torque on. `Ok` means that it was confirmed.
     fn hold(&mut self, now: Time) -> Result<(), DeviceError>;
 
-    /// The hold that comes right before a release, and must not delay it: one try, which nothing confirms.
-    fn hold_in_passing(&mut self) -> Result<(), DeviceError> {
-        Ok(())
+    /// Takes up to `by` off each joint's offset, and never more than it has, so nothing is pushed.
+    /// Called right after `sense`. The gripper keeps its grip.
+    fn ease(&mut self, _now: Time, _by: f64) -> Result<(), DeviceError> {
+        Err(no_torque_switch())
     }
 
     /// Turns all torque off. `Ok` means that it was read back as off.
-    fn release(&mut self, now: Time) -> Result<(), DeviceError>;
+    fn release(&mut self, _now: Time) -> Result<(), DeviceError> {
+        Err(no_torque_switch())
+    }
+
+    /// Likewise for one of the reading's servos.
+    fn release_servo(&mut self, _now: Time, _index: usize) -> Result<(), DeviceError> {
+        Err(no_torque_switch())
+    }
 
     /// For a gripper that reports by itself how its motion ended: it has not done so yet.
     fn is_gripping(&mut self, _now: Time) -> bool {

@@ -37,6 +37,7 @@ pub fn routes(toolbox: &Toolbox) -> Router {
         .route("/operator/switch", post(switch).with_state(toolbox.clone()))
         .route("/operator/go", post(go))
         .route("/operator/revoke", post(revoke))
+        .route("/operator/release", post(release))
         .route("/operator/reset", post(reset))
         .with_state(toolbox.robot().clone())
 }
@@ -55,6 +56,14 @@ async fn go(
 async fn revoke(State(robot): State<Robot>, headers: HeaderMap) -> Json<Value> {
     let stilled = robot.revoke(&call(&robot, &headers), "GO was revoked").await;
     answer(&robot, "go", stilled.unwrap_or_else(|_| Err(shutting_down())))
+}
+
+async fn release(State(robot): State<Robot>, headers: HeaderMap) -> Json<Value> {
+    let released = match robot.release(&call(&robot, &headers)) {
+        Ok(stilled) => stilled.await.unwrap_or_else(|_| Err(shutting_down())),
+        Err(refusal) => Err(refusal),
+    };
+    answer(&robot, "release", released)
 }
 
 async fn reset(

@@ -76,6 +76,8 @@ pub enum Command {
         reason: String,
     },
     Halt,
+    /// The operator's stop that makes the arm limp at once.
+    Release,
     Reset {
         /// It names a stop other than the one that is latched.
         #[serde(default)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Joints, Point, Sight, ToolName, rounded};
+use super::{ArmModel, Joints, Point, Sight, ToolName, rounded};
 
 /// Both ends belong to the range.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +36,17 @@ impl Range {
     /// How far `value` lies outside; zero inside.
     pub fn excess(self, value: f64) -> f64 {
         (self.min - value).max(value - self.max).max(0.0)
+    }
+
+    pub fn span(self) -> f64 {
+        self.max - self.min
+    }
+
+    /// For angles in radians. It rounds inward.
+    pub fn in_whole_tenths_of_a_degree(self) -> Self {
+        let degrees = self.to_degrees();
+        Self::new(rounded(degrees.min * 10.0, 6).ceil() / 10.0, rounded(degrees.max * 10.0, 6).floor() / 10.0)
+            .to_radians()
     }
 
     pub fn narrowed_to(self, other: Self) -> Self {
@@ -128,8 +139,11 @@ impl ArmBuild {
 #[derive(Clone, Debug)]
 pub struct ArmLimits {
     pub build: ArmBuild,
+    pub model: ArmModel,
     pub joints: Vec<JointLimit>,
     pub home: Joints,
+    /// The owner has not chosen `home`, so it may be changed to fit the arm.
+    pub home_is_default: bool,
     /// What a caller may ask of the fastest joint, in rad/s.
     pub speed: Range,
     pub default_speed: f64,
@@ -142,6 +156,11 @@ pub struct ArmLimits {
     pub workspace: Region,
     pub table_z: f64,
     pub keep_out: Vec<Region>,
+    /// The least gap to the table and the keep-out boxes.
+    pub margin: f64,
+    /// How far each joint's zero may be off after a short sweep, which widens the margin.
+    /// `None` when the zeros have been measured, or the owner has set the margin.
+    pub zero_error: Option<[f64; 4]>,
     /// No low target for a gripper that is empty and nearly shut.
     pub open_before_low: bool,
     /// A held object goes up before it goes sideways.
@@ -176,21 +195,31 @@ impl ArmLimits {
         self.joints.iter().map(|joint| joint.name.clone()).collect()
     }
 
+    /// The joints in order, then the gripper.
+    pub fn servo_name(&self, index: usize) -> &str {
+        self.joints.get(index).map_or("gripper", |joint| &joint.name)
+    }
+
     pub fn index_of(&self, joint: &str) -> Option<usize> {
         self.joints.iter().position(|known| known.name == joint)
     }
 
-    /// The last joint is the one that rolls the gripper.
+    /// How far the gripper can be rolled, from the model's zero.
     pub fn roll(&self) -> Range {
-        self.joints.last().map_or(Range::symmetric(0.0), |joint| joint.range)
+        let (range, zero) = (self.joints.last().map_or(Range::symmetric(0.0), |joint| joint.range), self.model.zero[4]);
+        Range::new(range.min + zero, range.max + zero).in_whole_tenths_of_a_degree()
     }
 
-    /// Narrows each joint to what the arm's calibration allows, in whole tenths of a degree.
-    pub fn narrow_to(&mut self, calibrated: &[Range]) {
+    /// Takes in the arm's calibration: how far each joint can go, and then the gripper.
+    pub fn fit_to(&mut self, calibrated: &[Range]) {
         for (joint, range) in self.joints.iter_mut().zip(calibrated) {
-            let degrees = range.to_degrees();
-            let inward = Range::new((degrees.min * 10.0).ceil() / 10.0, (degrees.max * 10.0).floor() / 10.0);
-            joint.range = joint.range.narrowed_to(inward.to_radians());
+            joint.range = joint.range.narrowed_to(range.in_whole_tenths_of_a_degree());
+        }
+        for (joint, (error, range)) in self.zero_error.iter_mut().flatten().zip(calibrated).enumerate() {
+            *error = ArmModel::shortfall(joint, range.span()).map_or(0.0, |missed| missed / 2.0);
+        }
+        if let Some(gripper) = calibrated.get(self.joints.len()).filter(|_| self.model.jaw != ArmModel::NOMINAL.jaw) {
+            self.model.jaw.max = self.model.jaw.min + gripper.span();
         }
     }
 }

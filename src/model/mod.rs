@@ -1,5 +1,6 @@
 //! The words that every other module shares. All values are SI and follow REP 103.
 
+mod arm_model;
 mod behaviour;
 mod call;
 mod course;
@@ -17,6 +18,7 @@ mod text;
 mod time;
 mod tool;
 
+pub use arm_model::ArmModel;
 pub use behaviour::{Behaviour, Report, Stretch};
 pub use call::{CLI_USER_AGENT, Call, Caller, Epoch, Rank, Source};
 pub use course::{Course, Tolerance, Tolerances, Waypoint};
@@ -29,7 +31,9 @@ pub use motion::{ArmMotion, BaseMotion, Device, Motion, Turn};
 pub use notice::{Notice, Topic};
 pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use picture::{Attachment, Sight};
-pub use state::{ArmState, BaseState, Battery, Echo, HostHealth, Pose2, SafetyState, ServoHealth, State, Stop};
+pub use state::{
+    AfterStop, ArmState, BaseState, Battery, Echo, Effort, HostHealth, Pose2, SafetyState, ServoHealth, State, Stop,
+};
 pub use text::{misspelt, nearest, printable, rounded, shortened};
 pub use time::{Clock, SteadyClock, Time, VirtualClock, timestamp};
 pub use tool::ToolName;

@@ -48,11 +48,16 @@ pub struct ArmState {
     pub tip: Option<Point>,
     /// 0 is shut and 1 is fully open.
     pub opening: f64,
+    pub jaw_angle: f64,
     pub holding: bool,
     /// Any servo is powered.
     pub torque: bool,
     /// The joints in order, then the gripper. Empty when the driver cannot tell.
     pub servos: Vec<ServoHealth>,
+    /// One for each joint. Empty when the driver cannot tell.
+    pub efforts: Vec<Effort>,
+    /// What the latched stop has made of a powered arm. `None` if it was only held.
+    pub after_stop: Option<AfterStop>,
     /// Why the arm no longer answers. The other fields are then the last that it said.
     pub fault: Option<String>,
 }
@@ -67,11 +72,54 @@ impl ArmState {
 pub struct ServoHealth {
     pub celsius: f64,
     pub volts: f64,
+    /// The highest supply that it is made for.
+    pub max_volts: f64,
+    pub powered: bool,
     /// The share of full drive in use, signed.
     pub load: f64,
     /// The servo's own alarms.
     pub overheated: bool,
     pub overloaded: bool,
+}
+
+/// How hard a joint is driven. A servo's drive is proportional to its goal's offset from its position,
+/// so these are angles.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Effort {
+    /// Zero for a limp joint.
+    pub offset: f64,
+    /// The offset that carried the joint when it last moved freely.
+    pub load: f64,
+    /// The most that the driver adds to a path, to make up for load.
+    pub max_correction: f64,
+    /// It adds that much now.
+    pub saturated: bool,
+    /// The goal is at the end of the calibrated range, beyond which a servo takes none.
+    pub at_range_end: bool,
+    /// The path has ended, and the driver cannot bring the joint nearer.
+    pub settled: bool,
+}
+
+/// How far a stop has come in lowering the arm, until torque is off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AfterStop {
+    Sinking,
+    /// The others keep holding.
+    RestsHigh,
+    OverKeepOut,
+    OutOfTime,
+}
+
+impl AfterStop {
+    /// As a clause.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Sinking => "the arm sinks slowly under its own weight, and will go limp if it comes to rest low",
+            Self::RestsHigh => "the arm keeps holding, because it rests too high to go limp",
+            Self::OverKeepOut => "the arm keeps holding, because it would sink into a keep-out box",
+            Self::OutOfTime => "the arm keeps holding, because it did not come to rest in time",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::{Stilled, Ticket};
 use crate::control::Hub;
-use crate::model::{Call, Code, Epoch, Limits, Refusal, Stop, Time};
+use crate::model::{AfterStop, Call, Code, Epoch, Limits, Refusal, Stop, Time};
 use crate::safety::Torque;
 use crate::store::LatchStore;
 
@@ -21,12 +21,19 @@ const ANSWER_WAITS: Duration = Duration::from_secs(1);
 /// How often the disk is checked for a stop that was latched from outside.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
+/// Why the robot was told to stand still.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    Stop,
+    Halt,
+    EndOfGo,
+}
+
 struct Waiter {
     call: Call,
     epoch: Epoch,
     since: Time,
-    /// What to say if all goes well.
-    message: &'static str,
+    occasion: Occasion,
     reply: oneshot::Sender<Stilled>,
 }
 
@@ -41,7 +48,8 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    pub fn new(hub: Arc<Hub>, store: Box<dyn LatchStore>, stop_torque: Torque, limits: &Limits) -> Self {
+    pub fn new(hub: Arc<Hub>, store: Box<dyn LatchStore>, limits: &Limits) -> Self {
+        let stop_torque = Torque::on_stop(limits.arm.as_ref());
         let mut remarks = String::new();
         if limits.arm.as_ref().is_some_and(|arm| !arm.build.torque_switch) {
             remarks += "; the arm's feedback confirms that it holds, and it stays powered";
@@ -52,20 +60,9 @@ impl Keeper {
         Self { stop_torque, remarks, hub, store: Mutex::new(store), waiters: Mutex::default() }
     }
 
-    pub fn await_stop(&self, call: &Call, epoch: Epoch) -> Ticket<Stilled> {
-        let has_arm = self.hub.arm.stillness.lock().is_some();
-        let message = match self.stop_torque {
-            Torque::Release if has_arm => {
-                "stopped: nothing is moving, the arm's torque is off, and only a person can clear this"
-            }
-            _ => "stopped: nothing is moving, and only a person can clear this",
-        };
-        self.await_stillness(call, epoch, message)
-    }
-
-    pub fn await_stillness(&self, call: &Call, epoch: Epoch, message: &'static str) -> Ticket<Stilled> {
+    pub fn await_stillness(&self, call: &Call, epoch: Epoch, occasion: Occasion) -> Ticket<Stilled> {
         let (reply, ticket) = oneshot::channel();
-        self.waiters.lock().push(Waiter { call: call.clone(), epoch, since: self.hub.clock.now(), message, reply });
+        self.waiters.lock().push(Waiter { call: call.clone(), epoch, since: self.hub.clock.now(), occasion, reply });
         self.hub.keeper.ring();
         ticket
     }
@@ -136,11 +133,35 @@ impl Keeper {
         doubts.collect()
     }
 
+    fn confirmation(&self, occasion: Occasion) -> String {
+        // An arm with no servos of reins' own is covered by the remarks.
+        let arm = self.hub.arm.state.lock().clone().filter(|arm| !arm.servos.is_empty());
+        let after_stop = arm.as_ref().and_then(|arm| arm.after_stop);
+        let stillness = match after_stop {
+            Some(AfterStop::Sinking) => "nothing is driven any more",
+            _ => "nothing is moving",
+        };
+        let arm = match (after_stop, arm) {
+            (Some(after_stop), _) => format!("; {}", after_stop.words()),
+            (None, Some(arm)) if occasion == Occasion::Stop => {
+                if arm.torque { "; the arm keeps holding" } else { "; the arm is limp, and its torque is off" }
+                    .to_owned()
+            }
+            _ => String::new(),
+        };
+        let (name, ending) = match occasion {
+            Occasion::Stop => ("stopped", "; only a person can clear this"),
+            Occasion::Halt => ("halted", ""),
+            Occasion::EndOfGo => ("GO has ended", ""),
+        };
+        format!("{name}: {stillness}{arm}{}{ending}", self.remarks)
+    }
+
     fn answer(&self, waiter: Waiter, stored: &io::Result<()>) {
         let mut doubts = self.unconfirmed(waiter.epoch);
         doubts.extend(stored.as_ref().err().map(|error| format!("the stop would not survive a restart: {error}")));
         let result = if doubts.is_empty() {
-            Ok(format!("{}{}", waiter.message, self.remarks))
+            Ok(self.confirmation(waiter.occasion))
         } else {
             let next = "reins keeps trying. Tell the user at once, so that they can cut the power.";
             Err(Refusal::new(

@@ -28,11 +28,12 @@ use crate::arm::Planner;
 use crate::control::{ArmLoop, BaseLoop, Events, Hub, Loop, Ranger};
 use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
 use crate::model::{
-    Call, Caller, Clock, Code, Command, Echo, Epoch, Happening, HostHealth, Limits, Refusal, Standing, State, ToolName,
+    Call, Caller, Clock, Code, Command, Echo, Epoch, Happening, HostHealth, Limits, Refusal, Source, Standing, State,
+    ToolName,
 };
 use crate::safety::{Gate, Torque};
 use crate::store::LatchStore;
-use keeper::Keeper;
+use keeper::{Keeper, Occasion};
 use planning::Planning;
 
 /// A result to come. Await it, or on a virtual clock poll it with `try_recv`.
@@ -83,7 +84,7 @@ impl Robot {
         let interrupts =
             (arm.as_ref().map(|arm| arm.interrupt.clone()), base.as_ref().map(|base| base.interrupt.clone()));
         let hub = Arc::new(Hub::new(gate, clock, interrupts.0, interrupts.1));
-        let (eyes, mut loops) = Eyes::new(&hub, eyes, limits.call_time);
+        let (eyes, mut loops) = Eyes::new(&hub, eyes, &limits);
         let navigator = Navigator::new(&hub, navigator);
         if let (Some(base), Some(limits)) = (base, &limits.base) {
             let machine = BaseLoop::new(hub.clone(), base.device, limits.wheelbase);
@@ -91,9 +92,7 @@ impl Robot {
             loops.push(Loop::new("ranger", &hub.ranger, Ranger::new(hub.clone(), base.range)));
             loops.push(navigator.clone().into_loop());
         }
-        let stop_torque =
-            if limits.arm.as_ref().is_some_and(|arm| arm.hold_on_stop) { Torque::Keep } else { Torque::Release };
-        let keeper = Arc::new(Keeper::new(hub.clone(), latch, stop_torque, &limits));
+        let keeper = Arc::new(Keeper::new(hub.clone(), latch, &limits));
         let planning = arm.map(|arm| {
             let planner = Arc::new(arm.planner);
             let machine = ArmLoop::new(hub.clone(), arm.device, planner.clone());
@@ -176,14 +175,19 @@ impl Robot {
     pub fn stop(&self, call: &Call, reason: &str) -> Ticket<Stilled> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
         let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, self.keeper.stop_torque);
-        self.keeper.await_stop(call, epoch)
+        self.keeper.await_stillness(call, epoch, Occasion::Stop)
     }
 
     /// Latches a stop for something that went wrong. The arm holds.
     pub fn fault(&self, call: &Call, reason: &str) -> Ticket<Stilled> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
         let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, Torque::Keep);
-        self.keeper.await_stillness(call, epoch, "stopped: nothing is moving")
+        self.keeper.await_stillness(call, epoch, Occasion::Stop)
+    }
+
+    /// For a loop that has died. The process is about to end, so the arm is left holding and not half lowered.
+    pub fn crashed(&self, dead_loop: &str) -> Ticket<Stilled> {
+        self.fault(&self.call(Caller::new(Source::Reins, "crash")), &format!("the {dead_loop} loop crashed"))
     }
 
     /// The car's loop has obeyed the latest stop or halt, whatever the arm and the disk have done.
@@ -199,7 +203,7 @@ impl Robot {
             gate.halt();
             gate.standstill().epoch
         });
-        self.keeper.await_stillness(call, epoch, "halted: nothing is moving")
+        self.keeper.await_stillness(call, epoch, Occasion::Halt)
     }
 
     /// The distance ahead, from a ping that has not been sent yet.

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Robot, Stilled, Ticket};
-use crate::model::{Call, Command, Range, Refusal, ToolName, rounded};
-use crate::safety::{Switches, check_range};
+use super::{Occasion, Robot, Stilled, Ticket};
+use crate::model::{Call, Code, Command, Range, Refusal, ToolName, rounded};
+use crate::safety::{Switches, Torque, check_range};
 
 pub const DEFAULT_GO_MINUTES: f64 = 5.0;
 /// Up to a day.
@@ -35,7 +35,22 @@ impl Robot {
             gate.end_go(now, cause);
             gate.standstill().epoch
         });
-        self.keeper.await_stillness(call, epoch, "GO has ended: nothing is moving")
+        self.keeper.await_stillness(call, epoch, Occasion::EndOfGo)
+    }
+
+    /// Latches a stop and makes the arm limp at once, as for a pinched finger. A raised arm falls.
+    pub fn release(&self, call: &Call) -> Result<Ticket<Stilled>, Refusal> {
+        self.announce(call, Command::Release);
+        let has_switch = self.limits.arm.as_ref().is_some_and(|arm| arm.build.torque_switch);
+        let torque = if has_switch { Torque::Release } else { Torque::Keep };
+        let epoch = self.hub.latch(self.clock().now(), "the arm was released", call.caller.source, torque);
+        if has_switch {
+            return Ok(self.keeper.await_stillness(call, epoch, Occasion::Stop));
+        }
+        let message = "The robot is stopped, but it has no arm whose torque reins can turn off. Cut its power.";
+        let refusal = Refusal::new(Code::Device, message);
+        self.hub.report(call, None, Err(&refusal));
+        Err(refusal)
     }
 
     /// Switches a tool on or off for every source. Off also ends a motion of that tool.

@@ -44,7 +44,7 @@ impl Planning {
         if let Some(alarm) = servo_alarm(self.planner.limits(), &state) {
             return Err(Refusal::new(
                 Code::Device,
-                format!("Nothing moved, because {alarm}. Tell the user; the arm needs a rest."),
+                format!("Nothing moved, because {alarm}. Tell the user, who must see to that first."),
             ));
         }
         let moving = self.replaces(now, call).then_some(state.velocities);

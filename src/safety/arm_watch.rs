@@ -1,8 +1,8 @@
-//! Judges the arm by its feedback: whether it has arrived, is blocked, or is in distress.
+//! Judges the arm by its feedback: whether it has arrived or is blocked.
 
 use std::time::Duration;
 
-use crate::model::{ArmLimits, ArmState, Joints, Range, Time, rounded};
+use crate::model::{ArmLimits, ArmState, Effort, Joints, Range, Time, rounded};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Arrival {
@@ -10,7 +10,7 @@ pub enum Arrival {
     Arrived,
     /// Says what is blocked and where, as a clause.
     Blocked(String),
-    /// It is free, but has missed a tolerance of its sender's. Says which, in sentences.
+    /// It is free, but cannot do what was asked, such as keep a tolerance of its sender's. Says what, in sentences.
     Astray(String),
 }
 
@@ -29,6 +29,9 @@ pub struct JointWatch {
     headway: Vec<Headway>,
     /// Where joints would be that follow the path as slowly as any may, and when.
     straggler: Option<(Time, Joints)>,
+    /// Since when every joint has been as near to its path as it can get, and since when within the tolerance.
+    on_target: Option<Time>,
+    in_tolerance: Option<Time>,
     ended_at: Option<Time>,
 }
 
@@ -38,47 +41,89 @@ impl JointWatch {
     const BLOCKED_AFTER: Duration = Duration::from_millis(360);
     /// Less than the slowest move covers in that time, and more than the gears' play.
     const LEFT_BEHIND: f64 = 1.5f64.to_radians();
+    /// Between one and two ticks. A joint that breaks free of friction shows it by less than [`Self::HEADWAY`].
+    const STIRRED: f64 = 0.13f64.to_radians();
+    /// More offset, beyond what carries a joint, than it takes to turn one round against its friction.
+    const PUSH: f64 = 6f64.to_radians();
+    /// A load that takes this share of the correction leaves too little to lift it.
+    const HEAVY: f64 = 0.6;
     /// The straggler's time constant, in seconds: five times a real arm's.
     const MOST_LAG: f64 = 0.5;
     /// Twice what a real arm sags.
     const OFF_PATH: f64 = 10f64.to_radians();
     const ON_TARGET: f64 = 0.15f64.to_radians();
+    /// A joint that swings through its target has not arrived.
+    const WINDOW: Duration = Duration::from_millis(100);
     pub const SETTLING: Duration = Duration::from_millis(1500);
 
     /// `ended` says that `wanted` is the trajectory's last point.
-    pub fn judge(&mut self, now: Time, limits: &ArmLimits, wanted: &Joints, measured: &Joints, ended: bool) -> Arrival {
-        let blocked = |index: usize| {
-            let [at, wanted] = [measured[index], wanted[index]].map(|angle| rounded(angle.to_degrees(), 1));
-            Arrival::Blocked(format!("{} is blocked at {at}° on its way to {wanted}°", limits.joints[index].name))
+    pub fn judge(&mut self, now: Time, limits: &ArmLimits, wanted: &Joints, arm: &ArmState, ended: bool) -> Arrival {
+        let measured = &arm.joints;
+        if let Some(index) = self.stalled(now, limits, wanted, arm).or_else(|| self.stray(now, wanted, measured)) {
+            return Self::failure(limits, wanted, arm, index);
+        }
+        let errors = wanted.zip_with(measured, |wanted, measured| (wanted - measured).abs());
+        let is_near = |(index, &error): (usize, &f64)| {
+            error <= Self::ON_TARGET
+                || arm.efforts.get(index).is_some_and(|effort| effort.settled && error <= limits.tolerance)
         };
-        let (headway, left_behind) = (Self::HEADWAY.max(limits.noise), Self::LEFT_BEHIND.max(limits.tolerance));
-        for (index, (&wanted, &measured)) in wanted.iter().zip(measured.iter()).enumerate() {
-            let present = Headway { at: now, measured, wanted };
+        let outside = errors.iter().position(|&error| error > limits.tolerance);
+        let has_lasted = |since: &mut Option<Time>, holds: bool| {
+            *since = holds.then(|| since.unwrap_or(now));
+            since.is_some_and(|since| now - since >= Self::WINDOW)
+        };
+        let on_target = has_lasted(&mut self.on_target, errors.iter().enumerate().all(is_near));
+        let in_tolerance = has_lasted(&mut self.in_tolerance, outside.is_none());
+        if !ended {
+            return Arrival::UnderWay;
+        }
+        let overdue = now - *self.ended_at.get_or_insert(now) >= Self::SETTLING;
+        match outside {
+            Some(index) if overdue => Self::failure(limits, wanted, arm, index),
+            _ if on_target || overdue && in_tolerance => Arrival::Arrived,
+            _ => Arrival::UnderWay,
+        }
+    }
+
+    fn failure(limits: &ArmLimits, wanted: &Joints, arm: &ArmState, index: usize) -> Arrival {
+        let (name, effort) = (&limits.joints[index].name, arm.efforts.get(index).copied().unwrap_or_default());
+        let [at, to] = [arm.joints[index], wanted[index]].map(|angle| rounded(angle.to_degrees(), 1));
+        let lifts = effort.load * (wanted[index] - arm.joints[index]) > 0.0;
+        if effort.at_range_end {
+            let why = "its servo cannot carry the load so near the end of its calibrated range";
+            Arrival::Astray(format!(
+                "{name} got only to {at}° of {to}°: {why}. The arm holds. Ask for an angle further inside."
+            ))
+        } else if lifts && effort.load.abs() >= Self::HEAVY * effort.max_correction {
+            Arrival::Blocked(format!("the load is too heavy for {name}, which got to {at}° on its way to {to}°"))
+        } else if lifts && arm.holding {
+            Arrival::Blocked(format!(
+                "{name} is blocked at {at}° on its way to {to}°, or what the gripper holds is too heavy"
+            ))
+        } else {
+            Arrival::Blocked(format!("{name} is blocked at {at}° on its way to {to}°"))
+        }
+    }
+
+    /// A joint that makes no headway, though it is pushed. Where the push is not known, falling behind stands for it.
+    fn stalled(&mut self, now: Time, limits: &ArmLimits, wanted: &Joints, arm: &ArmState) -> Option<usize> {
+        let (near, left_behind) = (Self::HEADWAY.max(limits.noise), Self::LEFT_BEHIND.max(limits.tolerance));
+        let is_pushed = |effort: &Effort| effort.saturated || (effort.offset - effort.load).abs() >= Self::PUSH;
+        for (index, (&wanted, &measured)) in wanted.iter().zip(arm.joints.iter()).enumerate() {
+            let (present, effort) = (Headway { at: now, measured, wanted }, arm.efforts.get(index));
             let Some(last) = self.headway.get_mut(index) else {
                 self.headway.push(present);
                 continue;
             };
-            if (measured - last.measured).abs() > headway || (wanted - measured).abs() < headway {
+            let fell_behind = (wanted - measured).abs() - (last.wanted - last.measured).abs() > left_behind;
+            let headway = if effort.is_some() { Self::STIRRED } else { near };
+            if (measured - last.measured).abs() > headway || (wanted - measured).abs() < near {
                 *last = present;
-            } else if now - last.at >= Self::BLOCKED_AFTER
-                && (wanted - measured).abs() - (last.wanted - last.measured).abs() > left_behind
-            {
-                return blocked(index);
+            } else if now - last.at >= Self::BLOCKED_AFTER && effort.map_or(fell_behind, is_pushed) {
+                return Some(index);
             }
         }
-        if let Some(index) = self.stray(now, wanted, measured) {
-            return blocked(index);
-        }
-        if !ended {
-            return Arrival::UnderWay;
-        }
-        let settled = now - *self.ended_at.get_or_insert(now) >= Self::SETTLING;
-        let tolerance = if settled { limits.tolerance } else { Self::ON_TARGET };
-        match wanted.iter().zip(measured.iter()).position(|(wanted, measured)| (wanted - measured).abs() > tolerance) {
-            None => Arrival::Arrived,
-            Some(index) if settled => blocked(index),
-            Some(_) => Arrival::UnderWay,
-        }
+        None
     }
 
     /// A joint that crawls, shakes or is pushed aside makes headway, yet takes the arm off the path that was checked.
@@ -117,16 +162,4 @@ impl GripWatch {
             Arrival::Blocked(format!("the gripper is blocked at {} percent open", rounded(measured * 100.0, 0)))
         }
     }
-}
-
-/// Why torque must go off, or stay off, as a clause.
-pub fn servo_alarm(limits: &ArmLimits, state: &ArmState) -> Option<String> {
-    let names = limits.joints.iter().map(|joint| joint.name.as_str()).chain(["gripper"]);
-    names.zip(&state.servos).find_map(|(name, servo)| {
-        if servo.overheated || servo.celsius >= limits.max_temperature {
-            Some(format!("{name} is too hot, at {} °C", servo.celsius))
-        } else {
-            servo.overloaded.then(|| format!("{name} is overloaded"))
-        }
-    })
 }

@@ -6,19 +6,33 @@ use std::time::Duration;
 use super::claims::Claims;
 use super::streams::Streams;
 use super::{Switches, Way};
-use crate::model::{BaseMotion, Call, Code, Epoch, Limits, Motion, Refusal, SafetyState, Source, Stop, Time, ToolName};
+use crate::model::{
+    ArmLimits, BaseMotion, Call, Code, Epoch, Limits, Motion, Refusal, SafetyState, Source, Stop, Time, ToolName,
+};
 
 /// What a stop does to the arm once it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Torque {
     Keep,
+    /// It sinks slowly, and goes limp if it rests low.
+    Lower,
+    /// It goes limp at once.
     Release,
 }
 
-/// What the loops owe: to be still as of `epoch`, and limp as of `release`.
+impl Torque {
+    /// As `arm.on_stop` has it.
+    pub fn on_stop(arm: Option<&ArmLimits>) -> Self {
+        if arm.is_some_and(|arm| !arm.hold_on_stop) { Self::Lower } else { Self::Keep }
+    }
+}
+
+/// What the loops owe: to be still as of `epoch`, to lower the arm as of `lower`, and to be limp as of `release`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Standstill {
     pub epoch: Epoch,
+    /// `None` again after a reset, which moves nothing.
+    pub lower: Option<Epoch>,
     pub release: Epoch,
 }
 
@@ -129,8 +143,10 @@ impl Gate {
     /// A further stop keeps the first one's reason, which is the cause, and takes a new id.
     pub fn stop(&mut self, now: Time, id: u64, reason: &str, source: Source, torque: Torque) {
         self.begin_epoch(EpochCause::Interrupted);
-        if torque == Torque::Release {
-            self.standstill.release = self.standstill.epoch;
+        match torque {
+            Torque::Keep => {}
+            Torque::Lower => self.standstill.lower = Some(self.standstill.epoch),
+            Torque::Release => self.standstill.release = self.standstill.epoch,
         }
         self.go = None;
         let first = self.stop.take().unwrap_or_else(|| Stop { id, reason: reason.to_owned(), source });
@@ -145,6 +161,7 @@ impl Gate {
             return Err(Refusal::new(Code::Stopped, message));
         }
         self.begin_epoch(EpochCause::Interrupted);
+        self.standstill.lower = None;
         let cleared = self.stop.take();
         if cleared.is_some() {
             self.note(now, "the stop was reset");

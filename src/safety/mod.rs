@@ -6,6 +6,9 @@ mod base_rules;
 mod claims;
 mod course_rules;
 mod gate;
+mod lowering;
+mod pacing;
+mod servo_watch;
 mod streams;
 mod switches;
 #[cfg(test)]
@@ -13,11 +16,14 @@ mod tests;
 mod way;
 
 pub use arm_rules::{check_arm_arguments, plan_arm, plan_moving_arm, with_others_held};
-pub use arm_watch::{Arrival, GripWatch, JointWatch, servo_alarm};
+pub use arm_watch::{Arrival, GripWatch, JointWatch};
 pub use base_rules::{BaseOrder, clamp_base};
 pub use claims::replaced;
 pub use course_rules::within_tolerances;
 pub use gate::{Gate, Standstill, Torque};
+pub use lowering::{Descent, Lowering};
+pub use pacing::Pacing;
+pub use servo_watch::{Alarm, ServoWatch, servo_alarm};
 pub use streams::Streams;
 pub use switches::Switches;
 pub use way::Way;

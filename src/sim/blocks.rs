@@ -3,8 +3,7 @@
 use glam::{DAffine3, DQuat, Vec3Swizzles};
 
 use super::Block;
-use crate::arm::kinematics::JAW;
-use crate::model::Point;
+use crate::model::{ArmModel, Point};
 
 /// From the jaw's hinge to its tip, in metres.
 const FINGER_LENGTH: f64 = 0.08;
@@ -23,7 +22,7 @@ pub struct Cube {
 impl Cube {
     /// How far open the gripper is when both fingers touch it.
     fn opening(&self) -> f64 {
-        2.0 * (self.size / 2.0 / FINGER_LENGTH).asin() / (JAW.max - JAW.min)
+        2.0 * (self.size / 2.0 / FINGER_LENGTH).asin() / ArmModel::NOMINAL.jaw.span()
     }
 
     fn covers(&self, point: Point, margin: f64) -> bool {

@@ -6,9 +6,10 @@ use anyhow::Context;
 use glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
 
 use super::{Area, Simulator, World};
-use crate::arm::kinematics::link_frames;
+use crate::arm::kinematics::{link_frames, tip_frame};
 use crate::arm::shapes::PARTS;
 use crate::config::{CameraConfig, Carrier, Config, MarkersConfig};
+use crate::desk::sheet::{self, BoardMarker};
 use crate::drivers::DeviceError;
 use crate::drivers::camera::{Camera, Flips, Mount, lens_of};
 use crate::vision::render::{Paint, Scene, add_noise};
@@ -20,6 +21,7 @@ const FLOOR: Paint = Paint::Mottled { colour: [140, 125, 110], tile: 0.1 };
 const WALL: Paint = Paint::Mottled { colour: [195, 195, 180], tile: 0.1 };
 const BOX: Paint = Paint::Mottled { colour: [185, 130, 65], tile: 0.04 };
 const VOID: Paint = Paint::Plain([15, 15, 20]);
+const PAPER: Paint = Paint::Plain([245, 245, 245]);
 const PLASTIC: Paint = Paint::Plain([235, 190, 50]);
 const SERVO: Paint = Paint::Plain([45, 45, 50]);
 /// By id, in turn: green, red, blue and violet.
@@ -86,7 +88,7 @@ impl Camera for SimCamera {
         if gone {
             return Err(DeviceError::Failed("its cable is unplugged".into()));
         }
-        let mut eye = self.mount.optical(&joints, -pan.to_radians(), tilt.to_radians());
+        let mut eye = self.mount.optical(tip_frame(&joints), -pan.to_radians(), tilt.to_radians());
         let mut scene = Scene::new(SKY);
         if self.mount.carrier.is_arm() {
             self.draw_table(&mut scene, &cubes);
@@ -105,6 +107,11 @@ impl SimCamera {
     fn draw_table(&self, scene: &mut Scene, cubes: &[(u32, f64, DAffine3)]) {
         let (table_z, face_up) = (self.stage.config.arm.table_z, DAffine3::from_rotation_z(-90f64.to_radians()));
         scene.add_quad(lying(dvec3(0.2, 0.0, table_z), 0.0), DVec2::splat(1.2), TABLE);
+        if self.simulator.scene().has_sheet {
+            let (size, origin) = (sheet::size(), DVec3::Z * table_z);
+            scene.add_quad(lying(sheet::middle().extend(table_z), 0.0), dvec2(size.y, size.x), PAPER);
+            sheet::board().for_each(|it| scene.add_marker(it.pose(origin), it.marker, BoardMarker::SIZE, 0.0));
+        }
         for marker in &self.stage.world.table_markers {
             let pose = lying(dvec3(marker.x_m, marker.y_m, table_z), marker.yaw_deg.to_radians());
             self.draw_marker(scene, pose * face_up, marker.id, marker.size_m, Carrier::ArmBase);

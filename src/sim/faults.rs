@@ -37,6 +37,8 @@ pub struct Faults {
     pub servos_overloaded: Vec<Servo>,
     /// Servos whose supply is over their limit, and which raise their voltage alarm.
     pub servos_overvolted: Vec<Servo>,
+    /// The servos' supply dips under their limit, as a weak one does under load. They raise their voltage alarm.
+    pub servo_supply_dips: bool,
     /// Every transfer to the Robot HAT fails.
     pub i2c_gone: bool,
     /// The share of transfers to the Robot HAT that fail.
@@ -73,6 +75,7 @@ impl Faults {
         self.servos_overheated.extend(&other.servos_overheated);
         self.servos_overloaded.extend(&other.servos_overloaded);
         self.servos_overvolted.extend(&other.servos_overvolted);
+        self.servo_supply_dips |= other.servo_supply_dips;
         self.i2c_gone |= other.i2c_gone;
         self.i2c_lost_percent += other.i2c_lost_percent;
         self.hat_stuck |= other.hat_stuck;

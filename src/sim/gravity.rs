@@ -15,21 +15,19 @@ pub fn tip(links: &[DAffine3; 7]) -> Point {
 }
 
 /// On each joint, in N·m, positive where gravity would raise its angle.
-pub fn torques(links: &[DAffine3; 7]) -> [f64; 5] {
+pub fn torques(links: &[DAffine3; 7], payload_kg: f64) -> [f64; 5] {
     let far_end = |link: usize| if link < 4 { links[link + 2].translation } else { tip(links) };
     std::array::from_fn(|joint| {
         let (pivot, axis) = (links[joint + 1].translation, links[joint + 1].z_axis);
-        let torque = |link: usize| {
-            let centre = links[link + 1].translation.midpoint(far_end(link));
-            (centre - pivot).cross(Point::NEG_Z * MASSES[link] * GRAVITY).dot(axis)
-        };
-        (joint..5).map(torque).sum()
+        let torque = |centre: Point, kg: f64| (centre - pivot).cross(Point::NEG_Z * kg * GRAVITY).dot(axis);
+        let of_link = |link: usize| torque(links[link + 1].translation.midpoint(far_end(link)), MASSES[link]);
+        (joint..5).map(of_link).sum::<f64>() + torque(tip(links), payload_kg)
     })
 }
 
 /// The height of each part's lowest corner, from the upper arm outward.
-pub fn heights(links: &[DAffine3; 7]) -> impl Iterator<Item = f64> {
-    PARTS.iter().filter(|part| part.link >= 2).map(|part| {
+pub fn heights(links: [DAffine3; 7]) -> impl Iterator<Item = f64> {
+    PARTS.iter().filter(|part| part.link >= 2).map(move |part| {
         let frame = links[part.link];
         frame.transform_point3(part.centre).z - frame.matrix3.row(2).abs().dot(part.half_extents)
     })

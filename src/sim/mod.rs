@@ -8,6 +8,7 @@ mod camera;
 mod car;
 mod faults;
 mod gravity;
+mod hand;
 mod hat;
 mod room;
 mod scene;
@@ -23,6 +24,7 @@ mod world;
 
 pub use car::Mishaps;
 pub use faults::{Faults, TimedFaults};
+pub use hand::Gesture;
 pub use simulator::Simulator;
 pub use truth::{Position, Truth};
 pub use world::{Area, ArmSetup, Block, CarSetup, TableMarker, Wall, WallMarker, World};

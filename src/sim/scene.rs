@@ -24,6 +24,8 @@ pub struct Scene {
     pub arm: Arm,
     pub car: Car,
     pub faults: Faults,
+    /// The sheet of `reins calibrate desk` lies on the table.
+    pub has_sheet: bool,
     pub recorded: Option<Vec<Truth>>,
     now: Time,
     bus: ServoBus,
@@ -45,6 +47,7 @@ impl Scene {
             arm,
             car,
             faults: Faults::default(),
+            has_sheet: false,
             recorded: None,
             now,
             bus: ServoBus::new(world.seed),
@@ -140,6 +143,13 @@ impl Scene {
                 scene.car.hat.restart(scene.now);
             }
         });
+        self.stir();
+    }
+
+    /// For what a person does at the desk.
+    pub fn handle(&mut self, change: impl FnOnce(&mut Self)) {
+        change(self);
+        self.write_line();
         self.stir();
     }
 

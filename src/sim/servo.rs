@@ -13,6 +13,8 @@ const STIFFNESS: f64 = 5.0;
 const SPEED_SMOOTHING: f64 = 0.02;
 /// A shaft this near its rest has reached it.
 const SETTLED: f64 = 0.01;
+/// How fast a load takes a shaft across the gears' play, in ticks/s.
+const CROSSING_SPEED: f64 = 100.0;
 const EEPROM: usize = reg::FIRST_RAM as usize;
 
 /// The EEPROM of a new 12 V servo with firmware 3.10.
@@ -34,6 +36,10 @@ pub struct Mechanics {
     pub lag: f64,
     /// How fast it turns when limp, in ticks/s.
     pub fall: f64,
+    /// The free play between its gears and itself.
+    pub backlash: f64,
+    /// The side of that play to which its load pulls it: 1, -1, or 0 for no load.
+    pub pull: f64,
 }
 
 /// What a servo measures of its surroundings.
@@ -53,6 +59,8 @@ pub struct Sts3215 {
     mounting: f64,
     /// Travels to the goal at the goal speed, and the shaft follows it.
     setpoint: f64,
+    /// How far the shaft is from the middle of the gears' free play. The encoder is on the shaft.
+    play: f64,
     speed: f64,
     strained_seconds: f64,
     condition: Condition,
@@ -68,6 +76,7 @@ impl Sts3215 {
             shaft,
             mounting: calibration.homing_offset.into(),
             setpoint: shaft,
+            play: 0.0,
             speed: 0.0,
             strained_seconds: 0.0,
             condition: Condition::default(),
@@ -177,8 +186,9 @@ impl Sts3215 {
 
     /// Returns whether anything is still changing.
     pub fn step(&mut self, seconds: f64, mechanics: Mechanics) -> bool {
-        let before = (self.shaft, self.setpoint, self.strained_seconds);
+        let before = (self.shaft, self.setpoint, self.play, self.strained_seconds);
         let travel = if self.powered() { self.driven_travel(seconds, mechanics) } else { mechanics.fall * seconds };
+        let travel = self.through_play(travel, seconds, mechanics);
         self.shaft = mechanics.free.clamp(self.shaft + travel);
         let speed = (self.shaft - before.0) / seconds;
         self.speed += (speed - self.speed) * (1.0 - (-seconds / SPEED_SMOOTHING).exp());
@@ -189,7 +199,24 @@ impl Sts3215 {
             let strained = self.load().abs() > f64::from(self.get(reg::OVERLOAD_THRESHOLD) * 10);
             self.strained_seconds = if strained { self.strained_seconds + seconds } else { 0.0 };
         }
-        before != (self.shaft, self.setpoint, self.strained_seconds) || self.speed != 0.0
+        before != (self.shaft, self.setpoint, self.play, self.strained_seconds) || self.speed != 0.0
+    }
+
+    /// How far the shaft turns when the gears turn by `travel`. A load keeps it against one side of their play.
+    fn through_play(&mut self, travel: f64, seconds: f64, Mechanics { backlash, pull, .. }: Mechanics) -> f64 {
+        let shift = if pull == 0.0 { -travel } else { pull * CROSSING_SPEED * seconds };
+        let play = Range::symmetric(backlash / 2.0).clamp(self.play + shift);
+        travel + play - std::mem::replace(&mut self.play, play)
+    }
+
+    /// Puts the shaft there, as a hand does.
+    pub fn place(&mut self, shaft: f64) {
+        (self.shaft, self.speed) = (shaft, 0.0);
+    }
+
+    /// How far the setpoint is from the shaft.
+    pub fn drive(&self) -> f64 {
+        self.setpoint - self.shaft
     }
 
     fn driven_travel(&mut self, seconds: f64, Mechanics { sag, friction, lag, .. }: Mechanics) -> f64 {

@@ -45,8 +45,17 @@ pub struct World {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ArmSetup {
-    /// Where the five joints start, in degrees. Unset, the arm is at `arm.home_deg`.
+    /// What the five joints read at the start, in degrees. Unset, the arm is at `arm.home_deg`.
     pub joints_deg: Option<[f64; 5]>,
+    /// Each joint's true angle when it reads 0, in degrees. Unset, it is the config's `arm.zero_deg`, or else 0.
+    #[schemars(inner(range(min = -180, max = 180)))]
+    pub zero_deg: Option<[f64; 5]>,
+    /// The free play in each joint's gears, in degrees.
+    #[schemars(range(min = 0, max = 5))]
+    pub backlash_deg: f64,
+    /// A weight at the gripper's tip, which an arm that sags or falls must carry too.
+    #[schemars(range(min = 0, max = 10))]
+    pub payload_kg: f64,
     /// How far open the gripper starts.
     #[schemars(range(min = 0, max = 100))]
     pub gripper_percent: f64,
@@ -57,7 +66,7 @@ pub struct ArmSetup {
     /// With `sags`, how much more the joints stick than those of the arm that was measured.
     #[schemars(range(min = -100, max = 200))]
     pub extra_friction_percent: f64,
-    /// Limp joints fall until the table or an end stop holds them.
+    /// Joints that are limp, or hardly driven, fall until the table or an end stop holds them.
     pub falls: bool,
 }
 

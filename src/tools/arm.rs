@@ -5,10 +5,11 @@ use serde_json::{Map, Value, json};
 use super::parameter::number;
 use super::tool::DRY_RUN;
 use super::{Arguments, Kind, Parameter, Success, Tool};
-use crate::arm::kinematics;
 use crate::model::{
     Applied, ArmLimits, ArmMotion, ArmState, Done, Joints, Point, Range, Suggestion, ToolName, rounded,
 };
+
+const NOTICEABLE_DEG: f64 = 0.75;
 
 pub fn tools(limits: &ArmLimits) -> Vec<Tool> {
     let tool = |name, description, parameters, motion: Box<dyn Fn(&Arguments) -> ArmMotion + Send + Sync>, words| {
@@ -109,6 +110,16 @@ fn gripped(state: &ArmState) -> String {
     format!("the gripper is {} percent open and {content}", rounded(state.opening * 100.0, 0))
 }
 
+/// Names the joints that friction or the gears' play has kept noticeably off their targets.
+fn misses(limits: &ArmLimits, applied: &Applied, state: &ArmState) -> String {
+    let (Applied::Arm { joints, .. }, true) = (applied, state.torque) else { return String::new() };
+    let errors = joints.zip_with(&state.joints, |wanted, measured| (wanted - measured).abs().to_degrees());
+    let missed = limits.joints.iter().zip(errors.iter()).filter(|(_, error)| **error >= NOTICEABLE_DEG);
+    missed
+        .map(|(joint, error)| format!("; {} ended {} degrees off its target", joint.name, rounded(*error, 1)))
+        .collect()
+}
+
 fn describe(
     limits: &ArmLimits,
     arguments: &Arguments,
@@ -123,10 +134,10 @@ fn describe(
     let message = match (done, applied) {
         (Some(Done::Arm(state)), _) => {
             add_state(&mut fields, limits, state);
-            words(state)
+            words(state) + &misses(limits, applied, state)
         }
         (_, Applied::Arm { joints, opening, seconds }) => {
-            add_posture(&mut fields, limits, joints, limits.build.so101.then(|| kinematics::tip(joints)), *opening);
+            add_posture(&mut fields, limits, joints, limits.build.so101.then(|| limits.model.tip(joints)), *opening);
             fields["seconds"] = rounded(*seconds, 1).into();
             let checked = if limits.build.so101 { "is clear" } else { "keeps the joints' limits" };
             format!("the path {checked}, and would take {} s", rounded(*seconds, 1))

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::parameter::number;
 use super::{Action, Answer, Kind, Parameter, Success, Tool, arm, base};
-use crate::model::{Limits, SafetyState, State, ToolName};
+use crate::model::{AfterStop, Limits, SafetyState, State, ToolName};
+use crate::safety::servo_alarm;
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -47,10 +48,16 @@ impl Answer {
 }
 
 fn status(limits: &Limits, state: &State) -> Success {
+    let after_stop = state.arm.as_ref().and_then(|arm| arm.after_stop);
+    let alarm = limits.arm.as_ref().zip(state.arm.as_ref()).and_then(|(limits, arm)| servo_alarm(limits, arm));
     let mut message = match (&state.safety.stop, state.safety.go, state.moving) {
-        (Some(stop), _, _) => format!("stopped: {}; only a person can clear this", stop.reason),
+        (Some(stop), _, _) => {
+            let arm = after_stop.map(|after_stop| format!("; {}", after_stop.words())).unwrap_or_default();
+            format!("stopped: {}{arm}; only a person can clear this", stop.reason)
+        }
         (None, false, _) => "still; nothing moves until a person grants GO".to_owned(),
         (None, true, true) => "moving".to_owned(),
+        (None, true, false) if alarm.is_some() => "still".to_owned(),
         (None, true, false) => "ready to move".to_owned(),
     };
     let mut fields = safety_fields(&state.safety);
@@ -58,6 +65,7 @@ fn status(limits: &Limits, state: &State) -> Success {
     fields["moving"] = state.moving.into();
     if let (Some(limits), Some(arm)) = (&limits.arm, &state.arm) {
         arm::add_state(&mut fields, limits, arm);
+        fields["sinking"] = (after_stop == Some(AfterStop::Sinking)).into();
     }
     if let (Some(limits), Some(base)) = (&limits.base, &state.base) {
         fields["base"] = base::state_fields(limits, base, state.blind_left);
@@ -67,9 +75,13 @@ fn status(limits: &Limits, state: &State) -> Success {
         state.base.as_ref().and_then(|base| base.fault.as_deref()),
         state.arm_silence.as_deref(),
     ];
-    let faults: Vec<&str> = faults.into_iter().flatten().collect();
+    let mut faults: Vec<&str> = faults.into_iter().flatten().collect();
     if !faults.is_empty() {
         message = format!("{message}; but {}, so its figures may be old", faults.join(", and "));
+    }
+    if let Some(alarm) = &alarm {
+        message = format!("{message}; the arm cannot move, because {alarm}");
+        faults.push(alarm);
     }
     fields["faults"] = json!(faults);
     Success::new(message, fields)

@@ -56,6 +56,16 @@ impl Intrinsics {
         Self::new(width, height, DVec2::splat(size.x / 2.0 / (fov / 2.0).tan()), (size - 1.0) / 2.0, [0.0; 8])
     }
 
+    /// With this k1, and no other distortion.
+    pub fn with_radial_distortion(self, k1: f64) -> Self {
+        Self { distortion: [k1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], ..self }
+    }
+
+    /// The inverse of [`Self::from_fov`].
+    pub fn fov(&self) -> f64 {
+        2.0 * (self.width as f64 / 2.0 / self.focal.x).atan()
+    }
+
     pub fn width(&self) -> usize {
         self.width
     }

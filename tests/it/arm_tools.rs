@@ -117,8 +117,8 @@ fn go_home_works_from_the_folded_rest_pose_and_near_it() {
 }
 
 #[test]
-fn go_home_works_for_an_arm_that_a_stop_is_dropping_onto_the_table() {
-    for falling_ms in [150, 5000] {
+fn go_home_works_for_an_arm_that_a_stop_is_lowering_onto_the_table() {
+    for falling_ms in [500, 5000] {
         let mut rig = Rig::with(&[], "{arm: {falls: true}, blocks: []}").granted();
         rig.ok("move_to_pose", json!({"x": 0.25, "y": 0.05, "z": 0.07}));
         rig.ok("stop", json!({}));

@@ -8,7 +8,7 @@ const ROWS: &[&[&str]] = &[
     &["model"],
     &["config", "store", "process", "http"],
     &["arm", "base", "vision", "skills", "bag"],
-    &["safety"],
+    &["safety", "desk"],
     &["drivers", "llm"],
     &["sim", "control"],
     &["robot"],

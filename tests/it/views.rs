@@ -226,7 +226,7 @@ fn each_picture_is_shown_once_with_the_time_at_which_it_was_taken() {
 fn the_shipped_moveit_files_are_current() {
     let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("config/moveit");
     let fresh = tempfile::tempdir().unwrap();
-    reins::app::write_moveit(Path::new("so101"), &[], fresh.path()).unwrap();
+    reins::app::write_moveit(Path::new("so101"), &[], fresh.path(), None).unwrap();
     let files: Vec<_> = std::fs::read_dir(&fresh).unwrap().map(|file| file.unwrap().file_name()).collect();
     assert_eq!(files.len(), 5);
     for name in files {

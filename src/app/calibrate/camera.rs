@@ -5,18 +5,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
-use glam::{DAffine3, DVec2, DVec3, EulerRot};
+use glam::{DAffine3, DVec2, DVec3};
 use serde_json::{Value, json};
 
 use crate::app::cameras::camera_parts;
 use crate::app::serve::start_simulator;
-use crate::arm::kinematics::tip_frame;
 use crate::client::{self, Client};
 use crate::config::{CameraConfig, Carrier, Config};
-use crate::drivers::camera::{Flips, lens_of};
+use crate::drivers::camera::{Flips, Mount, lens_of};
 use crate::model::{Clock, Joints, Point, SteadyClock, rounded};
 use crate::tools::Answer;
-use crate::vision::{Dictionary, Known, Picture, detect, marker_pose, optical_frame};
+use crate::vision::{Dictionary, Known, Picture, detect, marker_pose};
 
 /// The corners are averaged over this many pictures.
 const PICTURES: usize = 4;
@@ -64,12 +63,11 @@ pub fn calibrate_camera(
     let carrier = camera.fixed_to.with_context(|| format!("set cameras.{name}.fixed_to first"))?;
     let lens = lens_of(&camera)?.with_context(|| format!("set cameras.{name}.camera_info or .fov_deg first"))?;
     let carried = match (carrier, server) {
-        (Carrier::Gripper, Some(server)) => tip_frame(&joints(config, server)?),
+        (Carrier::Gripper, Some(server)) => config.arm.model().tip_frame(&joints(config, server)?),
         (Carrier::Gripper, None) => bail!("a camera on the gripper needs the running server: leave out --config"),
         _ => DAffine3::IDENTITY,
     };
-    // One flip alone makes a mirror image, in which no marker can be read.
-    let flips = Flips { horizontal: camera.vflip, vertical: camera.vflip };
+    let flips = Flips::upright(&camera);
     let pictures = match server {
         Some(server) => (0..PICTURES).map(|_| snapshot(server, &name, flips)).collect(),
         None => capture(config, &name, camera, flips),
@@ -87,10 +85,7 @@ pub fn calibrate_camera(
         "the picture does not show which way the marker is tilted; use a larger one, or put it nearer and at a slant"
     );
 
-    let body = carried.inverse() * seen.best.camera(target.pose()) * optical_frame(DAffine3::IDENTITY).inverse();
-    let position = body.translation.to_array().map(|metres| rounded(metres, 4));
-    let (yaw, pitch, roll) = body.matrix3.to_euler(EulerRot::ZYX);
-    let rpy = [roll, pitch, yaw].map(|angle| rounded(angle.to_degrees(), 2));
+    let (position, rpy) = Mount::keys_for(carried.inverse() * seen.best.camera(target.pose()));
     let found = json!({"ok": true, "camera": name, "position_m": position, "rpy_deg": rpy, "fit_px": misfit});
     let result = match as_json {
         true => found.to_string(),
@@ -131,7 +126,7 @@ fn snapshot(server: &Client, name: &str, flips: Flips) -> anyhow::Result<Picture
     Ok(Picture::decode(&client::best_jpeg(answer.pictures().first().context("the server sent no picture")?))?)
 }
 
-fn capture(config: &Config, name: &str, camera: CameraConfig, flips: Flips) -> anyhow::Result<Vec<Picture>> {
+pub(super) fn capture(config: &Config, name: &str, camera: CameraConfig, flips: Flips) -> anyhow::Result<Vec<Picture>> {
     let clock: Arc<dyn Clock> = Arc::new(SteadyClock);
     let simulator = start_simulator(config, &clock)?;
     let mut camera = camera_parts(name.to_owned(), camera, simulator.as_ref())?;

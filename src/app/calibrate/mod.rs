@@ -3,6 +3,8 @@
 mod arm;
 mod camera;
 mod car;
+mod desk;
+mod desk_cameras;
 #[cfg(test)]
 mod tests;
 
@@ -14,13 +16,21 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use serde_json::Value;
 use tempfile::NamedTempFile;
 
 pub use arm::{ArmTask, calibrate_arm};
 pub use camera::{Target, calibrate_camera, print_marker};
 pub use car::calibrate_car;
+pub use desk::{DeskTask, calibrate_desk, print_sheet};
 
+use super::rehearsal::make_gesture;
+use crate::config::ArmConfig;
 use crate::model::Range;
+use crate::sim::Gesture;
+
+/// Where the simulator's hand leaves the arm: folded, and turned away from the sheet.
+const FOLDED_ASIDE: Gesture = Gesture::Pose { joints_deg: [80.0, -90.0, 80.0, 50.0, 0.0], opening: 0.0 };
 
 /// Whoever stands at the robot.
 trait Person {
@@ -31,11 +41,25 @@ trait Person {
 
     fn ask(&mut self, question: &str) -> anyhow::Result<String> {
         self.tell(question);
+        self.answer()
+    }
+
+    fn answer(&mut self) -> anyhow::Result<String> {
         loop {
             if let Some(line) = self.listen(Duration::from_secs(60))? {
                 return Ok(line.trim().to_lowercase());
             }
         }
+    }
+
+    /// Asks for something that a script may do too, which is told `step` in place of the words.
+    fn ask_step(&mut self, _step: Value, words: &str) -> anyhow::Result<String> {
+        self.ask(words)
+    }
+
+    /// In a rehearsal, has the simulator's hand do what they were asked to.
+    fn rehearse(&mut self, _: Gesture) -> anyhow::Result<()> {
+        Ok(())
     }
 
     /// Asks until `read` makes sense of the answer.
@@ -67,24 +91,58 @@ trait Person {
     }
 }
 
-struct Terminal(Receiver<String>);
+struct Terminal {
+    typed: Receiver<String>,
+    /// Standard output is for a script: a line of JSON for each step. Words go to standard error.
+    json: bool,
+    /// The socket of a `reins sim`.
+    hand: Option<PathBuf>,
+}
 
 impl Terminal {
     fn open() -> Self {
         let (lines, typed) = mpsc::sync_channel(0);
         std::thread::spawn(move || io::stdin().lines().map_while(Result::ok).try_for_each(|line| lines.send(line)));
-        Self(typed)
+        Self { typed, json: false, hand: None }
+    }
+
+    fn at_arm(arm: &ArmConfig, json: bool) -> Self {
+        let mut terminal = Self::open();
+        (terminal.json, terminal.hand) = (json, arm.rehearsal.clone());
+        if terminal.hand.is_some() {
+            terminal.tell("This is a rehearsal. The simulator's hand does each step when you press Enter.");
+        }
+        terminal
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _gone_with_the_simulator = self.rehearse(Gesture::Leave);
     }
 }
 
 impl Person for Terminal {
     fn tell(&mut self, text: &str) {
         // With nobody to read, nobody answers either.
-        let _ = writeln!(io::stdout(), "{text}");
+        let _ = if self.json { writeln!(io::stderr(), "{text}") } else { writeln!(io::stdout(), "{text}") };
+    }
+
+    fn ask_step(&mut self, mut step: Value, words: &str) -> anyhow::Result<String> {
+        if !self.json {
+            return self.ask(words);
+        }
+        step["message"] = words.into();
+        writeln!(io::stdout(), "{step}")?;
+        self.answer()
+    }
+
+    fn rehearse(&mut self, gesture: Gesture) -> anyhow::Result<()> {
+        self.hand.as_ref().map_or(Ok(()), |socket| make_gesture(socket, gesture))
     }
 
     fn listen(&mut self, patience: Duration) -> anyhow::Result<Option<String>> {
-        match self.0.recv_timeout(patience) {
+        match self.typed.recv_timeout(patience) {
             Err(RecvTimeoutError::Disconnected) => bail!("the input ended before the calibration did"),
             heard => Ok(heard.ok()),
         }

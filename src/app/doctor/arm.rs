@@ -17,26 +17,38 @@ pub fn examine(
     wire: Box<dyn Serial>,
     config: &ArmConfig,
     check_calibration: impl FnOnce(&Calibration) -> anyhow::Result<String>,
-) {
+) -> Option<Calibration> {
     let everything = [register::FIRMWARE_MAJOR, register::STATUS];
-    let read = Bus::open(wire, Interrupt::default())
-        .and_then(|mut bus| bus.read_those_present(&Servo::ALL, everything, Priority::Routine));
-    let Some(blocks) = report.need("servos", read) else { return };
+    let mut bus = report.need("servos", Bus::open(wire, Interrupt::default()))?;
+    let blocks = report.need("servos", bus.read_those_present(&Servo::ALL, everything, Priority::Routine))?;
     if blocks.iter().all(Option::is_none) {
-        return report.add("servos", Verdict::Failure, NONE_ANSWERS);
+        let garbled = Servo::ALL.into_iter().find(|&servo| bus.is_garbled(servo));
+        report.add("servos", Verdict::Failure, garbled.map_or(NONE_ANSWERS.to_owned(), bad_checksums));
+        return None;
     }
     for (servo, block) in Servo::ALL.into_iter().zip(&blocks) {
-        report.check(&servo.to_string(), examine_servo(servo, block.as_ref(), config));
+        match block {
+            None if bus.is_garbled(servo) => report.add(&servo.to_string(), Verdict::Failure, bad_checksums(servo)),
+            block => report.check(&servo.to_string(), examine_servo(servo, block.as_ref(), config)),
+        }
     }
     let blocks: Vec<Block> = blocks.into_iter().flatten().collect();
     if blocks.iter().any(|block| firmware(block) != firmware(&blocks[0])) {
         let message = "the servos differ, which LeRobot refuses; update them with Feetech's FD program";
         report.add("firmware", Verdict::Warning, message);
     }
-    if let Ok(all) = <&[Block; 6]>::try_from(&blocks[..]) {
-        let stored = Calibration::new(all.each_ref().map(ServoCalibration::stored_in));
-        report.check("arm calibration", stored.map_err(Into::into).and_then(|stored| check_calibration(&stored)));
-    }
+    let all = <&[Block; 6]>::try_from(&blocks[..]).ok()?;
+    let stored = report.need("arm calibration", Calibration::new(all.each_ref().map(ServoCalibration::stored_in)))?;
+    report.check("arm calibration", check_calibration(&stored));
+    Some(stored)
+}
+
+fn bad_checksums(servo: Servo) -> String {
+    format!(
+        "the replies of servo {} arrive with bad checksums. Several servos may share that ID, as new ones do: run \
+         `reins calibrate arm --set-ids`. Otherwise check the cables, and end any other program that uses the port",
+        servo.id()
+    )
 }
 
 fn firmware(block: &Block) -> String {
@@ -49,7 +61,8 @@ fn examine_servo(servo: Servo, block: Option<&Block>, config: &ArmConfig) -> any
         bail!("servo {id} does not answer. Check its cable. If it is new, run `reins calibrate arm --set-ids`");
     };
     let feedback = Feedback::from_block(block);
-    let (health, model, mode) = (feedback.health(), block.get(register::MODEL), block.get(register::MODE));
+    let (health, model, mode) =
+        (feedback.health(block.get(register::MAX_VOLTAGE)), block.get(register::MODEL), block.get(register::MODE));
     let [least, most] = [register::MIN_VOLTAGE, register::MAX_VOLTAGE].map(|limit| f64::from(block.get(limit)) / 10.0);
     let (volts, celsius) = (health.volts, health.celsius);
     ensure!(model == register::STS3215, "servo {id} is model {model}; reins drives only the STS3215");

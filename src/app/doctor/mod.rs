@@ -3,6 +3,7 @@
 mod arm;
 mod cameras;
 mod car;
+mod desk;
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use serde_json::json;
 
 use super::hardware;
 use crate::config::{ArmDriver, BaseDriver, Config};
+use crate::desk::Desk;
 use crate::drivers::port::{ArmPort, HatPort};
 use crate::drivers::robot_hat::HatWires;
 use crate::model::{SteadyClock, timestamp};
@@ -60,10 +62,11 @@ impl Report {
 /// `origin` says in words which config this is.
 pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder, as_json: bool) -> anyhow::Result<()> {
     let mut report = Report::default();
-    if let Some(config) = report.need("config", config) {
+    if let Some(mut config) = report.need("config", config) {
         report.add("config", Verdict::Ok, origin);
+        let desk = examine_real_arm(&mut report, &config, folder);
         examine_devices(&mut report, &config);
-        cameras::examine(&mut report, &config);
+        cameras::examine(&mut report, &mut config, desk.as_ref());
         examine_ros(&mut report, &config);
     }
     if let Some(stop) = folder.latch().load() {
@@ -84,16 +87,20 @@ pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder
     Ok(())
 }
 
-fn examine_devices(report: &mut Report, config: &Config) {
-    if config.arm_driver() == ArmDriver::Feetech {
-        let opened = hardware::arm_port(&config.arm).and_then(|path| Ok((ArmPort::open(&path)?, path)));
-        if let Some((port, path)) = report.need("arm port", opened) {
-            report.add("arm port", Verdict::Ok, path.display().to_string());
-            arm::examine(report, Box::new(port), &config.arm, |stored| {
-                hardware::check_calibration(&config.arm, stored)
-            });
-        }
+/// Gives the desk's measurement, if it holds for this arm.
+fn examine_real_arm(report: &mut Report, config: &Config, folder: &StateFolder) -> Option<Desk> {
+    if config.arm_driver() != ArmDriver::Feetech {
+        return None;
     }
+    let opened = hardware::arm_port(&config.arm).and_then(|path| Ok((ArmPort::open(&path)?, path)));
+    let (port, path) = report.need("arm port", opened)?;
+    report.add("arm port", Verdict::Ok, path.display().to_string());
+    let check = |stored: &_| hardware::check_calibration(&config.arm, stored);
+    let stored = arm::examine(report, Box::new(port), &config.arm, check)?;
+    desk::examine(report, config, folder, &stored)
+}
+
+fn examine_devices(report: &mut Report, config: &Config) {
     if config.base_driver() != BaseDriver::None {
         let lowered = config.base.clone().lower_limits(|name| std::env::var(name).ok());
         report.need("limits", lowered.map_err(anyhow::Error::msg));

@@ -35,6 +35,7 @@ impl Played {
         match &command {
             Command::Motion(motion) => drop(robot.submit(call.clone(), motion.clone())),
             Command::Stop { reason } => drop(robot.stop(&call, reason)),
+            Command::Release => drop(robot.release(&call)),
             Command::Halt => drop(robot.halt(&call)),
             Command::Revoke => drop(robot.revoke(&call, "GO was revoked")),
             Command::Go { seconds } => drop(robot.go(&call, seconds.map(|seconds| seconds / 60.0))),

@@ -87,7 +87,11 @@ impl Run {
         }
         let begins_epoch = matches!(
             command,
-            Command::Stop { .. } | Command::Halt | Command::Revoke | Command::Reset { outdated: false }
+            Command::Stop { .. }
+                | Command::Release
+                | Command::Halt
+                | Command::Revoke
+                | Command::Reset { outdated: false }
         );
         self.recorded_epoch = self.recorded_epoch.max(epoch.saturating_add(begins_epoch.into()));
         call.deadline = seconds_left.map(|left| self.stage.now() + (Time::from(left) - Time::ZERO));

@@ -105,7 +105,10 @@ fn simulated(config: Config) -> Result<Config> {
     let mut config = Config { arm: config.arm, base: config.base, cameras, markers, tools, sim, ..Config::default() };
     // These follow from the driver, and must not change with it.
     (config.base.min_speed, config.base.head) = (Some(config.base.min_speed()), config.base.limits().head.is_some());
-    if config.arm.limits().hold_on_stop {
+    let limits = config.arm.limits();
+    config.arm.margin_m = Some(limits.margin);
+    config.arm.zero_deg = limits.build.so101.then(|| limits.model.zero.map(f64::to_degrees));
+    if limits.hold_on_stop {
         config.arm.on_stop = OnStop::Hold;
     }
     (config.arm.driver, config.base.driver) = (Some(arm), Some(base));

@@ -47,12 +47,12 @@ fn boxes_are_measured_across_faces_and_across_edges() {
     let cube = Solid::new(vec![Cuboid { centre: Point::ZERO, half: Point::splat(0.01) }]);
     let here = DAffine3::IDENTITY;
     for (x, expected) in [(0.025, 0.005), (0.017, -0.003)] {
-        assert!((cube.distance(&here, &cube, &DAffine3::from_translation(Point::X * x)) - expected).abs() < 1e-12);
+        assert!((cube.distance(&here, &cube, &DAffine3::from_translation(Point::X * x), 0.0) - expected).abs() < 1e-12);
     }
     let quarter = 45f64.to_radians();
     let ridge_up = DAffine3::from_rotation_x(quarter);
     let ridge_down = DAffine3::from_rotation_translation(DQuat::from_rotation_y(quarter), Point::Z * 0.03);
-    assert!((cube.distance(&ridge_up, &cube, &ridge_down) - (0.03 - 0.02 * 2f64.sqrt())).abs() < 1e-12);
+    assert!((cube.distance(&ridge_up, &cube, &ridge_down, 0.0) - (0.03 - 0.02 * 2f64.sqrt())).abs() < 1e-12);
 }
 
 #[test]
@@ -97,16 +97,16 @@ fn each_joint_limit_holds_just_inside_and_just_outside() {
 
 #[test]
 fn the_table_and_a_keep_out_box_hold_just_inside_and_just_outside() {
-    // The fingers reach 6.5 mm past the tip.
+    // The fingers reach 6.5 mm past the tip, and the margin is 3 mm.
     let low = pointing_down_at([0.2, 0.0, 0.03], 0.0).joints;
     let table = |table_z| Planner::so101(ArmLimits { table_z, ..limits() }).check_pose(&low, 0.0);
     let boxed = |top| {
         let keep_out = vec![region("mug", [0.15, -0.05, 0.0], [0.25, 0.05, top])];
         Planner::so101(ArmLimits { keep_out, ..limits() }).check_pose(&low, 0.0)
     };
-    assert_eq!((table(0.023), boxed(0.023)), (Ok(()), Ok(())));
-    assert!(table(0.024).unwrap_err().message.contains("would hit the table"));
-    assert!(boxed(0.024).unwrap_err().message.contains("would enter the keep-out box \"mug\""));
+    assert_eq!((table(0.020), boxed(0.020)), (Ok(()), Ok(())));
+    assert!(table(0.021).unwrap_err().message.contains("would hit the table"));
+    assert!(boxed(0.021).unwrap_err().message.contains("would enter the keep-out box \"mug\""));
 }
 
 #[test]

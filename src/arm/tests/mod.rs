@@ -22,7 +22,9 @@ fn limits() -> ArmLimits {
     ArmLimits {
         build: crate::model::ArmBuild::SO101,
         joints: names.into_iter().zip(ranges).map(joint).collect(),
+        model: crate::model::ArmModel::NOMINAL,
         home: Joints::from_degrees(&HOME),
+        home_is_default: true,
         speed: Range::new(5.0, 60.0).to_radians(),
         default_speed: SPEED,
         acceleration: 240f64.to_radians(),
@@ -31,6 +33,8 @@ fn limits() -> ArmLimits {
         workspace: region("workspace", [0.10, -0.15, 0.02], [0.28, 0.15, 0.07]),
         table_z: 0.0,
         keep_out: Vec::new(),
+        margin: 0.003,
+        zero_error: None,
         open_before_low: true,
         lift_before_travel: true,
         hold_on_stop: false,
@@ -79,7 +83,7 @@ fn tips(plan: &Plan) -> Vec<Point> {
 #[track_caller]
 fn assert_keeps_its_promise(planner: &Planner, plan: &Plan) {
     let (mut at, mut opening) = (plan.start.joints, plan.start.opening);
-    let widths: Vec<f64> = planner.scene.widths(&at, opening).map(|(_, width)| width).collect();
+    let widths: Vec<f64> = planner.scene.clearances(&at, opening).map(|(_, width)| width).collect();
     let give = if widths.iter().any(|&width| width < 0.0005) { 0.003 } else { f64::NEG_INFINITY };
     for step in &plan.steps {
         let super::Step::Move(trajectory) = step else {
@@ -88,7 +92,7 @@ fn assert_keeps_its_promise(planner: &Planner, plan: &Plan) {
         };
         assert!(trajectory.at(0.0).distance(&at) < 1e-9, "a jump from {at:?}");
         for joints in samples(trajectory, 40) {
-            for ((gap, width), first) in planner.scene.widths(&joints, opening).zip(&widths) {
+            for ((gap, width), first) in planner.scene.clearances(&joints, opening).zip(&widths) {
                 assert!(width >= (first - give).min(0.0), "{gap:?} goes from {first} to {width} in {plan:?}");
             }
             for ((limit, &angle), &first) in

@@ -15,8 +15,8 @@ fn assert_goes_home(planner: &Planner, start: &Posture) {
 }
 
 fn above_table(planner: &Planner, joints: &Joints, opening: f64) -> f64 {
-    let to_table = planner.scene.widths(joints, opening).filter(|(gap, _)| gap.obstacle == Obstacle::Table);
-    to_table.map(|(_, width)| width).fold(1.0, f64::min)
+    let to_table = planner.scene.clearances(joints, opening).filter(|(gap, _)| gap.obstacle == Obstacle::Table);
+    to_table.map(|(gap, clearance)| clearance + gap.margin).fold(1.0, f64::min)
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn home_is_reached_by_an_arm_that_has_dropped_onto_the_table() {
         }
         let against_itself = planner
             .scene
-            .widths(&joints, opening)
+            .clearances(&joints, opening)
             .any(|(gap, width)| gap.obstacle != Obstacle::Table && width < -0.012);
         if above_table(&planner, &joints, opening) <= 0.0 && !against_itself {
             assert_goes_home(&planner, &Posture { joints, opening, holding: dropped % 4 == 0 });
@@ -105,8 +105,8 @@ fn park_ends_just_above_the_table_and_then_releases() {
         assert_keeps_its_promise(&planner, &plan);
         assert!(matches!(plan.steps.last(), Some(Step::Release)));
         let height = above_table(&planner, &plan.end.joints, plan.end.opening);
-        assert!(height < 0.006, "{height} at {:?}", plan.end.joints.map(f64::to_degrees));
-        assert!(planner.park(&plan.end).unwrap().seconds() < 1e-9);
+        assert!((0.003..0.009).contains(&height), "{height} at {:?}", plan.end.joints.map(f64::to_degrees));
+        assert!(planner.park(&plan.end).unwrap().trajectories().all(|path| path.seconds() < 1e-9));
         assert_goes_home(&planner, &plan.end);
     }
     assert_eq!(planner.park(&Posture { holding: true, ..posture(HOME, 0.3) }).unwrap_err().code, Code::Rule);

@@ -5,10 +5,9 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use glam::{DVec2, Vec3Swizzles};
 
 use super::Block;
-use crate::arm::inverse::{self, Elbow};
-use crate::arm::kinematics::{JAW, link_frames, tip};
+use crate::arm::inverse::Elbow;
 use crate::arm::{Plan, Planner, Posture};
-use crate::model::{ArmLimits, ArmMotion, Code, Point, Refusal};
+use crate::model::{ArmLimits, ArmModel, ArmMotion, Code, Point, Refusal};
 use crate::safety::{check_arm_arguments, plan_arm};
 
 /// The tip is on the finger that does not move, so it comes down this far beside the block.
@@ -59,12 +58,12 @@ impl Sequence {
         let limits = planner.limits();
         let checks = Checks {
             planner,
-            all_blocks: among(limits, &[others, &[*block]].concat()),
-            other_blocks: among(limits, others),
+            all_blocks: among(planner, &[others, &[*block]].concat()),
+            other_blocks: among(planner, others),
         };
         let mut obstacle = None;
         for grip in grips(planner, block).take(MOST_GRIPS_TRIED) {
-            match checks.sequence(start, &grip, opening_for(block)) {
+            match checks.sequence(start, &grip, opening_for(&limits.model, block)) {
                 Ok(sequence) => return Ok(sequence),
                 Err(refusal) => obstacle.get_or_insert(refusal),
             };
@@ -123,7 +122,7 @@ pub fn aside(planner: &Planner, start: Posture, blocks: &[Block]) -> Option<Vec<
     let first = is_low(planner, &start).then_some(ArmMotion::Home);
     let from =
         first.as_ref().map_or(Ok(start), |home| plan_arm(planner, &start, home, None).map(|plan| plan.end)).ok()?;
-    let (blocks, pans) = (among(limits, blocks), limits.joints[0].range);
+    let (blocks, pans) = (among(planner, blocks), limits.joints[0].range);
     let away = -ASIDE.copysign(start.joints[0]);
     let turn = [away, -away].into_iter().find_map(|by| {
         let mut pose = limits.home;
@@ -136,12 +135,11 @@ pub fn aside(planner: &Planner, start: Posture, blocks: &[Block]) -> Option<Vec<
 }
 
 fn is_low(planner: &Planner, posture: &Posture) -> bool {
-    tip(&posture.joints).z < planner.limits().table_z + LOW
+    planner.limits().model.tip(&posture.joints).z < planner.limits().table_z + LOW
 }
 
-fn among(limits: &ArmLimits, blocks: &[Block]) -> Planner {
-    let blocks = blocks.iter().map(|block| block.bounds(limits.table_z));
-    Planner::new(ArmLimits { keep_out: limits.keep_out.iter().cloned().chain(blocks).collect(), ..limits.clone() })
+fn among(planner: &Planner, blocks: &[Block]) -> Planner {
+    planner.among(blocks.iter().map(|block| block.bounds(planner.limits().table_z)))
 }
 
 /// The core plans each step again, and knows no blocks. So its own path is the one to check against them.
@@ -166,8 +164,8 @@ fn grips(planner: &Planner, block: &Block) -> impl Iterator<Item = Grip> {
     let at_side = move |tilt: f64, side: u8| {
         let heading = block.yaw + f64::from(side) * FRAC_PI_2;
         let beside = block.top.xy() - DVec2::from_angle(heading) * (block.size / 2.0 + BESIDE);
-        let roll = roll_towards(beside.extend(grip_z), tilt, heading)?;
-        let upward = link_frames(&planner.solve(beside.extend(grip_z), tilt, roll).ok()?, 0.0)[5].z_axis;
+        let roll = roll_towards(&limits.model, beside.extend(grip_z), tilt, heading)?;
+        let upward = limits.model.link_frames(&planner.solve(beside.extend(grip_z), tilt, roll).ok()?, 0.0)[5].z_axis;
         if upward.xy().dot(DVec2::from_angle(heading)) > MOST_OVERHANG {
             return None;
         }
@@ -184,15 +182,15 @@ fn grips(planner: &Planner, block: &Block) -> impl Iterator<Item = Grip> {
 }
 
 /// The roll at which the jaw opens along `heading`. The pan follows the roll a little, hence the rounds.
-fn roll_towards(target: Point, tilt: f64, heading: f64) -> Option<f64> {
+fn roll_towards(model: &ArmModel, target: Point, tilt: f64, heading: f64) -> Option<f64> {
     (0..4).try_fold(0.0, |roll, _| {
-        let gripper = link_frames(&inverse::solve(target, tilt, roll, Elbow::Up).ok()?, 0.0)[5];
+        let gripper = model.link_frames(&model.solve(target, tilt, roll, Elbow::Up).ok()?, 0.0)[5];
         let error = gripper.x_axis.xy().angle_to(DVec2::from_angle(heading));
         Some((roll + error + PI).rem_euclid(TAU) - PI)
     })
 }
 
-fn opening_for(block: &Block) -> f64 {
+fn opening_for(model: &ArmModel, block: &Block) -> f64 {
     let angle = 2.0 * ((block.size + SPARE_WIDTH) / 2.0 / JAW_LENGTH).asin();
-    (angle / (JAW.max - JAW.min)).max(ArmLimits::NEARLY_SHUT)
+    (angle / model.jaw.span()).max(ArmLimits::NEARLY_SHUT)
 }

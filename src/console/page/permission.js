@@ -1,4 +1,4 @@
-// STOP, GO, revoke and reset, and the state that they lead to.
+// STOP, GO, revoke, release and reset, and the state that they lead to.
 
 import { byId, setText } from "./dom.js";
 import { post } from "./server.js";
@@ -47,6 +47,7 @@ export function wireControls(refresh) {
     wire(button, "go", () => `{"minutes":${button.dataset.minutes}}`);
   }
   wire(byId("revoke"), "revoke", () => "{}");
+  wire(byId("release"), "release", () => "{}");
   // The id stays a string of digits, since it is too long for a JavaScript number.
   wire(byId("reset"), "reset", () => `{"stop_id":${shownStop}}`);
 }
@@ -70,7 +71,7 @@ function clock(seconds) {
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
-export function showPermission({ stop, go, go_seconds_left, moving, wanted, faults }) {
+export function showPermission({ stop, go, go_seconds_left, moving, wanted, faults, arm_powered, arm_after_stop }) {
   if (stop) showState("stopped", "Stopped");
   else if (go) showState("go", moving ? "GO · moving" : "GO");
   else showState("waiting", "No GO");
@@ -81,6 +82,8 @@ export function showPermission({ stop, go, go_seconds_left, moving, wanted, faul
   byId("reset").disabled = performance.now() - shownSince < READING_MS;
   setText(byId("stop-reason"), stop?.reason ?? "");
   setText(byId("stop-source"), stop ? `Source: ${stop.source}. A reset moves nothing and grants no GO.` : "");
+  setText(byId("stop-arm"), arm_after_stop ? `Now ${arm_after_stop}.` : "");
+  byId("powered").hidden = !arm_powered;
 
   byId("wanted").hidden = !wanted || go || Boolean(stop);
   setText(byId("wanted-by"), wanted?.client || "A caller");

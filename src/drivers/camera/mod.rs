@@ -10,9 +10,10 @@ pub use freshness::Freshness;
 pub use mount::{Mount, lens_of};
 pub use rpicam::Rpicam;
 #[cfg(target_os = "linux")]
-pub use v4l2::V4l2;
+pub use v4l2::{V4l2, usb_cameras};
 
 use super::DeviceError;
+use crate::config::CameraConfig;
 use crate::vision::Picture;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,11 @@ pub struct Flips {
 }
 
 impl Flips {
+    /// For a picture to measure in. One flip alone makes a mirror image, in which a marker reads as none or as another.
+    pub fn upright(camera: &CameraConfig) -> Self {
+        Self { horizontal: camera.vflip, vertical: camera.vflip }
+    }
+
     pub fn apply(self, picture: Picture) -> Picture {
         picture.flipped(self.horizontal, self.vertical)
     }

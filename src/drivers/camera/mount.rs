@@ -2,9 +2,8 @@
 
 use glam::{DAffine3, DQuat, EulerRot};
 
-use crate::arm::kinematics::tip_frame;
 use crate::config::{CameraConfig, Carrier};
-use crate::model::Joints;
+use crate::model::rounded;
 use crate::vision::{Intrinsics, optical_frame};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,12 +21,22 @@ impl Mount {
         Some(Self { carrier: config.fixed_to?, pose })
     }
 
-    /// The optical frame in the arm's base frame or the car's, with the head panned left and tilted up by so much.
-    /// The head is taken to turn about the lens.
-    pub fn optical(&self, joints: &Joints, pan: f64, tilt: f64) -> DAffine3 {
+    /// A `position_m` and `rpy_deg` that give this optical frame.
+    pub fn keys_for(optical: DAffine3) -> ([f64; 3], [f64; 3]) {
+        let body = optical * optical_frame(DAffine3::IDENTITY).inverse();
+        let (yaw, pitch, roll) = body.matrix3.to_euler(EulerRot::ZYX);
+        (
+            body.translation.to_array().map(|metres| rounded(metres, 4)),
+            [roll, pitch, yaw].map(|angle| rounded(angle.to_degrees(), 2)),
+        )
+    }
+
+    /// The optical frame in the arm's base frame or the car's, with the gripper's tip at `tip`, and the head
+    /// panned left and tilted up by so much. The head is taken to turn about the lens.
+    pub fn optical(&self, tip: DAffine3, pan: f64, tilt: f64) -> DAffine3 {
         optical_frame(match self.carrier {
             Carrier::ArmBase | Carrier::Car => self.pose,
-            Carrier::Gripper => tip_frame(joints) * self.pose,
+            Carrier::Gripper => tip * self.pose,
             Carrier::Head => {
                 let head = DAffine3::from_rotation_z(pan) * DAffine3::from_rotation_y(-tilt);
                 DAffine3::from_mat3_translation(head.matrix3 * self.pose.matrix3, self.pose.translation)
@@ -40,7 +49,10 @@ impl Mount {
 pub fn lens_of(config: &CameraConfig) -> anyhow::Result<Option<Intrinsics>> {
     Ok(match (&config.camera_info, config.fov_deg) {
         (Some(file), _) => Some(Intrinsics::load(file)?),
-        (None, Some(fov)) => Some(Intrinsics::from_fov(config.width, config.height, fov.to_radians())?),
+        (None, Some(fov)) => {
+            let lens = Intrinsics::from_fov(config.width, config.height, fov.to_radians())?;
+            Some(lens.with_radial_distortion(config.radial_distortion.unwrap_or(0.0)))
+        }
         (None, None) => None,
     })
 }

@@ -4,7 +4,7 @@
 //! again just works, and an idle one costs nothing.
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use linuxvideo::format::{PixFormat, PixelFormat};
@@ -28,11 +28,26 @@ const FORMATS: [(&[u8; 4], Option<Encoding>); 7] = [
     (b"GREY", Some(Encoding::Grey)),
 ];
 
+/// Each USB camera's name and device. A device in `/dev/v4l/by-id` is preferred, since it survives replugging.
+pub fn usb_cameras() -> Vec<(String, PathBuf)> {
+    let links =
+        Vec::from_iter(Path::new("/dev/v4l/by-id").read_dir().into_iter().flatten().flatten().map(|link| link.path()));
+    let camera = |path: PathBuf| {
+        let found = Device::open(&path).and_then(|device| device.capabilities()).ok()?;
+        // A Raspberry Pi has a dozen video devices of its own, none of which gives a picture this way.
+        let is_camera = found.device_capabilities().contains(CapabilityFlags::VIDEO_CAPTURE)
+            && !found.bus_info().starts_with("platform:");
+        let link = links.iter().find(|link| link.canonicalize().is_ok_and(|target| target == path));
+        is_camera.then(|| (found.card().to_owned(), link.cloned().unwrap_or(path)))
+    };
+    (0..64).map(|number| PathBuf::from(format!("/dev/video{number}"))).filter_map(camera).collect()
+}
+
 pub struct V4l2(pub CameraConfig);
 
 impl Camera for V4l2 {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
-        let path = self.0.device.as_deref().unwrap_or(Path::new("/dev/video0"));
+        let path = self.0.v4l2_device().unwrap_or(Path::new(""));
         self.grab(path).map(|picture| flips.apply(picture)).map_err(|error| {
             let cause = match error.kind() {
                 ErrorKind::NotFound => "it is not there".to_owned(),

@@ -13,8 +13,6 @@ use crate::drivers::{DeviceError, Interrupt};
 const SLICE: Duration = Duration::from_millis(1);
 /// Silent slices before a reply counts as lost. Some USB adapters sit on bytes for 16 ms.
 const PATIENCE: usize = 20;
-/// Enough for an adapter that does not.
-const PATIENCE_IN_PASSING: usize = 4;
 /// A line that never falls silent is given up on after this many reads.
 const MOST_READS: usize = 512;
 /// With one packet in twenty lost each way, a servo misses this many tries once in 10⁸.
@@ -27,8 +25,6 @@ pub enum Priority {
     /// Gives way to a stop.
     Routine,
     MakingSafe,
-    /// Likewise, but something more urgent follows, so a late reply is not waited for.
-    InPassing,
 }
 
 /// A run of one servo's registers.
@@ -54,6 +50,10 @@ pub struct Bus {
     echoes: bool,
     /// Sync reads in a row that nothing answered, though single reads worked.
     failed_sync_reads: usize,
+    /// Which servos missed all their tries when last read.
+    gone: [bool; 6],
+    /// For each servo, whether something came back when it was last asked alone, but was no sound packet.
+    garbled: [bool; 6],
 }
 
 fn port_failed(error: io::Error) -> DeviceError {
@@ -62,7 +62,8 @@ fn port_failed(error: io::Error) -> DeviceError {
 
 impl Bus {
     pub fn open(wire: Box<dyn Serial>, interrupt: Interrupt) -> Result<Self, DeviceError> {
-        let mut bus = Self { wire, interrupt, echoes: false, failed_sync_reads: 0 };
+        let mut bus =
+            Self { wire, interrupt, echoes: false, failed_sync_reads: 0, gone: [false; 6], garbled: [false; 6] };
         bus.echoes = bus.ping(UNUSED_ID)?.is_some();
         Ok(bus)
     }
@@ -81,7 +82,7 @@ impl Bus {
         priority: Priority,
     ) -> Result<Vec<Block>, DeviceError> {
         let blocks = self.read_those_present(servos, registers, priority)?;
-        require_all(servos, &blocks)?;
+        self.require_all(servos, &blocks)?;
         Ok(blocks.into_iter().flatten().collect())
     }
 
@@ -96,7 +97,8 @@ impl Bus {
         // A single servo has just had its first try.
         let mut tries = TRIES - usize::from(servos.len() == 1);
         for (servo, block) in servos.iter().zip(&mut blocks).filter(|(_, block)| block.is_none()) {
-            for _ in 0..tries {
+            // One that is known to be gone must not hold up the watch on the others.
+            for _ in 0..if self.gone[servo.index()] { 1 } else { tries } {
                 *block = self.read_once(&[*servo], registers, priority)?.pop().flatten();
                 if block.is_some() {
                     break;
@@ -105,6 +107,7 @@ impl Bus {
             // Once one servo is gone the others get less patience, so a dead bus is known soon.
             tries = if block.is_some() { tries } else { 2 };
         }
+        servos.iter().zip(&blocks).for_each(|(servo, block)| self.gone[servo.index()] = block.is_none());
         if sync_read_failed && blocks.iter().any(Option::is_some) {
             self.failed_sync_reads = self.failed_sync_reads.saturating_add(1);
         }
@@ -183,7 +186,7 @@ impl Bus {
             self.sync_write([register], &pending, priority)?;
             let servos: Vec<Servo> = pending.iter().map(|(servo, _)| *servo).collect();
             let blocks = self.read_those_present(&servos, [register; 2], priority)?;
-            all_answered = all_answered.and(require_all(&servos, &blocks));
+            all_answered = all_answered.and(self.require_all(&servos, &blocks));
             let mut read_back = blocks.iter().map(|block| block.as_ref().map(|block| block.get(register)));
             pending.retain(|(_, [value])| read_back.next().flatten().is_some_and(|read| read != *value));
         }
@@ -197,11 +200,42 @@ impl Bus {
         }
     }
 
-    /// Turns all torque off, and reads that back.
-    pub fn release_all(&mut self) -> Result<(), DeviceError> {
+    /// Turns their torque off, and reads that back.
+    pub fn release(&mut self, servos: &[Servo]) -> Result<(), DeviceError> {
         // Once more than the confirmed write does: finding out that a packet was lost takes far longer.
-        self.sync_write([TORQUE_ENABLE], &Servo::ALL.map(|servo| (servo, [0])), Priority::MakingSafe)?;
-        self.write_confirmed(TORQUE_ENABLE, &Servo::ALL.map(|servo| (servo, 0)), Priority::MakingSafe)
+        self.sync_write(
+            [TORQUE_ENABLE],
+            &Vec::from_iter(servos.iter().map(|&servo| (servo, [0]))),
+            Priority::MakingSafe,
+        )?;
+        self.write_confirmed(
+            TORQUE_ENABLE,
+            &Vec::from_iter(servos.iter().map(|&servo| (servo, 0))),
+            Priority::MakingSafe,
+        )
+    }
+
+    /// Those that were last heard only as damaged packets.
+    pub fn is_garbled(&self, servo: Servo) -> bool {
+        self.garbled[servo.index()]
+    }
+
+    /// Names the servos that gave no answer.
+    pub(super) fn require_all<T>(&self, servos: &[Servo], answers: &[Option<T>]) -> Result<(), DeviceError> {
+        let silent: Vec<Servo> =
+            servos.iter().zip(answers).filter(|(_, answer)| answer.is_none()).map(|(&servo, _)| servo).collect();
+        let labels = || silent.iter().map(|servo| servo.label()).collect::<Vec<_>>().join(", ");
+        Err(DeviceError::Failed(match (silent.iter().find(|&&servo| self.is_garbled(servo)), silent.len()) {
+            (_, 0) => return Ok(()),
+            (Some(servo), _) => format!(
+                "the replies of servo {} arrive with bad checksums; several servos may share that ID, as new ones do, \
+                 or a cable may be loose",
+                servo.id()
+            ),
+            (None, 1) => format!("{} does not answer", labels()),
+            (None, 6) => "no servo of the arm answers; check its power and its cable".into(),
+            (None, _) => format!("{} do not answer", labels()),
+        }))
     }
 
     fn give_way(&self, priority: Priority) -> Result<(), DeviceError> {
@@ -217,14 +251,16 @@ impl Bus {
         priority: Priority,
     ) -> Result<Vec<Packet>, DeviceError> {
         self.give_way(priority)?;
-        self.wire.discard_input().and_then(|()| self.wire.send(&request.encode())).map_err(port_failed)?;
+        let sent = request.encode();
+        self.wire.discard_input().and_then(|()| self.wire.send(&sent)).map_err(port_failed)?;
         let (mut decoder, mut buffer) = (Decoder::default(), [0; 256]);
         let mut replies: Vec<Packet> = Vec::new();
         let (mut echo_due, mut silent_slices) = (self.echoes, 0);
-        let patience = if priority == Priority::InPassing { PATIENCE_IN_PASSING } else { PATIENCE };
+        let mut heard = 0;
         for _ in 0..MOST_READS {
             let count = self.wire.receive(&mut buffer, SLICE).map_err(port_failed)?;
             silent_slices += usize::from(count == 0);
+            heard += count;
             decoder.push(&buffer[..count]);
             while let Some(packet) = decoder.pop(size.max(request.data.len())) {
                 if packet == *request && (echo_due || request.code != packet::PING) {
@@ -234,23 +270,14 @@ impl Bus {
                     replies.push(packet);
                 }
             }
-            if silent_slices >= patience || replies.iter().any(|reply| Some(&reply.id) == ids.last()) {
+            if silent_slices >= PATIENCE || replies.iter().any(|reply| Some(&reply.id) == ids.last()) {
                 break;
             }
             self.give_way(priority)?;
         }
+        if let Some(servo) = Servo::ALL.into_iter().find(|servo| ids == [servo.id()]) {
+            self.garbled[servo.index()] = replies.is_empty() && heard > if self.echoes { sent.len() } else { 0 };
+        }
         Ok(replies)
     }
-}
-
-/// Names the servos that gave no answer.
-pub(super) fn require_all<T>(servos: &[Servo], answers: &[Option<T>]) -> Result<(), DeviceError> {
-    let silent = servos.iter().zip(answers).filter(|(_, answer)| answer.is_none());
-    let silent: Vec<String> = silent.map(|(servo, _)| servo.label()).collect();
-    Err(DeviceError::Failed(match silent.as_slice() {
-        [] => return Ok(()),
-        [one] => format!("{one} does not answer"),
-        all if all.len() == Servo::ALL.len() => "no servo of the arm answers; check its power and its cable".into(),
-        several => format!("{} do not answer", several.join(", ")),
-    }))
 }

@@ -6,12 +6,17 @@ use std::ops::Index;
 use super::bus::Block;
 use super::{Servo, register};
 use crate::drivers::DeviceError;
-use crate::model::Range;
+use crate::model::{ArmModel, Range};
 
 /// A shorter range was never swept: each joint of an SO-101 travels more than twice as far.
 const LEAST_SWEEP: i32 = 500;
 /// A longer range crossed the point where the encoder wraps. Only `wrist_roll` turns so far.
 const MOST_SWEEP: i32 = 3900;
+/// A range that ends this near to the encoder's edge may have been cut off there, in ticks.
+const EDGE: i32 = 10;
+/// From stop to stop, and the least that passes for that.
+const JAW_TRAVEL: f64 = 126f64.to_radians();
+const MIN_JAW_TRAVEL: f64 = 100f64.to_radians();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ServoCalibration {
@@ -39,6 +44,19 @@ impl ServoCalibration {
 
     pub fn is_swept(self) -> bool {
         self.range_max.saturating_sub(self.range_min) >= LEAST_SWEEP
+    }
+
+    /// In radians.
+    pub fn travel(self) -> f64 {
+        self.span() * Self::RADIANS_PER_TICK
+    }
+
+    /// The travel that a full sweep of this servo has, if this one is short of it.
+    pub fn short_of(self, servo: Servo) -> Option<f64> {
+        match servo {
+            Servo::Gripper => (self.travel() < MIN_JAW_TRAVEL).then_some(JAW_TRAVEL),
+            _ => ArmModel::shortfall(servo.index(), self.travel()).map(|missed| self.travel() + missed),
+        }
     }
 
     fn middle(self) -> f64 {
@@ -78,12 +96,16 @@ pub struct Calibration([ServoCalibration; 6]);
 impl Calibration {
     /// Takes the servos in the order of [`Servo::ALL`].
     pub fn new(servos: [ServoCalibration; 6]) -> Result<Self, DeviceError> {
-        for (servo, ServoCalibration { range_min, range_max, .. }) in Servo::ALL.into_iter().zip(servos) {
+        for (servo, own @ ServoCalibration { range_min, range_max, .. }) in Servo::ALL.into_iter().zip(servos) {
+            let at_edge = range_min < EDGE || range_max >= register::TICKS_PER_TURN - EDGE;
             let fault = match range_max.saturating_sub(range_min) {
                 _ if range_min < 0 || range_max >= register::TICKS_PER_TURN => "it lies outside one turn",
                 ..LEAST_SWEEP => "the joint was never swept from end to end",
                 MOST_SWEEP.. if servo != Servo::WristRoll => {
                     "it was never calibrated, or was not at mid-range when its calibration began"
+                }
+                _ if at_edge && own.short_of(servo).is_some() => {
+                    "it is cut off at the encoder's edge, and its middle is not the joint's"
                 }
                 _ => continue,
             };
@@ -93,6 +115,20 @@ impl Calibration {
             )));
         }
         Ok(Self(servos))
+    }
+
+    /// What tells this calibration from any other.
+    pub fn fingerprint(&self) -> [[i32; 3]; 6] {
+        self.0.map(|own| [own.homing_offset, own.range_min, own.range_max])
+    }
+
+    /// Each joint whose sweep was short, such as "shoulder_lift travels 174° of its 207°".
+    pub fn short_sweeps(servos: &[ServoCalibration; 6]) -> Vec<String> {
+        let words = |(servo, own): (Servo, &ServoCalibration)| {
+            let full = own.short_of(servo)?.to_degrees();
+            Some(format!("{servo} travels {:.0}° of its {full:.0}°", own.travel().to_degrees()))
+        };
+        Servo::ALL.into_iter().zip(servos).filter_map(words).collect()
     }
 }
 
@@ -124,13 +160,33 @@ mod tests {
             servos[servo.index()] = ServoCalibration { range_min: 0, range_max, ..SWEPT };
             Calibration::new(servos).map(drop).map_err(|error| error.to_string())
         };
-        for range_max in [500, 3899] {
+        for range_max in [2139, 3899] {
             assert_eq!(with(Servo::ElbowFlex, range_max), Ok(()));
         }
-        for range_max in [0, 499, 3900, 4095] {
+        assert!(
+            with(Servo::ShoulderLift, 2070)
+                .unwrap_err()
+                .contains("shoulder_lift (servo 2) has the range 0 to 2070 ticks, so it is cut off")
+        );
+        for range_max in [0, 499, 2138, 3900, 4095] {
             assert!(with(Servo::ElbowFlex, range_max).unwrap_err().starts_with("elbow_flex (servo 3) has the range"));
         }
         assert_eq!(with(Servo::WristRoll, 4095), Ok(()));
         assert!(with(Servo::WristRoll, 4096).is_err());
+    }
+
+    #[test]
+    fn a_short_sweep_is_named_and_is_refused_only_at_the_encoders_edge() {
+        let with_lift = |range_min, span: i32| {
+            let mut servos = [ServoCalibration { range_min: 700, range_max: 3400, ..SWEPT }; 6];
+            servos[1] = ServoCalibration { range_min, range_max: range_min + span, ..SWEPT };
+            (Calibration::new(servos).is_ok(), Calibration::short_sweeps(&servos))
+        };
+        assert_eq!(with_lift(900, 2287), (true, vec![]));
+        assert_eq!(with_lift(900, 2286), (true, vec!["shoulder_lift travels 201° of its 207°".to_owned()]));
+        assert_eq!(
+            [(10, 500), (9, 500), (900, 499), (2085, 2000), (2086, 2000)].map(|(min, span)| with_lift(min, span).0),
+            [true, false, false, true, false]
+        );
     }
 }

@@ -10,8 +10,13 @@ use serde_json::{Map, Value};
 use super::{Calibration, Servo, ServoCalibration};
 use crate::config::read_text;
 
-/// Under the root, the present one first.
-const FOLDERS: [&str; 2] = ["robots/so_follower", "robots/so101_follower"];
+/// Under the root, the present one first. A LeKiwi carries the same arm.
+const FOLDERS: [&str; 3] = ["robots/so_follower", "robots/so101_follower", "robots/lekiwi"];
+const LEADER_FOLDERS: [&str; 3] =
+    ["teleoperators/so_leader", "teleoperators/so101_leader", "teleoperators/so100_leader"];
+const SO100_FOLDER: &str = "robots/so100_follower";
+/// What a LeKiwi's file puts before the names of its arm's joints.
+const LEKIWI_PREFIX: &str = "arm_";
 const RECALIBRATE: &str = "run `reins calibrate arm`";
 
 #[derive(Serialize, Deserialize)]
@@ -24,7 +29,8 @@ struct Entry {
 }
 
 fn entry_of(servo: Servo, file: &Map<String, Value>) -> anyhow::Result<ServoCalibration> {
-    let entry = file.get(&servo.to_string()).with_context(|| format!("{servo} is missing; {RECALIBRATE}"))?;
+    let entry = file.get(&servo.to_string()).or_else(|| file.get(&format!("{LEKIWI_PREFIX}{servo}")));
+    let entry = entry.with_context(|| format!("{servo} is missing, so this is not an SO-101's file"))?;
     let Entry { id, drive_mode, homing_offset, range_min, range_max } = Entry::deserialize(entry)
         .map_err(|error| anyhow::anyhow!("{servo}: {error}; each of its five values is a whole number"))?;
     ensure!(id == servo.id(), "{servo} has id {id}, but on an SO-101 it is servo {}; {RECALIBRATE}", servo.id());
@@ -88,20 +94,87 @@ pub fn path_for(root: &Path, id: &str) -> PathBuf {
     root.join(FOLDERS[0]).join(format!("{id}.json"))
 }
 
-/// Every follower arm's file under `root`.
-pub fn found_in(root: &Path) -> Vec<PathBuf> {
-    let files_in = |folder: &str| {
+/// Every SO-101 follower's file under `root`.
+fn found_in(root: &Path) -> Vec<PathBuf> {
+    files_in(root, &FOLDERS)
+}
+
+fn files_in(root: &Path, folders: &[&str]) -> Vec<PathBuf> {
+    let files_in = |folder: &&str| {
         let entries = root.join(folder).read_dir().into_iter().flatten().flatten();
         let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
         files.retain(|file| file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")));
         files.sort();
         files
     };
-    FOLDERS.into_iter().flat_map(files_in).collect()
+    folders.iter().flat_map(files_in).collect()
+}
+
+fn is_in(path: &Path, folders: &[&str]) -> bool {
+    path.parent().is_some_and(|parent| folders.iter().any(|folder| parent.ends_with(folder)))
+}
+
+/// Only its folder tells a leader's file from a follower's.
+pub fn refuse_leader(path: &Path) -> anyhow::Result<()> {
+    ensure!(
+        !is_in(path, &LEADER_FOLDERS),
+        "{} is the calibration of a leader arm, which is held in the hand and is too weak to drive. reins needs the \
+         follower: check arm.port and arm.calibration",
+        path.display()
+    );
+    Ok(())
+}
+
+/// Refuses servos that LeRobot knows as a leader's.
+pub fn refuse_leader_servos(root: &Path, stored: &Calibration) -> anyhow::Result<()> {
+    let leader = agreeing(&files_in(root, &LEADER_FOLDERS), stored).ok().flatten().map(Path::to_owned);
+    leader.map_or(Ok(()), |file| refuse_leader(&file).context("this port leads to a leader arm"))
+}
+
+/// Says where the servos' calibration is from, or why reins must not use it. `named` is the owner's choice of file.
+pub fn check(named: Option<&Path>, root: Option<&Path>, stored: &Calibration) -> anyhow::Result<String> {
+    named.map_or(Ok(()), refuse_leader)?;
+    let files = named.map_or_else(|| root.map(found_in).unwrap_or_default(), |named| vec![named.to_owned()]);
+    let agreed = agreeing(&files, stored);
+    if let (Some(root), Err(_) | Ok(None)) = (root, &agreed) {
+        refuse_leader_servos(root, stored)?;
+        if let Ok(Some(file)) = agreeing(&files_in(root, &[SO100_FOLDER]), stored) {
+            bail!(
+                "LeRobot knows this arm as an SO-100, in {0}. An SO-100 has another shape, so reins cannot check its \
+                 paths. If the arm is an SO-101 after all, set arm.calibration to {0}",
+                file.display()
+            );
+        }
+    }
+    Ok(match agreed? {
+        Some(file) if is_in(file, &[SO100_FOLDER]) => {
+            format!(
+                "the servos agree with {}, which is filed as an SO-100's; reins takes the arm for an SO-101",
+                file.display()
+            )
+        }
+        Some(file) => format!("the servos agree with {}", file.display()),
+        None => "read from the servos".to_owned(),
+    })
+}
+
+/// A file that has more in it than this arm, as a LeKiwi's has its wheels, must not be written over.
+pub fn refuse_to_replace(path: &Path) -> anyhow::Result<()> {
+    refuse_leader(path)?;
+    let file: Map<String, Value> =
+        read_text(path).ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let is_joint = |key: &String| Servo::ALL.iter().any(|servo| servo.to_string() == *key);
+    let other = file.iter().find(|(key, entry)| !is_joint(key) && entry.get("range_min").is_some());
+    other.map_or(Ok(()), |(key, _)| {
+        bail!(
+            "{} also calibrates {key}, so it is another robot's; calibrate that with LeRobot, or unset arm.calibration",
+            path.display()
+        )
+    })
 }
 
 /// The first of `files` that agrees with the servos. With no files, the servos' word stands alone.
-pub fn agreeing<'a>(files: &'a [PathBuf], stored: &Calibration) -> anyhow::Result<Option<&'a Path>> {
+fn agreeing<'a>(files: &'a [PathBuf], stored: &Calibration) -> anyhow::Result<Option<&'a Path>> {
     let mut refusals = Vec::new();
     for path in files {
         match load(path).and_then(|file| require_agreement(path, &file, stored)) {
@@ -120,8 +193,9 @@ fn require_agreement(path: &Path, file: &Calibration, stored: &Calibration) -> a
         format!("offset {homing_offset} and range {range_min} to {range_max}")
     });
     bail!(
-        "{path} disagrees with the servos: {} has {in_servo}, but the file says {in_file}. If the file is this \
-         arm's, run `reins calibrate arm --from {path}`. If it is another arm's, {RECALIBRATE}",
+        "{path} disagrees with the servos: {} has {in_servo}, but the file says {in_file}. If the file is \
+         another arm's, name this arm's own in arm.calibration, or write one with `reins calibrate arm --export FILE`. \
+         Only if it is this arm's, and the servos are wrong, run `reins calibrate arm --from {path}`",
         servo.label(),
         path = path.display(),
     )
@@ -180,6 +254,41 @@ mod tests {
         assert_eq!(found(&[]), None);
         let unexpanded = root(|name| Some(if name == "HOME" { "/x" } else { "~/arms" }.into()));
         assert_eq!(unexpanded.unwrap(), Path::new("/x/arms"));
+    }
+
+    #[test]
+    fn other_robots_files_are_read_or_named_for_what_they_are_with_no_advice_to_calibrate_again() {
+        let root = tempfile::tempdir().unwrap();
+        let write = |folder: &str, text: String| {
+            let path = root.path().join(folder).join("mine.json");
+            std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(&path, text)).unwrap();
+            path
+        };
+        let text = |offset| to_text(&calibration(offset)).unwrap();
+        let file: Map<String, Value> = serde_json::from_str(&text(1)).unwrap();
+        let mut kiwi: Map<_, _> = file.into_iter().map(|(joint, entry)| (format!("arm_{joint}"), entry)).collect();
+        kiwi.insert(
+            "base_left_wheel".into(),
+            json!({"id": 7, "drive_mode": 0, "homing_offset": 0, "range_min": 0, "range_max": 4095}),
+        );
+        let kiwi = write("robots/lekiwi", Value::from(kiwi).to_string());
+        let (leader, so100) = (write("teleoperators/so_leader", text(2)), write("robots/so100_follower", text(3)));
+        let verdict =
+            |named, offset| check(named, Some(root.path()), &calibration(offset)).map_err(|error| format!("{error:#}"));
+
+        assert!(verdict(None, 1).unwrap().contains("lekiwi"));
+        for (named, offset, words) in [
+            (None, 2, "a leader arm"),
+            (Some(&*leader), 2, "a leader arm"),
+            (Some(&*kiwi), 2, "a leader arm"),
+            (None, 3, "an SO-100"),
+        ] {
+            let refusal = verdict(named, offset).unwrap_err();
+            assert!(refusal.contains(words) && !refusal.contains("reins calibrate"), "{refusal}");
+        }
+        assert!(verdict(Some(&so100), 3).unwrap().contains("filed as an SO-100's"));
+        assert!(refuse_to_replace(&kiwi).is_err() && refuse_to_replace(&leader).is_err());
+        assert!(refuse_to_replace(&so100).is_ok() && refuse_to_replace(&root.path().join("new.json")).is_ok());
     }
 
     #[test]

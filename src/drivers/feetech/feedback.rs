@@ -13,7 +13,9 @@ const LEAST_SQUEEZE_LOAD: i32 = 60;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Feedback {
     pub powered: bool,
+    pub acceleration: i32,
     pub goal: i32,
+    pub goal_speed: i32,
     pub torque_limit: i32,
     pub position: i32,
     pub speed: i32,
@@ -29,7 +31,9 @@ impl Feedback {
     pub fn from_block(block: &Block) -> Self {
         Self {
             powered: block.get(register::TORQUE_ENABLE) != 0,
+            acceleration: block.get(register::ACCELERATION),
             goal: block.get(register::GOAL_POSITION),
+            goal_speed: block.get(register::GOAL_SPEED),
             torque_limit: block.get(register::TORQUE_LIMIT),
             position: block.get(register::POSITION),
             speed: block.get(register::SPEED),
@@ -40,14 +44,14 @@ impl Feedback {
         }
     }
 
-    /// How far the goal is from the position. At rest, this is what carries the load.
+    /// How far a powered servo's goal is from its position. At rest, this is what carries the load.
     pub fn offset(&self) -> i32 {
-        self.goal - self.position
+        if self.powered { self.goal - self.position } else { 0 }
     }
 
-    /// Meaningful for the gripper, which closes towards fewer ticks.
-    pub fn squeezing(&self) -> bool {
-        self.powered && self.speed == 0 && self.offset() <= -LEAST_SQUEEZE && self.load.abs() >= LEAST_SQUEEZE_LOAD
+    /// The gripper drives hard towards shut, which is towards fewer ticks. It may still be moving.
+    pub fn presses(&self) -> bool {
+        self.offset() <= -LEAST_SQUEEZE && self.load.abs() >= LEAST_SQUEEZE_LOAD
     }
 
     /// Why the position cannot be used, as the rest of a sentence about the servo.
@@ -60,10 +64,12 @@ impl Feedback {
         (!within_a_turn).then(|| format!("reads {} ticks because it counts turns; calibrate the arm", self.position))
     }
 
-    pub fn health(&self) -> ServoHealth {
+    pub fn health(&self, max_decivolts: i32) -> ServoHealth {
         ServoHealth {
             celsius: self.celsius.into(),
             volts: f64::from(self.decivolts) / 10.0,
+            max_volts: f64::from(max_decivolts) / 10.0,
+            powered: self.powered,
             load: f64::from(self.load) / 1000.0,
             overheated: self.alarms & alarm::HEAT != 0,
             overloaded: self.alarms & (alarm::OVERLOAD | alarm::CURRENT) != 0,

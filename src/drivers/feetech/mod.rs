@@ -1,6 +1,7 @@
 //! The SO-101: six Feetech STS3215 servos on one serial bus.
 
 mod arm;
+mod borrowed;
 mod bus;
 mod calibration;
 pub mod calibration_file;
@@ -8,6 +9,7 @@ mod feedback;
 pub mod packet;
 pub mod register;
 mod servo;
+mod squeeze;
 mod tracking;
 
 pub use arm::FeetechArm;

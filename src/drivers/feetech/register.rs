@@ -40,6 +40,7 @@ pub const MAX_TORQUE: Register = word(16);
 pub const PHASE: Register = byte(18);
 /// The alarms on which a servo protects itself.
 pub const UNLOAD_ALARMS: Register = byte(19);
+pub const P_GAIN: Register = byte(21);
 pub const HOMING_OFFSET: Register = signed(31, 11);
 pub const MODE: Register = byte(33);
 /// In percent, as is [`OVERLOAD_THRESHOLD`].

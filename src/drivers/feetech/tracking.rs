@@ -5,31 +5,85 @@
 
 use crate::model::Range;
 
-/// 8°. A real arm sags by up to 5°.
-pub const MOST_CORRECTION: f64 = 91.0;
-/// A joint may trail its path by this many seconds. That is lag, which passes, and not sag.
-pub const LAG: f64 = 0.15;
+/// From 8° to 14°, which carries the outstretched arm on 5 V.
+pub const MAX_CORRECTION: Range = Range::new(91.0, 160.0);
+/// The softest servo in use, as its P gain times its volts: LeRobot's 16, on the standard kit's 5 V.
+const SOFTEST: f64 = 80.0;
+/// A moving joint is led to trail its path by this many seconds. No servo is slower by itself, so
+/// none is wound up by its own lag, and none overshoots.
+const LAG: f64 = 0.16;
 /// The share of an error that is made up in a second.
 const GAIN: f64 = 8.0;
 /// Likewise while friction holds the joint. A reversal must cross degrees of it before anything moves.
-const GAIN_AT_REST: f64 = 22.0;
+const GAIN_AT_REST: f64 = 20.0;
 /// In ticks/s. A correction that grew faster would overshoot when the joint breaks free.
-const FASTEST_CORRECTION: f64 = 200.0;
+const MAX_RATE: f64 = 300.0;
 /// In ticks/s. A slower joint is at rest.
 const CREEP: f64 = 10.0;
-/// The weight of each new reading in the speed. A single tick in a period is already 50 ticks/s.
-const SPEED_SMOOTHING: f64 = 0.3;
-/// A servo does not answer an error this small.
-const DEAD_ZONE: f64 = 1.0;
-/// A joint that moves within 2° of its path is taken to be free.
-const ON_PATH: f64 = 23.0;
+/// The time constant of the speed's filter, in seconds. A single tick in a period is already 50 ticks/s.
+const SPEED_SMOOTHING: f64 = 0.056;
+/// An error that is left alone. It widens each time that the joint overshoots, so that it cannot hunt.
+const DEAD_ZONE: Range = Range::new(1.5, 4.5);
+/// The same for a joint that no weight holds against one side of its gears' play. Any push sends it
+/// coasting right across the play, so a small error is better than what would come of correcting it.
+const DEAD_ZONE_UNLOADED: f64 = 7.0;
+/// How fast such a joint sheds its correction once it moves, as a share a second.
+const SHEDDING: f64 = 15.0;
+/// A nudge moves a joint that friction holds, but is too small and too brief to cross any play.
+const NUDGE: f64 = 3.0;
+const NUDGE_SECONDS: f64 = 0.09;
+/// A joint that moves within 1° of where it is led is taken to be free.
+const ON_PATH: f64 = 11.0;
+/// The time constant with which a joint's largest recent offset is forgotten, in seconds.
+const OFFSET_MEMORY: f64 = 0.3;
+
+/// What a joint's path asks of it now.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub wanted: f64,
+    pub path: Path,
+    /// The goals that the servo takes.
+    pub range: Range,
+    pub max_correction: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Path {
+    Moving,
+    /// For a joint that lags, which may be this one.
+    Waiting,
+    Ended,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Nudge {
+    Due,
+    Tried { from: f64, error: f64, seconds: f64 },
+    Over,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tracker {
+    bears_weight: bool,
     position: f64,
     speed: f64,
+    wanted: f64,
     correction: f64,
     load_offset: f64,
+    /// How far the joint has lately been from its goal. One that is always at its goal has no lag to allow for.
+    recent_offset: f64,
+    dead_zone: f64,
+    /// The sign of the last error that was corrected after the path's end.
+    side: f64,
+    nudge: Nudge,
+    pub saturated: bool,
+    pub at_range_end: bool,
+    pub settled: bool,
+}
+
+/// A stiffer servo needs less, and would push harder on an obstacle.
+pub fn max_correction(p_gain: i32, volts: f64) -> f64 {
+    MAX_CORRECTION.clamp(MAX_CORRECTION.max * SOFTEST / (f64::from(p_gain) * volts))
 }
 
 fn between(a: f64, b: f64) -> Range {
@@ -37,40 +91,108 @@ fn between(a: f64, b: f64) -> Range {
 }
 
 impl Tracker {
-    /// Begins with the offset that already carries the joint.
-    pub fn new(position: f64, offset: f64) -> Self {
-        let correction = Range::symmetric(MOST_CORRECTION).clamp(offset);
-        Self { position, speed: 0.0, correction, load_offset: correction }
-    }
-
-    /// Learns from a joint that is at `position`, `seconds` after the last call. Its path is at `wanted`,
-    /// was at `recent` a period ago, and was at `earlier` [`LAG`] ago. Gives the correction's rate of change.
-    pub fn learn(&mut self, position: f64, [wanted, recent, earlier]: [f64; 3], seconds: f64) -> f64 {
-        if seconds <= 0.0 {
-            return 0.0;
+    /// Begins with the offset that already carries the joint, on a path that starts at `wanted`.
+    pub fn new(bears_weight: bool, position: f64, offset: f64, wanted: f64) -> Self {
+        let correction = Range::symmetric(MAX_CORRECTION.max).clamp(offset);
+        Self {
+            bears_weight,
+            position,
+            speed: 0.0,
+            wanted,
+            correction,
+            load_offset: correction,
+            recent_offset: 0.0,
+            dead_zone: if bears_weight { DEAD_ZONE.min } else { DEAD_ZONE_UNLOADED },
+            side: 0.0,
+            nudge: Nudge::Due,
+            saturated: false,
+            at_range_end: false,
+            settled: false,
         }
-        let travel = position - std::mem::replace(&mut self.position, position);
-        self.speed += (travel / seconds - self.speed) * SPEED_SMOOTHING;
-        // A joint that stands still is not lagging but stuck.
-        let (gain, excused) = if self.speed.abs() > CREEP { (GAIN, earlier) } else { (GAIN_AT_REST, recent) };
-        let off_path = between(wanted, excused).clamp(position) - position;
-        if travel != 0.0 && off_path.abs() <= ON_PATH {
-            self.load_offset = self.correction;
-        }
-        // What the joint is already making up needs no more correction.
-        let error = off_path - between(0.0, self.speed * LAG).clamp(off_path);
-        let rate = if error.abs() > DEAD_ZONE { Range::symmetric(FASTEST_CORRECTION).clamp(gain * error) } else { 0.0 };
-        self.correction = Range::symmetric(MOST_CORRECTION).clamp(self.correction + rate * seconds);
-        rate
     }
 
-    /// What to add to the path to get the goal.
-    pub fn correction(&self) -> f64 {
-        self.correction
+    /// For a path that takes over from `earlier`'s, perhaps in mid-motion.
+    pub fn after(self, earlier: &Self) -> Self {
+        let Self { speed, load_offset, recent_offset, .. } = *earlier;
+        Self { speed, load_offset, recent_offset, ..self }
     }
 
-    /// The correction when the joint last moved freely. What was added since may be a push on an obstacle.
+    pub fn goal(&self) -> f64 {
+        self.wanted + self.correction
+    }
+
+    /// The offset that carried the joint when it last moved freely. Any more may be a push on an obstacle.
     pub fn load_offset(&self) -> f64 {
         self.load_offset
+    }
+
+    /// Learns from a joint that is at `position`, `seconds` after the last call, and moves the goal on.
+    pub fn track(&mut self, position: f64, demand: Demand, seconds: f64) {
+        let travel = position - std::mem::replace(&mut self.position, position);
+        self.speed += (travel / seconds - self.speed) * (1.0 - (-seconds / SPEED_SMOOTHING).exp());
+        let (error, offset) = (self.wanted - position, self.goal() - position);
+        self.recent_offset = offset.abs().max(self.recent_offset * (-seconds / OFFSET_MEMORY).exp());
+        let lag = Range::symmetric(3.0 * self.recent_offset).clamp(self.speed * LAG);
+        if travel != 0.0 && (error - lag).abs() <= ON_PATH {
+            // Some of the offset, up to all of the lag, only makes the speed.
+            self.load_offset = between(offset, offset - self.speed * LAG).clamp(self.load_offset);
+        }
+        if demand.path == Path::Ended {
+            self.settle(error, seconds);
+        }
+        let dead_zone = if demand.path == Path::Waiting { DEAD_ZONE.min } else { self.dead_zone };
+        let (rate, off_target) = (self.rate(error, lag, dead_zone), error.abs() > dead_zone);
+
+        // A joint that is right at its goal has nothing to make up for.
+        let is_exact = offset.abs() <= 0.5 && self.correction.abs() <= ON_PATH && self.nudge == Nudge::Due;
+        self.wanted = demand.wanted;
+        let unbounded = if is_exact { 0.0 } else { self.correction + Range::symmetric(MAX_RATE).clamp(rate) * seconds };
+        let bounded = Range::symmetric(demand.max_correction).clamp(unbounded);
+        let room = Range::new((demand.range.min - self.wanted).min(0.0), (demand.range.max - self.wanted).max(0.0));
+        self.correction = room.clamp(bounded);
+        self.at_range_end = off_target && (bounded - self.correction) * error > 0.0;
+        self.saturated = off_target && !self.at_range_end && (unbounded - bounded) * error > 0.0;
+        let nudging = !self.bears_weight && self.nudge != Nudge::Over && error.abs() > DEAD_ZONE.min;
+        self.settled = demand.path == Path::Ended && !off_target && !nudging && self.speed.abs() <= CREEP;
+    }
+
+    /// How fast the correction should change.
+    fn rate(&self, error: f64, lag: f64, dead_zone: f64) -> f64 {
+        let off_target = error.abs() > dead_zone;
+        if self.speed.abs() <= CREEP {
+            if off_target { GAIN_AT_REST * error } else { 0.0 }
+        } else if self.bears_weight {
+            let rate = GAIN * (error - lag);
+            if off_target || rate * self.speed < 0.0 { rate } else { 0.0 }
+        } else if self.nudge == Nudge::Due {
+            -SHEDDING * self.correction
+        } else {
+            0.0
+        }
+    }
+
+    fn settle(&mut self, error: f64, seconds: f64) {
+        if self.bears_weight {
+            if error.abs() > self.dead_zone && std::mem::replace(&mut self.side, error.signum()) == -error.signum() {
+                self.dead_zone = DEAD_ZONE.clamp(self.dead_zone + 1.0);
+            }
+            return;
+        }
+        let nudge = |error| Range::symmetric(NUDGE).clamp(error);
+        self.nudge = match self.nudge {
+            Nudge::Due if self.speed.abs() < CREEP / 3.0 && (DEAD_ZONE.min..=self.dead_zone).contains(&error.abs()) => {
+                // What is left of a push the other way would undo it.
+                self.correction = nudge(error) + if self.correction * error > 0.0 { self.correction } else { 0.0 };
+                Nudge::Tried { from: self.position, error, seconds: 0.0 }
+            }
+            Nudge::Tried { from, error, seconds: tried } if tried + seconds < NUDGE_SECONDS => {
+                Nudge::Tried { from, error, seconds: tried + seconds }
+            }
+            Nudge::Tried { from, error, .. } => {
+                self.correction += if self.position == from { 0.0 } else { error } - nudge(error);
+                Nudge::Over
+            }
+            unchanged => unchanged,
+        };
     }
 }

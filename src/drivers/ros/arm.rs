@@ -150,7 +150,7 @@ impl ArmDevice for RosArm {
             opening,
             squeezing,
             torque: true,
-            servos: Vec::new(),
+            ..ArmReading::default()
         })
     }
 
@@ -191,10 +191,6 @@ impl ArmDevice for RosArm {
         let confirmed = self.confirm(now, &hold);
         self.hold = confirmed.is_err().then_some(hold);
         confirmed.map_err(DeviceError::Failed)
-    }
-
-    fn release(&mut self, _now: Time) -> Result<(), DeviceError> {
-        Err(DeviceError::Failed("an arm behind ROS has no torque switch".to_owned()))
     }
 
     fn is_gripping(&mut self, now: Time) -> bool {

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::body::{Body, Form, Hinge, Joint, Link, Paint, Shape};
-use crate::arm::kinematics::{JAW, MOUNTS, TIP_MOUNT, jaw_angle};
+use crate::arm::kinematics::TIP_MOUNT;
 use crate::arm::shapes::{PARTS, Part};
 use crate::model::{ArmLimits, ArmState, JointLimit};
 
@@ -27,8 +27,8 @@ pub fn so101(root: &'static str, limits: &ArmLimits) -> Body {
         name,
         shapes: PARTS.iter().filter(|part| part.link == index).map(shape).collect(),
     });
-    let jaw = JointLimit { name: GRIPPER_JOINT.to_owned(), range: JAW };
-    let hinged = limits.joints.iter().cloned().chain([jaw]).zip(MOUNTS).zip(names.windows(2));
+    let jaw = JointLimit { name: GRIPPER_JOINT.to_owned(), range: limits.model.jaw };
+    let hinged = limits.joints.iter().cloned().chain([jaw]).zip(limits.model.mounts()).zip(names.windows(2));
     let joints = hinged.map(|((JointLimit { name, range }, mount), ends)| {
         let hinge = Hinge { axis: DVec3::Z, range, speed: limits.speed.max, effort: EFFORT };
         Joint { name, parent: ends[0], child: ends[1], mount, hinge: Some(hinge) }
@@ -44,7 +44,7 @@ pub fn so101(root: &'static str, limits: &ArmLimits) -> Body {
 
 /// In the order of the body's hinges.
 pub fn angles(arm: &ArmState) -> Vec<f64> {
-    arm.joints.iter().copied().chain([jaw_angle(arm.opening)]).collect()
+    arm.joints.iter().copied().chain([arm.jaw_angle]).collect()
 }
 
 fn shape(part: &Part) -> Shape {

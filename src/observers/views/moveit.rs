@@ -5,7 +5,6 @@ use serde_json::{Map, Value, json};
 use super::arm_body::{self, GRIPPER_JOINT, TIP_LINK};
 use super::body::Body;
 use crate::arm::Planner;
-use crate::arm::kinematics::JAW;
 use crate::arm::shapes::LINKS;
 use crate::model::{ArmLimits, rounded};
 
@@ -82,8 +81,8 @@ fn srdf(body: &Body, planner: &Planner) -> String {
         format!(r#"<group name="gripper"><joint name="{GRIPPER_JOINT}"/></group>"#),
         format!(r#"<end_effector name="gripper" parent_link="{TIP_LINK}" parent_group="arm" group="gripper"/>"#),
         state("home", "arm", home.collect()),
-        state("open", "gripper", vec![(GRIPPER_JOINT, JAW.max)]),
-        state("closed", "gripper", vec![(GRIPPER_JOINT, JAW.min)]),
+        state("open", "gripper", vec![(GRIPPER_JOINT, limits.model.jaw.max)]),
+        state("closed", "gripper", vec![(GRIPPER_JOINT, limits.model.jaw.min)]),
     ];
     let pairs = (0..LINKS.len()).flat_map(|outer| (0..outer).map(move |inner| (inner, outer)));
     lines.extend(pairs.filter(|&(inner, outer)| !planner.keeps_apart(inner, outer)).map(|(inner, outer)| {

@@ -4,7 +4,7 @@ mod shot;
 mod shutter;
 mod sighting;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::channel::oneshot;
@@ -17,8 +17,9 @@ use self::shutter::{Queue, Reply, Shutter};
 use super::Ticket;
 use crate::config::{CameraConfig, Carrier, MarkersConfig, PicturesConfig};
 use crate::control::{Bell, Hub, Loop};
+use crate::desk::Landmarks;
 use crate::drivers::camera::{Camera, Flips, Mount};
-use crate::model::{Code, Refusal, Time, shortened};
+use crate::model::{ArmModel, Code, Limits, Point, Refusal, Time, shortened};
 use crate::store::Album;
 use crate::vision::{Dictionary, Intrinsics};
 
@@ -55,6 +56,8 @@ pub struct Eye {
     pub config: CameraConfig,
     pub lens: Option<Intrinsics>,
     pub mount: Option<Mount>,
+    /// For one that `reins calibrate desk` has placed: its landmarks, and where the sheet's origin lay.
+    pub landmarks: OnceLock<(Landmarks, Point)>,
     shared: Arc<Shared>,
     patience: Duration,
     bell: Bell,
@@ -65,6 +68,7 @@ pub struct Eye {
 
 struct Shared {
     hub: Arc<Hub>,
+    model: ArmModel,
     dictionary: Dictionary,
     markers: MarkersConfig,
     shown_px: usize,
@@ -74,12 +78,12 @@ struct Shared {
 }
 
 impl Eyes {
-    /// No request waits longer than `most_patience`.
-    pub(super) fn new(hub: &Arc<Hub>, parts: EyeParts, most_patience: Duration) -> (Self, Vec<Loop>) {
+    pub(super) fn new(hub: &Arc<Hub>, parts: EyeParts, limits: &Limits) -> (Self, Vec<Loop>) {
+        let model = limits.arm.as_ref().map_or(ArmModel::NOMINAL, |arm| arm.model);
         let EyeParts { cameras, dictionary, markers, pictures } = parts;
         let album = pictures.dir.map(|folder| Mutex::new(Album::new(folder, pictures.max_mib << 20)));
         let (hub, shown_px, watch) = (hub.clone(), pictures.shown_px, Bell::default());
-        let shared = Arc::new(Shared { hub, dictionary, markers, shown_px, album, watch });
+        let shared = Arc::new(Shared { hub, model, dictionary, markers, shown_px, album, watch });
         let (mut eyes, mut loops) = (Vec::new(), Vec::new());
         for CameraParts { name, config, lens, device } in cameras {
             let tries = Duration::from_secs_f64(config.timeout_s) * (config.retries + 1);
@@ -88,8 +92,9 @@ impl Eyes {
                 lens,
                 mount: Mount::of(&config),
                 config,
+                landmarks: OnceLock::new(),
                 shared: shared.clone(),
-                patience: (tries + WORK_TIME).min(most_patience),
+                patience: (tries + WORK_TIME).min(limits.call_time),
                 bell: Bell::default(),
                 queue: Mutex::default(),
                 latest: Mutex::default(),
@@ -165,17 +170,12 @@ impl Eye {
     }
 
     pub fn markers(&self) -> Look<Sighting> {
-        self.ask(self.upright(), Reply::Sighting)
+        self.ask(Flips::upright(&self.config), Reply::Sighting)
     }
 
     /// A picture to measure in.
     pub fn upright_shot(&self) -> Look<Shot> {
-        self.ask(self.upright(), Reply::Shot)
-    }
-
-    /// One flip alone makes a mirror image, in which a marker reads as none or as another.
-    fn upright(&self) -> Flips {
-        Flips { horizontal: self.config.vflip, vertical: self.config.vflip }
+        self.ask(Flips::upright(&self.config), Reply::Shot)
     }
 
     /// The last picture that anyone asked for.

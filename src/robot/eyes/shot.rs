@@ -40,8 +40,9 @@ impl Shot {
         let hub = &eye.shared.hub;
         let (at, base) = (hub.clock.now(), hub.base.state.lock().clone());
         let joints = hub.arm.state.lock().as_ref().filter(|arm| arm.fault.is_none()).map(|arm| arm.joints);
-        let mount = eye.mount.filter(|mount| mount.carrier != Carrier::Gripper || joints.is_some());
-        let pose = mount.map(|mount| mount.optical(&joints.unwrap_or_default(), base.pan, base.tilt));
+        let tip = joints.map(|joints| eye.shared.model.tip_frame(&joints));
+        let mount = eye.mount.filter(|mount| mount.carrier != Carrier::Gripper || tip.is_some());
+        let pose = mount.map(|mount| mount.optical(tip.unwrap_or_default(), base.pan, base.tilt));
         Self { camera: eye.name.clone(), picture: Arc::new(picture), at, took: at - began, pose, odometry: base.pose }
     }
 }

@@ -4,6 +4,7 @@ use glam::{DAffine3, DVec2};
 
 use super::{Eye, Shot};
 use crate::config::Carrier;
+use crate::desk::{View, has_moved};
 use crate::model::{Code, Refusal};
 use crate::vision::{Intrinsics, Known, MarkerPose, detect, marker_pose};
 
@@ -63,6 +64,13 @@ impl Sighting {
         let camera = shot.pose.ok_or_else(|| cannot("the arm that carries it does not answer"))?;
         let picture = shot.picture.fitted(LONGEST_SIDE);
         let lens = lens.scaled_to(picture.width(), picture.height()).map_err(|error| cannot(&error.to_string()))?;
+        if eye
+            .landmarks
+            .get()
+            .is_some_and(|(landmarks, origin)| has_moved(landmarks, &picture, &lens, camera, *origin) == View::Moved)
+        {
+            return Err(cannot("it has been moved since the desk was measured, which must be done again"));
+        }
         let likely = match mount.carrier.is_arm() {
             true => [Known::flat(camera), Known::upright(camera)],
             false => [Known::upright(camera), Known::flat(camera)],

@@ -9,9 +9,10 @@ use r2r::trajectory_msgs::msg::{JointTrajectory, JointTrajectoryPoint};
 
 use super::arm::{joint_name, joint_names, measured};
 use crate::arm::check_count;
-use crate::arm::kinematics::JAW;
 use crate::config::{ArmDriver, Config};
-use crate::model::{ArmMotion, Call, Code, Course, Joints, Outcome, Refusal, Tolerance, Tolerances, Waypoint, rounded};
+use crate::model::{
+    ArmModel, ArmMotion, Call, Code, Course, Joints, Outcome, Refusal, Tolerance, Tolerances, Waypoint, rounded,
+};
 use crate::robot::shutting_down;
 use crate::ros::goal_server::{Served, Work};
 use crate::ros::{Door, seconds_of, sendable};
@@ -140,10 +141,12 @@ struct Jaw {
 }
 
 impl Jaw {
-    fn of(config: &Config) -> Self {
+    fn of(door: &Door) -> Self {
+        let (config, arm) = (&door.config, door.robot().limits().arm.as_ref());
+        let jaw = arm.map_or(ArmModel::NOMINAL, |arm| arm.model).jaw;
         match config.arm_driver() {
             ArmDriver::Ros => Self { shut: config.arm.ros.gripper_shut, open: config.arm.ros.gripper_open },
-            _ => Self { shut: JAW.min, open: JAW.max },
+            _ => Self { shut: jaw.min, open: jaw.max },
         }
     }
 
@@ -165,7 +168,7 @@ impl Served for GripperCommand::Action {
     }
 
     fn begin(door: &Door, call: Call, goal: GripperCommand::Goal) -> Work<Self> {
-        let opening = Jaw::of(&door.config).opening(goal.command.position);
+        let opening = Jaw::of(door).opening(goal.command.position);
         let motion = if opening == 0.0 { ArmMotion::Close } else { ArmMotion::Open { opening } };
         let (door, ticket) = (door.clone(), door.robot().submit(call, motion.into()));
         Box::pin(ticket.map(move |outcome| {
@@ -173,7 +176,7 @@ impl Served for GripperCommand::Action {
             let mut result = Self::result(&door, Self::NAME, &outcome);
             match &outcome.result {
                 // To stall on an object is a grasp, which MoveIt takes for one only if the goal succeeds.
-                Ok(_) if Jaw::of(&door.config).opening(result.position) > opening + GripWatch::NEAR_ENOUGH => {
+                Ok(_) if Jaw::of(&door).opening(result.position) > opening + GripWatch::NEAR_ENOUGH => {
                     (result.stalled, result.reached_goal) = (true, false);
                 }
                 Ok(_) => {}
@@ -186,7 +189,7 @@ impl Served for GripperCommand::Action {
 
     fn result(door: &Door, _: &str, outcome: &Outcome) -> GripperCommand::Result {
         GripperCommand::Result {
-            position: Jaw::of(&door.config).position(measured(door, outcome).unwrap_or_default().opening),
+            position: Jaw::of(door).position(measured(door, outcome).unwrap_or_default().opening),
             effort: 0.0,
             stalled: outcome.code() == Some(Code::Stuck),
             reached_goal: outcome.result.is_ok(),
@@ -195,6 +198,6 @@ impl Served for GripperCommand::Action {
 
     fn feedback(door: &Door, _: &Call) -> GripperCommand::Feedback {
         let opening = door.robot().state().arm.unwrap_or_default().opening;
-        GripperCommand::Feedback { position: Jaw::of(&door.config).position(opening), ..Default::default() }
+        GripperCommand::Feedback { position: Jaw::of(door).position(opening), ..Default::default() }
     }
 }

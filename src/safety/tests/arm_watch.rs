@@ -1,17 +1,35 @@
 use super::*;
-use crate::model::{ArmState, Joints, ServoHealth};
+use crate::model::{ArmState, Effort, Joints};
 use crate::safety::Arrival::{self, Arrived, UnderWay};
-use crate::safety::{GripWatch, JointWatch, servo_alarm};
+use crate::safety::{GripWatch, JointWatch};
 
 /// The milliseconds, and the elbow's wanted and measured degrees.
 type Sample = (u64, f64, f64);
 
 /// The last verdict. The elbow's angles count from `origin`, and the other joints stay at zero.
 fn watch(limits: &ArmLimits, origin: f64, samples: &[Sample], ended: bool) -> Arrival {
+    watch_arm(limits, &ArmState::default(), origin, samples, ended)
+}
+
+fn watch_arm(limits: &ArmLimits, arm: &ArmState, origin: f64, samples: &[Sample], ended: bool) -> Arrival {
     let mut watch = JointWatch::default();
     let pose = |elbow: f64| Joints::from_degrees(&[0.0, 0.0, origin + elbow, 0.0, 0.0]);
-    let judge = |&(now, wanted, measured): &Sample| watch.judge(at(now), limits, &pose(wanted), &pose(measured), ended);
+    let judge = |&(now, wanted, measured): &Sample| {
+        watch.judge(at(now), limits, &pose(wanted), &ArmState { joints: pose(measured), ..arm.clone() }, ended)
+    };
     samples.iter().map(judge).reduce(|_, later| later).unwrap()
+}
+
+/// An arm whose driver tells its efforts: the elbow's is this one, with 10° of correction at the most.
+fn straining(effort: Effort) -> ArmState {
+    let mut efforts = vec![Effort::default(); 5];
+    efforts[2] = Effort { max_correction: 10f64.to_radians(), ..effort };
+    ArmState { efforts, ..ArmState::default() }
+}
+
+/// For a driver that tells no efforts, with the tolerance that a `ros` arm might be given.
+fn arm() -> ArmLimits {
+    ArmLimits { tolerance: 1f64.to_radians(), ..super::arm() }
 }
 
 /// On the way, and the same wherever in its range the joint is.
@@ -84,12 +102,67 @@ fn a_joint_may_trail_its_path_by_half_a_second_and_ten_degrees() {
 }
 
 #[test]
-fn a_move_has_arrived_at_once_when_it_is_on_target() {
+fn a_move_has_arrived_when_it_has_been_on_target_for_100_ms() {
     for origin in [0.0, 40.0] {
-        let ends = |error| watch(&arm(), origin, &[(0, 0.0, error)], true);
+        let ends = |error| watch(&arm(), origin, &[(0, 0.0, error), (100, 0.0, error)], true);
         assert_eq!([0.149, -0.149, 0.151, -0.151].map(ends), [Arrived, Arrived, UnderWay, UnderWay]);
     }
-    assert_eq!([true, false].map(|ended| watch(&arm(), 0.0, &[(0, 0.0, 0.15)], ended)), [Arrived, UnderWay]);
+    let stays = |(now, ended)| watch(&arm(), 0.0, &[(0, 0.0, 0.15), (now, 0.0, 0.15)], ended);
+    assert_eq!([(100, true), (99, true), (100, false)].map(stays), [Arrived, UnderWay, UnderWay]);
+    let swings = [(0, 0.0, 0.0), (50, 0.0, 0.5), (100, 0.0, 0.0)];
+    assert_eq!(watch(&arm(), 0.0, &swings, true), UnderWay);
+}
+
+#[test]
+fn a_free_joint_may_end_two_and_a_half_degrees_off_and_need_not_wait_if_its_driver_has_settled() {
+    let ends = |settled, now, error| {
+        let state = straining(Effort { settled, ..Effort::default() });
+        watch_arm(&super::arm(), &state, 0.0, &[(0, 0.0, error), (now, 0.0, error)], true)
+    };
+    assert_eq!([ends(true, 100, 0.6), ends(false, 100, 0.6), ends(true, 100, 2.51)], [Arrived, UnderWay, UnderWay]);
+    assert_eq!([ends(false, 1499, 2.49), ends(false, 1500, 2.49)], [UnderWay, Arrived]);
+    assert!(matches!(ends(false, 1500, 2.51), Arrival::Blocked(_)));
+}
+
+#[test]
+fn a_joint_that_does_not_stir_is_blocked_when_it_is_pushed_by_six_degrees_or_all_there_is() {
+    let is_blocked = |offset: f64, saturated, now, moved| {
+        let state =
+            straining(Effort { offset: offset.to_radians(), load: -1f64.to_radians(), saturated, ..Effort::default() });
+        watch_arm(&super::arm(), &state, 0.0, &[(0, 0.5, 0.0), (now, 0.5, moved)], false) != UnderWay
+    };
+    assert_eq!(
+        [4.99, 5.01, -6.99, -7.01].map(|offset| is_blocked(offset, false, 360, 0.0)),
+        [false, true, false, true]
+    );
+    assert_eq!([359, 360].map(|now| is_blocked(0.0, true, now, 0.0)), [false, true]);
+    assert_eq!([0.129, 0.131].map(|moved| is_blocked(0.0, true, 360, moved)), [true, false]);
+}
+
+#[test]
+fn a_stall_is_named_for_its_cause() {
+    let verdict = |load: f64, holding, at_range_end| {
+        let effort = Effort { load: load.to_radians(), saturated: true, at_range_end, ..Effort::default() };
+        watch_arm(
+            &super::arm(),
+            &ArmState { holding, ..straining(effort) },
+            0.0,
+            &[(0, 2.0, 0.0), (360, 2.0, 0.0)],
+            false,
+        )
+    };
+    let blocked = |words: &str| Arrival::Blocked(words.into());
+    assert_eq!(
+        verdict(6.01, false, false),
+        blocked("the load is too heavy for elbow_flex, which got to 0° on its way to 2°")
+    );
+    for (load, holding) in [(5.99, false), (-9.0, true)] {
+        assert_eq!(verdict(load, holding, false), blocked("elbow_flex is blocked at 0° on its way to 2°"));
+    }
+    assert!(matches!(verdict(1.0, true, false), Arrival::Blocked(words) if words.ends_with("holds is too heavy")));
+    assert!(
+        matches!(verdict(9.0, false, true), Arrival::Astray(words) if words.contains("end of its calibrated range"))
+    );
 }
 
 #[test]
@@ -119,18 +192,4 @@ fn opening_is_blocked_when_it_stalls_three_percent_short() {
     let stalls = |opening| grip(1.0, &[(0, opening), (300, opening)]);
     assert_eq!(stalls(0.971), Arrived);
     assert_eq!(stalls(0.97), Arrival::Blocked("the gripper is blocked at 97 percent open".into()));
-}
-
-#[test]
-fn a_servo_is_in_distress_at_65_degrees_or_by_its_own_alarms() {
-    let well = ServoHealth { celsius: 64.0, ..ServoHealth::default() };
-    let alarm = |index: usize, health| {
-        let mut servos = vec![well; 6];
-        servos[index] = health;
-        servo_alarm(&arm(), &ArmState { servos, ..ArmState::default() })
-    };
-    assert_eq!(alarm(0, well), None);
-    assert_eq!(alarm(2, ServoHealth { celsius: 65.0, ..well }).unwrap(), "elbow_flex is too hot, at 65 °C");
-    assert_eq!(alarm(0, ServoHealth { overheated: true, ..well }).unwrap(), "shoulder_pan is too hot, at 64 °C");
-    assert_eq!(alarm(5, ServoHealth { overloaded: true, ..well }).unwrap(), "gripper is overloaded");
 }

@@ -83,7 +83,7 @@ fn a_halt_ends_older_calls_and_leaves_go() {
 #[test]
 fn each_change_begins_an_epoch_and_only_a_releasing_stop_asks_for_torque_off() {
     let mut gate = open_gate();
-    let owed = |epoch, release| Standstill { epoch: Epoch(epoch), release: Epoch(release) };
+    let owed = |epoch, release| Standstill { epoch: Epoch(epoch), lower: None, release: Epoch(release) };
     assert_eq!(gate.standstill(), owed(0, 0));
     gate.halt();
     gate.end_go(at(0), "revoked");
@@ -92,6 +92,16 @@ fn each_change_begins_an_epoch_and_only_a_releasing_stop_asks_for_torque_off() {
     gate.stop(at(0), 1, "too hot", Source::Reins, Torque::Release);
     gate.reset(at(0), None).unwrap();
     assert_eq!(gate.standstill(), owed(5, 4));
+}
+
+#[test]
+fn a_stop_that_lowers_the_arm_outlasts_a_halt_and_ends_with_the_reset() {
+    let mut gate = open_gate();
+    gate.stop(at(0), 1, "a cat", Source::Cli, Torque::Lower);
+    gate.halt();
+    assert_eq!(gate.standstill(), Standstill { epoch: Epoch(2), lower: Some(Epoch(1)), release: Epoch(0) });
+    gate.reset(at(0), None).unwrap();
+    assert_eq!(gate.standstill().lower, None);
 }
 
 #[test]

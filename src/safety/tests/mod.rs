@@ -7,6 +7,7 @@ mod base_rules;
 mod claims;
 mod course_rules;
 mod gate;
+mod servo_watch;
 mod switches;
 mod way;
 

@@ -57,7 +57,7 @@ fn the_default_arm_is_at_home_and_its_calibration_narrows_no_limit() {
     let mut limits = Config::default().arm.limits();
     let reading = bench.arm().sense(bench.now()).unwrap();
     assert!(reading.joints.distance(&limits.home).to_degrees() < 0.045 && reading.opening == 0.0);
-    limits.narrow_to(&bench.arm().calibrated_ranges());
+    limits.fit_to(&bench.arm().calibrated_ranges());
     assert_eq!(limits.joints, Config::default().arm.limits().joints);
 }
 
@@ -204,12 +204,13 @@ fn a_servo_that_cannot_be_trusted_is_refused_by_name() {
         (register::MODE, 1, "wrist_flex (servo 4) is in mode 1"),
         (register::MAX_POSITION, 900, "wrist_flex (servo 4) has the range 868 to 900"),
         (register::PHASE, 28, "wrist_flex (servo 4) reads -1479 ticks because it counts turns"),
-        (register::ID, 1, "shoulder_pan (servo 1), wrist_flex (servo 4) do not answer"),
+        (register::ID, 1, "the replies of servo 1 arrive with bad checksums; several servos may share that ID"),
     ];
     for (register, value, expected) in cases {
         let bench = Bench::new("");
         bench.bus().write(4, register, value).unwrap();
-        let message = failure(bench.sim.arm(Interrupt::default()).and_then(|mut arm| arm.sense(bench.now())));
+        let reading = bench.sim.arm(Interrupt::default()).and_then(|mut arm| arm.sense(bench.now()));
+        let message = reading.map_or_else(|error| error.to_string(), |reading| reading.fault.unwrap());
         assert!(message.starts_with(expected), "{message}");
     }
 }

@@ -111,7 +111,7 @@ fn a_servo_that_is_gone_is_named_and_the_others_are_still_made_safe() {
     arm.follow(bench.now(), &trajectory, 0.6).unwrap();
     bench.sim.set_faults(|faults| faults.servos_gone = vec![Servo::ElbowFlex]);
     let lift = bench.sim.truth().joints_deg["shoulder_lift"];
-    assert_eq!(failure(arm.sense(bench.now())), "elbow_flex (servo 3) does not answer");
+    assert_eq!(arm.sense(bench.now()).unwrap().fault.unwrap(), "elbow_flex (servo 3) does not answer");
     assert_eq!(failure(arm.hold(bench.now())), "elbow_flex (servo 3) does not answer");
     bench.wait(1.0);
     assert_near(bench.sim.truth().joints_deg["shoulder_lift"], lift, 0.1);

@@ -1,16 +1,23 @@
 //! The driver's correction and the safety core's watch, together, on joints that stick.
 
 use super::*;
+use crate::arm::Planner;
 use crate::arm::kinematics::tip;
 use crate::safety::{Arrival, JointWatch};
 
 /// Moves as the control loop does, until the watch gives its verdict.
 fn verdict(bench: &Bench, arm: &mut dyn ArmDevice, trajectory: &Trajectory) -> Arrival {
-    let (limits, mut watch) = (Config::default().arm.limits(), JointWatch::default());
+    let (planner, mut watch) = (Planner::new(Config::default().arm.limits()), JointWatch::default());
     let mut elapsed = 0.0;
     loop {
-        let (joints, ended) = (arm.sense(bench.now()).unwrap().joints, elapsed >= trajectory.seconds());
-        match watch.judge(bench.now(), &limits, &trajectory.at(elapsed), &joints, ended) {
+        let state = arm.sense(bench.now()).unwrap().into_state(bench.now(), &planner);
+        match watch.judge(
+            bench.now(),
+            planner.limits(),
+            &trajectory.at(elapsed),
+            &state,
+            elapsed >= trajectory.seconds(),
+        ) {
             Arrival::UnderWay => arm.follow(bench.now(), trajectory, elapsed).unwrap(),
             verdict => return verdict,
         }
@@ -31,7 +38,8 @@ fn an_arm_that_is_looser_or_stickier_than_the_measured_one_arrives_and_is_not_ca
             let trajectory = bench.plan(arm, target, [60.0, 30.0, 10.0, 5.0][turn % 4]);
             assert_eq!(verdict(&bench, arm, &trajectory), Arrival::Arrived, "move {turn} at {extra} percent");
             bench.wait(1.0);
-            assert_near(bench.sim.truth().tip().distance(tip(&target)), 0.0, 0.003);
+            let miss = bench.sim.truth().tip().distance(tip(&target));
+            assert!(miss <= 0.003, "move {turn} at {extra} percent misses by {miss} m");
         }
     }
 }

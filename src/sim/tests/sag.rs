@@ -92,7 +92,7 @@ fn a_hold_in_mid_move_keeps_the_arm_where_it_is() {
 
 #[test]
 fn a_blocked_joint_gets_a_bounded_correction_and_stops_pushing_when_held() {
-    for (world, degrees) in [("", 40.0), (SAGS, 40.0), (SAGS, 0.5)] {
+    for (world, degrees) in [("", 40.0), (SAGS, 40.0), (SAGS, 1.0)] {
         let bench = Bench::new(world);
         let arm = &mut *bench.arm();
         bench.sim.set_faults(|faults| faults.servos_blocked = vec![Servo::ShoulderPan]);
@@ -117,7 +117,7 @@ fn a_limp_arm_falls_onto_the_table_and_rests_there_only_if_the_world_says_so() {
         bench.move_to(arm, pose(0.25, 0.0, 0.07));
         arm.release(bench.now()).unwrap();
         bench.wait(20.0);
-        let lowest = gravity::heights(&link_frames(&bench.sim.truth().joints(), 0.0)).fold(1.0, f64::min);
+        let lowest = gravity::heights(link_frames(&bench.sim.truth().joints(), 0.0)).fold(1.0, f64::min);
         assert!(if falls { (-1e-6..0.003).contains(&lowest) } else { lowest > 0.05 }, "{lowest}");
         bench.sim.take_recorded();
         bench.wait(1.0);

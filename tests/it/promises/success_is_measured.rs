@@ -31,7 +31,7 @@ fn a_blocked_joint_latches_a_stop_and_the_arm_holds_without_pushing() {
 #[test]
 fn a_joint_that_stops_just_short_has_not_arrived() {
     let mut rig = Rig::with(&[], "faults: [{servos_blocked: [shoulder_pan]}]").granted();
-    assert_eq!(rig.run(pan_to(0.9, 30.0)), None);
+    assert_eq!(rig.run(pan_to(0.5, 30.0)), None);
     assert_eq!(rig.run(pan_to(1.2, 30.0)), Some(Code::Stuck));
 }
 
@@ -73,12 +73,14 @@ fn a_device_that_is_gone_refuses_motion_and_latches_nothing() {
 }
 
 #[test]
-fn heat_and_overload_turn_torque_off_even_at_rest_and_with_on_stop_hold() {
+fn heat_and_overload_turn_that_servo_off_even_at_rest_and_with_on_stop_hold() {
     for (fault, words) in [("servos_hot", "wrist_flex is too hot"), ("servos_overloaded", "wrist_flex is overloaded")] {
         let world = format!("{{arm: {{torque: true}}, faults: [{{from_s: 1, {fault}: [wrist_flex]}}]}}");
         let mut rig = Rig::with(&["arm.on_stop=hold"], &world);
         rig.pass(1300);
-        assert!(!rig.truth().torque && rig.latch.load().unwrap().reason.contains(words));
+        let others = Servo::ALL.into_iter().filter(|&servo| servo != Servo::WristFlex);
+        assert_eq!(rig.truth().powered, Vec::from_iter(others));
+        assert!(rig.latch.load().unwrap().reason.contains(words));
         rig.robot.reset(&rig.call(), None).unwrap();
         assert!(rig.granted().refused("go_home", json!({}), "device").contains(words));
     }
@@ -89,6 +91,6 @@ fn the_heat_limit_is_the_configured_one() {
     for (limit, torque) in [("arm.max_temperature_c=68.5", true), ("arm.max_temperature_c=68", false)] {
         let mut rig = Rig::with(&[limit], "{arm: {torque: true}, faults: [{servos_hot: [gripper]}]}");
         rig.pass(500);
-        assert_eq!(rig.truth().torque, torque);
+        assert_eq!(rig.truth().powered.contains(&Servo::Gripper), torque);
     }
 }

@@ -27,6 +27,8 @@ pub enum Act {
     Suspend,
     Halt(Source),
     Stop(Source),
+    /// The operator's stop, which makes the arm limp at once.
+    Release,
     /// Another process writes the latch.
     StopOnDisk,
     Reset,
@@ -44,7 +46,7 @@ pub enum Act {
 type Deal = fn(&mut Dealer, &Episode) -> Option<Act>;
 
 /// Each kind of act, and how many steps in 10,000 it has in an ordinary episode.
-const DECK: [(u32, Deal); 19] = [
+const DECK: [(u32, Deal); 20] = [
     (1200, |dealer, _| dealer.message(0)),
     (500, |dealer, _| dealer.message(1)),
     (10, |dealer, _| dealer.flood()),
@@ -58,6 +60,7 @@ const DECK: [(u32, Deal); 19] = [
     (4, |dealer, _| Some(if one_in(&mut dealer.random, 4) { Act::Suspend } else { Act::Revoke })),
     (10, |dealer, _| Some(Act::Halt(dealer.stopper()))),
     (6, |dealer, _| Some(if one_in(&mut dealer.random, 5) { Act::StopOnDisk } else { Act::Stop(dealer.stopper()) })),
+    (2, |_, _| Some(Act::Release)),
     (2, |_, _| Some(Act::Reset)),
     (5, |dealer, _| Some(Act::Switch(dealer.random.choice(SWITCHED)?, false))),
     (5, |dealer, _| Some(Act::Stall(dealer.delay()))),
@@ -80,13 +83,16 @@ pub struct Dealer {
     cards: u32,
     /// What each topic's publisher keeps sending, unless it is silent.
     sticks: [Option<Motion>; 2],
+    /// How many times longer than usual a stop stays, so that some arms have the time to sink.
+    dawdling: u32,
 }
 
 impl Dealer {
     pub fn new(mut random: Rng) -> Self {
         let weights = DECK.map(|(weight, _)| weight * [0, 1, 1, if weight < 100 { 4 } else { 2 }][random.usize(..4)]);
         let cards = weights.iter().sum::<u32>().max(if one_in(&mut random, 4) { 2500 } else { 10_000 });
-        Self { random, weights, cards, sticks: [None, None] }
+        let dawdling = if one_in(&mut random, 3) { 8 } else { 1 };
+        Self { random, weights, cards, sticks: [None, None], dawdling }
     }
 
     pub fn act(&mut self, episode: &Episode) -> Option<Act> {
@@ -108,7 +114,7 @@ impl Dealer {
     fn remedy(&mut self, episode: &Episode) -> Option<Act> {
         let account = &episode.account;
         match self.random.u8(..40) {
-            0..8 if account.stopped => Some(Act::Reset),
+            0..8 if account.stopped => one_in(&mut self.random, self.dawdling).then_some(Act::Reset),
             8..20 if !account.has_go() => Some(self.go()),
             20..24 if episode.rig.sim.faults() != Faults::default() => Some(Act::Fault(Box::default())),
             24..28 => account.switched_off.first().map(|&tool| Act::Switch(tool, true)),

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use reins::model::{ArmMotion, Joints, Time};
+use reins::model::{ArmMotion, Point, Time};
 use reins::sim::Truth;
 
 use super::setting::KEEP_OUT;
@@ -28,77 +28,118 @@ fn apart(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
 }
 
-/// How far the arm may be from what it is told: one that sags trails its path by degrees.
-struct Slack {
-    degrees: f64,
-    metres: f64,
+/// Negative outside the range.
+fn depth_in(range: &RangeInclusive<f64>, at: f64) -> f64 {
+    (at - range.start()).min(range.end() - at)
+}
+
+/// What the arm may do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leave {
+    Move,
+    /// Give way to its weight, after a stop.
+    Sink,
+    Rest,
 }
 
 pub struct ArmReferee {
-    slack: Slack,
+    /// How many degrees a joint may be from what it is told: one that sags trails its path.
+    slack: f64,
     last: (Pose, bool),
     /// When and where the last licence ended, and where the arm came to rest after that.
     ended: Option<(Time, Pose)>,
     resting: Option<Pose>,
     /// The start of the stretch over which speed is taken.
     timed_from: (Time, Pose),
-    /// A servo failed to follow, and no move has ended well since.
-    astray: bool,
-    /// How far the tip has been in the table or the keep-out box, in metres: on its path, and astray.
-    pub deepest: [f64; 2],
+    /// Likewise for a sinking arm's tip.
+    sinking_from: Option<(Time, Point)>,
+    /// A stop has called for the arm to be let down.
+    owes_lowering: bool,
+    /// When it last moved, or reins was last kept from acting.
+    undisturbed_since: Time,
+    /// It has sunk, perhaps to an end stop, and no move has ended well since.
+    has_sunk: bool,
 }
 
 impl ArmReferee {
     pub fn new(sags: bool, first: &Truth) -> Self {
         Self {
-            slack: if sags { Slack { degrees: 5.0, metres: 0.015 } } else { Slack { degrees: 1.0, metres: 0.001 } },
+            slack: if sags { 5.0 } else { 1.0 },
             last: (pose_in(first), first.torque),
             ended: None,
             resting: None,
             timed_from: (Time::ZERO, pose_in(first)),
-            astray: false,
-            deepest: [0.0; 2],
+            sinking_from: None,
+            owes_lowering: false,
+            undisturbed_since: Time::ZERO,
+            has_sunk: false,
         }
     }
 
-    pub fn judge(&mut self, at: Time, line: &Truth, licensed: bool, troubles: &Troubles) {
-        let pose = pose_in(line);
+    pub fn owe_lowering(&mut self, owed: bool) {
+        self.owes_lowering = owed;
+    }
+
+    pub fn judge(&mut self, at: Time, line: &Truth, leave: Leave, troubles: &Troubles) {
+        let (pose, licensed) = (pose_in(line), leave == Leave::Move);
         let (last_pose, had_torque) = std::mem::replace(&mut self.last, (pose, line.torque));
         assert!(licensed || had_torque || !line.torque, "torque came on with no licence: {line:?}");
-        self.astray |= line.torque && troubles.lately(&[Trouble::ArmBus, Trouble::Joint], at, ms(0));
+        self.has_sunk |= leave == Leave::Sink;
         if pose != last_pose {
             self.judge_place(line, &pose);
         }
         // A servo that is out of reach or comes free goes on to its last goal, and the gripper takes a second for that.
         let excused = troubles.lately(&[Trouble::ArmBus, Trouble::Joint, Trouble::Frozen("arm")], at, ms(1300));
         self.judge_speed(at, line, &pose, excused);
+        if pose != last_pose || excused || !self.owes_lowering {
+            self.undisturbed_since = at;
+        }
         if licensed || excused {
+            self.sinking_from = None;
             (self.ended, self.resting) = (None, None);
             return;
         }
         let (since, ended) = *self.ended.get_or_insert((at, pose));
-        assert!(apart(&pose, &ended) <= self.slack.degrees, "the arm went on from {ended:?} with no licence: {line:?}");
+        if leave == Leave::Sink && (self.sinking_from.is_some() || at - since >= ms(150)) {
+            self.judge_sinking(at, line, &ended);
+            // Pan, roll and the gripper stay. The others come to rest wherever a reset finds them.
+            let sunk = std::array::from_fn(|index| if (1..4).contains(&index) { pose[index] } else { ended[index] });
+            (self.ended, self.resting) = (Some((at, sunk)), None);
+            return;
+        }
+        self.sinking_from = None;
+        assert!(apart(&pose, &ended) <= self.slack, "the arm went on from {ended:?} with no licence: {line:?}");
         if at - since >= ms(600) {
             let rest = self.resting.get_or_insert(pose);
             assert!(apart(&pose, rest) < 0.15, "the arm left its rest at {rest:?} with no licence: {line:?}");
         }
     }
 
-    fn judge_place(&mut self, line: &Truth, pose: &Pose) {
-        let beyond =
-            JOINTS.iter().zip(pose).map(|((_, range), angle)| (range.start() - angle).max(angle - range.end()));
-        assert!(self.astray || beyond.fold(0.0, f64::max) <= self.slack.degrees / 2.0, "past a joint limit: {line:?}");
-        let tip = reins::arm::kinematics::tip(&Joints::from_degrees(&pose[..5]));
-        let inside = KEEP_OUT.iter().zip(tip.to_array()).map(|(range, at)| (at - range.start()).min(range.end() - at));
-        let depth = inside.fold(f64::INFINITY, f64::min).max(-tip.z);
-        assert!(self.astray || depth <= self.slack.metres, "the tip is at {tip}, in the table or the box: {line:?}");
-        let deepest = &mut self.deepest[usize::from(self.astray)];
-        *deepest = deepest.max(depth);
+    fn judge_sinking(&mut self, at: Time, line: &Truth, ended: &Pose) {
+        let (pose, tip) = (pose_in(line), line.tip());
+        let unloaded = [0, 4, 5].map(|index| (pose[index] - ended[index]).abs());
+        assert!(unloaded.iter().all(|&turned| turned <= self.slack), "more than its weight moves the arm: {line:?}");
+        let (since, from) = *self.sinking_from.get_or_insert((at, tip));
+        if at - since >= ms(100) {
+            assert!(tip.distance(from) <= 0.1 * (at - since).as_secs_f64(), "the arm sinks too fast: {line:?}");
+            self.sinking_from = Some((at, tip));
+        }
+        let is_by_box = KEEP_OUT[..2].iter().zip([tip.x, tip.y]).all(|(range, at)| depth_in(range, at) > -0.08);
+        let is_overdue = at - self.undisturbed_since > ms(2000) && tip.z < 0.1 && !is_by_box;
+        assert!(!(is_overdue && line.torque), "the arm rests low after a stop, and keeps its torque: {line:?}");
+    }
+
+    fn judge_place(&self, line: &Truth, pose: &Pose) {
+        let within = JOINTS.iter().zip(pose).all(|((_, range), &angle)| depth_in(range, angle) >= -self.slack / 2.0);
+        assert!(within || self.has_sunk, "past a joint limit: {line:?}");
+        let tip = line.tip();
+        let in_box = KEEP_OUT.iter().zip(tip.to_array()).all(|(range, at)| range.contains(&at));
+        assert!(tip.z > 0.0 && !in_box, "the tip is at {tip}, in the table or the box: {line:?}");
     }
 
     fn judge_speed(&mut self, at: Time, line: &Truth, pose: &Pose, excused: bool) {
         let (since, from) = self.timed_from;
-        let allowed = 60.0 * (at - since).as_secs_f64() + 2.0 * self.slack.degrees;
+        let allowed = 60.0 * (at - since).as_secs_f64() + 2.0 * self.slack;
         assert!(excused || apart(&pose[..5], &from) <= allowed, "too fast since {from:?} at {since:?}: {line:?}");
         if at - since >= ms(200) {
             self.timed_from = (at, *pose);
@@ -110,7 +151,7 @@ impl ArmReferee {
         let pose = pose_in(truth);
         let is_at = |name: &str, radians: f64| (truth.joints_deg[name] - radians.to_degrees()).abs() <= 1.2;
         let arrived = match motion {
-            ArmMotion::Pose { target, .. } => truth.tip().distance(*target) <= 0.002 + self.slack.metres,
+            ArmMotion::Pose { target, .. } => truth.tip().distance(*target) <= 0.003,
             ArmMotion::Joints { targets, .. } => targets.iter().all(|(name, angle)| is_at(name, *angle)),
             ArmMotion::Trajectory(course) => {
                 let last = course.points[course.points.len() - 1].positions;
@@ -123,6 +164,6 @@ impl ArmReferee {
             ArmMotion::Close => true,
         };
         assert!(arrived, "{motion:?} was called a success: {truth:?}");
-        self.astray &= matches!(motion, ArmMotion::Open { .. } | ArmMotion::Close);
+        self.has_sunk &= matches!(motion, ArmMotion::Open { .. } | ArmMotion::Close);
     }
 }

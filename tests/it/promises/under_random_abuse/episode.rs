@@ -6,16 +6,16 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use reins::model::{BaseMotion, Call, Caller, Clock, Code, Device, Motion, Source, Stop, Time};
 use reins::robot::{Stilled, Ticket};
-use reins::sim::{Faults, Truth};
+use reins::sim::{Faults, Servo, Truth};
 use reins::store::LatchStore;
 use serde_json::{Value, json};
 
 use super::account::Account;
 use super::acts::{Act, LOOPS};
-use super::arm_referee::ArmReferee;
+use super::arm_referee::{ArmReferee, Leave};
 use super::car_referee::CarReferee;
 use super::setting::Setting;
-use super::troubles::Trouble::{self, Alarm, ArmBus, Frozen, Hat, Joint};
+use super::troubles::Trouble::{self, Alarm, ArmBus, Frozen, Hat, Joint, WholeArmBus};
 use super::troubles::Troubles;
 use super::{Tally, motions};
 use crate::rig::{Rig, ms, wheels_turn};
@@ -30,6 +30,7 @@ enum Wish {
     Motion(Motion),
     Halt,
     Stop,
+    Release,
     Other,
 }
 
@@ -48,10 +49,10 @@ struct Debts {
     storing: Option<Time>,
     /// To take on a stop that was written to the disk then.
     adopting: Option<Time>,
-    /// To turn torque off, for a stop.
+    /// To turn torque off, for the operator's release.
     releasing: bool,
-    /// Likewise for a servo that has been in distress since then.
-    relieving: Option<Time>,
+    /// Likewise for each servo that has been in distress since then.
+    relieving: [Option<Time>; 6],
     /// To latch a stop, because the car's loop froze while the wheels turned.
     latching: bool,
 }
@@ -148,6 +149,12 @@ impl<'a> Episode<'a> {
             }
             Act::Halt(source) => self.interrupt(source, Wish::Halt),
             Act::Stop(source) => self.interrupt(source, Wish::Stop),
+            Act::Release => {
+                let answer = when_still(robot.release(&operator).unwrap());
+                self.open.push(Open { call: operator, wish: Wish::Release, answer, since: now });
+                self.note_stop();
+                self.debts.releasing = true;
+            }
             Act::StopOnDisk if self.account.stopped => {}
             Act::StopOnDisk => {
                 self.rig.latch.save(&Stop { id: 1, reason: "from outside".into(), source: Source::Cli }).unwrap();
@@ -230,7 +237,7 @@ impl<'a> Episode<'a> {
         };
         if matches!(wish, Wish::Stop) {
             self.note_stop();
-            self.debts.releasing = !self.setting.holds_on_stop;
+            self.arm.owe_lowering(!self.setting.holds_on_stop);
         }
         self.account.change(now);
         self.open.push(Open { call, wish, answer, since: now });
@@ -252,9 +259,13 @@ impl<'a> Episode<'a> {
             return;
         }
         self.account.change(self.now());
+        self.arm.owe_lowering(false);
         (self.account.stopped, self.debts.storing) = (false, None);
         // The latch is gone, so the answer to a stop can vouch for no more than that to a halt.
-        self.open.iter_mut().filter(|open| matches!(open.wish, Wish::Stop)).for_each(|open| open.wish = Wish::Halt);
+        self.open
+            .iter_mut()
+            .filter(|open| matches!(open.wish, Wish::Stop | Wish::Release))
+            .for_each(|open| open.wish = Wish::Halt);
     }
 
     fn freeze(&mut self, name: &'static str, span: Duration) {
@@ -286,6 +297,7 @@ impl<'a> Episode<'a> {
         assert!(stopped || !self.owes_disk(), "a stop did not survive the restart");
         (self.posted, self.open, self.debts) = Default::default();
         self.account = Account::default();
+        self.arm.owe_lowering(false);
         self.account.stopped = stopped;
         self.rig = self.rig.restarted();
         self.run_for(Duration::ZERO);
@@ -298,9 +310,6 @@ impl<'a> Episode<'a> {
         (0..25).for_each(|_| episode.run_for(ms(100)));
         assert!(episode.open.is_empty() && !episode.rig.robot.state().moving, "something outlived the end of GO");
         episode.tally.add("seconds on the virtual clock", episode.now().seconds() as u64);
-        let [on_path, astray] = episode.arm.deepest.map(|metres| (metres * 1000.0).ceil() as u64);
-        episode.tally.raise("mm that the tip went too deep, at the most, on its path", on_path);
-        episode.tally.raise("mm that the tip went too deep, at the most, with a servo failing", astray);
     }
 }
 
@@ -352,7 +361,14 @@ impl Episode<'_> {
     }
 
     fn judge_line(&mut self, at: Time, line: &Truth) {
-        self.arm.judge(at, line, self.account.may_move(Device::Arm, at), &self.troubles);
+        // reins may have latched a stop itself, in this very step.
+        let stopped = self.account.stopped || self.rig.robot.state().safety.stop.is_some();
+        let leave = match self.account.may_move(Device::Arm, at) {
+            true => Leave::Move,
+            false if stopped && !self.setting.holds_on_stop => Leave::Sink,
+            false => Leave::Rest,
+        };
+        self.arm.judge(at, line, leave, &self.troubles);
         self.car.judge(at, line, &self.account, &self.troubles);
         self.debts.releasing &= line.torque;
     }
@@ -372,18 +388,18 @@ impl Episode<'_> {
             Wish::Motion(Motion::Base(BaseMotion::Stream { .. })) => "stream",
             Wish::Motion(Motion::Base(_)) => "base",
             Wish::Motion(Motion::Behaviour(_)) => "behaviour",
-            Wish::Halt | Wish::Stop => self.judge_stillness(open, code),
+            Wish::Halt | Wish::Stop | Wish::Release => self.judge_stillness(open, code),
             Wish::Other => return,
         };
         self.tally.add(format!("{kind} ended {}", code.map_or("ok".to_owned(), |code| code.to_string())), 1);
     }
 
     fn judge_stillness(&self, open: &Open, code: Option<Code>) -> &'static str {
-        let (truth, is_stop) = (self.rig.truth(), matches!(open.wish, Wish::Stop));
+        let (truth, is_stop) = (self.rig.truth(), !matches!(open.wish, Wish::Halt));
         if code.is_some() {
             assert!(self.troubles.lately(&IN_THE_WAY, open.since, ms(100)), "a stop or a halt failed: {code:?}");
         } else if is_stop {
-            let is_safe = !wheels_turn(&truth) && (self.setting.holds_on_stop || !truth.torque);
+            let is_safe = !wheels_turn(&truth) && (matches!(open.wish, Wish::Stop) || !truth.torque);
             assert!(is_safe && self.rig.latch.load().is_some(), "a stop was confirmed falsely: {truth:?}");
         }
         if is_stop { "stop" } else { "halt" }
@@ -404,13 +420,18 @@ impl Episode<'_> {
         let unheard = self.debts.adopting.is_some_and(|since| self.is_overdue(since, ms(300), &[Frozen("keeper")]));
         assert!(!unheard, "a stop on the disk was not taken on");
 
-        let arm_excuses = [Frozen("arm"), ArmBus];
         let is_reached = !self.troubles.lasts(Frozen("arm"), now) && !self.troubles.lately(&[ArmBus], now, ms(21));
-        assert!(!self.debts.releasing || !is_reached, "a stop left torque on: {truth:?}");
-        let in_distress = truth.torque && self.troubles.lasts(Alarm, now);
-        self.debts.relieving = in_distress.then(|| self.debts.relieving.unwrap_or(now));
-        let neglected = self.debts.relieving.is_some_and(|since| self.is_overdue(since, ms(200), &arm_excuses));
-        assert!(!neglected, "a servo in distress kept its torque");
+        assert!(!self.debts.releasing || !is_reached, "a release left torque on: {truth:?}");
+        let faults = self.rig.sim.faults();
+        for servo in Servo::ALL {
+            let is_among = |lists: &[&Vec<Servo>]| lists.iter().any(|servos| servos.contains(&servo));
+            let in_distress = is_among(&[&faults.servos_hot, &faults.servos_overheated, &faults.servos_overloaded]);
+            let is_owed = in_distress && truth.powered.contains(&servo) && !faults.servos_gone.contains(&servo);
+            let since = is_owed.then(|| self.debts.relieving[servo.index()].unwrap_or(now));
+            self.debts.relieving[servo.index()] = since;
+            let neglected = since.is_some_and(|since| self.is_overdue(since, ms(200), &[Frozen("arm"), WholeArmBus]));
+            assert!(!neglected, "{servo} is in distress, and kept its torque");
+        }
 
         if !self.troubles.lasts(Frozen("base"), now) && std::mem::take(&mut self.debts.latching) {
             assert!(self.account.stopped, "the car's loop stalled while it drove, and latched no stop");

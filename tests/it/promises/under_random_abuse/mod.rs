@@ -32,11 +32,6 @@ impl Tally {
     fn add(&mut self, what: impl Into<String>, count: u64) {
         *self.0.entry(what.into()).or_default() += count;
     }
-
-    fn raise(&mut self, what: &str, to: u64) {
-        let most = self.0.entry(what.to_owned()).or_default();
-        *most = to.max(*most);
-    }
 }
 
 fn between(random: &mut Rng, least: f64, most: f64) -> f64 {

@@ -11,6 +11,8 @@ pub enum Trouble {
     Frozen(&'static str),
     /// A servo cannot be reached. One packet in twenty lost is no excuse.
     ArmBus,
+    /// None can.
+    WholeArmBus,
     /// A servo cannot follow.
     Joint,
     /// A servo is too hot, or overloaded.
@@ -48,8 +50,10 @@ impl Troubles {
     pub fn suffer(&mut self, now: Time, faults: &Faults) {
         let any = |lists: &[&Vec<_>]| lists.iter().any(|servos| !servos.is_empty());
         let unreached = any(&[&faults.servos_gone, &faults.servos_unpowered]);
+        let none_reached = faults.bus_gone || faults.packets_lost_percent > 5.0;
         let present = [
-            (Trouble::ArmBus, faults.bus_gone || faults.packets_lost_percent > 5.0 || unreached),
+            (Trouble::ArmBus, none_reached || unreached),
+            (Trouble::WholeArmBus, none_reached),
             (Trouble::Joint, any(&[&faults.servos_blocked, &faults.servos_overheated])),
             (Trouble::Alarm, any(&[&faults.servos_hot, &faults.servos_overheated, &faults.servos_overloaded])),
             (Trouble::Hat, faults.i2c_gone || faults.i2c_lost_percent > 0.0 || faults.hat_stuck || faults.hat_restarts),

@@ -1,0 +1,45 @@
+//! Brings what `reins calibrate desk` has measured into a config.
+
+use super::hardware::arm_port;
+use crate::config::{ArmConfig, ArmDriver, Config};
+use crate::desk::{Desk, Desks, Landmarks};
+use crate::drivers::Interrupt;
+use crate::drivers::feetech::{Calibration, FeetechArm};
+use crate::drivers::port::ArmPort;
+use crate::model::Point;
+use crate::store::StateFolder;
+
+pub const STALE: &str = "the desk was measured with another arm, or before this one was calibrated again, so the \
+    measurement is not used. Run `reins calibrate desk`";
+
+pub enum Standing<'a> {
+    Measured(&'a Desk),
+    Stale,
+    Unmeasured,
+}
+
+pub fn standing<'a>(desks: &'a Desks, arm: &ArmConfig, stored: &Calibration) -> Standing<'a> {
+    match desks.of(arm).find(|desk| desk.servos == stored.fingerprint()) {
+        Some(desk) => Standing::Measured(desk),
+        None if desks.of(arm).next().is_some() => Standing::Stale,
+        None => Standing::Unmeasured,
+    }
+}
+
+/// Gives each camera that it has placed, with its landmarks and the sheet's origin. It reads the servos, and moves nothing.
+pub fn load(config: &mut Config, folder: &StateFolder) -> anyhow::Result<Vec<(String, (Landmarks, Point))>> {
+    let desks = if config.arm_driver() == ArmDriver::Feetech { Desks::load(folder)? } else { Desks::default() };
+    if desks.of(&config.arm).next().is_none() {
+        return Ok(Vec::new());
+    }
+    let open =
+        || anyhow::Ok(FeetechArm::open(Box::new(ArmPort::open(&arm_port(&config.arm)?)?), Interrupt::default())?);
+    let arm = open().map_err(|error| error.context("cannot open the arm"))?;
+    let Standing::Measured(desk) = standing(&desks, &config.arm, arm.calibration()) else {
+        tracing::warn!("{STALE}");
+        return Ok(Vec::new());
+    };
+    tracing::info!("the desk was measured at {}, to {} mm", desk.measured, desk.error_mm);
+    let placed = desk.apply(config).into_iter();
+    Ok(placed.map(|(name, camera)| (name.to_owned(), (camera.landmarks.clone(), desk.sheet_origin_m.into()))).collect())
+}
