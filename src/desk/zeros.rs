@@ -93,8 +93,9 @@ pub fn fit_zeros(touches: &[Touch], table_z: f64) -> Verdict {
     if let Some(&(index, miss)) = disagreeing.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
         return if disagreeing.len() * 3 > touches.len() { Verdict::Nonsense } else { Verdict::Disagrees(index, miss) };
     }
-    if (Guess(&open.values).scale() - 1.0).abs() > WRONG_SCALE {
-        return Verdict::WrongScale(Guess(&open.values).scale());
+    let scale = Guess(&open.values).scale();
+    if (scale - 1.0).abs() > WRONG_SCALE {
+        return if (scale - 1.0).abs() <= 2.0 * SCALE_ERROR { Verdict::WrongScale(scale) } else { Verdict::Nonsense };
     }
     let Some(fit) = solve(touches, &vec![1.0; touches.len()], table_z, false) else { return Verdict::Nonsense };
     let error = (misses(&fit).iter().map(|miss| miss * miss).sum::<f64>() / touches.len() as f64).sqrt();

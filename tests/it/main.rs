@@ -17,6 +17,7 @@ mod opencv;
 mod opencv_judge;
 mod perceiving;
 mod promises;
+mod real_arms;
 mod reference;
 mod refusals;
 mod replay_bags;

@@ -1,5 +1,7 @@
-//! The ten promises of `docs/safety.md`, each in a module that carries its name.
+//! The promises of `docs/safety.md`, each in a module that carries its name.
 
+mod a_checked_path_is_kept;
+mod a_stop_never_drops;
 mod a_stop_stays;
 mod no_motion_without_go;
 mod nothing_old_moves_the_robot;
