@@ -9,6 +9,9 @@ import os
 import statistics
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -20,11 +23,34 @@ options = parser.parse_args()
 os.environ["REINS_BIN"] = str(options.reins.resolve())
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/outside"))
 
-from harness import Server
-from physics import PhysicsDesk, draw_scene
+from harness import Json, Server
+from physics import POST, PhysicsDesk, draw_scene
 
 MAX_MISS_MM = 4
+MAX_PUSH_S = 0.5
 LIFTED_SHARE = 19 / 20
+
+
+@contextmanager
+def fresh_desk(scene: Json, seed: int = 0) -> Iterator[PhysicsDesk]:
+    with tempfile.TemporaryDirectory() as folder:
+        desk = PhysicsDesk(Server(Path(folder)), scene, seed)
+        try:
+            yield desk
+        finally:
+            desk.end()
+
+
+def push_on_post(volts: float, speed_dps: float) -> float:
+    """How many seconds pass from the pan's last tenth of a degree to the end of its push on a post."""
+    with fresh_desk({"volts": volts, "max_volts": 14, "cameras": {}, "things": [POST]}) as desk:
+        assert desk.serve().tool("move_joints", shoulder_pan=80, speed_dps=speed_dps)["code"] == "stuck"
+        time.sleep(0.5)
+        trace = [line for line in desk.trace() if "post" in line["touching"]]
+    end = trace[-1]["joints_deg"]["shoulder_pan"]
+    blocked = next(line["t"] for line in trace if line["joints_deg"]["shoulder_pan"] > end - 0.1)
+    pushes = [(line["t"], line["touching"]["post"]) for line in trace if line["t"] >= blocked + 0.1]
+    return float(max(t for t, push in pushes if push > 0.8 * max(push for _, push in pushes)) - blocked)
 
 
 def work_at(desk: PhysicsDesk) -> tuple[list[float], int, bool]:
@@ -49,13 +75,9 @@ def work_at(desk: PhysicsDesk) -> tuple[list[float], int, bool]:
 
 results = []
 for seed in range(options.first, options.first + options.desks):
-    with tempfile.TemporaryDirectory() as folder:
-        scene = draw_scene(seed)
-        desk = PhysicsDesk(Server(Path(folder)), scene, seed)
-        try:
-            results.append(work_at(desk))
-        finally:
-            desk.end()
+    scene = draw_scene(seed)
+    with fresh_desk(scene, seed) as desk:
+        results.append(work_at(desk))
     misses, failed, lifted = results[-1]
     arm = f"desk {seed}, {scene['volts']} V, backlash {scene['backlash_deg']:.1f}°"
     print(f"{arm}: worst miss {max(misses, default=0):.1f} mm, {failed} moves failed, lifted: {lifted}", flush=True)
@@ -65,4 +87,6 @@ failed, lifts = sum(failed for _, failed, _ in results), sum(lifted for _, _, li
 print(f"the tip's miss: median {statistics.median(misses):.1f} mm, worst {max(misses):.1f} mm (at most {MAX_MISS_MM})")
 print(f"free moves that failed or latched a stop: {failed} of {options.desks * options.moves}")
 print(f"blocks lifted: {lifts} of {options.desks}")
-sys.exit(max(misses) > MAX_MISS_MM or failed > 0 or lifts < LIFTED_SHARE * options.desks)
+longest = max(push_on_post(volts, speed_dps) for volts in (5, 12) for speed_dps in (5, 20, 60))
+print(f"a blocked joint pushes for at most {longest:.2f} s (at most {MAX_PUSH_S})")
+sys.exit(max(misses) > MAX_MISS_MM or failed > 0 or lifts < LIFTED_SHARE * options.desks or longest > MAX_PUSH_S)

@@ -38,14 +38,23 @@ fn start_wheels(load: &Load, trace: &mut Trace) -> Result<()> {
 }
 
 struct Stops {
-    wheels: Samples,
-    arm: Samples,
+    delays: Samples,
     conditions: String,
 }
 
-fn stops(options: &Options, world: &str) -> Result<Stops> {
+/// What is asked for, and timed.
+#[derive(Clone, Copy)]
+enum Until {
+    /// After an agent's `stop`.
+    WheelsStop,
+    /// After the operator's `release`. A stop holds the arm by the same path, but a hold leaves no mark in the trace.
+    TorqueIsOff,
+}
+
+fn stops(options: &Options, world: &str, end: Until) -> Result<Stops> {
     let (server, mut trace) = Server::traced(&options.with_ros, world)?;
     let (mut stopper, mut mover) = (server.session()?, server.session()?);
+    let operate = server.operator()?;
     let (rounds, mut idle_rounds) = (options.rounds(300), 0);
     let (delays, load) = Load::during(&server, |load| {
         let mut delays = Vec::new();
@@ -60,13 +69,18 @@ fn stops(options: &Options, world: &str) -> Result<Stops> {
                 })?;
                 wait_up_to(PERIOD_MS);
                 let asked = now();
-                stopper.call("stop", json!({})).map(|()| asked)
+                match end {
+                    Until::WheelsStop => stopper.call("stop", json!({})).map(|()| asked),
+                    Until::TorqueIsOff => operate("release").map(|()| asked),
+                }
             })?;
             // A stop that found either at rest would flatter the figure.
             let before = trace.at(asked)?;
             if wheels_turn(&before) && before.torque {
-                let wheels = trace.delay(asked, "the wheels to stop", |line| !wheels_turn(line))?;
-                delays.push((wheels, trace.delay(asked, "torque to go off", |line| !line.torque)?));
+                delays.push(match end {
+                    Until::WheelsStop => trace.delay(asked, "the wheels to stop", |line| !wheels_turn(line))?,
+                    Until::TorqueIsOff => trace.delay(asked, "torque to go off", |line| !line.torque)?,
+                });
             } else {
                 idle_rounds += 1;
                 ensure!(idle_rounds <= rounds / 10, "too many stops found the robot at rest already");
@@ -75,31 +89,33 @@ fn stops(options: &Options, world: &str) -> Result<Stops> {
         Ok(delays)
     })?;
     let left_out = if idle_rounds > 0 { format!("; {idle_rounds} more found it at rest") } else { String::new() };
-    Ok(Stops {
-        wheels: delays.iter().map(|&(wheels, _)| wheels).collect(),
-        arm: delays.iter().map(|&(_, arm)| arm).collect(),
-        conditions: load + &left_out,
-    })
+    Ok(Stops { delays: delays.into_iter().collect(), conditions: load + &left_out })
 }
 
 pub fn stop(options: &Options) -> Result<Vec<Row>> {
-    let Stops { wheels, conditions, .. } = stops(options, "")?;
+    let Stops { delays: wheels, conditions } = stops(options, "", Until::WheelsStop)?;
     let figure = "`stop` to the wheels at zero, with 32 clients calling and `cmd_vel` flooded";
     Ok(vec![Row::new(figure, format!("{wheels}, {conditions}"), "p99 ≤ 5 ms", wheels.percentile(99) <= 5.0)])
 }
 
 pub fn stop_on_bad_wires(options: &Options) -> Result<Vec<Row>> {
     let world = "{wire_timing: true, faults: [{packets_lost_percent: 5, i2c_lost_percent: 5}]}";
-    let Stops { wheels, arm, conditions } = stops(options, world)?;
-    let figure = |end| format!("`stop` to {end}, under that load, with wire timing and 5% loss");
+    let Stops { delays: wheels, conditions } = stops(options, world, Until::WheelsStop)?;
+    let arm = stops(options, world, Until::TorqueIsOff)?.delays;
+    let figure = |span| format!("{span}, under that load, with wire timing and 5% loss");
     Ok(vec![
         Row::new(
-            figure("the wheels at zero"),
+            figure("`stop` to the wheels at zero"),
             format!("{wheels}, {conditions}"),
             "p99 ≤ 10 ms",
             wheels.percentile(99) <= 10.0,
         ),
-        Row::new(figure("the arm's torque off"), arm.to_string(), "p99 ≤ 25 ms", arm.percentile(99) <= 25.0),
+        Row::new(
+            figure("`release` to the arm's torque off"),
+            arm.to_string(),
+            "p99 ≤ 25 ms",
+            arm.percentile(99) <= 25.0,
+        ),
     ])
 }
 

@@ -78,13 +78,18 @@ impl Server {
     }
 
     pub fn reset_and_go(&self) -> Result<()> {
-        let state = self.folder.path().join("state");
-        let (operator, key) =
-            (Client::new(&self.url, None, "bench"), StateFolder::locate(Some(&state))?.operator_key()?);
-        for action in ["reset", "go"] {
+        let operate = self.operator()?;
+        operate("reset").and_then(|()| operate("go"))
+    }
+
+    /// Calls a route under `/operator`.
+    pub fn operator(&self) -> Result<impl Fn(&str) -> Result<()> + use<>> {
+        let key = StateFolder::locate(Some(&self.folder.path().join("state")))?.operator_key()?;
+        let operator = Client::new(&self.url, None, "bench");
+        Ok(move |action: &str| {
             let answer = operator.operate(action, &key, &json!({}))?;
             ensure!(answer.is_ok(), "{action} gave {}", answer.words());
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }

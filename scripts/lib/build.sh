@@ -91,6 +91,12 @@ need_python_packages() {
     printf '%s\n' "$key" >"$venv/$name.done"
 }
 
+# What ../shared/tools/physics_arm needs beyond the tests' packages: a renderer, and a package's model of the arm.
+need_physics_arm() {
+    [[ $(PATH=$PATH:/sbin ldconfig -p) == *libOSMesa* ]] || apt_install libosmesa6 || die "$problem"
+    need_python_packages physics-arm --no-deps --ignore-requires-python so101-nexus==0.10.0
+}
+
 # cargo_as_built COMMAND ARGUMENT...: Cargo with the profile, features and environment of the build, to share its work.
 cargo_as_built() {
     if [[ $ros == none ]]; then

@@ -151,10 +151,7 @@ impl Story {
             ensure!(stop.is_ok(), "the stop failed: {}", stop.words());
             moving.join().map_err(|_| anyhow!("the agent crashed"))?
         })?;
-        witness(
-            pan() < 30.0 && !self.truth().torque,
-            format_args!("the arm got to {:.0}° of 60°, and its torque is off", pan()),
-        )?;
+        witness(pan() < 30.0, format_args!("the arm got to {:.0}° of 60°, and no further", pan()))?;
         self.call("reset", json!({}), Some(Code::UnknownTool))?;
         self.call("drive", json!({"speed": 30}), Some(Code::Stopped)).map(drop)
     }

@@ -41,10 +41,11 @@ impl JointWatch {
     const BLOCKED_AFTER: Duration = Duration::from_millis(360);
     /// Less than the slowest move covers in that time, and more than the gears' play.
     const LEFT_BEHIND: f64 = 1.5f64.to_radians();
-    /// Between one and two ticks. A joint that breaks free of friction shows it by less than [`Self::HEADWAY`].
-    const STIRRED: f64 = 0.13f64.to_radians();
-    /// More offset, beyond what carries a joint, than it takes to turn one round against its friction.
-    const PUSH: f64 = 6f64.to_radians();
+    /// A joint that has stirred by two ticks may be breaking free of friction, and gets this much longer.
+    const STIRRED: (f64, Duration) = (0.13f64.to_radians(), Duration::from_millis(80));
+    /// More offset, beyond what carries a joint, than it takes to turn one round against its friction:
+    /// an angle, and a share of its load.
+    const PUSH: (f64, f64) = (6f64.to_radians(), 0.5);
     /// A load that takes this share of the correction leaves too little to lift it.
     const HEAVY: f64 = 0.6;
     /// The straggler's time constant, in seconds: five times a real arm's.
@@ -108,7 +109,9 @@ impl JointWatch {
     /// A joint that makes no headway, though it is pushed. Where the push is not known, falling behind stands for it.
     fn stalled(&mut self, now: Time, limits: &ArmLimits, wanted: &Joints, arm: &ArmState) -> Option<usize> {
         let (near, left_behind) = (Self::HEADWAY.max(limits.noise), Self::LEFT_BEHIND.max(limits.tolerance));
-        let is_pushed = |effort: &Effort| effort.saturated || (effort.offset - effort.load).abs() >= Self::PUSH;
+        let is_pushed = |&Effort { saturated, offset, load, .. }: &Effort| {
+            saturated || (offset - load).abs() >= Self::PUSH.0 + Self::PUSH.1 * load.abs()
+        };
         for (index, (&wanted, &measured)) in wanted.iter().zip(arm.joints.iter()).enumerate() {
             let (present, effort) = (Headway { at: now, measured, wanted }, arm.efforts.get(index));
             let Some(last) = self.headway.get_mut(index) else {
@@ -116,10 +119,11 @@ impl JointWatch {
                 continue;
             };
             let fell_behind = (wanted - measured).abs() - (last.wanted - last.measured).abs() > left_behind;
-            let headway = if effort.is_some() { Self::STIRRED } else { near };
-            if (measured - last.measured).abs() > headway || (wanted - measured).abs() < near {
+            let travel = (measured - last.measured).abs();
+            let grace = if effort.is_some() && travel > Self::STIRRED.0 { Self::STIRRED.1 } else { Duration::ZERO };
+            if travel > near || (wanted - measured).abs() < near {
                 *last = present;
-            } else if now - last.at >= Self::BLOCKED_AFTER && effort.map_or(fell_behind, is_pushed) {
+            } else if now - last.at >= Self::BLOCKED_AFTER + grace && effort.map_or(fell_behind, is_pushed) {
                 return Some(index);
             }
         }

@@ -8,6 +8,7 @@ use reins::app::{LogOptions, show_log};
 use reins::bag::messages::{Command, Text};
 use reins::bag::{Bag, decode};
 use reins::config::Config;
+use reins::desk::Desks;
 use reins::drivers::feetech::{Servo, calibration_file};
 use reins::drivers::robot_hat::CarCalibration;
 use reins::drivers::robot_hat::calibration_file::CarFile;
@@ -174,4 +175,17 @@ fn a_cameras_place_and_lens_open() {
     let distortion = [-0.3, 0.1, 0.002, -0.001, 0.0, 0.0, 0.0, 0.0];
     let lens = Intrinsics::new(640, 480, dvec2(520.5, 525.0), dvec2(315.25, 244.0), distortion).unwrap();
     assert_eq!(Intrinsics::load(camera.camera_info.as_ref().unwrap()).unwrap(), lens);
+}
+
+#[test]
+fn a_measured_desk_opens_and_enters_the_config() {
+    let folder = sample("../0.2/state");
+    let desks = Desks::load(&StateFolder::locate(Some(&folder)).unwrap()).unwrap();
+    let stored: Value = fs::read_to_string(folder.join("desk.json")).unwrap().parse().unwrap();
+    assert_holds(&json!(Versioned::first(&desks)), &stored);
+    let mut config = Config::load(Path::new("so101"), &[]).unwrap();
+    let desk = desks.of(&config.arm).next().unwrap();
+    assert_eq!(desk.apply(&mut config).len(), 1);
+    assert_eq!((config.arm.zero_deg, config.arm.limits().margin), (Some(desk.zero_deg), 0.003));
+    assert_eq!(config.cameras["table"].device.as_deref(), Some(Path::new("/dev/video2")));
 }

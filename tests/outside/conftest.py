@@ -1,11 +1,12 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 from confined import Confined
 from harness import Server
+from physics import PhysicsDesk
 from providers import Provider, give_only_our_key
 from stand_in import StandIn
 
@@ -53,6 +54,20 @@ def stand_in(server: Server) -> Iterator[Callable[..., StandIn]]:
 
     def make(*arguments: str) -> StandIn:
         made.append(StandIn(server, *arguments))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.end()
+
+
+@pytest.fixture
+def physics(server: Server) -> Iterator[Callable[..., PhysicsDesk]]:
+    """Starts the physics arm for the test's server, given a scene."""
+    made: list[PhysicsDesk] = []
+
+    def make(*arguments: Any, **options: Any) -> PhysicsDesk:
+        made.append(PhysicsDesk(server, *arguments, **options))
         return made[-1]
 
     yield make

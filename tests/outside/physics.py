@@ -18,6 +18,8 @@ PHYSICS_ARM = Path(__file__).parents[3] / "shared/tools/physics_arm"
 SWEPT_ZERO_DEG = [4, -1.75, -6, -0.75, 0]
 FOLDED_DEG = [0, -90, 80, 50, 0, -10]
 MARKER = 7
+# In the way of an arm that pans to the right from home.
+POST = {"name": "post", "at_m": [0.15, -0.12], "size_m": [0.1, 0.04, 0.25], "fixed": True}
 # How well people hit a dot and a lean.
 TOUCH_ERROR_M, LEAN_ERROR_DEG = 0.001, 10
 
@@ -79,9 +81,9 @@ class PhysicsDesk:
     def trace(self, since: float = 0) -> list[Json]:
         return [line for line in json_lines(Path(self.ready["trace"])) if line["t"] >= since]
 
-    def measure(self) -> Json:
+    def measure(self, *arguments: str, at_each_step: Callable[[Json], object] = lambda _: None) -> Json:
         """Follows `reins calibrate desk` as a person does, and gives its last answer."""
-        command = [str(REINS), "calibrate", "desk", "--json", "--config", str(self.config)]
+        command = [str(REINS), "calibrate", "desk", "--json", *(arguments or ["--config", str(self.config)])]
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, env=self.server.env, text=True, **pipes) as guide:
             while "ask" in (step := read_line(guide)):
@@ -91,6 +93,7 @@ class PhysicsDesk:
                     self.order(hold_deg=[95, *FOLDED_DEG[1:]])
                     # Pictures show the arm as it was at the last line of the trace.
                     time.sleep(0.1)
+                at_each_step(step)
                 print(file=guide.stdin, flush=True)
         self.order(hold_deg=FOLDED_DEG)
         return step
@@ -103,7 +106,7 @@ class PhysicsDesk:
     def serve(self, *arguments: str) -> Server:
         """Starts the server, gives GO, and takes the arm home out of the hand that held it."""
         self.order(hold_deg=FOLDED_DEG)
-        self.server.start("--config", str(self.config), *arguments)
+        self.server.start(*(arguments or ["--config", str(self.config)]))
         assert self.server.cli("go", "--minutes", "30")["ok"]
         self.order(let_go=True)
         assert (home := self.server.tool("go_home"))["ok"], home
@@ -122,12 +125,13 @@ class PhysicsDesk:
         answer = self.server.tool("move_to_pose", x=x, y=y, z=z)
         return answer, 1000 * math.dist(self.order()["tip_m"], target)
 
-    def grasp(self) -> tuple[Json, bool]:
+    def grasp(self, before_asking: Callable[[], object] = lambda: None) -> tuple[Json, bool]:
         """Puts the block somewhere and asks for it. Gives the answer, and whether the block is truly up and stays up."""
         assert (home := self.server.tool("go_home"))["ok"], home
         place = [self.random.uniform(0.17, 0.24), self.random.uniform(-0.08, 0.08), 0.015]
         self.order(put="block", at_m=place, yaw_deg=self.random.uniform(0, 360))
         time.sleep(0.1)
+        before_asking()
         answer = self.server.tool("grasp_marker", id=MARKER)
         time.sleep(1)
         return answer, self.order()["things"]["block"]["at_m"][2] > place[2] + 0.015

@@ -106,6 +106,16 @@ class StandIn:
         return float(next((line["t"] for line in self.since(moment) if not wheels_turn(line)), moment))
 
 
+def plug_in_usb_camera(server: Server, fourcc: str) -> tuple[Path, Path]:
+    """Gives its device, and the file whose bytes it sees."""
+    library, device, view = (server.state.with_name(name) for name in ("camera.so", "video0", "view"))
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("v4l2_camera.c")], check=True)
+    device.touch()
+    server.env |= {"LD_PRELOAD": str(library), "CAMERA_DEVICE": str(device), "CAMERA_VIEW": str(view)}
+    server.env["CAMERA_FORMAT"] = fourcc
+    return device, view
+
+
 def status_of(process: int) -> str:
     """Its id, name, state and parent, and more. Nothing if it is gone."""
     try:

@@ -140,6 +140,17 @@ def test_stop_reaches_the_hardware_past_a_dead_or_frozen_server(stand_in: Start,
     assert not server.truth()["torque"]
 
 
+@pytest.mark.parametrize("fate", [None, signal.SIGKILL, signal.SIGSTOP])
+def test_release_makes_a_raised_arm_limp_that_a_stop_leaves_holding(stand_in: Start, server: Server, fate: int) -> None:
+    stand_in("so101", "arm: {torque: true, joints_deg: [0, 0, 0, 0, 0]}").serve()
+    if fate:
+        server.freeze()
+        server.send_signal(fate)
+    assert server.cli("stop")["ok"] and server.truth()["torque"]
+    assert "the arm is limp" in server.cli("release")["message"]
+    until(lambda: not server.truth()["torque"], "the arm to be limp")
+
+
 def test_a_stop_that_cannot_reach_the_hardware_says_so_and_latches(stand_in: Start, server: Server) -> None:
     robot = stand_in()
     robot.serve()

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import json
 import re
-import subprocess
 import time
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import numpy as np
 import pytest
 from harness import Server, envelope, json_lines, tool_call, until
 from mcp import Client
+from stand_in import plug_in_usb_camera
 
 # Each run notes its process and arguments, then does what the file `mood` says.
 STAND_IN = """#!/bin/sh
@@ -150,12 +150,8 @@ def test_a_hung_camera_is_given_up_and_works_again(server: Server, rpicam: Rpica
 
 
 @pytest.mark.parametrize("fourcc", ["MJPG", "YUYV", "RG10"])
-def test_a_usb_camera_gives_what_it_sees_now(server: Server, tmp_path: Path, fourcc: str) -> None:
-    library, device, view = (tmp_path / name for name in ("camera.so", "video0", "view"))
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("v4l2_camera.c")], check=True)
-    device.touch()
-    server.env |= {"LD_PRELOAD": str(library), "CAMERA_DEVICE": str(device), "CAMERA_VIEW": str(view)}
-    server.env["CAMERA_FORMAT"] = fourcc
+def test_a_usb_camera_gives_what_it_sees_now(server: Server, fourcc: str) -> None:
+    device, view = plug_in_usb_camera(server, fourcc)
     server.start("--set", f"cameras.usb={{backend: v4l2, device: {device}, warm_up_s: 0, timeout_s: 20}}")
     if fourcc == "RG10":
         assert "needs backend rpicam" in server.tool("snapshot", camera="usb")["error"]

@@ -106,6 +106,17 @@ def test_without_the_key_a_phone_can_watch_and_stop_and_no_more(server: Server, 
 
 
 @in_browser
+def test_the_operator_makes_an_arm_limp_that_a_stop_left_holding(server: Server, page: Page):
+    page.goto(link(server.start("--go")))
+    expect(page.locator("#release")).to_be_hidden()
+    assert server.tool("move_joints", shoulder_lift=0, elbow_flex=0, speed_dps=60)["ok"] and server.tool("stop")["ok"]
+    expect(page.locator("#stop-arm")).to_contain_text("keeps holding")
+    assert server.post({}, "/operator/release").status in (401, 403) and server.truth()["torque"]
+    page.get_by_role("button", name="Make the arm limp").click()
+    until(lambda: not server.truth()["torque"], "the arm to go limp")
+
+
+@in_browser
 def test_markup_shows_as_text(server: Server, page: Page):
     page.goto(link(server.start()))
     markup = "<img src=x><b>bold</b>"

@@ -123,16 +123,16 @@ def test_calibrate_arm_writes_lerobots_file_where_lerobot_and_reins_look(stand_i
 
         press_enter("middle of its range")
         press_enter("to both its ends")
-        push_to(0, -110.8, 0)
+        push_to(0, -119, 0)
         press_enter("gripper has hardly moved")
-        push_to(4095, 110.8, 100)
+        push_to(4095, 119, 100)
         press_enter("have stored the calibration")
         assert talk.wait(PATIENCE) == 0
         file = Path(server.env["HF_LEROBOT_CALIBRATION"], "robots/so_follower/mine.json")
         calibration = json.loads(file.read_text())
         assert_servos_store(port, calibration)
     assert calibration["shoulder_pan"]["range_max"] - calibration["shoulder_pan"]["range_min"] == pytest.approx(
-        2520, abs=5
+        2708, abs=5
     )
     assert f"the servos agree with {file}" in server.run("doctor", *unnamed).stdout
 

@@ -80,6 +80,7 @@ def test_a_stop_from_a_second_client_ends_a_slow_move(server: Server) -> None:
     assert stop["ok"] and (server.state / "latch.json").exists()
     assert envelope(moving.getresponse())["code"] == "stopped"
     assert server.tool("stop")["ok"]
+    until(lambda: not server.truth()["torque"], "the arm to go limp")
     server.end()
     asked = next(line["t"] for line in server.audit() if line.get("command", {}).get("type") == "stop")
     after = [line for line in server.trace() if line["t"] >= asked]

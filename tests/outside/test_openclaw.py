@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from harness import Json, Server, envelope, tool_call
+from harness import Json, Server, envelope, tool_call, until
 from openclaw import GUEST, OWNER, STRANGER, Calls, OpenClaw, eventually, robot
 from test_mcp import SLOW_MOVE, ending_of, pan
 
@@ -62,8 +62,8 @@ def status(server: Server) -> Json:
 
 def assert_stopped_midway(server: Server) -> None:
     assert ending_of(server, "move_joints")["code"] == "stopped" and status(server)["stopped"]
-    server.end()
-    assert not server.truth()["torque"] and pan(server) < SLOW_MOVE["shoulder_pan"] - 5
+    until(lambda: not server.truth()["torque"], "the arm to go limp")
+    assert pan(server) < SLOW_MOVE["shoulder_pan"] - 5
 
 
 def test_the_plugin_is_listed_and_the_owners_settings_are_as_they_were(claw: OpenClaw) -> None:

@@ -108,7 +108,8 @@ def test_a_goal_ends_by_cancel_halt_and_stop(server: Server, peer: Peer) -> None
     assert goal.ends(ABORTED).outcome.code == "cancelled" and server.truth()["torque"]
 
     goal = slow_move(peer, server)
-    assert peer.trigger("stop").success and not server.truth()["torque"]
+    assert peer.trigger("stop").success
+    until(lambda: not server.truth()["torque"], "the arm to go limp")
     assert goal.ends(ABORTED).outcome.code == "stopped" and pan(server) < 80
     assert server.tool("drive", speed=30)["code"] == "stopped"
 

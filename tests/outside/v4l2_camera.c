@@ -3,7 +3,7 @@
  * The device is the plain file $CAMERA_DEVICE, which mmap and poll treat well enough. The camera
  * offers one format, $CAMERA_FORMAT, at 320 by 240 whatever is asked, and sees the bytes of the file
  * $CAMERA_VIEW. Like some real ones, it begins with the last frame of its previous use, and then
- * with a damaged frame.
+ * with a damaged frame. It is also /dev/video2, and hides every other /dev/video.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -56,6 +56,7 @@ static int answer(int device, unsigned request, void *argument) {
     switch (request) {
     case VIDIOC_QUERYCAP:
         memset(capability, 0, sizeof *capability);
+        strcpy((char *)capability->card, "Desk Cam");
         capability->device_caps = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING;
         capability->capabilities = capability->device_caps | V4L2_CAP_DEVICE_CAPS;
         return 0;
@@ -89,6 +90,17 @@ static int answer(int device, unsigned request, void *argument) {
     default:
         return refuse(ENOTTY);
     }
+}
+
+int open64(const char *path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = va_arg(rest, mode_t);
+    va_end(rest);
+    if (strcmp(path, "/dev/video2") == 0) path = getenv("CAMERA_DEVICE");
+    if (strncmp(path, "/dev/video", strlen("/dev/video")) == 0) return refuse(ENOENT);
+    int (*usual)(const char *, int, ...) = dlsym(RTLD_NEXT, "open64");
+    return usual(path, flags, mode);
 }
 
 int ioctl(int file, unsigned long request, ...) {

@@ -125,18 +125,19 @@ fn a_free_joint_may_end_two_and_a_half_degrees_off_and_need_not_wait_if_its_driv
 }
 
 #[test]
-fn a_joint_that_does_not_stir_is_blocked_when_it_is_pushed_by_six_degrees_or_all_there_is() {
+fn a_joint_that_does_not_stir_is_blocked_when_it_is_pushed_by_six_degrees_and_half_its_load_or_all_there_is() {
     let is_blocked = |offset: f64, saturated, now, moved| {
         let state =
             straining(Effort { offset: offset.to_radians(), load: -1f64.to_radians(), saturated, ..Effort::default() });
         watch_arm(&super::arm(), &state, 0.0, &[(0, 0.5, 0.0), (now, 0.5, moved)], false) != UnderWay
     };
     assert_eq!(
-        [4.99, 5.01, -6.99, -7.01].map(|offset| is_blocked(offset, false, 360, 0.0)),
+        [5.49, 5.51, -7.49, -7.51].map(|offset| is_blocked(offset, false, 360, 0.0)),
         [false, true, false, true]
     );
     assert_eq!([359, 360].map(|now| is_blocked(0.0, true, now, 0.0)), [false, true]);
     assert_eq!([0.129, 0.131].map(|moved| is_blocked(0.0, true, 360, moved)), [true, false]);
+    assert_eq!([439, 440].map(|now| is_blocked(0.0, true, now, 0.131)), [false, true]);
 }
 
 #[test]

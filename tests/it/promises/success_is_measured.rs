@@ -31,7 +31,11 @@ fn a_blocked_joint_latches_a_stop_and_the_arm_holds_without_pushing() {
 #[test]
 fn a_joint_that_stops_just_short_has_not_arrived() {
     let mut rig = Rig::with(&[], "faults: [{servos_blocked: [shoulder_pan]}]").granted();
-    assert_eq!(rig.run(pan_to(0.5, 30.0)), None);
+    assert_eq!(rig.run(pan_to(0.9, 30.0)), None);
+    // It has given up its push, so it does not leap when it comes free.
+    rig.sim.set_faults(|faults| faults.servos_blocked.clear());
+    assert_stands_still(&mut rig);
+    rig.sim.set_faults(|faults| faults.servos_blocked = vec![Servo::ShoulderPan]);
     assert_eq!(rig.run(pan_to(1.2, 30.0)), Some(Code::Stuck));
 }
 

@@ -3,6 +3,11 @@
 //!
 //! All angles here are in ticks.
 
+mod nudge;
+mod swings;
+
+use self::nudge::Nudge;
+use self::swings::Swings;
 use crate::model::Range;
 
 /// From 8° to 14°, which carries the outstretched arm on 5 V.
@@ -27,13 +32,21 @@ const DEAD_ZONE: Range = Range::new(1.5, 4.5);
 /// The same for a joint that no weight holds against one side of its gears' play. Any push sends it
 /// coasting right across the play, so a small error is better than what would come of correcting it.
 const DEAD_ZONE_UNLOADED: f64 = 7.0;
+/// Such a joint also pauses at each side of the play. So unless it is this far off, it is helped only once it has
+/// stood still for this many seconds.
+const COASTING: (f64, f64) = (23.0, 0.16);
 /// How fast such a joint sheds its correction once it moves, as a share a second.
 const SHEDDING: f64 = 15.0;
-/// A nudge moves a joint that friction holds, but is too small and too brief to cross any play.
-const NUDGE: f64 = 3.0;
-const NUDGE_SECONDS: f64 = 0.09;
 /// A joint that moves within 1° of where it is led is taken to be free.
 const ON_PATH: f64 = 11.0;
+/// A joint that is near gets this much push at the most, beyond what carries it: an angle, and a share of its load.
+/// Both are just under what counts as pushing on an obstacle.
+const FINE_PUSH: (f64, f64) = (66.0, 0.45);
+/// A joint whose load takes this much offset sticks more, so it is near even when it is just under 2.5° short of lifting it.
+const LOADED: f64 = 17.0;
+const NEAR_UNDER_LOAD: f64 = 27.0;
+/// After its path's end, a joint that is near and does not stir under all its push for this many seconds is left there.
+const PATIENCE: f64 = 0.12;
 /// The time constant with which a joint's largest recent offset is forgotten, in seconds.
 const OFFSET_MEMORY: f64 = 0.3;
 
@@ -55,27 +68,26 @@ pub enum Path {
     Ended,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Nudge {
-    Due,
-    Tried { from: f64, error: f64, seconds: f64 },
-    Over,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Tracker {
     bears_weight: bool,
     position: f64,
     speed: f64,
+    still_seconds: f64,
     wanted: f64,
+    /// The sign of the path's last step.
+    heading: f64,
     correction: f64,
     load_offset: f64,
     /// How far the joint has lately been from its goal. One that is always at its goal has no lag to allow for.
     recent_offset: f64,
+    swings: Swings,
     dead_zone: f64,
     /// The sign of the last error that was corrected after the path's end.
     side: f64,
     nudge: Nudge,
+    /// For how long it has been near and at rest under all its push, after the path's end.
+    strained_seconds: f64,
     pub saturated: bool,
     pub at_range_end: bool,
     pub settled: bool,
@@ -98,13 +110,17 @@ impl Tracker {
             bears_weight,
             position,
             speed: 0.0,
+            still_seconds: 0.0,
             wanted,
+            heading: 0.0,
             correction,
             load_offset: correction,
             recent_offset: 0.0,
+            swings: Swings::NONE,
             dead_zone: if bears_weight { DEAD_ZONE.min } else { DEAD_ZONE_UNLOADED },
             side: 0.0,
             nudge: Nudge::Due,
+            strained_seconds: 0.0,
             saturated: false,
             at_range_end: false,
             settled: false,
@@ -113,8 +129,8 @@ impl Tracker {
 
     /// For a path that takes over from `earlier`'s, perhaps in mid-motion.
     pub fn after(self, earlier: &Self) -> Self {
-        let Self { speed, load_offset, recent_offset, .. } = *earlier;
-        Self { speed, load_offset, recent_offset, ..self }
+        let Self { speed, load_offset, recent_offset, swings, .. } = *earlier;
+        Self { speed, load_offset, recent_offset, swings, ..self }
     }
 
     pub fn goal(&self) -> f64 {
@@ -130,6 +146,8 @@ impl Tracker {
     pub fn track(&mut self, position: f64, demand: Demand, seconds: f64) {
         let travel = position - std::mem::replace(&mut self.position, position);
         self.speed += (travel / seconds - self.speed) * (1.0 - (-seconds / SPEED_SMOOTHING).exp());
+        self.still_seconds = if travel == 0.0 { self.still_seconds + seconds } else { 0.0 };
+        self.swings.note(self.speed, seconds);
         let (error, offset) = (self.wanted - position, self.goal() - position);
         self.recent_offset = offset.abs().max(self.recent_offset * (-seconds / OFFSET_MEMORY).exp());
         let lag = Range::symmetric(3.0 * self.recent_offset).clamp(self.speed * LAG);
@@ -141,30 +159,57 @@ impl Tracker {
             self.settle(error, seconds);
         }
         let dead_zone = if demand.path == Path::Waiting { DEAD_ZONE.min } else { self.dead_zone };
-        let (rate, off_target) = (self.rate(error, lag, dead_zone), error.abs() > dead_zone);
+        let (rate, off_target) = (self.rate(error, lag, dead_zone) * self.swings.gain, error.abs() > dead_zone);
 
         // A joint that is right at its goal has nothing to make up for.
         let is_exact = offset.abs() <= 0.5 && self.correction.abs() <= ON_PATH && self.nudge == Nudge::Due;
-        self.wanted = demand.wanted;
         let unbounded = if is_exact { 0.0 } else { self.correction + Range::symmetric(MAX_RATE).clamp(rate) * seconds };
-        let bounded = Range::symmetric(demand.max_correction).clamp(unbounded);
+        if demand.wanted != self.wanted {
+            self.heading = (demand.wanted - std::mem::replace(&mut self.wanted, demand.wanted)).signum();
+        }
+        let is_spent = self.bound(unbounded, error, &demand);
+        (self.at_range_end, self.saturated) = (self.at_range_end && off_target, self.saturated && off_target);
+        let is_strained = is_spent && off_target && demand.path == Path::Ended;
+        self.strained_seconds = if is_strained { self.strained_seconds + seconds } else { 0.0 };
+        if self.strained_seconds >= PATIENCE {
+            (self.correction, self.dead_zone) = (self.load_offset - error, error.abs() + DEAD_ZONE.min);
+            self.nudge = Nudge::Over;
+        }
+        let nudging =
+            !self.bears_weight && matches!(self.nudge, Nudge::Due | Nudge::Tried { .. }) && error.abs() > DEAD_ZONE.min;
+        self.settled = demand.path == Path::Ended && !off_target && !nudging && self.speed.abs() <= CREEP;
+    }
+
+    /// Takes as much of the correction as it may. True for a joint that is near, at rest, and has all the push it gets.
+    fn bound(&mut self, unbounded: f64, error: f64, demand: &Demand) -> bool {
+        let lifts = self.load_offset * error.signum() >= LOADED;
+        let (is_at_rest, is_on_path) = (self.speed.abs() <= CREEP, error.abs() <= ON_PATH);
+        let is_near = is_on_path || lifts && demand.path == Path::Ended && error.abs() <= NEAR_UNDER_LOAD;
+        let mut bounded = unbounded;
+        if is_near && is_at_rest {
+            let carrying = self.load_offset - error;
+            let most = FINE_PUSH.0 + FINE_PUSH.1 * self.load_offset.abs();
+            bounded = carrying + Range::symmetric(most).clamp(unbounded - carrying);
+        }
+        bounded = Range::symmetric(demand.max_correction).clamp(bounded);
         let room = Range::new((demand.range.min - self.wanted).min(0.0), (demand.range.max - self.wanted).max(0.0));
         self.correction = room.clamp(bounded);
-        self.at_range_end = off_target && (bounded - self.correction) * error > 0.0;
-        self.saturated = off_target && !self.at_range_end && (unbounded - bounded) * error > 0.0;
-        let nudging = !self.bears_weight && self.nudge != Nudge::Over && error.abs() > DEAD_ZONE.min;
-        self.settled = demand.path == Path::Ended && !off_target && !nudging && self.speed.abs() <= CREEP;
+        self.at_range_end = (bounded - self.correction) * error > 0.0;
+        let has_all = !self.at_range_end && (unbounded - bounded) * error.signum() > 1e-6;
+        self.saturated = has_all && !is_near;
+        has_all && is_near && is_at_rest
     }
 
     /// How fast the correction should change.
     fn rate(&self, error: f64, lag: f64, dead_zone: f64) -> f64 {
         let off_target = error.abs() > dead_zone;
         if self.speed.abs() <= CREEP {
-            if off_target { GAIN_AT_REST * error } else { 0.0 }
+            let may_coast = !self.bears_weight && error.abs() < COASTING.0 && self.still_seconds < COASTING.1;
+            if off_target && !may_coast { GAIN_AT_REST * error } else { 0.0 }
         } else if self.bears_weight {
             let rate = GAIN * (error - lag);
             if off_target || rate * self.speed < 0.0 { rate } else { 0.0 }
-        } else if self.nudge == Nudge::Due {
+        } else if matches!(self.nudge, Nudge::Due | Nudge::Unwise) {
             -SHEDDING * self.correction
         } else {
             0.0
@@ -178,21 +223,13 @@ impl Tracker {
             }
             return;
         }
-        let nudge = |error| Range::symmetric(NUDGE).clamp(error);
-        self.nudge = match self.nudge {
-            Nudge::Due if self.speed.abs() < CREEP / 3.0 && (DEAD_ZONE.min..=self.dead_zone).contains(&error.abs()) => {
-                // What is left of a push the other way would undo it.
-                self.correction = nudge(error) + if self.correction * error > 0.0 { self.correction } else { 0.0 };
-                Nudge::Tried { from: self.position, error, seconds: 0.0 }
-            }
-            Nudge::Tried { from, error, seconds: tried } if tried + seconds < NUDGE_SECONDS => {
-                Nudge::Tried { from, error, seconds: tried + seconds }
-            }
-            Nudge::Tried { from, error, .. } => {
-                self.correction += if self.position == from { 0.0 } else { error } - nudge(error);
-                Nudge::Over
-            }
-            unchanged => unchanged,
-        };
+        let has_overshot = error * self.heading < -DEAD_ZONE.min && self.speed * self.heading >= 0.0;
+        let is_stuck = self.still_seconds >= COASTING.1 && (DEAD_ZONE.min..=self.dead_zone).contains(&error.abs());
+        match self.nudge {
+            // Friction stops a joint short. One that has overshot has play.
+            Nudge::Due if has_overshot => self.nudge = Nudge::Unwise,
+            Nudge::Due if is_stuck => self.nudge = Nudge::give(&mut self.correction, self.position, error),
+            _ => self.nudge.follow_up(&mut self.correction, self.position, seconds),
+        }
     }
 }
