@@ -6,10 +6,10 @@ Exits 1 if a target is missed. Needs ../shared, and a quiet machine.
 
 import argparse
 import os
+import select
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,11 +23,13 @@ options = parser.parse_args()
 os.environ["REINS_BIN"] = str(options.reins.resolve())
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/outside"))
 
-from harness import Json, Server
-from physics import POST, PhysicsDesk, draw_scene
+from harness import Json, Server, envelope, tool_call
+from physics import GOAL_POSITION, POSITION, POST, PhysicsDesk, draw_scene
 
 MAX_MISS_MM = 4
 MAX_PUSH_S = 0.5
+# Under 2°, which is about what friction takes.
+PUSH_TICKS = 20
 LIFTED_SHARE = 19 / 20
 
 
@@ -42,15 +44,16 @@ def fresh_desk(scene: Json, seed: int = 0) -> Iterator[PhysicsDesk]:
 
 
 def push_on_post(volts: float, speed_dps: float) -> float:
-    """How many seconds pass from the pan's last tenth of a degree to the end of its push on a post."""
+    """How many seconds pass from the arm's first touch of a post until the pan's goal is back where the pan is."""
     with fresh_desk({"volts": volts, "max_volts": 14, "cameras": {}, "things": [POST]}) as desk:
-        assert desk.serve().tool("move_joints", shoulder_pan=80, speed_dps=speed_dps)["code"] == "stuck"
-        time.sleep(0.5)
-        trace = [line for line in desk.trace() if "post" in line["touching"]]
-    end = trace[-1]["joints_deg"]["shoulder_pan"]
-    blocked = next(line["t"] for line in trace if line["joints_deg"]["shoulder_pan"] > end - 0.1)
-    pushes = [(line["t"], line["touching"]["post"]) for line in trace if line["t"] >= blocked + 0.1]
-    return float(max(t for t, push in pushes if push > 0.8 * max(push for _, push in pushes)) - blocked)
+        moving = desk.serve().send(tool_call("move_joints", {"shoulder_pan": 80, "speed_dps": speed_dps}))
+        pushed_until = 0.0
+        while not select.select([moving.sock], [], [], 0.005)[0]:
+            goal, position = (desk.order(register=register) for register in (GOAL_POSITION, POSITION))
+            if abs(goal["words"][0] - position["words"][0]) > PUSH_TICKS:
+                pushed_until = goal["t"]
+        assert envelope(moving.getresponse())["code"] == "stuck"
+        return float(pushed_until - next(line["t"] for line in desk.trace() if "post" in line["touching"]))
 
 
 def work_at(desk: PhysicsDesk) -> tuple[list[float], int, bool]:

@@ -18,6 +18,7 @@ PHYSICS_ARM = Path(__file__).parents[3] / "shared/tools/physics_arm"
 SWEPT_ZERO_DEG = [4, -1.75, -6, -0.75, 0]
 FOLDED_DEG = [0, -90, 80, 50, 0, -10]
 MARKER = 7
+GOAL_POSITION, GOAL_SPEED, TORQUE_LIMIT, POSITION = 42, 46, 48, 56
 # In the way of an arm that pans to the right from home.
 POST = {"name": "post", "at_m": [0.15, -0.12], "size_m": [0.1, 0.04, 0.25], "fixed": True}
 # How well people hit a dot and a lean.

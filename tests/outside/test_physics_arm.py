@@ -8,12 +8,11 @@ from collections.abc import Callable
 
 import pytest
 from harness import Json, Server, until
-from physics import POST, PhysicsDesk, draw_scene
+from physics import GOAL_POSITION, GOAL_SPEED, POSITION, POST, TORQUE_LIMIT, PhysicsDesk, draw_scene
 from stand_in import plug_in_usb_camera
 
 pytestmark = pytest.mark.shared
 Start = Callable[..., PhysicsDesk]
-GOAL_POSITION, GOAL_SPEED, TORQUE_LIMIT, POSITION = 42, 46, 48, 56
 
 
 def arm_alone(volts: float, **more: object) -> Json:
