@@ -1,11 +1,13 @@
-//! Where a person finds the console, and `reins console`, which adds the operator key to that.
+//! Where a person finds the console, and `reins console`, which adds a code for the operator key to that.
 
 use std::net::{IpAddr, SocketAddr};
 
 use anyhow::Context;
 use qrcode::QrCode;
 use qrcode::render::unicode::Dense1x2;
+use serde_json::json;
 
+use crate::client::Client;
 use crate::store::StateFolder;
 
 /// For a server that listens on every address, it is the first of those that a phone could reach.
@@ -20,7 +22,7 @@ pub fn console_address(mut listening: SocketAddr) -> String {
 }
 
 pub struct ConsoleLink {
-    /// The key is in the fragment, which a browser sends to nobody.
+    /// The code is in the fragment, which a browser sends to nobody.
     pub url: String,
     /// For a link that another device can follow.
     pub qr_code: Option<String>,
@@ -30,7 +32,9 @@ pub fn console_link(folder: &StateFolder) -> anyhow::Result<ConsoleLink> {
     let server = folder.last_server().filter(|_| folder.is_owned()).and_then(|server| server.listening);
     let listening =
         server.context("No server owns this state folder. Start one with `reins serve`, or give --state-dir")?;
-    let url = format!("{}#key={}", console_address(listening), folder.operator_key()?);
+    let issued = Client::find(None, None, Some(folder))?.operate("link", &folder.operator_key()?, &json!({}))?;
+    let secret = issued.get("link_code").as_str().context("the server gave no code")?;
+    let url = format!("{}#code={secret}", console_address(listening));
     let code = (!listening.ip().is_loopback()).then(|| QrCode::new(&url).ok()).flatten();
     // Most terminals draw light on dark.
     let draw = |code: QrCode| code.render().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();

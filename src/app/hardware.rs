@@ -8,15 +8,15 @@ use super::guard::Guard;
 use crate::config::{ArmConfig, ArmDriver, BaseConfig, BaseDriver, Config};
 use crate::drivers::feetech::{Calibration, FeetechArm, calibration_file};
 use crate::drivers::port::{ArmPort, HatPort, find_arm_port};
-use crate::drivers::robot_hat::calibration_file::{CarFile, usual_path};
+use crate::drivers::robot_hat::calibration_file::{CarFile, first_in_use, usual_paths};
 use crate::drivers::robot_hat::{Car, HatWires, Mcu, Ultrasonic};
 use crate::drivers::wire::{Button, Line};
 use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
 use crate::model::BaseLimits;
 use crate::sim::Simulator;
 
-pub const NO_CLIFF_SENSING: &str = "cliff sensing is off, so keep the car off tables and away from stairs. \
-    Run `reins calibrate car` to turn it on";
+pub const NO_CLIFF_LEVELS: &str = "no cliff levels are set, so a drop is whatever reads under a fifth of the floor on \
+    which the car has rested. If a dark patch stops it, or the floor is too dark, run `reins calibrate car`";
 
 /// Settles what the config leaves to this machine, so that a stop from any folder finds the same devices.
 pub fn resolve(config: &mut Config) -> anyhow::Result<()> {
@@ -33,8 +33,9 @@ pub fn resolve(config: &mut Config) -> anyhow::Result<()> {
             config.base.adopt_speeds(measured);
         }
         if file.calibration.cliff_levels.is_none() {
-            tracing::warn!("{NO_CLIFF_SENSING}");
+            tracing::warn!("{NO_CLIFF_LEVELS}");
         }
+        tracing::info!("the car's calibration: {}", car_origin(&config.base)?);
     }
     Ok(())
 }
@@ -56,10 +57,18 @@ pub fn open_arm(arm: &ArmConfig, interrupt: Interrupt) -> anyhow::Result<Box<dyn
     Ok(Box::new(device))
 }
 
-/// A file that the config names must exist. The usual one need not.
+/// The car's calibration file, if there is one. One that the config names need not exist yet.
+pub fn car_path(base: &BaseConfig) -> anyhow::Result<Option<PathBuf>> {
+    base.calibration.clone().map_or_else(|| Ok(first_in_use(&usual_paths())?.cloned()), |named| Ok(Some(named)))
+}
+
 pub fn car_file(base: &BaseConfig) -> anyhow::Result<CarFile> {
-    let path = base.calibration.clone().or_else(|| Some(usual_path()).filter(|usual| usual.exists()));
-    path.map_or_else(|| Ok(CarFile::default()), |path| CarFile::load(&path))
+    car_path(base)?.map_or_else(|| Ok(CarFile::default()), |path| CarFile::load(&path))
+}
+
+/// Names the file in use.
+pub fn car_origin(base: &BaseConfig) -> anyhow::Result<String> {
+    Ok(car_path(base)?.map_or("no file has one, so nothing is trimmed".to_owned(), |path| path.display().to_string()))
 }
 
 type OpenCar = (Box<dyn BaseDevice>, Box<dyn RangeSensor>, Guard);

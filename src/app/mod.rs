@@ -23,6 +23,7 @@ mod serverless;
 mod service;
 mod sim;
 mod stop;
+mod stop_socket;
 
 pub use assembly::{Assembly, assemble, assemble_with};
 pub use calibrate::{
@@ -41,4 +42,4 @@ pub use replay::{ReplayOptions, replay};
 pub use serve::{ServeOptions, Server, serve};
 pub use service::brake;
 pub use sim::sim;
-pub use stop::{release, stop};
+pub use stop::{release, stop, stop_any};

@@ -88,8 +88,16 @@ async fn pass_input(feed: &mut DuplexStream) -> std::io::Result<()> {
         if (&mut input).take(LONGEST_LINE as u64).read_until(b'\n', &mut line).await? == 0 {
             return Ok(());
         }
-        feed.write_all(&with_arguments_as_text(&line).unwrap_or(line)).await?;
+        let salvaged = || {
+            serde_json::from_slice::<&RawValue>(&line).err()?;
+            Some([mcp::salvaged_stop(&line, ends_motion)?, b"\n".to_vec()].concat())
+        };
+        feed.write_all(&with_arguments_as_text(&line).or_else(salvaged).unwrap_or_else(|| line.clone())).await?;
     }
+}
+
+fn ends_motion(name: &str) -> bool {
+    matches!(name, "stop" | "halt" | "picarx.stop" | "picarx_stop")
 }
 
 /// rmcp would turn a call with unusable arguments away, though it may be a stop. So they pass it as text.
@@ -165,7 +173,7 @@ impl Proxy {
             anyhow::Ok(result)
         };
         // Taking back a halt must not keep it from the robot.
-        let may_abandon = !matches!(name, "halt" | "picarx.stop" | "picarx_stop");
+        let may_abandon = !ends_motion(name);
         tokio::select! {
             result = calling => result.unwrap_or_else(|error| failed(Code::Device, format!("{error:#}."))),
             () = context.ct.cancelled(), if may_abandon => failed(Code::Cancelled, "The call was cancelled.".into()),

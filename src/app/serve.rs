@@ -113,6 +113,7 @@ impl Server {
         // Before the config is logged: this refuses a key that was put in it.
         let describer = Describer::new(&config.describe)?;
         let ownership = folder.own()?;
+        folder.tidy();
         let landmarks = super::desk::load(&mut config, folder)?;
         let switched_off = folder.switched_off()?;
         let access = Access::new(*listen, &config.server, folder.ensure_operator_key()?)?;
@@ -129,7 +130,7 @@ impl Server {
         for (name, landmarks) in landmarks {
             robot.eyes().all().find(|eye| eye.name == name).map(|eye| eye.landmarks.get_or_init(|| landmarks));
         }
-        loops.push(audit_loop(&robot, BoundedLog::new(folder.audit_log(), config.audit.max_mib << 20)));
+        loops.push(audit_loop(&robot, BoundedLog::for_audit(folder.audit_log(), config.audit.max_mib << 20)));
         let layout = Layout::new(&config, robot.limits());
         loops.extend(ros.show(&robot, &layout)?);
         if let Some(bag) = &options.record {
@@ -174,6 +175,10 @@ impl Server {
         let dying = robot.clone();
         let node = ros.start(&config, &mut toolbox, runtime.handle(), move |name| die(&dying, name))?;
         let console = console::routes(&toolbox, journal, Scenery::new(robot.limits(), simulator.clone()));
+        let announced = super::stop_socket::serve(robot.clone());
+        runtime.spawn(async {
+            announced.await.inspect_err(|error| tracing::warn!("other accounts cannot stop this robot: {error}"))
+        });
         runtime.spawn(axum::serve(Connections::new(listener), mcp::router(&toolbox, console, access)).into_future());
         Ok(Self { url, ros: node.is_some(), robot, simulator, runtime, threads, _node: node, _ownership: ownership })
     }

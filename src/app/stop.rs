@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::serverless::make_safe;
+use super::stop_socket;
 use crate::client::Client;
 use crate::config::Config;
 use crate::model::{
@@ -38,6 +39,27 @@ pub fn stop(client: Option<Client>, folder: anyhow::Result<StateFolder>, argumen
     let order = Order { cmd: "stop", arguments: arguments.clone(), reason, torque: None };
     let arguments = arguments.clone();
     carry_out(&order, client, folder, move |client| client.call("stop", arguments))
+}
+
+/// For a caller who has named no robot. If their own folder has no live server, they mean whichever runs here.
+pub fn stop_any(client: Option<Client>, folder: anyhow::Result<StateFolder>, arguments: &Value) -> Answer {
+    let others = if folder.as_ref().is_ok_and(StateFolder::is_owned) { Vec::new() } else { stop_socket::announced() };
+    if others.is_empty() {
+        return stop(client, folder, arguments);
+    }
+    match stop_socket::stop_all(others) {
+        Ok(confirmed) => confirmation("stop", confirmed.join(". Another robot: ")),
+        Err(error) => doubt("stop", &error),
+    }
+}
+
+fn confirmation(cmd: &str, message: String) -> Answer {
+    Answer::plain(cmd, SystemTime::now(), Ok(message)).with(json!({"stopped": true}))
+}
+
+fn doubt(cmd: &str, error: &anyhow::Error) -> Answer {
+    let message = format!("No server confirmed the stop: {error:#}. Cut the robot's power if it still moves.");
+    Answer::refused(cmd, SystemTime::now(), &Refusal::new(Code::Device, message))
 }
 
 /// The operator's stop, which makes the arm limp at once.
@@ -70,11 +92,8 @@ fn carry_out(
         result
     });
     late.into_inner().unwrap_or_else(|| match result {
-        Ok(message) => Answer::plain(order.cmd, SystemTime::now(), Ok(message)).with(json!({"stopped": true})),
-        Err(error) => answered.recv_timeout(LAST_PATIENCE).unwrap_or_else(|_| {
-            let message = format!("No server confirmed the stop: {error:#}. Cut the robot's power if it still moves.");
-            Answer::refused(order.cmd, SystemTime::now(), &Refusal::new(Code::Device, message))
-        }),
+        Ok(message) => confirmation(order.cmd, message),
+        Err(error) => answered.recv_timeout(LAST_PATIENCE).unwrap_or_else(|_| doubt(order.cmd, &error)),
     })
 }
 
@@ -135,8 +154,9 @@ fn stop_hardware(
             bail!("it is latched, and the server will obey when it wakes, but its simulator is out of reach")
         }
         Some(_) => Ok(stilled.unwrap_or_else(|| "the simulator ended with its server".into())),
-        None if torque == Some(Torque::Release) => bail!("no arm has been served from this state folder"),
-        None => Ok("no robot has been served from this state folder".into()),
+        None => {
+            bail!("it is latched here, but no robot has been served from this state folder; try --url or --state-dir")
+        }
     }
 }
 

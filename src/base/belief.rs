@@ -117,6 +117,11 @@ impl Belief {
         self.covariance[YAW][YAW] += TURN_DRIFT * TURN_DRIFT * turn.abs();
     }
 
+    /// Adds to the position's uncertainty.
+    pub fn widen(&mut self, metres: f64) {
+        [X, Y].into_iter().for_each(|axis| self.covariance[axis][axis] += (metres / 2.0).powi(2));
+    }
+
     /// Adds the roll after a stop, which odometry without encoders misses.
     pub fn coast(&mut self, speed: f64, steering: f64) {
         let curvature = steering.tan() / self.wheelbase;

@@ -16,6 +16,7 @@ pub enum Fix {
     Contradictory,
 }
 
+#[derive(Clone)]
 pub struct Locator {
     belief: Belief,
     /// False until a room with markers has shown one.
@@ -66,6 +67,14 @@ impl Locator {
             self.on_arrival = self.belief();
             self.seen_here.clear();
         }
+    }
+
+    /// Undoes the last `metres` of odometry, which now reads `odometry` again.
+    pub fn take_back(&mut self, odometry: Pose2, metres: f64, doubt: f64) {
+        let Some((_, last)) = &mut self.last else { return };
+        self.belief.travel(-metres, wrapped(odometry.yaw - std::mem::replace(&mut last.pose, odometry).yaw));
+        self.belief.widen(doubt);
+        self.on_arrival = self.belief();
     }
 
     /// `seen` is not empty, and has no marker twice.

@@ -124,6 +124,10 @@ impl Room {
         !self.outline.0.is_empty()
     }
 
+    pub fn has_keep_out(&self) -> bool {
+        !self.keep_out.is_empty()
+    }
+
     /// The corners of the outline, if there is one, and of each area to keep out of.
     pub fn shapes(&self) -> impl Iterator<Item = Vec<DVec2>> {
         let drawn = self.polygons().filter(|polygon| !polygon.0.is_empty());

@@ -4,12 +4,12 @@ use serde_json::json;
 
 use super::Steps;
 use super::wheels::Wheels;
-use crate::model::{Range, Refusal, Report, Stretch, rounded};
+use crate::model::{Code, Range, Refusal, Report, Stretch, rounded};
 use crate::safety::check_range;
 
 pub async fn drive_distance(steps: &Steps, asked: Stretch) -> Result<Report, Refusal> {
     check_range("distance", asked.distance, Range::new(0.0, f64::INFINITY), "metres")?;
-    let mut wheels = Wheels::new(steps)?;
+    let wheels = Wheels::located(steps).await?;
     let stretch = wheels.rehearse(asked)?;
     let estimated = wheels.state().pose_estimated;
     if steps.is_dry_run() {
@@ -18,13 +18,18 @@ pub async fn drive_distance(steps: &Steps, asked: Stretch) -> Result<Report, Ref
         return Ok(Report::new(message, json!({"travelled_m": 0, "estimated": estimated})));
     }
 
+    let mut wheels = wheels.with_camera();
     let covered = wheels.cover(stretch, |travelled| steps.set_progress(travelled / stretch.distance)).await;
     let ending = wheels.finish(covered).await;
     let travelled = rounded(wheels.travelled(), 3);
     let method = if estimated { " (estimated from speed and time)" } else { "" };
-    let mut fields = json!({"travelled_m": travelled, "estimated": estimated});
+    let caveat = wheels.witness.caveat();
+    let mut fields =
+        wheels.witness.fields(caveat.is_none() && ending.as_ref().err().is_none_or(|it| it.code != Code::Stuck));
+    (fields["travelled_m"], fields["estimated"]) = (travelled.into(), estimated.into());
     let Err(refusal) = ending else {
-        return Ok(Report::new(format!("drove {travelled} m {}{method}", way(stretch)), fields));
+        let remarks = caveat.unwrap_or_default() + &wheels.witness.sensor_fault();
+        return Ok(Report::new(format!("drove {travelled} m {}{method}{remarks}", way(stretch)), fields));
     };
     let left = rounded((stretch.distance - travelled).max(0.0), 3);
     fields["left_m"] = left.into();

@@ -8,15 +8,14 @@ use serde_json::json;
 use super::Steps;
 use super::distance::way;
 use super::wheels::Wheels;
+use super::witness::{Witness, range_differs};
 use crate::model::{Attachment, Code, Echo, Refusal, Report, Stretch, rounded};
 use crate::robot::{Eye, Photo, shutting_down};
 use crate::safety::{all_pass, check_range};
-use crate::vision::{STILL_BELOW, change};
+use crate::vision::{STILL_BELOW, change, has_features};
 
 /// Lets the car roll to a stand, so that the picture is sharp.
 const SETTLING: Duration = Duration::from_millis(300);
-/// Two pings at one thing differ by less than this many metres.
-const RANGE_NOISE: f64 = 0.012;
 
 struct View {
     photo: Photo,
@@ -28,6 +27,8 @@ struct Account {
     before: View,
     after: Option<View>,
     loops_done: u16,
+    /// In some step, there was nothing to hear or see that could have changed.
+    in_doubt: bool,
 }
 
 pub async fn drive_step(steps: &Steps, asked: Stretch, loops: u16) -> Result<Report, Refusal> {
@@ -35,7 +36,7 @@ pub async fn drive_step(steps: &Steps, asked: Stretch, loops: u16) -> Result<Rep
         check_range("distance", asked.distance, Stretch::STEP, "metres"),
         check_range("loops", loops.into(), Stretch::LOOPS, "steps"),
     ])?;
-    let mut wheels = Wheels::new(steps)?;
+    let mut wheels = Wheels::located(steps).await?;
     let eye = steps.robot().eyes().on_car();
     let eye = eye.ok_or_else(|| Refusal::new(Code::NotFound, "The car has no camera. Use drive_distance."))?;
     let stretch = wheels.rehearse(asked)?;
@@ -44,14 +45,14 @@ pub async fn drive_step(steps: &Steps, asked: Stretch, loops: u16) -> Result<Rep
         return Ok(Report::new(format!("{message}, {}", times(loops)), json!({})));
     }
 
-    let mut account = Account { before: look(steps, eye).await?, after: None, loops_done: 0 };
+    let mut account = Account { before: look(steps, eye).await?, after: None, loops_done: 0, in_doubt: false };
     let mut driven = Ok(());
     while driven.is_ok() && account.loops_done < loops {
         driven = step(steps, eye, &mut wheels, stretch, &mut account).await;
         steps.set_progress(f64::from(account.loops_done) / f64::from(loops));
     }
     let ending = wheels.finish(driven).await;
-    account.report(stretch, loops, wheels.travelled(), ending)
+    account.report(stretch, loops, &mut wheels.witness, ending)
 }
 
 async fn step(
@@ -77,9 +78,11 @@ async fn step(
         }
     };
     let has_moved = view.differs_from(account.after.as_ref().unwrap_or(&account.before));
+    let could_tell = matches!(view.echo, Echo::Distance(_)) || has_features(&view.photo.shot.picture);
     account.after = Some(view);
     covered?;
-    if !has_moved {
+    account.in_doubt |= !has_moved;
+    if !has_moved && could_tell {
         let cause = "its wheels ran, but neither the picture nor the range changed";
         return Err(Refusal::new(Code::Stuck, format!("The car is stuck: {cause}. Try the other direction once.")));
     }
@@ -102,14 +105,20 @@ impl View {
     /// An echo comes and goes by itself, so only two distances can differ.
     fn differs_from(&self, earlier: &Self) -> bool {
         let echoes = (&self.echo, &earlier.echo);
-        matches!(echoes, (Echo::Distance(now), Echo::Distance(then)) if (now - then).abs() > RANGE_NOISE + 0.005 * now)
+        matches!(echoes, (Echo::Distance(now), Echo::Distance(then)) if range_differs(*now, *then))
             || change(&earlier.photo.shot.picture, &self.photo.shot.picture) >= STILL_BELOW
     }
 }
 
 impl Account {
-    fn report(self, stretch: Stretch, loops: u16, travelled: f64, end: Result<(), Refusal>) -> Result<Report, Refusal> {
-        let Self { before, after, loops_done } = self;
+    fn report(
+        self,
+        stretch: Stretch,
+        loops: u16,
+        witness: &mut Witness,
+        end: Result<(), Refusal>,
+    ) -> Result<Report, Refusal> {
+        let Self { before, after, loops_done, in_doubt } = self;
         let views = [("before", Some(&before)), ("after", after.as_ref())];
         let pictures: Vec<_> =
             views.iter().filter_map(|(name, view)| Some(view.as_ref()?.photo.attached(name))).collect();
@@ -117,7 +126,9 @@ impl Account {
         let mut fields = range.as_ref().map_or_else(|| json!({"distance_cm": null}), |range| range.fields.clone());
         fields["stuck"] = end.as_ref().is_err_and(|refusal| refusal.code == Code::Stuck).into();
         fields["loops_done"] = loops_done.into();
-        fields["travelled_m"] = rounded(travelled, 3).into();
+        fields["travelled_m"] = rounded(witness.travelled(), 3).into();
+        (fields["pose"], fields["confirmed"]) =
+            (witness.fields(true)["pose"].take(), (end.is_ok() && !in_doubt).into());
         fields["pictures"] = pictures.iter().map(Attachment::listed).collect();
         if let Err(refusal) = end {
             let message = format!("The car made {loops_done} of {loops} steps.");
@@ -126,6 +137,7 @@ impl Account {
         let (centimetres, range) = (rounded(stretch.distance * 100.0, 1), range.map(|range| range.message));
         let message =
             format!("drove {centimetres} cm {}, {}; {}", way(stretch), times(loops), range.unwrap_or_default());
-        Ok(Report::new(message, fields).showing(pictures))
+        let caveat = if in_doubt { "; no sensor confirmed the drive" } else { "" };
+        Ok(Report::new(message + caveat, fields).showing(pictures))
     }
 }

@@ -11,10 +11,12 @@ mod perceive;
 mod runner;
 mod steps;
 mod wheels;
+mod witness;
 
-pub use navigate::save_place;
+pub use navigate::{locate_if_needed, save_place};
 pub use perceive::glance;
 pub use steps::{Step, Steps};
+pub use witness::Witness;
 
 use crate::control::Loop;
 use crate::model::{Behaviour, Refusal, Report};

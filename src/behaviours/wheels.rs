@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use futures::future::{Either, select};
 
-use super::{Step, Steps};
-use crate::model::{BaseLimits, BaseMotion, BaseState, Code, Pose2, Refusal, Stretch, Time};
+use super::{Step, Steps, Witness};
+use crate::model::{BaseLimits, BaseMotion, BaseState, Code, Refusal, Stretch, Time};
 use crate::robot::shutting_down;
 use crate::safety::{BaseOrder, clamp_base};
 
@@ -18,9 +18,7 @@ pub struct Wheels<'a> {
     steps: &'a Steps,
     pub limits: &'a BaseLimits,
     lease: Option<Step>,
-    /// By odometry, forward and backward alike.
-    travelled: f64,
-    last_pose: Pose2,
+    pub witness: Witness<'a>,
     /// How far the car had come when it was last seen to gain, and for how long it has not since.
     headway: (f64, Duration),
     found_steering: f64,
@@ -31,8 +29,24 @@ impl<'a> Wheels<'a> {
         let robot = steps.robot();
         let (limits, state) = (robot.limits().base.as_ref().zip(robot.state().base))
             .ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no wheels."))?;
-        let (last_pose, found_steering) = (state.pose, state.steering);
-        Ok(Self { steps, limits, lease: None, travelled: 0.0, last_pose, headway: Default::default(), found_steering })
+        let (witness, found_steering) = (Witness::new(robot), state.steering);
+        Ok(Self { steps, limits, lease: None, witness, headway: Default::default(), found_steering })
+    }
+
+    /// For a behaviour that has no other use for the camera. A dry run takes no picture.
+    pub fn with_camera(mut self) -> Self {
+        if !self.steps.is_dry_run() {
+            self.witness.use_camera();
+        }
+        self
+    }
+
+    /// Where the map binds the car and it does not know its place, it looks first.
+    pub async fn located(steps: &'a Steps) -> Result<Self, Refusal> {
+        if !steps.is_dry_run() {
+            steps.wait(super::locate_if_needed(steps.robot())).await??;
+        }
+        Self::new(steps)
     }
 
     pub fn state(&self) -> BaseState {
@@ -40,9 +54,7 @@ impl<'a> Wheels<'a> {
     }
 
     pub fn travelled(&mut self) -> f64 {
-        let pose = self.state().pose;
-        self.travelled += crate::base::arc_length(std::mem::replace(&mut self.last_pose, pose), pose);
-        self.travelled
+        self.witness.travelled()
     }
 
     /// The stretch as the core would clamp it, if the way is clear now.
@@ -89,7 +101,7 @@ impl<'a> Wheels<'a> {
             Either::Left((outcome, _)) => _ = outcome.map_err(|_| shutting_down())?.result?,
             Either::Right(_) => self.lease = Some(lease),
         }
-        self.check_headway(began)
+        self.check_headway(began).and_then(|()| self.witness.observe())
     }
 
     /// How long [`Self::roll`] takes at the most.
@@ -128,10 +140,15 @@ impl<'a> Wheels<'a> {
         }
     }
 
-    /// Stands still, and puts the front wheels back if the call may still move them.
-    pub async fn finish<T>(&mut self, result: Result<T, Refusal>) -> Result<T, Refusal> {
+    /// Stands still, hears the witness out, and puts the front wheels back if the call may still move them.
+    pub async fn finish(&mut self, mut result: Result<(), Refusal>) -> Result<(), Refusal> {
+        result = result.and(self.rest().await);
+        if result.is_ok() {
+            result = self.steps.wait(self.witness.conclude()).await.and_then(|verdict| verdict);
+        }
+        self.witness.take_back();
         let put_back = self.put_back().await;
-        result.and_then(|value| put_back.map(|()| value))
+        result.and(put_back)
     }
 
     fn check_headway(&mut self, since: Time) -> Result<(), Refusal> {

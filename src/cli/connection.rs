@@ -41,6 +41,13 @@ impl Connection {
         self.url.clone().or_else(|| variable("REINS_URL").filter(|_| self.state_dir.is_none()))
     }
 
+    /// A URL or a state folder has been named, by a flag or a variable.
+    pub fn names_a_robot(&self) -> bool {
+        self.url().is_some()
+            || self.state_dir.is_some()
+            || std::env::var_os("REINS_STATE_DIR").is_some_and(|dir| !dir.is_empty())
+    }
+
     pub fn client(&self) -> anyhow::Result<Client> {
         Client::find(self.url().as_deref(), Self::token(), self.folder().ok().as_ref())
     }

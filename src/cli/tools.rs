@@ -114,7 +114,8 @@ pub fn run(command: &str, given: &ArgMatches, connection: &Connection) -> ExitCo
         }
     };
     if name == "stop" {
-        return print(&name, Ok(app::stop(connection.client().ok(), connection.folder(), &arguments)));
+        let stop = if connection.names_a_robot() { app::stop } else { app::stop_any };
+        return print(&name, Ok(stop(connection.client().ok(), connection.folder(), &arguments)));
     }
     let answer = connection.client().and_then(|client| client.call(&name, arguments));
     match given.try_get_one::<PathBuf>(picture::PATH) {

@@ -79,7 +79,7 @@ impl Client {
         Ok(answer.showing(pictures))
     }
 
-    /// `action` is `go`, `revoke`, `release` or `reset`.
+    /// `action` is `go`, `revoke`, `release`, `reset` or `link`.
     pub fn operate(&self, action: &str, operator_key: &str, body: &Value) -> anyhow::Result<Answer> {
         self.envelope(self.post(&format!("/operator/{action}"), Some(operator_key), body, OPERATOR_PATIENCE)?)
     }

@@ -20,6 +20,10 @@ const SO101_JOINTS: [(&str, [f64; 2]); 5] = [
 const SLOWEST_DPS: f64 = 5.0;
 /// Friction and the gears' play can keep one of the SO-101's joints this far off for good.
 const TOLERANCE_DEG: f64 = 2.5;
+/// Where the pan's axis passes through the shoulder.
+const SHOULDER: Point = Point::new(0.0388, 0.0, 0.1);
+/// Twice what the arm reaches, in metres. A box that begins 1 cm off and is given in cm is about this far.
+const OUT_OF_REACH: f64 = 0.9;
 const HOME_DEG: [f64; 5] = [0.0, -90.0, 80.0, 50.0, 0.0];
 /// The first joint whose limits keep links apart, and so must hold in the URDF's angles too.
 const WRIST_FLEX: usize = 3;
@@ -266,6 +270,16 @@ impl ArmConfig {
                     problems.push(Problem::new(format!("{key}.{axis}"), message));
                 }
             }
+        }
+        for (index, zone) in limits.keep_out.iter().enumerate() {
+            let distance_to = |point: Point| point.distance(point.max(zone.min).min(zone.max));
+            let cause = match distance_to(SHOULDER) {
+                0.0 => "holds the arm's own shoulder, so no pose would be allowed".to_owned(),
+                far @ OUT_OF_REACH.. => format!("is {far:.0} m from the arm, so it guards nothing"),
+                _ => continue,
+            };
+            let message = format!("{cause}; give it in metres from the arm's base, not in cm or mm");
+            problems.push(Problem::new(format!("arm.keep_out.{index}"), message));
         }
         if self.home_deg.len() != limits.joints.len() {
             let message = format!("has {} angles, but the arm has {} joints", self.home_deg.len(), limits.joints.len());

@@ -35,7 +35,7 @@ pub struct BaseConfig {
     pub driver: Option<BaseDriver>,
     /// The I2C bus of a `robot_hat` car, or the socket of `reins sim`. Unset, it is `/dev/i2c-1`.
     pub i2c: Option<PathBuf>,
-    /// The car's `picar-x.conf`. Unset, it is the one in `/opt/picar-x` or else `~/.config/picar-x`, if any.
+    /// The car's `picar-x.conf`. Unset, it is the one in `/opt/picar-x` or else `~/.config/picar-x`, if it has a key.
     pub calibration: Option<PathBuf>,
     /// Whether the car has a camera head that pans and tilts. A `ros` base has none.
     pub head: bool,

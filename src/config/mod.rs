@@ -134,7 +134,7 @@ impl Default for RosConfig {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct AuditConfig {
-    /// The most disk space for the audit log, in MiB. The oldest quarter goes first.
+    /// The most disk space for the audit log, in MiB. A quarter of it is the archive of what moved the robot.
     #[schemars(range(min = 1, max = 100_000))]
     pub max_mib: u64,
 }
@@ -209,6 +209,8 @@ impl Config {
 }
 
 impl Settings for Config {
+    const NEEDS_A_KEY: bool = true;
+
     fn problems(&self) -> Vec<Problem> {
         let mut problems = [self.arm.problems(), self.base.problems(), self.notices.problems()].concat();
         problems.extend(self.camera_problems());

@@ -13,6 +13,9 @@ use super::check::{self, MOST_PROBLEMS};
 
 /// A kind of file that people write. Its schema supplies the keys, types and ranges.
 pub trait Settings: DeserializeOwned + JsonSchema {
+    /// An empty file is refused, since it is what a failed save leaves, and would drop every limit in silence.
+    const NEEDS_A_KEY: bool = false;
+
     /// Mistakes that involve more than one value.
     fn problems(&self) -> Vec<Problem>;
 
@@ -115,6 +118,10 @@ pub fn load<T: Settings>(name: &Path, shipped: &[(&str, &str)], overrides: &[Ove
             names.join(", ")
         ))
     })?;
+    if T::NEEDS_A_KEY && parse_yaml(&text).is_ok_and(|settings| settings.is_null()) {
+        let cure = "Write your settings in it, or leave it out to get the defaults";
+        return Err(ConfigError(format!("{} is empty, or has only comments. {cure}", name.display())));
+    }
     let settings = parse(&name.display().to_string(), &text, overrides)?;
     Ok(with_paths_from(name.parent().unwrap_or(Path::new("")), settings, overrides))
 }

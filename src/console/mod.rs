@@ -19,9 +19,9 @@ use serde_json::{Value, json};
 
 pub use self::journal::Journal;
 pub use self::scenery::Scenery;
-use crate::model::{Caller, Rank, Source, ToolName};
+use crate::model::{Caller, Rank, Source, Stop, ToolName};
 use crate::robot::shutting_down;
-use crate::safety::servo_alarm;
+use crate::safety::Faults;
 use crate::tools::{Answer, Toolbox, health};
 
 static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/console/page");
@@ -75,32 +75,42 @@ struct Seen {
     seen: String,
 }
 
-async fn state(State(console): Shared, Query(Seen { seen }): Query<Seen>) -> Response {
+async fn state(
+    State(console): Shared,
+    Extension(rank): Extension<Rank>,
+    Query(Seen { seen }): Query<Seen>,
+) -> Response {
     // Drawing must not hold up a thread that a stop might need.
     let describe = move || {
         let robot = console.toolbox.robot();
         let state = robot.state();
-        let faults = [state.arm.as_ref().map(|arm| &arm.fault), state.base.as_ref().map(|base| &base.fault)];
         let stop = state.safety.stop.as_ref();
-        let mut fields = console.journal.since(&seen);
+        let is_guest = rank == Rank::Onlooker;
+        let mut fields =
+            if is_guest { json!({"guest": true, "faults": [], "views": []}) } else { console.journal.since(&seen) };
         // The id is too long for a JavaScript number.
-        fields["stop"] =
-            json!(stop.map(|stop| json!({"id": stop.id.to_string(), "reason": stop.reason, "source": stop.source})));
+        let shown = |stop: &Stop| json!({"id": stop.id.to_string(), "reason": (!is_guest).then_some(&stop.reason), "source": stop.source});
+        fields["stop"] = json!(stop.map(shown));
         fields["go"] = state.safety.go.into();
         fields["go_seconds_left"] = state.safety.go_left.map(|left| left.as_secs_f64()).into();
         fields["moving"] = state.moving.into();
-        let arm = robot.limits().arm.as_ref().zip(state.arm.as_ref());
-        let alarm = arm.and_then(|(limits, arm)| servo_alarm(limits, arm));
-        fields["faults"] = faults.into_iter().flatten().flatten().cloned().chain(alarm).collect();
-        fields["arm_powered"] = arm.is_some_and(|(limits, arm)| limits.build.torque_switch && arm.torque).into();
-        fields["arm_after_stop"] = json!(arm.and_then(|(_, arm)| arm.after_stop).map(|after_stop| after_stop.words()));
-        fields["views"] = json!(console.scenery.views(robot, &state));
+        if !is_guest {
+            let arm = robot.limits().arm.as_ref().zip(state.arm.as_ref());
+            fields["faults"] = Faults::of(robot.limits(), &state).all().into();
+            fields["arm_powered"] = arm.is_some_and(|(limits, arm)| limits.build.torque_switch && arm.torque).into();
+            fields["arm_after_stop"] =
+                json!(arm.and_then(|(_, arm)| arm.after_stop).map(|after_stop| after_stop.words()));
+            fields["views"] = json!(console.scenery.views(robot, &state));
+        }
         Json(fields).into_response()
     };
     tokio::task::spawn_blocking(describe).await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE).into_response()
 }
 
 async fn panel(State(console): Shared, Extension(rank): Extension<Rank>) -> Json<Value> {
+    if rank == Rank::Onlooker {
+        return Json(json!({"operator": false, "health": null, "tools": [], "cameras": []}));
+    }
     let robot = console.toolbox.robot();
     let cameras: Vec<_> = robot.eyes().all().map(|eye| &eye.name).filter(|_| console.shows_cameras_to(rank)).collect();
     Json(json!({

@@ -164,6 +164,7 @@ impl ArmLoop {
         match ready {
             Err(refusal) => self.hub.finish(now, job, Err(refusal)),
             Ok(()) => {
+                job.call.note_begun();
                 if let Some(forerunner) = self.job.replace(job.map(ArmRun::new)) {
                     self.hub.finish(now, forerunner, Err(replaced()));
                 }

@@ -7,13 +7,16 @@ use super::hub::out_of_touch;
 use super::{Hub, IDLE_PERIOD, Job, Machine, PERIOD, Stillness};
 use crate::base::{self, battery::Gauge};
 use crate::drivers::{BaseDevice, DeviceError};
-use crate::model::{BaseState, Code, Done, Epoch, Refusal, Source, Time};
-use crate::safety::{BaseOrder, STALE_AFTER, Torque};
+use crate::model::{BaseLimits, BaseState, Code, Done, Epoch, Refusal, Source, Time};
+use crate::safety::{BaseOrder, Crawl, Gate, STALE_AFTER, Torque};
 
 /// The message of a stream's last command when the dead-man ends it.
 pub const STREAM_WENT_SILENT: &str = "The stream went silent, so the wheels stopped.";
 /// The servos report nothing, so a turn counts as done after the time that a slow one needs.
 const SERVO_SPEED: f64 = 300f64.to_radians();
+
+/// How long a job waits for the keeper's look at the disk.
+const LONGEST_LOOK: Duration = Duration::from_millis(300);
 
 /// An order that has been written, and lasts from `began` to `ends`.
 struct Running {
@@ -26,6 +29,10 @@ pub struct BaseLoop {
     hub: Arc<Hub>,
     device: Box<dyn BaseDevice>,
     wheelbase: f64,
+    slowest: f64,
+    crawl: Crawl,
+    /// Since when new jobs have been waiting for a look at the latch on disk.
+    held_since: Option<Time>,
     state: BaseState,
     gauge: Gauge,
     /// One for the wheels and steering, and one for the head, at most.
@@ -37,11 +44,14 @@ pub struct BaseLoop {
 }
 
 impl BaseLoop {
-    pub fn new(hub: Arc<Hub>, device: Box<dyn BaseDevice>, wheelbase: f64) -> Self {
+    pub fn new(hub: Arc<Hub>, device: Box<dyn BaseDevice>, limits: &BaseLimits) -> Self {
         Self {
             hub,
             device,
-            wheelbase,
+            wheelbase: limits.wheelbase,
+            slowest: limits.scale.slowest,
+            crawl: Crawl::default(),
+            held_since: None,
             state: BaseState { pose_estimated: true, ..BaseState::default() },
             gauge: Gauge::default(),
             running: Vec::new(),
@@ -62,11 +72,11 @@ impl BaseLoop {
     /// Ends whatever may not go on, wheels first. `failure` ends everything.
     fn obey(&mut self, now: Time, failure: Option<&Refusal>) {
         let mut ended = Vec::new();
-        let epoch = self.hub.with_gate(now, |gate| {
+        let epoch = self.hub.clone().with_gate(now, |gate| {
             for running in std::mem::take(&mut self.running) {
                 let mut verdict = failure.cloned().map_or_else(|| gate.permits(now, &running.job.call), Err);
-                if let (BaseOrder::Drive { speed, .. }, true) = (running.job.work, now < running.ends) {
-                    verdict = verdict.and_then(|()| gate.way.check(now, speed));
+                if now < running.ends {
+                    verdict = verdict.and_then(|()| self.check_way(now, gate, &running.job));
                 } else if running.job.call.caller.source == Source::RosTopic && self.state.speed != 0.0 {
                     verdict = verdict.and(Err(Refusal::new(Code::Cancelled, STREAM_WENT_SILENT)));
                 }
@@ -82,6 +92,9 @@ impl BaseLoop {
         let was_driving = ended.iter().any(|(job, _)| matches!(job.work, BaseOrder::Drive { .. }));
         self.owes_brake |= !leased && (was_driving || self.state.speed != 0.0 || epoch > self.obeyed);
         self.obeyed = epoch;
+        if !leased {
+            self.crawl = Crawl::default();
+        }
 
         let failure = self.brake_if_owed(now).err().map(|error| error.to_string());
         let runaway = failure.as_ref().filter(|_| was_driving).map(|reason| self.fault(now, reason));
@@ -91,6 +104,12 @@ impl BaseLoop {
         }
         let failure = failure.or_else(|| self.device.settle(now).err().map(|doubt| doubt.to_string()));
         self.hub.confirm(&self.hub.base, Stillness { epoch, failure });
+    }
+
+    fn check_way(&self, now: Time, gate: &Gate, job: &Job<BaseOrder>) -> Result<(), Refusal> {
+        let BaseOrder::Drive { speed, steering, .. } = job.work else { return Ok(()) };
+        let fastest = if speed == 0.0 { 0.0 } else { speed.abs().max(self.slowest).copysign(speed) };
+        gate.check_way(now, &job.call, self.state.pose, fastest, steering.unwrap_or(self.state.steering))
     }
 
     fn brake_if_owed(&mut self, now: Time) -> Result<(), DeviceError> {
@@ -109,8 +128,9 @@ impl BaseLoop {
         self.hub.finish(now, job, verdict.map(|()| Done::Base(Box::new(self.state.clone()))));
     }
 
-    fn publish(&self) {
+    fn publish(&mut self) {
         let mut shared = self.hub.base.state.lock();
+        self.state.pose = self.hub.corrected_pose.lock().take().unwrap_or(self.state.pose);
         *shared = BaseState { echo: shared.echo.take(), ..self.state.clone() };
     }
 
@@ -149,7 +169,7 @@ impl BaseLoop {
             }
         };
         let ready =
-            self.hub.with_gate(now, |gate| gate.permits(now, &job.call).and_then(|()| gate.way.check(now, speed)));
+            self.hub.with_gate(now, |gate| gate.permits(now, &job.call).and_then(|()| self.check_way(now, gate, &job)));
         let fault =
             self.state.fault.as_deref().or(self.owes_brake.then_some("the car has not confirmed that it stands still"));
         match ready.and(fault.map_or(Ok(()), |fault| Err(out_of_touch(fault)))) {
@@ -163,12 +183,34 @@ impl BaseLoop {
         }
     }
 
-    fn write(&mut self, now: Time) -> Result<(), DeviceError> {
+    fn take_on_jobs(&mut self, now: Time) {
+        let is_driving = self.running.iter().any(|running| matches!(running.job.work, BaseOrder::Drive { .. }));
+        let held = self.held_since.map_or(0.0, |since| (now - since).as_secs_f64());
+        for mut job in self.hub.base.take_jobs_if(|| is_driving || self.hub.latch_looks.are_made()) {
+            self.held_since = None;
+            // A drive lasts as long as was asked. A stream's lease is a dead-man, and has been running meanwhile.
+            if let (Source::RosTopic, BaseOrder::Drive { seconds, .. }) = (job.call.caller.source, &mut job.work) {
+                *seconds = (*seconds - held).max(0.0);
+            }
+            self.begin(now, job);
+        }
+        self.held_since = self.hub.base.has_jobs().then(|| self.held_since.unwrap_or(now));
+        if self.held_since.take_if(|since| now - *since >= LONGEST_LOOK).is_some() {
+            let message = "Nothing moved, because the disk is too slow to tell whether a stop is latched. Call again.";
+            for job in self.hub.base.take_jobs() {
+                self.finish(now, job, Err(Refusal::new(Code::Device, message)));
+            }
+        }
+    }
+
+    fn write(&mut self, now: Time, span: Duration) -> Result<(), DeviceError> {
         let state = &mut self.state;
         for Running { job, began, ends } in &self.running {
+            job.call.note_begun();
             job.call.set_progress((now - *began).div_duration_f64(*ends - *began));
             match job.work {
                 BaseOrder::Drive { speed, steering, .. } => {
+                    let speed = self.crawl.speed(speed, self.slowest, state.speed, span.min(2 * PERIOD));
                     // Set first: a write that fails half-way may already have started a motor.
                     (state.speed, state.steering) = (speed, steering.unwrap_or(state.steering));
                     self.device.drive(now, state.speed, state.steering)?;
@@ -220,13 +262,11 @@ impl Machine for BaseLoop {
         if self.hub.clock.now() - now > STALE_AFTER && self.state.fault.is_none() {
             return now + PERIOD;
         }
-        for job in self.hub.base.take_jobs() {
-            self.begin(now, job);
-        }
+        self.take_on_jobs(now);
         // Reading took time and may have found a cliff, so all is checked again before the write.
         self.obey(now, None);
         let was_still = self.state.speed == 0.0;
-        let written = self.write(now);
+        let written = self.write(now, span);
         if !self.survive(now, written) {
             return now;
         }

@@ -1,6 +1,8 @@
 //! What the loops and the robot's handle share. No lock here is ever held across I/O.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use futures::channel::oneshot;
@@ -10,8 +12,8 @@ use super::{Bell, Events};
 use crate::arm::Plan;
 use crate::drivers::Interrupt;
 use crate::model::{
-    Applied, ArmState, BaseState, Behaviour, Call, Clock, Code, Done, Echo, Epoch, Happening, Outcome, Refusal, Source,
-    Time,
+    Applied, ArmState, BaseState, Behaviour, Call, Clock, Code, Done, Echo, Epoch, Happening, Outcome, Pose2, Refusal,
+    Source, Time,
 };
 use crate::safety::{BaseOrder, Gate, Torque};
 
@@ -88,9 +90,40 @@ impl<Work, State: Default> Port<Work, State> {
         std::mem::take(&mut self.inbox.lock())
     }
 
+    /// `is_ready` is asked while no further job can arrive.
+    pub(super) fn take_jobs_if(&self, is_ready: impl FnOnce() -> bool) -> Vec<Job<Work>> {
+        let mut inbox = self.inbox.lock();
+        if is_ready() { std::mem::take(&mut inbox) } else { Vec::new() }
+    }
+
     fn rouse(&self) {
         self.interrupt.raise();
         self.bell.ring();
+    }
+}
+
+/// Another process may have latched a stop on disk. So a car at rest starts only once the keeper has looked
+/// there, which no thread that a stop needs may do.
+#[derive(Default)]
+pub struct Looks {
+    asked: AtomicU64,
+    made: AtomicU64,
+}
+
+impl Looks {
+    pub fn ask(&self) {
+        self.asked.fetch_add(1, SeqCst);
+    }
+
+    /// True if a look had been asked for.
+    pub fn make(&self, look: impl FnOnce()) -> bool {
+        let asked = self.asked.load(SeqCst);
+        look();
+        self.made.swap(asked, SeqCst) != asked
+    }
+
+    pub(super) fn are_made(&self) -> bool {
+        self.made.load(SeqCst) == self.asked.load(SeqCst)
     }
 }
 
@@ -107,6 +140,9 @@ pub struct Hub {
     pub listeners: Mutex<Vec<oneshot::Sender<Echo>>>,
     /// Wakes whoever stores the latch and answers stops.
     pub keeper: Bell,
+    pub latch_looks: Looks,
+    /// Where the car truly stands, for its loop to take on, after its wheels have run in vain.
+    pub corrected_pose: Mutex<Option<Pose2>>,
     gate: Mutex<Gate>,
     /// [`Clock::slept`], as the gate knows it.
     slept: Mutex<Duration>,
@@ -125,6 +161,8 @@ impl Hub {
             ranger: Bell::default(),
             listeners: Mutex::default(),
             keeper: Bell::default(),
+            latch_looks: Looks::default(),
+            corrected_pose: Mutex::default(),
             gate: Mutex::new(gate),
         }
     }
@@ -192,12 +230,18 @@ impl Hub {
 
     pub fn finish<Work>(&self, now: Time, job: Job<Work>, result: Result<Done, Refusal>) {
         let result = job.refusal.map_or(result, Err);
-        self.with_gate(now, |gate| gate.release(&job.call));
+        let applied = job.applied.filter(|_| result.is_ok() || job.call.has_begun());
+        self.with_gate(now, |gate| {
+            gate.release(&job.call);
+            if applied.is_none() {
+                gate.refund(&job.call);
+            }
+        });
         if !job.call.is_step() {
-            self.report(&job.call, job.applied, result.as_ref().map(|_| "done"));
+            self.report(&job.call, applied, result.as_ref().map(|_| "done"));
         }
         // A caller that has gone away needs no answer.
-        let _ = job.reply.send(Outcome { applied: job.applied, result });
+        let _ = job.reply.send(Outcome { applied, result });
     }
 
     pub fn report(&self, call: &Call, applied: Option<Applied>, result: Result<&str, &Refusal>) {

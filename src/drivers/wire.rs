@@ -40,7 +40,10 @@ pub trait Button: Send {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pulse {
     Lasted(Duration),
+    /// The pulse began and did not end, as when nothing echoes.
     TimedOut,
+    /// None began, which a sensor that works always makes.
+    Silent,
     /// The echo line was already high, so the pulse's start was not seen.
     MissedEdge,
 }

@@ -40,6 +40,10 @@ impl Access {
         Ok(Self(Arc::new(Rules { beyond_loopback, allowed_hosts: config.allowed_hosts.clone(), token, operator_key })))
     }
 
+    pub(super) fn operator_key(&self) -> &str {
+        &self.0.operator_key
+    }
+
     fn takes_for_agent(&self, headers: &HeaderMap) -> bool {
         self.0.token.as_ref().is_none_or(|token| bears(headers, token))
     }
@@ -93,10 +97,14 @@ pub async fn refuse_foreign(State(access): State<Access>, request: Request, next
     next.run(request).await
 }
 
-pub async fn require_token(State(access): State<Access>, request: Request, next: Next) -> Response {
-    if !access.takes_for_agent(request.headers()) {
-        return unauthorised("This server needs its agent token, as `Authorization: Bearer TOKEN`.");
-    }
+pub fn token_needed() -> Response {
+    unauthorised("This server needs its agent token, as `Authorization: Bearer TOKEN`.")
+}
+
+/// For the agents' door, where the operator key counts for nothing.
+pub async fn rank_agents(State(access): State<Access>, mut request: Request, next: Next) -> Response {
+    let rank = if access.takes_for_agent(request.headers()) { Rank::Agent } else { Rank::Onlooker };
+    request.extensions_mut().insert(rank);
     next.run(request).await
 }
 

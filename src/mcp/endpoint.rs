@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::extract::rejection::BytesRejection;
 use axum::extract::{ConnectInfo, Request, State};
@@ -14,19 +13,21 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
+use axum::{Extension, Json, Router};
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
-use super::LARGEST_REQUEST;
+use super::access::token_needed;
 use super::changes::event_stream;
 use super::connections::Peer;
 use super::handler::{Arrival, Handler};
 use super::sessions::Sessions;
-use crate::model::{Call, Caller, MOST_JSON_VALUES, Source, has_too_many_values, shortened};
+use super::{LARGEST_REQUEST, salvaged_stop, tool_result};
+use crate::model::{Call, Caller, MOST_JSON_VALUES, Rank, Source, has_too_many_values, shortened};
 use crate::tools::Toolbox;
 
 const SESSION_HEADER: &str = "mcp-session-id";
@@ -87,6 +88,7 @@ fn text_of<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
 async fn serve(
     State(endpoint): State<Arc<Endpoint>>,
     ConnectInfo(peer): ConnectInfo<Peer>,
+    Extension(rank): Extension<Rank>,
     mut parts: Parts,
     body: Result<Bytes, BytesRejection>,
 ) -> Response {
@@ -95,6 +97,12 @@ async fn serve(
         Err(error) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => return too_large(),
         Err(error) => return error.into_response(),
     };
+    let is_json = serde_json::from_slice::<Message>(&body).is_ok();
+    let salvaged = (!is_json).then(|| salvaged_stop(&body, |name| endpoint.toolbox.ends_motion(name))).flatten();
+    let body = salvaged.map_or(body, Bytes::from);
+    if rank == Rank::Onlooker {
+        return endpoint.stop_for_guest(&parts, &body).await;
+    }
     let session = text_of(&parts.headers, SESSION_HEADER).to_owned();
     let client = endpoint.sessions.touch(&session);
     if parts.method == Method::GET && !session.is_empty() {
@@ -115,7 +123,10 @@ async fn serve(
         "tools/call" => endpoint.call_tool(&peer, parts, message, session, client).await,
         "notifications/cancelled" => {
             let name = RequestName(session, message.param("requestId"));
-            for (_, call) in endpoint.running.lock().iter().filter(|(running, _)| *running == name) {
+            // With no session, nothing says whose request it is. Such a client cancels by hanging up.
+            for (_, call) in
+                endpoint.running.lock().iter().filter(|(running, _)| *running == name && !name.0.is_empty())
+            {
                 endpoint.toolbox.robot().cancel(call);
             }
             StatusCode::ACCEPTED.into_response()
@@ -148,6 +159,19 @@ fn too_large() -> Response {
 }
 
 impl Endpoint {
+    /// All that a caller without the token may do. Nothing that it says reaches an agent, and it hears nothing of theirs.
+    async fn stop_for_guest(&self, parts: &Parts, body: &[u8]) -> Response {
+        let message: Message = serde_json::from_slice(body).unwrap_or_default();
+        let name = message.param("name").as_str().unwrap_or_default().to_owned();
+        if parts.method != Method::POST || message.method != "tools/call" || !self.toolbox.latches(&name) {
+            return token_needed();
+        }
+        let call = self.toolbox.begin(Caller::new(Source::Mcp, "no token"));
+        let mut answer = Arrival::new(&self.toolbox, call, name, Value::Null).answered().await;
+        answer.withhold(&["stop_reason", "go", "go_seconds_left"]);
+        Json(json!({"jsonrpc": "2.0", "id": message.id, "result": tool_result(answer)})).into_response()
+    }
+
     async fn call_tool(
         &self,
         peer: &Peer,

@@ -35,6 +35,10 @@ impl Arrival {
         }
         Self(answering)
     }
+
+    pub async fn answered(self) -> Answer {
+        self.0.await
+    }
 }
 
 /// One for each request.

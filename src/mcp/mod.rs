@@ -6,7 +6,9 @@ mod connections;
 mod endpoint;
 mod formats;
 mod handler;
+mod login;
 mod operator;
+mod salvage;
 mod sessions;
 
 use axum::Router;
@@ -19,6 +21,7 @@ pub use changes::{Herald, tell_listener};
 pub use connections::Connections;
 pub use formats::SchemaFormat;
 pub use handler::{list_result, server_info, tool_result};
+pub use salvage::salvaged_stop;
 pub use sessions::MOST_SESSIONS;
 
 use crate::tools::Toolbox;
@@ -28,10 +31,14 @@ pub const LARGEST_REQUEST: usize = 1024 * 1024;
 
 /// `console` is open to anyone, and is told each request's rank.
 pub fn router(toolbox: &Toolbox, console: Router, access: Access) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
-    let agents = endpoint::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::require_token));
-    let operator = operator::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::require_operator));
+    let agents = endpoint::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::rank_agents));
+    let (issuing, redeeming) = login::routes(toolbox.robot(), &access);
+    let operator = operator::routes(toolbox)
+        .merge(issuing)
+        .route_layer(from_fn_with_state(access.clone(), access::require_operator));
     agents
         .merge(operator)
+        .merge(redeeming)
         .merge(console.route_layer(from_fn_with_state(access.clone(), access::rank)))
         .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
         .layer(from_fn_with_state(access, access::refuse_foreign))

@@ -1,10 +1,13 @@
 //! The routes behind the operator key. No tool and no MCP session leads here.
 
-use axum::extract::{ConnectInfo, State};
-use axum::http::HeaderMap;
+use axum::body::Bytes;
+use axum::extract::{ConnectInfo, FromRequest, Request, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::connections::Peer;
@@ -12,6 +15,22 @@ use super::endpoint::user_agent;
 use crate::model::{Call, Caller, Code, Refusal, Source};
 use crate::robot::{DEFAULT_GO_MINUTES, Robot, shutting_down};
 use crate::tools::{Answer, Toolbox};
+
+/// A request's JSON, whatever its Content-Type says. No body is an empty object.
+struct Body<T>(T);
+
+impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Body<T> {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
+        let bytes = Bytes::from_request(request, state).await.map_err(IntoResponse::into_response)?;
+        let text = if bytes.trim_ascii().is_empty() { b"{}" } else { &bytes[..] };
+        serde_json::from_slice(text).map(Self).map_err(|error| {
+            (StatusCode::BAD_REQUEST, format!("Nothing was done, because the body is not this route's JSON: {error}."))
+                .into_response()
+        })
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -46,11 +65,15 @@ async fn go(
     State(robot): State<Robot>,
     ConnectInfo(peer): ConnectInfo<Peer>,
     headers: HeaderMap,
-    body: Option<Json<Go>>,
+    Body(Go { minutes }): Body<Go>,
 ) -> Json<Value> {
-    let minutes = body.and_then(|body| body.minutes).unwrap_or(DEFAULT_GO_MINUTES);
-    let call = call(&robot, &headers);
-    answer(&robot, "go", still_wanted(&robot, &call, "go", &peer).and_then(|()| robot.go(&call, Some(minutes))))
+    let (granting, call) = (robot.clone(), call(&robot, &headers));
+    let result = tokio::task::spawn_blocking(move || {
+        still_wanted(&granting, &call, "go", &peer)?;
+        granting.go(&call, Some(minutes.unwrap_or(DEFAULT_GO_MINUTES)))
+    })
+    .await;
+    answer(&robot, "go", result.unwrap_or_else(|_| Err(shutting_down())))
 }
 
 async fn revoke(State(robot): State<Robot>, headers: HeaderMap) -> Json<Value> {
@@ -70,12 +93,12 @@ async fn reset(
     State(robot): State<Robot>,
     ConnectInfo(peer): ConnectInfo<Peer>,
     headers: HeaderMap,
-    body: Option<Json<Reset>>,
+    Body(Reset { stop_id }): Body<Reset>,
 ) -> Json<Value> {
     let (resetting, call) = (robot.clone(), call(&robot, &headers));
     let result = tokio::task::spawn_blocking(move || {
         still_wanted(&resetting, &call, "reset", &peer)?;
-        resetting.reset(&call, body.and_then(|body| body.stop_id))
+        resetting.reset(&call, stop_id)
     })
     .await;
     answer(&robot, "reset", result.unwrap_or_else(|_| Err(shutting_down())))
@@ -85,7 +108,7 @@ async fn switch(
     State(toolbox): State<Toolbox>,
     ConnectInfo(peer): ConnectInfo<Peer>,
     headers: HeaderMap,
-    Json(body): Json<Switch>,
+    Body(body): Body<Switch>,
 ) -> Json<Value> {
     let (switching, call) = (toolbox.clone(), call(toolbox.robot(), &headers));
     let result = tokio::task::spawn_blocking(move || {

@@ -80,13 +80,16 @@ impl Report {
 }
 
 impl Echo {
+    /// The fault of a base that was built without one.
+    pub const NO_SENSOR: &str = "this base has no range sensor";
+
     pub fn report(&self) -> Report {
         let reason = match self {
             Self::Distance(metres) => {
                 let centimetres = rounded(metres * 100.0, 1);
                 return Report::new(format!("{centimetres} cm ahead"), json!({"distance_cm": centimetres}));
             }
-            Self::Nothing => "no echo: open space, a soft or slanted surface, or a sensor that is unplugged",
+            Self::Nothing => "no echo: open space, or a soft or slanted surface",
             Self::Fault(fault) => fault,
         };
         Report::new(format!("the distance is unknown ({reason})"), json!({"distance_cm": null, "reason": reason}))

@@ -22,6 +22,8 @@ pub enum Source {
     Operator,
     /// The console's STOP, which needs no key.
     Console,
+    /// The local socket that can only stop.
+    Socket,
     /// The user button of the Robot HAT.
     Button,
     RosAction,
@@ -72,6 +74,7 @@ pub struct Call {
 #[derive(Debug, Default)]
 struct Shared {
     cancelled: AtomicBool,
+    begun: AtomicBool,
     progress_bits: AtomicU64,
     /// What this is a step of.
     whole: Option<Arc<Shared>>,
@@ -101,8 +104,20 @@ impl Call {
     }
 
     pub fn is_cancelled(&self) -> bool {
+        self.with_wholes().any(|shared| shared.cancelled.load(Ordering::SeqCst))
+    }
+
+    /// A device's loop has taken this on, and with it whatever it is a step of.
+    pub fn note_begun(&self) {
+        self.with_wholes().for_each(|shared| shared.begun.store(true, Ordering::SeqCst));
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.shared.begun.load(Ordering::SeqCst)
+    }
+
+    fn with_wholes(&self) -> impl Iterator<Item = &Arc<Shared>> {
         std::iter::successors(Some(&self.shared), |shared| shared.whole.as_ref())
-            .any(|shared| shared.cancelled.load(Ordering::SeqCst))
     }
 
     /// From 0 to 1.

@@ -57,6 +57,8 @@ pub enum Happening {
     Undelivered { by: String, text: String, cause: String },
     /// The log could not keep up, and this many events are missing here.
     Lost { count: u64 },
+    /// This many events of refusals, reads and repeated stops have made room in the log.
+    Folded { count: u64 },
 }
 
 /// How a call stood when its command reached the core. A replay needs this to end it the same way.

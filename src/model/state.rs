@@ -8,6 +8,8 @@ use super::{Joints, Point, Source, Time, Waypoint};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
+    /// Why the audit log cannot be written, as a clause.
+    pub log_fault: Option<String>,
     pub safety: SafetyState,
     /// A motion has been accepted and has not ended.
     pub moving: bool,
@@ -141,6 +143,15 @@ pub struct BaseState {
     pub fault: Option<String>,
 }
 
+impl BaseState {
+    /// The `pose` of an answer.
+    pub fn pose_fields(&self) -> serde_json::Value {
+        let Pose2 { x, y, yaw } = self.pose;
+        let [x, y, yaw_deg] = [super::rounded(x, 3), super::rounded(y, 3), super::rounded(yaw.to_degrees(), 1)];
+        serde_json::json!({"x": x, "y": y, "yaw_deg": yaw_deg, "estimated": self.pose_estimated})
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Battery {
     /// The last reading, dip and all. The other fields come from readings at rest.
@@ -177,7 +188,7 @@ pub struct Pose2 {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Echo {
     Distance(f64),
-    /// Open space, a soft or slanted surface and a dead sensor all look like this.
+    /// Open space looks like this, and so does a soft or slanted surface.
     Nothing,
     Fault(String),
 }

@@ -45,9 +45,11 @@ impl Machine for Audit {
             if let Happening::Safety { cause, stop: Some(Stop { source: Source::Reins, .. }), .. } = &event.what {
                 tracing::warn!("stopped: {cause:?}");
             }
-            if let Err(error) = self.write(&event) {
+            let fault = self.write(&event).err().map(|error| format!("the audit log cannot be written: {error}"));
+            self.robot.note_log_fault(fault.clone());
+            if let Some(fault) = fault {
                 if self.lost == 0 {
-                    tracing::error!("cannot write the audit log: {error}");
+                    tracing::error!("{fault}");
                 }
                 self.lost += 1;
             }

@@ -5,9 +5,10 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::model::{Caller, Code, Command, Source, ToolName, rounded, shortened};
+use crate::model::{ArmMotion, Caller, Code, Command, Motion, Source, ToolName, rounded, shortened};
 
 const LONGEST_ARGUMENTS: usize = 160;
+const MOST_POINTS: usize = 200;
 
 #[derive(Serialize)]
 pub struct Entry {
@@ -41,7 +42,14 @@ impl Entry {
 
     pub fn begun(ts: String, caller: Caller, command: &Command) -> Self {
         let mut entry = Self::new(ts, caller, &command.name(), "no ending is in the log".to_owned());
-        if let Ok(Value::Object(mut fields)) = serde_json::to_value(command) {
+        let fields = match command {
+            // As JSON it would take over a hundred megabytes.
+            Command::Motion(Motion::Arm(ArmMotion::Trajectory(course))) if course.points.len() > MOST_POINTS => {
+                Ok(json!({"names": course.names, "point_count": course.points.len()}))
+            }
+            _ => serde_json::to_value(command),
+        };
+        if let Ok(Value::Object(mut fields)) = fields {
             fields.retain(|name, value| name != "type" && !value.is_null());
             entry.requested = fields.into();
         }

@@ -74,6 +74,13 @@ impl Folding {
                 let entry = Entry::of_server(ts, "notice", format!("not delivered by {by} ({cause}): {text}"));
                 self.add(Entry { ok: Some(false), ..entry });
             }
+            Happening::Folded { count } => {
+                self.add(Entry::of_server(
+                    ts,
+                    "folded",
+                    format!("{count} events of refusals, reads and repeated stops were here"),
+                ));
+            }
             Happening::Lost { count } => {
                 self.add(Entry::of_server(ts, "lost", format!("{count} events are missing here")));
             }

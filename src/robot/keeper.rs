@@ -78,12 +78,12 @@ impl Keeper {
     pub fn reset(&self, now: Time, named: Option<u64>) -> Result<Option<Stop>, Refusal> {
         let store = self.store.lock();
         self.adopt(now, store.as_ref());
-        let cleared = self.hub.with_gate(now, |gate| gate.reset(now, named))?;
+        self.hub.with_gate(now, |gate| gate.check_reset(named))?;
+        // The disk comes first, so that the gate is never open when that fails. A stop that comes between is stored again.
         store.clear().map_err(|error| {
-            self.adopt(now, store.as_ref());
             Refusal::new(Code::Device, format!("The stop stays, because its latch file cannot be removed: {error}."))
         })?;
-        Ok(cleared)
+        self.hub.with_gate(now, |gate| gate.reset(now, named))
     }
 
     pub fn step(&self, now: Time) -> Time {
@@ -93,7 +93,10 @@ impl Keeper {
             .partition(|waiter| self.unconfirmed(waiter.epoch).is_empty() || now - waiter.since >= ANSWER_WAITS);
         let disk_due = waiting.iter().map(|waiter| waiter.since + DISK_WAITS).min();
         if !ready.is_empty() || disk_due.is_none_or(|due| now >= due) {
-            let stored = self.synchronise(now);
+            let mut stored = Ok(());
+            if self.hub.latch_looks.make(|| stored = self.synchronise(now)) {
+                self.hub.base.bell.ring();
+            }
             ready.into_iter().for_each(|waiter| self.answer(waiter, &stored));
         }
         let answer_due = waiting.iter().map(|waiter| waiter.since + ANSWER_WAITS).min();

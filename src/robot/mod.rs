@@ -73,6 +73,7 @@ pub struct Robot {
     navigator: Arc<Navigator>,
     planning: Option<Arc<Planning>>,
     host: Arc<Mutex<HostHealth>>,
+    log_fault: Arc<Mutex<Option<String>>>,
     next_call: Arc<AtomicU64>,
 }
 
@@ -87,7 +88,7 @@ impl Robot {
         let (eyes, mut loops) = Eyes::new(&hub, eyes, &limits);
         let navigator = Navigator::new(&hub, navigator);
         if let (Some(base), Some(limits)) = (base, &limits.base) {
-            let machine = BaseLoop::new(hub.clone(), base.device, limits.wheelbase);
+            let machine = BaseLoop::new(hub.clone(), base.device, limits);
             loops.push(Loop::new("base", &hub.base.bell, machine).urgently());
             loops.push(Loop::new("ranger", &hub.ranger, Ranger::new(hub.clone(), base.range)));
             loops.push(navigator.clone().into_loop());
@@ -113,6 +114,7 @@ impl Robot {
                 navigator,
                 planning,
                 host: Arc::default(),
+                log_fault: Arc::default(),
                 next_call: Arc::new(AtomicU64::new(1)),
             },
             loops,
@@ -164,7 +166,11 @@ impl Robot {
         let arm = self.hub.arm.state.lock().clone();
         let base = self.limits.base.as_ref().map(|_| self.hub.base.state.lock().clone());
         let arm_silence = (self.limits.arm.is_some() && arm.is_none()).then(|| self.hub.arm_silence.lock().clone());
-        State { safety, moving, arm, arm_silence, base, blind_left }
+        State { log_fault: self.log_fault.lock().clone(), safety, moving, arm, arm_silence, base, blind_left }
+    }
+
+    pub fn note_log_fault(&self, fault: Option<String>) {
+        *self.log_fault.lock() = fault;
     }
 
     pub fn check_enabled(&self, tool: ToolName) -> Result<(), Refusal> {

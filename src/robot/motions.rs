@@ -21,7 +21,6 @@ impl Robot {
         let call = adopted.unwrap_or(call);
         self.announce(&call, Command::Motion(motion.clone()));
         let now = self.clock().now();
-        self.keeper.notice_outside_stop(now);
         let (job, ticket) = Job::new(call, ());
         match &motion {
             Motion::Arm(arm) => self.submit_arm(now, job, arm),
@@ -41,8 +40,11 @@ impl Robot {
             }
             Motion::Base(base) => {
                 let order = self.check_base(call, *base)?;
-                if let BaseOrder::Drive { speed, .. } = order {
-                    self.with_gate(|gate| gate.way.check(now, speed))?;
+                if let BaseOrder::Drive { speed, steering, .. } = order {
+                    let car = self.hub.base.state.lock().clone();
+                    self.with_gate(|gate| {
+                        gate.check_way(now, call, car.pose, speed, steering.unwrap_or(car.steering))
+                    })?;
                 }
                 Ok(Rehearsal { applied: order.into(), plan: None })
             }
@@ -93,7 +95,9 @@ impl Robot {
         }) {
             Ok(order) => {
                 job.applied = Some(order.into());
+                self.hub.latch_looks.ask();
                 self.hub.base.deliver(job.map(|()| order));
+                self.hub.keeper.ring();
             }
             Err(refusal) => self.hub.finish(now, job, Err(refusal)),
         }

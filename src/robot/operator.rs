@@ -11,7 +11,7 @@ pub const DEFAULT_GO_MINUTES: f64 = 5.0;
 pub const GO_MINUTES: Range = Range::new(0.001, 1440.0);
 
 impl Robot {
-    /// Grants GO for so many minutes from now, or with no expiry.
+    /// Grants GO for so many minutes from now, or with no expiry. It waits for the disk.
     pub fn go(&self, call: &Call, minutes: Option<f64>) -> Result<String, Refusal> {
         self.announce(call, Command::Go { seconds: minutes.map(|minutes| minutes * 60.0) });
         let now = self.clock().now();

@@ -18,6 +18,8 @@ use crate::tools::Request;
 /// 20 Hz, as ros2_control's controllers have it.
 const FEEDBACK_EVERY: Duration = Duration::from_millis(50);
 const MOST_HELD: usize = 64;
+/// With no client left for this long, a goal is cancelled. The graph may show a new client later than its goal comes.
+const ABANDONED_AFTER: Duration = Duration::from_millis(500);
 
 /// A goal under way. It ends with its result and, unless it went well, a code.
 pub type Work<A> = BoxFuture<'static, (Option<Code>, <A as r2r::WrappedActionTypeSupport>::Result)>;
@@ -71,6 +73,9 @@ struct Running<A: Served> {
     call: Call,
     work: Work<A>,
     feedback_due: Time,
+    /// For a goal from outside, when the action last had a client.
+    attended: Option<Time>,
+    is_outsiders: bool,
 }
 
 pub struct GoalServer<A: Served> {
@@ -99,6 +104,7 @@ impl<A: Served> GoalServer<A> {
             Origin::Outside => None,
         };
         let Ok((id, goal)) = self.server.accept(request) else { return };
+        let is_outsiders = handover.is_none();
         let (call, work) = match handover {
             Some(handover) => {
                 let ticket = spin.robot.submit(handover.call.clone(), handover.request.motion).shared();
@@ -111,7 +117,14 @@ impl<A: Served> GoalServer<A> {
                 (call.clone(), A::begin(&self.door, call, goal))
             }
         };
-        self.running.push(Running { id, call, work, feedback_due: spin.now + FEEDBACK_EVERY });
+        self.running.push(Running {
+            id,
+            call,
+            work,
+            feedback_due: spin.now + FEEDBACK_EVERY,
+            attended: None,
+            is_outsiders,
+        });
     }
 }
 
@@ -142,6 +155,11 @@ impl<A: Served> Part for GoalServer<A> {
             }
             if spin.now >= goal.feedback_due {
                 goal.feedback_due = spin.now + FEEDBACK_EVERY;
+                if goal.is_outsiders && self.server.has_clients() {
+                    goal.attended = Some(spin.now);
+                } else if goal.attended.is_some_and(|attended| spin.now - attended >= ABANDONED_AFTER) {
+                    spin.robot.cancel(&goal.call);
+                }
                 self.server.feedback(goal.id, A::feedback(&self.door, &goal.call));
             }
             true

@@ -90,12 +90,14 @@ fn obey(order: Order, spin: &Spin, call: Call, latched: u64, runtime: &Handle) -
             robot.turn_away(&call, order.into(), refusal.clone());
             return std::future::ready(Err(refusal)).boxed();
         }
-        Order::Go => return std::future::ready(robot.go(&call, Some(DEFAULT_GO_MINUTES))).boxed(),
-        Order::Reset => {
+        Order::Go | Order::Reset => {
             let robot = robot.clone();
-            // It waits for the disk, which the spin thread must not.
-            let reset = runtime.spawn_blocking(move || robot.reset(&call, Some(latched)));
-            return reset.map(|done| done.unwrap_or_else(|_| Err(shutting_down()))).boxed();
+            // These wait for the disk, which the spin thread must not.
+            let obeyed = runtime.spawn_blocking(move || match order {
+                Order::Go => robot.go(&call, Some(DEFAULT_GO_MINUTES)),
+                _ => robot.reset(&call, Some(latched)),
+            });
+            return obeyed.map(|done| done.unwrap_or_else(|_| Err(shutting_down()))).boxed();
         }
     };
     ticket.map(|answer| answer.unwrap_or_else(|_| Err(shutting_down()))).boxed()

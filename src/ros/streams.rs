@@ -117,7 +117,7 @@ impl Input {
 
     fn hear(&mut self, spin: &Spin, message: Message) {
         let caller = Caller::new(Source::RosTopic, self.topic);
-        self.heeded = self.flow.hear(spin.listened, &caller, spin.epoch, message.speed == 0.0);
+        self.heeded = self.flow.hear(spin.listened, &caller, (spin.epoch, true), message.speed == 0.0);
         let call = || spin.call(caller);
         match self.resting.filter(|&(epoch, _)| epoch == spin.epoch) {
             // A zero never waits, so no later message can overwrite it.

@@ -71,7 +71,8 @@ pub fn clamp_base(limits: &BaseLimits, motion: BaseMotion) -> Result<BaseOrder, 
         BaseMotion::Stream { speed, turn } => {
             let (Turn::YawRate(amount) | Turn::Steering(amount)) = turn;
             all_pass([check_finite("speed", speed, "metres a second"), check_finite("turn", amount, "radians")])?;
-            let possible = possible_speed(limits, speed);
+            // A crawl stays as it was asked for, and is driven in pushes.
+            let possible = possible_speed(limits, speed).clamp(-speed.abs(), speed.abs());
             let angle = match turn {
                 _ if possible == 0.0 && amount.abs() < DEAD_BAND => return Ok(BaseOrder::Rest),
                 Turn::YawRate(_) if possible == 0.0 => {

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::claims::Claims;
 use super::streams::Streams;
-use super::{Switches, Way};
+use super::{Map, Switches, Way};
 use crate::model::{
-    ArmLimits, BaseMotion, Call, Code, Epoch, Limits, Motion, Refusal, SafetyState, Source, Stop, Time, ToolName,
+    ArmLimits, BaseMotion, Call, Code, Epoch, Limits, Motion, Pose2, Refusal, SafetyState, Source, Stop, Time, ToolName,
 };
 
 /// What a stop does to the arm once it holds.
@@ -57,11 +57,13 @@ pub struct Gate {
     pub switches: Switches,
     claims: Claims,
     streams: Streams,
-    recent_starts: VecDeque<Time>,
+    /// When each motion of the last second was admitted, and its call's id.
+    recent_starts: VecDeque<(Time, u64)>,
     motions_per_second: usize,
     /// Why the latch or GO changed, until [`Self::take_changes`].
     changes: Vec<(String, SafetyState)>,
     pub way: Way,
+    pub map: Map,
 }
 
 impl Gate {
@@ -78,6 +80,7 @@ impl Gate {
             motions_per_second: limits.motions_per_second,
             changes: Vec::new(),
             way: Way::new(limits.base.as_ref()),
+            map: Map::default(),
         }
     }
 
@@ -154,12 +157,17 @@ impl Gate {
         self.note(now, reason);
     }
 
+    pub fn check_reset(&self, named: Option<u64>) -> Result<(), Refusal> {
+        let Some(newer) = self.stop.as_ref().filter(|stop| named.is_some_and(|id| id != stop.id)) else {
+            return Ok(());
+        };
+        let message = format!("The robot has been stopped again since ({}). Look, then reset again.", newer.reason);
+        Err(Refusal::new(Code::Stopped, message))
+    }
+
     /// Clears the stop with the id `named`, or else whichever is latched. It grants no GO.
     pub fn reset(&mut self, now: Time, named: Option<u64>) -> Result<Option<Stop>, Refusal> {
-        if let Some(newer) = self.stop.as_ref().filter(|stop| named.is_some_and(|id| id != stop.id)) {
-            let message = format!("The robot has been stopped again since ({}). Look, then reset again.", newer.reason);
-            return Err(Refusal::new(Code::Stopped, message));
-        }
+        self.check_reset(named)?;
         self.begin_epoch(EpochCause::Interrupted);
         self.standstill.lower = None;
         let cleared = self.stop.take();
@@ -196,7 +204,7 @@ impl Gate {
         }
         self.claims.take(call, motion)?;
         if starts {
-            self.recent_starts.push_back(now);
+            self.recent_starts.push_back((now, call.id));
         }
         Ok(())
     }
@@ -239,6 +247,14 @@ impl Gate {
         Err(Refusal::new(code, message))
     }
 
+    /// Whether the sensors and the map let the car, which is at `odometry`, drive on.
+    pub fn check_way(&self, now: Time, call: &Call, odometry: Pose2, speed: f64, steering: f64) -> Result<(), Refusal> {
+        self.way.check(now, speed)?;
+        // It follows a path that was planned on the map, and checks that itself with more foresight.
+        let navigates = self.claims.tools_of(call).any(|tool| tool == ToolName::NavigateTo);
+        if navigates { Ok(()) } else { self.map.check(odometry, speed, steering) }
+    }
+
     pub fn has_forerunner(&self, call: &Call) -> bool {
         self.claims.has_forerunner(call)
     }
@@ -252,12 +268,17 @@ impl Gate {
         self.claims.release(call);
     }
 
+    /// For a motion that was admitted, and then refused before it began. It spends nobody's rate.
+    pub fn refund(&mut self, call: &Call) {
+        self.recent_starts.retain(|&(_, id)| id != call.id || call.is_step());
+    }
+
     fn hear_stream(&mut self, now: Time, call: &Call, is_zero: bool) -> Result<(), Refusal> {
-        self.streams.hear(now, &call.caller, self.standstill.epoch, is_zero)
+        self.streams.hear(now, &call.caller, (self.standstill.epoch, self.go.is_some()), is_zero)
     }
 
     fn check_rate(&mut self, now: Time) -> Result<(), Refusal> {
-        while self.recent_starts.front().is_some_and(|&start| now - start >= Duration::from_secs(1)) {
+        while self.recent_starts.front().is_some_and(|&(start, _)| now - start >= Duration::from_secs(1)) {
             self.recent_starts.pop_front();
         }
         if self.recent_starts.len() < self.motions_per_second {

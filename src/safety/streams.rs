@@ -1,12 +1,12 @@
-//! Keeps a stream that was flowing before a stop or a halt from carrying on after it.
+//! Keeps a stream that was flowing before a stop, a halt or a GO from moving the car after it.
 
 use crate::model::{BaseLimits, Caller, Code, Epoch, Refusal, Time};
 
 struct Stream {
     caller: Caller,
     last_heard: Time,
-    /// The epoch in which it last began afresh.
-    begun_in: Epoch,
+    /// The epoch in which it last began afresh. `None` once it has flowed with no GO.
+    begun_in: Option<Epoch>,
 }
 
 /// Holds the streams heard within one lease, which is one for each topic at most.
@@ -14,22 +14,25 @@ struct Stream {
 pub struct Streams(Vec<Stream>);
 
 impl Streams {
-    pub fn hear(&mut self, now: Time, caller: &Caller, epoch: Epoch, is_zero: bool) -> Result<(), Refusal> {
+    pub fn hear(
+        &mut self,
+        now: Time,
+        caller: &Caller,
+        (epoch, go): (Epoch, bool),
+        is_zero: bool,
+    ) -> Result<(), Refusal> {
         self.0.retain(|stream| now - stream.last_heard < BaseLimits::STREAM_LEASE);
-        let Some(stream) = self.0.iter_mut().find(|stream| stream.caller == *caller) else {
-            self.0.push(Stream { caller: caller.clone(), last_heard: now, begun_in: epoch });
-            return Ok(());
-        };
-        stream.last_heard = now;
-        if is_zero {
-            stream.begun_in = epoch;
-        }
-        if stream.begun_in == epoch {
+        let known = self.0.iter().position(|stream| stream.caller == *caller).map(|index| self.0.swap_remove(index));
+        let begun_in =
+            if is_zero { Some(epoch) } else { known.map_or(Some(epoch), |stream| stream.begun_in).filter(|_| go) };
+        self.0.push(Stream { caller: caller.clone(), last_heard: now, begun_in });
+        if begun_in == Some(epoch) {
             return Ok(());
         }
         let pause = BaseLimits::STREAM_LEASE.as_secs_f64();
-        let message =
-            format!("This stream began before the robot was halted. Send a zero speed, or pause for {pause} s.");
+        let message = format!(
+            "This stream began before the robot was halted or got GO. Send a zero speed, or pause for {pause} s."
+        );
         Err(Refusal::new(Code::Cancelled, message))
     }
 }

@@ -108,11 +108,12 @@ impl EchoTimer for EchoWire {
         if scene.faults.ultrasonic_stuck {
             return Ok(Pulse::MissedEdge);
         }
+        let unanswered = if scene.faults.ultrasonic_dead { Pulse::Silent } else { Pulse::TimedOut };
         let distance = scene.car.echo_distance().filter(|_| !scene.faults.ultrasonic_dead);
         let flight = distance.map(|metres| Duration::from_secs_f64(2.0 * metres / SPEED_OF_SOUND));
         drop(scene);
         let flight = flight.filter(|&flight| flight <= timeout);
         self.0.spend(flight.unwrap_or(timeout));
-        Ok(flight.map_or(Pulse::TimedOut, Pulse::Lasted))
+        Ok(flight.map_or(unanswered, Pulse::Lasted))
     }
 }

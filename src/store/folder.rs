@@ -86,6 +86,19 @@ impl StateFolder {
         bail!("another server owns the state folder {}; end it, or give this one its own --state-dir", self.0.display())
     }
 
+    /// Removes the half-written files that killed servers have left. Only the folder's owner may.
+    pub fn tidy(&self) {
+        let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let folders = [self.0.clone()].into_iter().chain(entries(&self.saved_skills()));
+        let is_draft =
+            |name: &str| name.strip_prefix(".tmp").is_some_and(|rest| rest.len() == 6 && !rest.contains('.'));
+        for path in folders.flat_map(|folder| entries(&folder)) {
+            if path.file_name().and_then(|name| name.to_str()).is_some_and(is_draft) {
+                let _harmless_if_it_stays = fs::remove_file(path);
+            }
+        }
+    }
+
     /// A server is alive, though it may not be answering.
     pub fn is_owned(&self) -> bool {
         let lock = File::open(self.0.join("server.lock"));

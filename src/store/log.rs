@@ -10,13 +10,19 @@ pub struct BoundedLog {
     path: PathBuf,
     part_bytes: u64,
     open: Option<(File, u64)>,
+    archives: bool,
 }
 
 impl BoundedLog {
     const PARTS: u64 = 4;
 
     pub fn new(path: PathBuf, most_bytes: u64) -> Self {
-        Self { path, part_bytes: most_bytes / Self::PARTS, open: None }
+        Self { path, part_bytes: most_bytes / Self::PARTS, open: None, archives: false }
+    }
+
+    /// For events. Its last part is an archive, which keeps those that matter for far longer.
+    pub fn for_audit(path: PathBuf, most_bytes: u64) -> Self {
+        Self { archives: true, ..Self::new(path, most_bytes) }
     }
 
     /// The files of a log, newest first. The older ones may not exist.
@@ -39,7 +45,14 @@ impl BoundedLog {
     fn append(&mut self, lines: &[u8]) -> io::Result<()> {
         let (mut file, mut size) = self.open.take().map_or_else(|| self.reopen(), Ok)?;
         if size > 0 && size + lines.len() as u64 > self.part_bytes {
-            for pair in Self::parts(&self.path).windows(2).rev().filter(|pair| pair[0].exists()) {
+            let mut parts = Self::parts(&self.path);
+            if let (true, [.., retiring, archive]) = (self.archives, &parts[..]) {
+                if retiring.exists() {
+                    super::archive::absorb(archive, retiring, self.part_bytes)?;
+                }
+                parts.pop();
+            }
+            for pair in parts.windows(2).rev().filter(|pair| pair[0].exists()) {
                 fs::rename(&pair[0], &pair[1])?;
             }
             (file, size) = self.reopen()?;

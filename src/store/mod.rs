@@ -1,6 +1,7 @@
 //! The state folder and the versioned files in it.
 
 mod album;
+mod archive;
 mod audit;
 mod folder;
 mod latch;

@@ -80,6 +80,10 @@ impl Answer {
         self.with(fields)
     }
 
+    pub fn withhold(&mut self, fields: &[&str]) {
+        self.0.retain(|name, _| !fields.contains(&name.as_str()));
+    }
+
     pub fn pictures(&self) -> &[Attachment] {
         &self.1
     }

@@ -96,16 +96,10 @@ fn head(limits: HeadLimits) -> Tool {
 }
 
 pub fn state_fields(limits: &BaseLimits, state: &BaseState, blind_left: f64) -> Value {
-    let pose = state.pose;
     json!({
         "speed": number(limits.scale.percent(state.speed), 1),
         "angle": number(to_the_right(state.steering), 1),
-        "pose": {
-            "x": rounded(pose.x, 3),
-            "y": rounded(pose.y, 3),
-            "yaw_deg": rounded(pose.yaw.to_degrees(), 1),
-            "estimated": state.pose_estimated,
-        },
+        "pose": state.pose_fields(),
         "cliff": state.cliff,
         "blind_m_left": rounded(blind_left, 2),
     })

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::parameter::number;
 use super::{Action, Answer, Kind, Parameter, Success, Tool, arm, base};
 use crate::model::{AfterStop, Limits, SafetyState, State, ToolName};
-use crate::safety::servo_alarm;
+use crate::safety::Faults;
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -49,7 +49,7 @@ impl Answer {
 
 fn status(limits: &Limits, state: &State) -> Success {
     let after_stop = state.arm.as_ref().and_then(|arm| arm.after_stop);
-    let alarm = limits.arm.as_ref().zip(state.arm.as_ref()).and_then(|(limits, arm)| servo_alarm(limits, arm));
+    let faults = Faults::of(limits, state);
     let mut message = match (&state.safety.stop, state.safety.go, state.moving) {
         (Some(stop), _, _) => {
             let arm = after_stop.map(|after_stop| format!("; {}", after_stop.words())).unwrap_or_default();
@@ -57,7 +57,7 @@ fn status(limits: &Limits, state: &State) -> Success {
         }
         (None, false, _) => "still; nothing moves until a person grants GO".to_owned(),
         (None, true, true) => "moving".to_owned(),
-        (None, true, false) if alarm.is_some() => "still".to_owned(),
+        (None, true, false) if faults.alarm.is_some() => "still".to_owned(),
         (None, true, false) => "ready to move".to_owned(),
     };
     let mut fields = safety_fields(&state.safety);
@@ -70,19 +70,11 @@ fn status(limits: &Limits, state: &State) -> Success {
     if let (Some(limits), Some(base)) = (&limits.base, &state.base) {
         fields["base"] = base::state_fields(limits, base, state.blind_left);
     }
-    let faults = [
-        state.arm.as_ref().and_then(|arm| arm.fault.as_deref()),
-        state.base.as_ref().and_then(|base| base.fault.as_deref()),
-        state.arm_silence.as_deref(),
-    ];
-    let mut faults: Vec<&str> = faults.into_iter().flatten().collect();
-    if !faults.is_empty() {
-        message = format!("{message}; but {}, so its figures may be old", faults.join(", and "));
+    if !faults.silences.is_empty() {
+        message = format!("{message}; but {}, so its figures may be old", faults.silences.join(", and "));
     }
-    if let Some(alarm) = &alarm {
-        message = format!("{message}; the arm cannot move, because {alarm}");
-        faults.push(alarm);
-    }
-    fields["faults"] = json!(faults);
+    message.extend(faults.alarm.iter().map(|alarm| format!("; the arm cannot move, because {alarm}")));
+    message.extend(faults.others.iter().map(|fault| format!("; {fault}")));
+    fields["faults"] = json!(faults.all());
     Success::new(message, fields)
 }

@@ -19,6 +19,7 @@ mod tool;
 mod toolbox;
 mod vision;
 mod vocabulary;
+mod witnessed;
 
 pub use answer::{Answer, Success};
 pub use describe::Describer;

@@ -45,6 +45,11 @@ impl Toolbox {
         self.menu.find(name).is_some_and(|entry| entry.tool.ignores_bad_arguments())
     }
 
+    /// Whether this names the stop that latches.
+    pub fn latches(&self, name: &str) -> bool {
+        self.menu.find(name).is_some_and(|entry| entry.tool.name == ToolName::Stop)
+    }
+
     /// Skills gate only the agents' doors. A ROS node or the operator has read no skill.
     pub(super) fn entry_for(&self, caller: &Caller, name: &str) -> Result<Entry<'_>, Refusal> {
         let entry = self.entry(name)?;

@@ -10,10 +10,11 @@ use tokio::sync::watch;
 
 use super::publish::Publication;
 use super::tool::DRY_RUN;
+use super::witnessed::witnessed;
 use super::{Action, Answer, Arguments, Describer, Dispatch, Menu, Request, Success, Tool, arm};
 use crate::config::Config;
 use crate::model::{
-    Applied, Call, Caller, Code, Done, Happening, MOST_JSON_VALUES, Motion, Outcome, Refusal, fit_for_log,
+    Applied, BaseMotion, Call, Caller, Code, Done, Happening, MOST_JSON_VALUES, Motion, Outcome, Refusal, fit_for_log,
     has_too_many_values, shortened,
 };
 use crate::robot::{Robot, Stilled, Ticket, shutting_down};
@@ -174,13 +175,25 @@ impl Toolbox {
                 Ok(ok(Success { message, ..success }).with(json!({DRY_RUN: true})))
             }
             Action::Move { motion, describe } => {
-                match self.dispatch.dispatch(call.clone(), Request::new(tool, &arguments, motion(&arguments))).await {
+                let request = Request::new(tool, &arguments, motion(&arguments));
+                let (outcome, (remarks, fields)) = match request.motion {
+                    Motion::Base(BaseMotion::Drive { speed, seconds }) => {
+                        let driving = || self.dispatch.dispatch(call.clone(), request);
+                        witnessed(&self.robot, call, speed * seconds, driving).await
+                    }
+                    _ => (self.dispatch.dispatch(call.clone(), request).await, Default::default()),
+                };
+                match outcome {
                     Outcome { applied: Some(applied), result: Ok(done) } => {
-                        Ok(ok(describe(&arguments, &applied, Some(&done))))
+                        let success = describe(&arguments, &applied, Some(&done));
+                        Ok(ok(Success { message: success.message.clone() + &remarks, ..success }).with(fields))
                     }
                     Outcome { applied: Some(applied), result: Err(refusal) } => {
                         let applied = describe(&arguments, &applied, None).applied;
-                        Ok(self.refuse(name, &refusal).with(json!({"requested": requested, "applied": applied})))
+                        Ok(self
+                            .refuse(name, &refusal)
+                            .with(json!({"requested": requested, "applied": applied}))
+                            .with(fields))
                     }
                     Outcome { applied: None, result } => Err(result.err().unwrap_or_else(shutting_down)),
                 }

@@ -16,7 +16,7 @@ pub mod render;
 
 pub use aruco::{Detection, Dictionary, Marker, MarkerError, detect};
 pub use camera_info::CameraInfoError;
-pub use change::{STILL_BELOW, change};
+pub use change::{STILL_BELOW, change, has_features};
 pub use floor::floor_ends;
 pub use intrinsics::{Intrinsics, LensError, looking_at, optical_frame};
 pub use picture::{Picture, PictureError, Pixels};

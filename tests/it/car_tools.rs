@@ -20,7 +20,8 @@ fn a_drive_is_clamped_and_says_so() {
     let expected = json!({
         "ok": true, "cmd": "drive", "message": "drove forward at 60 percent for 1 s (asked for 100 percent and 5 s)",
         "requested": {"speed": 100, "seconds": 5}, "applied": {"speed": 60, "seconds": 1.0, "direction": "forward"},
-        "artifacts": [], "speed": 60, "seconds": 1.0, "direction": "forward",
+        "artifacts": [], "speed": 60, "seconds": 1.0, "direction": "forward", "confirmed": true,
+        "pose": {"x": 0.269, "y": 0.0, "yaw_deg": 0.0, "estimated": true},
     });
     assert_eq!(answer, expected);
     let (duty, seconds) = duty_and_seconds(&rig);
@@ -101,5 +102,5 @@ fn ultrasonic_gives_a_distance_or_the_reason_for_none() {
     assert_near(rig.ok("ultrasonic", json!({}))["distance_cm"].as_f64().unwrap(), 150.0, 0.5);
     rig.sim.set_faults(|faults| faults.ultrasonic_dead = true);
     let answer = rig.ok("ultrasonic", json!({}));
-    assert!(answer["distance_cm"].is_null() && answer["reason"].as_str().unwrap().contains("no echo"));
+    assert!(answer["distance_cm"].is_null() && answer["reason"].as_str().unwrap().contains("no pulse"));
 }

@@ -95,3 +95,25 @@ fn the_token_is_never_written_out_with_the_settings() {
     assert_eq!(config.server.token.as_deref(), Some("12345"));
     assert!(!serde_json::to_string(&config).unwrap().contains("12345"));
 }
+
+#[test]
+fn a_keep_out_box_in_other_units_or_around_the_shoulder_is_refused_with_the_cause() {
+    let with = |sides: &str| read(&format!("arm: {{keep_out: [{{name: mug, {sides}}}]}}"), &[]).map(drop);
+    for (sides, cause) in [
+        ("x: [10, 25], y: [14, 25], z: [0, 12]", "17 m from the arm"),
+        ("x: [100, 250], y: [-50, 50], z: [0, 120]", "not in cm or mm"),
+        ("x: [0, 20], y: [-5, 5], z: [0, 12]", "holds the arm's own shoulder"),
+    ] {
+        assert!(with(sides).unwrap_err().contains(cause), "{sides}");
+    }
+    assert_eq!(with("x: [-5, 5], y: [0.8, 5], z: [-1, 3]"), Ok(()));
+}
+
+#[test]
+fn an_empty_config_file_is_refused() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for text in ["", "\u{feff}\r\n", "# arm:\n#   driver: feetech\n", "---\n"] {
+        std::fs::write(&file, text).unwrap();
+        assert!(Config::load(file.path(), &[]).unwrap_err().to_string().contains("is empty"), "{text:?}");
+    }
+}

@@ -10,6 +10,8 @@ mod config;
 mod grasping;
 mod hardware;
 mod health;
+mod history;
+mod honest_drives;
 mod layers;
 mod log;
 mod navigation;

@@ -248,3 +248,15 @@ fn a_recording_on_disk_is_never_a_second_behind() {
         assert_near(newest as f64 / 1e9, rig.clock.now().seconds(), 0.9);
     }
 }
+
+#[test]
+fn moveit_is_given_reins_inputs_and_never_a_ros_arms_own_controllers() {
+    let folder = tempfile::tempdir().unwrap();
+    reins::app::write_moveit(Path::new("ros-arm"), &[], folder.path(), None).unwrap();
+    let text = std::fs::read_to_string(folder.path().join("moveit_controllers.yaml")).unwrap();
+    let file: serde_json::Value = serde_saphyr::from_str(&text).unwrap();
+    let (manager, names) =
+        (&file["moveit_simple_controller_manager"], ["reins/arm_controller", "reins/gripper_controller"]);
+    assert_eq!(manager["controller_names"], serde_json::json!(names));
+    assert!(names.iter().all(|name| manager[name]["action_ns"].is_string()), "{text}");
+}

@@ -80,7 +80,7 @@ def test_on_a_full_disk_a_stop_outlasts_a_kill(confined: Confined) -> None:
 
 def test_on_a_full_disk_a_stop_latches_with_no_server(confined: Confined) -> None:
     confined.fill_disk()
-    assert confined.cli("stop")["stopped"]
+    assert "it is latched here" in confined.cli("stop")["error"]
     confined.fill_disk(False)
     assert confined.start("--go").tool("drive", speed=30)["code"] == "stopped"
 
@@ -92,7 +92,7 @@ def test_the_log_owns_up_to_what_a_full_disk_cost_it(confined: Confined) -> None
     for _ in range(5):
         confined.tool("get_status")
     assert confined.process and confined.process.stderr
-    assert "cannot write the audit log" in confined.process.stderr.readline()
+    assert "the audit log cannot be written" in confined.process.stderr.readline()
     confined.fill_disk(False)
     confined.end()
     lost = sum(line["count"] for line in confined.audit() if line["event"] == "lost")

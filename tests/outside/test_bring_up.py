@@ -38,7 +38,7 @@ def test_doctor_passes_a_sound_robot_and_moves_nothing(stand_in: Start, server: 
         ("faults: [{packets_lost_percent: 100}]", "servos", "failure", "power supply"),
         ("faults: [{i2c_gone: true}]", "hat", "failure", "Seat it on the header"),
         ("faults: [{ultrasonic_stuck: true}]", "ultrasonic", "failure", "cable"),
-        ("faults: [{ultrasonic_dead: true}]", "ultrasonic", "warning", "cable"),
+        ("faults: [{ultrasonic_dead: true}]", "ultrasonic", "failure", "cable"),
         ("car: {battery_v: 6.4}", "battery", "failure", "Charge it"),
         ("car: {battery_v: 7.0}", "battery", "warning", "Charge it soon"),
         ("cliffs: [{x_m: [0.11, 1], y_m: [-1, 1]}]", "grayscale", "failure", "reins calibrate car"),
@@ -63,7 +63,7 @@ def test_doctor_gives_a_missing_port_and_a_wrong_file_their_cures(stand_in: Star
     (folder / "picar-x.conf").write_text("cliff_reference = [500, 500, 500]\n\n")
     checks = doctor(robot)
     assert checks["arm calibration"]["verdict"] == "failure" and "wrist_flex" in checks["arm calibration"]["message"]
-    assert checks["grayscale"]["verdict"] == "warning" and "cliff sensing is off" in checks["grayscale"]["message"]
+    assert checks["grayscale"]["verdict"] == "warning" and "no cliff levels" in checks["grayscale"]["message"]
 
 
 @pytest.mark.parametrize("config", ["so101", "picarx"])
@@ -158,6 +158,15 @@ def test_a_stop_that_cannot_reach_the_hardware_says_so_and_latches(stand_in: Sta
     answer = server.cli("stop")
     assert answer["code"] == "device" and "Cut the robot's power" in answer["error"]
     assert server.start().cli("status")["stopped"]
+
+
+def test_a_car_that_was_never_calibrated_learns_its_floor_and_stops_for_a_drop(stand_in: Start, server: Server) -> None:
+    car = stand_in("picarx", "cliffs: [{x_m: [0.4, 1], y_m: [-1, 1]}]", "cameras.head.backend=none")
+    car.config.with_name("picar-x.conf").write_text("picarx_dir_servo = 0\n")
+    assert doctor(car)["car calibration"]["message"].endswith("picar-x.conf")
+    car.serve()
+    answer = car.patiently("drive-distance", "--distance-m", "1")
+    assert answer["code"] == "obstacle" and "cliff" in answer["error"] and server.truth()["car"]["x"] < 0.3, answer
 
 
 def test_a_car_with_no_head_drives_and_offers_no_head(stand_in: Start, server: Server) -> None:

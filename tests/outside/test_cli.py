@@ -57,7 +57,7 @@ def test_a_stop_stays_after_kill_9_and_a_restart(server: Server) -> None:
 def test_with_no_server_a_command_says_how_to_start_one_and_stop_latches(server: Server) -> None:
     for command in ["status", "go", "reset"]:
         assert "reins serve" in server.cli(command)["error"]
-    assert server.cli("stop")["stopped"]
+    assert "no robot has been served" in server.cli("stop")["error"]
     assert server.start("--go").cli("status")["stopped"]
 
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
@@ -141,6 +142,116 @@ def test_a_lost_connection_is_unmistakable_and_mends_itself(server: Server, page
 
 
 @in_browser
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_a_go_or_a_reset_that_the_page_calls_failed_is_not_carried_out_later(
+    server: Server, page: Page, is_stopped: bool
+):
+    page.goto(link(server.start()))
+    if is_stopped:
+        server.tool("stop")
+    button = page.locator("#reset" if is_stopped else "#go")
+    button.click(trial=True)
+    server.freeze()
+    button.click()
+    expect(page.locator("#trouble")).to_contain_text("That failed")
+    server.send_signal(signal.SIGCONT)
+    until(lambda: any(line.get("code") == "cancelled" for line in server.audit()), "the request to be withdrawn")
+    status = server.tool("get_status")
+    assert (status["go"], status["stopped"]) == (False, is_stopped)
+
+
+@in_browser
+def test_a_double_tap_on_reset_grants_no_go(server: Server, page: Page):
+    page.goto(link(server.start()))
+    server.tool("drive", speed=30)
+    server.tool("stop")
+    page.locator("#reset").click(trial=True)
+    # The second tap comes as soon as the page has changed, and lands on GO wherever that now is.
+    page.evaluate("""() => new Promise((done) => {
+        const [latched, go] = ["#latched", "#go"].map((id) => document.querySelector(id));
+        const tap = (_, watch) => latched.hidden && (watch.disconnect(), done(go.click()));
+        new MutationObserver(tap).observe(latched, {attributes: true});
+        document.querySelector("#reset").click();
+    })""")
+    expect(page.locator("#go")).to_be_enabled()
+    assert not any(line.get("go") for line in server.audit())
+
+
+@in_browser
+@pytest.mark.parametrize(
+    "handicap",
+    [
+        "Object.defineProperty(window, 'localStorage', {get() { throw new DOMException('denied', 'SecurityError') }})",
+        "delete AbortSignal.timeout",
+    ],
+)
+def test_stop_and_go_work_in_a_browser_that_lacks_something(server: Server, page: Page, handicap: str):
+    page.add_init_script(handicap)
+    page.goto(link(server.start()))
+    page.locator("#go").click()
+    until(lambda: server.tool("get_status")["go"], "GO")
+    page.locator("#stop").click()
+    until(lambda: server.tool("get_status")["stopped"], "the stop")
+
+
+@in_browser
+def test_a_stop_arrives_after_the_network_has_been_cut_for_seven_seconds(server: Server, page: Page):
+    page.goto(link(server.start("--go")))
+    expect(page.locator("#state")).to_have_text("GO")
+    page.context.set_offline(True)
+    page.locator("#stop").click()
+    time.sleep(7)
+    expect(page.locator("#trouble")).to_contain_text("STOP has not arrived")
+    assert not server.tool("get_status")["stopped"]
+    page.context.set_offline(False)
+    expect(page.locator("#state")).to_have_text("Stopped")
+
+
+@in_browser
+def test_the_link_in_a_browsers_history_is_of_no_use_once_the_key_is_forgotten(server: Server, page: Page):
+    page.goto(followed := link(server.start()))
+    page.locator("#forget").click()
+    page.goto("about:blank")
+    page.goto(followed)
+    expect(page.locator("#trouble")).to_contain_text("This link has been used")
+    expect(page.locator("#grants")).to_be_hidden()
+
+
+@in_browser
+@pytest.mark.parametrize(
+    ("width", "font"), [(280, "15px serif"), (280, "32px monospace"), (360, "24px sans-serif"), (600, "24px monospace")]
+)
+def test_stop_is_whole_on_a_small_phone_in_any_font(server: Server, browser: Browser, width: int, font: str):
+    with browser.new_context(viewport={"width": width, "height": 560}, is_mobile=True, bypass_csp=True) as phone:
+        page = phone.new_page()
+        page.goto(link(server.start("--go")))
+        page.add_style_tag(content=f":root {{ font: {font} }}")
+        server.tool("x" * 60, name="y" * 200)
+        _moving = begin_slow_move(server)
+        expect(page.locator("#grants")).to_be_visible()
+        expect(page.locator("#tool-move_joints")).to_be_attached()
+        box = page.locator("#stop").bounding_box()
+        assert box["x"] >= 0 and box["x"] + box["width"] <= width and 0 <= box["y"] <= 560 - box["height"], box
+        assert page.evaluate("innerWidth") == width and page.locator("#stop").evaluate(
+            "it => it.scrollWidth <= it.clientWidth"
+        )
+
+
+@in_browser
+def test_with_a_token_set_a_guest_sees_the_state_and_stop_and_no_more(server: Server, page: Page):
+    server.env["REINS_TOKEN"] = "agent-token"
+    page.goto(server.start("--go").url.removesuffix("mcp"))
+    expect(page.locator("#state")).to_have_text("GO")
+    server.cli("call", "save_skill", json.dumps({"id": "secret", "summary": "secret", "body": "secret"}))
+    server.cli("stop", "--reason", "secret")
+    expect(page.locator("#state")).to_have_text("Stopped")
+    expect(page.locator("#activity")).to_be_hidden()
+    state, panel = (json.load(server.get(f"/console/{route}")) for route in ("state", "panel"))
+    assert "secret" not in str(state) and not (state["views"] or panel["tools"] or panel["health"]), (state, panel)
+    assert "secret" in server.get("/console/state", Authorization="Bearer agent-token").read().decode()
+
+
+@in_browser
 def test_a_page_of_another_origin_cannot_grant_go_even_with_the_key(server: Server, page: Page):
     go = server.start().url.replace("/mcp", "/operator/go")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as other:
@@ -188,14 +299,14 @@ def test_a_reset_cannot_clear_a_newer_stop(server: Server):
     assert reset(newer)
 
 
-def test_the_key_is_only_ever_in_the_link(server: Server, capfd: pytest.CaptureFixture[str]):
+def test_the_key_is_never_shown_or_logged(server: Server, capfd: pytest.CaptureFixture[str]):
     printed = server.start().run("console").stdout
-    assert printed == f"{server.url.removesuffix('mcp')}#key={server.operator_key()}\n"
+    assert re.fullmatch(f"{server.url.removesuffix('mcp')}#code=[0-9a-f]{{32}}\n", printed)
     shown = [server.cli("go"), server.tool("get_status"), server.tool("health"), server.cli("reset"), server.ready]
     shown += [server.get(path).read() for path in ["/", "/console/state", "/console/panel"]]
     server.end()
     stored = [file.read_text() for file in server.state.glob("*.*") if file.name != "operator.key"]
-    assert server.operator_key() not in str([shown, stored, capfd.readouterr()])
+    assert server.operator_key() not in str([printed, shown, stored, capfd.readouterr()])
 
 
 def test_twenty_consoles_and_a_stalled_one_hold_up_no_stop(server: Server):

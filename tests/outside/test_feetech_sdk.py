@@ -106,7 +106,10 @@ def test_the_sdk_finds_the_arm_where_reins_sent_it_and_its_eeprom_untouched(stan
 
 def test_calibrate_arm_writes_lerobots_file_where_lerobot_and_reins_look(stand_in: Callable[..., StandIn]) -> None:
     arm = stand_in("so101", "{arm: {joints_deg: [10, 0, 0, 0, 0]}, blocks: []}")
-    server, unnamed = arm.server, ["--config", str(arm.config), "--set", "arm.calibration=null"]
+    server, unnamed = (
+        arm.server,
+        ["--config", str(arm.config), "--set=arm.calibration=null", "--set=arm.rehearsal=null"],
+    )
     command, pipe = [str(REINS), "calibrate", "arm", "--id", "mine", *unnamed], subprocess.PIPE
     with port_of(arm) as port, subprocess.Popen(command, env=server.env, stdin=pipe, stdout=pipe, text=True) as talk:
 

@@ -233,6 +233,7 @@ def test_the_log_and_the_pictures_stay_within_their_share_of_the_disk(confined: 
     newest = Path(confined.tool("snapshot", camera="table")["path"])
     assert confined.stop_a_move()["ok"]
     confined.end()
-    for files, share in [(confined.state.glob("audit.jsonl*"), MIB), (pictures.iterdir(), 8 * MIB)]:
-        assert 0.7 * share < sum(file.stat().st_size for file in files) <= share
+    # The log's archive keeps none of those refusals, so only two of its four parts are sure to be full.
+    for files, share, least in [(confined.state.glob("audit.jsonl*"), MIB, 0.49), (pictures.iterdir(), 8 * MIB, 0.7)]:
+        assert least * share < sum(file.stat().st_size for file in files) <= share
     assert newest.exists() and "stopped" in confined.run("log", "--tool", "stop").stdout

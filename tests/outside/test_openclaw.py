@@ -17,6 +17,7 @@ pytestmark = pytest.mark.heavy
 
 SKILLS = Path(__file__).parents[2] / "skills"
 OWN_SERVER = {"command": "true", "enabled": False}
+OWN_COMMENT = "// Mind the commas.\n"
 OWN_SKILL = "---\nname: robot-navigate\ndescription: The owner's own way to get around.\n---\n\nMind the cat.\n"
 
 
@@ -27,6 +28,8 @@ def claw(tmp_path_factory: pytest.TempPathFactory) -> Iterator[OpenClaw]:
     try:
         (claw.folder / "skills/robot-navigate").mkdir(parents=True)
         (claw.folder / "skills/robot-navigate/SKILL.md").write_text(OWN_SKILL)
+        config = claw.folder / "openclaw.json"
+        config.write_text(OWN_COMMENT + config.read_text())
         assert (answer := claw.install())["ok"], answer
         claw.start()
         yield claw
@@ -69,7 +72,9 @@ def assert_stopped_midway(server: Server) -> None:
 def test_the_plugin_is_listed_and_the_owners_settings_are_as_they_were(claw: OpenClaw) -> None:
     listed = {plugin["id"]: plugin for plugin in json.loads(claw.run("plugins", "list", "--json"))["plugins"]}
     assert listed["reins"]["status"] == "loaded"
-    now = json.loads((claw.folder / "openclaw.json").read_text())
+    text = (claw.folder / "openclaw.json").read_text()
+    assert text.startswith(OWN_COMMENT) and not list(claw.folder.glob("*before-reins*"))
+    now = json.loads(text.removeprefix(OWN_COMMENT))
     assert {key: now[key] for key in claw.settings} == claw.settings
     assert (claw.folder / "skills/robot-navigate/SKILL.md").read_text() == OWN_SKILL
 

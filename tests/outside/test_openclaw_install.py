@@ -70,3 +70,32 @@ def test_a_server_elsewhere_gets_the_token_and_sends_images(server: Server, plug
             return [block.type for block in (await client.call_tool("snapshot", {})).content]
 
     assert asyncio.run(look()) == ["text", "image"]
+
+
+OWNERS = """// My own notes.
+{
+  plugins: {allow: ['voice', /* and no more */], entries: {}}, // Both matter.
+  gateway: {port: 1},
+}
+"""
+
+
+@pytest.mark.parametrize("gateway", [{"gateway": {"port": 1}}, {}])
+def test_nothing_that_the_owner_wrote_in_openclaws_config_is_lost(server: Server, plugin: Path, gateway: dict) -> None:
+    config, program = plugin.parents[1] / "openclaw.json", plugin.parents[2] / "openclaw"
+    config.parent.mkdir()
+    config.write_text(OWNERS)
+    rewritten = json.dumps(
+        {"plugins": {"allow": ["voice", "reins"], "entries": {"reins": {"enabled": True}}}} | gateway
+    )
+    program.write_text(STAND_IN.replace("install) ", f"install) echo '{rewritten}' >{config}; "))
+    first, _ = (server.cli("openclaw", "install") for _ in range(2))
+    copies = list(config.parent.glob("openclaw.json.*"))
+    if gateway:
+        text = config.read_text()
+        assert not copies and all(
+            kept in text for kept in ["// My own notes.", "and no more", "Both matter", "'voice'"]
+        )
+        assert text.count('"reins"') == 2
+    else:
+        assert [copy.read_text() for copy in copies] == [OWNERS] and str(copies[0]) in first["message"]

@@ -192,7 +192,8 @@ def test_stopping_one_namespace_leaves_the_other_running(
     reached = pan(right)
     until(lambda: pan(right) > reached + 1, "the other arm to go on")
     running.cancel()
-    assert not left.truth()["torque"] and not right.tool("get_status")["stopped"]
+    until(lambda: not left.truth()["torque"], "the stopped arm to go limp")
+    assert not right.tool("get_status")["stopped"]
 
 
 def test_a_second_reins_of_the_same_name_ignores_the_first_ones_goals(

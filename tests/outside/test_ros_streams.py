@@ -58,14 +58,19 @@ def until_wheels(server: Server, turn: bool) -> Json:
 
 def test_wheels_turn_only_on_a_lease_a_teleop_that_goes_silent(server: Server, peer: Peer) -> None:
     server.start()
-    with sending(peer.publisher(Twist, "cmd_vel"), twist(0.15, 0.5)):
+    cmd_vel = peer.publisher(Twist, "cmd_vel")
+    with sending(cmd_vel, twist(0.15, 0.5)):
         until_refused(server, "no_go")
-        server.assert_nothing_moved()
         server.cli("go")
+        until_refused(server, "cancelled", "began before")
+        server.assert_nothing_moved()
+    with sending(cmd_vel, twist(0.0)):
+        until(lambda: events(server, "command")[-1]["command"].get("speed") == 0, "the zero")
+    with sending(cmd_vel, twist(0.15, 0.5)):
         until(lambda: server.truth()["car"]["yaw"] > 0.4, "a left turn that outlasts a lease")
     assert abs(server.truth()["steer_deg"]) == pytest.approx(math.degrees(math.atan(0.5 * 0.095 / 0.15)), abs=1)
     until_wheels(server, False)
-    until_refused(server, "cancelled")
+    until_refused(server, "cancelled", "went silent")
     assert not server.tool("get_status")["stopped"]
 
 

@@ -9,7 +9,7 @@ use crate::app::{Assembly, assemble, hardware};
 use crate::config::{ArmDriver, BaseDriver, Config, read_text};
 use crate::drivers::Interrupt;
 use crate::drivers::port::HatPort;
-use crate::drivers::robot_hat::calibration_file::{CarFile, SPEEDS, TRIMS, usual_path};
+use crate::drivers::robot_hat::calibration_file::{CarFile, SPEEDS, TRIMS, usual_paths};
 use crate::drivers::robot_hat::{CarCalibration, Mcu};
 use crate::model::{BaseMotion, Caller, Clock, Range, Source, SteadyClock};
 use crate::robot::Threads;
@@ -33,7 +33,7 @@ struct RealCar<'a> {
 
 impl Trials for RealCar<'_> {
     fn run(&mut self, calibration: &CarCalibration, motion: BaseMotion) -> anyhow::Result<()> {
-        // A car that is held in the air sees a cliff.
+        // A car that is held in the air would see a cliff by its levels, and learns no floor without them.
         let calibration = CarCalibration { cliff_levels: None, ..calibration.clone() };
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, CarFile { calibration, speeds: None }.to_text(""))?;
@@ -61,9 +61,9 @@ pub fn calibrate_car(mut config: Config, folder: &StateFolder) -> anyhow::Result
     config.base.lower_limits(|name| std::env::var(name).ok()).map_err(anyhow::Error::msg)?;
     drop(HatPort::at(config.base.i2c())?.lock()?);
     folder.create()?;
-    let path = config.base.calibration.clone().unwrap_or_else(usual_path);
-    let (old, mut file) =
-        if path.exists() { (read_text(&path)?, hardware::car_file(&config.base)?) } else { Default::default() };
+    let path =
+        hardware::car_path(&config.base)?.or_else(|| usual_paths().pop()).context("there is nowhere to save it")?;
+    let (old, mut file) = if path.exists() { (read_text(&path)?, CarFile::load(&path)?) } else { Default::default() };
     let draft = Draft::begin(&path)?;
     let person = &mut Terminal::open();
     let finished = dialogue(&config, &mut file, &mut RealCar { config: config.clone(), folder }, person);

@@ -3,7 +3,7 @@
 use anyhow::{Context, anyhow};
 
 use super::{Report, Verdict};
-use crate::app::hardware::NO_CLIFF_SENSING;
+use crate::app::hardware::NO_CLIFF_LEVELS;
 use crate::base::battery::FLAT_VOLTS;
 use crate::drivers::robot_hat::protocol::{BATTERY, BATTERY_VOLTS_PER_COUNT};
 use crate::drivers::robot_hat::{CarCalibration, Mcu, Ultrasonic};
@@ -17,9 +17,9 @@ const LOW_VOLTS: f64 = 7.15;
 pub fn examine_hat(report: &mut Report, wire: Box<dyn I2c>, calibration: Option<&CarCalibration>) {
     let mut mcu = Mcu::new(wire, Interrupt::default());
     let read = mcu.grayscale().and_then(|floor| Ok((floor, mcu.read_adc(BATTERY)?)));
-    let read = read.map_err(|error| anyhow!("{error}. Seat it on the header, and switch its power off and on"));
+    let read = read.map_err(|error| anyhow!("{error}. Seat it on the header, and switch its power off and on. A Fusion HAT, at 0x17, is not one that reins drives"));
     let Some((floor, battery)) = report.need("hat", read) else { return };
-    report.add("hat", Verdict::Ok, "a Robot HAT answers, and does not say that it is a v5");
+    report.add("hat", Verdict::Ok, "a Robot HAT answers, and does not say that it is another than the v4");
     let Some(floor) = report.need("grayscale", floor.context("the HAT has just restarted; try again")) else { return };
 
     let volts = f64::from(battery) * BATTERY_VOLTS_PER_COUNT;
@@ -32,7 +32,7 @@ pub fn examine_hat(report: &mut Report, wire: Box<dyn I2c>, calibration: Option<
     }
     let Some(calibration) = calibration else { return };
     let (verdict, meaning) = match calibration.cliff_levels {
-        None => (Verdict::Warning, NO_CLIFF_SENSING),
+        None => (Verdict::Warning, NO_CLIFF_LEVELS),
         Some(levels) if floor.iter().zip(levels).all(|(&reading, level)| f64::from(reading) > level) => {
             (Verdict::Ok, "that is floor")
         }

@@ -1,5 +1,6 @@
-//! `reins openclaw install`. OpenClaw's own command installs the plugin, so reins never edits its config.
+//! `reins openclaw install`. OpenClaw's own command installs the plugin, so reins sets nothing in its config.
 
+mod config;
 mod plugin;
 
 use std::ffi::OsStr;
@@ -51,7 +52,10 @@ pub fn install_in_openclaw(options: &OpenClawOptions) -> anyhow::Result<Success>
     plugin::write(staged.path(), &own_program()?, options).context("cannot write the plugin's files")?;
     // For a plugin from a folder, --force is also the answer to "do you trust its source?".
     let install = ["plugins", "install", "--force", "--accept-capabilities"].map(OsStr::new);
-    process::run("openclaw", install.into_iter().chain([staged.path().as_os_str()]), BOUNDS)?;
+    let owners_config = config::OwnersConfig::keep()?;
+    let ran = process::run("openclaw", install.into_iter().chain([staged.path().as_os_str()]), BOUNDS);
+    let copy = owners_config.and_then(config::OwnersConfig::put_back);
+    ran?;
     let (plugin, enabled) = installed()?.context("OpenClaw does not list the plugin that it has just installed")?;
     ensure!(
         plugin::at_stake(&plugin)?.is_none(),
@@ -68,6 +72,9 @@ pub fn install_in_openclaw(options: &OpenClawOptions) -> anyhow::Result<Success>
 
     let mut commands = vec!["/robot_stop", "/robot_status"];
     let mut message = "the plugin reins is installed in OpenClaw".to_owned();
+    message.extend(
+        copy.map(|copy| format!("; OpenClaw rewrote its config, and yours as it was is in {}", copy.display())),
+    );
     if !enabled {
         message += "; OpenClaw's config has it switched off, until you run `openclaw plugins enable reins`";
     }

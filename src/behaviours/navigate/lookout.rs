@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::DVec2;
 
-use crate::base::{Landmark, Sighted, point, wrapped};
+use crate::base::{Belief, Landmark, Sighted, arc_length, point, wrapped};
 use crate::behaviours::Steps;
 use crate::config::Carrier;
 use crate::model::{BaseMotion, Code, HeadLimits, Pose2, Refusal};
@@ -74,6 +74,19 @@ impl<'a> Lookout<'a> {
             let head = head.filter(|_| eye.config.fixed_to == Some(Carrier::Head) && !steps.is_dry_run());
             Self { steps, navigator: robot.navigator(), eye, head, found_head: (state.pan, state.tilt) }
         }))
+    }
+
+    /// For a dry run: the belief that a look would give. A car that may be on its way is taken at its word.
+    pub async fn imagine(&self) -> Result<Belief, Refusal> {
+        let (robot, mut seen) = (self.steps.robot(), Seen::default());
+        let place = || Some(robot.state()).filter(|state| !state.moving).and_then(|state| Some(state.base?.pose));
+        let before = place();
+        self.view(None, &mut seen).await?;
+        let has_stood = before.zip(place()).is_some_and(|(before, after)| arc_length(before, after) < 0.01);
+        let belief = self.navigator.imagine(if has_stood { &seen.markers } else { &[] })?;
+        let is_missing =
+            |belief: &Belief| has_stood && seen.markers.is_empty() && !self.expected(belief.pose()).is_empty();
+        belief.filter(|belief| !is_missing(belief)).ok_or_else(|| unseen(self.navigator, &seen.views))
     }
 
     /// Corrects the belief, and says whether it was far out. Before a trip, markers that should show must:

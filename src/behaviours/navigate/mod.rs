@@ -9,10 +9,10 @@ mod trip;
 use serde_json::{Value, json};
 
 use super::Steps;
-use crate::base::Belief;
+use crate::base::{Belief, arc_length};
 use crate::model::{Code, Pose2, Refusal, Report, rounded};
 use crate::robot::{Navigator, Robot, shutting_down};
-use crate::store::Frame;
+use crate::store::{Frame, Place};
 
 /// A place that is saved less surely than this, in metres, is worth a look at another marker.
 const SURE_ENOUGH: f64 = 0.06;
@@ -32,7 +32,13 @@ pub async fn save_place(robot: &Robot, name: &str) -> Result<Report, Refusal> {
     let (navigator, name) = (robot.navigator(), Navigator::check_name(name)?);
     let standing = robot.state().base.unwrap_or_default();
     let check_still = || match robot.state().base {
-        Some(now) if now.speed == 0.0 && (now.pan, now.tilt) == (standing.pan, standing.tilt) => Ok(()),
+        Some(now)
+            if now.speed == 0.0
+                && (now.pan, now.tilt) == (standing.pan, standing.tilt)
+                && arc_length(standing.pose, now.pose) < 0.01 =>
+        {
+            Ok(())
+        }
         _ => Err(Refusal::new(Code::Busy, "The car is moving. Wait until it stands, then save the place.")),
     };
     check_still()?;
@@ -52,8 +58,18 @@ pub async fn save_place(robot: &Robot, name: &str) -> Result<Report, Refusal> {
         ),
         _ => String::new(),
     };
-    let message = format!("saved this place as {name:?}{}{caveat}", if replaced { ", over the old one" } else { "" });
-    Ok(Report::new(message, whereabouts(name, Some(pose), uncertainty)))
+    let (mut message, mut fields) =
+        (format!("saved this place as {name:?}"), whereabouts(name, Some(pose), uncertainty));
+    if let Some(Place { name, x_m, y_m, yaw_deg, .. }) = replaced {
+        message += &format!(", over the old one at x {x_m}, y {y_m} and a yaw of {yaw_deg} degrees");
+        fields["replaced"] = json!({"name": name, "pose": {"x": x_m, "y": y_m, "yaw_deg": yaw_deg}});
+    }
+    Ok(Report::new(message + &caveat, fields))
+}
+
+/// For a drive that the map would otherwise refuse.
+pub async fn locate_if_needed(robot: &Robot) -> Result<(), Refusal> {
+    if robot.navigator().needs_a_fix() { locate_at_a_glance(robot, || Ok(())).await.map(drop) } else { Ok(()) }
 }
 
 async fn locate_at_a_glance(robot: &Robot, check_still: impl Fn() -> Result<(), Refusal>) -> Result<Belief, Refusal> {

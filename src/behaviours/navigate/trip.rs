@@ -18,6 +18,8 @@ pub const SETTLING: Duration = Duration::from_millis(500);
 /// The car has arrived when it is this share of its width from its goal, and turned no further from it.
 const NEAR: f64 = 0.3;
 const ALIGNED: f64 = 15f64.to_radians();
+/// A car that is unsure of its place by more of its widths than this has not arrived, wherever it believes that it is.
+const MOST_DOUBT: f64 = 5.0;
 /// Plans in a row that bring the car no nearer, before twice as far will do, and before it gives up.
 const FUSSY_PLANS: u32 = 2;
 const MOST_PLANS: u32 = 6;
@@ -38,14 +40,30 @@ pub struct Trip<'a> {
     name: &'a str,
     place: Pose2,
     has_jumped: bool,
+    /// A dry run's own belief, so that it leaves the car's alone.
+    imagined: Option<Belief>,
 }
 
 pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Result<Report, Refusal> {
     let (navigator, wheels, lookout) = (steps.robot().navigator(), Wheels::new(steps)?, Lookout::new(steps)?);
+    // A lookout needs the camera, and turns it.
+    let wheels = if lookout.is_none() { wheels.with_camera() } else { wheels };
     let speed = wheels.clamp(Stretch { distance: 0.0, speed: speed.abs(), steering: 0.0 })?.speed;
     let (last_look, floor_due, left) = ((0.0, 0.0), 0.0, None);
-    let mut trip =
-        Trip { steps, navigator, wheels, lookout, speed, last_look, floor_due, left, name, place, has_jumped: false };
+    let mut trip = Trip {
+        steps,
+        navigator,
+        wheels,
+        lookout,
+        speed,
+        last_look,
+        floor_due,
+        left,
+        name,
+        place,
+        has_jumped: false,
+        imagined: None,
+    };
     if steps.is_dry_run() {
         return trip.rehearse().await;
     }
@@ -59,7 +77,7 @@ pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Re
 
 impl Trip<'_> {
     pub fn belief(&self) -> Result<Belief, Refusal> {
-        self.navigator.belief().ok_or_else(shutting_down)
+        self.imagined.or_else(|| self.navigator.belief()).ok_or_else(shutting_down)
     }
 
     pub async fn stand(&mut self) -> Result<(), Refusal> {
@@ -82,7 +100,9 @@ impl Trip<'_> {
     }
 
     async fn rehearse(&mut self) -> Result<Report, Refusal> {
-        self.look().await?;
+        if let Some(lookout) = &self.lookout {
+            self.imagined = Some(lookout.imagine().await?);
+        }
         let goal = self.goal()?;
         let path = if self.is_at(goal, 1.0)? { Path::default() } else { self.plan(goal).await? };
         let (length, reverse) = (rounded(path.length(), 2), rounded(path.length_in_reverse(), 2));
@@ -151,7 +171,9 @@ impl Trip<'_> {
                 found => found,
             });
             if let Some(path) = self.steps.wait(slices).await? {
-                self.navigator.show_route(self.name, &path, car);
+                if !(self.steps.is_dry_run() && self.steps.robot().state().moving) {
+                    self.navigator.show_route(self.name, &path, car);
+                }
                 self.left = Some(path.length());
                 return Ok(path);
             }
@@ -166,13 +188,14 @@ impl Trip<'_> {
     }
 
     fn fields(&self) -> serde_json::Value {
-        let belief = self.navigator.belief();
+        let belief = self.belief().ok();
         whereabouts(self.name, belief.map(|it| it.pose()), belief.map(|it| it.uncertainty()))
     }
 
     fn report(mut self, ending: Result<(), Refusal>) -> Result<Report, Refusal> {
         let (travelled, mut fields) = (rounded(self.wheels.travelled(), 2), self.fields());
         fields["travelled_m"] = travelled.into();
+        fields["confirmed"] = false.into();
         if let Err(refusal) = ending {
             let Some(left) = self.left.map(|left| rounded(left, 2)) else { return Err(refusal) };
             fields["left_m"] = left.into();
@@ -183,6 +206,18 @@ impl Trip<'_> {
         let belief = self.belief()?;
         let off = point(belief.pose(), 0.0).distance(point(self.place, 0.0));
         fields["off_m"] = rounded(off, 3).into();
+        if belief.uncertainty() > MOST_DOUBT * self.navigator.body.width {
+            let message = format!(
+                "The car cannot tell whether it is at {:?}: it knows its place only to within {} cm.",
+                self.name,
+                centimetres(belief.uncertainty())
+            );
+            let next =
+                format!("It drove {travelled} m towards it. Look where it is, and ask the user before you go on.");
+            return Err(Refusal::new(Code::NotFound, message).after(Report::new(next, fields)));
+        }
+        let caveat = self.wheels.witness.caveat().filter(|_| self.lookout.is_none());
+        fields["confirmed"] = caveat.is_none().into();
         let method = if self.lookout.is_some() { "the room's markers" } else { "odometry alone" };
         let message = format!(
             "drove {travelled} m, and is {} cm from {:?}, give or take {} cm, by {method}",
@@ -190,6 +225,6 @@ impl Trip<'_> {
             self.name,
             centimetres(belief.uncertainty())
         );
-        Ok(Report::new(message, fields))
+        Ok(Report::new(message + &caveat.unwrap_or_default() + &self.wheels.witness.sensor_fault(), fields))
     }
 }

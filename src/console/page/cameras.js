@@ -28,7 +28,7 @@ async function refresh({ name, image, caption }) {
   const old = image.src;
   try {
     const path = `console/picture?camera=${encodeURIComponent(name)}`;
-    const picture = await (await request(path, { signal: AbortSignal.timeout(PATIENCE_MS) })).blob();
+    const picture = await (await request(path, { patience: PATIENCE_MS })).blob();
     image.src = URL.createObjectURL(picture);
     setText(caption, new Date().toLocaleTimeString([], { hourCycle: "h23" }));
   } catch (error) {

@@ -4,21 +4,20 @@ import { showCalls } from "./calls.js";
 import { showCameras } from "./cameras.js";
 import { byId } from "./dom.js";
 import { showHealth, showTools } from "./panel.js";
-import { showLost, showPermission, wireControls } from "./permission.js";
-import { forgetKey, get, repeat, takeKeyFromLink } from "./server.js";
+import { showLost, showPermission, showTrouble, wireControls } from "./permission.js";
+import { get, keepKey, repeat, takeKeyFromLink } from "./server.js";
 import { showViews } from "./views.js";
 
 let callsSeen = "";
 
-takeKeyFromLink();
-
 const refreshState = repeat(async () => {
   try {
     const state = await get(`console/state?seen=${callsSeen}`);
+    document.body.classList.toggle("guest", Boolean(state.guest));
     showPermission(state);
     showViews(state.views);
     if (state.calls) showCalls(state.calls);
-    callsSeen = state.calls_revision;
+    callsSeen = state.calls_revision ?? "";
     return state.moving ? 60 : 250;
   } catch (error) {
     console.error(error);
@@ -32,7 +31,7 @@ const refreshPanel = repeat(async () => {
   const panel = await get("console/panel").catch(() => null);
   if (panel) {
     document.body.classList.toggle("keyed", panel.operator);
-    showHealth(panel.health);
+    if (panel.health) showHealth(panel.health);
     showTools(panel.tools, panel.operator, refresh);
     showCameras(panel.cameras);
   }
@@ -46,5 +45,7 @@ function refresh() {
 
 wireControls(refresh);
 document.addEventListener("visibilitychange", refresh);
-addEventListener("hashchange", () => (takeKeyFromLink(), refresh()));
-byId("forget").addEventListener("click", () => (forgetKey(), refresh()));
+const followLink = () => takeKeyFromLink().then(refresh, (error) => showTrouble(error.message));
+addEventListener("hashchange", followLink);
+followLink();
+byId("forget").addEventListener("click", () => (keepKey(null), refresh()));

@@ -3,14 +3,15 @@
 import { byId, setText } from "./dom.js";
 import { post } from "./server.js";
 
-const STOP_TRIES = 20;
-// Nobody can have read a stop in less, so a click that was meant for an older one does not count.
+// Nobody can have read a change in less, so a click that was meant for what stood there before does not count.
 const READING_MS = 1000;
 
 let shownStop = null;
 let shownSince = 0;
+let lastStopped = -Infinity;
+let stopsAsked = 0;
 
-function showTrouble(words) {
+export function showTrouble(words) {
   byId("trouble").hidden = !words;
   setText(byId("trouble"), words ?? "");
 }
@@ -20,10 +21,12 @@ export async function operate(action, body) {
   showTrouble(answer.error);
 }
 
+// It is sent until it arrives, or a later press takes over. With keepalive, it outlives the page.
 async function stop() {
-  for (let tries = 0; tries < STOP_TRIES; tries++) {
-    const answer = await post("console/stop", "{}").catch(() => null);
-    showTrouble(answer ? answer.error : "STOP has not arrived. Cut the robot's power.");
+  const asked = ++stopsAsked;
+  while (asked === stopsAsked) {
+    const answer = await post("console/stop", "{}", { keepalive: true }).catch(() => null);
+    if (asked === stopsAsked) showTrouble(answer ? answer.error : "STOP has not arrived yet. Cut the robot's power.");
     if (answer) return;
     await new Promise((resolve) => setTimeout(resolve, 200));
   }
@@ -72,6 +75,7 @@ function clock(seconds) {
 }
 
 export function showPermission({ stop, go, go_seconds_left, moving, wanted, faults, arm_powered, arm_after_stop }) {
+  const wasStopped = !byId("latched").hidden;
   if (stop) showState("stopped", "Stopped");
   else if (go) showState("go", moving ? "GO · moving" : "GO");
   else showState("waiting", "No GO");
@@ -91,6 +95,10 @@ export function showPermission({ stop, go, go_seconds_left, moving, wanted, faul
 
   const standing = stop ? "" : go ? "Agents may move the robot." : "Nothing moves until a person grants GO.";
   setText(byId("summary"), [standing, ...faults.map((fault) => `Fault: ${fault}.`)].join(" ").trim());
-  for (const button of document.querySelectorAll("[data-minutes]")) button.disabled = Boolean(stop);
+  // A reset moves these buttons to where its own was, under a finger that may tap twice.
+  if (stop || wasStopped) lastStopped = performance.now();
+  const isFresh = performance.now() - lastStopped < READING_MS;
+  for (const button of document.querySelectorAll("[data-minutes]")) button.disabled = isFresh;
+  byId("release").disabled = isFresh && !stop;
   byId("revoke").disabled = !go;
 }

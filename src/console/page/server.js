@@ -3,30 +3,49 @@
 const PATIENCE_MS = 2000;
 const KEY = "reins.operator-key";
 
-// The key arrives in the fragment, which a browser never sends, and leaves the address bar at once.
-export function takeKeyFromLink() {
-  const key = new URLSearchParams(location.hash.slice(1)).get("key");
-  if (!key) return;
-  history.replaceState(null, "", location.pathname);
-  if (/^[!-~]+$/.test(key)) localStorage.setItem(KEY, key);
+// A browser that blocks site data throws at any touch of its storage. The key then lasts as long as the page.
+let keyInMemory = null;
+
+function storedKey() {
+  try {
+    return keyInMemory ?? localStorage.getItem(KEY);
+  } catch {
+    return null;
+  }
 }
 
-export const forgetKey = () => localStorage.removeItem(KEY);
+export function keepKey(key) {
+  try {
+    if (key) localStorage.setItem(KEY, key);
+    else localStorage.removeItem(KEY);
+    keyInMemory = null;
+  } catch {
+    keyInMemory = key;
+  }
+}
 
-export async function request(path, options = {}) {
-  const key = localStorage.getItem(KEY);
-  const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
-  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...options, headers });
+// The link's code is in the fragment, which a browser never sends. It is good for the key once.
+export async function takeKeyFromLink() {
+  const code = new URLSearchParams(location.hash.slice(1)).get("code");
+  if (!code) return;
+  history.replaceState(null, "", location.pathname);
+  keepKey((await post("console/login", code)).key);
+}
+
+// Giving up closes the connection, which withdraws a GO or a reset that the server has yet to read.
+export async function request(path, { patience = PATIENCE_MS, ...options } = {}) {
+  const key = storedKey();
+  const waiting = new AbortController();
+  setTimeout(() => waiting.abort(new Error("the server did not answer")), patience);
+  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  const response = await fetch(path, { signal: waiting.signal, ...options, headers });
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
 
 export const get = async (path) => (await request(path)).json();
 
-export async function post(path, body) {
-  const headers = { "Content-Type": "application/json" };
-  return (await request(path, { method: "POST", headers, body, keepalive: true })).json();
-}
+export const post = async (path, body, options) => (await request(path, { method: "POST", body, ...options })).json();
 
 // Runs `look` again and again, each time after the milliseconds that it gives. The result cuts a wait short.
 export function repeat(look) {

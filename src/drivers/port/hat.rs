@@ -12,7 +12,12 @@ use super::{DeviceLock, cannot_open};
 use crate::drivers::robot_hat::protocol::{DIRECTION_GPIOS, FORWARD_LEVELS, RESET_GPIO, SPEAKER_GPIO};
 use crate::drivers::wire::{Button, EchoTimer, I2c, Line};
 
-const V5_UUID: &str = "9daeea78-0000-076e-0032-582369ac3e02";
+/// How their UUIDs begin: the maker, the product, and for some its version.
+const OTHER_HATS: [(&str, &str); 3] = [
+    ("9daeea78-0000-076e-0032", "Robot HAT v5"),
+    ("9daeea78-0000-076e-003c", "Robot HAT v6"),
+    ("9daeea78-0000-0774", "Fusion HAT"),
+];
 const IF_MISSING: &str = "On the Raspberry Pi, turn I2C on with `sudo raspi-config nonint do_i2c 0`";
 
 /// Opening a wire takes no lock and moves nothing.
@@ -21,21 +26,18 @@ pub struct HatPort {
     simulated: bool,
 }
 
-/// A v5 says so in the device tree. As in the vendor's library, any other HAT counts as a v4.
-pub fn hat_version(device_tree: &Path) -> u8 {
+/// The name of a SunFounder HAT that is no v4, which it says in the device tree. The v4 says nothing there.
+fn other_hat(device_tree: &Path) -> Option<&'static str> {
     let nodes = device_tree.read_dir().into_iter().flatten().flatten();
-    let mut hats = nodes.filter(|node| node.file_name().to_string_lossy().contains("hat"));
-    let is_v5 = |uuid: String| uuid.trim_end_matches(['\0', '\n']) == V5_UUID;
-    if hats.any(|hat| fs::read_to_string(hat.path().join("uuid")).is_ok_and(is_v5)) { 5 } else { 4 }
+    let hats = nodes.filter(|node| node.file_name().to_string_lossy().contains("hat"));
+    let mut uuids = hats.filter_map(|hat| fs::read_to_string(hat.path().join("uuid")).ok());
+    uuids.find_map(|uuid| OTHER_HATS.iter().find(|(start, _)| uuid.starts_with(start))).map(|(_, name)| *name)
 }
 
 fn require_v4(device_tree: &Path) -> io::Result<()> {
-    match hat_version(device_tree) {
-        4 => Ok(()),
-        version => Err(io::Error::other(format!(
-            "this is a Robot HAT v{version}, whose motors are wired differently; reins drives only the v4"
-        ))),
-    }
+    let refusal =
+        |name| format!("this is a {name}, whose motors are wired differently; reins drives only the Robot HAT v4");
+    other_hat(device_tree).map_or(Ok(()), |name| Err(io::Error::other(refusal(name))))
 }
 
 impl HatPort {
@@ -121,13 +123,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_v5_is_refused_and_any_other_hat_is_a_v4() {
+    fn a_hat_that_is_no_v4_is_refused_by_name() {
         let tree = tempfile::tempdir().unwrap();
         assert!(require_v4(&tree.path().join("no device tree")).is_ok());
         fs::create_dir(tree.path().join("hat")).unwrap();
-        fs::write(tree.path().join("hat/uuid"), "9daeea78-0000-076e-0032-000000000000\0").unwrap();
-        assert!(require_v4(tree.path()).is_ok());
-        fs::write(tree.path().join("hat/uuid"), "9daeea78-0000-076e-0032-582369ac3e02\0").unwrap();
-        assert!(require_v4(tree.path()).unwrap_err().to_string().contains("Robot HAT v5"));
+        let with = |uuid: &str| {
+            fs::write(tree.path().join("hat/uuid"), format!("{uuid}\0")).and_then(|()| require_v4(tree.path()))
+        };
+        assert!(with("12345678-0000-0774-000a-582369ac3e02").is_ok());
+        for (product, name) in
+            [("076e-0032", "Robot HAT v5"), ("076e-003c", "Robot HAT v6"), ("0774-000a", "Fusion HAT")]
+        {
+            assert!(with(&format!("9daeea78-0000-{product}-582369ac3e02")).unwrap_err().to_string().contains(name));
+        }
     }
 }

@@ -23,6 +23,7 @@ const BUTTON: u8 = b'b';
 const FAILED: i32 = -1;
 const TIMED_OUT: i32 = -2;
 const MISSED_EDGE: i32 = -3;
+const SILENT: i32 = -4;
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -77,6 +78,7 @@ impl EchoTimer for HatSocket {
         Ok(match self.ask([PING, timeout.as_millis().try_into().unwrap_or(u8::MAX), 0, 0])? {
             TIMED_OUT => Pulse::TimedOut,
             MISSED_EDGE => Pulse::MissedEdge,
+            SILENT => Pulse::Silent,
             nanoseconds => Pulse::Lasted(Duration::from_nanos(nanoseconds.unsigned_abs().into())),
         })
     }
@@ -123,6 +125,7 @@ fn obey(request: [u8; 4], FarEnd { car: wires, echo, button, speaker }: &mut Far
             Pulse::Lasted(time) => time.as_nanos().try_into().ok(),
             Pulse::TimedOut => Some(TIMED_OUT),
             Pulse::MissedEdge => Some(MISSED_EDGE),
+            Pulse::Silent => Some(SILENT),
         },
         [BUTTON, ..] => button.was_pressed().ok().map(i32::from),
         _ => None,

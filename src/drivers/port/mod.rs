@@ -10,7 +10,7 @@ mod pi;
 mod reopening;
 mod serial;
 
-pub use hat::{HatPort, hat_version};
+pub use hat::HatPort;
 pub use lock::DeviceLock;
 pub use serial::{ArmPort, find_arm_port};
 

@@ -165,7 +165,8 @@ fn pulse_between(edges: [Option<Edge>; 2], timeout: Duration) -> Pulse {
             let lasted = Duration::from_nanos(ended.saturating_sub(began));
             if lasted <= timeout { Pulse::Lasted(lasted) } else { Pulse::TimedOut }
         }
-        [None, _] | [Some((EdgeKind::Rising, _)), None] => Pulse::TimedOut,
+        [Some((EdgeKind::Rising, _)), None] => Pulse::TimedOut,
+        [None, _] => Pulse::Silent,
         _ => Pulse::MissedEdge,
     }
 }
@@ -196,9 +197,10 @@ mod tests {
         let (rise, fall) = (Some((EdgeKind::Rising, 1_000)), |at| Some((EdgeKind::Falling, at)));
         let timeout = Duration::from_millis(25);
         assert_eq!(pulse_between([rise, fall(25_001_000)], timeout), Pulse::Lasted(timeout));
-        for edges in [[rise, fall(25_001_001)], [rise, None], [None, None]] {
+        for edges in [[rise, fall(25_001_001)], [rise, None]] {
             assert_eq!(pulse_between(edges, timeout), Pulse::TimedOut);
         }
+        assert_eq!(pulse_between([None, None], timeout), Pulse::Silent);
         for edges in [[fall(5), None], [fall(5), rise], [rise, rise]] {
             assert_eq!(pulse_between(edges, timeout), Pulse::MissedEdge);
         }

@@ -30,11 +30,26 @@ pub struct CarFile {
     pub speeds: Option<[f64; 2]>,
 }
 
-/// The file to read and write: the vendor's, or else that of its older library.
-pub fn usual_path() -> PathBuf {
-    let vendors = PathBuf::from("/opt/picar-x/picar-x.conf");
+/// Where the vendor's library keeps the file, and where its older one did.
+pub fn usual_paths() -> Vec<PathBuf> {
     let older = std::env::home_dir().map(|home| home.join(".config/picar-x/picar-x.conf"));
-    older.filter(|_| !vendors.exists()).unwrap_or(vendors)
+    [PathBuf::from("/opt/picar-x/picar-x.conf")].into_iter().chain(older).collect()
+}
+
+/// The first that has a key. The vendor's library leaves one that is empty, in a folder that others cannot enter.
+pub fn first_in_use(paths: &[PathBuf]) -> anyhow::Result<Option<&PathBuf>> {
+    for path in paths {
+        match read_text(path) {
+            Ok(text) if text.split(['\r', '\n']).all(|line| split(line).is_some_and(|(key, _)| key.is_empty())) => {}
+            Ok(_) => return Ok(Some(path)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+            Err(error) => {
+                let cure = "let this account read it and enter its folder, or name another in base.calibration";
+                bail!("cannot read the calibration {}: {error}; {cure}", path.display());
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// The key in lower case and its value. A comment or a blank line has an empty key.
@@ -126,6 +141,20 @@ impl CarFile {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_empty_file_hides_nothing_and_one_that_cannot_be_read_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["vendors", "owners"].map(|name| folder.path().join(name));
+        assert_eq!(first_in_use(&paths).unwrap(), None);
+        std::fs::write(&paths[1], "picarx_dir_servo = 3\n").unwrap();
+        for (vendors, in_use) in [("", 1), ("# robot-hat config\n\n", 1), ("picarx_dir_servo = 0", 0)] {
+            std::fs::write(&paths[0], vendors).unwrap();
+            assert_eq!(first_in_use(&paths).unwrap(), Some(&paths[in_use]));
+        }
+        let unreadable = [folder.path().to_owned(), paths[1].clone()];
+        assert!(first_in_use(&unreadable).unwrap_err().to_string().contains("cannot read the calibration"));
+    }
 
     const OWNERS: &str = "# robot-hat config\n\npicarx_dir_servo = 3\n\npicarx_dir_servo = -7.6\n\n\
         picarx_cam_servo1 = 2\n\npicarx_dir_motor = [1, -1]\n\nline_reference = [370, 213, 909]\n\n\

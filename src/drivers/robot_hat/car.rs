@@ -4,6 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use super::Mcu;
+use super::floor::Floor;
 use super::protocol::{self, FORWARD_LEVELS, GRAYSCALE, GRAYSCALE_AFTER_RESET, MOTORS, motor_count, servo_count};
 use crate::drivers::wire::{I2c, Line};
 use crate::drivers::{BaseDevice, BaseReading, DeviceError, Interrupt};
@@ -32,7 +33,7 @@ pub struct CarCalibration {
     pub reversed: [bool; 2],
     /// Motor 1 is on the right.
     pub sides_swapped: bool,
-    /// A grayscale reading at or under its level is a cliff. Without levels, cliffs are not sensed.
+    /// A grayscale reading at or under its level is a cliff. Without levels, the floor's are learnt.
     pub cliff_levels: Option<[f64; 3]>,
 }
 
@@ -45,6 +46,8 @@ pub struct Car {
     /// False whenever the HAT may have restarted, which wipes its timers.
     timers_set: bool,
     battery: Option<(Time, f64)>,
+    floor: Floor,
+    rolling: bool,
 }
 
 fn line_failed(error: io::Error) -> DeviceError {
@@ -67,8 +70,17 @@ impl Car {
     ) -> Result<Self, DeviceError> {
         let HatWires { i2c, directions, reset } = wires;
         let mcu = Mcu::new(i2c, interrupt);
-        let mut car =
-            Self { mcu, directions, reset, calibration, scale: limits.scale, timers_set: false, battery: None };
+        let mut car = Self {
+            mcu,
+            directions,
+            reset,
+            calibration,
+            scale: limits.scale,
+            timers_set: false,
+            battery: None,
+            floor: Floor::default(),
+            rolling: false,
+        };
         car.stop_wheels()?;
         Ok(car)
     }
@@ -111,7 +123,10 @@ impl BaseDevice for Car {
         }
         let settled = floor.iter().all(Option::is_some);
         self.timers_set &= settled;
-        let cliff = self.calibration.cliff_levels.and_then(|levels| {
+        if !self.rolling {
+            self.floor.learn(floor);
+        }
+        let cliff = self.calibration.cliff_levels.or(self.floor.cliff_levels()).and_then(|levels| {
             let seen = floor.iter().zip(levels).any(|(reading, level)| reading.is_some_and(|value| value <= level));
             (seen || settled).then_some(seen)
         });
@@ -121,6 +136,7 @@ impl BaseDevice for Car {
 
     fn drive(&mut self, now: Time, speed: f64, steering: f64) -> Result<(), DeviceError> {
         let percent = tidy(speed).and_then(|_| tidy(self.scale.percent(speed)))?.clamp(-100.0, 100.0);
+        self.rolling = true;
         self.steer(now, steering)?;
         // The inner wheel has the shorter way to go, forward and backward alike.
         let inner = usize::from((steering < 0.0) != self.calibration.sides_swapped);
@@ -151,7 +167,7 @@ impl BaseDevice for Car {
     }
 
     fn brake(&mut self, _: Time) -> Result<(), DeviceError> {
-        self.stop_wheels()
+        self.stop_wheels().inspect(|()| self.rolling = false)
     }
 }
 

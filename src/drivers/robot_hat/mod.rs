@@ -2,6 +2,7 @@
 
 pub mod calibration_file;
 mod car;
+mod floor;
 mod mcu;
 pub mod protocol;
 mod ultrasonic;

@@ -22,14 +22,16 @@ impl Ultrasonic {
 
 impl RangeSensor for Ultrasonic {
     fn measure(&mut self, _: Time) -> Echo {
+        let mut symptom = "";
         for _ in 0..TRIES {
             match self.0.ping(TIMEOUT) {
                 Ok(Pulse::Lasted(time)) => return Echo::Distance(time.as_secs_f64() * SPEED_OF_SOUND / 2.0),
                 Ok(Pulse::TimedOut) => return Echo::Nothing,
-                Ok(Pulse::MissedEdge) => {}
+                Ok(Pulse::MissedEdge) => symptom = "'s echo line stays high",
+                Ok(Pulse::Silent) => symptom = " gives no pulse",
                 Err(error) => return Echo::Fault(format!("the ultrasonic sensor's GPIO lines failed: {error}")),
             }
         }
-        Echo::Fault("the ultrasonic sensor's echo line stays high; check its cable".into())
+        Echo::Fault(format!("the ultrasonic sensor{symptom}; check its cable"))
     }
 }

@@ -107,7 +107,7 @@ impl RangeSensor for RosRanger {
         match (nearest.is_finite(), working, faults.is_empty()) {
             (true, ..) => Echo::Distance(nearest),
             (_, true, _) => Echo::Nothing,
-            (.., true) => Echo::Fault("this base has no range sensor".to_owned()),
+            (.., true) => Echo::Fault(Echo::NO_SENSOR.to_owned()),
             _ => Echo::Fault(faults.join(", and ")),
         }
     }

@@ -49,13 +49,15 @@ impl Layout {
         }
     }
 
-    /// `None` for a frame whose place is not fixed or not known. An empty frame is the arm's.
-    pub fn to_arm_frame(&self, frame: &str, point: Point) -> Option<Point> {
+    /// An empty frame is the arm's. Its place in `odom` is only for drawing, so no other will do.
+    pub fn is_arm_frame(&self, frame: &str) -> bool {
         let frame = frame.trim_start_matches('/');
-        match frame {
-            _ if frame.is_empty() || Some(frame) == self.arm_frame => Some(point),
-            ODOM_FRAME => self.arm_place.map(|place| point - place),
-            _ => None,
-        }
+        frame.is_empty() || Some(frame) == self.arm_frame
+    }
+
+    /// Where a point that was clicked in the drawing is, from the arm.
+    pub(super) fn to_arm_frame(&self, frame: &str, point: Point) -> Option<Point> {
+        let in_odom = self.arm_place.filter(|_| frame.trim_start_matches('/') == ODOM_FRAME);
+        if self.is_arm_frame(frame) { Some(point) } else { in_odom.map(|place| point - place) }
     }
 }

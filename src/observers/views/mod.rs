@@ -117,10 +117,12 @@ impl Machine for Showing {
     }
 }
 
-/// The last events of a server are those of its exit.
+/// The last events of a server are those of its exit, and a recording ends with the state that they left.
 impl Drop for Showing {
     fn drop(&mut self) {
-        self.hear_events(self.robot.clock().now());
+        let now = self.robot.clock().now();
+        self.hear_events(now);
+        self.look(now);
     }
 }
 

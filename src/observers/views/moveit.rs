@@ -6,6 +6,7 @@ use super::arm_body::{self, GRIPPER_JOINT, TIP_LINK};
 use super::body::Body;
 use crate::arm::Planner;
 use crate::arm::shapes::LINKS;
+use crate::config::Config;
 use crate::model::{ArmLimits, rounded};
 
 /// The shares of the limits that MoveIt may use. It keeps to them only at its points, and reins
@@ -16,7 +17,7 @@ const ACCELERATION_SHARE: f64 = 0.5;
 const NOTICE: &str = "Written by `reins moveit` from a reins config. Write it again when the config changes.";
 
 /// Each file's name and text. `root` is the arm's base frame.
-pub fn files(root: &'static str, planner: &Planner) -> anyhow::Result<[(&'static str, String); 5]> {
+pub fn files(root: &'static str, planner: &Planner, config: &Config) -> anyhow::Result<[(&'static str, String); 5]> {
     let limits = planner.limits();
     let body = arm_body::so101(root, limits);
     let yaml = |value: Value| serde_saphyr::to_string(&value).map(|text| format!("# {NOTICE}\n{text}"));
@@ -30,7 +31,7 @@ pub fn files(root: &'static str, planner: &Planner) -> anyhow::Result<[(&'static
         ("so101.urdf", body.urdf()),
         ("so101.srdf", srdf(&body, planner)),
         ("joint_limits.yaml", yaml(joint_limits(&body, limits))?),
-        ("moveit_controllers.yaml", yaml(controllers(limits))?),
+        ("moveit_controllers.yaml", yaml(controllers(limits, config))?),
         ("kinematics.yaml", yaml(kinematics)?),
     ])
 }
@@ -49,7 +50,9 @@ fn joint_limits(body: &Body, limits: &ArmLimits) -> Value {
     })
 }
 
-fn controllers(limits: &ArmLimits) -> Value {
+/// They name reins' own inputs. A `ros` arm's controllers would move it with no GO.
+fn controllers(limits: &ArmLimits, config: &Config) -> Value {
+    let [arm, gripper] = ["arm_controller", "gripper_controller"].map(|name| config.arm_input(name));
     let joints: Vec<&str> = limits.joints.iter().map(|joint| joint.name.as_str()).collect();
     let controller =
         |kind, action, joints| json!({"type": kind, "action_ns": action, "default": true, "joints": joints});
@@ -58,9 +61,9 @@ fn controllers(limits: &ArmLimits) -> Value {
         // A checked lead-in may come before a trajectory, and reins watches the arrival itself.
         "trajectory_execution": {"execution_duration_monitoring": false},
         "moveit_simple_controller_manager": {
-            "controller_names": ["arm_controller", "gripper_controller"],
-            "arm_controller": controller("FollowJointTrajectory", "follow_joint_trajectory", joints),
-            "gripper_controller": controller("GripperCommand", "gripper_cmd", vec![GRIPPER_JOINT]),
+            "controller_names": [arm, gripper],
+            arm: controller("FollowJointTrajectory", "follow_joint_trajectory", joints),
+            gripper: controller("GripperCommand", "gripper_cmd", vec![GRIPPER_JOINT]),
         },
     })
 }

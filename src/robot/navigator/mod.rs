@@ -17,6 +17,7 @@ use crate::base::{Belief, Body, Fix, Locator, Path, Room, Sighted, point};
 use crate::config::{Config, Navigation};
 use crate::control::{Bell, Hub, Loop, PERIOD};
 use crate::model::{Code, Pose2, Refusal, Time};
+use crate::safety::Map;
 use crate::store::{Frame, Places};
 
 /// A drive is short of this, or else straight enough for it, when the first of it is noticed.
@@ -25,8 +26,9 @@ const ROUTE_SPACING: f64 = 0.03;
 const MOST_ROUTE_POINTS: f64 = 1000.0;
 
 pub struct NavigatorParts {
-    room: Room,
+    room: Arc<Room>,
     body: Body,
+    wheelbase: f64,
     locator: Locator,
     places: Places,
     nav2: Option<Nav2>,
@@ -36,7 +38,8 @@ impl NavigatorParts {
     /// With no `room.places_file`, places last as long as the robot does.
     pub fn new(config: &Config) -> Self {
         Self {
-            room: Room::new(&config.room),
+            room: Arc::new(Room::new(&config.room)),
+            wheelbase: config.base.wheelbase_m,
             body: Body::new(&config.base),
             locator: Locator::new(config),
             places: config.room.places_file.clone().map_or(Places::Memory(Vec::new()), Places::File),
@@ -46,7 +49,7 @@ impl NavigatorParts {
 }
 
 pub struct Navigator {
-    pub room: Room,
+    pub room: Arc<Room>,
     pub body: Body,
     /// With `navigation: nav2`.
     pub nav2: Option<Nav2>,
@@ -69,9 +72,14 @@ pub struct Route {
 
 impl Navigator {
     pub(super) fn new(hub: &Arc<Hub>, parts: NavigatorParts) -> Arc<Self> {
-        let NavigatorParts { room, body, locator, places, nav2 } = parts;
+        let NavigatorParts { room, body, wheelbase, locator, places, nav2 } = parts;
         let (locator, book, run) = (Mutex::new(locator), Book::new(places), fastrand::u64(..));
-        Arc::new(Self { room, body, nav2, hub: hub.clone(), locator, book, run, route: Mutex::default() })
+        if nav2.is_none() && (room.has_outline() || room.has_keep_out()) {
+            hub.with_gate(hub.clock.now(), |gate| gate.map = Map::new(room.clone(), body.clone(), wheelbase));
+        }
+        let navigator = Self { room, body, nav2, hub: hub.clone(), locator, book, run, route: Mutex::default() };
+        navigator.belief();
+        Arc::new(navigator)
     }
 
     /// Follows the odometry whoever drives, and reads and writes the places.
@@ -89,8 +97,24 @@ impl Navigator {
     pub fn belief(&self) -> Option<Belief> {
         let mut locator = self.locator.lock();
         let state = self.hub.base.state.lock().clone();
-        locator.follow(self.hub.clock.now(), &state);
-        locator.belief()
+        let now = self.hub.clock.now();
+        locator.follow(now, &state);
+        let belief = locator.belief()?;
+        self.hub.with_gate(now, |gate| gate.map.locate(belief.pose(), state.pose, belief.uncertainty()));
+        Some(belief)
+    }
+
+    /// The map lets the car drive only once it has seen a marker.
+    pub fn needs_a_fix(&self) -> bool {
+        self.hub.with_gate(self.hub.clock.now(), |gate| gate.map.needs_a_fix())
+    }
+
+    /// The wheels ran in vain for the last `metres`, negative in reverse. The car truly stands at `odometry`, give or take `doubt`.
+    pub fn take_back(&self, odometry: Pose2, metres: f64, doubt: f64) {
+        self.belief();
+        let (mut locator, mut state) = (self.locator.lock(), self.hub.base.state.lock());
+        locator.take_back(odometry, metres, doubt);
+        (state.pose, *self.hub.corrected_pose.lock()) = (odometry, Some(odometry));
     }
 
     /// What the car's pose, and so a place that is saved now, is measured from.
@@ -123,22 +147,17 @@ impl Navigator {
 
     /// Corrects the belief by markers that the car has seen from where it stands. True if it was far out.
     pub fn see(&self, seen: &[Sighted]) -> Result<bool, Refusal> {
-        if seen.is_empty() {
-            return Ok(false);
-        }
         self.belief();
-        match self.locator.lock().see(seen) {
-            Fix::Contradictory => {
-                let ids: Vec<String> = seen.iter().map(|sighted| sighted.landmark.id.to_string()).collect();
-                let message = format!(
-                    "The markers {} do not hang as the room's map says, so the car cannot tell where it is. Ask the \
-                     user to check their places and their printed size.",
-                    ids.join(", ")
-                );
-                Err(Refusal::new(Code::NotFound, message))
-            }
-            fix => Ok(fix == Fix::Jumped),
-        }
+        let jumped = correct(&mut self.locator.lock(), seen);
+        self.belief();
+        jumped
+    }
+
+    /// What [`Self::see`] would make of the belief.
+    pub fn imagine(&self, seen: &[Sighted]) -> Result<Option<Belief>, Refusal> {
+        self.belief();
+        let mut locator = self.locator.lock().clone();
+        correct(&mut locator, seen).map(|_| locator.belief())
     }
 
     /// The latest planned path, whether it was driven or only checked. Each is a new `Arc`.
@@ -155,4 +174,18 @@ impl Navigator {
         let in_odometry = in_room.iter().map(|at| point(odometry, 0.0) + turn.rotate(at - point(car, 0.0))).collect();
         *self.route.lock() = Some(Arc::new(Route { place: place.to_owned(), in_room, in_odometry }));
     }
+}
+
+fn correct(locator: &mut Locator, seen: &[Sighted]) -> Result<bool, Refusal> {
+    let fix = if seen.is_empty() { Fix::Refined } else { locator.see(seen) };
+    if fix != Fix::Contradictory {
+        return Ok(fix == Fix::Jumped);
+    }
+    let ids: Vec<String> = seen.iter().map(|sighted| sighted.landmark.id.to_string()).collect();
+    let message = format!(
+        "The markers {} do not hang as the room's map says, so the car cannot tell where it is. Ask the user to check \
+         their places and their printed size.",
+        ids.join(", ")
+    );
+    Err(Refusal::new(Code::NotFound, message))
 }

@@ -60,13 +60,14 @@ impl Navigator {
         Err(Refusal::new(Code::OutOfRange, message))
     }
 
-    /// `name` has passed [`Self::check_name`]. The answer is whether it replaced a place of that name.
-    pub fn save_place(&self, name: &str, pose: Pose2) -> Ticket<Result<bool, Refusal>> {
+    /// `name` has passed [`Self::check_name`]. The answer is the place of that name that it replaced.
+    pub fn save_place(&self, name: &str, pose: Pose2) -> Ticket<Result<Option<Place>, Refusal>> {
         let (x_m, y_m, yaw_deg) = (rounded(pose.x, 4), rounded(pose.y, 4), rounded(pose.yaw.to_degrees(), 2));
         let place = Place { name: name.to_owned(), x_m, y_m, yaw_deg, frame: self.frame() };
         self.book.ask(move |store| {
             let mut places = load(store)?;
             let old = places.iter().position(|old| is_called(old, &place.name));
+            let replaced = old.map(|index| places[index].clone());
             match old {
                 Some(index) => places[index] = place,
                 None if places.len() < MOST_PLACES => places.push(place),
@@ -75,7 +76,7 @@ impl Navigator {
                     return Err(Refusal::new(Code::OutOfRange, message));
                 }
             }
-            store.store(places).map(|()| old.is_some()).map_err(|error| {
+            store.store(places).map(|()| replaced).map_err(|error| {
                 Refusal::new(
                     Code::Device,
                     format!("The place cannot be saved: {error}. Tell the user to check the disk."),

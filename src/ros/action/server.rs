@@ -101,6 +101,11 @@ impl<A: Action> ActionServer<A> {
         Ok((request.id, request.goal))
     }
 
+    /// Every client subscribes to the feedback, and the graph notices when one ends or dies.
+    pub fn has_clients(&self) -> bool {
+        self.feedback.get_inter_process_subscription_count().is_ok_and(|count| count > 0)
+    }
+
     /// Does nothing unless the goal is running.
     pub fn feedback(&self, id: GoalId, feedback: A::Feedback) {
         if self.goals.is_running(id) {

@@ -103,7 +103,7 @@ fn unless_zero(value: f64) -> Option<f64> {
 /// reins reads no TF, so it cannot place a point that is given in a frame of someone else's.
 fn placed(door: &Door, PointStamped { header, point }: &PointStamped) -> Result<Point, Refusal> {
     let frame = header.frame_id.trim_start_matches('/');
-    door.layout.to_arm_frame(frame, Point::new(point.x, point.y, point.z)).ok_or_else(|| {
+    door.layout.is_arm_frame(frame).then(|| Point::new(point.x, point.y, point.z)).ok_or_else(|| {
         let (given, base) = (shortened(frame, 60), door.layout.arm_frame.unwrap_or_default());
         let message = format!("The target is in the frame {given:?}. Transform it to {base}, the arm's base.");
         Refusal::new(Code::NotFound, message)

@@ -18,6 +18,9 @@ use crate::ros::goal_server::{Served, Work};
 use crate::ros::{Door, seconds_of, sendable};
 use crate::safety::GripWatch;
 
+/// A trajectory of so many points is not copied or logged unless the robot may move.
+const LONG: usize = 1000;
+
 /// The numbers are those of `FollowJointTrajectory`'s result.
 #[derive(Clone, Copy)]
 enum ErrorCode {
@@ -37,7 +40,16 @@ impl Served for Follow::Action {
     }
 
     fn begin(door: &Door, call: Call, goal: Follow::Goal) -> Work<Self> {
-        let ticket = match course_of(&goal, &door.stamp()) {
+        let is_long = (LONG..=Waypoint::MOST).contains(&goal.trajectory.points.len());
+        let permitted = if is_long { door.robot().permits(&call) } else { Ok(()) };
+        let course = permitted
+            .map_err(|refusal| (ErrorCode::InvalidGoal, refusal))
+            .and_then(|()| course_of(&goal, &door.stamp()));
+        drop(goal);
+        if is_long {
+            return_free_memory();
+        }
+        let ticket = match course {
             Ok(course) => door.robot().submit(call.clone(), course.into()),
             Err((error_code, refusal)) => {
                 let outcome = door.robot().turn_away(&call, Self::NAME, refusal);
@@ -83,6 +95,19 @@ impl Served for Follow::Action {
             error: point(behind(positions, &state.joints), behind(velocities, &state.velocities)),
             ..Default::default()
         }
+    }
+}
+
+/// A long trajectory comes as very many small pieces, whose pages glibc would keep for good.
+#[allow(unsafe_code)]
+fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this is glibc's own declaration, and the call touches only memory that is free.
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
     }
 }
 

@@ -80,6 +80,6 @@ fn open_space_a_slanted_wall_and_a_dead_sensor_all_give_no_distance() {
     let wall_at = |x| echo(&format!("walls: [{{from_m: [{x}, -1], to_m: [{x}, 1]}}]"));
     assert!(matches!(wall_at(4.14), Echo::Distance(_)));
     assert_eq!(wall_at(4.16), Echo::Nothing);
-    assert_eq!(echo("faults: [{ultrasonic_dead: true}]"), Echo::Nothing);
+    assert!(matches!(echo("faults: [{ultrasonic_dead: true}]"), Echo::Fault(fault) if fault.contains("no pulse")));
     assert!(matches!(echo("faults: [{ultrasonic_stuck: true}]"), Echo::Fault(_)));
 }

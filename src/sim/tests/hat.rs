@@ -77,7 +77,7 @@ fn bytes_and_levels_are_those_of_the_vendors_library() {
     let reading = car.sense(now).unwrap();
     assert_eq!(traffic(), "170000 read read 160000 read read 150000 read read 130000 read read");
     assert_near(reading.battery_volts.unwrap(), 8.0, 0.002);
-    assert_eq!(reading.cliff, None, "without levels, cliffs are not sensed");
+    assert_eq!(reading.cliff, Some(false), "without levels, the floor's are learnt");
 }
 
 #[test]

@@ -1,9 +1,10 @@
-use std::sync::mpsc;
-use std::{io, thread};
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use reins::app::assemble;
 use reins::model::{Code, Stop};
-use reins::store::{LatchStore, MemoryLatch};
+use reins::store::LatchStore;
 use serde_json::json;
 
 use super::*;
@@ -57,39 +58,59 @@ fn a_stop_latched_from_outside_is_obeyed() {
     assert_stands_still(&mut moving);
 }
 
-/// Says when a stop is being read, and takes its time over that.
-struct SlowToRead(MemoryLatch, mpsc::Sender<()>);
+/// Counts its reads, and cannot remove its file, as on a read-only disk.
+struct ReadOnly(Arc<AtomicU32>);
 
-impl LatchStore for SlowToRead {
+impl LatchStore for ReadOnly {
     fn load(&self) -> Option<Stop> {
-        self.0.load().inspect(|_| {
-            self.1.send(()).unwrap();
-            thread::sleep(ms(50));
-        })
+        self.0.fetch_add(1, Ordering::SeqCst);
+        None
     }
 
-    fn save(&self, stop: &Stop) -> io::Result<()> {
-        self.0.save(stop)
+    fn save(&self, _: &Stop) -> io::Result<()> {
+        Err(io::ErrorKind::ReadOnlyFilesystem.into())
     }
 
     fn clear(&self) -> io::Result<()> {
-        self.0.clear()
+        Err(io::ErrorKind::ReadOnlyFilesystem.into())
     }
 }
 
 #[test]
-fn no_motion_slips_in_while_another_thread_reads_a_stop_from_outside() {
-    let (rig, (began, reading)) = (Rig::new(), mpsc::channel());
-    let disk = Box::new(SlowToRead(rig.latch.clone(), began));
-    let robot = assemble(&rig.config, Some(&rig.sim), rig.clock.clone(), disk).unwrap().robot;
-    robot.go(&rig.call(), None).unwrap();
-    rig.latch.save(&Stop { id: 0, reason: "no server answered".into(), source: Source::Cli }).unwrap();
-    let drive = || robot.submit(robot.call(Caller::new(Source::Cli, "test")), DRIVE.into()).try_recv().unwrap();
-    thread::scope(|scope| {
-        scope.spawn(drive);
-        reading.recv().unwrap();
-        assert_eq!(drive().and_then(|outcome| outcome.code()), Some(Code::Stopped));
-    });
+fn no_motion_or_stop_touches_the_disk_on_its_callers_thread_and_a_reset_that_cannot_leaves_the_stop() {
+    let (rig, reads) = (Rig::new(), Arc::<AtomicU32>::default());
+    let robot =
+        assemble(&rig.config, Some(&rig.sim), rig.clock.clone(), Box::new(ReadOnly(reads.clone()))).unwrap().robot;
+    let call = || robot.call(Caller::new(Source::Cli, "test"));
+    robot.go(&call(), None).unwrap();
+    let before = reads.load(Ordering::SeqCst);
+    let _under_way =
+        (robot.submit(call(), DRIVE.into()), robot.submit(call(), ArmMotion::Home.into()), robot.stop(&call(), "test"));
+    assert_eq!(reads.load(Ordering::SeqCst), before);
+    assert!(robot.reset(&call(), None).unwrap_err().message.contains("The stop stays"));
+    assert!(robot.state().safety.stop.is_some());
+}
+
+#[test]
+fn a_car_does_not_start_while_nobody_can_look_for_a_stop_on_the_disk() {
+    let mut rig = Rig::ready();
+    rig.hang("keeper", ms(2000));
+    assert_eq!(rig.run(DRIVE), Some(Code::Device));
+    rig.assert_nothing_moved();
+}
+
+#[test]
+fn a_slow_look_at_the_disk_shortens_no_drive_and_lengthens_no_streams_lease() {
+    for (is_stream, ends_ms) in [(true, 500), (false, 700)] {
+        let mut rig = Rig::ready();
+        rig.hang("keeper", ms(200));
+        let half_a_second = BaseMotion::Drive { speed: 0.2, seconds: 0.5 };
+        let _under_way = if is_stream { stream(&rig, 0.2, 0.0) } else { rig.submit(half_a_second) };
+        rig.pass(ends_ms - 5);
+        assert!(rig.wheels_turn());
+        rig.pass(10);
+        assert!(!rig.wheels_turn());
+    }
 }
 
 #[test]

@@ -29,6 +29,10 @@ impl Licence {
         self.allows_duty(1.0) || self.allows_duty(-1.0)
     }
 
+    pub fn is_stream(&self) -> bool {
+        matches!(self.motion, Motion::Base(BaseMotion::Stream { .. }))
+    }
+
     pub fn allows_duty(&self, duty: f64) -> bool {
         match self.motion {
             Motion::Base(BaseMotion::Drive { speed, .. } | BaseMotion::Stream { speed, .. }) => speed * duty > 0.0,
@@ -80,8 +84,8 @@ impl Account {
         self.licences.iter_mut().filter(|licence| ended(licence)).for_each(|it| it.until = it.until.min(now));
     }
 
-    pub fn begin_leases(&mut self, at: Time) {
-        for licence in &mut self.licences {
+    pub fn begin_leases(&mut self, at: Time, begins: impl Fn(&Licence) -> bool) {
+        for licence in self.licences.iter_mut().filter(|licence| begins(licence)) {
             licence.until = licence.lease.take().map_or(licence.until, |lease| licence.until.min(at + lease));
         }
     }
@@ -136,6 +140,9 @@ impl Account {
         let (heard, begun) = self.streams.entry(call.caller.client.clone()).or_insert((now, self.changes));
         if now - std::mem::replace(heard, now) >= STREAM_LEASE || speed.abs() < 0.01 {
             *begun = self.changes;
+        }
+        if self.go_until.is_none() && speed.abs() >= 0.01 {
+            *begun = u64::MAX;
         }
         let is_fresh = *begun == self.changes;
         if speed == 0.0 || !is_in_range(motion) {

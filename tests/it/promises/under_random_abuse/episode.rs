@@ -213,10 +213,13 @@ impl<'a> Episode<'a> {
             None => self.rig.robot.submit(call.clone(), motion.clone()).map(|it| it.unwrap().code()).boxed_local(),
         };
         let at_once = answer.as_mut().now_or_never();
-        let licensed = self.account.consider(now, &call, changes, &motion) && self.debts.adopting.is_none();
+        let allowed = self.account.consider(now, &call, changes, &motion);
+        // A stop on disk is found before anything starts, and within the keeper's period once the car is under way.
+        let under_way = self.account.licences(now).any(|licence| licence.call.id != call.id && licence.turns_wheels());
+        let licensed = allowed && (self.debts.adopting.is_none() || under_way);
         // A stream that asks for rest needs no licence, and one that asks for nonsense is brought to rest first.
         let may_rest = matches!(motion, Motion::Base(BaseMotion::Stream { .. }));
-        assert!(licensed || may_rest || at_once.flatten().is_some(), "{motion:?} was not refused at once");
+        assert!(allowed || may_rest || at_once.flatten().is_some(), "{motion:?} was not refused at once");
         let open = Open { call, wish: Wish::Motion(motion), answer, since: now };
         if !licensed {
             self.account.end(Time::ZERO, |licence| licence.call.id == open.call.id);
@@ -318,9 +321,12 @@ impl Episode<'_> {
     pub fn run_for(&mut self, span: Duration) {
         let now = self.now();
         let head_licensed = self.account.may_move(Device::Head, now);
-        let base_steps = self.troubles.end(Frozen("base")).map_or(now, |wakes| wakes.max(now));
-        if base_steps <= now + span {
-            self.account.begin_leases(base_steps);
+        let steps = |name| self.troubles.end(Frozen(name)).map_or(now, |wakes| wakes.max(now));
+        // A drive starts once the keeper has looked for a stop on disk. A stream's dead-man does not wait for that.
+        for (is_stream, starts) in [(true, steps("base")), (false, steps("base").max(steps("keeper")))] {
+            if starts <= now + span {
+                self.account.begin_leases(starts, |licence| licence.is_stream() == is_stream);
+            }
         }
         self.rig.stepper.run_for(span);
         self.catch_up();
