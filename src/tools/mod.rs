@@ -30,6 +30,7 @@ pub use parameter::{Arguments, Kind, Parameter};
 pub use switches::ToolSwitch;
 pub use tool::{Action, Tool};
 pub use toolbox::Toolbox;
+pub use witnessed::witnessed;
 
 use crate::model::Limits;
 

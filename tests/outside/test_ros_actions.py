@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -59,6 +60,15 @@ def test_every_action_moves_the_robot_in_si_units(server: Server, peer: Peer) ->
 
     ran = peer.send(Run, "run", tool="drive_distance", arguments='{"distance_m": 0.05}').ends(SUCCEEDED)
     assert json.loads(ran.answer)["travelled_m"] == pytest.approx(0.05, abs=0.02)
+
+
+def test_a_drive_that_is_wedged_is_aborted_as_stuck(server: Server, peer: Peer, tmp_path: Path) -> None:
+    world = tmp_path / "world.yaml"
+    world.write_text("{boxes: [{x_m: [0.3, 0.5], y_m: [0.05, 0.25]}], car: {max_echo_angle_deg: 30}}")
+    server.start("--go", "--set", "arm.driver=none", "--set", f"sim.world={world}")
+    peer.send(Drive, "drive", speed=0.16, duration=1.0).ends(SUCCEEDED)
+    assert peer.send(Drive, "drive", speed=0.2, duration=1.0).ends(ABORTED).outcome.code == "stuck"
+    assert server.truth()["car"]["x"] < 0.17
 
 
 def test_a_refused_goal_is_aborted_with_its_reason_and_moves_nothing(server: Server, peer: Peer) -> None:

@@ -1,18 +1,35 @@
 //! `drive`, `steer` and `head`.
 
+use futures::FutureExt;
 use r2r::reins::action::{Drive, Head, Steer};
 
 use super::outcome_message;
 use crate::model::{Applied, BaseMotion, Call, Done, Motion, Outcome};
-use crate::ros::Door;
+use crate::robot::shutting_down;
 use crate::ros::goal_server::{Served, Work, submit};
-use crate::tools::Request;
+use crate::ros::{Door, sendable};
+use crate::tools::{Request, witnessed};
 
 impl Served for Drive::Action {
     const NAME: &'static str = "drive";
 
     fn begin(door: &Door, call: Call, goal: Drive::Goal) -> Work<Self> {
-        submit::<Self>(door, call, Ok(BaseMotion::Drive { speed: goal.speed, seconds: goal.duration }.into()))
+        let (robot, Drive::Goal { speed, duration: seconds }) = (door.robot().clone(), goal);
+        // Off the node's thread, because the witness compares pictures.
+        let driven = door.runtime.spawn(async move {
+            let drive = || robot.submit(call.clone(), BaseMotion::Drive { speed, seconds }.into());
+            let drive = || drive().map(|outcome| outcome.unwrap_or_else(|_| shutting_down().into())).boxed();
+            witnessed(&robot, &call, speed * seconds, drive).await
+        });
+        let door = door.clone();
+        Box::pin(driven.map(move |driven| {
+            let (outcome, (remarks, _)) = driven.unwrap_or_else(|_| (shutting_down().into(), Default::default()));
+            let mut result = Self::result(&door, Self::NAME, &outcome);
+            if result.outcome.ok {
+                result.outcome.message += &sendable(&remarks);
+            }
+            (outcome.code(), result)
+        }))
     }
 
     fn result(_: &Door, _: &str, outcome: &Outcome) -> Drive::Result {
