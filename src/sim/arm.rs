@@ -126,7 +126,7 @@ impl Arm {
         let links = link_frames(&self.joints(), self.opening());
         let weighs = (self.setup.sags || self.setup.falls || self.setup.backlash_deg > 0.0) && !self.in_hand;
         let torques = if weighs { gravity::torques(&links, self.setup.payload_kg) } else { [0.0; 5] };
-        self.on_table = weighs && gravity::heights(links).any(|height| height <= self.table_z);
+        self.on_table = self.setup.falls && weighs && gravity::heights(links).any(|height| height <= self.table_z);
         let contact = self.blocks.between_fingers(gravity::tip(&links), self.opening());
         let contact = contact.map(|(cube, opening)| (cube, CALIBRATION[GRIPPER].ticks_at_opening(opening)));
         let mut changing = false;
