@@ -189,6 +189,7 @@ def test_the_chat_stop_needs_no_model_no_server_and_no_owner_but_is_not_for_stra
     claw: OpenClaw, server: Server
 ) -> None:
     asked = len(claw.model.steps_asked())
+    server.start().end()
     assert "not authorized" in claw.telegram.ask(STRANGER, "/robot_stop")
     assert not (server.state / "latch.json").exists()
     assert "stopped without a server" in claw.telegram.ask(GUEST, "/robot_stop")
