@@ -146,10 +146,7 @@ impl<'a> Witness<'a> {
 
     /// Likewise for a range sensor that does not work. Empty if it does.
     pub fn sensor_fault(&self) -> String {
-        match &self.car.echo {
-            Some((_, Echo::Fault(fault))) if fault != Echo::NO_SENSOR => format!("; it drove blind, because {fault}"),
-            _ => String::new(),
-        }
+        self.car.range_fault().map(|fault| format!("; it drove blind, because {fault}")).unwrap_or_default()
     }
 
     /// What every drive adds to its answer.

@@ -97,11 +97,12 @@ async fn serve(
         Err(error) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => return too_large(),
         Err(error) => return error.into_response(),
     };
-    let is_json = serde_json::from_slice::<Message>(&body).is_ok();
-    let salvaged = (!is_json).then(|| salvaged_stop(&body, |name| endpoint.toolbox.ends_motion(name))).flatten();
-    let body = salvaged.map_or(body, Bytes::from);
+    let parsed = serde_json::from_slice::<Message>(&body).ok();
+    let salvaged = parsed.is_none().then(|| salvaged_stop(&body, |name| endpoint.toolbox.ends_motion(name))).flatten();
+    let message = parsed.or_else(|| serde_json::from_slice(salvaged.as_deref()?).ok()).unwrap_or_default();
+    let body = salvaged.clone().map_or_else(|| body.clone(), Bytes::from);
     if rank == Rank::Onlooker {
-        return endpoint.stop_for_guest(&parts, &body).await;
+        return endpoint.stop_for_guest(&parts, message).await;
     }
     let session = text_of(&parts.headers, SESSION_HEADER).to_owned();
     let client = endpoint.sessions.touch(&session);
@@ -118,7 +119,6 @@ async fn serve(
     }
     // Every answer is JSON, so a client need not have said that it takes event streams too.
     parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-    let message: Message = serde_json::from_slice(&body).unwrap_or_default();
     match message.method.as_str() {
         "tools/call" => endpoint.call_tool(&peer, parts, message, session, client).await,
         "notifications/cancelled" => {
@@ -160,8 +160,7 @@ fn too_large() -> Response {
 
 impl Endpoint {
     /// All that a caller without the token may do. Nothing that it says reaches an agent, and it hears nothing of theirs.
-    async fn stop_for_guest(&self, parts: &Parts, body: &[u8]) -> Response {
-        let message: Message = serde_json::from_slice(body).unwrap_or_default();
+    async fn stop_for_guest(&self, parts: &Parts, message: Message<'_>) -> Response {
         let name = message.param("name").as_str().unwrap_or_default().to_owned();
         if parts.method != Method::POST || message.method != "tools/call" || !self.toolbox.latches(&name) {
             return token_needed();

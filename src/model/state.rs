@@ -144,6 +144,14 @@ pub struct BaseState {
 }
 
 impl BaseState {
+    /// Why its range sensor does not work, if it has one.
+    pub fn range_fault(&self) -> Option<&str> {
+        match &self.echo {
+            Some((_, Echo::Fault(fault))) if fault != Echo::NO_SENSOR => Some(fault),
+            _ => None,
+        }
+    }
+
     /// The `pose` of an answer.
     pub fn pose_fields(&self) -> serde_json::Value {
         let Pose2 { x, y, yaw } = self.pose;

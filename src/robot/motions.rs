@@ -1,6 +1,9 @@
 //! The way of a motion into the core: switches, limits, the gate, then its device's loop.
 
-use super::{Robot, Ticket};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use super::{Robot, Ticket, shutting_down};
 use crate::arm::Plan;
 use crate::control::Job;
 use crate::model::{
@@ -28,6 +31,11 @@ impl Robot {
             Motion::Behaviour(behaviour) => self.submit_behaviour(now, job.map(|()| behaviour.clone())),
         }
         ticket
+    }
+
+    /// As [`Self::submit`], for a caller that wants an outcome even if the server ends first.
+    pub fn perform(&self, call: Call, motion: Motion) -> BoxFuture<'static, Outcome> {
+        self.submit(call, motion).map(|outcome| outcome.unwrap_or_else(|_| shutting_down().into())).boxed()
     }
 
     /// Checks and plans on the caller's thread. It needs no GO, and moves nothing.

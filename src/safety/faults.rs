@@ -1,7 +1,7 @@
 //! What is wrong with the robot now, for whoever shows it.
 
 use super::servo_alarm;
-use crate::model::{Echo, Limits, State};
+use crate::model::{Limits, State};
 
 /// Each is a clause.
 pub struct Faults {
@@ -21,10 +21,7 @@ impl Faults {
             base.and_then(|base| base.fault.clone()),
             state.arm_silence.clone(),
         ];
-        let ranging = match base.and_then(|base| base.echo.as_ref()) {
-            Some((_, Echo::Fault(fault))) if fault != Echo::NO_SENSOR => Some(fault.clone()),
-            _ => None,
-        };
+        let ranging = base.and_then(|base| base.range_fault()).map(str::to_owned);
         Self {
             silences: silences.into_iter().flatten().collect(),
             alarm: limits.arm.as_ref().zip(arm).and_then(|(limits, arm)| servo_alarm(limits, arm)),

@@ -1,12 +1,11 @@
 //! How a tool's motion reaches the core.
 
-use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::Value;
 
 use super::{Arguments, Tool};
 use crate::model::{Call, Motion, Outcome, ToolName};
-use crate::robot::{Robot, shutting_down};
+use crate::robot::Robot;
 
 /// A motion, and the tool call that it was made from.
 #[derive(Clone)]
@@ -32,6 +31,6 @@ pub struct Direct(pub Robot);
 
 impl Dispatch for Direct {
     fn dispatch(&self, call: Call, request: Request) -> BoxFuture<'static, Outcome> {
-        self.0.submit(call, request.motion).map(|outcome| outcome.unwrap_or_else(|_| shutting_down().into())).boxed()
+        self.0.perform(call, request.motion)
     }
 }

@@ -17,8 +17,7 @@ impl Served for Drive::Action {
         let (robot, Drive::Goal { speed, duration: seconds }) = (door.robot().clone(), goal);
         // Off the node's thread, because the witness compares pictures.
         let driven = door.runtime.spawn(async move {
-            let drive = || robot.submit(call.clone(), BaseMotion::Drive { speed, seconds }.into());
-            let drive = || drive().map(|outcome| outcome.unwrap_or_else(|_| shutting_down().into())).boxed();
+            let drive = || robot.perform(call.clone(), BaseMotion::Drive { speed, seconds }.into());
             witnessed(&robot, &call, speed * seconds, drive).await
         });
         let door = door.clone();
