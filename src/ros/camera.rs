@@ -62,8 +62,8 @@ impl TopicCamera {
 
     fn grab(&mut self) -> Result<Picture, String> {
         let (began, timeout) = (Instant::now(), self.config.timeout_s);
-        let mut freshness = Freshness::new(wall_seconds(), self.config.warm_up());
-        let mut trouble = "no frame came".to_owned();
+        let mut freshness = Freshness::new(wall_seconds(), self.config.warm_up(), timeout);
+        let mut trouble = "no frame came";
         while began.elapsed().as_secs_f64() < timeout {
             self.subscribe().map_err(|error| error.to_string())?;
             self.node.spin_once(SPIN);
@@ -103,14 +103,21 @@ impl Frame {
 }
 
 fn encoding_of(name: &str) -> Result<Encoding, String> {
-    Ok(match name {
-        "mono8" | "8UC1" => Encoding::Grey,
+    Ok(match name.to_lowercase().as_str() {
+        "mono8" | "8uc1" => Encoding::Grey,
         "rgb8" => Encoding::Rgb,
-        "bgr8" | "8UC3" => Encoding::Bgr,
+        "bgr8" | "8uc3" => Encoding::Bgr,
         "rgba8" => Encoding::Rgba,
-        "bgra8" | "8UC4" => Encoding::Bgra,
+        "bgra8" | "8uc4" => Encoding::Bgra,
         "yuyv" | "yuv422_yuy2" => Encoding::Yuyv,
         "uyvy" | "yuv422" => Encoding::Uyvy,
+        "nv12" => Encoding::Nv12,
+        "nv21" => Encoding::Nv21,
+        "nv24" => Encoding::Nv24,
+        "bayer_rggb8" => Encoding::Bayer { red: [0, 0] },
+        "bayer_grbg8" => Encoding::Bayer { red: [1, 0] },
+        "bayer_gbrg8" => Encoding::Bayer { red: [0, 1] },
+        "bayer_bggr8" => Encoding::Bayer { red: [1, 1] },
         _ => return Err(format!("the encoding {:?} cannot be read; use a topic in rgb8", shortened(name, 40))),
     })
 }

@@ -7,6 +7,7 @@
 mod aruco;
 mod camera_info;
 mod change;
+mod distortion;
 mod floor;
 mod intrinsics;
 mod picture;
@@ -17,6 +18,7 @@ pub mod render;
 pub use aruco::{Detection, Dictionary, Marker, MarkerError, detect};
 pub use camera_info::CameraInfoError;
 pub use change::{STILL_BELOW, change, has_features};
+pub use distortion::Distortion;
 pub use floor::floor_ends;
 pub use intrinsics::{Intrinsics, LensError, looking_at, optical_frame};
 pub use picture::{Picture, PictureError, Pixels};

@@ -13,20 +13,49 @@ pub enum Encoding {
     /// Two pixels share their colour, in BT.601's limited range.
     Yuyv,
     Uyvy,
+    /// A plane of brightness, then one of colours, each of which four pixels share. U comes first.
+    Nv12,
+    /// The same, with V first.
+    Nv21,
+    /// Like [`Self::Nv12`], with a colour for each pixel.
+    Nv24,
+    /// A sensor's own mosaic. In each square of four, the red pixel is in this column and row.
+    Bayer {
+        red: [usize; 2],
+    },
+}
+
+/// A frame that is long enough for its size.
+struct Frame<'a> {
+    bytes: &'a [u8],
+    size: [usize; 2],
+    stride: usize,
 }
 
 impl Encoding {
+    /// Of the first plane.
     fn row_bytes(self, width: usize) -> usize {
         match self {
-            Self::Grey => width,
+            Self::Grey | Self::Nv24 | Self::Bayer { .. } => width,
+            Self::Nv12 | Self::Nv21 => width.next_multiple_of(2),
             Self::Yuyv | Self::Uyvy => 4 * width.div_ceil(2),
             Self::Rgb | Self::Bgr => 3 * width,
             Self::Rgba | Self::Bgra => 4 * width,
         }
     }
 
-    fn colour(self, row: &[u8], x: usize) -> [u8; 3] {
-        let pair = x / 2 * 4;
+    /// In all planes together.
+    fn rows(self, height: usize) -> usize {
+        match self {
+            Self::Nv12 | Self::Nv21 => height + height.div_ceil(2),
+            Self::Nv24 => 3 * height,
+            _ => height,
+        }
+    }
+
+    fn colour(self, &Frame { bytes, size: [width, height], stride }: &Frame, x: usize, y: usize) -> [u8; 3] {
+        let (row, pair) = (&bytes[y * stride..], x / 2 * 4);
+        let shared = |channel: usize| bytes[(height + y / 2) * stride + x / 2 * 2 + channel];
         match self {
             Self::Grey => [row[x]; 3],
             Self::Rgb => [row[3 * x], row[3 * x + 1], row[3 * x + 2]],
@@ -35,6 +64,18 @@ impl Encoding {
             Self::Bgra => [row[4 * x + 2], row[4 * x + 1], row[4 * x]],
             Self::Yuyv => from_yuv(row[2 * x], row[pair + 1], row[pair + 3]),
             Self::Uyvy => from_yuv(row[2 * x + 1], row[pair], row[pair + 2]),
+            Self::Nv12 => from_yuv(row[x], shared(0), shared(1)),
+            Self::Nv21 => from_yuv(row[x], shared(1), shared(0)),
+            Self::Nv24 => {
+                let colours = &bytes[(height + 2 * y) * stride + 2 * x..];
+                from_yuv(row[x], colours[0], colours[1])
+            }
+            Self::Bayer { red: [column, line] } => {
+                let at = |dx: usize, dy: usize| {
+                    bytes[((y & !1) + dy).min(height - 1) * stride + ((x & !1) + dx).min(width - 1)]
+                };
+                [at(column, line), at(1 - column, line).midpoint(at(column, 1 - line)), at(1 - column, 1 - line)]
+            }
         }
     }
 }
@@ -53,18 +94,23 @@ impl Picture {
         frame: &[u8],
     ) -> Result<Self, PictureError> {
         check_size(width, height)?;
-        let row_bytes = encoding.row_bytes(width);
-        let stride = stride.max(row_bytes);
-        let needed = stride.saturating_mul(height - 1).saturating_add(row_bytes);
+        let (row_bytes, rows) = (encoding.row_bytes(width), encoding.rows(height));
+        // Some publishers count a row's share of the colour plane into its stride.
+        let covers_all_planes = stride.saturating_mul(height) == frame.len();
+        let stride = if covers_all_planes { frame.len() / rows } else { stride }.max(row_bytes);
+        // The last row needs no padding. In Nv24 it takes two strides.
+        let last = if encoding == Encoding::Nv24 { 2 } else { 1 };
+        let needed = stride.saturating_mul(rows - last).saturating_add(last * row_bytes);
         if frame.len() < needed {
             return Err(PictureError::Length { found: frame.len(), needed });
         }
         let pixels = if encoding == Encoding::Grey { Pixels::Grey } else { Pixels::Rgb };
         let mut data = Vec::with_capacity(width * height * pixels.bytes());
-        for row in frame.chunks(stride).take(height) {
+        let frame = Frame { bytes: frame, size: [width, height], stride };
+        for y in 0..height {
             match encoding {
-                Encoding::Grey | Encoding::Rgb => data.extend(&row[..row_bytes]),
-                _ => (0..width).for_each(|x| data.extend_from_slice(&encoding.colour(row, x))),
+                Encoding::Grey | Encoding::Rgb => data.extend(&frame.bytes[y * stride..][..row_bytes]),
+                _ => (0..width).for_each(|x| data.extend_from_slice(&encoding.colour(&frame, x, y))),
             }
         }
         Self::new(width, height, pixels, data)
@@ -87,6 +133,35 @@ mod tests {
         ] {
             let picture = Picture::from_raw([2, 2], row.len() + 3, encoding, &[row, &[7; 3], row].concat());
             assert_eq!(picture.unwrap().data, [255, 0, 0].repeat(4), "{encoding:?}");
+        }
+    }
+
+    #[test]
+    fn planes_and_mosaics_give_red_above_blue() {
+        let (red, blue) = ([255, 0, 0].repeat(4), [0, 0, 255].repeat(4));
+        let lights = [[81, 81], [81, 81], [41, 41], [41, 41]];
+        for (encoding, rows) in [
+            (Encoding::Nv12, [&lights[..], &[[90, 240], [240, 110]]].concat()),
+            (Encoding::Nv21, [&lights[..], &[[240, 90], [110, 240]]].concat()),
+            (Encoding::Nv24, [&lights[..], &[[90, 240]; 4], &[[240, 110]; 4]].concat()),
+            (Encoding::Bayer { red: [1, 0] }, vec![[0, 255], [0, 0], [0, 0], [255, 0]]),
+        ] {
+            // The stride of one plane, and of all together.
+            for stride in [0, 2, rows.len() / 2] {
+                let picture = Picture::from_raw([2, 4], stride, encoding, rows.as_flattened()).unwrap();
+                assert_eq!(picture.data, [&red[..], &blue].concat(), "{encoding:?} {stride}");
+            }
+        }
+    }
+
+    #[test]
+    fn no_size_stride_or_length_panics() {
+        let bayer = Encoding::Bayer { red: [1, 1] };
+        for encoding in [Encoding::Nv12, Encoding::Nv21, Encoding::Nv24, Encoding::Uyvy, bayer] {
+            for (width, height, stride) in (0..125).map(|case| (1 + case % 5, 1 + case / 5 % 5, case / 25 * 2)) {
+                let read = |length| Picture::from_raw([width, height], stride, encoding, &vec![0; length]).is_ok();
+                assert!((0..=200).filter(|&length| read(length)).count() > 1 && !read(0));
+            }
         }
     }
 

@@ -172,7 +172,7 @@ fn a_cameras_place_and_lens_open() {
     let camera = &Config::load(&sample("calibration/camera.yaml"), &[]).unwrap().cameras["table"];
     let place = json!({"fixed_to": "arm_base", "position_m": [0.2013, -0.004, 0.45], "rpy_deg": [0.35, 88.2, -1.5]});
     assert_holds(&json!(camera), &place);
-    let distortion = [-0.3, 0.1, 0.002, -0.001, 0.0, 0.0, 0.0, 0.0];
+    let distortion = reins::vision::Distortion::standard(&[-0.3, 0.1, 0.002, -0.001, 0.0, 0.0, 0.0, 0.0]);
     let lens = Intrinsics::new(640, 480, dvec2(520.5, 525.0), dvec2(315.25, 244.0), distortion).unwrap();
     assert_eq!(Intrinsics::load(camera.camera_info.as_ref().unwrap()).unwrap(), lens);
 }

@@ -31,6 +31,14 @@ def raw(colour: Any, age: float = 0, side: int = 64, encoding: str = "bgr8") -> 
     return made
 
 
+def nv21(colour: Any) -> Image:
+    light, u, v = np.split(
+        cv2.cvtColor(np.full((64, 64, 3), colour, np.uint8), cv2.COLOR_BGR2YUV_I420).ravel(), [4096, 5120]
+    )
+    data = light.tobytes() + np.stack([v, u], axis=1).tobytes()
+    return Image(header=header(0), width=64, height=64, step=64, encoding="nv21", data=data)
+
+
 def compressed(colour: Any) -> CompressedImage:
     jpeg = cv2.imencode(".jpg", np.full((64, 64, 3), colour, np.uint8))[1]
     return CompressedImage(header=header(0), format="jpeg", data=jpeg.tobytes())
@@ -70,8 +78,10 @@ def seen(server: Server) -> Any:
         (Image, "image_raw", qos_profile_sensor_data, raw),
         (Image, "image_raw", 10, lambda colour: raw(colour, side=700)),
         (CompressedImage, "image_raw/compressed", 10, compressed),
+        (Image, "image_raw", 10, nv21),
+        (Image, "image_raw", 10, lambda colour: raw(colour, age=40)),
     ],
-    ids=["best effort", "large and reliable", "compressed"],
+    ids=["best effort", "large and reliable", "compressed", "nv21", "another clock"],
 )
 def test_a_picture_is_what_the_topic_shows_now(
     server: Server, peer: Peer, kind: Any, topic: str, qos: Any, frame: Callable[[Any], Any]
@@ -84,7 +94,7 @@ def test_a_picture_is_what_the_topic_shows_now(
         publisher.publish(frame(colour))
 
 
-def test_a_silent_late_or_unreadable_topic_gives_its_cause(server: Server, peer: Peer) -> None:
+def test_a_silent_frozen_or_unreadable_topic_gives_its_cause(server: Server, peer: Peer) -> None:
     serve(server, "image_raw", 1.5)
 
     def error() -> str:
@@ -93,8 +103,9 @@ def test_a_silent_late_or_unreadable_topic_gives_its_cause(server: Server, peer:
     assert f"{server.namespace}/image_raw: in 1.5 s, no frame came" in error()
     publisher = peer.node.create_publisher(Image, "image_raw", 10)
     short = {"data": b"\0" * 100, "width": 64, "height": 64, "encoding": "rgb8"}
+    frozen = raw(BLUE, age=60)
     for frame, cause in [
-        (lambda: raw(BLUE, age=60), "only old frames came"),
+        (lambda: frozen, "stamps do not advance"),
         (lambda: raw(BLUE, encoding="16UC1"), '"16UC1" cannot be read'),
         (lambda: Image(header=header(0), **short), "its frame is unusable"),
     ]:

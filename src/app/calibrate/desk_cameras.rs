@@ -139,7 +139,7 @@ impl Candidate {
             size_px: [picture.width(), picture.height()],
             upside_down: camera.vflip,
             fov_deg: known_lens.is_none().then(|| rounded(fit.lens.fov().to_degrees(), 3)),
-            radial_distortion: rounded(fit.lens.distortion()[0], 4),
+            radial_distortion: rounded(fit.lens.distortion().coefficients()[0], 4),
             position_m,
             rpy_deg,
             error_px: rounded(fit.error, 2),

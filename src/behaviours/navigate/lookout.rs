@@ -134,7 +134,7 @@ impl<'a> Lookout<'a> {
         for view in 0..views as u8 {
             self.aim_steadily((right + (left - right) * (f64::from(view) + 0.5) / views, -half_height)).await?;
             let shot = self.steps.ticket(self.eye.upright_shot()).await??;
-            let seen = self.eye.lens.zip(shot.pose).map(|(lens, camera)| floor_ends(&shot.picture, &lens, camera));
+            let seen = self.eye.lens().zip(shot.pose).map(|(lens, camera)| floor_ends(&shot.picture, &lens, camera));
             ends.extend(seen.unwrap_or_default());
         }
         Ok(ends)
@@ -142,7 +142,7 @@ impl<'a> Lookout<'a> {
 
     /// Half of the angles that a picture spans, across and up.
     fn half_view(&self) -> [f64; 2] {
-        self.eye.lens.map_or([0.0; 2], |lens| {
+        self.eye.lens().map_or([0.0; 2], |lens| {
             [(lens.width(), lens.focal().x), (lens.height(), lens.focal().y)]
                 .map(|(side, focal)| (side as f64 / 2.0 / focal).atan())
         })
@@ -185,7 +185,7 @@ impl<'a> Lookout<'a> {
 
     /// The markers that should show from a pose, nearest first, each with the pan and tilt that centre it.
     fn expected(&self, car: Pose2) -> Vec<(u16, (f64, f64))> {
-        let (Some(lens), Some(mount)) = (self.eye.lens, self.eye.mount) else { return Vec::new() };
+        let (Some(lens), Some(mount)) = (self.eye.lens(), self.eye.mount) else { return Vec::new() };
         let state = self.steps.robot().state().base.unwrap_or_default();
         let (offset, forward) = (mount.pose.translation, mount.pose.x_axis);
         let eye = point(car, 0.0) + DVec2::from_angle(car.yaw).rotate(offset.truncate());

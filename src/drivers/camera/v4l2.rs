@@ -18,11 +18,13 @@ use crate::drivers::DeviceError;
 use crate::vision::{Encoding, Picture};
 
 /// The best first, and `None` for JPEG, which leaves room on a USB hub for the servos and a second camera.
-const FORMATS: [(&[u8; 4], Option<Encoding>); 7] = [
+const FORMATS: [(&[u8; 4], Option<Encoding>); 9] = [
     (b"MJPG", None),
     (b"JPEG", None),
     (b"YUYV", Some(Encoding::Yuyv)),
     (b"UYVY", Some(Encoding::Uyvy)),
+    (b"NV12", Some(Encoding::Nv12)),
+    (b"NV21", Some(Encoding::Nv21)),
     (b"RGB3", Some(Encoding::Rgb)),
     (b"BGR3", Some(Encoding::Bgr)),
     (b"GREY", Some(Encoding::Grey)),

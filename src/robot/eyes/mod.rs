@@ -54,7 +54,7 @@ pub struct Eyes {
 pub struct Eye {
     pub name: String,
     pub config: CameraConfig,
-    pub lens: Option<Intrinsics>,
+    lens: Option<Intrinsics>,
     pub mount: Option<Mount>,
     /// For one that `reins calibrate desk` has placed: its landmarks, and where the sheet's origin lay.
     pub landmarks: OnceLock<(Landmarks, Point)>,
@@ -147,6 +147,12 @@ impl Eyes {
 impl Eye {
     pub fn flips(&self) -> Flips {
         Flips { horizontal: self.config.hflip, vertical: self.config.vflip }
+    }
+
+    /// Its lens, for pictures as large as its last one. A camera may give another size than it was asked for.
+    pub fn lens(&self) -> Option<Intrinsics> {
+        let (lens, latest) = (self.lens?, self.latest());
+        latest.map_or(Some(lens), |shot| lens.scaled_to(shot.picture.width(), shot.picture.height()).ok())
     }
 
     /// Its lens and its place are known, so it can say where a marker is.

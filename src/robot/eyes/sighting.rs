@@ -63,7 +63,9 @@ impl Sighting {
         let (lens, mount) = eye.lens.zip(eye.mount).ok_or_else(|| cannot("it has not been calibrated"))?;
         let camera = shot.pose.ok_or_else(|| cannot("the arm that carries it does not answer"))?;
         let picture = shot.picture.fitted(LONGEST_SIDE);
-        let lens = lens.scaled_to(picture.width(), picture.height()).map_err(|error| cannot(&error.to_string()))?;
+        let lens =
+            [&*shot.picture, &*picture].iter().try_fold(lens, |lens, it| lens.scaled_to(it.width(), it.height()));
+        let lens = lens.map_err(|error| cannot(&error.to_string()))?;
         if eye
             .landmarks
             .get()

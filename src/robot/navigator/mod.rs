@@ -132,7 +132,7 @@ impl Navigator {
             let landmark = *self.room.landmarks.iter().find(|landmark| landmark.id == marker.id)?;
             let is_unique = markers.iter().filter(|other| other.id == marker.id).count() == 1;
             let (lens, position) = (shot.pose?.translation, marker.pose.translation);
-            let focal = eye.lens.map(|lens| lens.focal().y * shot.picture.height() as f64 / lens.height() as f64)?;
+            let focal = eye.lens()?.focal().y;
             (is_unique && !marker.faces_up()).then(|| Sighted {
                 landmark,
                 lens: lens.truncate(),

@@ -46,7 +46,7 @@ fn the_last_marker_of_each_dictionary_is_found_at_any_turn_within_a_fifth_of_a_p
 
 #[test]
 fn a_marker_is_found_where_a_distorting_lens_shows_it() {
-    let distortion = [-0.3, 0.1, 0.002, -0.001, 0.0, 0.0, 0.0, 0.0];
+    let distortion = crate::vision::Distortion::standard(&[-0.3, 0.1, 0.002, -0.001, 0.0, 0.0, 0.0, 0.0]);
     let bent = Intrinsics::new(320, 240, dvec2(300.0, 305.0), dvec2(155.0, 125.0), distortion).unwrap();
     let pose = lying(0.2, 0.4);
     let found = detect(&table(Dictionary::default(), &[(5, pose)]).render(&bent, camera()), Dictionary::default());

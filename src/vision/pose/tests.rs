@@ -36,7 +36,7 @@ fn tilted(angle: f64, distance: f64) -> DAffine3 {
 
 #[test]
 fn exact_corners_give_the_exact_pose_whatever_is_known() {
-    let distortion = [-0.2, 0.05, 0.002, -0.001, 0.0, 0.0, 0.0, 0.0];
+    let distortion = crate::vision::Distortion::standard(&[-0.2, 0.05, 0.002, -0.001, 0.0, 0.0, 0.0, 0.0]);
     let lens = Intrinsics::new(640, 480, dvec2(520.0, 530.0), dvec2(310.0, 250.0), distortion).unwrap();
     let mut rng = fastrand::Rng::with_seed(1);
     for case in 0..100 {

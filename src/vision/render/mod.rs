@@ -9,7 +9,7 @@ use glam::{DAffine3, DMat3, DVec2, DVec3, dvec2};
 
 use self::paint::Look;
 pub use self::paint::{Colour, Paint};
-use super::{Intrinsics, Marker, Picture, Pixels};
+use super::{Distortion, Intrinsics, Marker, Picture, Pixels};
 
 /// A rectangle, from one corner along two edges. Its front is on the side of `across` × `up`.
 #[derive(Clone, Debug)]
@@ -65,7 +65,7 @@ impl Scene {
     pub fn render(&self, lens: &Intrinsics, camera: DAffine3) -> Picture {
         let (width, height, focal) = (lens.width(), lens.height(), lens.focal());
         let pinhole = |centre: DVec2| DMat3::from_cols(DVec3::X * focal.x, DVec3::Y * focal.y, centre.extend(1.0));
-        if lens.distortion() == [0.0; 8] {
+        if lens.distortion() == Distortion::NONE {
             return raster::draw(self, pinhole(lens.centre()), camera, width, height);
         }
         // Draw all that the lens takes in through a pinhole, and then bend that.
