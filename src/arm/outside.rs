@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::bezier::Curve;
 use super::draft::Draft;
+use super::planner::READING_ERROR;
 use super::route::Manner;
 use super::words::{degrees, sentence};
 use super::{Plan, Planner, Posture, Step, Trajectory};
@@ -19,6 +20,10 @@ const STILL: f64 = 0.01;
 /// Straight lines between positions change speed in no time at all. Such jumps may run ahead of the
 /// acceleration limit by what it allows in this many seconds, and must then wait for it to catch up.
 const CORNER_SECONDS: f64 = 0.25;
+
+/// A planner that samples at a steady rate and then adds the end may leave a gap far shorter than the one before. Over it,
+/// rounding alone reads as a huge acceleration. Up to this many seconds, such a gap is judged as a corner is.
+const SLIVER_SECONDS: f64 = 0.01;
 
 /// For one joint: the velocity of a follower that is bound by the acceleration limit lies in this range.
 #[derive(Clone, Copy)]
@@ -46,7 +51,44 @@ impl Planner {
         waypoints: &[Waypoint],
         starts_moving: Option<Joints>,
     ) -> Result<Plan, Refusal> {
-        let (first, last) = check_form(&self.limits.joint_names(), waypoints)?;
+        check_form(&self.limits.joint_names(), waypoints)?;
+        let Some([curved, straight]) = self.pulled_in(&start.joints, waypoints) else {
+            return self.exactly_through(start, waypoints, starts_moving);
+        };
+        // Shifting a point bends the curves beside it, which may then ask too much. Straight lines do not.
+        let follow = |waypoints: &[Waypoint]| self.exactly_through(start, waypoints, starts_moving);
+        follow(&curved).or_else(|refusal| follow(&straight).map_err(|_| refusal))
+    }
+
+    /// A sender's first points are its own reading of the arm, which for a joint at or beyond its limit may lie a little
+    /// further out than ours. Gives the trajectory with those pulled in: with their rates, and without. `None` for no such point.
+    fn pulled_in(&self, present: &Joints, waypoints: &[Waypoint]) -> Option<[Vec<Waypoint>; 2]> {
+        let mut pulled: Option<[Vec<Waypoint>; 2]> = None;
+        for (joint, (limit, &now)) in self.limits.joints.iter().zip(present.iter()).enumerate() {
+            let is_beyond = limit.range.excess(now) > READING_ERROR;
+            let allowed =
+                if is_beyond { Range::new(limit.range.min.min(now), limit.range.max.max(now)) } else { limit.range };
+            let begins_with_reading = waypoints[0].seconds == 0.0 || !limit.range.contains(now);
+            let is_reading = |point: &&Waypoint| begins_with_reading && (point.positions[joint] - now).abs() <= NEAR;
+            for (index, point) in waypoints.iter().take_while(is_reading).enumerate() {
+                if !allowed.contains(point.positions[joint]) {
+                    let [curved, straight] = pulled.get_or_insert_with(|| [waypoints.to_vec(), waypoints.to_vec()]);
+                    curved[index].positions[joint] = allowed.clamp(point.positions[joint]);
+                    straight[index] = Waypoint { velocities: None, accelerations: None, ..curved[index] };
+                }
+            }
+        }
+        pulled
+    }
+
+    /// For waypoints that have passed [`check_form`].
+    fn exactly_through(
+        &self,
+        start: &Posture,
+        waypoints: &[Waypoint],
+        starts_moving: Option<Joints>,
+    ) -> Result<Plan, Refusal> {
+        let (first, last) = (&waypoints[0], &waypoints[waypoints.len() - 1]);
         let draft = Draft::new(self, start)?;
         let rest = start.joints.map(|_| 0.0);
         let velocity = starts_moving.unwrap_or(rest);
@@ -126,9 +168,10 @@ impl Draft<'_> {
     fn follow(&mut self, points: &[Waypoint], velocity: Joints) -> Result<Vec<Follower>, Refusal> {
         let (planner, limits) = (self.planner, &self.planner.limits);
         let mut followers: Vec<Follower> = velocity.iter().map(|&speed| Follower(Range::new(speed, speed))).collect();
-        let mut drag = self.drag();
+        let (mut drag, mut span_before) = (self.drag(), 0.0);
         for pair in points.windows(2) {
             let (curve, span) = (Curve::joining(&pair[0], &pair[1]), pair[1].seconds - pair[0].seconds);
+            let is_sliver = span <= SLIVER_SECONDS.min(std::mem::replace(&mut span_before, span) / 5.0);
             let time = |part: f64| pair[0].seconds + part * span;
             planner.keeps_limits(&curve).map_err(|blocked| planner.refuse(&blocked, &at(time(blocked.part)), ""))?;
             for (joint, (path, follower)) in curve.joints().iter().zip(&mut followers).enumerate() {
@@ -137,7 +180,7 @@ impl Draft<'_> {
                     (speed, limits.speed.max, "move", "degrees a second"),
                     (speed.derivative(span), limits.acceleration, "accelerate", "degrees a second squared"),
                 ];
-                for (rate, most, verb, unit) in rates {
+                for (rate, most, verb, unit) in rates.into_iter().take(if is_sliver { 1 } else { 2 }) {
                     // Times come in whole nanoseconds, so a trajectory made at the limit may read a hair over it.
                     if let Some(part) = rate.leaves(Range::symmetric(most * (1.0 + 1e-6))) {
                         let (name, range) = (&limits.joints[joint].name, Range::symmetric(most).to_degrees());
@@ -175,10 +218,10 @@ pub fn check_count(points: usize) -> Result<(), Refusal> {
     Err(malformed(&format!("it has {points} points, outside the range 1 to {}", Waypoint::MOST)))
 }
 
-/// The first and last waypoints of a well-formed trajectory for the joints of these names.
-pub fn check_form<'a>(joints: &[String], waypoints: &'a [Waypoint]) -> Result<(&'a Waypoint, &'a Waypoint), Refusal> {
+/// Whether this is a well-formed trajectory for the joints of these names.
+pub fn check_form(joints: &[String], waypoints: &[Waypoint]) -> Result<(), Refusal> {
     check_count(waypoints.len())?;
-    let (first, last) = (&waypoints[0], &waypoints[waypoints.len() - 1]);
+    let last = &waypoints[waypoints.len() - 1];
     let mut before = f64::NEG_INFINITY;
     for (index, point) in waypoints.iter().enumerate() {
         let (seconds, count) = (point.seconds, joints.len());
@@ -197,7 +240,7 @@ pub fn check_form<'a>(joints: &[String], waypoints: &'a [Waypoint]) -> Result<(&
     }
     match joints.iter().zip(last.velocities.unwrap_or_default().iter()).find(|(_, speed)| speed.abs() > STILL) {
         Some((joint, _)) => Err(malformed(&format!("{joint} still moves at the last point, and must end at rest"))),
-        None => Ok((first, last)),
+        None => Ok(()),
     }
 }
 

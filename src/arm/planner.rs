@@ -9,7 +9,7 @@ use super::{Plan, Posture, Step, Trajectory};
 use crate::model::{ArmLimits, Code, JointLimit, Joints, Point, Range, Refusal, Region, rounded};
 
 /// A joint that was sent to its limit may read this far past it, in radians.
-const READING_ERROR: f64 = 0.5f64.to_radians();
+pub(super) const READING_ERROR: f64 = 0.5f64.to_radians();
 /// Parking folds the arm back against its shoulder, then closes the elbow from here.
 const FOLDED_DEG: [f64; 5] = [0.0, -85.0, 50.0, 56.0, 0.0];
 /// How near to its margins or to itself a parked arm comes before it is let down, in metres.

@@ -22,10 +22,12 @@ pub(super) fn check_course(limits: &ArmLimits, course: &Course) -> Result<(), Re
     }
     let bounds = path.iter().chain(goal).flat_map(|demand| [demand.position, demand.velocity]);
     let bounds = bounds.filter(|&bound| bound != NO_LIMIT);
-    all_pass(bounds.map(|bound| check_range("A tolerance", bound, NOT_NEGATIVE, "or -1 for none")).chain([
-        check_range("goal_time_tolerance", *goal_seconds, NOT_NEGATIVE, "seconds"),
-        check_form(names, points).map(drop),
-    ]))
+    all_pass(
+        bounds.map(|bound| check_range("A tolerance", bound, NOT_NEGATIVE, "or -1 for none")).chain([
+            check_range("goal_time_tolerance", *goal_seconds, NOT_NEGATIVE, "seconds"),
+            check_form(names, points),
+        ]),
+    )
 }
 
 /// The points of a checked course, with their lists in the order of the arm's joints.

@@ -101,6 +101,47 @@ fn a_trajectory_that_starts_elsewhere_gets_a_lead_in() {
 }
 
 #[test]
+fn a_start_just_beyond_an_arm_that_is_at_or_outside_its_limit_is_followed_and_goes_no_further_out() {
+    for (arm, beyond) in [(112.0, 0.002), (112.0, 0.49), (110.05, 0.002), (109.99, 0.09)] {
+        let start = posture([arm, -90.0, 80.0, 50.0, 0.0], 0.0);
+        let sampled = |tick: i32| {
+            let (seconds, from) = (f64::from(tick) * 0.05, arm + beyond);
+            let (gone, sense) = if tick < 10 { (seconds, 1.0) } else { (1.0 - seconds, -1.0) };
+            let degrees = if tick < 10 { from - 30.0 * gone * gone } else { from - 15.0 + 30.0 * gone * gone };
+            pan(seconds, degrees, &[-60.0 * gone, -60.0 * sense])
+        };
+        let sparse = vec![pan(0.0, arm + beyond, &[0.0]), pan(1.0, arm + beyond - 15.0, &[0.0])];
+        for points in [(0..=20).map(sampled).collect(), sparse] {
+            let plan = planner().through(&start, &points, None).unwrap();
+            let [path] = plan.trajectories().collect::<Vec<_>>()[..] else { panic!("{plan:?}") };
+            assert!((0..1000).all(|ms| path.at(f64::from(ms) / 1e3)[0].to_degrees() <= arm.max(110.0) + 1e-9));
+            assert_eq!(path.end(), points[points.len() - 1].positions);
+        }
+    }
+    let far_beyond = [pan(0.0, 112.6, &[]), pan(1.0, 100.0, &[])];
+    let start = posture([112.0, -90.0, 80.0, 50.0, 0.0], 0.0);
+    assert_refused(planner().through(&start, &far_beyond, None), Code::OutOfRange, &["begins", "112.6"]);
+}
+
+#[test]
+fn a_moveit_plan_whose_last_gap_is_under_a_millisecond_is_followed() {
+    let [half, top] = [0.600181132 / 2.0, 120.0];
+    let point =
+        |seconds: f64, radians: f64, speed: f64| pan(seconds, radians.to_degrees(), &[speed.to_degrees(), -top]);
+    let rising = |seconds: f64| pan(seconds, top * seconds * seconds / 2.0, &[top * seconds, top]);
+    let ending = [point(0.5, 0.166291883, 0.20944), point(0.6, 0.176801819, 0.0), point(2.0 * half, 0.176801853, 0.0)];
+    let middle = [pan(0.3, 5.07, &[27.0, 0.0]), pan(0.4, 7.73, &[24.0, -top])];
+    let points = [&[0.0, 0.1, 0.2].map(rising)[..], &middle, &ending].concat();
+    assert_eq!(from_home(&points).unwrap().end.joints, ending[2].positions);
+    // A short gap hides neither a leap nor a run of sharp turns.
+    let leap = [pan(0.0, 0.0, &[0.0]), pan(0.1, 0.0, &[0.0]), pan(0.101, 0.1, &[0.0])];
+    assert_refused(from_home(&leap), Code::OutOfRange, &["would move at"]);
+    let shaking: Vec<_> =
+        (0..9).map(|tick| pan(0.1 + f64::from(tick) / 1e3, f64::from(tick % 2) / 100.0, &[0.0])).collect();
+    assert_refused(from_home(&shaking), Code::OutOfRange, &["would accelerate"]);
+}
+
+#[test]
 fn a_replacement_takes_over_at_the_present_velocity() {
     let moving = pan(0.0, 0.0, &[50.0]).velocities;
     for waypoints in [[pan(1.0, 30.0, &[0.0])], [pan(0.0, -30.0, &[0.0])]] {
