@@ -87,6 +87,11 @@ impl Folding {
         }
     }
 
+    /// Whether it has heard this command, and has yet to make its entry.
+    pub fn awaits(&self, id: u64) -> bool {
+        self.open.contains_key(&id)
+    }
+
     /// No more is to come for the commands that are open.
     pub fn end_run(&mut self) {
         self.shown.clear();

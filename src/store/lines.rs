@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -24,7 +24,9 @@ struct Part {
     path: PathBuf,
     bytes: BufReader<File>,
     when_opened: Metadata,
-    lines_read: u64,
+    /// `None` if its beginning was skipped.
+    lines_read: Option<u64>,
+    bytes_read: u64,
 }
 
 pub struct Line {
@@ -51,6 +53,24 @@ impl LogReader {
         Ok(reader)
     }
 
+    /// In bytes, when it was opened.
+    pub fn size(&self) -> u64 {
+        self.parts.iter().map(|part| part.when_opened.len()).sum()
+    }
+
+    /// Before any reading: passes over the lines that begin before the last so many bytes.
+    pub fn skip_to_last(&mut self, bytes: u64) -> io::Result<()> {
+        let mut skipped = self.size().saturating_sub(bytes);
+        while self.parts.len() > 1 && self.parts[0].when_opened.len() <= skipped {
+            skipped -= self.parts.pop_front().map_or(0, |part| part.when_opened.len());
+        }
+        if let Some(part) = self.parts.front_mut().filter(|_| skipped > 0) {
+            let before = part.bytes.seek(SeekFrom::Start(skipped - 1))?;
+            (part.lines_read, part.bytes_read) = (None, before + part.bytes.skip_until(b'\n')? as u64);
+        }
+        Ok(())
+    }
+
     /// Blank lines are passed over.
     pub fn next_line(&mut self) -> io::Result<Option<Line>> {
         loop {
@@ -64,7 +84,8 @@ impl LogReader {
             }
             let Some(part) = self.parts.front_mut() else { return Ok(None) };
             let place = part.next_place();
-            part.lines_read += 1;
+            part.lines_read = part.lines_read.map(|lines| lines + 1);
+            part.bytes_read += self.line.len() as u64;
             if !has_ended {
                 self.parts.pop_front();
             }
@@ -103,7 +124,8 @@ impl Part {
         });
         match opened {
             Ok(file) => {
-                Ok(Some(Self { path, when_opened: file.metadata()?, bytes: BufReader::new(file), lines_read: 0 }))
+                let (when_opened, bytes) = (file.metadata()?, BufReader::new(file));
+                Ok(Some(Self { path, when_opened, bytes, lines_read: Some(0), bytes_read: 0 }))
             }
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
@@ -116,7 +138,10 @@ impl Part {
     }
 
     fn next_place(&self) -> String {
-        format!("line {} of {}", self.lines_read + 1, self.path.display())
+        match self.lines_read {
+            Some(lines) => format!("line {} of {}", lines + 1, self.path.display()),
+            None => format!("the line at byte {} of {}", self.bytes_read, self.path.display()),
+        }
     }
 
     /// Whether the line is now whole.
@@ -131,7 +156,7 @@ impl Part {
         // Someone has emptied the file.
         if self.bytes.stream_position()? > self.bytes.get_ref().metadata()?.len() {
             self.bytes.rewind()?;
-            self.lines_read = 0;
+            (self.lines_read, self.bytes_read) = (Some(0), 0);
             line.clear();
         }
         Ok(false)

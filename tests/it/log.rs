@@ -85,6 +85,26 @@ fn filters_combine_and_last_counts_what_matches() {
 }
 
 #[test]
+fn the_last_entries_of_a_long_log_are_those_of_a_whole_reading_and_its_beginning_is_not_read() {
+    let (folder, events) = (Folder::new(), session());
+    let run = lines(&events);
+    let runs = run.repeat((1 << 20) / run.len());
+    folder.file("audit.jsonl.1", &runs);
+    let path = folder.file("audit.jsonl", format!("{runs}{}", lines(&events[..30])));
+    let refused = || LogFilter { refused_only: true, ..LogFilter::default() };
+    for filter in [LogFilter::default, refused] {
+        let all = entries(&path, filter(), None);
+        for last in [1, 7, 40, 300] {
+            assert_eq!(entries(&path, filter(), Some(last)), all[all.len().saturating_sub(last)..]);
+        }
+    }
+    // A line of 1 GiB, which takes no room on disk, and ends any reading of it with an error.
+    std::fs::File::create(path.with_extension("jsonl.2")).unwrap().set_len(1 << 30).unwrap();
+    assert_eq!(entries(&path, LogFilter::default(), Some(1)).len(), 1);
+    assert!(show_log(&LogOptions { path, ..LogOptions::default() }, Vec::new()).is_err());
+}
+
+#[test]
 fn a_command_that_a_crash_left_open_is_shown_and_takes_no_later_ending() {
     let (folder, events) = (Folder::new(), session());
     let text = format!("{}{{\"version\":1,\"t\n{}", lines(&events[..2]), lines(&events));

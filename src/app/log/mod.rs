@@ -1,6 +1,7 @@
 //! `reins log`: the audit log for people to read.
 
 mod filter;
+mod tail;
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -31,7 +32,13 @@ pub struct LogOptions {
 /// With `follow`, this returns only when `out` or the log fails.
 pub fn show_log(options: &LogOptions, out: impl Write) -> Result<()> {
     let open = if options.follow { LogReader::follow } else { LogReader::open };
-    let reader = open(&options.path).with_context(|| format!("cannot read {}", options.path.display()))?;
+    let opened = open(&options.path).and_then(|mut reader| {
+        if let Some(last) = options.last {
+            reader.skip_to_last(tail::bytes_for(&options.path, &options.filter, last)?)?;
+        }
+        Ok(reader)
+    });
+    let reader = opened.with_context(|| format!("cannot read {}", options.path.display()))?;
     let mut viewer =
         Viewer { options, reader, folding: Folding::default(), out, tail: options.last.map(|_| [].into()) };
     viewer.catch_up()?;
