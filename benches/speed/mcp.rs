@@ -10,21 +10,19 @@ const SESSION_HEADER: &str = "mcp-session-id";
 
 /// One session on one connection. Dropping it abandons both.
 pub struct Session {
-    http: ureq::Agent,
+    runtime: tokio::runtime::Runtime,
+    http: reqwest::Client,
     url: String,
     id: Option<String>,
     requests: u64,
 }
 
-fn http() -> ureq::Agent {
-    // With a timeout for the whole call, ureq would start a thread for each.
-    let config = ureq::Agent::config_builder().timeout_recv_response(Some(Duration::from_secs(30)));
-    config.proxy(None).no_delay(true).build().into()
-}
-
 impl Session {
     pub fn open(url: &str) -> Result<Self> {
-        let mut session = Self { http: http(), url: url.to_owned(), id: None, requests: 0 };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let http =
+            reins::http::client_builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(30)).build()?;
+        let mut session = Self { runtime, http, url: url.to_owned(), id: None, requests: 0 };
         let client = json!({"name": "bench", "version": "1"});
         session
             .request("initialize", json!({"protocolVersion": PROTOCOL, "capabilities": {}, "clientInfo": client}))?;
@@ -60,15 +58,17 @@ impl Session {
     }
 
     fn post(&mut self, message: &Value) -> Result<String> {
-        let mut request = self.http.post(&self.url).content_type("application/json");
+        let mut request = self.http.post(&self.url).header("content-type", "application/json");
         request = request.header("accept", "application/json, text/event-stream");
         if let Some(id) = &self.id {
             request = request.header(SESSION_HEADER, id).header("mcp-protocol-version", PROTOCOL);
         }
-        let mut response = request.send(message.to_string())?;
-        if let Some(id) = response.headers().get(SESSION_HEADER) {
-            self.id = Some(id.to_str()?.to_owned());
-        }
-        Ok(response.body_mut().read_to_string()?)
+        self.runtime.block_on(async {
+            let response = request.body(message.to_string()).send().await?.error_for_status()?;
+            if let Some(id) = response.headers().get(SESSION_HEADER) {
+                self.id = Some(id.to_str()?.to_owned());
+            }
+            Ok(response.text().await?)
+        })
     }
 }

@@ -1,33 +1,31 @@
 //! The robot, as any agent has it: through `/mcp`, with the agent token at most.
 
 use anyhow::{Context, Result};
-use genai::chat::{ContentPart, Tool};
 use serde_json::{Value, json};
 
-use crate::client::{Client, Link};
-use crate::mcp::SchemaFormat;
+use crate::client::Client;
+use crate::llm::{Part, SchemaFormat};
 use crate::tools::Answer;
 
 /// How the audit log names the caller.
 const NAME: &str = "reins-agent-loop";
 
 pub struct Body {
-    link: Link,
     server: Client,
 }
 
 /// What the server lists just now. A skill or a switch can change it.
-pub struct Listing(Vec<Value>);
+pub struct Listing(pub Vec<Value>);
 
 pub struct Heard {
     pub answer: Answer,
     /// The pictures, with their captions.
-    pub sights: Vec<ContentPart>,
+    pub sights: Vec<Part>,
 }
 
 impl Body {
-    pub fn new(server: Client) -> Result<Self> {
-        Ok(Self { link: Link::new()?, server })
+    pub fn new(server: &Client) -> Self {
+        Self { server: server.named(NAME) }
     }
 
     /// What the server tells every agent.
@@ -47,8 +45,10 @@ impl Body {
         let result = self.request("tools/call", json!({"name": tool, "arguments": arguments})).await?;
         let answer = Answer::from_json(result["structuredContent"].clone()).context("The server is not reins")?;
         let sight = |block: &Value| match block["data"].as_str() {
-            Some(data) => Some(ContentPart::from_binary_base64(block["mimeType"].as_str()?, data, None)),
-            None => block["text"].as_str().map(ContentPart::from_text),
+            Some(data) => {
+                Some(Part::Image { mime_type: block["mimeType"].as_str()?.to_owned(), base64: data.to_owned() })
+            }
+            None => block["text"].as_str().map(|text| Part::Text(text.to_owned())),
         };
         // The first block is the envelope again.
         let sights = result["content"].as_array().into_iter().flatten().skip(1).filter_map(sight).collect();
@@ -56,30 +56,14 @@ impl Body {
     }
 
     async fn request(&self, method: &str, params: Value) -> Result<Value> {
-        self.link.request(&self.server, NAME, method, params).await
+        self.server.send(method, params, |_| ()).await
     }
 }
 
 impl Listing {
-    pub fn for_model(&self) -> Vec<Tool> {
-        let tool = |listed: &Value| {
-            let tool = Tool::new(SchemaFormat::plain_name(listed)).with_schema(listed["inputSchema"].clone());
-            tool.with_description(listed["description"].as_str().unwrap_or_default())
-        };
-        self.0.iter().map(tool).collect()
-    }
-
     pub fn only_reads(&self, name: &str) -> bool {
-        self.hint(name, "readOnlyHint") == Some(true)
-    }
-
-    /// Under any vocabulary's name.
-    pub fn ends_motion(&self, name: &str) -> bool {
-        matches!(name, "stop" | "halt")
-            || (self.hint(name, "destructiveHint"), self.hint(name, "idempotentHint")) == (Some(false), Some(true))
-    }
-
-    fn hint(&self, name: &str, hint: &str) -> Option<bool> {
-        self.0.iter().find(|listed| SchemaFormat::plain_name(listed) == name)?["annotations"][hint].as_bool()
+        self.0
+            .iter()
+            .any(|listed| SchemaFormat::plain_name(listed) == name && listed["annotations"]["readOnlyHint"] == true)
     }
 }

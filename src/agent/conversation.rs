@@ -1,12 +1,13 @@
 //! What the model is sent.
 
-use genai::chat::{ChatMessage, ChatRequest, ContentPart, MessageContent, Tool, ToolResponse};
-use serde_json::json;
+use serde_json::Value;
+
+use crate::llm::{Chat, Message, Part, Reply, ToolResult};
 
 /// Each is paid for again in every turn, and providers refuse a request with too many.
 const MOST_PICTURES: usize = 20;
 
-pub struct Conversation(ChatRequest);
+pub struct Conversation(Chat);
 
 impl Conversation {
     pub fn new(request: &str, instructions: &str, most_turns: u32) -> Self {
@@ -17,33 +18,32 @@ impl Conversation {
              together in one turn. The user cannot reply: when you are done, cannot go on or need to ask, say so \
              briefly and call no tool."
         );
-        Self(ChatRequest::from_user(request).with_system(system))
+        let messages = vec![Message::User(vec![Part::Text(request.to_owned())])];
+        Self(Chat { system: Some(system), tools: Vec::new(), messages })
     }
 
-    pub fn with_tools(&mut self, tools: Vec<Tool>) -> &ChatRequest {
-        self.0.tools = Some(tools);
+    pub fn with_tools(&mut self, tools: Vec<Value>) -> &Chat {
+        self.0.tools = tools;
         &self.0
     }
 
-    pub fn add_turn(&mut self, mut said: MessageContent, answers: Vec<ToolResponse>, sights: Vec<ContentPart>) {
-        for part in said.iter_mut() {
-            // A provider may refuse its own model's broken arguments when they come back.
-            if let ContentPart::ToolCall(call) = part
-                && !call.fn_arguments.is_object()
-            {
-                call.fn_arguments = json!({});
-            }
-        }
-        let said = said.into_iter().filter(|part| part.as_text().is_none_or(|text| !text.trim().is_empty()));
-        self.0.messages.extend([ChatMessage::assistant(said.collect::<MessageContent>()), answers.into()]);
+    pub fn add_turn(&mut self, reply: Reply, results: Vec<ToolResult>, pictures: Vec<Part>) {
+        self.0.messages.extend([Message::Assistant(reply.verbatim), Message::ToolResults(results)]);
         // Chat Completions takes images from the user alone.
-        if !sights.is_empty() {
-            self.0.messages.push(ChatMessage::user(sights));
+        if !pictures.is_empty() {
+            self.0.messages.push(Message::User(pictures));
         }
-        let parts = self.0.messages.iter_mut().rev().flat_map(|message| message.content.iter_mut().rev());
-        for old in parts.filter(|part| part.is_image()).skip(MOST_PICTURES) {
-            *old = ContentPart::from_text("(an old picture, no longer shown)");
+        for old in self.images().rev().skip(MOST_PICTURES) {
+            *old = Part::Text("(an old picture, no longer shown)".to_owned());
         }
+    }
+
+    fn images(&mut self) -> impl DoubleEndedIterator<Item = &mut Part> {
+        let parts = self.0.messages.iter_mut().flat_map(|message| match message {
+            Message::User(parts) => parts.as_mut_slice(),
+            _ => &mut [],
+        });
+        parts.filter(|part| matches!(part, Part::Image { .. }))
     }
 }
 
@@ -53,12 +53,12 @@ mod tests {
 
     #[test]
     fn only_the_newest_pictures_are_kept() {
+        let picture = |turn, index| Part::Image { mime_type: String::new(), base64: format!("{turn}.{index}") };
         let mut conversation = Conversation::new("look", "", 8);
         for turn in 0..5 {
-            let picture = |index| ContentPart::from_binary_base64("image/jpeg", "", Some(format!("{turn}.{index}")));
-            conversation.add_turn("looking".into(), Vec::new(), (0..6).map(picture).collect());
+            conversation.add_turn(Reply::default(), Vec::new(), (0..6).map(|index| picture(turn, index)).collect());
         }
-        let pictures: Vec<_> = conversation.0.messages.iter().flat_map(|message| message.content.binaries()).collect();
-        assert_eq!((pictures.len(), pictures[0].name.as_deref()), (20, Some("1.4")));
+        let pictures: Vec<_> = conversation.images().collect();
+        assert_eq!((pictures.len(), &*pictures[0]), (20, &picture(1, 4)));
     }
 }

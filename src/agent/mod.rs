@@ -39,7 +39,7 @@ pub fn run(options: &AgentOptions, server: Client, tell: &dyn Fn(&str), stop: &d
     let answer = runtime.block_on(async {
         let [mut interrupt, mut terminate, mut hangup] =
             [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
-        let body = Body::new(server)?;
+        let body = Body::new(&server);
         let mut turns = Turns { options, body: &body, tell, tally: Tally::default() };
         let ending = tokio::select! {
             biased;

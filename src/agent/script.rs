@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use genai::chat::{ChatRequest, ChatRole, ContentPart, ToolCall};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::config::{Problem, Settings, read_text, yaml};
-use crate::llm::Reply;
+use crate::llm::{Chat, Message, Reply, ToolCall};
 use crate::model::shortened;
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,7 +57,7 @@ impl Script {
     }
 
     /// `turn` counts from 1.
-    pub(super) fn reply(&self, turn: u32, conversation: &ChatRequest) -> Result<Reply> {
+    pub(super) fn reply(&self, turn: u32, chat: &Chat) -> Result<Reply> {
         let index = turn as usize - 1;
         let Some(Turn { expect, say, calls }) =
             self.turns.get(if self.repeat { index % self.turns.len() } else { index })
@@ -66,20 +65,16 @@ impl Script {
             bail!("The script has no turn {turn}. End it with a turn that has no calls");
         };
         if let Some(expected) = expect {
-            let last = conversation.messages.iter().rfind(|message| message.role == ChatRole::Tool);
-            let answers = last.iter().flat_map(|message| message.content.tool_responses());
-            let heard: String = answers.map(|answer| answer.content.as_str()).collect();
+            let last = chat.messages.iter().rev().find_map(|message| match message {
+                Message::ToolResults(results) => Some(results),
+                _ => None,
+            });
+            let heard: String = last.into_iter().flatten().map(|result| result.text.as_str()).collect();
             ensure!(heard.contains(expected), "Turn {turn} expects {expected:?}, but heard {}", shortened(&heard, 600));
         }
-        let calls = calls.iter().enumerate().map(|(index, Call { tool, arguments })| {
-            let fn_arguments = match arguments {
-                Value::Null => json!({}),
-                Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| arguments.clone()),
-                other => other.clone(),
-            };
-            let (call_id, fn_name) = (format!("call_{turn}_{index}"), tool.clone());
-            ContentPart::ToolCall(ToolCall { call_id, fn_name, fn_arguments, thought_signatures: None })
-        });
-        Ok(Reply { content: say.iter().map(ContentPart::from_text).chain(calls).collect(), ..Reply::default() })
+        let call =
+            |(index, it): (usize, &Call)| ToolCall::new(&format!("call_{turn}_{index}"), &it.tool, &it.arguments);
+        let text = say.as_deref().unwrap_or_default().trim().to_owned();
+        Ok(Reply { text, calls: calls.iter().enumerate().map(call).collect(), ..Reply::default() })
     }
 }

@@ -3,14 +3,14 @@
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, bail};
-use genai::chat::{ContentPart, ToolCall, ToolResponse};
 use serde::Serialize;
 
 use super::body::{Body, Heard, Listing};
 use super::conversation::Conversation;
 use super::{AgentOptions, Model};
+use crate::llm::{Part, ToolCall, ToolResult};
 use crate::model::{Code, Refusal, printable, shortened};
-use crate::tools::Answer;
+use crate::tools::{Answer, ends_motion};
 
 const MOST_CALLS_A_TURN: usize = 16;
 const LONGEST_SHOWN: usize = 200;
@@ -37,7 +37,7 @@ impl Turns<'_> {
         let mut conversation = Conversation::new(request, &self.body.instructions().await?, *most_turns);
         for turn in 1..=*most_turns {
             let listing = self.body.listing().await?;
-            let request = conversation.with_tools(listing.for_model());
+            let request = conversation.with_tools(listing.0.clone());
             let reply = match model {
                 Model::Provider(llm) => llm.ask(request, Duration::MAX).await?,
                 Model::Scripted(script) => script.reply(turn, request)?,
@@ -45,27 +45,21 @@ impl Turns<'_> {
             self.tally.turns = turn;
             self.tally.tokens = self.tally.tokens.saturating_add(reply.tokens);
             // Each line is labelled, so that no words of the model can pass for the robot's.
-            let said = reply.text();
-            said.lines().for_each(|line| (self.tell)(&format!("model  {}", printable(line))));
-            let calls = reply.content.tool_calls();
-            if calls.is_empty() {
-                return Ok(said);
+            reply.text.lines().for_each(|line| (self.tell)(&format!("model  {}", printable(line))));
+            if reply.calls.is_empty() {
+                return Ok(reply.text);
             }
-            let (answers, sights) = self.make_calls(&calls, &listing).await?;
-            conversation.add_turn(reply.content, answers, sights);
+            let (answers, sights) = self.make_calls(&reply.calls, &listing).await?;
+            conversation.add_turn(reply, answers, sights);
         }
         let message = format!("The model has not finished after {most_turns} turns. --max-turns allows more.");
         bail!(Refusal::new(Code::RateLimited, message))
     }
 
-    async fn make_calls(
-        &mut self,
-        calls: &[&ToolCall],
-        listing: &Listing,
-    ) -> Result<(Vec<ToolResponse>, Vec<ContentPart>)> {
+    async fn make_calls(&mut self, calls: &[ToolCall], listing: &Listing) -> Result<(Vec<ToolResult>, Vec<Part>)> {
         let (mut answers, mut pictures, mut any_failed) = (Vec::new(), Vec::new(), false);
         for (index, call) in calls.iter().enumerate() {
-            let ToolCall { fn_name: name, fn_arguments: arguments, .. } = call;
+            let ToolCall { id, name, arguments } = call;
             (self.tell)(&format!("call   {}", printable(&shortened(&format!("{name} {arguments}"), LONGEST_SHOWN))));
             let Heard { answer, sights } = match reason_to_skip(listing, name, index, any_failed) {
                 Some(refusal) => {
@@ -78,9 +72,9 @@ impl Turns<'_> {
             any_failed |= !answer.is_ok();
             self.tally.calls += 1;
             self.tally.refused += u64::from(!answer.is_ok());
-            answers.push(ToolResponse::from_tool_call(call, answer.into_json().to_string()));
+            answers.push(ToolResult { call_id: id.clone(), text: answer.into_json().to_string() });
             if self.options.shows_pictures && !sights.is_empty() {
-                pictures.push(ContentPart::from_text(format!("The robot's camera, from {name} ({}):", call.call_id)));
+                pictures.push(Part::Text(format!("The robot's camera, from {name} ({id}):")));
                 pictures.extend(sights);
             }
         }
@@ -90,7 +84,7 @@ impl Turns<'_> {
 
 /// A gripper must not close where a refused move has left it.
 fn reason_to_skip(listing: &Listing, name: &str, index: usize, any_failed: bool) -> Option<Refusal> {
-    if listing.ends_motion(name) {
+    if ends_motion(name) {
         None
     } else if index >= MOST_CALLS_A_TURN {
         let message =

@@ -32,6 +32,7 @@ pub fn resolve(config: &mut Config) -> anyhow::Result<()> {
         if let Some(measured) = file.scale() {
             config.base.adopt_speeds(measured);
         }
+        file.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
         if file.calibration.cliff_levels.is_none() {
             tracing::warn!("{NO_CLIFF_LEVELS}");
         }

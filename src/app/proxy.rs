@@ -22,12 +22,12 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexS
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::client::{Client, Link};
+use crate::client::Client;
 use crate::config::Config;
 use crate::mcp::{self, Herald};
 use crate::model::{Code, Refusal, shortened};
 use crate::store::StateFolder;
-use crate::tools::{Answer, Menu};
+use crate::tools::{Answer, Menu, ends_motion};
 
 /// Between looks for a server that is not there.
 const RETRY: Duration = Duration::from_millis(500);
@@ -45,7 +45,6 @@ struct Proxy {
     find_server: FindServer,
     folder: Option<StateFolder>,
     pictures_as_files: bool,
-    link: Link,
     /// The list as last seen.
     tools: watch::Sender<Option<Vec<Value>>>,
     herald: Herald,
@@ -56,8 +55,7 @@ struct Proxy {
 pub fn proxy(find_server: FindServer, folder: Option<StateFolder>, pictures_as_files: bool) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let (tools, herald, input_ended) = Default::default();
-    let proxy =
-        Arc::new(Proxy { find_server, folder, pictures_as_files, link: Link::new()?, tools, herald, input_ended });
+    let proxy = Arc::new(Proxy { find_server, folder, pictures_as_files, tools, herald, input_ended });
     let result = runtime.block_on(async {
         tokio::spawn(proxy.clone().follow_list());
         // rmcp would let calls run on for seconds after the end of its input, so that is watched here.
@@ -96,10 +94,6 @@ async fn pass_input(feed: &mut DuplexStream) -> std::io::Result<()> {
     }
 }
 
-fn ends_motion(name: &str) -> bool {
-    matches!(name, "stop" | "halt" | "picarx.stop" | "picarx_stop")
-}
-
 /// rmcp would turn a call with unusable arguments away, though it may be a stop. So they pass it as text.
 fn with_arguments_as_text(line: &[u8]) -> Option<Vec<u8>> {
     type Fields = BTreeMap<String, Box<RawValue>>;
@@ -126,8 +120,10 @@ fn point_to_files(result: &mut CallToolResult) {
 impl Proxy {
     async fn follow_list(self: Arc<Self>) {
         loop {
-            if let Ok(mut changes) = async { self.link.listen(&(self.find_server)()?).await }.await {
-                while changes.next().await {
+            if let Ok(server) = (self.find_server)()
+                && let Ok(mut changes) = server.listen().await
+            {
+                while changes.expect().await.is_ok() {
                     self.refresh_list().await;
                 }
             }
@@ -137,7 +133,7 @@ impl Proxy {
 
     /// With no server, the tools are those last seen or last served. A call then says how to start one.
     async fn refresh_list(&self) -> Vec<Value> {
-        let asking = async { self.link.request(&(self.find_server)()?, "reins mcp", "tools/list", json!({})).await };
+        let asking = async { (self.find_server)()?.named("reins mcp").send("tools/list", json!({}), |_| ()).await };
         let served = tokio::time::timeout(LIST_PATIENCE, asking).await.ok().and_then(Result::ok);
         let served = served.and_then(|result| result["tools"].as_array().cloned());
         let tools = served.or_else(|| self.tools.borrow().clone()).unwrap_or_else(|| {
@@ -162,10 +158,23 @@ impl Proxy {
             return stopped.map_or_else(|error| failed(Code::Device, error.to_string()), mcp::tool_result);
         }
         let calling = async {
-            let params = json!({"name": name, "arguments": arguments});
-            let mut result: CallToolResult = serde_json::from_value(
-                self.link.request(&(self.find_server)()?, &caller, "tools/call", params).await?,
-            )?;
+            let mut params = json!({"name": name, "arguments": arguments});
+            if let Some(token) = context.meta.get_progress_token() {
+                params["_meta"] = json!({"progressToken": token});
+            }
+            // Only the newest progress waits for a slow client.
+            let (progress, mut newest) = watch::channel(Value::Null);
+            let server = (self.find_server)()?.named(&caller);
+            let sending = server.send("tools/call", params, move |params| _ = progress.send_replace(params));
+            let telling = async {
+                while newest.changed().await.is_ok() {
+                    let params = Deserialize::deserialize(&*newest.borrow_and_update());
+                    if let Ok(params) = params {
+                        let _ = context.peer.notify_progress(params).await;
+                    }
+                }
+            };
+            let mut result: CallToolResult = serde_json::from_value(tokio::join!(sending, telling).0?)?;
             result.result_type = CallToolResult::success(Vec::new()).result_type;
             if self.pictures_as_files {
                 point_to_files(&mut result);

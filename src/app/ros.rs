@@ -23,8 +23,8 @@ impl Ros {
     pub fn configure(options: &ServeOptions) -> anyhow::Result<(Config, Self)> {
         let create = || Node::new(&options.namespace);
         let early = ros_arguments::hold_parameters().then(create).transpose()?;
-        let overrides = [options.overrides.clone(), early.iter().flat_map(parameters::overrides).collect()].concat();
-        early.iter().try_for_each(parameters::check_files)?;
+        let given = early.as_ref().map(parameters::overrides).transpose()?;
+        let overrides = [options.overrides.clone(), given.unwrap_or_default()].concat();
         let config = Config::load(&options.config, &overrides)?;
         let node = config.ros.enabled.then(|| early.map_or_else(create, Ok)).transpose()?;
         Ok((config, Self(node)))

@@ -14,10 +14,10 @@ use strum::VariantNames;
 
 use super::{Connection, print};
 use crate::config::{Config, Override};
-use crate::mcp::SchemaFormat;
+use crate::llm::SchemaFormat;
 use crate::model::{Code, Refusal};
 use crate::skills::{self, Finding, Layout, Library, Origin, Skill};
-use crate::tools::{Answer, Menu, Success};
+use crate::tools::{Answer, Menu, Success, table};
 
 /// Which robot a command speaks of, when it needs no server.
 #[derive(Args)]
@@ -50,7 +50,7 @@ pub enum SkillsCommand {
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
-    /// List the skills that a server would load: the shipped, the owner's and the saved
+    /// List the skills that a server would offer: the shipped, the owner's and the saved
     List(WhichRobot),
     /// Write those skills to a folder, for an agent that reads them from files
     Export {
@@ -82,11 +82,18 @@ impl WhichRobot {
         Ok(Config::load(self.config.as_deref().unwrap_or("sim".as_ref()), &self.overrides)?)
     }
 
-    fn library(&self, connection: &Connection) -> anyhow::Result<(Library, Vec<Finding>)> {
-        let saved = connection.folder().ok().map(|folder| folder.saved_skills());
-        let (library, findings) = Library::open(&self.config()?.skills.dirs, saved);
+    /// The skills named by `only`, or else all that suit this robot.
+    fn skills(&self, connection: &Connection, only: &[String]) -> anyhow::Result<(Vec<Skill>, Vec<Finding>)> {
+        let (config, saved) = (self.config()?, connection.folder().ok().map(|folder| folder.saved_skills()));
+        let (library, findings) = Library::open(&config.skills.dirs, saved);
         findings.iter().for_each(|finding| eprintln!("{finding}"));
-        Ok((library, findings))
+        for id in only {
+            library.get(id).map_err(|refusal| anyhow::anyhow!("{}", refusal.message.trim_end_matches('.')))?;
+        }
+        let (tools, off) = (table(&config.limits()), config.tools.disabled_tools());
+        let has = |name| tools.iter().any(|tool| tool.name == name) && !off.contains(&name);
+        let is_chosen = |skill: &Skill| if only.is_empty() { skill.suits(has) } else { only.contains(&skill.id) };
+        Ok((library.all().into_iter().map(|(skill, _)| Skill::clone(&skill)).filter(is_chosen).collect(), findings))
     }
 }
 
@@ -115,13 +122,12 @@ impl SkillsCommand {
     pub fn run(self, connection: &Connection) -> ExitCode {
         let answer = match self {
             Self::Check { paths } => Ok(check(&paths)),
-            Self::List(robot) => robot.library(connection).map(|(library, problems)| {
-                let skills: Vec<Value> = library.all().iter().map(|(skill, _)| skill.outline()).collect();
+            Self::List(robot) => robot.skills(connection, &[]).map(|(skills, problems)| {
+                let skills: Vec<Value> = skills.iter().map(Skill::outline).collect();
                 done(format!("skills: {}", skills.len()), json!({"skills": skills, "problems": problems}))
             }),
             Self::Export { folder, layout, only, force, robot } => {
-                robot.library(connection).and_then(|(library, _)| {
-                    let skills = chosen(&library, &only)?;
+                robot.skills(connection, &only).and_then(|(skills, _)| {
                     let files = skills::export(&skills, layout, &folder, force)?;
                     let files: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
                     Ok(done(
@@ -139,19 +145,19 @@ fn done(message: String, fields: Value) -> Answer {
     Answer::ok("skills", SystemTime::now(), json!({}), Success::new(message, fields))
 }
 
-fn chosen(library: &Library, only: &[String]) -> anyhow::Result<Vec<Skill>> {
-    for id in only {
-        library.get(id).map_err(|refusal| anyhow::anyhow!("{}", refusal.message.trim_end_matches('.')))?;
-    }
-    let all = library.all().into_iter().map(|(skill, _)| Skill::clone(&skill));
-    Ok(all.filter(|skill| only.is_empty() || only.contains(&skill.id)).collect())
-}
-
 /// Each finding also goes to standard error, one to a line, for a person to read.
 fn check(paths: &[PathBuf]) -> Answer {
     let (mut passed, mut problems, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for found in paths.iter().map(|path| skills::find(path, Origin::Owner)) {
-        passed.extend(found.skills.iter().map(|(_, skill)| skill.outline()));
+        for (path, skill) in &found.skills {
+            match skill.check_brevity() {
+                Ok(()) => passed.push(skill.outline()),
+                Err(cause) => {
+                    let cause = format!("{}: {cause}. reins itself loads it", skill.id);
+                    problems.push(Finding { path: path.display().to_string(), cause });
+                }
+            }
+        }
         problems.extend(found.problems);
         warnings.extend(found.warnings);
     }

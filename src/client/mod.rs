@@ -1,17 +1,14 @@
 //! The other end of the HTTP door: how commands reach a running server.
 
-mod link;
+mod transport;
 
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use ureq::http::StatusCode;
 
-pub use link::Link;
-
-use crate::model::{Attachment, CLI_USER_AGENT, shortened};
+use crate::model::{Attachment, CLI_USER_AGENT};
 use crate::store::StateFolder;
 use crate::tools::Answer;
 
@@ -24,23 +21,17 @@ const HOW_TO_START: &str = "Start one with `reins serve`, or point to it with --
 
 #[derive(Clone)]
 pub struct Client {
-    http: ureq::Agent,
     /// The server's URL without its path.
     origin: String,
     token: Option<String>,
+    user_agent: String,
 }
 
 impl Client {
     pub fn new(url: &str, token: Option<String>, user_agent: &str) -> Self {
-        let config = ureq::Agent::config_builder()
-            .proxy(None)
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .user_agent(user_agent)
-            .timeout_connect(Some(CONNECT_PATIENCE));
         let origin = url.trim_end_matches('/').trim_end_matches("/mcp");
         let scheme = if origin.contains("://") { "" } else { "http://" };
-        Self { http: config.build().into(), origin: format!("{scheme}{origin}"), token }
+        Self { origin: format!("{scheme}{origin}"), token, user_agent: fit_for_header(user_agent) }
     }
 
     /// The server at `url`, or else the one that owns the state folder.
@@ -59,17 +50,16 @@ impl Client {
 
     /// The same server, with this name for the caller in its log.
     pub fn named(&self, caller: &str) -> Self {
-        Self::new(&self.origin, self.token.clone(), &fit_for_header(caller))
+        Self::new(&self.origin, self.token.clone(), caller)
     }
 
     pub fn is_for(&self, url: &str) -> bool {
         url.strip_suffix("/mcp") == Some(&self.origin.replace("localhost", "127.0.0.1"))
     }
 
-    /// Sends one MCP request, and gives its result.
+    /// Sends one MCP request, and waits for its result.
     pub fn request(&self, method: &str, params: Value) -> anyhow::Result<Value> {
-        let message = json!({"jsonrpc": "2.0", "id": std::process::id(), "method": method, "params": params});
-        result_of(self.post("/mcp", self.token.as_deref(), &message, PATIENCE)?)
+        self.wait(PATIENCE, self.send(method, params, |_| ()))
     }
 
     pub fn call(&self, tool: &str, arguments: Value) -> anyhow::Result<Answer> {
@@ -81,39 +71,26 @@ impl Client {
 
     /// `action` is `go`, `revoke`, `release`, `reset` or `link`.
     pub fn operate(&self, action: &str, operator_key: &str, body: &Value) -> anyhow::Result<Answer> {
-        self.envelope(self.post(&format!("/operator/{action}"), Some(operator_key), body, OPERATOR_PATIENCE)?)
+        let request = self.post(&format!("/operator/{action}"), Some(operator_key), body)?;
+        self.envelope(self.wait(OPERATOR_PATIENCE, async { self.open(request).await?.expect().await })?)
     }
 
     fn envelope(&self, reply: Value) -> anyhow::Result<Answer> {
-        Answer::from_json(reply).with_context(|| format!("What answers at {} is not reins", self.origin))
+        Answer::from_json(reply).with_context(|| self.not_reins())
     }
 
-    fn post(&self, path: &str, secret: Option<&str>, body: &Value, patience: Duration) -> anyhow::Result<Value> {
-        let request = self.http.post(format!("{}{path}", self.origin)).content_type("application/json");
-        let mut request = request.config().timeout_global(Some(patience)).build();
-        if let Some(secret) = secret {
-            request = request.header("Authorization", format!("Bearer {secret}"));
-        }
-        let mut response = request.send(body.to_string()).map_err(|error| self.unanswered(error))?;
-        let text = response.body_mut().read_to_string().map_err(|error| self.unanswered(error))?;
-        self.parse_reply(response.status(), &text)
+    fn not_reins(&self) -> String {
+        format!("What answers at {} is not reins", self.origin)
     }
 
-    fn unanswered(&self, error: impl std::fmt::Display) -> anyhow::Error {
-        anyhow::anyhow!("No server answers at {} ({error}). {HOW_TO_START}", self.origin)
+    /// Blocks this thread, which must not be one of a runtime's.
+    fn wait<T>(&self, patience: Duration, request: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let result = runtime.block_on(async { tokio::time::timeout(patience, request).await });
+        // A name lookup that hangs must not keep the program.
+        runtime.shutdown_background();
+        result.unwrap_or_else(|_| Err(self.unanswered("timeout")))
     }
-
-    fn parse_reply(&self, status: StatusCode, text: &str) -> anyhow::Result<Value> {
-        if !status.is_success() {
-            bail!("The server at {} answered {status}: {}", self.origin, shortened(text.trim_end_matches('.'), 300));
-        }
-        serde_json::from_str(text).with_context(|| format!("What answers at {} is not reins", self.origin))
-    }
-}
-
-fn result_of(mut reply: Value) -> anyhow::Result<Value> {
-    let result = reply.get_mut("result").map(Value::take);
-    result.with_context(|| format!("The server refused the request: {}", reply["error"]))
 }
 
 fn fit_for_header(text: &str) -> String {

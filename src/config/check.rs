@@ -74,7 +74,7 @@ fn visit_section(section: &mut Map<String, Value>, schema: &Value, key: &str, pr
         match known.get(&name) {
             Some(schema) => visit(&mut value, schema, &place, problems),
             None if problems.len() > MOST_PROBLEMS => {}
-            None => problems.push(Problem::new(&place, unknown_key(&place, &value, schema, key))),
+            None => problems.push(Problem::new(&place, unknown_key(&name, &value, schema, key))),
         }
         if section.insert(name, value).is_some() {
             problems.push(Problem::new(place, "is given twice"));
@@ -85,17 +85,22 @@ fn visit_section(section: &mut Map<String, Value>, schema: &Value, key: &str, pr
     }
 }
 
-fn unknown_key(place: &str, value: &Value, section: &Value, section_key: &str) -> String {
+fn unknown_key(name: &str, value: &Value, section: &Value, section_key: &str) -> String {
     let mut keys = Vec::new();
-    collect_keys(section, section_key, &mut keys);
-    if keys.iter().any(|key| key == place) {
+    collect_keys(section, "", &mut keys);
+    if keys.iter().any(|key| key == name) {
         return "a file takes no dotted keys; write each part on its own line, indented under the one before".into();
     }
     // A misspelt section is easier to recognise together with its first key.
-    let inner = value.as_object().and_then(|inner| inner.keys().next());
-    let typed = inner.map_or_else(|| place.to_owned(), |name| join(place, name));
-    let suggestion = nearest(&typed, keys.iter().map(String::as_str)).unwrap_or_default();
-    format!("unknown key; the nearest valid key is {suggestion}")
+    let inner = value.as_object().and_then(|inner| inner.keys().next()).map(|inner| join(name, inner));
+    let guess = |typed: &str| nearest(typed, keys.iter().map(String::as_str));
+    match inner.and_then(|typed| guess(&typed)).or_else(|| guess(name)) {
+        Some(near) => format!("unknown key; the nearest valid key is {}", join(section_key, near)),
+        None => {
+            let beside: Vec<&str> = keys.iter().map(String::as_str).filter(|key| !key.contains('.')).collect();
+            format!("unknown key; the keys here are {}", beside.join(", "))
+        }
+    }
 }
 
 fn collect_keys(schema: &Value, key: &str, keys: &mut Vec<String>) {
@@ -120,8 +125,9 @@ fn check_choice(text: &mut String, schema: &Value) -> Option<String> {
         *text = (*choice).to_owned();
         return None;
     }
-    let suggestion = nearest(text, choices.iter().copied())?;
-    Some(format!("{:?} is not one of {}; the nearest is {suggestion}", shortened(text, 60), choices.join(", ")))
+    let near =
+        nearest(text, choices.iter().copied()).map(|near| format!("; the nearest is {near}")).unwrap_or_default();
+    (!choices.is_empty()).then(|| format!("{:?} is not one of {}{near}", shortened(text, 60), choices.join(", ")))
 }
 
 fn expected(allows: impl Fn(&str) -> bool) -> &'static str {

@@ -8,8 +8,10 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+use serde_saphyr::{Error, UserMessageFormatter};
 
 use super::check::{self, MOST_PROBLEMS};
+use crate::model::shortened;
 
 /// A kind of file that people write. Its schema supplies the keys, types and ranges.
 pub trait Settings: DeserializeOwned + JsonSchema {
@@ -178,16 +180,34 @@ pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> R
     }
 }
 
-pub fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
+pub fn parse_yaml(text: &str) -> Result<Value, Error> {
     // In YAML 1.1 the key `y` would be the boolean true.
-    serde_saphyr::from_str_with_options(text, serde_saphyr::options! { strict_booleans: true })
+    let options = || serde_saphyr::options! { strict_booleans: true };
+    // A line of --- with nothing after it is no second document.
+    match serde_saphyr::from_multiple_with_options(text, options())?.as_mut_slice() {
+        [] => Ok(Value::Null),
+        [only] => Ok(Value::take(only)),
+        _ => serde_saphyr::from_str_with_options(text, options()),
+    }
 }
 
 /// Why `text` is not YAML, in one line.
-pub fn yaml_mistake(text: &str, error: &serde_saphyr::Error) -> String {
-    let words = error.to_string();
-    let words = words.lines().next().unwrap_or_default().trim_start_matches("error: ");
-    let words = words.replace("budget breached", "it is nested too deeply, or too large");
+pub fn yaml_mistake(text: &str, error: &Error) -> String {
+    let line = error.location().map(|place| format!("line {}: ", place.line())).unwrap_or_default();
+    let words = match error.without_snippet() {
+        Error::DuplicateMappingKey { key, .. } => {
+            let key = key.as_ref().map_or("a key".to_owned(), |key| format!("the key {:?}", shortened(key, 60)));
+            format!("{line}{key} is given twice; keep one, and put everything for it there")
+        }
+        Error::MultipleDocuments { .. } => {
+            format!("{line}a second document begins here; delete the line of --- above it, so that the file is one")
+        }
+        Error::Budget { .. } => format!("{line}it is nested too deeply, or too large"),
+        _ => {
+            let words = error.render_with_formatter(&UserMessageFormatter);
+            words.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned()
+        }
+    };
     no_break_space(text).map_or_else(|| words.clone(), |cause| format!("{words}; {cause}"))
 }
 

@@ -260,9 +260,8 @@ impl Hub {
     }
 }
 
+/// A fault that gives no cure of its own, after a semicolon, gets the likeliest.
 pub fn out_of_touch(fault: &str) -> Refusal {
-    Refusal::new(
-        Code::Device,
-        format!("Nothing moved, because {fault}. Tell the user to check the power and the cables."),
-    )
+    let cure = if fault.contains("; ") { "" } else { " to check the power and the cables" };
+    Refusal::new(Code::Device, format!("Nothing moved, because {fault}. Tell the user{cure}."))
 }

@@ -14,6 +14,7 @@ pub enum DeviceError {
     #[error("the exchange gave way to a stop")]
     Interrupted,
     /// Names the part and what went wrong, as a clause: "elbow_flex (servo 3) does not answer".
+    /// A cure may follow it, after a semicolon.
     #[error("{0}")]
     Failed(String),
 }

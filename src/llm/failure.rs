@@ -1,52 +1,72 @@
-//! What went wrong with a request, in words that say what to do. The client's own errors hold
-//! whole requests and bodies, so none is ever printed.
+//! What went wrong with a request, in words that say what to do.
 
 use std::time::Duration;
 
-use genai::{Error, webc};
+use reqwest::StatusCode;
 use serde_json::Value;
 
 use super::target::Target;
+use crate::http::root_cause;
 use crate::model::shortened;
 
 const LONGEST_QUOTE: usize = 300;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 
-/// Follows "the model at ADDRESS".
-pub fn in_words(error: &Error, target: &Target) -> String {
-    let quoted = |text: &str| {
-        let words: Vec<_> = text.split_whitespace().collect();
-        shortened(target.redacted(&words.join(" ")).trim_end_matches('.'), LONGEST_QUOTE)
-    };
-    let not_this_api = |what: &str| format!("answered with {what}. Check the base URL, and which API it speaks");
-    match error {
-        Error::WebModelCall { webc_error, .. } => match webc_error {
-            webc::Error::ResponseFailedStatus { status, body, .. } => {
+pub enum Failure {
+    Transport(reqwest::Error),
+    Status {
+        status: StatusCode,
+        retry_after: Option<Duration>,
+        body: String,
+    },
+    TooLarge,
+    NotJson,
+    /// JSON that is no reply in this API.
+    Unexpected(String),
+    /// Nothing of such a turn is used: a call that was cut short may lack the argument that mattered.
+    OutOfTokens,
+    Declined,
+}
+
+impl Failure {
+    /// Follows "the model at ADDRESS".
+    pub fn in_words(&self, target: &Target) -> String {
+        let quoted = |text: &str| {
+            let words: Vec<_> = text.split_whitespace().collect();
+            shortened(target.redacted(&words.join(" ")).trim_end_matches('.'), LONGEST_QUOTE)
+        };
+        let not_this_api = |what: &str| format!("answered with {what}. Check the base URL, and which API it speaks");
+        match self {
+            Self::Transport(error) => {
+                let what = if error.is_connect() { "cannot be reached" } else { "broke off its answer" };
+                format!("{what}: {}", quoted(&root_cause(error)))
+            }
+            Self::Status { status, body, .. } => {
                 let reason = status.canonical_reason().map(|reason| format!(" {reason}")).unwrap_or_default();
                 let (status, said) = (status.as_u16(), quoted(&complaint(body)));
                 let colon = if said.is_empty() { "" } else { ": " };
                 format!("answered {status}{reason}{colon}{said}. {}", advice(status, target))
             }
-            webc::Error::Reqwest(error) => {
-                let cause = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
-                let what = if error.is_connect() { "cannot be reached" } else { "broke off its answer" };
-                format!("{what}: {}", quoted(&cause.map(ToString::to_string).unwrap_or_default()))
-            }
-            _ => not_this_api("something other than JSON"),
-        },
-        Error::ChatResponseGeneration { response_body, .. } => {
-            not_this_api(&format!("something unexpected: {}", quoted(&complaint(&response_body.to_string()))))
+            Self::TooLarge => not_this_api(&format!("more than {} MiB", super::LARGEST_REPLY >> 20)),
+            Self::NotJson => not_this_api("something other than JSON"),
+            Self::Unexpected(body) => not_this_api(&format!("something unexpected: {}", quoted(&complaint(body)))),
+            Self::OutOfTokens => "ran out of tokens in the middle of its answer".to_owned(),
+            Self::Declined => "declined to answer".to_owned(),
         }
-        other => format!("cannot be asked: {}", quoted(&other.to_string())),
     }
-}
 
-/// How long to wait before another try, if one could help.
-pub fn pause(error: &Error, tries: u32) -> Option<Duration> {
-    let status = error.status()?;
-    let asked = || error.headers()?.get("retry-after")?.to_str().ok()?.parse().ok().map(Duration::from_secs);
-    (status.is_server_error() || matches!(status.as_u16(), 408 | 429))
-        .then(|| asked().unwrap_or(FIRST_PAUSE * 2u32.pow(tries - 1)))
+    /// How long to wait before another try, if one could help.
+    pub fn pause(&self, tries: u32) -> Option<Duration> {
+        let Self::Status { status, retry_after, .. } = self else { return None };
+        (status.is_server_error() || matches!(status.as_u16(), 408 | 429))
+            .then(|| retry_after.unwrap_or(FIRST_PAUSE * 2u32.pow(tries - 1)))
+    }
+
+    /// Whether the provider has refused the request for this one of its fields.
+    pub fn is_about(&self, field: &str) -> bool {
+        let Self::Status { status: StatusCode::BAD_REQUEST, body, .. } = self else { return false };
+        serde_json::from_str::<Value>(body).is_ok_and(|body| body["error"]["param"] == field)
+    }
 }
 
 fn complaint(body: &str) -> String {

@@ -1,25 +1,31 @@
-//! A language model behind Anthropic's API or an OpenAI-compatible one.
+//! A language model behind Anthropic's API, OpenAI's, or one that is compatible.
 
+mod api;
+mod chat;
 mod failure;
-mod reply;
+mod schema;
 mod target;
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use genai::adapter::AdapterKind;
-use genai::chat::{ChatOptions, ChatRequest, ReasoningEffort};
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::config::LlmConfig;
 use crate::model::rounded;
-pub use reply::Reply;
+pub use chat::{Chat, Message, Part, Reply, ToolCall, ToolResult};
+use failure::Failure;
+pub use schema::SchemaFormat;
 use target::Target;
 
 const MOST_TRIES: u32 = 3;
+/// In bytes.
+const LARGEST_REPLY: usize = 8 << 20;
 
 pub struct Llm {
-    client: genai::Client,
+    http: reqwest::Client,
     target: Target,
     patience: Duration,
 }
@@ -36,42 +42,58 @@ impl Llm {
             http = http.tls_certs_only([]);
         }
         let http = http.build().context("cannot set up https; is ca-certificates installed?")?;
-        let mut options = ChatOptions::default().with_capture_raw_body(true);
-        if target.api == AdapterKind::OpenAI {
-            // This sends nothing. Without it, the client takes the end of a name such as `qwen3-max` for an effort.
-            options = options.with_reasoning_effort(ReasoningEffort::Budget(0));
-        }
-        let client = genai::Client::builder().with_reqwest(http).with_chat_options(options).build()?;
-        Ok(Self { client, target, patience: Duration::try_from_secs_f64(config.timeout_s)? })
+        Ok(Self { http, target, patience: Duration::try_from_secs_f64(config.timeout_s)? })
     }
 
     /// A busy provider is tried again. All tries together take no longer than `at_most` or the timeout.
-    pub async fn ask(&self, request: &ChatRequest, at_most: Duration) -> Result<Reply> {
+    pub async fn ask(&self, chat: &Chat, at_most: Duration) -> Result<Reply> {
         let patience = self.patience.min(at_most);
         let end = Instant::now() + patience;
-        let late = |_| Err(format!("did not answer within {} s", rounded(patience.as_secs_f64(), 1)));
-        let reply = timeout_at(end, self.persist(request, end)).await.unwrap_or_else(late);
-        let reply = reply.and_then(|reply| reply.flaw().map_or(Ok(reply), |flaw| Err(flaw.to_owned())));
-        reply.map_err(|words| anyhow!("The model at {} {words}", self.target.url.origin().ascii_serialization()))
+        let words = match timeout_at(end, self.persist(chat, end)).await {
+            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Err(failure)) => failure.in_words(&self.target),
+            Err(_) => format!("did not answer within {} s", rounded(patience.as_secs_f64(), 1)),
+        };
+        Err(anyhow!("The model at {} {words}", self.target.url.origin().ascii_serialization()))
     }
 
-    async fn persist(&self, request: &ChatRequest, end: Instant) -> Result<Reply, String> {
-        let mut tries = 0;
+    async fn persist(&self, chat: &Chat, end: Instant) -> Result<Reply, Failure> {
+        let (mut request, mut tries) = (self.target.api.request(&self.target.model, chat), 0);
         loop {
-            tries += 1;
-            let error = match self.client.exec_chat(self.target.service(), request.clone(), None).await {
-                Ok(response) => return Ok(response.into()),
-                Err(error) => error,
+            let failure = match self.post(&request).await {
+                Ok(body) => return self.target.api.reply(&body),
+                Err(failure) => failure,
             };
-            if let genai::Error::ChatResponseGeneration { response_body, .. } = &error
-                && let Some(reply) = Reply::salvaged(response_body)
+            // A model that does no reasoning may refuse to be asked for it.
+            if failure.is_about("include")
+                && request.as_object_mut().and_then(|it| it.shift_remove("include")).is_some()
             {
-                return Ok(reply);
+                continue;
             }
-            match failure::pause(&error, tries) {
+            tries += 1;
+            match failure.pause(tries) {
                 Some(pause) if tries < MOST_TRIES && pause < end - Instant::now() => sleep(pause).await,
-                _ => return Err(failure::in_words(&error, &self.target)),
+                _ => return Err(failure),
             }
         }
+    }
+
+    async fn post(&self, request: &Value) -> Result<Value, Failure> {
+        let post = self.http.post(self.target.url.clone()).header(CONTENT_TYPE, "application/json");
+        let sent = self.target.authorised(post).body(request.to_string()).send().await;
+        let (mut response, mut body) = (sent.map_err(Failure::Transport)?, Vec::new());
+        while let Some(chunk) = response.chunk().await.map_err(Failure::Transport)? {
+            body.extend(chunk);
+            if body.len() > LARGEST_REPLY {
+                return Err(Failure::TooLarge);
+            }
+        }
+        let status = response.status();
+        if status.is_success() {
+            return serde_json::from_slice(&body).map_err(|_| Failure::NotJson);
+        }
+        let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let body = String::from_utf8_lossy(&body).into_owned();
+        Err(Failure::Status { status, retry_after: seconds.map(Duration::from_secs), body })
     }
 }

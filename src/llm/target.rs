@@ -5,22 +5,21 @@
 use std::net::IpAddr;
 
 use anyhow::{Context, Result, bail, ensure};
-use genai::adapter::AdapterKind;
-use genai::resolver::{AuthData, Endpoint};
-use genai::{ModelIden, ServiceTarget};
-use reqwest::Url;
+use reqwest::{RequestBuilder, Url};
 
+use super::api::Api;
 use crate::config::LlmConfig;
 
 /// A server that needs no key takes any.
 const NO_KEY: &str = "none";
 
 pub struct Target {
-    pub api: AdapterKind,
+    pub api: Api,
+    /// Of the endpoint itself.
     pub url: Url,
     /// The variable that has, or should have, the key.
     pub key_env: String,
-    name: String,
+    pub model: String,
     key: Option<String>,
 }
 
@@ -30,12 +29,12 @@ impl Target {
         let (prefix, name) = config.model.as_deref().and_then(|model| model.trim().split_once('/')).unwrap_or_default();
         let prefix = prefix.to_uppercase();
         let (api, home) = match prefix.as_str() {
-            "ANTHROPIC" if !name.is_empty() => (AdapterKind::Anthropic, "https://api.anthropic.com"),
-            "OPENAI" if !name.is_empty() => (AdapterKind::OpenAI, "https://api.openai.com"),
+            "ANTHROPIC" if !name.is_empty() => (Api::Messages, "https://api.anthropic.com"),
+            "OPENAI" if !name.is_empty() => (Api::ChatCompletions, "https://api.openai.com"),
             _ => bail!("a model is written anthropic/NAME, or openai/NAME for any OpenAI-compatible API"),
         };
         let elsewhere = config.base_url.clone().or_else(|| variable(&format!("{prefix}_BASE_URL")));
-        let url = base_url(api, elsewhere.as_deref().unwrap_or(home))?;
+        let (api, url) = endpoint(api, elsewhere.as_deref().unwrap_or(home))?;
 
         let key_env = config.key_env.clone().unwrap_or_else(|| format!("{prefix}_API_KEY"));
         let is_name = key_env.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
@@ -47,14 +46,14 @@ impl Target {
         ensure!(key.is_some() || !needs_key, "{key_env} is not set; put the API key in it");
         let is_plain = key.iter().flat_map(|key| key.bytes()).all(|byte| byte.is_ascii_graphic());
         ensure!(is_plain, "{key_env} holds a space or another character that no key has");
-        Ok(Self { api, url, key_env, name: name.to_owned(), key })
+        Ok(Self { api, url, key_env, model: name.to_owned(), key })
     }
 
-    pub fn service(&self) -> ServiceTarget {
-        ServiceTarget {
-            endpoint: Endpoint::from_owned(self.url.as_str()),
-            auth: AuthData::from_single(self.key.as_deref().unwrap_or(NO_KEY)),
-            model: ModelIden::new(self.api, self.name.clone()),
+    pub fn authorised(&self, request: RequestBuilder) -> RequestBuilder {
+        let key = self.key.as_deref().unwrap_or(NO_KEY);
+        match self.api {
+            Api::Messages => request.header("x-api-key", key).header("anthropic-version", "2023-06-01"),
+            Api::ChatCompletions | Api::Responses => request.bearer_auth(key),
         }
     }
 
@@ -72,18 +71,28 @@ impl Target {
     }
 }
 
-/// Ends in a slash, for the endpoint's name to follow.
-fn base_url(api: AdapterKind, typed: &str) -> Result<Url> {
+/// The API to speak, and its URL. Of OpenAI's two, an address that names one gets that one.
+fn endpoint(usual: Api, typed: &str) -> Result<(Api, Url)> {
     let url = Url::parse(typed.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.context("the base URL must begin with http:// or https://, as http://localhost:11434/v1 does")?;
     let is_bare = url.username().is_empty() && url.password().is_none() && url.query().or(url.fragment()).is_none();
     ensure!(is_bare, "the base URL takes no user, password or query; a key belongs in an environment variable");
-    let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").trim_end_matches("/messages");
+    let path = url.path().trim_end_matches('/');
+    let named = Api::ALL.into_iter().find_map(|api| Some((api, path.strip_suffix(api.endpoint())?)));
+    let is_openai = url.host_str().is_some_and(|host| host == "api.openai.com" || host.ends_with(".api.openai.com"));
+    let api = match (usual, named) {
+        (Api::Messages, _) | (_, Some((Api::ChatCompletions, _))) => usual,
+        (_, Some((Api::Responses, _))) => Api::Responses,
+        // OpenAI's current models take tools only there.
+        _ if is_openai => Api::Responses,
+        _ => usual,
+    };
+    let base = named.map_or(path, |(_, base)| base);
     // Anthropic's own clients take the address without its version, and OpenAI's take it with.
-    let lacks_version = path.is_empty() || (api == AdapterKind::Anthropic && !path.ends_with("/v1"));
-    let path = format!("{path}{}/", if lacks_version { "/v1" } else { "" });
+    let lacks_version = base.is_empty() || (api == Api::Messages && !base.ends_with("/v1"));
+    let path = format!("{base}{}{}", if lacks_version { "/v1" } else { "" }, api.endpoint());
     url.set_path(&path);
-    Ok(url)
+    Ok((api, url))
 }
 
 fn is_local(url: &Url) -> bool {
@@ -105,18 +114,33 @@ mod tests {
     #[test]
     fn an_address_may_be_written_as_any_client_takes_it() {
         for (model, typed, expected) in [
-            ("anthropic/m", "http://localhost:1", "/v1/"),
-            ("Anthropic/m", "http://localhost:1/gate/", "/gate/v1/"),
-            ("anthropic/m", "http://localhost:1/v1/messages", "/v1/"),
-            ("openai/m", " http://localhost:1 ", "/v1/"),
-            ("openai/m", "http://localhost:1/api/v4", "/api/v4/"),
-            ("openai/maker/m", "http://localhost:1/v1/chat/completions", "/v1/"),
+            ("anthropic/m", "http://localhost:1", "/v1/messages"),
+            ("Anthropic/m", "http://localhost:1/gate/", "/gate/v1/messages"),
+            ("anthropic/m", "http://localhost:1/v1/messages", "/v1/messages"),
+            ("openai/m", " http://localhost:1 ", "/v1/chat/completions"),
+            ("openai/m", "http://localhost:1/api/v4", "/api/v4/chat/completions"),
+            ("openai/maker/m", "http://localhost:1/v1/chat/completions", "/v1/chat/completions"),
+            ("openai/m", "http://localhost:1/v1/responses/", "/v1/responses"),
         ] {
             assert_eq!(target(model, Some(typed), None, &[]).unwrap().url.path(), expected);
         }
         let variables = [("OPENAI_BASE_URL", "http://localhost:2")];
         assert_eq!(target("openai/m", None, None, &variables).unwrap().url.port(), Some(2));
         assert_eq!(target("openai/m", Some("http://localhost:1"), None, &variables).unwrap().url.port(), Some(1));
+    }
+
+    #[test]
+    fn openais_own_address_gets_the_responses_api_unless_the_other_is_named() {
+        for (typed, expected) in [
+            (None, Api::Responses),
+            (Some("https://api.openai.com/v1"), Api::Responses),
+            (Some("https://eu.api.openai.com/v1/"), Api::Responses),
+            (Some("https://api.openai.com/v1/chat/completions"), Api::ChatCompletions),
+            (Some("https://api.openai.com.invalid/v1"), Api::ChatCompletions),
+        ] {
+            let target = target("openai/m", typed, None, &[("OPENAI_API_KEY", "k")]).unwrap();
+            assert_eq!((target.api, target.url.path()), (expected, &*format!("/v1{}", expected.endpoint())));
+        }
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! `/mcp`. rmcp speaks the protocol, with no sessions of its own: each would cost about 190 KiB.
 //!
 //! A session is only a client's name and its event stream. Every request is answered statelessly,
-//! in plain JSON, so that no stop ever depends on a session and a dropped connection is noticed.
+//! so that no stop ever depends on a session and a dropped connection is noticed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Extension, Json, Router};
+use futures::FutureExt;
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -25,10 +26,11 @@ use super::access::token_needed;
 use super::changes::event_stream;
 use super::connections::Peer;
 use super::handler::{Arrival, Handler};
+use super::progress::with_progress;
 use super::sessions::Sessions;
 use super::{LARGEST_REQUEST, salvaged_stop, tool_result};
 use crate::model::{Call, Caller, MOST_JSON_VALUES, Rank, Source, has_too_many_values, shortened};
-use crate::tools::Toolbox;
+use crate::tools::{Toolbox, ends_motion};
 
 const SESSION_HEADER: &str = "mcp-session-id";
 
@@ -98,7 +100,7 @@ async fn serve(
         Err(error) => return error.into_response(),
     };
     let parsed = serde_json::from_slice::<Message>(&body).ok();
-    let salvaged = parsed.is_none().then(|| salvaged_stop(&body, |name| endpoint.toolbox.ends_motion(name))).flatten();
+    let salvaged = parsed.is_none().then(|| salvaged_stop(&body, ends_motion)).flatten();
     let message = parsed.or_else(|| serde_json::from_slice(salvaged.as_deref()?).ok()).unwrap_or_default();
     let body = salvaged.clone().map_or_else(|| body.clone(), Bytes::from);
     if rank == Rank::Onlooker {
@@ -117,10 +119,12 @@ async fn serve(
     if parts.method != Method::POST {
         return forward(&endpoint.stateless, parts, body).await;
     }
-    // Every answer is JSON, so a client need not have said that it takes event streams too.
+    let mut accepted = parts.headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
+    let takes_streams = accepted.any(|kinds| kinds.contains("text/event-stream"));
+    // rmcp wants to hear both, though it answers in JSON.
     parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     match message.method.as_str() {
-        "tools/call" => endpoint.call_tool(&peer, parts, message, session, client).await,
+        "tools/call" => endpoint.call_tool(&peer, parts, message, session, client, takes_streams).await,
         "notifications/cancelled" => {
             let name = RequestName(session, message.param("requestId"));
             // With no session, nothing says whose request it is. Such a client cancels by hanging up.
@@ -172,16 +176,20 @@ impl Endpoint {
     }
 
     async fn call_tool(
-        &self,
+        self: Arc<Self>,
         peer: &Peer,
         mut parts: Parts,
         mut message: Message<'_>,
         session: String,
         client: Option<String>,
+        takes_streams: bool,
     ) -> Response {
         let agent = user_agent(&parts.headers);
         let source = if agent.starts_with(crate::model::CLI_USER_AGENT) { Source::Cli } else { Source::Mcp };
-        let call = self.toolbox.begin(Caller::new(source, client.as_deref().unwrap_or(agent)));
+        let mut meta = message.param("_meta");
+        // From protocol 2026-07-28 on there is no session, and each request names its client.
+        let named = meta["io.modelcontextprotocol/clientInfo"]["name"].as_str().or(client.as_deref());
+        let call = self.toolbox.begin(Caller::new(source, named.filter(|name| !name.is_empty()).unwrap_or(agent)));
         // It is still served, because it may be a stop.
         if peer.has_hung_up() {
             call.cancel();
@@ -193,21 +201,31 @@ impl Endpoint {
         let body = serde_json::to_vec(&message).unwrap_or_default();
 
         self.running.lock().push((RequestName(session, message.id), call.clone()));
-        let mut open = OpenCall { endpoint: self, call, answered: false };
-        let response = forward(&self.stateless, parts, body).await;
-        open.answered = true;
-        response
+        let open = OpenCall { endpoint: self, call: call.clone(), answered: false };
+        let answering = open.answer(parts, body);
+        match meta.get_mut("progressToken").filter(|token| takes_streams && (token.is_string() || token.is_number())) {
+            Some(token) => with_progress(answering.boxed(), call, token.take()).await,
+            None => answering.await,
+        }
     }
 }
 
 /// Dropped unanswered when the caller hangs up, which ends its motion.
-struct OpenCall<'a> {
-    endpoint: &'a Endpoint,
+struct OpenCall {
+    endpoint: Arc<Endpoint>,
     call: Call,
     answered: bool,
 }
 
-impl Drop for OpenCall<'_> {
+impl OpenCall {
+    async fn answer(mut self, parts: Parts, body: Vec<u8>) -> Response {
+        let response = forward(&self.endpoint.stateless, parts, body).await;
+        self.answered = true;
+        response
+    }
+}
+
+impl Drop for OpenCall {
     fn drop(&mut self) {
         if !self.answered {
             self.endpoint.toolbox.robot().cancel(&self.call);

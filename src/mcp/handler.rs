@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::tell_listener;
 use crate::model::{Attachment, Call};
-use crate::tools::{Answer, Toolbox};
+use crate::tools::{Answer, Toolbox, ends_motion};
 
 const INSTRUCTIONS: &str = "These tools move a real robot. Call get_status first. Nothing moves until a person grants \
     GO. A refusal says what was wrong and what to do: repair the call once, then ask the user. Call halt when unsure, \
@@ -28,7 +28,7 @@ impl Arrival {
     /// A stop or a halt begins here and now. On its way through rmcp it would queue behind other
     /// calls several times, and a wrong header could turn it away.
     pub fn new(toolbox: &Toolbox, call: Call, name: String, arguments: Value) -> Self {
-        let (urgent, toolbox) = (toolbox.ends_motion(&name), toolbox.clone());
+        let (urgent, toolbox) = (ends_motion(&name), toolbox.clone());
         let answering = async move { toolbox.answer(&call, &name, arguments).await }.boxed().shared();
         if urgent && answering.clone().now_or_never().is_none() {
             tokio::spawn(answering.clone());

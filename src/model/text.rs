@@ -31,15 +31,25 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// The candidate that `typed` most resembles.
-pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = shortened(typed, 100).to_lowercase();
-    let likeness = |candidate: &str| strsim::sorensen_dice(&typed, candidate) + strsim::jaro_winkler(&typed, candidate);
-    candidates.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
+/// The candidate of which `typed` is a misspelling: more than half of it is as typed.
+pub fn misspelt<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    likeliest(typed, candidates, |_, _| false)
 }
 
-/// The nearest candidate, if at least half of it is as typed: a model calls whatever it is pointed to.
-pub fn misspelt<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+/// The candidate of which `typed` is a misspelling, or else some of the words, as `speed` is of `max_speed_dps`.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let words = |name: &str| format!("_{}_", name.replace('.', "_"));
+    likeliest(typed, candidates, |typed, candidate| words(candidate).contains(&words(typed)))
+}
+
+/// No guess is better than a wild one: a model sends whatever it is pointed to.
+fn likeliest<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    also_fits: impl Fn(&str, &str) -> bool,
+) -> Option<&'a str> {
     let typed = shortened(typed, 100).to_lowercase();
-    nearest(&typed, candidates).filter(|near| strsim::normalized_damerau_levenshtein(&typed, near) >= 0.5)
+    let fits = |it: &&str| strsim::normalized_damerau_levenshtein(&typed, it) > 0.5 || also_fits(&typed, it);
+    let likeness = |candidate: &str| strsim::sorensen_dice(&typed, candidate) + strsim::jaro_winkler(&typed, candidate);
+    candidates.into_iter().filter(fits).min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
 }

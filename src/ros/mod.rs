@@ -13,6 +13,7 @@ mod door;
 mod goal_server;
 mod nav2;
 mod node;
+mod parameter_files;
 pub mod parameters;
 mod services;
 mod streams;

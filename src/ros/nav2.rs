@@ -91,7 +91,7 @@ impl Nav2Client {
     fn advance(&self, now: Time, goal: &mut Goal, is_wanted: bool) -> Result<Option<Result<(), Refusal>>, CallError> {
         let failed = |code, message: String| Ok(Some(Err(Refusal::new(code, message))));
         let next = match &goal.stage {
-            Stage::Seeking(_) if !is_wanted => return Ok(Some(ending_of(Ending::Canceled, 0))),
+            Stage::Seeking(_) if !is_wanted => return Ok(Some(ending_of(Ending::Canceled, &Default::default()))),
             Stage::Seeking(found) => match found.peek().transpose()? {
                 Some(()) => Some(Stage::Sent(self.client.send_goal(goal.id, self.message(goal.wish.pose))?)),
                 None => None,
@@ -104,7 +104,7 @@ impl Nav2Client {
                 None => None,
             },
             Stage::Running(result) | Stage::Cancelling(result) => match result.peek().transpose()? {
-                Some(Some((ending, result))) => return Ok(Some(ending_of(ending, result.error_code))),
+                Some(Some((ending, result))) => return Ok(Some(ending_of(ending, &result))),
                 Some(None) => return failed(Code::Device, "Nav2 has lost the goal. Call again.".into()),
                 None if !is_wanted && matches!(goal.stage, Stage::Running(_)) => {
                     self.client.cancel(goal.id)?;
@@ -156,14 +156,40 @@ impl Part for Nav2Client {
     }
 }
 
-fn ending_of(ending: Ending, error_code: u16) -> Result<(), Refusal> {
+fn ending_of(ending: Ending, result: &NavigateToPose::Result) -> Result<(), Refusal> {
     match ending {
         Ending::Succeeded => Ok(()),
         Ending::Canceled => Err(Refusal::new(Code::Cancelled, "Somebody cancelled Nav2's goal. Ask before going on.")),
         Ending::Aborted => {
-            let message = format!("Nav2 gave up, with its error code {error_code}. Look around, or tell the user.");
+            let NavigateToPose::Result { error_code, error_msg } = result;
+            let code = (*error_code != 0).then(|| format!(" (its error code {error_code})")).unwrap_or_default();
+            let said = Some(error_msg.trim()).filter(|words| !words.is_empty());
+            let said = said.map(|words| format!(" It says {:?}.", shortened(words, 300))).unwrap_or_default();
+            let message = format!("Nav2 gave up: {}{code}.{said} Look around, or tell the user.", meaning(*error_code));
             Err(Refusal::new(Code::Unreachable, message))
         }
+    }
+}
+
+/// The codes are those of Nav2's controller (100), planner (200), smoother (500), recoveries (700) and navigator (9000).
+fn meaning(error_code: u16) -> &'static str {
+    match error_code {
+        1 | 2 => "one of its servers did not take the goal, and may not be active",
+        101 | 201 | 501 => "its settings name a controller, planner or smoother that it does not have",
+        102 | 202 | 702 | 712 | 722 | 9002 => "TF does not say where the car is",
+        103 => "its controller could not use the planned path",
+        104 | 106 => "its controller found no safe way to follow the path",
+        105 => "the car made no progress",
+        107 | 108 | 207 | 502 | 701 | 711 | 721 | 741 | 9003 => "it ran out of time",
+        203 => "the car is off its map",
+        204 => "the goal is off its map",
+        205 => "its map has an obstacle where the car stands",
+        206 => "its map has an obstacle at the goal",
+        208 => "it found no path to the goal",
+        503..=505 => "it could not smooth the path",
+        703 | 714 | 723 => "something was in the way when it tried to free the car",
+        9001 => "it could not load its behaviour tree",
+        _ => "it names no known cause",
     }
 }
 

@@ -1,7 +1,5 @@
 //! The config as ROS parameters: they override its keys at the start, can be read, and never change.
 
-use std::path::Path;
-
 use futures::StreamExt;
 use r2r::rcl_interfaces::msg::{
     ListParametersResult, ParameterDescriptor, ParameterType, ParameterValue, SetParametersResult,
@@ -13,48 +11,22 @@ use r2r::{ParameterValue as Given, WrappedServiceTypeSupport};
 use serde_json::{Value, json};
 
 use super::action::SERVICE_QOS;
-use super::{Node, Part, Spin, respond, sendable, take_next};
+use super::{Node, Part, Spin, parameter_files, respond, sendable, take_next};
 use crate::config::yaml::schema_of;
-use crate::config::{Config, Override, read_text};
+use crate::config::{Config, Override};
 use crate::model::Time;
 
 /// Every node's own parameter, which is no key of the config.
-const SIM_TIME: &str = "use_sim_time";
+pub(super) const SIM_TIME: &str = "use_sim_time";
 
 /// What `-p` and `--params-file` give this node.
-pub fn overrides(node: &Node) -> Vec<Override> {
-    let given = node.ros.params.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    let ours = given.iter().filter(|(name, _)| *name != SIM_TIME);
-    ours.map(|(name, parameter)| Override::new(name, to_json(&parameter.value))).collect()
-}
-
-/// r2r passes over sections that other nodes would take, which could leave a limit wider than its owner believes.
-pub fn check_files(node: &Node) -> anyhow::Result<()> {
-    let (name, full_name) = (node.ros.name()?, node.ros.fully_qualified_name()?);
+pub fn overrides(node: &Node) -> anyhow::Result<Vec<Override>> {
     let arguments: Vec<_> = std::env::args_os().collect();
-    for path in arguments.windows(2).filter(|pair| pair[0] == "--params-file").map(|pair| Path::new(&pair[1])) {
-        let file = read_text(path).ok().and_then(|text| serde_saphyr::from_str(&text).ok()).unwrap_or_default();
-        for key in node_keys("", &file).into_iter().filter(|key| !["/**", "**", &name].contains(&key.as_str())) {
-            let last = key.rsplit('/').next().unwrap_or_default();
-            let is_wildcard = key.contains('*') && (last == name || last.contains('*'));
-            anyhow::ensure!(
-                !is_wildcard && format!("/{key}") != full_name,
-                "{}: reins cannot match {key}; list its parameters under /** or {full_name}",
-                path.display()
-            );
-        }
-    }
-    Ok(())
-}
-
-/// The names under which a file lists parameters. Sections may nest, as namespaces do.
-fn node_keys(above: &str, section: &Value) -> Vec<String> {
-    let below = |(key, inner): (&String, &Value)| match key.as_str() {
-        "ros__parameters" => vec![above.to_owned()],
-        _ if above.is_empty() => node_keys(key, inner),
-        _ => node_keys(&format!("{}/{}", above.trim_end_matches('/'), key.trim_matches('/')), inner),
-    };
-    section.as_object().into_iter().flatten().flat_map(below).collect()
+    let foreign = parameter_files::foreign_keys(&arguments, &node.ros.name()?, &node.ros.fully_qualified_name()?)?;
+    let given = node.ros.params.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    let ours =
+        given.iter().filter(|(name, _)| *name != SIM_TIME && !foreign.contains(parameter_files::section_of(name)));
+    Ok(ours.map(|(name, parameter)| Override::new(name, to_json(&parameter.value))).collect())
 }
 
 /// Offers the standard parameter services, and follows `/clock` if `use_sim_time` says so.

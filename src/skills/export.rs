@@ -37,7 +37,10 @@ pub fn export(skills: &[Skill], layout: Layout, folder: &Path, overwrite: bool) 
     Ok(files.into_iter().map(|(path, _)| path).collect())
 }
 
+/// The Agent Skills format takes no underscore in a name.
 fn in_own_folder(skill: &Skill) -> (String, String) {
-    let skill = Skill { id: skill.id.replace('_', "-"), ..skill.clone() };
+    let id = skill.id.replace('_', "-");
+    let front_matter = skill.front_matter.as_ref().map(|text| text.replace(&skill.id, &id));
+    let skill = Skill { id, front_matter, ..skill.clone() };
     (format!("{}/{}", skill.id, markdown::FILE), markdown::render(&skill))
 }

@@ -1,5 +1,6 @@
 //! Finds the skills under a path. A broken one costs only itself.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::fs::{self, File};
 use std::io::Read;
@@ -12,8 +13,10 @@ use super::skill::check_size;
 use super::{LARGEST_SKILL, Origin, Skill, list, markdown};
 use crate::model::{Group, shortened};
 
-/// Far enough for `skills/GROUP/NAME/SKILL.md` from the top of a project, and an end to any loop of links.
-const DEEPEST: usize = 3;
+/// How many folders one search looks into.
+const MOST_FOLDERS: usize = 20_000;
+/// They hold thousands of folders, and no skill that is their owner's.
+const PASSED_OVER: [&str; 3] = [".git", ".venv", "node_modules"];
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
@@ -42,7 +45,7 @@ pub fn find(path: &Path, origin: Origin) -> Found {
     let mut found = Found::default();
     match fs::metadata(path) {
         Err(error) => found.refuse(path, format!("cannot read it: {error}")),
-        Ok(metadata) if metadata.is_dir() => found.search(path, origin, DEEPEST),
+        Ok(metadata) if metadata.is_dir() => found.search(path, origin),
         Ok(_) if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) => found.add_list(path, origin),
         Ok(_) => found.add_markdown(path, origin),
     }
@@ -70,23 +73,40 @@ impl Found {
         self.problems.push(Finding { path: path.display().to_string(), cause });
     }
 
-    fn search(&mut self, folder: &Path, origin: Origin, depth: usize) {
+    fn search(&mut self, top: &Path, origin: Origin) {
+        let (mut waiting, mut seen) = (vec![top.to_owned()], HashSet::new());
+        while let Some(folder) = waiting.pop() {
+            if seen.len() == MOST_FOLDERS {
+                return self.refuse(top, format!("it has over {MOST_FOLDERS} folders; name the one with the skills"));
+            }
+            // A link may lead to a folder twice, or in a loop.
+            if seen.insert(folder.canonicalize().unwrap_or_else(|_| folder.clone())) {
+                waiting.extend(self.add_folder(&folder, origin).into_iter().rev());
+            }
+        }
+    }
+
+    /// Gives the folders inside it that are still to be searched. Hidden ones come last, and so lose a clash of names.
+    fn add_folder(&mut self, folder: &Path, origin: Origin) -> Vec<PathBuf> {
         let mut inside: Vec<PathBuf> = match fs::read_dir(folder) {
             Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
-            Err(error) => return self.refuse(folder, format!("cannot read it: {error}")),
+            Err(error) => {
+                self.refuse(folder, format!("cannot read it: {error}"));
+                Vec::new()
+            }
         };
-        inside.sort();
+        inside.sort_by_cached_key(|path| (name_of(path).starts_with('.'), path.clone()));
         let named = |name| inside.iter().find(|path| name_of(path).eq_ignore_ascii_case(name));
         if let Some(path) = named(markdown::FILE) {
             // Whatever else is in a skill's folder belongs to that skill.
-            return self.add_markdown(path, origin);
+            self.add_markdown(path, origin);
+            return Vec::new();
         }
         if let Some(path) = named(list::FILE) {
             self.add_list(path, origin);
         }
-        for path in inside.iter().filter(|path| depth > 0 && path.is_dir() && !name_of(path).starts_with('.')) {
-            self.search(path, origin, depth - 1);
-        }
+        inside.retain(|path| path.is_dir() && !PASSED_OVER.contains(&name_of(path).as_str()));
+        inside
     }
 
     fn add_markdown(&mut self, path: &Path, origin: Origin) {
@@ -114,7 +134,11 @@ impl Found {
             Ok(skill) => skill,
             Err(causes) => return causes.iter().for_each(|cause| self.refuse(path, format!("{place}{cause}"))),
         };
-        if let Some((first, _)) = self.skills.iter().find(|(_, other)| other.id == skill.id) {
+        if let Some((first, other)) = self.skills.iter().find(|(_, other)| other.id == skill.id) {
+            // Installers put a copy into each agent's folder.
+            if *other == skill && first != path {
+                return;
+            }
             return self.refuse(path, format!("{place}the id {} is already taken in {}", skill.id, first.display()));
         }
         for name in skill.doubtful_groups() {

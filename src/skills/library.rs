@@ -132,11 +132,12 @@ impl Shelf {
 /// A skill's file, and the skill as a later start will read it from there.
 fn draft(id: &str, summary: &str, body: &str, cap_groups: Vec<String>) -> Result<(String, Skill), Vec<String>> {
     let (summary, origin) = (summary.split_whitespace().collect::<Vec<_>>().join(" "), Origin::Saved);
-    let skill = Skill { id: id.into(), summary, body: markdown::tidied(body), cap_groups, origin, front_matter: None };
+    let (tidied, needs) = (markdown::tidied(body), Vec::new());
+    let skill = Skill { id: id.into(), summary, body: tidied, cap_groups, needs, origin, front_matter: None };
     let text = markdown::render(&skill);
     let mut causes = Causes::default();
     causes.keep(check_id("id", id));
-    causes.keep(check_summary("summary", &skill.summary));
+    causes.keep(skill.check_brevity().and_then(|()| check_summary("summary", &skill.summary)));
     causes.keep(if body.trim().is_empty() { Err("the body is empty".into()) } else { check_size(text.len()) });
     causes.or(())?;
     markdown::parse(id, &text, origin).map(|skill| (text, skill))

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::files::read;
 use super::markdown::tidied;
-use super::skill::{Causes, cap_groups, check_id, check_summary, required_text};
+use super::skill::{Causes, check_id, check_summary, names, required_text};
 use super::{Origin, Skill};
 use crate::model::shortened;
 
@@ -29,16 +29,17 @@ pub fn parse(folder: &Path, entry: &Value, origin: Origin) -> Result<Skill, Vec<
         return Err(vec!["it must be an object with an id, a file and a summary".into()]);
     }
     let mut causes = Causes::default();
-    let id = causes.keep(required_text(entry, "id").and_then(check_listed_id));
+    let id = causes.keep(required_text(entry, "id").and_then(|id| check_id("id", &id).map(|()| id)));
     let summary = causes.keep(required_text(entry, "summary"));
     summary.iter().for_each(|summary| _ = causes.keep(check_summary("summary", summary)));
     let body = causes.keep(required_text(entry, "file").and_then(|file| read_beside(folder, &file)));
-    let groups = causes.keep(cap_groups(&entry["cap_groups"]));
+    let groups = causes.keep(names("cap_groups", &entry["cap_groups"]));
     causes.or(Skill {
         id: id.unwrap_or_default(),
         summary: summary.unwrap_or_default(),
         body: tidied(&body.unwrap_or_default()),
         cap_groups: groups.unwrap_or_default(),
+        needs: Vec::new(),
         origin,
         front_matter: None,
     })
@@ -57,14 +58,6 @@ pub fn render(skills: &[Skill]) -> Vec<(String, String)> {
     let list = json!({"skills": skills.iter().map(entry).collect::<Vec<_>>()});
     let bodies = skills.iter().map(|skill| (file(skill), skill.body.clone()));
     bodies.chain([(FILE.to_owned(), format!("{list:#}\n"))]).collect()
-}
-
-/// ESP-Claw's own ids have underscores where a `SKILL.md` has hyphens.
-fn check_listed_id(id: String) -> Result<String, String> {
-    match check_id("id", &id.replace('_', "-")) {
-        Ok(()) => Ok(id),
-        Err(_) => check_id("id", &id).map(|()| id),
-    }
 }
 
 fn read_beside(folder: &Path, file: &str) -> Result<String, String> {

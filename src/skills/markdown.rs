@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::skill::{Causes, cap_groups, check_id, check_summary, required_text};
+use super::skill::{Causes, check_id, check_summary, names, required_text};
 use super::{Origin, Skill};
 use crate::config::yaml::{parse_yaml, yaml_mistake};
-use crate::model::printable;
+use crate::model::{printable, shortened};
 use crate::store::LaterFormat;
 
 pub const FILE: &str = "SKILL.md";
@@ -27,12 +27,18 @@ pub fn parse(folder: &str, text: &str, origin: Origin) -> Result<Skill, Vec<Stri
     });
     let summary = causes.keep(required_text(&fields, "description"));
     summary.iter().for_each(|summary| _ = causes.keep(check_summary("description", summary)));
-    let groups = causes.keep(cap_groups(fields.get("cap_groups").unwrap_or(&fields["metadata"]["cap_groups"])));
+    let groups =
+        causes.keep(names("cap_groups", fields.get("cap_groups").unwrap_or(&fields["metadata"]["cap_groups"])));
+    let needs = causes.keep(names("reins_tools", &fields["metadata"]["reins_tools"]).and_then(|names| {
+        let unknown = |name: &String| format!("reins_tools names {:?}, which is no tool", shortened(name, 60));
+        names.iter().map(|name| name.parse().map_err(|_| unknown(name))).collect()
+    }));
     causes.or(Skill {
         id: id.unwrap_or_default(),
         summary: summary.unwrap_or_default(),
         body: tidied(&body),
         cap_groups: groups.unwrap_or_default(),
+        needs: needs.unwrap_or_default(),
         origin,
         front_matter: Some(front_matter),
     })
@@ -76,6 +82,8 @@ fn split(text: &str) -> Result<(String, String), String> {
 fn read_fields(front_matter: &str) -> Result<Value, String> {
     // The fence's line is put back, so that the parser counts lines as an editor does.
     let text = format!("\n{front_matter}\n");
+    // After a quoted key, a no-break space would become part of the value, and its quotes with it.
+    let text = text.replace("\":\u{a0}", "\": ");
     match parse_yaml(&text) {
         Ok(fields @ (Value::Object(_) | Value::Null)) => Ok(fields),
         Ok(_) => Err("the front matter must be lines of `key: value`, with a space after each colon".into()),

@@ -13,7 +13,7 @@ mod skill;
 pub use export::{Layout, export};
 pub use files::{Finding, Found, find};
 pub use library::{Library, MOST_SAVED};
-pub use skill::{LARGEST_SKILL, LONGEST_SUMMARY, Origin, Skill};
+pub use skill::{LARGEST_SKILL, LONGEST_NEW_SUMMARY, Origin, Skill};
 
 macro_rules! shipped {
     ($($id:literal),*) => {

@@ -2,13 +2,16 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use strum::IntoEnumIterator;
 
-use crate::model::{Group, shortened};
+use crate::model::{Group, ToolName, shortened};
 
 /// In bytes, for the whole file.
 pub const LARGEST_SKILL: usize = 64 * 1024;
-/// In characters. Every summary is in the model's prompt at all times.
-pub const LONGEST_SUMMARY: usize = 159;
+/// In characters, as the Agent Skills format has it.
+const LONGEST_SUMMARY: usize = 1024;
+/// OpenClaw's rule for a skill that is being written, since every summary is in its model's prompt at all times.
+pub const LONGEST_NEW_SUMMARY: usize = 159;
 const LONGEST_ID: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -28,6 +31,8 @@ pub struct Skill {
     pub body: String,
     /// As written, so with the names that only other agents know.
     pub cap_groups: Vec<String>,
+    /// Tools without which it is of no use.
+    pub needs: Vec<ToolName>,
     pub origin: Origin,
     /// The front matter that it came with, so that an export keeps the fields that reins ignores.
     pub front_matter: Option<String>,
@@ -37,6 +42,31 @@ impl Skill {
     /// The tool groups that it opens.
     pub fn groups(&self) -> impl Iterator<Item = Group> {
         self.cap_groups.iter().filter_map(|name| name.parse().ok())
+    }
+
+    /// Whether it is of use to a robot that has these tools. Any other would only mislead.
+    pub fn suits(&self, has: impl Fn(ToolName) -> bool) -> bool {
+        let has_group = |group| ToolName::iter().any(|tool| tool.group() == Some(group) && has(tool));
+        // A skill for an arm or a car may use a camera, and does not depend on one.
+        let moves = self.groups().any(|group| group != Group::Vision);
+        let has_groups = self.groups().all(|group| has_group(group) || (moves && group == Group::Vision));
+        // Only names with an underscore count, for `head` and `drive` are also plain words.
+        let words = self.body.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let named = words.filter(|word| word.contains('_')).filter_map(|word| word.parse::<ToolName>().ok());
+        let named: Vec<_> = named.filter(|tool| tool.group().is_some() && self.groups().next().is_none()).collect();
+        has_groups && self.needs.iter().all(|&tool| has(tool)) && (named.is_empty() || named.into_iter().any(&has))
+    }
+
+    /// Holds it to OpenClaw's rule, which one that is only loaded need not keep.
+    pub fn check_brevity(&self) -> Result<(), String> {
+        let field = if self.front_matter.is_some() { "description" } else { "summary" };
+        match self.summary.chars().count() {
+            0..=LONGEST_NEW_SUMMARY => Ok(()),
+            length => Err(format!(
+                "the {field} has {length} characters, but must be under {}, which is OpenClaw's rule",
+                LONGEST_NEW_SUMMARY + 1
+            )),
+        }
     }
 
     /// What a list shows of it.
@@ -54,11 +84,11 @@ impl Skill {
 /// An id becomes a file's name, so this also keeps it inside its folder.
 pub(super) fn check_id(field: &str, id: &str) -> Result<(), String> {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'));
-    if id.len() <= LONGEST_ID && id.split('-').all(is_word) {
+    if id.len() <= LONGEST_ID && id.split(['-', '_']).all(is_word) {
         return Ok(());
     }
     Err(format!(
-        "the {field} {:?} must be 1 to {LONGEST_ID} lower-case letters, digits and single inner hyphens, such as pick-block",
+        "the {field} {:?} must be 1 to {LONGEST_ID} lower-case letters, digits and single inner hyphens or underscores, such as pick-block",
         shortened(id, 70)
     ))
 }
@@ -67,7 +97,7 @@ pub(super) fn check_summary(field: &str, summary: &str) -> Result<(), String> {
     match summary.chars().count() {
         0 => Err(format!("the {field} is empty; say in one line when to use the skill")),
         1..=LONGEST_SUMMARY => Ok(()),
-        length => Err(format!("the {field} has {length} characters, but must be under {}", LONGEST_SUMMARY + 1)),
+        length => Err(format!("the {field} has {length} characters, but may have {LONGEST_SUMMARY} at most")),
     }
 }
 
@@ -95,14 +125,14 @@ pub(super) fn required_text(fields: &Value, name: &str) -> Result<String, String
 }
 
 /// A list, or one text with commas, since the Agent Skills format wants only text in `metadata`.
-pub(super) fn cap_groups(given: &Value) -> Result<Vec<String>, String> {
+pub(super) fn names(field: &str, given: &Value) -> Result<Vec<String>, String> {
     let names: Option<Vec<&str>> = match given {
         Value::Null => Some(Vec::new()),
         Value::String(text) => Some(text.split(',').collect()),
         Value::Array(items) => items.iter().map(Value::as_str).collect(),
         _ => None,
     };
-    let names = names.ok_or("cap_groups must be a list of names, such as [\"arm\", \"vision\"]")?;
+    let names = names.ok_or(format!("{field} must be a list of names, or names with commas"))?;
     Ok(names.into_iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()).collect())
 }
 

@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use genai::chat::{ChatMessage, ChatRequest, ContentPart};
 use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::tool::DRY_RUN;
 use super::{Answer, Arguments, Kind, Parameter};
 use crate::config::LlmConfig;
-use crate::llm::Llm;
+use crate::llm::{Chat, Llm, Message, Part};
 use crate::model::{Attachment, Code, Refusal, shortened};
 
 const DESCRIBE: &str = "describe";
@@ -68,12 +67,13 @@ impl Describer {
     async fn describe(&self, answer: &Answer, time_left: Duration) -> Result<String> {
         let _turn = self.turns.try_acquire().context("The model is still busy with earlier pictures")?;
         let shown = |Attachment { view, jpeg, .. }: &Attachment| {
-            let picture = ContentPart::from_binary_base64("image/jpeg", BASE64_STANDARD.encode(jpeg), None);
-            [ContentPart::from_text(format!("{view}:")), picture]
+            let picture = Part::Image { mime_type: "image/jpeg".to_owned(), base64: BASE64_STANDARD.encode(jpeg) };
+            [Part::Text(format!("{view}:")), picture]
         };
-        let question = ContentPart::from_text(format!("{QUESTION}\n\nThe robot reports: {}.", answer.words()));
+        let question = Part::Text(format!("{QUESTION}\n\nThe robot reports: {}.", answer.words()));
         let parts: Vec<_> = answer.pictures().iter().flat_map(shown).chain([question]).collect();
-        let words = self.llm.ask(&ChatRequest::new(vec![ChatMessage::user(parts)]), time_left).await?.text();
+        let chat = Chat { messages: vec![Message::User(parts)], ..Chat::default() };
+        let words = self.llm.ask(&chat, time_left).await?.text;
         ensure!(!words.is_empty(), "The model said nothing");
         Ok(shortened(&words, LONGEST_DESCRIPTION))
     }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::annotations::{Hints, title};
 use super::tool::object_schema;
 use super::vocabulary::{self, Translation, Wording};
 use super::{Action, Parameter, Tool, table};
@@ -14,6 +15,7 @@ pub struct Menu {
     vocabulary: Vocabulary,
     /// Skills open the tool groups.
     pub(super) gated: bool,
+    has_chat: bool,
 }
 
 /// A tool under one of its names.
@@ -22,13 +24,20 @@ pub struct Entry<'a> {
     pub name: &'static str,
     pub tool: &'a Tool,
     translation: Option<&'a Translation>,
+    has_chat: bool,
 }
 
 impl Menu {
     pub fn new(limits: &Limits, config: &Config) -> Self {
         let tools = table(limits);
         let translations = vocabulary::translations(limits, &tools);
-        Self { tools, translations, vocabulary: config.tools.vocabulary, gated: config.skills.gate_tools }
+        Self {
+            tools,
+            translations,
+            vocabulary: config.tools.vocabulary,
+            gated: config.skills.gate_tools,
+            has_chat: limits.has_chat,
+        }
     }
 
     /// The `tools/list` of a server that has just started with this config.
@@ -38,12 +47,8 @@ impl Menu {
         menu.listed(is_open).iter().map(Entry::to_mcp).collect()
     }
 
-    /// Model APIs take no dot in a name, so an underscore may stand for it.
     pub(super) fn find(&self, name: &str) -> Option<Entry<'_>> {
-        let is_named = |entry: &Entry| {
-            entry.name == name || entry.name.split_once('.').is_some_and(|parts| name.split_once('_') == Some(parts))
-        };
-        self.entries().find(is_named)
+        self.entries().find(|entry| vocabulary::answers_to(entry.name, name))
     }
 
     pub(super) fn listed(&self, is_open: impl Fn(ToolName) -> bool) -> Vec<Entry<'_>> {
@@ -60,10 +65,15 @@ impl Menu {
     }
 
     fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        let own = self.tools.iter().map(|tool| Entry { name: tool.name.into(), tool, translation: None });
+        let own = self.tools.iter().map(|tool| Entry {
+            name: tool.name.into(),
+            tool,
+            translation: None,
+            has_chat: self.has_chat,
+        });
         own.chain(self.translations.iter().filter_map(|translation| {
             let tool = self.tools.iter().find(|tool| tool.name == translation.onto)?;
-            Some(Entry { name: translation.name, tool, translation: Some(translation) })
+            Some(Entry { name: translation.name, tool, translation: Some(translation), has_chat: self.has_chat })
         }))
     }
 }
@@ -83,13 +93,7 @@ impl<'a> Entry<'a> {
             Some(wording) => (&wording.description, object_schema(&wording.parameters, true)),
             None => (&self.tool.description, self.tool.input_schema()),
         };
-        let mut listed = json!({"name": self.name, "description": description, "inputSchema": schema});
-        if self.tool.only_reads() {
-            listed["annotations"] = json!({"readOnlyHint": true});
-        } else if self.tool.ignores_bad_arguments() {
-            // So that no client asks for confirmation of a stop.
-            listed["annotations"] = json!({"destructiveHint": false, "idempotentHint": true});
-        }
-        listed
+        let (title, hints) = (title(self.tool.name), Hints::of(self.tool, self.has_chat));
+        json!({"name": self.name, "title": title, "description": description, "inputSchema": schema, "annotations": hints})
     }
 }

@@ -1,9 +1,11 @@
 //! The tools that agents call: one table, from which schemas, validation, commands and the
 //! reference page all come. Tools check arguments and convert units. The core holds the rules.
 
+mod annotations;
 mod answer;
 mod arm;
 mod base;
+mod client_keys;
 mod describe;
 mod dispatch;
 mod driving;
@@ -30,6 +32,7 @@ pub use parameter::{Arguments, Kind, Parameter};
 pub use switches::ToolSwitch;
 pub use tool::{Action, Tool};
 pub use toolbox::Toolbox;
+pub use vocabulary::ends_motion;
 pub use witnessed::witnessed;
 
 use crate::model::Limits;

@@ -40,11 +40,6 @@ impl Toolbox {
         self.entry(name).map(|entry| entry.tool)
     }
 
-    /// Whether this names a stop or a halt, in any vocabulary.
-    pub fn ends_motion(&self, name: &str) -> bool {
-        self.menu.find(name).is_some_and(|entry| entry.tool.ignores_bad_arguments())
-    }
-
     /// Whether this names the stop that latches.
     pub fn latches(&self, name: &str) -> bool {
         self.menu.find(name).is_some_and(|entry| entry.tool.name == ToolName::Stop)

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::client_keys::is_clients;
 use crate::model::{Code, Range, Refusal, nearest, rounded, shortened};
 use crate::safety::check_range;
 
@@ -134,11 +135,12 @@ impl Arguments {
             }
         }
         let names: Vec<&str> = parameters.iter().map(|parameter| parameter.name.as_str()).collect();
-        let unknown = given.keys().filter(|name| !names.contains(&name.as_str()));
+        let unknown = given.keys().filter(|name| !names.contains(&name.as_str()) && !is_clients(name, given, &names));
         for name in unknown.take(Self::UNKNOWN_NAMES_LISTED) {
-            let cure = match nearest(name, names.iter().copied()) {
+            let cure = match nearest(name.trim_start_matches('_'), names.iter().copied()) {
                 Some(near) => format!("The nearest is {near}; the parameters are {}.", names.join(", ")),
-                None => "This tool takes none.".to_owned(),
+                None if names.is_empty() => "This tool takes none.".to_owned(),
+                None => format!("The parameters are {}.", names.join(", ")),
             };
             problems.push(Refusal::new(
                 Code::UnknownParameter,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Answer, Arguments, Kind, Parameter};
+use super::{Answer, Arguments, Kind, Parameter, Tool};
 use crate::model::{Code, Happening, Notice, Refusal, Topic, shortened};
 use crate::robot::Robot;
 
@@ -17,6 +17,10 @@ pub fn parameter() -> Parameter {
 
 pub fn caption() -> Parameter {
     Parameter::optional(CAPTION, Kind::Text, "for publish")
+}
+
+pub fn is_offered(tool: &Tool) -> bool {
+    tool.parameters.iter().any(|parameter| parameter.name == PUBLISH)
 }
 
 /// What a call has asked to publish.

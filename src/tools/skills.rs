@@ -5,13 +5,17 @@ use strum::VariantNames;
 
 use super::{Action, Arguments, Kind, Parameter, Success, Tool, Toolbox};
 use crate::model::{Group, Refusal, ToolName};
-use crate::skills::{LONGEST_SUMMARY, Origin, Skill};
+use crate::skills::{LONGEST_NEW_SUMMARY, Skill};
 
 pub fn tools() -> Vec<Tool> {
     let id = || Parameter::required("id", Kind::Text, "such as robot-arm");
     let saved = vec![
         Parameter::required("id", Kind::Text, "lower-case letters, digits and hyphens"),
-        Parameter::required("summary", Kind::Text, format!("when to use it, in {LONGEST_SUMMARY} characters at most")),
+        Parameter::required(
+            "summary",
+            Kind::Text,
+            format!("when to use it, in {LONGEST_NEW_SUMMARY} characters at most"),
+        ),
         Parameter::required("body", Kind::Text, "Markdown"),
         Parameter::optional("cap_groups", Kind::Choices(Group::VARIANTS), "the tool groups that it opens"),
     ];
@@ -32,12 +36,8 @@ fn text<'a>(arguments: &'a Arguments, name: &str) -> &'a str {
     arguments.text(name).unwrap_or_default()
 }
 
-/// A shipped skill for a device that this robot lacks would only mislead.
 pub(super) fn suits(toolbox: &Toolbox, skill: &Skill) -> bool {
-    let limits = toolbox.robot().limits();
-    let lacks =
-        |group| (group == Group::Arm && limits.arm.is_none()) || (group == Group::Base && limits.base.is_none());
-    skill.origin != Origin::Shipped || !skill.groups().any(lacks)
+    skill.suits(|name| toolbox.listed().any(|tool| tool.name == name))
 }
 
 fn list(toolbox: &Toolbox, _: &Arguments) -> Result<Success, Refusal> {

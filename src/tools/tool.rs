@@ -103,14 +103,6 @@ impl Tool {
         matches!(self.action, Action::Stop | Action::Halt)
     }
 
-    pub fn only_reads(&self) -> bool {
-        match self.action {
-            Action::Skills(_) => self.name == ToolName::ListSkills,
-            Action::Look(_) => self.name != ToolName::SavePlace,
-            _ => !self.moves() && !self.ignores_bad_arguments(),
-        }
-    }
-
     pub fn input_schema(&self) -> Map<String, Value> {
         object_schema(&self.parameters, !self.ignores_bad_arguments())
     }

@@ -27,6 +27,7 @@ fn an_untidy_file_reads_as_a_clean_one() {
         clean.to_uppercase(),
         format!("---\n# mine\n\n{}base:\n", clean.replace('\n', "  \n\n")),
         clean.trim_end().to_owned(),
+        format!("{clean}---\n"),
     ];
     for text in untidy {
         assert_eq!(serde_json::to_value(read(&text, &[]).unwrap()).unwrap(), expected, "{text:?}");
@@ -52,6 +53,8 @@ fn an_override_replaces_the_files_value() {
 fn a_mistake_is_named_with_its_place_and_cure() {
     let cases = [
         ("# x\narm:\n  tabel_z: 0", "robot.yaml:3: arm.tabel_z: unknown key; the nearest valid key is arm.table_z"),
+        ("arm:\n  colour: red", "arm.colour: unknown key; the keys here are driver,"),
+        ("arm: {}\n---\nbase: {}", "line 3: a second document begins here"),
         ("blind_m: 2", "the nearest valid key is base.blind_m"),
         ("arm.table_z: 0", "no dotted keys"),
         ("base:\n  max_seconds: 1.01", "robot.yaml:2: base.max_seconds: 1.01 is outside its range 0.1 to 1"),
@@ -66,7 +69,7 @@ fn a_mistake_is_named_with_its_place_and_cure() {
         ("tools:\n  disabled: [stop]", "stop cannot be disabled"),
         ("tools:\n  disabled: [halt]", "halt cannot be disabled"),
         ("arm:\n  table_z: 0\n  TABLE_Z: -1", "given twice"),
-        ("arm:\n  table_z: 0\narm:\n  speed_dps: 9", "duplicate"),
+        ("arm:\n  table_z: 0\narm:\n  speed_dps: 9", "robot.yaml: line 3: the key \"arm\" is given twice; keep one"),
         ("- arm", "expected a section"),
         ("base:\n  driver:\u{a0}sim", "robot.yaml: line 2 has a no-break space"),
         ("base:\u{a0}{}\narm: {}", "line 1 has a no-break space"),

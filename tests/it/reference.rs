@@ -63,10 +63,12 @@ fn the_schemas_of_every_vocabulary_are_as_clients_know_them() {
     }
 }
 
-/// Descriptions are free to change.
+/// Descriptions and titles are free to change.
 fn wordless(schema: Value) -> Value {
     let Value::Object(fields) = schema else { return schema };
-    let kept = fields.into_iter().filter(|(name, value)| !(name == "description" && value.is_string()));
+    let kept = fields
+        .into_iter()
+        .filter(|(name, value)| !(["description", "title"].contains(&name.as_str()) && value.is_string()));
     kept.map(|(name, value)| (name, wordless(value))).collect()
 }
 

@@ -24,7 +24,13 @@ fn bad_arguments_are_refused_in_order_and_move_nothing() {
         ),
         ("move_joints", json!({}), "missing_parameter", "shoulder_pan"),
         ("drive", json!({"speed": "a", "secs": 1}), "unknown_parameter", "The nearest is seconds"),
-        ("drive", json!({"speed": 30, "go": true}), "unknown_parameter", "no parameter \"go\""),
+        ("drive", json!({"speed": 30, "go": true}), "unknown_parameter", "no parameter \"go\". The parameters are"),
+        ("go_home", json!({"fast": true}), "unknown_parameter", "\"fast\". The parameters are dry_run"),
+        ("go_home", json!({"_dry_run": true}), "unknown_parameter", "The nearest is dry_run"),
+        ("go_home", json!({"__dryRun": true}), "unknown_parameter", "The nearest is dry_run"),
+        ("move_joints", json!({"wrist_roll": 5, "_speed": 5}), "unknown_parameter", "The nearest is speed_dps"),
+        ("drive", json!({"speed": 30, "action": "back", "toolCallId": "c"}), "unknown_parameter", "\"action\""),
+        ("drive", json!({"speed": "30", "toolCallId": "c"}), "wrong_type", "without quotes"),
         ("get_status", json!({"all": true}), "unknown_parameter", "takes none"),
         ("move_to_pose", json!({"x": "0.2", "y": 9, "z": 0.05}), "wrong_type", "without quotes"),
         ("drive", json!({"speed": true}), "wrong_type", "speed is true"),
@@ -48,6 +54,21 @@ fn an_error_lists_every_problem() {
     assert_eq!(one, "x is 0.35, outside its range 0.1 to 0.28 (metres forward of the base). Pick an x in that range.");
     let all = rig.refused("move_to_pose", json!({"x": 0.35, "y": "0", "w": 1}), "missing_parameter");
     assert!(["x is 0.35", "y is \"0\"", "z is missing", "\"w\""].iter().all(|problem| all.contains(problem)), "{all}");
+}
+
+#[test]
+fn keys_that_a_client_adds_to_every_call_are_passed_over_by_every_tool() {
+    let added = json!({
+        "toolCallId": "call_1", "tool": "robot", "sessionId": "s", "action": "sendMessage", "chatInput": "go",
+        "_meta": {}, "_request_id": 7, "__trace": null,
+    });
+    let mut rig = Rig::ready();
+    let names: Vec<&str> = rig.toolbox.listed().map(|tool| tool.name.into()).collect();
+    for name in names.into_iter().filter(|name| *name != "stop").chain(["Move"]) {
+        let error = rig.tool(name, added.clone())["error"].to_string();
+        assert!(!error.contains("There is no parameter"), "{name}: {error}");
+    }
+    assert_eq!(rig.ok("steer", json!({"angle": 5, "toolCallId": "c"}))["applied"], json!({"angle": 5}));
 }
 
 #[test]

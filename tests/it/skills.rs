@@ -107,7 +107,8 @@ fn a_broken_skill_is_refused_with_its_cause_and_costs_only_itself() {
         (WAVE.replace("wave", "Wave"), "lower-case letters"),
         (WAVE.replace("wave", "../x"), "lower-case letters"),
         (WAVE.replace("wave", "nod"), "must equal its folder's"),
-        (WAVE.replace(description, &long(160)), "160 characters, but must be under 160"),
+        (WAVE.replace(description, &long(1025)), "1025 characters, but may have 1024 at most"),
+        (WAVE.replace("name:", "metadata: {reins_tools: fly}\nname:"), "\"fly\", which is no tool"),
         (WAVE.replace("Wave at", "Use when: greeting"), "line 3 has an unquoted `: `"),
         (WAVE.replace("Wave at", "[Wave at"), "not valid YAML"),
         (WAVE.replace("description: ", "description:\u{a0}"), "line 3 has a no-break space"),
@@ -121,8 +122,58 @@ fn a_broken_skill_is_refused_with_its_cause_and_costs_only_itself() {
         assert_eq!(skills.iter().map(|skill| &skill.id).collect::<Vec<_>>(), ["other"]);
     }
     let optional = "license: MIT\nmetadata: {\"openclaw\": {\"requires\": {\"bins\": [\"x\"]}}}\nname:";
-    for text in [WAVE.replace(description, &long(159)), padded(LARGEST_SKILL), WAVE.replace("name:", optional)] {
+    for text in [WAVE.replace(description, &long(1024)), padded(LARGEST_SKILL), WAVE.replace("name:", optional)] {
         assert_eq!(read(&[("wave/SKILL.md", &text)]).1, "");
+    }
+}
+
+#[test]
+fn only_a_skill_that_is_being_written_keeps_openclaws_rule() {
+    let mut rig = Rig::new();
+    for (length, is_brief) in [(159, true), (160, false)] {
+        let summary = "é".repeat(length);
+        let (loaded, _) = read(&[("wave/SKILL.md", &WAVE.replace("Wave at people.", &summary))]);
+        assert_eq!(loaded[0].check_brevity().is_ok(), is_brief);
+        let answer = rig.tool("save_skill", json!({"id": "nod", "summary": summary, "body": "b"}));
+        assert_eq!(answer["error"].as_str().is_some_and(|error| error.contains("OpenClaw's rule")), !is_brief);
+    }
+}
+
+#[test]
+fn a_name_with_an_underscore_loads_and_is_exported_with_a_hyphen() {
+    let (skills, _) =
+        read(&[("wave_twice/SKILL.md", "---\n{\"name\": \"wave_twice\", \"description\": \"d\"}\n---\nb")]);
+    let folder = tempfile::tempdir().unwrap();
+    export(&skills, Layout::SkillMd, folder.path(), false).unwrap();
+    assert_eq!([&skills[0].id, &find(folder.path(), Origin::Owner).skills[0].1.id], ["wave_twice", "wave-twice"]);
+}
+
+#[test]
+fn skills_are_found_in_dot_folders_at_any_depth_and_once_each() {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, id) in [(".agents/skills", "a"), (".claude/skills", "a"), ("1/2/3/4/5/6/7/8", "b"), (".git", "c")] {
+        write(folder.path(), &format!("{path}/{id}/SKILL.md"), WAVE.replace("wave", id));
+    }
+    std::os::unix::fs::symlink(folder.path(), folder.path().join("1/loop")).unwrap();
+    let found = find(folder.path(), Origin::Owner);
+    assert_eq!(found.skills.iter().map(|(_, skill)| &skill.id).collect::<Vec<_>>(), ["b", "a"]);
+    assert_eq!(found.problems, []);
+}
+
+#[test]
+fn a_skill_whose_tools_the_robot_lacks_is_not_listed() {
+    let folder = tempfile::tempdir().unwrap();
+    let opening = |id, groups| WAVE.replace("name: wave", &format!("name: {id}\ncap_groups: [{groups}]"));
+    write(folder.path(), "look/SKILL.md", opening("look", "vision"));
+    write(folder.path(), "nod/SKILL.md", opening("nod", "base, cap_lua"));
+    write(folder.path(), "rest/SKILL.md", WAVE.replace("wave", "rest") + "Call get_status, then `go_home`.");
+    let dirs = format!("skills.dirs={}", folder.path().display());
+    for (setting, expected) in [
+        ("arm.driver=none", "look nod picar-x robot-navigate"),
+        ("base.driver=none", "look rest robot-arm robot-grasp"),
+        ("tools.disabled=vision,move_to_pose", "nod rest robot-arm picar-x robot-navigate"),
+    ] {
+        assert_eq!(ids(&mut Rig::with(&[&dirs, setting], "")).join(" "), expected);
     }
 }
 
@@ -130,6 +181,8 @@ fn a_broken_skill_is_refused_with_its_cause_and_costs_only_itself() {
 fn a_skill_saved_on_windows_reads_the_same() {
     let windows = format!("\u{feff}{}\r\n", WAVE.replace('\n', "\r\n"));
     assert_eq!(read(&[("wave/SKILL.md", &windows)]), read(&[("wave/SKILL.md", WAVE)]));
+    let pasted = "---\n{\"name\": \"wave\", \"description\":\u{a0}\"Wave.\"}\n---\n";
+    assert_eq!(read(&[("wave/SKILL.md", pasted)]).0[0].summary, "Wave.");
     assert!(read(&[("wave/skill.md", WAVE)]).1.contains("named exactly SKILL.md"));
 }
 
@@ -179,7 +232,7 @@ fn an_agent_saves_edits_and_deletes_only_skills_of_its_own() {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "wave/SKILL.md", WAVE);
     let mut rig = Rig::with(&[&format!("skills.dirs={}", folder.path().display()), "base.driver=none"], "");
-    rig.ok("save_skill", draft("nod"));
+    rig.ok("save_skill", json!({"id": "nod", "summary": "Nod.", "body": "Once.", "cap_groups": ["arm"]}));
     assert_eq!(ids(&mut rig), ["wave", "robot-arm", "robot-grasp", "nod"]);
     rig.ok("save_skill", json!({"id": "nod", "summary": "Nod.", "body": "Twice."}));
     assert_eq!(rig.ok("activate_skill", json!({"id": "nod"}))["body"], "Twice.\n");

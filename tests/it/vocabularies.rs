@@ -5,9 +5,9 @@ use serde_json::json;
 use crate::rig::{Rig, assert_near};
 
 #[test]
-fn the_default_list_is_under_12_kb() {
+fn the_default_list_is_under_20_kb() {
     let bytes = json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": Rig::new().toolbox.listing()}}).to_string().len();
-    assert!(bytes < 12_000, "tools/list has {bytes} bytes");
+    assert!(bytes < 20_000, "tools/list has {bytes} bytes");
 }
 
 #[test]

@@ -96,7 +96,7 @@ def peer(peers: Callable[[Server], "Peer"], server: Server) -> "Peer":
     return peers(server)
 
 
-@pytest.fixture(params=["anthropic", "openai"])
+@pytest.fixture(params=["anthropic", "openai", "responses"])
 def provider(request: pytest.FixtureRequest, server: Server) -> Iterator[Provider]:
     give_only_our_key(server)
     made = Provider(request.param)

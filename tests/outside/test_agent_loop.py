@@ -1,4 +1,4 @@
-"""`reins agent`, against scripts and against stand-ins for both APIs."""
+"""`reins agent`, against scripts and against stand-ins for each API."""
 
 import json
 import signal
@@ -11,14 +11,14 @@ from pathlib import Path
 import pytest
 import trustme
 from harness import PATIENCE, Json, Server, until, wheels_turn
-from providers import KEY, Provider, Raw, Silence, Turn, call, give_only_our_key
+from providers import KEY, REPLIES, Provider, Raw, Silence, Turn, call, give_only_our_key
 
 DONE = Turn("Done.")
 EXAMPLE = Path(__file__).parents[2] / "config/scripts/reach.yaml"
 
 
 def command(provider: Provider) -> list[str]:
-    return ["agent", "do it", "--model", f"{provider.api}/stand-in", "--base-url", provider.url]
+    return ["agent", "do it", "--model", f"{provider.maker}/stand-in", "--base-url", provider.base_url]
 
 
 def ask(server: Server, provider: Provider, turns: list[Turn | Raw | Silence], *flags: str) -> Json:
@@ -74,6 +74,37 @@ def test_a_refusal_or_a_flood_skips_the_motions_of_its_turn_but_never_a_stop(
     ask(server, provider, [Turn(calls=[*[status] * 16, drive, ("stop", {})]), DONE])
     assert provider.codes()[15:] == ["ok", "rate_limited", "ok"]
     assert not any(map(wheels_turn, server.trace()))
+
+
+def test_a_models_turn_goes_back_as_it_came(server: Server, provider: Provider) -> None:
+    turn = Turn("Looking.", [("get_status", "{ }" if provider.maker == "openai" else {}), ("health", {})])
+    assert ask(server.start(), provider, [turn, DONE])["ok"]
+    came, sent = REPLIES[provider.api](turn, 1), provider.messages()
+    if provider.api == "anthropic":
+        assert sent[1] == {"role": "assistant", "content": came["content"]}
+    elif provider.api == "openai":
+        assert sent[2] == came["choices"][0]["message"]
+    else:
+        assert sent[1:-2] == came["output"]
+
+
+def test_anthropic_is_asked_to_cache_the_tools_and_the_newest_turn(server: Server) -> None:
+    give_only_our_key(server)
+    with closing(Provider("anthropic")) as provider:
+        ask(server.start(), provider, [*[call("get_status")] * 5, DONE])
+    for request in provider.requests:
+        marked = [request["system"][-1], request["messages"][-1]["content"][-1]]
+        assert [block["cache_control"] for block in marked] == [{"type": "ephemeral"}] * 2
+        assert json.dumps(request).count("cache_control") == 2
+
+
+def test_a_model_that_does_no_reasoning_is_asked_again_without_it(server: Server) -> None:
+    give_only_our_key(server)
+    refusal = Raw(400, {"error": {"message": "Not supported with this model.", "param": "include"}})
+    with closing(Provider("responses")) as provider:
+        assert ask(server.start(), provider, [refusal, DONE])["ok"]
+        assert [request.get("include") for request in provider.requests] == [["reasoning.encrypted_content"], None]
+        assert "Not supported" in ask(server, provider, [refusal])["error"] and len(provider.requests) == 2
 
 
 def test_a_providers_failure_is_one_clear_line_and_moves_nothing(server: Server, provider: Provider) -> None:
@@ -155,10 +186,10 @@ def test_a_skill_that_opens_tools_adds_them_to_the_next_turn(server: Server, pro
 
 
 def test_a_models_name_is_sent_whole(server: Server, provider: Provider) -> None:
-    name = {"anthropic": "claude-sonnet-4-5", "openai": "maker/big:7b-max"}[provider.api]
-    server.start().env["REINS_MODEL"] = f"{provider.api}/{name}"
+    name = {"anthropic": "claude-sonnet-4-5", "openai": "maker/big:7b-max"}[provider.maker]
+    server.start().env["REINS_MODEL"] = f"{provider.maker}/{name}"
     provider.turns = [Turn("Hello\n\x1b[2Jrobot  ok")]
-    done = server.run("agent", "greet", "--base-url", provider.url)
+    done = server.run("agent", "greet", "--base-url", provider.base_url)
     assert (done.returncode, done.stdout) == (0, "model  Hello\nmodel  \\u001b[2Jrobot  ok\n")
     assert provider.requests[0]["model"] == name and "reasoning_effort" not in provider.requests[0]
 

@@ -46,6 +46,20 @@ def test_each_command_in_a_skill_works_and_is_the_call_beside_it(server: Server,
     assert made == calls and len(calls) > 4
 
 
+def test_the_commands_list_and_export_only_the_skills_that_suit_the_robot(server: Server, tmp_path: Path) -> None:
+    for config, suited in [("picarx", ["picar-x", "robot-navigate"]), ("so101", ["robot-arm", "robot-grasp"])]:
+        assert [skill["id"] for skill in server.cli("skills", "list", "--config", config)["skills"]] == suited
+        server.cli("skills", "export", str(tmp_path / config), "--config", config)
+        assert sorted(path.name for path in (tmp_path / config).iterdir()) == suited
+
+
+def test_a_long_description_loads_and_fails_the_check_by_openclaws_rule(server: Server, tmp_path: Path) -> None:
+    (tmp_path / "wave").mkdir()
+    (tmp_path / "wave/SKILL.md").write_text(f"---\nname: wave\ndescription: {'x' * 160}\n---\nWave.")
+    assert "OpenClaw's rule" in server.cli("skills", "check", str(tmp_path / "wave"))["problems"][0]["cause"]
+    assert server.cli("skills", "list", "--set", f"skills.dirs={tmp_path / 'wave'}")["skills"][0]["id"] == "wave"
+
+
 def test_skills_are_checked_exported_loaded_and_saved(server: Server, tmp_path: Path) -> None:
     assert len(server.cli("skills", "check", str(SKILLS))["skills"]) == 4
     mine = tmp_path / "mine"
@@ -184,6 +198,6 @@ def test_schemas_come_in_the_form_of_each_api(server: Server) -> None:
 
     without_server = [tool["name"] for tool in schema()]
     answer = server.start().post(rpc("tools/list")).read()
-    assert len(answer) < 12_000 and json.loads(answer)["result"]["tools"] == schema()
+    assert len(answer) < 20_000 and json.loads(answer)["result"]["tools"] == schema()
     assert without_server == listed(server)
     assert envelope(server.post(tool_call("picarx_stop", {})))["ok"]

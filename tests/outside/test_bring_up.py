@@ -192,6 +192,16 @@ def test_the_python_skills_variables_lower_the_limits(stand_in: Start, server: S
     assert "PICARX_MAX_SPEED" in doctor(car)["limits"]["message"]
 
 
+def test_a_large_trim_is_applied_and_doctor_says_to_refit_the_horn(stand_in: Start, server: Server) -> None:
+    car = stand_in("picarx", "", "base.head=false")
+    car.config.with_name("picar-x.conf").write_text("picarx_dir_servo = 33.2\n\n")
+    check = doctor(car)["car calibration"]
+    assert check["verdict"] == "warning" and "horn should be refitted" in check["message"]
+    car.serve()
+    assert car.patiently("steer", "--angle", "-20")["ok"]
+    until(lambda: server.truth()["steer_deg"] == pytest.approx(13.2, abs=0.5), "the trimmed angle")
+
+
 def test_calibrate_car_tries_a_trim_on_the_car_and_the_server_uses_it(stand_in: Start, server: Server) -> None:
     car = stand_in("picarx", "", "base.head=false")
 

@@ -1,4 +1,4 @@
-"""`perceive` with `describe`, against stand-ins for both APIs."""
+"""`perceive` with `describe`, against stand-ins for each API."""
 
 import json
 import subprocess
@@ -11,7 +11,7 @@ SCENE = "A bare room, with a wall ahead."
 
 
 def start(server: Server, provider: Provider, *more: str) -> Server:
-    settings = [f"describe.model={provider.api}/stand-in", f"describe.base_url={provider.url}", *more]
+    settings = [f"describe.model={provider.maker}/stand-in", f"describe.base_url={provider.base_url}", *more]
     return server.start("--go", *(word for setting in settings for word in ["--set", setting]))
 
 

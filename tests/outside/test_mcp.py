@@ -4,8 +4,9 @@ import asyncio
 import json
 
 import pytest
-from harness import Server, envelope, tool_call, until, wheels_turn
-from mcp import Client
+from harness import REINS, Server, envelope, tool_call, until, wheels_turn
+from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
 
 SLOW_MOVE = {"shoulder_pan": 100, "speed_dps": 5}
 HELLO = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "by hand", "version": "1"}}
@@ -57,7 +58,7 @@ def test_the_official_client_calls_every_tool(server: Server, mode: str) -> None
     server.start("--go", "--set", "arm.speed_dps=60")
 
     async def converse() -> None:
-        async with Client(server.url, mode=mode) as client:
+        async with Client(server.url, mode=mode, client_info=Implementation(name="judge", version="1")) as client:
             listed = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert listed.keys() >= {name for name, _ in CALLS}
             assert listed["move_to_pose"].input_schema["properties"]["x"]["maximum"] == 0.28
@@ -69,8 +70,64 @@ def test_the_official_client_calls_every_tool(server: Server, mode: str) -> None
                 assert result.content[0].text == json.dumps(result.structured_content, indent=2, ensure_ascii=False)
 
     asyncio.run(converse())
+    assert ending_of(server, "fly")["client"] == "judge"
     until(lambda: server.truth()["car"]["x"] > 0.03 and not server.truth()["torque"], "the trace to agree")
     assert min(line["joints_deg"]["shoulder_pan"] for line in server.trace()) == pytest.approx(-31.8, abs=0.15)
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.parametrize("door", ["http", "stdio"])
+def test_the_official_client_hears_a_long_motions_progress(server: Server, door: str, mode: str) -> None:
+    server.start("--go")
+    proxy = StdioServerParameters(command=str(REINS), args=["mcp"], env=server.env)
+    heard: list[tuple[float, float | None]] = []
+
+    async def hear(progress: float, total: float | None, message: str | None) -> None:
+        heard.append((progress, total))
+
+    async def converse() -> None:
+        async with Client(server.url if door == "http" else proxy, mode=mode) as client:
+            result = await client.call_tool("move_joints", {"shoulder_pan": 60}, progress_callback=hear)
+            assert result.structured_content["joints_deg"]["shoulder_pan"] == pytest.approx(60, abs=1)
+
+    asyncio.run(converse())
+    assert len(heard) > 1 and heard == sorted(set(heard)) and all(0 < done <= total == 100 for done, total in heard)
+
+
+def test_progress_needs_a_client_that_takes_a_stream_and_hanging_up_on_that_ends_the_motion(server: Server) -> None:
+    def with_token(arguments: dict) -> dict:
+        request = tool_call("move_joints", arguments)
+        request["params"]["_meta"] = {"progressToken": "t"}
+        return request
+
+    assert envelope(server.start("--go").post(with_token({"shoulder_pan": -30}), Accept="application/json"))["ok"]
+    moving = server.send(with_token(SLOW_MOVE), Accept="application/json, text/event-stream")
+    stream = moving.getresponse()
+    assert json.loads(stream.readline().removeprefix(b"data:"))["params"]["progressToken"] == "t"
+    stream.close()
+    moving.close()
+    until(lambda: any(line.get("code") == "cancelled" for line in server.audit()), "the move to be cancelled")
+    assert pan(server) < 50
+
+
+def test_each_tool_has_a_title_and_one_that_says_it_only_reads_changes_nothing(server: Server) -> None:
+    def listed() -> dict[str, dict]:
+        return {tool["name"]: tool for tool in json.load(server.post(rpc("tools/list")))["result"]["tools"]}
+
+    server.start("--go")
+    tools = listed()
+    assert len({tool["title"] for tool in tools.values()}) == len(tools)
+    readers = [name for name, tool in tools.items() if tool["annotations"]["readOnlyHint"]]
+    assert "snapshot" in readers and not any("dry_run" in tools[name]["inputSchema"]["properties"] for name in readers)
+    assert all(
+        server.tool(name, **({"camera": "table"} if name in ["snapshot", "find_markers"] else {}))["ok"]
+        for name in readers
+    )
+    server.assert_nothing_moved()
+    assert [tools[name]["annotations"]["destructiveHint"] for name in ["stop", "halt", "drive"]] == [False, False, True]
+    server.end()
+    server.start("--set", "notices={channel: telegram, target: someone, openclaw: [echo]}")
+    assert not listed()["snapshot"]["annotations"]["readOnlyHint"], "it can now send to a chat"
 
 
 def test_a_stop_from_a_second_client_ends_a_slow_move(server: Server) -> None:

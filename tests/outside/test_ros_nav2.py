@@ -114,9 +114,10 @@ def test_a_rejected_goal_and_an_aborted_one_each_say_so(server: Server, peer: Pe
     nav2.accepts = True
     trip = server.send(tool_call("navigate_to", {"name": "dock"}))
     until(lambda: nav2.handle, "a goal")
-    nav2.end("abort", error_code=208)
+    nav2.end("abort", error_code=208, error_msg="GridBased failed")
     answer = envelope(trip.getresponse())
-    assert answer["code"] == "unreachable" and "error code 208" in answer["error"]
+    assert answer["code"] == "unreachable"
+    assert 'found no path to the goal (its error code 208). It says "GridBased failed"' in answer["error"]
     server.assert_nothing_moved()
 
 

@@ -72,6 +72,25 @@ def test_a_section_for_this_node_is_obeyed_or_refused_and_never_dropped(server: 
     assert server.start("--go", *arguments).tool("head", pan=5)["code"] == "disabled"
 
 
+def test_other_nodes_keys_under_the_wildcard_are_passed_over_and_a_wrong_one_of_ours_is_not(
+    server: Server, tmp_path: Path
+) -> None:
+    file = tmp_path / "parameters.yaml"
+    shared = "/**: {ros__parameters: {frame_rate: 15.0, costmap: {size: [1, 2]}, tools.disabled: [head]%s}}\n"
+    arguments = ["--ros-args", "--params-file", str(file)]
+    for text, more, cause in [
+        (shared % ", arm: {tabel_z: 0.0}", [], "arm.tabel_z"),
+        (shared % "" + "reins: {ros__parameters: {frame_rate: 1.0}}", [], "frame_rate"),
+        (shared % "", ["-p", "frame_rate:=1.0"], "frame_rate"),
+    ]:
+        file.write_text(text)
+        command = server.command(*arguments, *more)
+        done = subprocess.run(command, env=server.env, capture_output=True, text=True, timeout=PATIENCE, check=False)
+        assert done.returncode == 1 and f"{cause}: unknown key" in done.stdout + done.stderr, done
+    file.write_text(shared % "")
+    assert server.start("--go", *arguments).tool("head", pan=5)["code"] == "disabled"
+
+
 def test_the_node_a_service_and_an_action_can_be_renamed(server: Server, peer: Peer) -> None:
     server.start("--go", "--ros-args", "-r", "__node:=robot", "-r", "halt:=pause", "-r", "steer:=wheels/turn")
     assert peer.trigger("pause").success

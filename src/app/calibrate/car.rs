@@ -9,13 +9,15 @@ use crate::app::{Assembly, assemble, hardware};
 use crate::config::{ArmDriver, BaseDriver, Config, read_text};
 use crate::drivers::Interrupt;
 use crate::drivers::port::HatPort;
-use crate::drivers::robot_hat::calibration_file::{CarFile, SPEEDS, TRIMS, usual_paths};
+use crate::drivers::robot_hat::calibration_file::{CarFile, SPEEDS, usual_paths};
 use crate::drivers::robot_hat::{CarCalibration, Mcu};
 use crate::model::{BaseMotion, Caller, Clock, Range, Source, SteadyClock};
 use crate::robot::Threads;
 use crate::store::StateFolder;
 
 /// The least that the floor must read above a drop for the two to be told apart.
+/// In degrees. Each is tried on the car, where a slip of the finger could jam the steering.
+const TRIAL_TRIMS: Range = Range::symmetric(30.0);
 const LEAST_CONTRAST: f64 = 30.0;
 const CENTIMETRES: Range = Range::new(1.0, 500.0);
 
@@ -113,7 +115,7 @@ fn trims(
             car.run(&trial, motion)?;
             let now = *trim(&mut trial);
             let question = format!("The trim is {now}°. Type another (more is {more}), or just Enter when {goal}.");
-            let Some(degrees) = person.ask_number(&question, TRIMS)? else { break };
+            let Some(degrees) = person.ask_number(&question, TRIAL_TRIMS)? else { break };
             *trim(&mut trial) = degrees;
         }
     }

@@ -129,8 +129,11 @@ fn simulator(config: &Config) -> anyhow::Result<Simulator> {
 
 fn examine_real_car(report: &mut Report, config: &Config) {
     let file = report.need("car calibration", hardware::car_file(&config.base));
-    if let (Some(_), Ok(origin)) = (&file, hardware::car_origin(&config.base)) {
-        report.add("car calibration", Verdict::Ok, origin);
+    if let (Some(file), Ok(origin)) = (&file, hardware::car_origin(&config.base)) {
+        match &file.warnings()[..] {
+            [] => report.add("car calibration", Verdict::Ok, origin),
+            warnings => report.add("car calibration", Verdict::Warning, format!("{origin}: {}", warnings.join(". "))),
+        }
     }
     let opened = HatPort::at(config.base.i2c()).and_then(|hat| Ok((hat.lock()?, hat.i2c()?, hat)));
     let Some((_lock, i2c, hat)) = report.need("i2c", opened) else { return };

@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
+use crate::config::yaml::yaml_mistake;
+
 /// The most bytes in one message, packed or unpacked. A raw 4K picture fits twice.
 const LARGEST_MESSAGE: usize = 64 << 20;
 const LARGEST_METADATA: u64 = 16 << 20;
@@ -139,8 +141,8 @@ fn listed_files(folder: &Path) -> Result<Vec<PathBuf>> {
         relative_file_paths: Vec<PathBuf>,
     }
     let text = io::read_to_string(open_plain(&folder.join(METADATA))?.take(LARGEST_METADATA))?;
-    let metadata: Metadata = serde_saphyr::from_str(&text)
-        .map_err(|error| anyhow::anyhow!("{}", error.to_string().lines().next().unwrap_or_default()))?;
+    let metadata: Metadata =
+        serde_saphyr::from_str(&text).map_err(|error| anyhow::anyhow!("{}", yaml_mistake(&text, &error)))?;
     // Old versions put the folder's name before each file's.
     let listed = metadata.rosbag2_bagfile_information.relative_file_paths;
     let files: Vec<_> = listed.iter().filter_map(|path| path.file_name()).map(|name| folder.join(name)).collect();

@@ -8,12 +8,16 @@ use super::CarCalibration;
 use crate::config::read_text;
 use crate::model::{Range, SpeedScale, rounded};
 
-/// In degrees.
-pub const TRIMS: Range = Range::symmetric(30.0);
+/// In degrees. With more, a servo would reach its end before the wheels were fully steered.
+pub const TRIMS: Range = Range::symmetric(60.0);
+/// In degrees. More than this is over a tooth of the servo's shaft.
+const USUAL_TRIMS: Range = Range::symmetric(20.0);
 /// In m/s.
 pub const SPEEDS: Range = Range::new(0.01, 10.0);
 /// The vendor's library falls back on these, and they call many real floors a cliff.
 const VENDOR_CLIFF_LEVELS: [f64; 3] = [500.0; 3];
+
+const REFIT: &str = "Take the servo's horn off, refit it nearer to straight, and run `reins calibrate car`";
 
 const STEERING: &str = "picarx_dir_servo";
 const PAN: &str = "picarx_cam_pan_servo";
@@ -70,6 +74,12 @@ fn numbers<const N: usize>(value: &str, range: Range) -> anyhow::Result<[f64; N]
     Ok(numbers)
 }
 
+fn trim(value: &str) -> anyhow::Result<f64> {
+    let [degrees] = numbers(value, Range::symmetric(f64::INFINITY))?;
+    ensure!(TRIMS.contains(degrees), "{value} is outside its {TRIMS}. {REFIT}");
+    Ok(degrees)
+}
+
 impl CarFile {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let loaded = read_text(path).map_err(anyhow::Error::from).and_then(|text| Self::parse(&text));
@@ -89,9 +99,9 @@ impl CarFile {
     fn set(&mut self, key: &str, value: &str) -> anyhow::Result<()> {
         let car = &mut self.calibration;
         match key {
-            STEERING => [car.steering_trim] = numbers(value, TRIMS)?,
-            PAN | "picarx_cam_servo1" => [car.pan_trim] = numbers(value, TRIMS)?,
-            TILT | "picarx_cam_servo2" => [car.tilt_trim] = numbers(value, TRIMS)?,
+            STEERING => car.steering_trim = trim(value)?,
+            PAN | "picarx_cam_servo1" => car.pan_trim = trim(value)?,
+            TILT | "picarx_cam_servo2" => car.tilt_trim = trim(value)?,
             MOTORS => {
                 let signs = numbers(value, Range::symmetric(1.0))?;
                 ensure!(signs.map(f64::abs) == [1.0; 2], "each motor is 1 or -1, but found {value}");
@@ -110,6 +120,16 @@ impl CarFile {
             _ => {}
         }
         Ok(())
+    }
+
+    /// A sentence for each trim that works, but shows that a horn sits askew.
+    pub fn warnings(&self) -> Vec<String> {
+        let car = &self.calibration;
+        let trims = [(STEERING, car.steering_trim), (PAN, car.pan_trim), (TILT, car.tilt_trim)].into_iter();
+        let large = trims.filter(|&(_, degrees)| !USUAL_TRIMS.contains(degrees));
+        large
+            .map(|(key, degrees)| format!("{key} is {degrees} degrees, so that horn should be refitted. {REFIT}"))
+            .collect()
     }
 
     pub fn scale(&self) -> Option<SpeedScale> {
@@ -181,11 +201,20 @@ mod tests {
     }
 
     #[test]
+    fn a_large_trim_is_used_and_gets_a_warning() {
+        let file = CarFile::parse("picarx_dir_servo = 33.2\npicarx_cam_pan_servo = -20").unwrap();
+        assert_eq!(file.calibration.steering_trim, 33.2);
+        assert!(
+            matches!(&file.warnings()[..], [only] if only.contains("33.2 degrees, so that horn should be refitted"))
+        );
+    }
+
+    #[test]
     fn a_bad_value_is_refused_with_its_line() {
-        assert!(CarFile::parse("picarx_dir_servo = 30").is_ok());
+        assert!(CarFile::parse("picarx_dir_servo = 60").is_ok());
         for (line, cause) in [
-            ("picarx_dir_servo = 30.1", "range -30 to 30"),
-            ("picarx_dir_servo = nan", "range -30 to 30"),
+            ("picarx_dir_servo = 60.1", "range -60 to 60. Take the servo's horn off"),
+            ("picarx_dir_servo = nan", "outside its range"),
             ("picarx_dir_servo = -7,6", "a number such as"),
             ("picarx_dir_servo: -7.6", "key = value"),
             ("picarx_dir_motor = [1, 0]", "1 or -1"),

@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use super::track::Track;
 use crate::config::{GRIPPER, RosArmConfig};
-use crate::model::{ArmLimits, Time};
+use crate::model::{ArmLimits, Time, shortened};
 
 /// Three reports at 10 Hz. Any longer, and a frozen arm would first be taken for a blocked one.
 const FRESH_FOR: Duration = Duration::from_millis(300);
 /// The gripper's joint may be in metres, so its noise is scaled as if its stroke were this angle.
 const GRIPPER_STROKE: f64 = 60f64.to_radians();
+/// How many names of other joints are kept, to be listed in a refusal.
+const MOST_OTHERS: usize = 16;
 
 struct Entry {
     /// As the robot's stack calls it.
@@ -26,6 +28,8 @@ struct Entry {
 pub struct JointFeed {
     topic: String,
     entries: Vec<Entry>,
+    /// Names that were heard, and are no entry's.
+    others: Vec<String>,
 }
 
 impl JointFeed {
@@ -34,12 +38,20 @@ impl JointFeed {
         let gripper = (GRIPPER, limits.noise / GRIPPER_STROKE * (config.gripper_open - config.gripper_shut).abs());
         let entry = |(name, noise)| Entry { name: config.name_of(name), noise, track: None, stamp: 0, flaw: None };
         let entries = joints.chain(limits.build.gripper.then_some(gripper)).map(entry).collect();
-        Self { topic: topic.to_owned(), entries }
+        Self { topic: topic.to_owned(), entries, others: Vec::new() }
     }
 
     /// A `stamp` counts only when it repeats, so the publisher's clock need not agree with ours.
     /// Zero is no stamp.
     pub fn hear(&mut self, now: Time, stamp: i64, names: &[String], positions: &[f64]) {
+        if self.lacks_a_name() {
+            for name in names.iter().filter(|&name| self.entries.iter().all(|entry| entry.name != *name)) {
+                let name = shortened(name, 60);
+                if self.others.len() < MOST_OTHERS && !self.others.contains(&name) {
+                    self.others.push(name);
+                }
+            }
+        }
         for entry in &mut self.entries {
             let Some(index) = names.iter().position(|name| *name == entry.name) else { continue };
             entry.flaw = if positions.len() != names.len() {
@@ -80,6 +92,14 @@ impl JointFeed {
             return Ok(tracks);
         }
         let lacking: Vec<String> = lacking.iter().map(|(why, names)| format!("{} ({why})", names.join(", "))).collect();
-        Err(format!("{} has no fresh state of {}", self.topic, lacking.join(" or ")))
+        let cure = match self.lacks_a_name() && !self.others.is_empty() {
+            true => format!("it does have {:?}, so say in arm.ros.names which joint is which", self.others),
+            false => "check that the robot's ROS stack runs, and publishes there".to_owned(),
+        };
+        Err(format!("{} has no fresh state of {}; {cure}", self.topic, lacking.join(" or ")))
+    }
+
+    fn lacks_a_name(&self) -> bool {
+        self.entries.iter().any(|entry| entry.track.is_none() && entry.flaw.is_none())
     }
 }

@@ -45,6 +45,18 @@ pub fn translations(limits: &Limits, tools: &[Tool]) -> Vec<Translation> {
     picarx.chain(yahboom).chain(yahboom::control_six_arm_joint(limits, tools)).collect()
 }
 
+/// Whether this names a stop or a halt, in any vocabulary. Every robot has both.
+pub fn ends_motion(name: &str) -> bool {
+    let mut aliases = picarx::ALIASES.iter().chain(yahboom::ALIASES);
+    let own_name = aliases.find(|alias| answers_to(alias.name, name)).map_or(name, |alias| alias.tool);
+    matches!(own_name.parse(), Ok(ToolName::Stop | ToolName::Halt))
+}
+
+/// Model APIs take no dot in a name, so an underscore may stand for it.
+pub(super) fn answers_to(listed: &str, called: &str) -> bool {
+    listed == called || listed.split_once('.').is_some_and(|parts| called.split_once('_') == Some(parts))
+}
+
 impl Alias {
     const fn new(name: &'static str, tool: &'static str) -> Self {
         Self { name, tool, parameter: None }

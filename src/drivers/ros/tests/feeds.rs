@@ -20,11 +20,15 @@ fn positions(feed: &JointFeed, milliseconds: u64) -> Result<Vec<f64>, String> {
 fn partial_messages_merge_by_name_and_each_joint_ages_by_itself() {
     let mut feed = feed();
     feed.hear(at(0), 0, &names(&["wheel", "B_joint", "a"]), &[9.0, 2.0, 1.0]);
-    assert_eq!(positions(&feed, 0).unwrap_err(), "/joint_states has no fresh state of gripper (never heard)");
+    let cure = "it does have [\"wheel\"], so say in arm.ros.names which joint is which";
+    assert_eq!(
+        positions(&feed, 0).unwrap_err(),
+        format!("/joint_states has no fresh state of gripper (never heard); {cure}")
+    );
     feed.hear(at(100), 0, &names(&["gripper", "b"]), &[0.03, 7.0]);
     assert_eq!(positions(&feed, 300).unwrap(), [1.0, 2.0, 0.03]);
-    let stale = "/joint_states has no fresh state of a, B_joint (nothing for over 0.3 s)";
-    assert_eq!(positions(&feed, 301).unwrap_err(), stale);
+    let stale = "/joint_states has no fresh state of a, B_joint (nothing for over 0.3 s); check that the robot's ROS stack runs";
+    assert!(positions(&feed, 301).unwrap_err().starts_with(stale));
 }
 
 #[test]
