@@ -6,29 +6,28 @@
 
 pub mod agent;
 pub mod app;
-pub mod arm;
 pub mod bag;
-pub mod base;
 pub mod behaviours;
 pub mod cli;
 pub mod client;
-pub mod config;
 pub mod console;
 pub mod control;
 pub mod desk;
-pub mod drivers;
 pub mod http;
 pub mod llm;
 pub mod mcp;
-pub mod model;
 pub mod observers;
-pub mod process;
 pub mod robot;
 #[cfg(feature = "ros")]
 pub mod ros;
-pub mod safety;
-pub mod sim;
 pub mod skills;
 pub mod store;
 pub mod tools;
-pub mod vision;
+
+pub use reins_config as config;
+pub use reins_core as safety;
+pub use reins_drivers as drivers;
+pub use reins_model as model;
+pub use reins_motion::{arm, base, rules};
+pub use reins_sim as sim;
+pub use reins_vision as vision;

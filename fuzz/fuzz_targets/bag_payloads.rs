@@ -1,19 +1,19 @@
 //! What a bag holds, from its bytes to the core's checks and plan. An input's first byte says what the rest is.
 #![no_main]
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::io::Cursor;
-use std::sync::LazyLock;
+use std::collections::{BTreeMap};
+use std::{fs};
+use std::io::{Cursor};
+use std::sync::{LazyLock};
 
-use libfuzzer_sys::fuzz_target;
+use libfuzzer_sys::{fuzz_target};
 use reins::bag::messages::{self, AckermannDriveStamped, JointTrajectory, JointTrajectoryPoint, TwistStamped};
 use reins::bag::{Bag, Message, decode, encode};
 use reins::model::{BaseMotion, Command, Course, Happening, Joints, Motion, Turn, Waypoint};
-use reins::observers::Folding;
-use reins::store::parse_event;
+use reins::observers::{Folding};
+use reins::store::{parse_event};
 use reins_fuzz::{CONFIG, Rig, seed};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile};
 
 const TWIST: u8 = 0;
 const ACKERMANN: u8 = 1;

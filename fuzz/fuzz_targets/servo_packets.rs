@@ -4,18 +4,18 @@
 //! odd the checksums are mended, so that a change reaches the driver.
 #![no_main]
 
-use std::collections::VecDeque;
+use std::collections::{VecDeque};
 use std::io::{self, Read};
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::{mpsc};
+use std::time::{Duration};
 
-use libfuzzer_sys::fuzz_target;
-use reins::arm::Trajectory;
-use reins::drivers::feetech::FeetechArm;
+use libfuzzer_sys::{fuzz_target};
+use reins::arm::{Trajectory};
+use reins::drivers::feetech::{FeetechArm};
 use reins::drivers::feetech::packet::{Decoder, MOST_DATA, Packet};
-use reins::drivers::wire::Serial;
+use reins::drivers::wire::{Serial};
 use reins::drivers::{ArmDevice, DeviceError, Interrupt};
-use reins::model::Time;
+use reins::model::{Time};
 use reins_fuzz::{Rig, seed};
 
 /// `answer` turns a request into all that is heard after it.

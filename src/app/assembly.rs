@@ -7,17 +7,18 @@ use anyhow::Context;
 use super::hardware;
 use crate::arm::Planner;
 use crate::behaviours;
-use crate::config::{ArmDriver, BaseDriver, Config};
+use crate::config::{ArmDriver, BaseDriver, Config, ToolName};
 use crate::control::{Bell, Loop};
 use crate::drivers::Interrupt;
 use crate::drivers::ros::RosDevices;
 use crate::model::Clock;
-use crate::robot::{ArmParts, BaseParts, NavigatorParts, Parts, Robot};
+use crate::robot::{ArmParts, BaseParts, NavigatorParts, Operator, Parts, Robot};
 use crate::sim::Simulator;
 use crate::store::LatchStore;
 
 pub struct Assembly {
     pub robot: Robot,
+    pub operator: Operator,
     pub loops: Vec<Loop>,
 }
 
@@ -74,13 +75,15 @@ pub fn assemble_with(
     let base = devices.map(|(device, range)| BaseParts { device, range, interrupt });
 
     let eyes = super::cameras::eye_parts(config, simulator)?;
-    let (disabled, navigator) = (config.tools.disabled_tools(), NavigatorParts::new(config));
-    let (robot, mut loops) = Robot::new(Parts { limits, disabled, clock, latch, arm, base, eyes, navigator });
+    let (switches, navigator) = (config.tools.switches(), NavigatorParts::new(config));
+    let switches_of = |motion: &_| ToolName::governing(motion).iter().map(|tool| tool.switch()).collect();
+    let (robot, operator, mut loops) =
+        Robot::new(Parts { limits, switches, switches_of, clock, latch, arm, base, eyes, navigator });
     loops.extend(guard.map(|guard| guard.supervise(robot.clone())));
     loops.push(behaviours::runner(&robot));
     if let Some(simulator) = simulator.cloned() {
         let bell = Bell::default();
         loops.push(Loop::new("sim", &bell, move |now| simulator.step(now)));
     }
-    Ok(Assembly { robot, loops })
+    Ok(Assembly { robot, operator, loops })
 }

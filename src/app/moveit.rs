@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::Context;
 
-use crate::arm::Planner;
 use crate::config::{ArmDriver, Config, Override};
 use crate::desk::Desks;
 use crate::observers::views::{Layout, moveit};
@@ -27,7 +26,7 @@ pub fn write_moveit(
     let limits = config.limits();
     let arm = Layout::new(&config, &limits).arm_frame.zip(limits.arm);
     let (root, arm) = arm.context("this config has no SO-101, the only arm whose shape reins knows")?;
-    let files = moveit::files(root, &Planner::so101(arm), &config)?;
+    let files = moveit::files(root, &arm, &config)?;
     let written = fs::create_dir_all(folder)
         .and_then(|()| files.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text)));
     written.with_context(|| format!("cannot write to {}", folder.display()))

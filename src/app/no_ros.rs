@@ -7,7 +7,7 @@ use crate::config::{Config, Navigation};
 use crate::control::Loop;
 use crate::drivers::ros::RosDevices;
 use crate::observers::views::Layout;
-use crate::robot::Robot;
+use crate::robot::{Operator, Robot};
 use crate::tools::Toolbox;
 
 pub struct Ros;
@@ -38,6 +38,7 @@ impl Ros {
         self,
         _: &Config,
         _: &mut Toolbox,
+        _: &Operator,
         _: &Handle,
         _: impl FnOnce(&str),
     ) -> anyhow::Result<Option<Spinning>> {

@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::control::Loop;
 use crate::drivers::ros::RosDevices;
 use crate::observers::views::Layout;
-use crate::robot::Robot;
+use crate::robot::{Operator, Robot};
 pub use crate::ros::Spinning;
 use crate::ros::{Door, Nav2Client, Node, devices, parameters, topics};
 use crate::tools::Toolbox;
@@ -45,12 +45,14 @@ impl Ros {
         self,
         config: &Config,
         toolbox: &mut Toolbox,
+        operator: &Operator,
         runtime: &Handle,
         on_panic: impl FnOnce(&str) + Send + 'static,
     ) -> anyhow::Result<Option<Spinning>> {
         let Some(mut node) = self.0 else { return Ok(None) };
         parameters::serve(&mut node, config)?;
-        let dispatch = Door::open(&mut node, config, toolbox, runtime)?;
+        let dispatch =
+            Door::open(&mut node, config, toolbox, config.ros.operator_services.then_some(operator), runtime)?;
         Nav2Client::add(&mut node, &config.nav2, toolbox.robot())?;
         let spinning = node.spin(toolbox.robot().clone(), on_panic)?;
         dispatch.wait_until_ready();

@@ -23,7 +23,8 @@ use crate::mcp::{self, Access, Connections};
 use crate::model::{Call, Caller, Clock, Happening, Source, SteadyClock};
 use crate::observers::views::Layout;
 use crate::observers::{audit_loop, notice_loops, record_loop};
-use crate::robot::{Robot, Threads};
+use crate::robot::{Operator, Robot, Threads};
+use crate::safety::GoEnd;
 use crate::sim::{Simulator, World};
 use crate::store::{BoundedLog, Ownership, ServerRecord, StateFolder};
 use crate::tools::{Describer, Direct, Toolbox};
@@ -51,6 +52,7 @@ pub struct Server {
     pub ros: bool,
     pub robot: Robot,
     pub simulator: Option<Simulator>,
+    operator: Operator,
     runtime: Runtime,
     threads: Threads,
     _node: Option<Spinning>,
@@ -78,7 +80,7 @@ pub fn serve(options: ServeOptions) -> anyhow::Result<()> {
         }
     });
     drop(server);
-    crate::process::end_all();
+    crate::drivers::process::end_all();
     Ok(())
 }
 
@@ -125,7 +127,7 @@ impl Server {
 
         let clock: Arc<dyn Clock> = Arc::new(SteadyClock);
         let simulator = start_simulator(&config, &clock)?;
-        let Assembly { robot, mut loops } =
+        let Assembly { robot, operator, mut loops } =
             assemble_with(ros.devices(&config)?, &config, simulator.as_ref(), clock.clone(), Box::new(folder.latch()))?;
         for (name, landmarks) in landmarks {
             robot.eyes().all().find(|eye| eye.name == name).map(|eye| eye.landmarks.get_or_init(|| landmarks));
@@ -149,7 +151,7 @@ impl Server {
             world: simulator.as_ref().and_then(|_| World::text(config.sim.world.as_deref()?)),
         });
         for tool in switched_off {
-            robot.switch(&own_call(&robot, "switches.json"), tool, false)?;
+            operator.switch(&own_call(&robot, "switches.json"), tool.switch(), false)?;
         }
         let record = ServerRecord {
             url: url.clone(),
@@ -167,26 +169,38 @@ impl Server {
                 stop.reason
             );
         } else if options.go {
-            robot.go(&own_call(&robot, "--go"), None)?;
+            operator.go(&own_call(&robot, "--go"), None)?;
         }
 
         let mut toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, Some(folder.clone()))
             .with_describer(describer);
         let dying = robot.clone();
-        let node = ros.start(&config, &mut toolbox, runtime.handle(), move |name| die(&dying, name))?;
+        let node = ros.start(&config, &mut toolbox, &operator, runtime.handle(), move |name| die(&dying, name))?;
         let console = console::routes(&toolbox, journal, Scenery::new(robot.limits(), simulator.clone()));
         let announced = super::stop_socket::serve(robot.clone());
         runtime.spawn(async {
             announced.await.inspect_err(|error| tracing::warn!("other accounts cannot stop this robot: {error}"))
         });
-        runtime.spawn(axum::serve(Connections::new(listener), mcp::router(&toolbox, console, access)).into_future());
-        Ok(Self { url, ros: node.is_some(), robot, simulator, runtime, threads, _node: node, _ownership: ownership })
+        runtime.spawn(
+            axum::serve(Connections::new(listener), mcp::router(&toolbox, &operator, console, access)).into_future(),
+        );
+        Ok(Self {
+            url,
+            ros: node.is_some(),
+            robot,
+            simulator,
+            operator,
+            runtime,
+            threads,
+            _node: node,
+            _ownership: ownership,
+        })
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let still = self.robot.revoke(&own_call(&self.robot, "exit"), "the server is shutting down");
+        let still = self.operator.revoke(&own_call(&self.robot, "exit"), GoEnd::Shutdown);
         self.runtime.block_on(async {
             if !matches!(tokio::time::timeout(EXIT_PATIENCE, still).await, Ok(Ok(Ok(_)))) {
                 tracing::error!("the robot has not confirmed that it stands still");

@@ -3,14 +3,14 @@
 use anyhow::{Context, anyhow, bail};
 
 use super::hardware::{arm_port, zero_wheels};
-use crate::arm::Planner;
+use crate::arm::{Planner, PlanningScene};
 use crate::config::{ArmConfig, ArmDriver, BaseDriver, Config};
-use crate::control::PERIOD;
 use crate::drivers::feetech::{Bus, FeetechArm, Servo};
 use crate::drivers::port::ArmPort;
 use crate::drivers::{ArmDevice, Interrupt};
 use crate::model::{Clock, SteadyClock};
-use crate::safety::{Descent, Lowering, Torque};
+use crate::rules::{Descent, Lowering};
+use crate::safety::{PERIOD, Torque};
 
 const LIMP: &str = "the arm is limp, and its torque is off";
 
@@ -39,7 +39,7 @@ fn still_arm(config: &ArmConfig, torque: Torque, still_ours: &dyn Fn() -> bool) 
     arm.hold(SteadyClock.now())?;
     let mut limits = config.limits();
     limits.fit_to(&arm.calibrated_ranges());
-    let (planner, mut lowering) = (Planner::new(limits), Lowering::default());
+    let (scene, planner, mut lowering) = (PlanningScene::new(&limits), Planner::new(limits), Lowering::default());
     loop {
         let now = SteadyClock.now();
         let state = arm.sense(now)?.into_state(now, &planner);
@@ -50,7 +50,7 @@ fn still_arm(config: &ArmConfig, torque: Torque, still_ours: &dyn Fn() -> bool) 
         if state.torque && (torque == Torque::Keep || !still_ours()) {
             return Ok("the arm keeps holding");
         }
-        match lowering.step(now, &planner, &state) {
+        match lowering.step(now, planner.limits(), &scene, &state) {
             Descent::Ease(by) => arm.ease(now, by)?,
             Descent::Release => return Ok(arm.release(now).map(|()| LIMP)?),
             Descent::KeepHolding(why) => return Ok(why.words()),

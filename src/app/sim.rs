@@ -1,12 +1,11 @@
 //! `reins sim`: the simulator as a process of its own, so that it outlives a killed server.
 
-use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixListener;
 use std::path::Path;
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::Context;
 use serde_json::json;

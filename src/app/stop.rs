@@ -16,7 +16,7 @@ use crate::model::{
     Caller, Clock, Code, Event, Happening, Refusal, Source, SteadyClock, Stop, fit_for_log, shortened, timestamp,
 };
 use crate::safety::Torque;
-use crate::store::{BoundedLog, LatchStore, StateFolder, Versioned};
+use crate::store::{BoundedLog, LatchStore, StateFolder, event_record};
 use crate::tools::Answer;
 
 /// After this long without an answer, the command acts by itself.
@@ -141,9 +141,9 @@ fn stop_hardware(
     torque: Option<Torque>,
     still_ours: &dyn Fn() -> bool,
 ) -> anyhow::Result<String> {
-    let stilled = last_served.as_ref().and_then(|config| {
-        make_safe(config, torque.unwrap_or_else(|| Torque::on_stop(Some(&config.arm.limits()))), still_ours)
-    });
+    let stilled = last_served
+        .as_ref()
+        .and_then(|config| make_safe(config, torque.unwrap_or_else(|| config.arm.limits().on_stop), still_ours));
     let stilled = stilled.transpose()?;
     let simulated = last_served.as_ref().is_none_or(Config::has_sim_driver);
     match last_served {
@@ -173,7 +173,7 @@ fn log(folder: &StateFolder, order: &Order, result: &anyhow::Result<String>) {
         message: result.as_ref().map_or_else(|error| format!("{error:#}"), String::clone),
     };
     let event = Event { ts: timestamp(SteadyClock.wall()), t: SteadyClock.now(), what };
-    if let Err(error) = BoundedLog::new(folder.audit_log(), u64::MAX).append_record(&Versioned::first(event)) {
+    if let Err(error) = BoundedLog::new(folder.audit_log(), u64::MAX).append_record(&event_record(&event)) {
         tracing::warn!("cannot write the audit log: {error}");
     }
 }

@@ -5,12 +5,12 @@ use serde_json::json;
 use super::Steps;
 use super::wheels::Wheels;
 use crate::model::{Code, Range, Refusal, Report, Stretch, rounded};
-use crate::safety::check_range;
+use crate::rules::check_range;
 
 pub async fn drive_distance(steps: &Steps, asked: Stretch) -> Result<Report, Refusal> {
     check_range("distance", asked.distance, Range::new(0.0, f64::INFINITY), "metres")?;
     let wheels = Wheels::located(steps).await?;
-    let stretch = wheels.rehearse(asked)?;
+    let stretch = wheels.dry_run(asked)?;
     let estimated = wheels.state().pose_estimated;
     if steps.is_dry_run() {
         let seconds = rounded(stretch.distance / stretch.speed.abs(), 1);

@@ -11,7 +11,7 @@ use super::wheels::Wheels;
 use super::witness::{Witness, range_differs};
 use crate::model::{Attachment, Code, Echo, Refusal, Report, Stretch, rounded};
 use crate::robot::{Eye, Photo, shutting_down};
-use crate::safety::{all_pass, check_range};
+use crate::rules::{all_pass, check_range};
 use crate::vision::{STILL_BELOW, change, has_features};
 
 /// Lets the car roll to a stand, so that the picture is sharp.
@@ -39,7 +39,7 @@ pub async fn drive_step(steps: &Steps, asked: Stretch, loops: u16) -> Result<Rep
     let mut wheels = Wheels::located(steps).await?;
     let eye = steps.robot().eyes().on_car();
     let eye = eye.ok_or_else(|| Refusal::new(Code::NotFound, "The car has no camera. Use drive_distance."))?;
-    let stretch = wheels.rehearse(asked)?;
+    let stretch = wheels.dry_run(asked)?;
     if steps.is_dry_run() {
         let message = format!("would drive {} cm {}", rounded(stretch.distance * 100.0, 1), way(stretch));
         return Ok(Report::new(format!("{message}, {}", times(loops)), json!({})));

@@ -33,7 +33,7 @@ pub async fn sweep_head(steps: &Steps) -> Result<Report, Refusal> {
     let (robot, mut pictures) = (steps.robot(), Vec::new());
     let (eye, found) = (eye(robot)?, robot.state().base.unwrap_or_default());
     if steps.is_dry_run() {
-        steps.rehearse(turn_to(0.0, 0.0))?;
+        steps.dry_run(turn_to(0.0, 0.0))?;
         return Ok(Report::new("would look left, centre, right, up and down", json!({})));
     }
     let swept = sweep(steps, eye, &mut pictures).await;

@@ -8,9 +8,10 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::{Steps, perform};
-use crate::control::{Bell, Job, Machine, PERIOD};
+use crate::control::{Bell, Job, Machine};
 use crate::model::{Behaviour, Code, Refusal, Report, Time};
 use crate::robot::Robot;
+use crate::safety::PERIOD;
 
 /// The gate bounds those that hold a device. This bounds the others.
 const MOST_DRY_RUNS: usize = 8;

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::model::{Call, Code, Done, Motion, Outcome, Refusal, Time};
-use crate::robot::{Rehearsal, Robot, Ticket, shutting_down};
+use crate::model::{Applied, Call, Code, Done, Motion, Outcome, Refusal, Time};
+use crate::robot::{Robot, Ticket, shutting_down};
 
 /// Every wait here ends early with the gate's refusal when the call may no longer move, so `?`
 /// is all that a behaviour needs to obey a stop, a halt, a cancel, its deadline and GO's end.
@@ -57,7 +57,7 @@ impl Steps {
 
     /// The behaviour should check and plan, and say what it would do. The gate refuses its steps.
     pub fn is_dry_run(&self) -> bool {
-        self.call.is_step()
+        self.call.is_dry_run()
     }
 
     pub fn time_left(&self) -> Option<Duration> {
@@ -85,8 +85,8 @@ impl Steps {
     }
 
     /// What the core would make of a step now.
-    pub fn rehearse(&self, motion: impl Into<Motion>) -> Result<Rehearsal, Refusal> {
-        self.robot.rehearse(&self.scope, &motion.into())
+    pub fn dry_run(&self, motion: impl Into<Motion>) -> Result<Applied, Refusal> {
+        self.robot.dry_run(&self.scope, &motion.into())
     }
 
     /// Awaits something that does not move, such as a picture.
@@ -122,7 +122,7 @@ impl Steps {
 
     fn may_go_on(&self) -> Result<(), Refusal> {
         if !self.is_dry_run() {
-            self.robot.permits(&self.call)
+            self.robot.check(&self.call)
         } else if self.call.is_cancelled() || self.time_left() == Some(Duration::ZERO) {
             Err(Refusal::new(Code::Cancelled, "The call ended before its answer was ready."))
         } else {

@@ -7,7 +7,8 @@ use futures::future::{Either, select};
 use super::{Step, Steps, Witness};
 use crate::model::{BaseLimits, BaseMotion, BaseState, Code, Refusal, Stretch, Time};
 use crate::robot::shutting_down;
-use crate::safety::{BaseOrder, clamp_base};
+use crate::rules::{BaseOrder, clamp_base};
+use crate::safety::STREAM_LEASE;
 
 /// Nearer than this to the end of a stretch is there.
 const CLOSE_ENOUGH: f64 = 0.002;
@@ -58,9 +59,9 @@ impl<'a> Wheels<'a> {
     }
 
     /// The stretch as the core would clamp it, if the way is clear now.
-    pub fn rehearse(&self, stretch: Stretch) -> Result<Stretch, Refusal> {
+    pub fn dry_run(&self, stretch: Stretch) -> Result<Stretch, Refusal> {
         let clamped @ Stretch { speed, steering, .. } = self.clamp(stretch)?;
-        self.steps.rehearse(BaseMotion::Leg { speed, steering, seconds: 0.0 }).map(|_| clamped)
+        self.steps.dry_run(BaseMotion::Leg { speed, steering, seconds: 0.0 }).map(|_| clamped)
     }
 
     /// Likewise, whatever is in the way.
@@ -74,7 +75,7 @@ impl<'a> Wheels<'a> {
         }
     }
 
-    /// Drives a stretch that [`Self::rehearse`] has clamped, and stands still.
+    /// Drives a stretch that [`Self::dry_run`] has clamped, and stands still.
     pub async fn cover(&mut self, stretch: Stretch, mut on_travel: impl FnMut(f64)) -> Result<(), Refusal> {
         self.steer(stretch.steering).await?;
         let end = self.travelled() + stretch.distance;
@@ -110,7 +111,7 @@ impl<'a> Wheels<'a> {
     }
 
     fn longest_lease(&self) -> Duration {
-        self.limits.lease.min(BaseLimits::STREAM_LEASE)
+        self.limits.lease.min(STREAM_LEASE)
     }
 
     /// Returns once the motors are off.

@@ -20,11 +20,11 @@ use std::process::ExitCode;
 use std::time::SystemTime;
 
 use clap::{Args, Command, FromArgMatches, Subcommand};
+use connection::Connection;
+use operator::OperatorCommand;
 
 use crate::model::{Code, Refusal, printable};
 use crate::tools::Answer;
-use connection::Connection;
-use operator::OperatorCommand;
 
 const EXIT_CODES: &str =
     "A tool command prints one line of JSON, and exits 0 (ok), 1 (refused or failed) or 2 (usage).";

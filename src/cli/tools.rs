@@ -9,8 +9,7 @@ use serde_json::{Map, Number, Value};
 
 use super::{Connection, picture, print};
 use crate::app;
-use crate::config::Config;
-use crate::model::ToolName;
+use crate::config::{Config, ToolName};
 use crate::tools::{Kind, Parameter, Tool, table};
 
 const ANY_JOINT: &str = "joint";

@@ -84,7 +84,7 @@ fn shown(entry: &Entry) -> Value {
     };
     json!({
         "name": name,
-        "source": entry.caller.source,
+        "source": entry.caller.source.to_string(),
         "client": entry.caller.client,
         "ts": entry.ts,
         "asked": in_brief(&entry.requested),

@@ -19,9 +19,10 @@ use serde_json::{Value, json};
 
 pub use self::journal::Journal;
 pub use self::scenery::Scenery;
-use crate::model::{Caller, Rank, Source, Stop, ToolName};
+use crate::config::ToolName;
+use crate::model::{Caller, Rank, Source, Stop};
 use crate::robot::shutting_down;
-use crate::safety::Faults;
+use crate::rules::Faults;
 use crate::tools::{Answer, Toolbox, health};
 
 static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/console/page");
@@ -89,7 +90,7 @@ async fn state(
         let mut fields =
             if is_guest { json!({"guest": true, "faults": [], "views": []}) } else { console.journal.since(&seen) };
         // The id is too long for a JavaScript number.
-        let shown = |stop: &Stop| json!({"id": stop.id.to_string(), "reason": (!is_guest).then_some(&stop.reason), "source": stop.source});
+        let shown = |stop: &Stop| json!({"id": stop.id.to_string(), "reason": (!is_guest).then_some(&stop.reason), "source": stop.source.to_string()});
         fields["stop"] = json!(stop.map(shown));
         fields["go"] = state.safety.go.into();
         fields["go_seconds_left"] = state.safety.go_left.map(|left| left.as_secs_f64()).into();
@@ -149,6 +150,6 @@ impl Console {
     /// Nobody sees here what the `snapshot` tool would refuse them.
     fn shows_cameras_to(&self, rank: Rank) -> bool {
         rank == Rank::Operator
-            || (rank == Rank::Agent && self.toolbox.robot().check_enabled(ToolName::Snapshot).is_ok())
+            || (rank == Rank::Agent && self.toolbox.robot().check_enabled(ToolName::Snapshot.switch()).is_ok())
     }
 }

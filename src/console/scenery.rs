@@ -50,7 +50,7 @@ struct Solid {
 
 impl Scenery {
     pub fn new(limits: &Limits, simulator: Option<Simulator>) -> Self {
-        let arm = limits.arm.as_ref().filter(|arm| arm.build.so101).map(|arm| arm_body::so101("arm", arm));
+        let arm = limits.arm.as_ref().filter(|arm| arm.model.has_shape()).map(|arm| arm_body::of("arm", arm));
         Self { arm, car: limits.base.as_ref().map(|base| Car::new("car", base)), simulator }
     }
 

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::arm_run::ArmRun;
 use super::hub::out_of_touch;
-use super::{Hub, IDLE_PERIOD, Job, Machine, PERIOD, Stillness};
+use super::{Hub, Job, Machine, SharedScene, Stillness};
 use crate::arm::{Plan, Planner};
 use crate::drivers::{ArmDevice, ArmReading, DeviceError};
-use crate::model::{AfterStop, ArmState, Code, Done, Epoch, Refusal, Time};
-use crate::safety::{Arrival, Descent, Lowering, STALE_AFTER, ServoWatch, Torque, replaced};
+use crate::model::{AfterStop, ArmState, Code, Done, Refusal, Time};
+use crate::rules::{Arrival, Descent, Lowering, ServoWatch};
+use crate::safety::{ArmCondition, ArmDuty, Denial, FaultTimer, IDLE_PERIOD, PERIOD, Torque, Watchdog};
 
 /// How far a running trajectory goes on while its successor is handed over, in seconds.
 const HANDOVER: f64 = 0.06;
@@ -17,36 +18,35 @@ pub struct ArmLoop {
     hub: Arc<Hub>,
     device: Box<dyn ArmDevice>,
     planner: Arc<Planner>,
+    scene: SharedScene,
     job: Option<Job<ArmRun>>,
-    obeyed: Epoch,
-    /// These stay set, and are tried again each period, until the device confirms them.
-    owes_hold: bool,
-    owes_release: bool,
+    duty: ArmDuty,
     lowering: Option<Lowering>,
     after_stop: Option<AfterStop>,
     /// The last reading showed no torque, and nothing has been written since.
     known_limp: bool,
-    last_step: Option<Time>,
-    /// Since when the bus has been failing, and how.
-    trouble: Option<(Time, String)>,
+    watchdog: Watchdog,
+    /// How the bus is failing, if it is.
+    bus_fault: Option<String>,
+    bus_timer: FaultTimer,
     servos: ServoWatch,
 }
 
 impl ArmLoop {
-    pub fn new(hub: Arc<Hub>, device: Box<dyn ArmDevice>, planner: Arc<Planner>) -> Self {
+    pub fn new(hub: Arc<Hub>, device: Box<dyn ArmDevice>, planner: Arc<Planner>, scene: SharedScene) -> Self {
         Self {
             hub,
             device,
             planner,
+            scene,
             job: None,
-            obeyed: Epoch::default(),
-            owes_hold: false,
-            owes_release: false,
+            duty: ArmDuty::default(),
             lowering: None,
             after_stop: None,
             known_limp: false,
-            last_step: None,
-            trouble: None,
+            watchdog: Watchdog::default(),
+            bus_fault: None,
+            bus_timer: FaultTimer::default(),
             servos: ServoWatch::default(),
         }
     }
@@ -54,24 +54,17 @@ impl ArmLoop {
     /// Acts on a stop, a halt, a cancel or the end of GO. `failure` ends the motion too.
     fn obey(&mut self, now: Time, failure: Option<Refusal>) {
         let (order, forbidden) = self.hub.with_gate(now, |gate| {
-            (gate.standstill(), self.job.as_ref().and_then(|job| gate.permits(now, &job.call).err()))
+            (gate.standstill(), self.job.as_ref().and_then(|job| gate.check(now, &job.call.request()).err()))
         });
-        let ended = failure.or(forbidden).and_then(|refusal| Some((self.job.take()?, refusal)));
-        self.owes_hold |= ended.is_some();
-        // With no torque to read back as off, only a hold can confirm that even an idle arm stands still.
-        self.owes_hold |= order.epoch > self.obeyed && !self.planner.limits().build.torque_switch;
-        self.owes_release |= order.release > self.obeyed;
-        match order.lower {
-            Some(epoch) if epoch > self.obeyed && self.known_limp => self.owes_release = true,
-            Some(epoch) if epoch > self.obeyed => {
-                self.owes_hold = true;
-                self.lowering.get_or_insert_default();
-                self.note(Some(AfterStop::Sinking));
-            }
-            None if self.after_stop.is_some() => self.note(None),
-            _ => {}
+        let ended = failure.or(forbidden.map(Refusal::from)).and_then(|refusal| Some((self.job.take()?, refusal)));
+        let has_torque_switch = self.planner.limits().build.torque_switch;
+        let condition = ArmCondition { interrupted: ended.is_some(), has_torque_switch, known_limp: self.known_limp };
+        if self.duty.review(order, condition) {
+            self.lowering.get_or_insert_default();
+            self.note(Some(AfterStop::Sinking));
+        } else if order.lower.is_none() && self.after_stop.is_some() {
+            self.note(None);
         }
-        self.obeyed = order.epoch;
 
         let failure = self.come_to_rest(now).err().map(|error| error.to_string());
         if let Some((job, refusal)) = ended {
@@ -81,16 +74,16 @@ impl ArmLoop {
     }
 
     fn come_to_rest(&mut self, now: Time) -> Result<(), DeviceError> {
-        let released = if self.owes_release { self.release(now) } else { Ok(()) };
-        let held = if self.owes_hold { self.device.hold(now) } else { Ok(()) };
-        self.owes_hold = held.is_err();
+        let released = if self.duty.release { self.release(now) } else { Ok(()) };
+        let held = if self.duty.hold { self.device.hold(now) } else { Ok(()) };
+        self.duty.hold = held.is_err();
         released.and(held)
     }
 
     /// A limp arm needs no confirmed hold, so that is owed only if this fails.
     fn release(&mut self, now: Time) -> Result<(), DeviceError> {
         self.device.release(now)?;
-        (self.owes_hold, self.owes_release, self.known_limp) = (false, false, true);
+        (self.duty.hold, self.duty.release, self.known_limp) = (false, false, true);
         self.note(None);
         if let Some(state) = self.hub.arm.state.lock().as_mut() {
             (state.torque, state.holding) = (false, false);
@@ -108,12 +101,12 @@ impl ArmLoop {
     }
 
     fn lower(&mut self, now: Time, state: &ArmState) -> Result<(), DeviceError> {
-        let Some(lowering) = self.lowering.as_mut().filter(|_| !self.owes_release) else { return Ok(()) };
-        match lowering.step(now, &self.planner, state) {
-            Descent::Ease(by) => self.check_awake(now).and_then(|()| self.device.ease(now, by))?,
+        let Some(lowering) = self.lowering.as_mut().filter(|_| !self.duty.release) else { return Ok(()) };
+        match lowering.step(now, self.planner.limits(), &self.scene.current(), state) {
+            Descent::Ease(by) => self.check_awake().and_then(|()| self.device.ease(now, by))?,
             Descent::KeepHolding(why) => self.note(Some(why)),
             Descent::Release => {
-                self.owes_release = true;
+                self.duty.release = true;
                 self.obey(now, None);
             }
         }
@@ -121,8 +114,8 @@ impl ArmLoop {
     }
 
     /// A process that was frozen during the read must not power an arm that has been released since.
-    fn check_awake(&self, now: Time) -> Result<(), DeviceError> {
-        if self.hub.clock.now() - now > STALE_AFTER { Err(DeviceError::Interrupted) } else { Ok(()) }
+    fn check_awake(&self) -> Result<(), DeviceError> {
+        if self.watchdog.may_write(self.hub.clock.now()) { Ok(()) } else { Err(DeviceError::Interrupted) }
     }
 
     fn fail(&mut self, now: Time, code: Code, reason: &str, torque: Torque) {
@@ -131,7 +124,7 @@ impl ArmLoop {
     }
 
     fn publish(&mut self, now: Time, reading: ArmReading) -> ArmState {
-        let is_stale = self.trouble.as_ref().is_some_and(|(since, _)| now - *since >= STALE_AFTER);
+        let is_stale = self.bus_timer.has_expired(now);
         let mut state = reading.into_state(now, &self.planner);
         state.fault.take_if(|_| !is_stale);
         state.wanted = self.job.as_ref().and_then(|job| job.work.wanted());
@@ -145,18 +138,20 @@ impl ArmLoop {
     fn watch_servos(&mut self, now: Time, state: &ArmState) -> Result<(), DeviceError> {
         let alarms = self.servos.judge(self.planner.limits(), state);
         if let Some(alarm) = alarms.iter().find(|alarm| alarm.is_new || self.job.is_some()) {
-            self.fail(now, Code::Device, &alarm.reason, Torque::on_stop(Some(self.planner.limits())));
+            self.fail(now, Code::Device, &alarm.reason, self.planner.limits().on_stop);
         }
         let powered = alarms.iter().filter(|alarm| state.servos[alarm.servo].powered);
         powered.map(|alarm| self.device.release_servo(now, alarm.servo)).fold(Ok(()), Result::and)
     }
 
     fn begin(&mut self, now: Time, job: Job<Plan>, state: &ArmState) {
-        let ready = self.hub.permits(now, &job.call).and_then(|()| {
-            if self.owes_hold || self.owes_release {
+        let ready = self.hub.check(now, &job.call).and_then(|()| {
+            if self.duty.is_owed() {
                 Err(out_of_touch("the arm has not confirmed that it stands still"))
             } else if !job.work.starts_at(state, if self.job.is_some() { HANDOVER } else { 0.0 }) {
                 Err(Refusal::new(Code::Busy, "Something else is moving the arm. Call again when it is at rest."))
+            } else if job.work.scene().version() != self.scene.current().version() {
+                Err(Refusal::new(Code::Busy, "The arm's surroundings changed while its path was checked. Call again."))
             } else {
                 Ok(())
             }
@@ -166,7 +161,7 @@ impl ArmLoop {
             Ok(()) => {
                 job.call.note_begun();
                 if let Some(forerunner) = self.job.replace(job.map(ArmRun::new)) {
-                    self.hub.finish(now, forerunner, Err(replaced()));
+                    self.hub.finish(now, forerunner, Err(Denial::Preempted.into()));
                 }
             }
         }
@@ -185,14 +180,15 @@ impl ArmLoop {
             }
         }
         // Reading took time, so the gate is asked once more, right before the write.
-        if self.job.as_ref().is_some_and(|job| self.hub.permits(now, &job.call).is_err()) {
-            self.obey(now, None);
+        let permit = self.job.as_ref().map(|job| self.hub.permit(now, &job.call));
+        if let Some(Err(refusal)) = &permit {
+            self.obey(now, Some(refusal.clone()));
         }
-        let awake = self.check_awake(now);
-        let Some(job) = &mut self.job else { return Ok(state) };
+        let awake = self.check_awake();
+        let (Some(job), Some(Ok(permit))) = (&mut self.job, permit) else { return Ok(state) };
         awake?;
         self.known_limp = false;
-        match job.work.advance(now, self.device.as_mut(), &self.planner, &state)? {
+        match job.work.advance(permit, self.device.as_mut(), self.planner.limits(), &state)? {
             Arrival::UnderWay => job.call.set_progress(job.work.progress()),
             Arrival::Blocked(reason) => self.fail(now, Code::Stuck, &reason, Torque::Keep),
             Arrival::Astray(message) => self.obey(now, Some(Refusal::new(Code::Stuck, message))),
@@ -206,9 +202,9 @@ impl ArmLoop {
     }
 
     fn endure(&mut self, now: Time, fault: String) {
-        let since = self.trouble.take().map_or(now, |(since, _)| since);
+        self.bus_timer.on_exchange(now, true);
         self.hub.arm_silence.lock().clone_from(&fault);
-        if now - since >= STALE_AFTER {
+        if self.bus_timer.has_expired(now) {
             if let Some(state) = self.hub.arm.state.lock().as_mut() {
                 state.fault = Some(fault.clone());
             }
@@ -219,24 +215,23 @@ impl ArmLoop {
                 self.hub.finish(now, job, Err(out_of_touch(&fault)));
             }
         }
-        self.trouble = Some((since, fault));
+        self.bus_fault = Some(fault);
     }
 }
 
 impl Machine for ArmLoop {
     fn step(&mut self, now: Time) -> Time {
         self.hub.arm.interrupt.lower();
-        let allowed = if self.job.is_some() { STALE_AFTER } else { STALE_AFTER + IDLE_PERIOD };
-        let overslept = self.last_step.replace(now).is_some_and(|last| now - last > allowed);
-        if overslept && (self.job.is_some() || self.hub.arm.has_jobs()) {
-            let reason = self.trouble.clone().map_or("the arm's control loop stalled".to_owned(), |(_, fault)| fault);
+        if self.watchdog.has_stalled(now, self.hub.arm.activity(self.job.is_some())) {
+            let reason = self.bus_fault.clone().unwrap_or_else(|| "the arm's control loop stalled".to_owned());
             self.fail(now, Code::Device, &reason, Torque::Keep);
         } else {
             self.obey(now, None);
         }
         let quiet = match self.work(now) {
             Ok(state) => {
-                self.trouble = None;
+                self.bus_fault = None;
+                self.bus_timer.on_exchange(now, false);
                 state.is_at_rest()
             }
             Err(DeviceError::Interrupted) => return now,
@@ -245,7 +240,7 @@ impl Machine for ArmLoop {
                 !self.hub.arm.has_jobs()
             }
         };
-        let owes = self.owes_hold || self.owes_release || self.lowering.is_some() || self.servos.is_suspicious();
+        let owes = self.duty.is_owed() || self.lowering.is_some() || self.servos.is_suspicious();
         let idle = quiet && self.job.is_none() && !owes;
         now + if idle { IDLE_PERIOD } else { PERIOD }
     }

@@ -1,10 +1,10 @@
 //! Carries out a plan, one period at a time.
 
-use super::PERIOD;
-use crate::arm::{PathKeeper, Plan, Planner, Step, Trajectory};
+use crate::arm::{PathKeeper, Plan, PlanningScene, Step, Trajectory};
 use crate::drivers::{ArmDevice, DeviceError};
-use crate::model::{AfterStop, ArmState, Time, Waypoint};
-use crate::safety::{Arrival, Descent, GripWatch, JointWatch, Lowering, Pacing, within_tolerances};
+use crate::model::{AfterStop, ArmLimits, ArmState, Time, Waypoint};
+use crate::rules::{Arrival, Descent, GripWatch, JointWatch, Lowering, Pacing, within_tolerances};
+use crate::safety::{PERIOD, Permit};
 
 pub struct ArmRun {
     plan: Plan,
@@ -31,52 +31,56 @@ impl ArmRun {
     }
 
     pub fn progress(&self) -> f64 {
-        let done: f64 = self.plan.steps[..self.step].iter().map(Step::seconds).sum();
-        let present = self.plan.steps.get(self.step).map_or(0.0, |step| self.progress.seconds.min(step.seconds()));
+        let done: f64 = self.plan.steps()[..self.step].iter().map(Step::seconds).sum();
+        let present = self.plan.steps().get(self.step).map_or(0.0, |step| self.progress.seconds.min(step.seconds()));
         (done + present) / self.plan.seconds().max(f64::EPSILON)
     }
 
     /// Where the last write asked the joints to be.
     pub fn wanted(&self) -> Option<Waypoint> {
-        let Step::Move(path) = self.plan.steps.get(self.step)? else { return None };
+        let Step::Move(path) = self.plan.steps().get(self.step)? else { return None };
         Some(path.waypoint(self.progress.seconds))
     }
 
     /// Judges fresh feedback, and makes at most one write.
     pub fn advance(
         &mut self,
-        now: Time,
+        permit: Permit,
         device: &mut dyn ArmDevice,
-        planner: &Planner,
+        limits: &ArmLimits,
         state: &ArmState,
     ) -> Result<Arrival, DeviceError> {
-        let Some(step) = self.plan.steps.get(self.step) else { return Ok(Arrival::Arrived) };
-        let progress = &mut self.progress;
+        let now = permit.at();
+        let Some(step) = self.plan.steps().get(self.step) else { return Ok(Arrival::Arrived) };
+        let (progress, scene) = (&mut self.progress, self.plan.scene());
         // After a hiccup the path goes on from where it was, rather than jump to catch up.
         let tick = progress.last_write.map_or(0.0, |last| (now - last).min(2 * PERIOD).as_secs_f64());
-        let arrival = match step {
+        let verdict = match step {
             Step::Move(path) => {
-                let (wanted, overdue, mut verdict) = progress.judge_move(now, planner, path, state);
-                if self.step + 1 == self.plan.steps.len() {
-                    verdict =
-                        within_tolerances(planner.limits(), &self.plan.tolerances, verdict, (&wanted, state), overdue);
-                }
-                match verdict {
-                    Arrival::UnderWay => progress.follow(now, device, planner, (path, tick), state)?,
-                    ended => ended,
+                let (wanted, overdue, verdict) = progress.judge_move(now, limits, scene, path, state);
+                match self.step + 1 == self.plan.steps().len() {
+                    true => within_tolerances(limits, self.plan.tolerances(), verdict, (&wanted, state), overdue),
+                    false => verdict,
                 }
             }
-            Step::Open(opening) => progress.grip(now, device, (*opening, tick), state)?,
-            Step::Close => progress.grip(now, device, (0.0, tick), state)?,
-            Step::Release => progress.lower(now, device, planner, state)?,
+            Step::Open(opening) => progress.judge_grip(now, device, *opening, state),
+            Step::Close => progress.judge_grip(now, device, 0.0, state),
+            Step::Release if progress.released => Arrival::Arrived,
+            Step::Release => Arrival::UnderWay,
         };
-        if arrival != Arrival::Arrived {
-            progress.last_write = Some(now);
-            return Ok(arrival);
-        }
-        self.step += 1;
-        self.progress = StepProgress::default();
-        self.advance(now, device, planner, state)
+        let arrival = match (verdict, step) {
+            (Arrival::Arrived, _) => {
+                (self.step, self.progress) = (self.step + 1, StepProgress::default());
+                return self.advance(permit, device, limits, state);
+            }
+            (Arrival::UnderWay, Step::Move(path)) => progress.follow(permit, device, scene, (path, tick), state)?,
+            (Arrival::UnderWay, Step::Open(opening)) => progress.grip(permit, device, *opening, tick)?,
+            (Arrival::UnderWay, Step::Close) => progress.grip(permit, device, 0.0, tick)?,
+            (Arrival::UnderWay, Step::Release) => progress.lower(now, device, limits, scene, state)?,
+            (ended, _) => ended,
+        };
+        progress.last_write = Some(now);
+        Ok(arrival)
     }
 }
 
@@ -85,65 +89,65 @@ impl StepProgress {
     fn judge_move(
         &mut self,
         now: Time,
-        planner: &Planner,
+        limits: &ArmLimits,
+        scene: &PlanningScene,
         path: &Trajectory,
         state: &ArmState,
     ) -> (Waypoint, Option<f64>, Arrival) {
         let overdue =
             Some(self.seconds - path.seconds()).filter(|&overdue| overdue >= 0.0 && self.last_write.is_some());
         let wanted = path.waypoint(self.seconds);
-        let keeper = self.keeper.get_or_insert_with(|| PathKeeper::new(planner, &state.joints, state.opening));
-        let verdict = match keeper.trespass(planner, &state.joints, state.opening) {
+        let keeper = self.keeper.get_or_insert_with(|| PathKeeper::new(scene, &state.joints, state.opening));
+        let verdict = match keeper.trespass(scene, &state.joints, state.opening) {
             Some(trespass) => Arrival::Blocked(trespass),
-            None => self.joints.judge(now, planner.limits(), &wanted.positions, state, overdue.is_some()),
+            None => self.joints.judge(now, limits, &wanted.positions, state, overdue.is_some()),
         };
         (wanted, overdue, verdict)
     }
 
     fn follow(
         &mut self,
-        now: Time,
+        permit: Permit,
         device: &mut dyn ArmDevice,
-        planner: &Planner,
+        scene: &PlanningScene,
         (path, tick): (&Trajectory, f64),
         state: &ArmState,
     ) -> Result<Arrival, DeviceError> {
         let [wanted, next] = [0.0, tick].map(|ahead| path.at(self.seconds + ahead));
-        let Some(share) = self.pacing.share(now, planner, state, [&wanted, &next]) else {
+        let Some(share) = self.pacing.share(permit.at(), scene, state, [&wanted, &next]) else {
             return Ok(Arrival::Blocked("the joints cannot keep to their checked path".to_owned()));
         };
-        device.follow(now, path, self.seconds + tick * share)?;
+        device.follow(permit, path, self.seconds + tick * share)?;
         self.seconds += tick * share;
         Ok(Arrival::UnderWay)
     }
 
+    fn judge_grip(&mut self, now: Time, device: &mut dyn ArmDevice, opening: f64, state: &ArmState) -> Arrival {
+        let judged = self.last_write.is_some() && !device.is_gripping(now);
+        if judged { self.grip.judge(now, opening, state.opening) } else { Arrival::UnderWay }
+    }
+
     fn grip(
         &mut self,
-        now: Time,
+        permit: Permit,
         device: &mut dyn ArmDevice,
-        (opening, tick): (f64, f64),
-        state: &ArmState,
+        opening: f64,
+        tick: f64,
     ) -> Result<Arrival, DeviceError> {
-        let judged = self.last_write.is_some() && !device.is_gripping(now);
-        let arrival = if judged { self.grip.judge(now, opening, state.opening) } else { Arrival::UnderWay };
-        if arrival == Arrival::UnderWay {
-            device.grip(now, opening)?;
-            self.seconds += tick;
-        }
-        Ok(arrival)
+        device.grip(permit, opening)?;
+        self.seconds += tick;
+        Ok(Arrival::UnderWay)
     }
 
     fn lower(
         &mut self,
         now: Time,
         device: &mut dyn ArmDevice,
-        planner: &Planner,
+        limits: &ArmLimits,
+        scene: &PlanningScene,
         state: &ArmState,
     ) -> Result<Arrival, DeviceError> {
-        if self.released {
-            return Ok(Arrival::Arrived);
-        }
-        match self.lowering.step(now, planner, state) {
+        match self.lowering.step(now, limits, scene, state) {
             Descent::Ease(by) => device.ease(now, by)?,
             // A folded arm that rests on itself has nowhere to fall.
             Descent::Release | Descent::KeepHolding(AfterStop::RestsHigh) => {

@@ -1,28 +1,34 @@
-//! The one owner of the car's bus. The wheels turn only while this loop holds a lease.
+//! The one owner of the car's bus. It carries out what the gate permits, and brakes when nothing is.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::hub::out_of_touch;
-use super::{Hub, IDLE_PERIOD, Job, Machine, PERIOD, Stillness};
+use super::{Hub, Job, Machine, Stillness};
 use crate::base::{self, battery::Gauge};
 use crate::drivers::{BaseDevice, DeviceError};
-use crate::model::{BaseLimits, BaseState, Code, Done, Epoch, Refusal, Source, Time};
-use crate::safety::{BaseOrder, Crawl, Gate, STALE_AFTER, Torque};
+use crate::model::{BaseLimits, BaseState, Code, Done, Refusal, Time};
+use crate::rules::{BaseOrder, Crawl};
+use crate::safety::{BrakeDuty, IDLE_PERIOD, Lease, PERIOD, Permit, Torque, Watchdog};
 
-/// The message of a stream's last command when the dead-man ends it.
-pub const STREAM_WENT_SILENT: &str = "The stream went silent, so the wheels stopped.";
 /// The servos report nothing, so a turn counts as done after the time that a slow one needs.
 const SERVO_SPEED: f64 = 300f64.to_radians();
 
 /// How long a job waits for the keeper's look at the disk.
 const LONGEST_LOOK: Duration = Duration::from_millis(300);
 
-/// An order that has been written, and lasts from `began` to `ends`.
+/// An order that has a lease.
 struct Running {
     job: Job<BaseOrder>,
-    began: Time,
-    ends: Time,
+    lease: Lease,
+    /// For its next write.
+    permit: Option<Permit>,
+}
+
+impl Running {
+    fn drives(&self) -> bool {
+        matches!(self.job.work, BaseOrder::Drive { .. })
+    }
 }
 
 pub struct BaseLoop {
@@ -37,10 +43,8 @@ pub struct BaseLoop {
     gauge: Gauge,
     /// One for the wheels and steering, and one for the head, at most.
     running: Vec<Running>,
-    obeyed: Epoch,
-    /// Stays set, and is tried again each period, until the device confirms it.
-    owes_brake: bool,
-    last_step: Option<Time>,
+    brake: BrakeDuty,
+    watchdog: Watchdog,
 }
 
 impl BaseLoop {
@@ -55,43 +59,35 @@ impl BaseLoop {
             state: BaseState { pose_estimated: true, ..BaseState::default() },
             gauge: Gauge::default(),
             running: Vec::new(),
-            obeyed: Epoch::default(),
-            owes_brake: false,
-            last_step: None,
+            brake: BrakeDuty::default(),
+            watchdog: Watchdog::default(),
         }
     }
 
     fn reckon(&mut self, now: Time, span: Duration) {
         let distance = self.state.speed * span.as_secs_f64();
         if distance != 0.0 {
-            self.hub.with_gate(now, |gate| gate.way.travel(now, distance));
+            self.hub.with_gate(now, |gate| gate.monitor.on_travel(now, distance));
             self.state.pose = base::advance(self.state.pose, distance, self.state.steering, self.wheelbase);
         }
     }
 
     /// Ends whatever may not go on, wheels first. `failure` ends everything.
     fn obey(&mut self, now: Time, failure: Option<&Refusal>) {
-        let mut ended = Vec::new();
-        let epoch = self.hub.clone().with_gate(now, |gate| {
-            for running in std::mem::take(&mut self.running) {
-                let mut verdict = failure.cloned().map_or_else(|| gate.permits(now, &running.job.call), Err);
-                if now < running.ends {
-                    verdict = verdict.and_then(|()| self.check_way(now, gate, &running.job));
-                } else if running.job.call.caller.source == Source::RosTopic && self.state.speed != 0.0 {
-                    verdict = verdict.and(Err(Refusal::new(Code::Cancelled, STREAM_WENT_SILENT)));
-                }
-                if verdict.is_ok() && now < running.ends {
-                    self.running.push(running);
-                } else {
-                    ended.push((running.job, verdict));
+        // Read first: an order that comes during the review is then obeyed in the next.
+        let order = self.hub.with_gate(now, |gate| gate.standstill());
+        let (mut ended, mut was_driving, turning) = (Vec::new(), false, self.state.speed != 0.0);
+        for running in std::mem::take(&mut self.running) {
+            match failure.cloned().map_or_else(|| self.permit(now, &running.job), Err) {
+                Ok(permit @ Some(_)) => self.running.push(Running { permit, ..running }),
+                verdict => {
+                    was_driving |= running.drives();
+                    ended.push((running.job, verdict.map(drop)));
                 }
             }
-            gate.standstill().epoch
-        });
-        let leased = self.running.iter().any(|running| matches!(running.job.work, BaseOrder::Drive { .. }));
-        let was_driving = ended.iter().any(|(job, _)| matches!(job.work, BaseOrder::Drive { .. }));
-        self.owes_brake |= !leased && (was_driving || self.state.speed != 0.0 || epoch > self.obeyed);
-        self.obeyed = epoch;
+        }
+        let leased = self.running.iter().any(Running::drives);
+        self.brake.review(order, leased, was_driving || turning);
         if !leased {
             self.crawl = Crawl::default();
         }
@@ -103,19 +99,27 @@ impl BaseLoop {
             self.finish(now, job, verdict.and(runaway.clone().map_or(Ok(()), Err)));
         }
         let failure = failure.or_else(|| self.device.settle(now).err().map(|doubt| doubt.to_string()));
-        self.hub.confirm(&self.hub.base, Stillness { epoch, failure });
+        self.hub.confirm(&self.hub.base, Stillness { epoch: order.epoch, failure });
     }
 
-    fn check_way(&self, now: Time, gate: &Gate, job: &Job<BaseOrder>) -> Result<(), Refusal> {
+    /// `None` once the job's lease has run its time.
+    fn permit(&self, now: Time, job: &Job<BaseOrder>) -> Result<Option<Permit>, Refusal> {
+        let turning = self.state.speed != 0.0;
+        let permit = self.hub.with_gate(now, |gate| gate.permit_on_lease(now, &job.call.request(), turning))?;
+        permit.map(|permit| self.check_travel(now, job).map(|()| permit)).transpose()
+    }
+
+    fn check_travel(&self, now: Time, job: &Job<BaseOrder>) -> Result<(), Refusal> {
         let BaseOrder::Drive { speed, steering, .. } = job.work else { return Ok(()) };
         let fastest = if speed == 0.0 { 0.0 } else { speed.abs().max(self.slowest).copysign(speed) };
-        gate.check_way(now, &job.call, self.state.pose, fastest, steering.unwrap_or(self.state.steering))
+        self.hub.check_travel(now, &job.call, self.state.pose, fastest, steering.unwrap_or(self.state.steering))
     }
 
     fn brake_if_owed(&mut self, now: Time) -> Result<(), DeviceError> {
-        if self.owes_brake {
+        if self.brake.is_owed() {
             self.device.brake(now)?;
-            (self.owes_brake, self.state.speed) = (false, 0.0);
+            self.brake.confirm();
+            self.state.speed = 0.0;
         }
         Ok(())
     }
@@ -141,8 +145,8 @@ impl BaseLoop {
         }
         let battery = reading.battery_volts.map(|volts| self.gauge.read(now, volts));
         self.hub.with_gate(now, |gate| {
-            gate.way.see_floor(reading.cliff);
-            gate.way.see_battery(battery);
+            gate.monitor.on_floor(reading.cliff);
+            gate.monitor.on_battery(battery.map(|battery| battery.flat));
         });
         (self.state.cliff, self.state.battery, self.state.fault) = (reading.cliff, battery, None);
         if let Some(pose) = reading.odometry {
@@ -151,7 +155,7 @@ impl BaseLoop {
         Ok(())
     }
 
-    fn begin(&mut self, now: Time, job: Job<BaseOrder>) {
+    fn begin(&mut self, now: Time, job: Job<BaseOrder>, waited: Duration) {
         let is_head = |order: BaseOrder| matches!(order, BaseOrder::Head { .. });
         // Only a stream or a behaviour gets here while its device is in use, to renew or end its own lease.
         while let Some(index) = self.running.iter().position(|old| is_head(old.job.work) == is_head(job.work)) {
@@ -168,31 +172,27 @@ impl BaseLoop {
                 return self.finish(now, job, Ok(()));
             }
         };
-        let ready =
-            self.hub.with_gate(now, |gate| gate.permits(now, &job.call).and_then(|()| self.check_way(now, gate, &job)));
-        let fault =
-            self.state.fault.as_deref().or(self.owes_brake.then_some("the car has not confirmed that it stands still"));
-        match ready.and(fault.map_or(Ok(()), |fault| Err(out_of_touch(fault)))) {
-            Err(refusal) => self.finish(now, job, Err(refusal)),
-            Ok(()) if seconds == 0.0 && speed != 0.0 => self.finish(now, job, Ok(())),
-            // Even a servo that is already there gets its pulse, and so at least one period.
-            Ok(()) if speed == 0.0 => {
-                self.running.push(Running { job, began: now, ends: now + PERIOD.max(Duration::from_secs_f64(seconds)) })
-            }
-            Ok(()) => self.running.push(Running { job, began: now, ends: now + Duration::from_secs_f64(seconds) }),
+        // Even a servo that is already there gets its pulse, and so at least one period.
+        let span = Duration::from_secs_f64(seconds).max(if speed == 0.0 { PERIOD } else { Duration::ZERO });
+        match self.begin_lease(now, &job, span, waited) {
+            Ok(lease) if lease.ends > now => self.running.push(Running { job, lease, permit: None }),
+            verdict => self.finish(now, job, verdict.map(drop)),
         }
     }
 
+    fn begin_lease(&self, now: Time, job: &Job<BaseOrder>, span: Duration, waited: Duration) -> Result<Lease, Refusal> {
+        let lease = self.hub.with_gate(now, |gate| gate.begin_lease(now, &job.call.request(), span, waited))?;
+        self.check_travel(now, job)?;
+        let unconfirmed = self.brake.is_owed().then_some("the car has not confirmed that it stands still");
+        self.state.fault.as_deref().or(unconfirmed).map_or(Ok(lease), |fault| Err(out_of_touch(fault)))
+    }
+
     fn take_on_jobs(&mut self, now: Time) {
-        let is_driving = self.running.iter().any(|running| matches!(running.job.work, BaseOrder::Drive { .. }));
-        let held = self.held_since.map_or(0.0, |since| (now - since).as_secs_f64());
-        for mut job in self.hub.base.take_jobs_if(|| is_driving || self.hub.latch_looks.are_made()) {
+        let is_driving = self.running.iter().any(Running::drives);
+        let waited = self.held_since.map_or(Duration::ZERO, |since| now - since);
+        for job in self.hub.base.take_jobs_if(|| is_driving || self.hub.latch_looks.are_made()) {
             self.held_since = None;
-            // A drive lasts as long as was asked. A stream's lease is a dead-man, and has been running meanwhile.
-            if let (Source::RosTopic, BaseOrder::Drive { seconds, .. }) = (job.call.caller.source, &mut job.work) {
-                *seconds = (*seconds - held).max(0.0);
-            }
-            self.begin(now, job);
+            self.begin(now, job, waited);
         }
         self.held_since = self.hub.base.has_jobs().then(|| self.held_since.unwrap_or(now));
         if self.held_since.take_if(|since| now - *since >= LONGEST_LOOK).is_some() {
@@ -205,7 +205,8 @@ impl BaseLoop {
 
     fn write(&mut self, now: Time, span: Duration) -> Result<(), DeviceError> {
         let state = &mut self.state;
-        for Running { job, began, ends } in &self.running {
+        for Running { job, lease: Lease { began, ends }, permit } in &mut self.running {
+            let Some(permit) = permit.take() else { continue };
             job.call.note_begun();
             job.call.set_progress((now - *began).div_duration_f64(*ends - *began));
             match job.work {
@@ -213,14 +214,14 @@ impl BaseLoop {
                     let speed = self.crawl.speed(speed, self.slowest, state.speed, span.min(2 * PERIOD));
                     // Set first: a write that fails half-way may already have started a motor.
                     (state.speed, state.steering) = (speed, steering.unwrap_or(state.steering));
-                    self.device.drive(now, state.speed, state.steering)?;
+                    self.device.drive(permit, state.speed, state.steering)?;
                 }
                 BaseOrder::Steer { angle } => {
-                    self.device.steer(now, angle)?;
+                    self.device.steer(permit, angle)?;
                     state.steering = angle;
                 }
                 BaseOrder::Head { pan, tilt } => {
-                    self.device.look(now, pan, tilt)?;
+                    self.device.look(permit, pan, tilt)?;
                     (state.pan, state.tilt) = (pan.unwrap_or(state.pan), tilt.unwrap_or(state.tilt));
                 }
                 BaseOrder::Rest => {}
@@ -244,13 +245,9 @@ impl BaseLoop {
 impl Machine for BaseLoop {
     fn step(&mut self, now: Time) -> Time {
         self.hub.base.interrupt.lower();
-        let span = self.last_step.replace(now).map_or(Duration::ZERO, |last| now - last);
+        let stalled = self.watchdog.has_stalled(now, self.hub.base.activity(!self.running.is_empty()));
+        let span = self.watchdog.gap();
         self.reckon(now, span);
-        let stalled = if self.running.is_empty() {
-            span > STALE_AFTER + IDLE_PERIOD && self.hub.base.has_jobs()
-        } else {
-            span > STALE_AFTER
-        };
         let failure = stalled.then(|| self.fault(now, "the car's control loop stalled"));
         self.obey(now, failure.as_ref());
 
@@ -259,7 +256,7 @@ impl Machine for BaseLoop {
             return now;
         }
         // After a freeze during the read, `now` is no basis for a write. The next step sees the stall.
-        if self.hub.clock.now() - now > STALE_AFTER && self.state.fault.is_none() {
+        if !self.watchdog.may_write(self.hub.clock.now()) && self.state.fault.is_none() {
             return now + PERIOD;
         }
         self.take_on_jobs(now);
@@ -274,7 +271,7 @@ impl Machine for BaseLoop {
         if was_still && self.state.speed != 0.0 {
             self.hub.ranger.ring();
         }
-        let period = if self.running.is_empty() && !self.owes_brake { IDLE_PERIOD } else { PERIOD };
-        self.running.iter().map(|running| running.ends).fold(now + period, Time::min)
+        let period = if self.running.is_empty() && !self.brake.is_owed() { IDLE_PERIOD } else { PERIOD };
+        self.running.iter().map(|running| running.lease.ends).fold(now + period, Time::min)
     }
 }

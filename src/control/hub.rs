@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::Duration;
 
 use futures::channel::oneshot;
 use parking_lot::Mutex;
@@ -13,12 +12,10 @@ use crate::arm::Plan;
 use crate::drivers::Interrupt;
 use crate::model::{
     Applied, ArmState, BaseState, Behaviour, Call, Clock, Code, Done, Echo, Epoch, Happening, Outcome, Pose2, Refusal,
-    Source, Time,
+    Source, Stop, Time, cause_of,
 };
-use crate::safety::{BaseOrder, Gate, Torque};
-
-/// Less than this may be no more than the gap between two clocks' readings.
-const SHORTEST_SLEEP: Duration = Duration::from_secs(1);
+use crate::rules::{BaseOrder, Map};
+use crate::safety::{Activity, Gate, Permit, Torque};
 
 /// A motion on its way through the core. It ends in [`Hub::finish`].
 pub struct Job<Work> {
@@ -28,6 +25,15 @@ pub struct Job<Work> {
     /// Set when the request was refused, and the work is only what makes that safe.
     pub refusal: Option<Refusal>,
     reply: oneshot::Sender<Outcome>,
+}
+
+impl Job<()> {
+    /// The outcome of a motion that never became a job.
+    pub fn refused(refusal: Refusal) -> oneshot::Receiver<Outcome> {
+        let (reply, outcome) = oneshot::channel();
+        let _ = reply.send(refusal.into());
+        outcome
+    }
 }
 
 impl<Work> Job<Work> {
@@ -84,6 +90,14 @@ impl<Work, State: Default> Port<Work, State> {
 
     pub(super) fn has_jobs(&self) -> bool {
         !self.inbox.lock().is_empty()
+    }
+
+    pub(super) fn activity(&self, is_moving: bool) -> Activity {
+        match is_moving {
+            true => Activity::Moving,
+            false if self.has_jobs() => Activity::Waiting,
+            false => Activity::Idle,
+        }
     }
 
     pub fn take_jobs(&self) -> Vec<Job<Work>> {
@@ -143,16 +157,17 @@ pub struct Hub {
     pub latch_looks: Looks,
     /// Where the car truly stands, for its loop to take on, after its wheels have run in vain.
     pub corrected_pose: Mutex<Option<Pose2>>,
+    /// Where the room lets the car go.
+    pub map: Mutex<Map>,
     gate: Mutex<Gate>,
-    /// [`Clock::slept`], as the gate knows it.
-    slept: Mutex<Duration>,
 }
 
 impl Hub {
-    pub fn new(gate: Gate, clock: Arc<dyn Clock>, arm: Option<Interrupt>, base: Option<Interrupt>) -> Self {
+    pub fn new(mut gate: Gate, clock: Arc<dyn Clock>, arm: Option<Interrupt>, base: Option<Interrupt>) -> Self {
+        gate.tick(clock.now(), clock.slept());
         Self {
             events: Events::new(clock.clone()),
-            slept: Mutex::new(clock.slept()),
+            map: Mutex::default(),
             clock,
             arm: Port::new(arm),
             arm_silence: Mutex::new("the arm has not reported its pose".to_owned()),
@@ -172,30 +187,20 @@ impl Hub {
     pub fn with_gate<T>(&self, now: Time, act: impl FnOnce(&mut Gate) -> T) -> T {
         let mut gate = self.gate.lock();
         let before = gate.standstill();
-        gate.tick(now);
-        // No timer ran, so a motion would go on from where it was, with whoever granted it long gone.
-        if self.has_slept() {
-            gate.end_go(now, "the computer was suspended");
-        }
+        gate.tick(now, self.clock.slept());
         let result = act(&mut gate);
         if gate.standstill() != before {
             self.base.rouse();
             self.arm.rouse();
             self.behaviours.bell.ring();
         }
-        for (cause, state) in gate.take_changes() {
+        for (change, state) in gate.take_changes() {
+            let cause = cause_of(change);
             let go_seconds_left = state.go_left.map(|left| left.as_secs_f64());
             self.events.emit(Happening::Safety { cause, stop: state.stop, go: state.go, go_seconds_left });
             self.keeper.ring();
         }
         result
-    }
-
-    fn has_slept(&self) -> bool {
-        let (slept, mut known) = (self.clock.slept(), self.slept.lock());
-        let before = *known;
-        *known = before.max(slept);
-        slept >= before + SHORTEST_SLEEP
     }
 
     /// Has whatever is running ask the gate again.
@@ -205,8 +210,26 @@ impl Hub {
         self.behaviours.bell.ring();
     }
 
-    pub fn permits(&self, now: Time, call: &Call) -> Result<(), Refusal> {
-        self.with_gate(now, |gate| gate.permits(now, call))
+    /// Whether a motion that was admitted may go on.
+    pub fn check(&self, now: Time, call: &Call) -> Result<(), Refusal> {
+        Ok(self.with_gate(now, |gate| gate.check(now, &call.request()))?)
+    }
+
+    pub(super) fn permit(&self, now: Time, call: &Call) -> Result<Permit, Refusal> {
+        Ok(self.with_gate(now, |gate| gate.permit(now, &call.request()))?)
+    }
+
+    /// Whether the sensors and the room's map let the car, which is at `odometry`, drive on.
+    pub fn check_travel(
+        &self,
+        now: Time,
+        call: &Call,
+        odometry: Pose2,
+        speed: f64,
+        steering: f64,
+    ) -> Result<(), Refusal> {
+        self.with_gate(now, |gate| gate.monitor.check(now, speed))?;
+        if call.follows_map { Ok(()) } else { self.map.lock().check(odometry, speed, steering) }
     }
 
     pub fn latch(&self, now: Time, reason: &str, source: Source, torque: Torque) -> Epoch {
@@ -214,8 +237,8 @@ impl Hub {
         let date = self.clock.wall().duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
         let id = u64::try_from(date.as_millis()).unwrap_or_default();
         self.with_gate(now, |gate| {
-            gate.stop(now, id, reason, source, torque);
-            gate.standstill().epoch
+            gate.stop(now, Stop { id, reason: reason.to_owned(), source }, torque);
+            gate.epoch()
         })
     }
 
@@ -232,12 +255,12 @@ impl Hub {
         let result = job.refusal.map_or(result, Err);
         let applied = job.applied.filter(|_| result.is_ok() || job.call.has_begun());
         self.with_gate(now, |gate| {
-            gate.release(&job.call);
+            gate.release(job.call.request_id());
             if applied.is_none() {
-                gate.refund(&job.call);
+                gate.refund(job.call.request_id());
             }
         });
-        if !job.call.is_step() {
+        if job.call.is_logged() {
             self.report(&job.call, applied, result.as_ref().map(|_| "done"));
         }
         // A caller that has gone away needs no answer.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Hub, Machine};
 use crate::drivers::RangeSensor;
-use crate::model::Time;
+use crate::model::{Echo, Time};
 
 /// Any sooner, and the last ping's echoes are still about.
 const SHORTEST_GAP: Duration = Duration::from_millis(60);
@@ -32,7 +32,9 @@ impl Machine for Ranger {
         self.last_ping = Some(now);
         let listeners = std::mem::take(&mut *self.hub.listeners.lock());
         let echo = self.sensor.measure(now);
-        self.hub.with_gate(now, |gate| gate.way.hear(now, &echo));
+        if let Echo::Distance(distance) = echo {
+            self.hub.with_gate(now, |gate| gate.monitor.on_echo(now, distance));
+        }
         for listener in listeners {
             let _ = listener.send(echo.clone());
         }

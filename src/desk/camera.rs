@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec2, DVec3};
 
 use super::least_squares::{Solution, minimise};
-use super::sheet::{self, BoardMarker};
+use crate::vision::sheet::{self, BoardMarker};
 use crate::vision::{Intrinsics, Known, Picture, detect, marker_pose};
 
 const MIN_MARKERS: usize = 6;

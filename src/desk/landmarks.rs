@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec2, DVec3, IVec2, ivec2};
 use serde::{Deserialize, Serialize};
 
 use super::camera::Seen;
-use crate::arm::shapes::PARTS;
+use crate::model::SO101;
 use crate::vision::{Intrinsics, Picture};
 
 /// Patches are taken from a copy of the picture with this longest side. All pixels here are of that copy.
@@ -125,10 +125,10 @@ impl Patch {
 
 impl Landmarks {
     /// `links` are the arm's frames in this picture, which a camera with this lens took from `pose`.
-    pub fn pick(picture: &Picture, lens: &Intrinsics, pose: DAffine3, links: &[DAffine3; 7], table_z: f64) -> Self {
+    pub fn pick(picture: &Picture, lens: &Intrinsics, pose: DAffine3, links: &[DAffine3], table_z: f64) -> Self {
         let small = Thumbnail::of(picture);
         let scale = lens.width() as f64 / f64::from(small.size.x);
-        let to_links = links.map(|link| link.inverse());
+        let to_links = links.iter().map(DAffine3::inverse).collect::<Vec<_>>();
         let shows = |pixel: DVec2| {
             what_is_at(pose.translation, pose.transform_vector3(lens.ray(pixel * scale)), &to_links, table_z)
         };
@@ -203,15 +203,15 @@ enum Thing {
     Far,
 }
 
-fn what_is_at(eye: DVec3, direction: DVec3, to_links: &[DAffine3; 7], table_z: f64) -> Thing {
-    let distance_to = |part: &crate::arm::shapes::Part| {
+fn what_is_at(eye: DVec3, direction: DVec3, to_links: &[DAffine3], table_z: f64) -> Thing {
+    let distance_to = |part: &crate::model::Part| {
         let to_link = to_links[part.link];
         let (from, along) = (to_link.transform_point3(eye) - part.centre, to_link.transform_vector3(direction));
         let [one, other] = [-part.half_extents, part.half_extents].map(|side| (side - from) / along);
         Some((one.min(other).max_element(), part.link)).filter(|&(enters, _)| enters <= one.max(other).min_element())
     };
     let on_table = eye + direction * (table_z - eye.z) / direction.z;
-    match PARTS.iter().filter_map(distance_to).min_by(|a, b| a.0.total_cmp(&b.0)) {
+    match SO101.parts().iter().filter_map(distance_to).min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((_, 0)) => Thing::Base,
         Some(_) => Thing::Arm,
         None if direction.z < 0.0 && on_table.truncate().length() < REACH => Thing::Near,

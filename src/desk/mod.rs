@@ -5,7 +5,6 @@ mod landmarks;
 mod least_squares;
 mod print;
 mod record;
-pub mod sheet;
 #[cfg(test)]
 mod tests;
 mod zeros;

@@ -10,7 +10,7 @@ use embedded_graphics::text::{Baseline, Text};
 use pdf_writer::types::LineCapStyle;
 use pdf_writer::{Content, Finish, Pdf, Rect, Ref};
 
-use super::sheet::{self, DOTS, FOOT, MARKER_SIDE, MIDDLE, SIZE};
+use crate::vision::sheet::{self, DOTS, FOOT, MARKER_SIDE, MIDDLE, SIZE};
 
 /// The page's unit, which is also a PNG's pixel.
 const UNITS_PER_MM: f64 = 10.0;

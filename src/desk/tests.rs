@@ -1,11 +1,10 @@
 use fastrand::Rng;
 use glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
 
-use super::sheet::{BoardMarker, DOTS};
 use super::*;
-use crate::arm::inverse::Elbow;
-use crate::model::{ArmModel, Joints};
+use crate::model::{ArmModel, Elbow, Joints, SO101, so101};
 use crate::vision::render::{Paint, Scene, add_noise};
+use crate::vision::sheet::{self, BoardMarker, DOTS};
 use crate::vision::{Dictionary, Intrinsics, Picture, detect, looking_at};
 
 fn within(random: &mut Rng, most: f64) -> f64 {
@@ -13,7 +12,9 @@ fn within(random: &mut Rng, most: f64) -> f64 {
 }
 
 fn any_arm(random: &mut Rng) -> ArmModel {
-    ArmModel { zero: ArmModel::SWEPT.zero.map(|zero| zero + within(random, 10f64.to_radians())), ..ArmModel::NOMINAL }
+    SO101.with_zero(
+        &so101::swept().zero.iter().map(|zero| zero + within(random, 10f64.to_radians())).collect::<Joints>(),
+    )
 }
 
 /// By a person who is good to 1 mm and 10°, on a sheet that was printed at `scale`.
@@ -36,7 +37,7 @@ fn the_zeros_of_any_arm_put_its_tip_within_two_and_a_half_millimetres_all_over_t
         let Verdict::Fits(fit) = verdict else { panic!("{verdict:?}") };
         assert!((0.0002..0.0015).contains(&fit.error), "{fit:?}");
         for target in [dvec3(0.12, 0.14, 0.02), dvec3(0.27, 0.0, 0.03), dvec3(0.2, -0.14, 0.07)] {
-            let joints = ArmModel { zero: fit.zero, ..arm }.solve(target, 0.0, 0.0, Elbow::Up).unwrap();
+            let joints = arm.with_zero(&fit.zero).solve(target, 0.0, 0.0, Elbow::Up).unwrap();
             worst = worst.max(arm.tip(&joints).distance(target));
         }
     }
@@ -146,7 +147,7 @@ fn a_camera_that_looks_straight_down_needs_its_lens_given() {
 fn a_knock_shows_by_the_room_or_by_the_sheet_and_with_neither_nothing_is_claimed() {
     let (lens, pose) = (lens(80.0), camera_at(dvec3(0.45, 0.0, 0.22)));
     let knocked = pose * DAffine3::from_rotation_y(1.5f64.to_radians());
-    let links = ArmModel::NOMINAL.link_frames(&Joints::from_degrees(&[80.0, -90.0, 80.0, 50.0, 0.0]), 0.0);
+    let links = SO101.link_frames(&Joints::from_degrees(&[80.0, -90.0, 80.0, 50.0, 0.0]), 0.0);
     for (tile, has_sheet, expected) in [
         (0.03, false, [View::Same, View::Moved]),
         (0.0, true, [View::Same, View::Moved]),

@@ -7,8 +7,8 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use glam::{DVec2, dvec2};
 
 use super::least_squares::{Solution, minimise};
-use super::sheet::{self, Dot};
-use crate::model::{ArmModel, Joints, Point};
+use crate::model::{ArmModel, Joints, Point, SO101, so101};
+use crate::vision::sheet::{self, Dot};
 
 /// How well a person puts the finger on a dot, in metres, and how well they keep the jaw outward.
 const TOUCH_ERROR: f64 = 0.001;
@@ -61,7 +61,7 @@ struct Guess<'a>(&'a [f64]);
 
 impl Guess<'_> {
     fn model(&self) -> ArmModel {
-        ArmModel { zero: std::array::from_fn(|joint| self.0[joint]), ..ArmModel::NOMINAL }
+        SO101.with_zero(&self.0[..5])
     }
 
     fn shift(&self) -> DVec2 {
@@ -101,13 +101,17 @@ pub fn fit_zeros(touches: &[Touch], table_z: f64) -> Verdict {
     let error = (misses(&fit).iter().map(|miss| miss * miss).sum::<f64>() / touches.len() as f64).sqrt();
     let (zero, origin) = (Guess(&fit.values).model().zero, Guess(&fit.values).shift().extend(table_z));
     let is_sane = error <= MAX_ERROR && zero[..4].iter().all(|zero| zero.abs() <= MAX_ZERO);
-    if is_sane { Verdict::Fits(ZeroFit { zero, origin, error }) } else { Verdict::Nonsense }
+    if is_sane {
+        Verdict::Fits(ZeroFit { zero: std::array::from_fn(|joint| zero[joint]), origin, error })
+    } else {
+        Verdict::Nonsense
+    }
 }
 
 fn solve(touches: &[Touch], weights: &[f64], table_z: f64, scale_is_open: bool) -> Option<Solution> {
     // The jaw was kept outward, which is where the URDF's roll is zero.
     let held_at = -touches.iter().map(|touch| DVec2::from_angle(touch.joints[4])).sum::<DVec2>().to_angle();
-    let mut usual = ArmModel::SWEPT.zero;
+    let mut usual = so101::swept().zero;
     // Whoever calibrated the servos chose roll's zero by eye, often a quarter turn from the URDF's.
     usual[4] = (held_at / FRAC_PI_2).round() * FRAC_PI_2;
     let placing_error = if scale_is_open { PLACING_ERROR_AT_ANY_SCALE } else { PLACING_ERROR };
@@ -117,7 +121,7 @@ fn solve(touches: &[Touch], weights: &[f64], table_z: f64, scale_is_open: bool) 
             .iter()
             .zip(weights)
             .flat_map(|(touch, weight)| (guess.miss(touch, table_z) * weight / TOUCH_ERROR).to_array());
-        let zeros = values.iter().zip(usual).map(|(zero, usual)| (zero - usual) / ZERO_ERROR);
+        let zeros = values.iter().zip(usual.iter()).map(|(zero, usual)| (zero - usual) / ZERO_ERROR);
         // A person who holds the roll wrong does so at every dot, so all of them count as one.
         let roll = ((values[4] - held_at + PI).rem_euclid(TAU) - PI) / ROLL_ERROR;
         let sheet = (guess.shift() / placing_error).to_array().into_iter().chain([(guess.scale() - 1.0) / SCALE_ERROR]);

@@ -23,16 +23,23 @@ pub use handler::{list_result, server_info, tool_result};
 pub use salvage::salvaged_stop;
 pub use sessions::MOST_SESSIONS;
 
-use crate::tools::Toolbox;
 use connections::Peer;
+
+use crate::robot::Operator;
+use crate::tools::Toolbox;
 
 pub const LARGEST_REQUEST: usize = 1024 * 1024;
 
 /// `console` is open to anyone, and is told each request's rank.
-pub fn router(toolbox: &Toolbox, console: Router, access: Access) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
+pub fn router(
+    toolbox: &Toolbox,
+    operator: &Operator,
+    console: Router,
+    access: Access,
+) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
     let agents = endpoint::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::rank_agents));
     let (issuing, redeeming) = login::routes(toolbox.robot(), &access);
-    let operator = operator::routes(toolbox)
+    let operator = operator::routes(operator, toolbox)
         .merge(issuing)
         .route_layer(from_fn_with_state(access.clone(), access::require_operator));
     agents

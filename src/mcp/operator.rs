@@ -1,8 +1,9 @@
 //! The routes behind the operator key. No tool and no MCP session leads here.
 
 use axum::body::Bytes;
-use axum::extract::{ConnectInfo, FromRequest, Request, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::extract::{ConnectInfo, FromRequest, FromRequestParts, Request};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
@@ -12,8 +13,9 @@ use serde_json::{Value, json};
 
 use super::connections::Peer;
 use super::endpoint::user_agent;
-use crate::model::{Call, Caller, Code, Refusal, Source};
-use crate::robot::{DEFAULT_GO_MINUTES, Robot, shutting_down};
+use crate::model::{Call, Caller, Refusal, Source};
+use crate::robot::{DEFAULT_GO_MINUTES, Operator, Robot, shutting_down};
+use crate::safety::{GoEnd, Staleness};
 use crate::tools::{Answer, Toolbox};
 
 /// A request's JSON, whatever its Content-Type says. No body is an empty object.
@@ -51,90 +53,75 @@ struct Switch {
     on: bool,
 }
 
-pub fn routes(toolbox: &Toolbox) -> Router {
+/// The operator's handle, and the call that a request makes on it.
+struct OperatorCall {
+    operator: Operator,
+    call: Call,
+    peer: Peer,
+}
+
+impl FromRequestParts<Operator> for OperatorCall {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, operator: &Operator) -> Result<Self, Response> {
+        let ConnectInfo(peer) =
+            ConnectInfo::from_request_parts(parts, &()).await.map_err(IntoResponse::into_response)?;
+        let call = operator.robot().call(Caller::new(Source::Operator, user_agent(&parts.headers)));
+        Ok(Self { operator: operator.clone(), call, peer })
+    }
+}
+
+impl OperatorCall {
+    /// Runs what waits for the disk.
+    async fn run(
+        self,
+        cmd: &str,
+        act: impl FnOnce(&Operator, &Call) -> Result<String, Refusal> + Send + 'static,
+    ) -> Json<Value> {
+        let (robot, Self { operator, mut call, peer }) = (self.operator.robot().clone(), self);
+        let acting = tokio::task::spawn_blocking(move || {
+            // Whoever gave up waiting believes that nothing was allowed, and may have left the robot.
+            call.staleness = peer.has_hung_up().then_some(Staleness::SenderGone);
+            act(&operator, &call)
+        });
+        answer(&robot, cmd, acting.await.unwrap_or_else(|_| Err(shutting_down())))
+    }
+}
+
+pub fn routes(operator: &Operator, toolbox: &Toolbox) -> Router {
+    let toolbox = toolbox.clone();
     Router::new()
-        .route("/operator/switch", post(switch).with_state(toolbox.clone()))
+        .route("/operator/switch", post(move |request, body| switch(toolbox, request, body)))
         .route("/operator/go", post(go))
         .route("/operator/revoke", post(revoke))
         .route("/operator/release", post(release))
         .route("/operator/reset", post(reset))
-        .with_state(toolbox.robot().clone())
+        .with_state(operator.clone())
 }
 
-async fn go(
-    State(robot): State<Robot>,
-    ConnectInfo(peer): ConnectInfo<Peer>,
-    headers: HeaderMap,
-    Body(Go { minutes }): Body<Go>,
-) -> Json<Value> {
-    let (granting, call) = (robot.clone(), call(&robot, &headers));
-    let result = tokio::task::spawn_blocking(move || {
-        still_wanted(&granting, &call, "go", &peer)?;
-        granting.go(&call, Some(minutes.unwrap_or(DEFAULT_GO_MINUTES)))
-    })
-    .await;
-    answer(&robot, "go", result.unwrap_or_else(|_| Err(shutting_down())))
+async fn go(request: OperatorCall, Body(Go { minutes }): Body<Go>) -> Json<Value> {
+    request.run("go", move |operator, call| operator.go(call, Some(minutes.unwrap_or(DEFAULT_GO_MINUTES)))).await
 }
 
-async fn revoke(State(robot): State<Robot>, headers: HeaderMap) -> Json<Value> {
-    let stilled = robot.revoke(&call(&robot, &headers), "GO was revoked").await;
-    answer(&robot, "go", stilled.unwrap_or_else(|_| Err(shutting_down())))
+async fn revoke(OperatorCall { operator, call, .. }: OperatorCall) -> Json<Value> {
+    let stilled = operator.revoke(&call, GoEnd::Revoked).await;
+    answer(operator.robot(), "go", stilled.unwrap_or_else(|_| Err(shutting_down())))
 }
 
-async fn release(State(robot): State<Robot>, headers: HeaderMap) -> Json<Value> {
-    let released = match robot.release(&call(&robot, &headers)) {
-        Ok(stilled) => stilled.await.unwrap_or_else(|_| Err(shutting_down())),
-        Err(refusal) => Err(refusal),
-    };
-    answer(&robot, "release", released)
+async fn release(OperatorCall { operator, call, .. }: OperatorCall) -> Json<Value> {
+    let released = async { operator.release(&call)?.await.map_err(|_| shutting_down())? };
+    answer(operator.robot(), "release", released.await)
 }
 
-async fn reset(
-    State(robot): State<Robot>,
-    ConnectInfo(peer): ConnectInfo<Peer>,
-    headers: HeaderMap,
-    Body(Reset { stop_id }): Body<Reset>,
-) -> Json<Value> {
-    let (resetting, call) = (robot.clone(), call(&robot, &headers));
-    let result = tokio::task::spawn_blocking(move || {
-        still_wanted(&resetting, &call, "reset", &peer)?;
-        resetting.reset(&call, stop_id)
-    })
-    .await;
-    answer(&robot, "reset", result.unwrap_or_else(|_| Err(shutting_down())))
+async fn reset(request: OperatorCall, Body(Reset { stop_id }): Body<Reset>) -> Json<Value> {
+    request.run("reset", move |operator, call| operator.reset(call, stop_id)).await
 }
 
-async fn switch(
-    State(toolbox): State<Toolbox>,
-    ConnectInfo(peer): ConnectInfo<Peer>,
-    headers: HeaderMap,
-    Body(body): Body<Switch>,
-) -> Json<Value> {
-    let (switching, call) = (toolbox.clone(), call(toolbox.robot(), &headers));
-    let result = tokio::task::spawn_blocking(move || {
-        if body.on {
-            still_wanted(switching.robot(), &call, "switch", &peer)?;
-        }
-        switching.switch(&call, &body.tool, body.on)
-    })
-    .await;
-    let Json(mut answer) = answer(toolbox.robot(), "switch", result.unwrap_or_else(|_| Err(shutting_down())));
+async fn switch(toolbox: Toolbox, request: OperatorCall, Body(Switch { tool, on }): Body<Switch>) -> Json<Value> {
+    let switching = toolbox.clone();
+    let mut answer = request.run("switch", move |operator, call| switching.switch(operator, call, &tool, on)).await;
     answer["switches"] = json!(toolbox.switches());
-    Json(answer)
-}
-
-fn call(robot: &Robot, headers: &HeaderMap) -> Call {
-    robot.call(Caller::new(Source::Operator, user_agent(headers)))
-}
-
-/// Whoever gave up waiting believes that nothing was allowed, and may have left the robot.
-fn still_wanted(robot: &Robot, call: &Call, cmd: &str, peer: &Peer) -> Result<(), Refusal> {
-    if !peer.has_hung_up() {
-        return Ok(());
-    }
-    let refusal = Refusal::new(Code::Cancelled, "The sender hung up before this request was read. Send it again.");
-    robot.turn_away(call, cmd, refusal.clone());
-    Err(refusal)
+    answer
 }
 
 fn answer(robot: &Robot, cmd: &str, result: Result<String, Refusal>) -> Json<Value> {

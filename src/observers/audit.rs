@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::control::{Bell, Loop, Machine, Subscription};
 use crate::model::{Event, Happening, Source, Stop, Time};
 use crate::robot::Robot;
-use crate::store::{BoundedLog, Versioned};
+use crate::store::{BoundedLog, event_record};
 
 const QUEUE: usize = 8192;
 
@@ -35,7 +35,7 @@ impl Audit {
     }
 
     fn append(&mut self, event: &Event) -> io::Result<()> {
-        self.log.append_record(&Versioned::first(event))
+        self.log.append_record(&event_record(event))
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::model::{ArmMotion, Caller, Code, Command, Motion, Source, ToolName, rounded, shortened};
+use crate::config::ToolName;
+use crate::model::{ArmMotion, Caller, Code, Command, Motion, Source, rounded, shortened};
+use crate::store::{command_json, command_name};
 
 const LONGEST_ARGUMENTS: usize = 160;
 const MOST_POINTS: usize = 200;
@@ -14,7 +16,7 @@ const MOST_POINTS: usize = 200;
 pub struct Entry {
     /// When it ended.
     pub ts: String,
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "source_and_client")]
     pub caller: Caller,
     pub cmd: String,
     pub requested: Value,
@@ -30,6 +32,10 @@ pub struct Entry {
     pub tools: Vec<ToolName>,
 }
 
+fn source_and_client<S: Serializer>(caller: &Caller, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map([("source", caller.source.into()), ("client", caller.client.as_str())])
+}
+
 impl Entry {
     pub fn new(ts: String, caller: Caller, cmd: &str, message: String) -> Self {
         let (cmd, requested, applied) = (cmd.to_owned(), json!({}), Value::Null);
@@ -41,21 +47,21 @@ impl Entry {
     }
 
     pub fn begun(ts: String, caller: Caller, command: &Command) -> Self {
-        let mut entry = Self::new(ts, caller, &command.name(), "no ending is in the log".to_owned());
+        let mut entry = Self::new(ts, caller, &command_name(command), "no ending is in the log".to_owned());
         let fields = match command {
             // As JSON it would take over a hundred megabytes.
             Command::Motion(Motion::Arm(ArmMotion::Trajectory(course))) if course.points.len() > MOST_POINTS => {
-                Ok(json!({"names": course.names, "point_count": course.points.len()}))
+                json!({"names": course.names, "point_count": course.points.len()})
             }
-            _ => serde_json::to_value(command),
+            _ => command_json(command),
         };
-        if let Ok(Value::Object(mut fields)) = fields {
+        if let Value::Object(mut fields) = fields {
             fields.retain(|name, value| name != "type" && !value.is_null());
             entry.requested = fields.into();
         }
         match command {
-            Command::Motion(motion) => entry.tools = motion.tools(),
-            Command::Switch { tool, .. } => entry.tools = vec![*tool],
+            Command::Motion(motion) => entry.tools = ToolName::governing(motion).to_vec(),
+            Command::Switch { tool, .. } => entry.tools = tool.parse().into_iter().collect(),
             Command::Unusable { .. } => entry.requested = json!({}),
             _ => {}
         }

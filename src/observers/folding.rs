@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::json;
-
 use super::Entry;
 use crate::model::{Command, Event, Happening, Source};
+use crate::store::applied_json;
 
 /// Far more than can be under way at once. Only lost events leave any behind.
 const MOST_OPEN: usize = 1024;
@@ -38,7 +37,7 @@ impl Folding {
             }
             Happening::Outcome { id, ok, code, message, applied, .. } => {
                 let Some(begun) = self.open.remove(&id) else { return };
-                let entry = Entry { ts, ok: Some(ok), code, message, applied: json!(applied), ..begun };
+                let entry = Entry { ts, ok: Some(ok), code, message, applied: applied_json(applied), ..begun };
                 // A tool's answer follows, in the caller's own words and units.
                 if matches!(entry.caller.source, Source::Mcp | Source::Cli) {
                     self.open.insert(id, entry);

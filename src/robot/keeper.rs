@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::{Stilled, Ticket};
 use crate::control::Hub;
 use crate::model::{AfterStop, Call, Code, Epoch, Limits, Refusal, Stop, Time};
-use crate::safety::Torque;
+use crate::safety::{OperatorKey, Torque};
 use crate::store::LatchStore;
 
 /// The disk waits this long for a slow bus, and no longer.
@@ -38,7 +38,7 @@ struct Waiter {
 }
 
 pub struct Keeper {
-    pub stop_torque: Torque,
+    stop_torque: Torque,
     /// What a good answer adds about devices that another stack moves.
     remarks: String,
     hub: Arc<Hub>,
@@ -49,7 +49,7 @@ pub struct Keeper {
 
 impl Keeper {
     pub fn new(hub: Arc<Hub>, store: Box<dyn LatchStore>, limits: &Limits) -> Self {
-        let stop_torque = Torque::on_stop(limits.arm.as_ref());
+        let stop_torque = limits.on_stop();
         let mut remarks = String::new();
         if limits.arm.as_ref().is_some_and(|arm| !arm.build.torque_switch) {
             remarks += "; the arm's feedback confirms that it holds, and it stays powered";
@@ -75,15 +75,21 @@ impl Keeper {
         }
     }
 
-    pub fn reset(&self, now: Time, named: Option<u64>) -> Result<Option<Stop>, Refusal> {
+    pub fn reset(
+        &self,
+        key: &OperatorKey,
+        now: Time,
+        call: &Call,
+        named: Option<u64>,
+    ) -> Result<Option<Stop>, Refusal> {
         let store = self.store.lock();
         self.adopt(now, store.as_ref());
-        self.hub.with_gate(now, |gate| gate.check_reset(named))?;
+        self.hub.with_gate(now, |gate| gate.check_reset(&call.request(), named))?;
         // The disk comes first, so that the gate is never open when that fails. A stop that comes between is stored again.
         store.clear().map_err(|error| {
             Refusal::new(Code::Device, format!("The stop stays, because its latch file cannot be removed: {error}."))
         })?;
-        self.hub.with_gate(now, |gate| gate.reset(now, named))
+        Ok(self.hub.with_gate(now, |gate| gate.reset(key, now, &call.request(), named))?)
     }
 
     pub fn step(&self, now: Time) -> Time {

@@ -1,4 +1,5 @@
-//! The one handle on the robot. Every door submits, stops and reads through it.
+//! The two handles on the robot. Every adapter submits, stops and reads through a [`Robot`]. Only an [`Operator`]
+//! grants GO.
 
 mod behaviours;
 mod eyes;
@@ -18,20 +19,19 @@ use futures::channel::oneshot;
 use parking_lot::Mutex;
 
 pub use eyes::{CameraParts, Eye, EyeParts, Eyes, Look, Photo, SeenMarker, Shot, Sighting};
-pub use motions::Rehearsal;
 pub use navigator::{Nav2, Nav2Goal, Nav2News, Navigator, NavigatorParts, Route};
-pub use operator::{DEFAULT_GO_MINUTES, GO_MINUTES};
+pub use operator::{DEFAULT_GO_MINUTES, GO_MINUTES, Operator};
 pub use runner::{Stepper, Threads};
 pub use sketch::Sketch;
 
-use crate::arm::Planner;
-use crate::control::{ArmLoop, BaseLoop, Events, Hub, Loop, Ranger};
+use crate::arm::{Planner, PlanningScene};
+use crate::control::{ArmLoop, BaseLoop, Events, Hub, Loop, Ranger, SharedScene};
 use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
 use crate::model::{
-    Call, Caller, Clock, Code, Command, Echo, Epoch, Happening, HostHealth, Limits, Refusal, Source, Standing, State,
-    ToolName,
+    Call, Caller, Clock, Code, Command, Echo, Epoch, Happening, HostHealth, Limits, Motion, Refusal, Source, Standing,
+    State,
 };
-use crate::safety::{Gate, Torque};
+use crate::safety::{CollisionMonitor, Gate, Switch, Switches, Torque};
 use crate::store::LatchStore;
 use keeper::{Keeper, Occasion};
 use planning::Planning;
@@ -40,10 +40,13 @@ use planning::Planning;
 pub type Ticket<T> = oneshot::Receiver<T>;
 /// How a stop or a halt went: what was confirmed, in words, or what was not.
 pub type Stilled = Result<String, Refusal>;
+/// Says which switches govern a motion.
+pub type SwitchesOf = fn(&Motion) -> Vec<Switch>;
 
 pub struct Parts {
     pub limits: Limits,
-    pub disabled: Vec<ToolName>,
+    pub switches: Switches,
+    pub switches_of: SwitchesOf,
     pub clock: Arc<dyn Clock>,
     pub latch: Box<dyn LatchStore>,
     pub arm: Option<ArmParts>,
@@ -68,6 +71,7 @@ pub struct BaseParts {
 pub struct Robot {
     hub: Arc<Hub>,
     limits: Arc<Limits>,
+    switches_of: SwitchesOf,
     keeper: Arc<Keeper>,
     eyes: Arc<Eyes>,
     navigator: Arc<Navigator>,
@@ -79,9 +83,10 @@ pub struct Robot {
 
 impl Robot {
     /// Nothing happens until the loops are run, by [`Threads`] or a [`Stepper`].
-    pub fn new(parts: Parts) -> (Self, Vec<Loop>) {
-        let Parts { limits, disabled, clock, latch, arm, base, eyes, navigator } = parts;
-        let gate = Gate::new(&limits, &disabled, latch.load());
+    pub fn new(parts: Parts) -> (Self, Operator, Vec<Loop>) {
+        let Parts { limits, switches, switches_of, clock, latch, arm, base, eyes, navigator } = parts;
+        let monitor = limits.base.as_ref().map(|base| CollisionMonitor::new(base.stop_distance, base.blind_distance));
+        let (gate, key) = Gate::new(latch.load(), switches, monitor.unwrap_or_default(), limits.motions_per_second);
         let interrupts =
             (arm.as_ref().map(|arm| arm.interrupt.clone()), base.as_ref().map(|base| base.interrupt.clone()));
         let hub = Arc::new(Hub::new(gate, clock, interrupts.0, interrupts.1));
@@ -95,38 +100,39 @@ impl Robot {
         }
         let keeper = Arc::new(Keeper::new(hub.clone(), latch, &limits));
         let planning = arm.map(|arm| {
+            let scene = SharedScene::new(PlanningScene::new(arm.planner.limits()));
             let planner = Arc::new(arm.planner);
-            let machine = ArmLoop::new(hub.clone(), arm.device, planner.clone());
+            let machine = ArmLoop::new(hub.clone(), arm.device, planner.clone(), scene.clone());
             loops.push(Loop::new("arm", &hub.arm.bell, machine).urgently());
-            let planning = Arc::new(Planning::new(hub.clone(), keeper.clone(), planner));
+            let planning = Arc::new(Planning::new(hub.clone(), keeper.clone(), planner, scene));
             let stepped = planning.clone();
             loops.push(Loop::new("planner", &planning.bell, move |now| stepped.step(now)));
             planning
         });
         let stepped = keeper.clone();
         loops.push(Loop::new("keeper", &hub.keeper, move |now| stepped.step(now)));
-        (
-            Self {
-                hub,
-                limits: Arc::new(limits),
-                keeper,
-                eyes: Arc::new(eyes),
-                navigator,
-                planning,
-                host: Arc::default(),
-                log_fault: Arc::default(),
-                next_call: Arc::new(AtomicU64::new(1)),
-            },
-            loops,
-        )
+        let robot = Self {
+            hub,
+            switches_of,
+            limits: Arc::new(limits),
+            keeper,
+            eyes: Arc::new(eyes),
+            navigator,
+            planning,
+            host: Arc::default(),
+            log_fault: Arc::default(),
+            next_call: Arc::new(AtomicU64::new(1)),
+        };
+        (robot.clone(), Operator::new(robot, key), loops)
     }
 
     pub fn limits(&self) -> &Limits {
         &self.limits
     }
 
-    pub fn planner(&self) -> Option<&Planner> {
-        self.planning.as_ref().map(|planning| planning.planner.as_ref())
+    /// The arm's planner, and the scene in which its motions are planned.
+    pub fn planner(&self) -> Option<(&Planner, &SharedScene)> {
+        self.planning.as_ref().map(|planning| (planning.planner.as_ref(), &planning.scene))
     }
 
     /// The arm's latest path, whether it was run, rehearsed or refused. Each is a new `Arc`.
@@ -156,13 +162,13 @@ impl Robot {
     }
 
     pub fn epoch(&self) -> Epoch {
-        self.with_gate(|gate| gate.standstill().epoch)
+        self.with_gate(|gate| gate.epoch())
     }
 
     pub fn state(&self) -> State {
         let now = self.clock().now();
         let (safety, moving, blind_left) =
-            self.hub.with_gate(now, |gate| (gate.state(now), gate.is_moving(), gate.way.blind_left()));
+            self.hub.with_gate(now, |gate| (gate.state(now), gate.is_moving(), gate.monitor.blind_left()));
         let arm = self.hub.arm.state.lock().clone();
         let base = self.limits.base.as_ref().map(|_| self.hub.base.state.lock().clone());
         let arm_silence = (self.limits.arm.is_some() && arm.is_none()).then(|| self.hub.arm_silence.lock().clone());
@@ -173,14 +179,23 @@ impl Robot {
         *self.log_fault.lock() = fault;
     }
 
-    pub fn check_enabled(&self, tool: ToolName) -> Result<(), Refusal> {
-        self.with_gate(|gate| gate.check_enabled(&[tool]))
+    pub fn check_enabled(&self, switch: Switch) -> Result<(), Refusal> {
+        Ok(self.with_switches(|switches| switches.check(&[switch]))?)
+    }
+
+    /// Whether the gate would let a motion of this call begin now, were its device free.
+    pub fn check_call(&self, call: &Call) -> Result<(), Refusal> {
+        Ok(self.with_gate(|gate| gate.check_call(self.clock().now(), &call.request()))?)
+    }
+
+    pub fn with_switches<T>(&self, read: impl FnOnce(&Switches) -> T) -> T {
+        self.with_gate(|gate| read(gate.switches()))
     }
 
     /// Ends all motion and latches. The ticket answers once the actuators and the disk have it.
     pub fn stop(&self, call: &Call, reason: &str) -> Ticket<Stilled> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
-        let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, self.keeper.stop_torque);
+        let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, self.limits.on_stop());
         self.keeper.await_stillness(call, epoch, Occasion::Stop)
     }
 
@@ -198,7 +213,7 @@ impl Robot {
 
     /// The car's loop has obeyed the latest stop or halt, whatever the arm and the disk have done.
     pub fn is_car_still(&self) -> bool {
-        let epoch = self.with_gate(|gate| gate.standstill().epoch);
+        let epoch = self.with_gate(|gate| gate.epoch());
         self.hub.base.stillness.lock().as_ref().is_some_and(|still| still.epoch >= epoch && still.failure.is_none())
     }
 
@@ -207,7 +222,7 @@ impl Robot {
         self.announce(call, Command::Halt);
         let epoch = self.with_gate(|gate| {
             gate.halt();
-            gate.standstill().epoch
+            gate.epoch()
         });
         self.keeper.await_stillness(call, epoch, Occasion::Halt)
     }
@@ -223,7 +238,7 @@ impl Robot {
     }
 
     fn announce(&self, call: &Call, command: Command) {
-        if call.is_step() {
+        if !call.is_logged() {
             return;
         }
         let seconds_left = call.deadline.map(|deadline| (deadline - self.clock().now()).as_secs_f64());

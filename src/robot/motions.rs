@@ -1,29 +1,25 @@
-//! The way of a motion into the core: switches, limits, the gate, then its device's loop.
+//! The way of a motion to its device: switches, limits, the gate, then the device's loop.
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
-use super::{Robot, Ticket, shutting_down};
-use crate::arm::Plan;
+use super::{Planning, Robot, Ticket, shutting_down};
 use crate::control::Job;
 use crate::model::{
-    Applied, ArmMotion, BaseMotion, Call, Code, Command, Done, Motion, Outcome, Refusal, Time, ToolName,
+    Applied, ArmMotion, BaseMotion, Behaviour, Call, Code, Command, Done, Motion, Outcome, Refusal, Time,
 };
-use crate::safety::{BaseOrder, check_arm_arguments, clamp_base};
-
-/// What a motion would do.
-pub struct Rehearsal {
-    pub applied: Applied,
-    pub plan: Option<Plan>,
-}
+use crate::rules::{BaseOrder, check_arm_arguments, clamp_base};
+use crate::safety::{Demand, Gate, Switch};
 
 impl Robot {
     /// Returns at once. A refusal arrives on the ticket like any other ending.
     pub fn submit(&self, call: Call, motion: Motion) -> Ticket<Outcome> {
-        let adopted = self.navigator.nav2.as_ref().and_then(|nav2| nav2.adopt(self.clock().now(), &call, &motion));
-        let call = adopted.unwrap_or(call);
-        self.announce(&call, Command::Motion(motion.clone()));
         let now = self.clock().now();
+        if let Err(refusal) = self.check_age(&call, &call.caller.client) {
+            return Job::refused(refusal);
+        }
+        let call = self.navigator.nav2.as_ref().and_then(|nav2| nav2.adopt(now, &call, &motion)).unwrap_or(call);
+        self.announce(&call, Command::Motion(motion.clone()));
         let (job, ticket) = Job::new(call, ());
         match &motion {
             Motion::Arm(arm) => self.submit_arm(now, job, arm),
@@ -38,28 +34,21 @@ impl Robot {
         self.submit(call, motion).map(|outcome| outcome.unwrap_or_else(|_| shutting_down().into())).boxed()
     }
 
-    /// Checks and plans on the caller's thread. It needs no GO, and moves nothing.
-    pub fn rehearse(&self, call: &Call, motion: &Motion) -> Result<Rehearsal, Refusal> {
+    /// What would be applied of a motion now. It checks and plans on the caller's thread, needs no GO, and moves nothing.
+    /// A behaviour looks before it plans, which takes time: submit it with a [`Call::dry_run`].
+    pub fn dry_run(&self, call: &Call, motion: &Motion) -> Result<Applied, Refusal> {
         let now = self.clock().now();
         match motion {
-            Motion::Arm(arm) => {
-                let plan = self.check_arm(call, arm)?.plan(now, call, arm)?;
-                Ok(Rehearsal { applied: plan.applied(), plan: Some(plan) })
-            }
+            Motion::Arm(arm) => Ok(self.check_arm(call, arm)?.plan(now, call, arm)?.applied()),
             Motion::Base(base) => {
                 let order = self.check_base(call, *base)?;
                 if let BaseOrder::Drive { speed, steering, .. } = order {
                     let car = self.hub.base.state.lock().clone();
-                    self.with_gate(|gate| {
-                        gate.check_way(now, call, car.pose, speed, steering.unwrap_or(car.steering))
-                    })?;
+                    self.hub.check_travel(now, call, car.pose, speed, steering.unwrap_or(car.steering))?;
                 }
-                Ok(Rehearsal { applied: order.into(), plan: None })
+                Ok(order.into())
             }
-            // It looks before it plans, which takes time: see `consult`.
-            Motion::Behaviour(behaviour) => self
-                .check_switches(call, &behaviour.tools())
-                .map(|()| Rehearsal { applied: Applied::Behaviour, plan: None }),
+            Motion::Behaviour(_) => self.check_switches(call, motion).map(|()| Applied::Behaviour),
         }
     }
 
@@ -72,18 +61,26 @@ impl Robot {
         }
     }
 
-    /// Records a request that its door could not turn into a motion.
-    pub fn turn_away(&self, call: &Call, name: &str, refusal: Refusal) -> Outcome {
+    /// Records a request that never became a command, under the name that it came with.
+    pub fn turn_away(&self, call: &Call, name: &str, refusal: Refusal) -> Refusal {
         self.announce(call, Command::Unusable { name: name.to_owned() });
         self.hub.report(call, None, Err(&refusal));
-        refusal.into()
+        refusal
+    }
+
+    /// The gate would deny a stale call too. Asked first, it is logged as unusable, which a replay does not play.
+    pub(super) fn check_age(&self, call: &Call, name: &str) -> Result<(), Refusal> {
+        Gate::check_age(&call.request()).map_err(|denial| self.turn_away(call, name, denial.into()))
+    }
+
+    fn admit(&self, now: Time, call: &Call, motion: &Motion) -> Result<(), Refusal> {
+        let demand = Demand { kind: motion.kind(), devices: motion.devices(), switches: (self.switches_of)(motion) };
+        Ok(self.hub.with_gate(now, |gate| gate.admit(now, &call.request(), &demand))?)
     }
 
     fn submit_arm(&self, now: Time, job: Job<()>, motion: &ArmMotion) {
-        let admitted = self.check_arm(&job.call, motion).and_then(|planning| {
-            self.hub.with_gate(now, |gate| gate.admit(now, &job.call, &motion.clone().into())).map(|()| planning)
-        });
-        match admitted {
+        let checked = self.check_arm(&job.call, motion);
+        match checked.and_then(|planning| self.admit(now, &job.call, &motion.clone().into()).map(|()| planning)) {
             Ok(planning) => planning.enqueue(now, job.map(|()| motion.clone())),
             Err(refusal) => self.hub.finish(now, job, Err(refusal)),
         }
@@ -91,16 +88,14 @@ impl Robot {
 
     fn submit_base(&self, now: Time, mut job: Job<()>, motion: BaseMotion) {
         let order = match self.check_base(&job.call, motion) {
-            Ok(BaseOrder::Rest) => return self.rest_stream(now, job, motion, Ok(())),
+            Ok(BaseOrder::Rest) => return self.rest_stream(now, job, Ok(())),
             // A stream that asks for the impossible must not coast on its last good message.
             Err(refusal) if matches!(motion, BaseMotion::Stream { .. }) => {
-                return self.rest_stream(now, job, motion, Err(refusal));
+                return self.rest_stream(now, job, Err(refusal));
             }
             checked => checked,
         };
-        match order.and_then(|order| {
-            self.hub.with_gate(now, |gate| gate.admit(now, &job.call, &motion.into())).map(|()| order)
-        }) {
+        match order.and_then(|order| self.admit(now, &job.call, &motion.into()).map(|()| order)) {
             Ok(order) => {
                 job.applied = Some(order.into());
                 self.hub.latch_looks.ask();
@@ -111,9 +106,24 @@ impl Robot {
         }
     }
 
-    fn rest_stream(&self, now: Time, mut job: Job<()>, motion: BaseMotion, verdict: Result<(), Refusal>) {
+    fn submit_behaviour(&self, now: Time, mut job: Job<Behaviour>) {
+        let motion = job.work.clone().into();
+        let mut verdict = self.check_switches(&job.call, &motion);
+        // A dry run holds no device, so the gate denies any step of it.
+        if !job.call.is_dry_run() {
+            verdict = verdict.and_then(|()| self.admit(now, &job.call, &motion));
+            job.call.follows_map = matches!(job.work, Behaviour::NavigateTo { .. });
+        }
+        job.applied = verdict.is_ok().then_some(Applied::Behaviour);
+        match verdict {
+            Ok(()) => self.hub.behaviours.deliver(job),
+            Err(refusal) => self.hub.finish(now, job, Err(refusal)),
+        }
+    }
+
+    fn rest_stream(&self, now: Time, mut job: Job<()>, verdict: Result<(), Refusal>) {
         job.applied = verdict.is_ok().then_some(BaseOrder::Rest.into());
-        if self.hub.with_gate(now, |gate| gate.admit_rest(now, &job.call, &motion.into(), verdict.is_ok())) {
+        if self.hub.with_gate(now, |gate| gate.admit_rest(now, &job.call.request(), verdict.is_ok())) {
             job.refusal = verdict.err();
             self.hub.base.deliver(job.map(|()| BaseOrder::Rest));
         } else {
@@ -122,24 +132,30 @@ impl Robot {
         }
     }
 
-    /// A step answers to its behaviour's switch alone, so `navigate_to` can be on while `drive` is off.
-    fn check_switches(&self, call: &Call, tools: &[ToolName]) -> Result<(), Refusal> {
-        if call.is_step() { Ok(()) } else { self.with_gate(|gate| gate.check_enabled(tools)) }
+    /// A step answers to its behaviour's switch alone, so navigating can be on while driving is off.
+    fn check_switches(&self, call: &Call, motion: &Motion) -> Result<(), Refusal> {
+        let governing = if call.is_step() { Vec::new() } else { (self.switches_of)(motion) };
+        Ok(self.with_switches(|switches| switches.check(&governing))?)
     }
 
-    fn check_arm(&self, call: &Call, motion: &ArmMotion) -> Result<&super::Planning, Refusal> {
+    fn check_arm(&self, call: &Call, motion: &ArmMotion) -> Result<&Planning, Refusal> {
         let planning =
             self.planning.as_ref().ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no arm."))?;
-        self.check_switches(call, motion.tools())?;
-        check_arm_arguments(planning.planner.limits(), motion)
-            .inspect_err(|refusal| planning.draw_refused(motion, refusal))?;
-        Ok(planning)
+        let (limits, whole) = (planning.planner.limits(), motion.clone().into());
+        self.check_switches(call, &whole)?;
+        let checked = match (self.switches_of)(&whole).first() {
+            Some(Switch(name)) if !limits.can_make(motion) => {
+                Err(Refusal::new(Code::UnknownTool, format!("This arm cannot serve {name}. Use move_joints.")))
+            }
+            _ => check_arm_arguments(limits, motion),
+        };
+        checked.inspect_err(|refusal| planning.draw_refused(motion, refusal)).map(|()| planning.as_ref())
     }
 
     fn check_base(&self, call: &Call, motion: BaseMotion) -> Result<BaseOrder, Refusal> {
         let limits =
             self.limits.base.as_ref().ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no wheels."))?;
-        self.check_switches(call, motion.tools())?;
+        self.check_switches(call, &motion.into())?;
         clamp_base(limits, motion)
     }
 }

@@ -1,86 +1,105 @@
-//! What only the person in charge may do. A door calls these after it has seen the operator key.
+//! What only the person in charge may do.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Occasion, Robot, Stilled, Ticket};
-use crate::model::{Call, Code, Command, Range, Refusal, ToolName, rounded};
-use crate::safety::{Switches, Torque, check_range};
+use crate::model::{Call, Code, Command, Range, Refusal, rounded};
+use crate::rules::check_range;
+use crate::safety::{GoEnd, OperatorKey, Switch, Torque};
 
 pub const DEFAULT_GO_MINUTES: f64 = 5.0;
 /// Up to a day.
 pub const GO_MINUTES: Range = Range::new(0.001, 1440.0);
 
-impl Robot {
+/// The handle of the person in charge. It is made with the robot, and no [`Robot`] leads to it.
+#[derive(Clone)]
+pub struct Operator {
+    robot: Robot,
+    key: Arc<OperatorKey>,
+}
+
+impl Operator {
+    pub(super) fn new(robot: Robot, key: OperatorKey) -> Self {
+        Self { robot, key: Arc::new(key) }
+    }
+
+    pub fn robot(&self) -> &Robot {
+        &self.robot
+    }
+
     /// Grants GO for so many minutes from now, or with no expiry. It waits for the disk.
     pub fn go(&self, call: &Call, minutes: Option<f64>) -> Result<String, Refusal> {
-        self.announce(call, Command::Go { seconds: minutes.map(|minutes| minutes * 60.0) });
-        let now = self.clock().now();
-        self.keeper.notice_outside_stop(now);
+        let Self { robot, key } = self;
+        robot.check_age(call, "go")?;
+        robot.announce(call, Command::Go { seconds: minutes.map(|minutes| minutes * 60.0) });
+        let now = robot.clock().now();
+        robot.keeper.notice_outside_stop(now);
         let checked =
             minutes.map_or(Ok(()), |minutes| check_range("minutes", minutes, GO_MINUTES, "how long GO lasts"));
         let result = checked.and_then(|()| {
             let span = minutes.map(|minutes| Duration::from_secs_f64(minutes * 60.0));
-            self.hub.with_gate(now, |gate| gate.grant(now, span))?;
+            robot.hub.with_gate(now, |gate| gate.grant(key, now, &call.request(), span))?;
             Ok(minutes.map_or("GO with no expiry".to_owned(), |minutes| format!("GO for {} min", rounded(minutes, 3))))
         });
-        self.hub.report(call, None, result.as_deref());
-        result
+        self.report(call, result)
     }
 
     /// Ends GO, and with it all motion.
-    pub fn revoke(&self, call: &Call, cause: &str) -> Ticket<Stilled> {
-        self.announce(call, Command::Revoke);
-        let now = self.clock().now();
-        let epoch = self.hub.with_gate(now, |gate| {
+    pub fn revoke(&self, call: &Call, cause: GoEnd) -> Ticket<Stilled> {
+        let (robot, now) = (&self.robot, self.robot.clock().now());
+        robot.announce(call, Command::Revoke);
+        let epoch = robot.hub.with_gate(now, |gate| {
             gate.end_go(now, cause);
-            gate.standstill().epoch
+            gate.epoch()
         });
-        self.keeper.await_stillness(call, epoch, Occasion::EndOfGo)
+        robot.keeper.await_stillness(call, epoch, Occasion::EndOfGo)
     }
 
     /// Latches a stop and makes the arm limp at once, as for a pinched finger. A raised arm falls.
     pub fn release(&self, call: &Call) -> Result<Ticket<Stilled>, Refusal> {
-        self.announce(call, Command::Release);
-        let has_switch = self.limits.arm.as_ref().is_some_and(|arm| arm.build.torque_switch);
+        let robot = &self.robot;
+        robot.announce(call, Command::Release);
+        let has_switch = robot.limits.arm.as_ref().is_some_and(|arm| arm.build.torque_switch);
         let torque = if has_switch { Torque::Release } else { Torque::Keep };
-        let epoch = self.hub.latch(self.clock().now(), "the arm was released", call.caller.source, torque);
+        let epoch = robot.hub.latch(robot.clock().now(), "the arm was released", call.caller.source, torque);
         if has_switch {
-            return Ok(self.keeper.await_stillness(call, epoch, Occasion::Stop));
+            return Ok(robot.keeper.await_stillness(call, epoch, Occasion::Stop));
         }
         let message = "The robot is stopped, but it has no arm whose torque reins can turn off. Cut its power.";
         let refusal = Refusal::new(Code::Device, message);
-        self.hub.report(call, None, Err(&refusal));
+        robot.hub.report(call, None, Err(&refusal));
         Err(refusal)
     }
 
-    /// Switches a tool on or off for every source. Off also ends a motion of that tool.
-    pub fn switch(&self, call: &Call, tool: ToolName, on: bool) -> Result<String, Refusal> {
-        self.announce(call, Command::Switch { tool, on });
-        let result = self.with_gate(|gate| gate.switch(tool, on));
-        self.hub.ring_loops();
-        let result = result.map(|()| format!("{tool} is switched {}", if on { "on" } else { "off" }));
-        self.hub.report(call, None, result.as_deref());
-        result
-    }
-
-    pub fn with_switches<T>(&self, read: impl FnOnce(&Switches) -> T) -> T {
-        self.with_gate(|gate| read(&gate.switches))
+    /// Sets a switch for every source. Off also ends a motion that it governs.
+    pub fn switch(&self, call: &Call, switch: Switch, on: bool) -> Result<String, Refusal> {
+        let (Self { robot, key }, Switch(name)) = (self, switch);
+        if on {
+            robot.check_age(call, "switch")?;
+        }
+        robot.announce(call, Command::Switch { tool: name.to_owned(), on });
+        let result = robot.with_gate(|gate| gate.switch(key, &call.request(), switch, on));
+        robot.hub.ring_loops();
+        let words = format!("{name} is switched {}", if on { "on" } else { "off" });
+        self.report(call, result.map(|()| words).map_err(Refusal::from))
     }
 
     /// Clears the stop with the id `named`, or else the one that stood when `call` arrived. It waits for the disk.
     pub fn reset(&self, call: &Call, named: Option<u64>) -> Result<String, Refusal> {
-        let now = self.clock().now();
-        let (latched, epoch) = self.hub.with_gate(now, |gate| (gate.state(now).stop, gate.standstill().epoch));
-        let latched = latched.map(|stop| stop.id);
-        // No stop that this server latches has the id 0.
-        let named = named.or(latched.filter(|_| epoch == call.epoch)).unwrap_or(0);
-        let outdated = latched.is_some_and(|latched| latched != named);
-        self.announce(call, Command::Reset { outdated });
-        let result = self.keeper.reset(now, Some(named)).map(|cleared| match cleared {
+        let Self { robot, key } = self;
+        robot.check_age(call, "reset")?;
+        let outdated = robot.with_gate(|gate| gate.check_reset(&call.request(), named)).is_err();
+        robot.announce(call, Command::Reset { outdated });
+        let result = robot.keeper.reset(key, robot.clock().now(), call, named).map(|cleared| match cleared {
             Some(stop) => format!("cleared the stop ({}); nothing moves until GO is granted", stop.reason),
             None => "there was no stop to clear".to_owned(),
         });
-        self.hub.report(call, None, result.as_deref());
+        self.report(call, result)
+    }
+
+    fn report(&self, call: &Call, result: Result<String, Refusal>) -> Result<String, Refusal> {
+        self.robot.hub.report(call, None, result.as_deref());
         result
     }
 }

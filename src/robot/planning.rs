@@ -8,9 +8,10 @@ use parking_lot::Mutex;
 
 use super::{Keeper, Sketch};
 use crate::arm::{Plan, Planner, Posture};
-use crate::control::{Bell, Hub, Job, PERIOD, out_of_touch};
+use crate::control::{Bell, Hub, Job, SharedScene, out_of_touch};
 use crate::model::{ArmMotion, ArmState, Call, Code, Refusal, Time};
-use crate::safety::{plan_moving_arm, servo_alarm};
+use crate::rules::{plan_moving_arm, servo_alarm};
+use crate::safety::PERIOD;
 
 /// Long enough for an arm that was just halted or let go to come to rest.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -18,6 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub struct Planning {
     pub bell: Bell,
     pub planner: Arc<Planner>,
+    pub scene: SharedScene,
     pub sketch: Mutex<Option<Arc<Sketch>>>,
     hub: Arc<Hub>,
     keeper: Arc<Keeper>,
@@ -26,8 +28,8 @@ pub struct Planning {
 }
 
 impl Planning {
-    pub fn new(hub: Arc<Hub>, keeper: Arc<Keeper>, planner: Arc<Planner>) -> Self {
-        Self { bell: Bell::default(), planner, sketch: Mutex::default(), hub, keeper, waiting: Mutex::default() }
+    pub fn new(hub: Arc<Hub>, keeper: Arc<Keeper>, planner: Arc<Planner>, scene: SharedScene) -> Self {
+        Self { bell: Bell::default(), planner, scene, sketch: Mutex::default(), hub, keeper, waiting: Mutex::default() }
     }
 
     pub fn enqueue(&self, now: Time, job: Job<ArmMotion>) {
@@ -49,7 +51,8 @@ impl Planning {
         }
         let moving = self.replaces(now, call).then_some(state.velocities);
         let start = posture(&state);
-        let plan = plan_moving_arm(&self.planner, &start, moving, motion, call.deadline.map(|deadline| deadline - now));
+        let time = call.deadline.map(|deadline| deadline - now);
+        let plan = plan_moving_arm(&self.planner, &self.scene.current(), &start, moving, motion, time);
         self.draw(&start, motion, plan.as_ref());
         plan
     }
@@ -69,7 +72,7 @@ impl Planning {
     pub fn step(&self, now: Time) -> Time {
         let Some((since, mut job)) = self.waiting.lock().pop_front() else { return now + Duration::from_secs(60) };
         self.keeper.notice_outside_stop(now);
-        let permitted = self.hub.permits(now, &job.call);
+        let permitted = self.hub.check(now, &job.call);
         let settling =
             self.hub.arm.state.lock().as_ref().is_some_and(|state| !state.is_at_rest() && state.fault.is_none());
         if permitted.is_ok() && settling && !self.replaces(now, &job.call) && now - since < PATIENCE {
@@ -79,7 +82,7 @@ impl Planning {
         match permitted.and_then(|()| self.plan(now, &job.call, &job.work)) {
             // The arm went on while a long trajectory was checked. It halts, and the check is made again.
             Ok(plan) if self.replaces(now, &job.call) && !self.still_holds(&plan) => {
-                self.hub.with_gate(now, |gate| gate.make_way_for(&job.call));
+                self.hub.with_gate(now, |gate| gate.preempt_predecessors(job.call.request_id()));
                 self.hub.arm.bell.ring();
                 let now = self.hub.clock.now();
                 self.waiting.lock().push_front((now, job));
@@ -95,7 +98,7 @@ impl Planning {
     }
 
     fn replaces(&self, now: Time, call: &Call) -> bool {
-        self.hub.with_gate(now, |gate| gate.has_forerunner(call))
+        self.hub.with_gate(now, |gate| gate.has_predecessor(call.request_id()))
     }
 
     fn still_holds(&self, plan: &Plan) -> bool {

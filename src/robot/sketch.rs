@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use crate::arm::{Plan, Planner, Posture};
 use crate::model::{ArmMotion, Course, Joints, Point, Refusal};
-use crate::safety::with_others_held;
+use crate::rules::with_others_held;
 
 /// A target farther away than this many metres is a mistake that no picture explains.
 const FARTHEST: f64 = 100.0;

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::Robot;
-use crate::control::{Bell, Loop, PERIOD};
+use crate::control::{Bell, Loop};
 use crate::drivers::wire::Button;
 use crate::model::{Caller, HostHealth, Source, Time};
+use crate::safety::PERIOD;
 
 const HOST_PERIOD: Duration = Duration::from_secs(2);
 

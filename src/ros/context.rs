@@ -1,8 +1,7 @@
 //! Starting ROS from this process's own arguments.
 
-use std::panic;
 use std::sync::Arc;
-use std::thread;
+use std::{panic, thread};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {

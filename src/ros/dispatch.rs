@@ -16,12 +16,11 @@ use parking_lot::Mutex;
 use super::Door;
 use super::action::{ActionClient, GoalId};
 use super::goal_server::Served;
-use crate::model::{Call, Code, Outcome, Refusal, Time};
+use crate::model::{Call, Outcome, Time};
 use crate::robot::{Ticket, shutting_down};
+use crate::safety::{Denial, MAX_DELIVERY, Staleness, is_overdue};
 use crate::tools::{Dispatch, Request};
 
-/// A goal that has not arrived by then never starts.
-const DELIVERY: Duration = Duration::from_secs(1);
 const DISCOVERY: Duration = Duration::from_secs(5);
 const MOST_UNSENT: usize = 256;
 /// An id is this mark, six bytes that name the instance, and a serial number.
@@ -33,7 +32,7 @@ pub struct Handover {
     pub call: Call,
     pub request: Request,
     pub received: oneshot::Sender<Shared<Ticket<Outcome>>>,
-    expires: Time,
+    sent: Time,
 }
 
 /// Who sent a goal.
@@ -69,7 +68,7 @@ impl Handovers {
             Some(rest) if !rest.starts_with(&self.instance) => Origin::AnotherReins,
             Some(_) => {
                 let handover = self.waiting.lock().remove(&id);
-                handover.filter(|handover| now < handover.expires).map_or(Origin::TooLate, Origin::Tool)
+                handover.filter(|handover| !is_overdue(handover.sent, now)).map_or(Origin::TooLate, Origin::Tool)
             }
         }
     }
@@ -80,8 +79,8 @@ impl Handovers {
         id[MARK.len()..SERIAL_AT].copy_from_slice(&self.instance);
         let (received, receipt) = oneshot::channel();
         let mut waiting = self.waiting.lock();
-        waiting.retain(|_, handover| now < handover.expires);
-        waiting.insert(GoalId(id), Box::new(Handover { call, request, received, expires: now + DELIVERY }));
+        waiting.retain(|_, handover| !is_overdue(handover.sent, now));
+        waiting.insert(GoalId(id), Box::new(Handover { call, request, received, sent: now }));
         (GoalId(id), receipt)
     }
 }
@@ -152,7 +151,7 @@ impl Dispatch for OverRos {
         let _ = self.unsent.try_send((id, request.clone()));
         let overdue = {
             let _context = door.runtime.enter();
-            tokio::time::sleep(DELIVERY)
+            tokio::time::sleep(MAX_DELIVERY)
         };
         Box::pin(async move {
             let received = tokio::select! {
@@ -165,24 +164,19 @@ impl Dispatch for OverRos {
             };
             match received {
                 Ok(ticket) => ticket.await.unwrap_or_else(|_| shutting_down().into()),
-                Err(_) => door.robot().turn_away(&call, request.tool.into(), undelivered()),
+                Err(_) => {
+                    door.robot().turn_away(&call, request.tool.into(), Denial::Stale(Staleness::Overdue).into()).into()
+                }
             }
         })
     }
 }
 
-fn undelivered() -> Refusal {
-    let message = format!(
-        "Nothing moved, because ROS did not deliver the goal within {} s. Call again, and tell the user if it recurs.",
-        DELIVERY.as_secs()
-    );
-    Refusal::new(Code::Device, message)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{ArmMotion, Caller, Epoch, Source, ToolName};
+    use crate::config::ToolName;
+    use crate::model::{ArmMotion, Caller, Epoch, Source};
 
     fn open(handovers: &Handovers, now: Time) -> GoalId {
         let request = Request { tool: ToolName::GoHome, arguments: ().into(), motion: ArmMotion::Home.into() };

@@ -12,10 +12,9 @@ use super::dispatch::{Handovers, OverRos, Route};
 use super::goal_server::{GoalServer, Served};
 use super::services::Services;
 use super::{Node, streams};
-use crate::config::Config;
-use crate::model::ToolName;
+use crate::config::{Config, ToolName};
 use crate::observers::views::Layout;
-use crate::robot::Robot;
+use crate::robot::{Operator, Robot};
 use crate::tools::{Toolbox, table};
 
 /// What the action servers share.
@@ -31,8 +30,15 @@ pub struct Door {
 }
 
 impl Door {
-    /// Adds the servers for the hardware that is there, and returns the way to send them goals.
-    pub fn open(node: &mut Node, config: &Config, toolbox: &Toolbox, runtime: &Handle) -> anyhow::Result<OverRos> {
+    /// Adds the servers for the hardware that is there, and returns the way to send them goals. With an
+    /// `operator`, it also offers the services `go` and `reset`.
+    pub fn open(
+        node: &mut Node,
+        config: &Config,
+        toolbox: &Toolbox,
+        operator: Option<&Operator>,
+        runtime: &Handle,
+    ) -> anyhow::Result<OverRos> {
         let door = Self {
             toolbox: toolbox.clone(),
             config: Arc::new(config.clone()),
@@ -41,7 +47,7 @@ impl Door {
             handovers: Arc::default(),
             ros_clock: node.ros.get_ros_clock(),
         };
-        let services = Services::new(node, config.ros.operator_services, runtime)?;
+        let services = Services::new(node, operator.cloned(), runtime)?;
         node.add_first(services);
 
         let tools = table(door.robot().limits());

@@ -13,6 +13,7 @@ use super::{Door, Node, Part, Spin};
 use crate::config::Config;
 use crate::model::{Call, Caller, Code, Epoch, Motion, Outcome, Refusal, Source, Time};
 use crate::robot::shutting_down;
+use crate::safety::Backlog;
 use crate::tools::Request;
 
 /// 20 Hz, as ros2_control's controllers have it.
@@ -50,7 +51,7 @@ pub fn submit<A: Served>(door: &Door, call: Call, motion: Result<Motion, Refusal
     match motion {
         Ok(motion) => conclude::<A>(door, A::NAME, door.robot().submit(call, motion)),
         Err(refusal) => {
-            let outcome = door.robot().turn_away(&call, A::NAME, refusal);
+            let outcome = Outcome::from(door.robot().turn_away(&call, A::NAME, refusal));
             std::future::ready((outcome.code(), A::result(door, A::NAME, &outcome))).boxed()
         }
     }
@@ -83,9 +84,7 @@ pub struct GoalServer<A: Served> {
     door: Door,
     waker: Waker,
     running: Vec<Running<A>>,
-    /// A spin takes one goal, and more may be queued behind it. Those are as old as that one, so
-    /// they keep its epoch until a spin finds the queue empty.
-    backlog: Option<Epoch>,
+    backlog: Backlog,
     /// Goals that came while the node was catching up. They wait for any stop or halt that was queued with them.
     held: Vec<(Epoch, GoalRequest<A>)>,
 }
@@ -93,7 +92,14 @@ pub struct GoalServer<A: Served> {
 impl<A: Served> GoalServer<A> {
     pub fn new(node: &mut Node, door: Door) -> r2r::Result<Self> {
         let server = ActionServer::new(&mut node.ros, &A::name(&door.config))?;
-        Ok(Self { server, door, waker: node.waker(), running: Vec::new(), backlog: None, held: Vec::new() })
+        Ok(Self {
+            server,
+            door,
+            waker: node.waker(),
+            running: Vec::new(),
+            backlog: Backlog::default(),
+            held: Vec::new(),
+        })
     }
 
     fn receive(&mut self, spin: &Spin, epoch: Epoch, request: GoalRequest<A>) {
@@ -130,20 +136,19 @@ impl<A: Served> GoalServer<A> {
 
 impl<A: Served> Part for GoalServer<A> {
     fn poll(&mut self, spin: &Spin) -> Option<Time> {
-        let epoch = self.backlog.take().unwrap_or(spin.epoch);
+        let mut arrived = Vec::new();
         while let Some(event) = self.server.poll(spin.now) {
             match event {
-                Event::Goal(request) if self.held.len() == MOST_HELD => request.reject(),
-                Event::Goal(request) => {
-                    self.backlog = Some(epoch);
-                    self.held.push((epoch, request));
-                }
+                Event::Goal(request) if self.held.len() + arrived.len() == MOST_HELD => request.reject(),
+                Event::Goal(request) => arrived.push(request),
                 Event::Cancel(id) => {
                     self.running.iter().filter(|goal| goal.id == id).for_each(|goal| spin.robot.cancel(&goal.call));
                 }
             }
         }
-        if !spin.catching_up {
+        let epoch = self.backlog.on_read(&spin.batch, !arrived.is_empty());
+        self.held.extend(arrived.into_iter().map(|request| (epoch, request)));
+        if !spin.batch.after_stall {
             for (epoch, request) in std::mem::take(&mut self.held) {
                 self.receive(spin, epoch, request);
             }
@@ -164,7 +169,7 @@ impl<A: Served> Part for GoalServer<A> {
             }
             true
         });
-        self.running.iter().map(|goal| goal.feedback_due).chain(self.backlog.map(|_| spin.now)).min()
+        self.running.iter().map(|goal| goal.feedback_due).chain(self.backlog.may_have_more().then_some(spin.now)).min()
     }
 }
 

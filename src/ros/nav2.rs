@@ -162,7 +162,7 @@ fn ending_of(ending: Ending, result: &NavigateToPose::Result) -> Result<(), Refu
         Ending::Canceled => Err(Refusal::new(Code::Cancelled, "Somebody cancelled Nav2's goal. Ask before going on.")),
         Ending::Aborted => {
             let NavigateToPose::Result { error_code, error_msg } = result;
-            let code = (*error_code != 0).then(|| format!(" (its error code {error_code})")).unwrap_or_default();
+            let code = if *error_code == 0 { String::new() } else { format!(" (its error code {error_code})") };
             let said = Some(error_msg.trim()).filter(|words| !words.is_empty());
             let said = said.map(|words| format!(" It says {:?}.", shortened(words, 300))).unwrap_or_default();
             let message = format!("Nav2 gave up: {}{code}.{said} Look around, or tell the user.", meaning(*error_code));

@@ -11,14 +11,11 @@ use std::time::Duration;
 use super::context;
 use super::wakeup::Wakeup;
 use crate::control::Bell;
-use crate::model::{Call, Caller, Epoch, Time};
+use crate::model::{Call, Caller, Time};
 use crate::robot::Robot;
+use crate::safety::{Batch, Intake};
 
 const NAME: &str = "reins";
-const LONGEST_WAIT: Duration = Duration::from_millis(250);
-/// Spins that are further apart show that the process was frozen, and DDS then hands over messages of any age.
-const STALL: Duration = Duration::from_millis(500);
-const CATCHING_UP: Duration = Duration::from_millis(200);
 
 /// Something that lives on the spin thread.
 pub trait Part: Send {
@@ -30,22 +27,18 @@ pub trait Part: Send {
 /// What the parts are given after one spin.
 pub struct Spin<'a> {
     pub now: Time,
-    /// A clock that stands still through a stall. Only by this one is a sender silent.
-    pub listened: Time,
+    /// How old the messages that it brought may be.
+    pub batch: Batch,
     pub robot: &'a Robot,
     /// For questions about the graph.
     pub node: &'a r2r::Node,
-    /// As the spin ended, and so from before any stop or halt that it brought.
-    pub epoch: Epoch,
-    /// The node has just come out of a stall, so what it hears may be old. `epoch` is that from before the stall.
-    pub catching_up: bool,
 }
 
 impl Spin<'_> {
     /// Opens the call for a message that this spin brought.
     pub fn call(&self, caller: Caller) -> Call {
         let mut call = self.robot.call(caller);
-        call.epoch = self.epoch;
+        call.epoch = self.batch.epoch;
         call
     }
 }
@@ -88,23 +81,13 @@ impl Node {
         spinning.start("ros-wake", move || relayed.forward_to(&through_dds))?;
         let run = move || {
             let mut wait = Duration::ZERO;
-            let (mut last_spin, mut caught_up, mut epoch) = (robot.clock().now(), Time::ZERO, robot.epoch());
-            let (mut listened, mut ending) = (Time::ZERO, false);
+            let (mut intake, mut ending) = (Intake::new(robot.clock().now(), robot.epoch()), false);
             // One more round follows the end, in which the goals that an exit has halted are answered.
             while !std::mem::replace(&mut ending, relay.ending.load(Ordering::SeqCst)) {
                 wakeup.spin_once(&mut ros, if ending { Duration::ZERO } else { wait });
-                let now = robot.clock().now();
-                let gap = now - std::mem::replace(&mut last_spin, now);
-                if gap > STALL {
-                    caught_up = now + CATCHING_UP;
-                }
-                let catching_up = now < caught_up;
-                if !catching_up {
-                    (epoch, listened) = (robot.epoch(), listened + gap.min(LONGEST_WAIT));
-                }
-                let spin = Spin { now, listened, robot: &robot, node: &ros, epoch, catching_up };
-                let latest = if catching_up { caught_up } else { now + LONGEST_WAIT };
-                let due = parts.iter_mut().filter_map(|part| part.poll(&spin)).fold(latest, Time::min);
+                let batch = intake.on_read(robot.clock().now(), robot.epoch());
+                let spin = Spin { now: batch.now, batch, robot: &robot, node: &ros };
+                let due = parts.iter_mut().filter_map(|part| part.poll(&spin)).fold(intake.next_read(), Time::min);
                 wait = due - robot.clock().now();
             }
         };

@@ -11,8 +11,9 @@ use tokio::runtime::Handle;
 
 use super::action::SERVICE_QOS;
 use super::{Node, Part, Spin, respond, sendable, take_next};
-use crate::model::{Call, Caller, Code, Refusal, Source, Time};
-use crate::robot::{DEFAULT_GO_MINUTES, Stilled, shutting_down};
+use crate::model::{Call, Caller, Source, Time};
+use crate::robot::{DEFAULT_GO_MINUTES, Operator, Stilled, shutting_down};
+use crate::safety::{Backlog, Staleness};
 
 type Request = ServiceRequest<Trigger::Service>;
 
@@ -29,23 +30,22 @@ enum Order {
 }
 
 pub struct Services {
-    requests: Vec<(Order, BoxStream<'static, Request>)>,
+    requests: Vec<(Order, BoxStream<'static, Request>, Backlog)>,
     unanswered: Vec<(Option<Request>, BoxFuture<'static, Stilled>)>,
-    /// A spin takes one reset, and those queued behind it are as old. They may clear only the stop that it could.
-    backlog: Option<u64>,
+    operator: Option<Operator>,
     runtime: Handle,
     waker: Waker,
 }
 
 impl Services {
-    pub fn new(node: &mut Node, for_operator: bool, runtime: &Handle) -> r2r::Result<Self> {
-        let operators = [Order::Go, Order::Reset].into_iter().filter(|_| for_operator);
+    pub fn new(node: &mut Node, operator: Option<Operator>, runtime: &Handle) -> r2r::Result<Self> {
+        let operators = [Order::Go, Order::Reset].into_iter().filter(|_| operator.is_some());
         let requests = [Order::Stop, Order::Halt]
             .into_iter()
             .chain(operators)
-            .map(|order| Ok((order, node.ros.create_service(order.into(), SERVICE_QOS)?.boxed())))
+            .map(|order| Ok((order, node.ros.create_service(order.into(), SERVICE_QOS)?.boxed(), Backlog::default())))
             .collect::<r2r::Result<_>>()?;
-        Ok(Self { requests, unanswered: Vec::new(), backlog: None, runtime: runtime.clone(), waker: node.waker() })
+        Ok(Self { requests, unanswered: Vec::new(), operator, runtime: runtime.clone(), waker: node.waker() })
     }
 }
 
@@ -59,16 +59,14 @@ impl Part for Services {
             }
             false
         });
-        // A reset must not clear a stop that came with it.
-        let latched = self.backlog.take().unwrap_or_else(|| spin.robot.state().safety.stop.map_or(0, |stop| stop.id));
         let mut due = None;
-        for (order, requests) in &mut self.requests {
-            while let Some(request) = take_next(requests) {
-                let call = spin.call(Caller::new(Source::RosService, (*order).into()));
-                let answer = obey(*order, spin, call, latched, &self.runtime);
-                if matches!(order, Order::Reset) {
-                    self.backlog = Some(latched);
-                }
+        for (order, requests, backlog) in &mut self.requests {
+            let arrived: Vec<Request> = std::iter::from_fn(|| take_next(requests)).collect();
+            let epoch = backlog.on_read(&spin.batch, !arrived.is_empty());
+            for request in arrived {
+                let mut call = spin.robot.call(Caller::new(Source::RosService, (*order).into()));
+                (call.epoch, call.staleness) = (epoch, spin.batch.after_stall.then_some(Staleness::AfterStall));
+                let answer = obey(*order, spin, call, self.operator.clone(), &self.runtime);
                 if self.unanswered.len() < MOST_UNANSWERED {
                     self.unanswered.push((Some(request), answer));
                 }
@@ -79,26 +77,24 @@ impl Part for Services {
     }
 }
 
-fn obey(order: Order, spin: &Spin, call: Call, latched: u64, runtime: &Handle) -> BoxFuture<'static, Stilled> {
-    let robot = spin.robot;
-    let ticket = match order {
-        Order::Stop => robot.stop(&call, "the stop service was called"),
-        Order::Halt => robot.halt(&call),
-        Order::Go | Order::Reset if spin.catching_up => {
-            let message = "reins was held up, so this request may be old. Look at the robot, then call again.";
-            let refusal = Refusal::new(Code::Cancelled, message);
-            robot.turn_away(&call, order.into(), refusal.clone());
-            return std::future::ready(Err(refusal)).boxed();
-        }
+fn obey(
+    order: Order,
+    spin: &Spin,
+    call: Call,
+    operator: Option<Operator>,
+    runtime: &Handle,
+) -> BoxFuture<'static, Stilled> {
+    let answer = match order {
+        Order::Stop => spin.robot.stop(&call, "the stop service was called").map(Result::ok).boxed(),
+        Order::Halt => spin.robot.halt(&call).map(Result::ok).boxed(),
+        // These wait for the disk, which the spin thread must not.
         Order::Go | Order::Reset => {
-            let robot = robot.clone();
-            // These wait for the disk, which the spin thread must not.
-            let obeyed = runtime.spawn_blocking(move || match order {
-                Order::Go => robot.go(&call, Some(DEFAULT_GO_MINUTES)),
-                _ => robot.reset(&call, Some(latched)),
+            let obeying = runtime.spawn_blocking(move || match order {
+                Order::Go => Some(operator?.go(&call, Some(DEFAULT_GO_MINUTES))),
+                _ => Some(operator?.reset(&call, None)),
             });
-            return obeyed.map(|done| done.unwrap_or_else(|_| Err(shutting_down()))).boxed();
+            obeying.map(|done| done.ok().flatten()).boxed()
         }
     };
-    ticket.map(|answer| answer.unwrap_or_else(|_| Err(shutting_down()))).boxed()
+    answer.map(|answer| answer.unwrap_or_else(|| Err(shutting_down()))).boxed()
 }

@@ -10,9 +10,8 @@ use r2r::geometry_msgs::msg::{Twist, TwistStamped};
 use r2r::{QosProfile, WrappedTypesupport};
 
 use super::{Door, Node, Part, Spin, names_of, publishers_on, seconds_of, take_next};
-use crate::control::PERIOD;
-use crate::model::{BaseLimits, BaseMotion, Call, Caller, Code, Epoch, Refusal, Source, Time, Turn, rounded};
-use crate::safety::Streams;
+use crate::model::{BaseMotion, Call, Caller, Epoch, Source, Time, Turn};
+use crate::safety::{PERIOD, StreamIntake};
 
 /// A topic has nowhere to answer, so refusals go to the log, this far apart.
 const WARN_EVERY: Duration = Duration::from_secs(5);
@@ -62,11 +61,7 @@ struct Input {
     next_turn: Time,
     /// Set while the last message that was passed on had no speed.
     resting: Option<(Epoch, Turn)>,
-    /// The gate takes a stall, or messages that are dropped here, for a pause. This hears them all.
-    flow: Streams,
-    /// What `flow` says of the newest message.
-    heeded: Result<(), Refusal>,
-    last_submitted: Time,
+    intake: StreamIntake,
     next_warning: Time,
     next_look: Time,
     /// The wrong types that the log has been told of.
@@ -92,9 +87,7 @@ impl Input {
             waiting: None,
             next_turn: Time::ZERO,
             resting: None,
-            flow: Streams::default(),
-            heeded: Ok(()),
-            last_submitted: Time::ZERO,
+            intake: StreamIntake::default(),
             next_warning: Time::ZERO,
             next_look: Time::ZERO,
             strangers: Vec::new(),
@@ -117,9 +110,9 @@ impl Input {
 
     fn hear(&mut self, spin: &Spin, message: Message) {
         let caller = Caller::new(Source::RosTopic, self.topic);
-        self.heeded = self.flow.hear(spin.listened, &caller, (spin.epoch, true), message.speed == 0.0);
+        self.intake.on_message(&spin.batch, &caller, message.speed == 0.0);
         let call = || spin.call(caller);
-        match self.resting.filter(|&(epoch, _)| epoch == spin.epoch) {
+        match self.resting.filter(|&(epoch, _)| epoch == spin.batch.epoch) {
             // A zero never waits, so no later message can overwrite it.
             None if message.speed == 0.0 => self.pass_on(spin, call(), message),
             // A joystick at rest would fill the log.
@@ -128,20 +121,12 @@ impl Input {
         }
     }
 
-    fn pass_on(&mut self, spin: &Spin, call: Call, Message { speed, turn, stamp }: Message) {
+    fn pass_on(&mut self, spin: &Spin, mut call: Call, Message { speed, turn, stamp }: Message) {
         (self.waiting, self.next_turn) = (None, spin.now + PERIOD);
         self.resting = (speed == 0.0).then_some((call.epoch, turn));
         let age = if stamp == 0.0 { 0.0 } else { seconds_of(&self.door.stamp()) - stamp };
-        // While the gate still knows the stream it refuses for itself, and can name a stop as the cause.
-        let may_be_forgotten = spin.now - self.last_submitted > BaseLimits::STREAM_LEASE / 2;
-        let outcome = if speed != 0.0 && age > BaseLimits::STREAM_LEASE.as_secs_f64() {
-            Some(spin.robot.turn_away(&call, self.topic, too_old(age)))
-        } else if may_be_forgotten && let Err(refusal) = &self.heeded {
-            Some(spin.robot.turn_away(&call, self.topic, refusal.clone()))
-        } else {
-            self.last_submitted = spin.now;
-            spin.robot.submit(call, BaseMotion::Stream { speed, turn }.into()).try_recv().ok().flatten()
-        };
+        call.staleness = self.intake.pass_on(spin.now, Time::from(age) - Time::ZERO, speed == 0.0);
+        let outcome = spin.robot.submit(call, BaseMotion::Stream { speed, turn }.into()).try_recv().ok().flatten();
         if let Some(refusal) = outcome.and_then(|outcome| outcome.result.err())
             && spin.now >= self.next_warning
         {
@@ -160,7 +145,7 @@ impl Part for Input {
             self.next_look = spin.now + LOOK_EVERY;
             self.look_for_strangers(spin.node);
         }
-        if spin.catching_up {
+        if spin.batch.after_stall {
             self.waiting = None;
         }
         if let Some((call, message)) = self.waiting.take_if(|_| spin.now >= self.next_turn) {
@@ -168,13 +153,4 @@ impl Part for Input {
         }
         self.waiting.as_ref().map(|_| self.next_turn)
     }
-}
-
-fn too_old(age: f64) -> Refusal {
-    let message = format!(
-        "By its stamp the command is {} s old, outside the range 0 to {}. Send a zero stamp, or check the clocks.",
-        rounded(age, 3),
-        BaseLimits::STREAM_LEASE.as_secs_f64()
-    );
-    Refusal::new(Code::OutOfRange, message)
 }

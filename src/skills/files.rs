@@ -11,7 +11,8 @@ use strum::VariantNames;
 
 use super::skill::check_size;
 use super::{LARGEST_SKILL, Origin, Skill, list, markdown};
-use crate::model::{Group, shortened};
+use crate::config::Group;
+use crate::model::shortened;
 
 /// How many folders one search looks into.
 const MOST_FOLDERS: usize = 20_000;

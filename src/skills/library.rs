@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 
 use super::skill::{Causes, check_id, check_size, check_summary};
 use super::{Finding, Found, Origin, SHIPPED, Skill, find, markdown};
-use crate::model::{Code, Group, Refusal, shortened};
+use crate::config::Group;
+use crate::model::{Code, Refusal, shortened};
 
 pub const MOST_SAVED: usize = 100;
 

@@ -4,7 +4,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use crate::model::{Group, ToolName, shortened};
+use crate::config::{Group, ToolName};
+use crate::model::shortened;
 
 /// In bytes, for the whole file.
 pub const LARGEST_SKILL: usize = 64 * 1024;

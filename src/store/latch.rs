@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::mirror::Convert;
+use super::records::StopRecord;
 use super::{Versioned, read_record};
 use crate::model::{Source, Stop};
 
@@ -38,14 +40,16 @@ impl LatchStore for LatchFile {
     }
 
     fn load(&self) -> Option<Stop> {
-        read_record(&self.0).unwrap_or_else(|error| {
+        read_record::<StopRecord>(&self.0).map(|record| record.convert()).unwrap_or_else(|error| {
             Some(Stop { id: 0, reason: format!("the latch file cannot be read ({error})"), source: Source::Reins })
         })
     }
 
     fn save(&self, stop: &Stop) -> io::Result<()> {
         let mut file = File::create(&self.0)?;
-        let written = file.write_all(&serde_json::to_vec(&Versioned::first(stop))?).and_then(|()| file.sync_all());
+        let written = file
+            .write_all(&serde_json::to_vec(&Versioned::<StopRecord>::first(stop.convert()))?)
+            .and_then(|()| file.sync_all());
         if let Err(error) = written {
             tracing::warn!("the stop is latched, but its reason could not be stored: {error}");
         }

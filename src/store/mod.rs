@@ -7,13 +7,15 @@ mod folder;
 mod latch;
 mod lines;
 mod log;
+mod mirror;
 mod pictures;
 mod places;
+mod records;
 mod switches;
 mod versioned;
 
 pub use album::Album;
-pub use audit::parse_event;
+pub use audit::{applied_json, command_json, command_name, event_record, parse_event};
 pub use folder::{Ownership, ServerRecord, StateFolder};
 pub use latch::{LatchFile, LatchStore, MemoryLatch};
 pub use lines::{Line, LogReader};

@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{StateFolder, Versioned, read_record};
-use crate::model::ToolName;
+use crate::config::ToolName;
 
 const FILE: &str = "switches.json";
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Tool, publish};
-use crate::model::ToolName::{self, *};
+use crate::config::ToolName::{self, *};
 
 /// MCP's tool annotations. Clients ask their user before a destructive call, so a stop must never be one.
 #[derive(Serialize)]

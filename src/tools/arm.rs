@@ -5,9 +5,8 @@ use serde_json::{Map, Value, json};
 use super::parameter::number;
 use super::tool::DRY_RUN;
 use super::{Arguments, Kind, Parameter, Success, Tool};
-use crate::model::{
-    Applied, ArmLimits, ArmMotion, ArmState, Done, Joints, Point, Range, Suggestion, ToolName, rounded,
-};
+use crate::config::ToolName;
+use crate::model::{Applied, ArmLimits, ArmMotion, ArmState, Done, Joints, Point, Range, Suggestion, rounded};
 
 const NOTICEABLE_DEG: f64 = 0.75;
 
@@ -79,7 +78,12 @@ pub fn tools(limits: &ArmLimits) -> Vec<Tool> {
             |_| "the arm is parked, with its torque off".to_owned(),
         ),
     ];
-    tools.retain(|tool| limits.build.serves(tool.name));
+    tools.retain(|tool| match tool.name {
+        ToolName::MoveToPose => limits.model.has_ik(),
+        ToolName::Park => limits.can_make(&ArmMotion::Park),
+        ToolName::OpenGripper | ToolName::CloseGripper => limits.build.gripper,
+        _ => true,
+    });
     tools
 }
 
@@ -137,9 +141,15 @@ fn describe(
             words(state) + &misses(limits, applied, state)
         }
         (_, Applied::Arm { joints, opening, seconds }) => {
-            add_posture(&mut fields, limits, joints, limits.build.so101.then(|| limits.model.tip(joints)), *opening);
+            add_posture(
+                &mut fields,
+                limits,
+                joints,
+                limits.model.has_shape().then(|| limits.model.tip(joints)),
+                *opening,
+            );
             fields["seconds"] = rounded(*seconds, 1).into();
-            let checked = if limits.build.so101 { "is clear" } else { "keeps the joints' limits" };
+            let checked = if limits.model.has_shape() { "is clear" } else { "keeps the joints' limits" };
             format!("the path {checked}, and would take {} s", rounded(*seconds, 1))
         }
         _ => String::new(),

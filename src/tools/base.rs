@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 
 use super::parameter::number;
 use super::{Action, Arguments, Kind, Parameter, Success, Tool};
-use crate::model::{
-    Applied, BaseLimits, BaseMotion, BaseState, Done, HeadLimits, Range, SpeedScale, ToolName, rounded,
-};
+use crate::config::ToolName;
+use crate::model::{Applied, BaseLimits, BaseMotion, BaseState, Done, HeadLimits, Range, SpeedScale, rounded};
 
 pub(super) const ANY: Kind = Kind::Number(Range::symmetric(f64::INFINITY));
 pub(super) const NOT_NEGATIVE: Kind = Kind::Number(Range::new(0.0, f64::INFINITY));

@@ -4,7 +4,8 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 
 use super::{Arguments, Tool};
-use crate::model::{Call, Motion, Outcome, ToolName};
+use crate::config::ToolName;
+use crate::model::{Call, Motion, Outcome};
 use crate::robot::Robot;
 
 /// A motion, and the tool call that it was made from.

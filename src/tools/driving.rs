@@ -7,8 +7,9 @@ use super::parameter::number;
 use super::tool::reported;
 use super::{Action, Arguments, Kind, Parameter, Success, Tool};
 use crate::behaviours;
-use crate::model::{BaseLimits, BaseMotion, Behaviour, Range, Sight, Stretch, ToolName, rounded, shortened};
-use crate::safety::{BaseOrder, clamp_base};
+use crate::config::ToolName;
+use crate::model::{BaseLimits, BaseMotion, Behaviour, Range, Sight, Stretch, rounded, shortened};
+use crate::rules::{BaseOrder, clamp_base};
 
 /// Slow enough to stop within a few centimetres, and fast enough not to stall on a carpet.
 const CRUISE_PERCENT: f64 = 30.0;

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::parameter::number;
 use super::{Action, Answer, Kind, Parameter, Success, Tool, arm, base};
-use crate::model::{AfterStop, Limits, SafetyState, State, ToolName};
-use crate::safety::Faults;
+use crate::config::ToolName;
+use crate::model::{AfterStop, Limits, SafetyState, State};
+use crate::rules::Faults;
 
 pub fn tools() -> Vec<Tool> {
     vec![

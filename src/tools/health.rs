@@ -4,8 +4,8 @@ use futures::FutureExt;
 use serde_json::{Map, Value, json};
 
 use super::{Action, Success, Tool};
-use crate::config::GRIPPER;
-use crate::model::{Battery, ToolName, rounded};
+use crate::config::{GRIPPER, ToolName};
+use crate::model::{Battery, rounded};
 use crate::robot::Robot;
 
 pub fn tool() -> Tool {

@@ -6,8 +6,8 @@ use super::annotations::{Hints, title};
 use super::tool::object_schema;
 use super::vocabulary::{self, Translation, Wording};
 use super::{Action, Parameter, Tool, table};
-use crate::config::{Config, Vocabulary};
-use crate::model::{Limits, ToolName};
+use crate::config::{Config, ToolName, Vocabulary};
+use crate::model::Limits;
 
 pub struct Menu {
     pub(super) tools: Vec<Tool>,

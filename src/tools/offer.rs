@@ -5,17 +5,18 @@ use tokio::sync::watch;
 
 use super::skills::suits;
 use super::{Entry, Tool, Toolbox};
-use crate::model::{Caller, Code, Refusal, Source, ToolName, misspelt, shortened};
+use crate::config::ToolName;
+use crate::model::{Caller, Code, Refusal, Source, misspelt, shortened};
 
 impl Toolbox {
     /// The tools that are switched on, whatever the vocabulary and the skills.
     pub fn listed(&self) -> impl Iterator<Item = &Tool> {
-        self.menu.tools.iter().filter(|tool| self.robot().check_enabled(tool.name).is_ok())
+        self.menu.tools.iter().filter(|tool| self.robot().check_enabled(tool.name.switch()).is_ok())
     }
 
     /// What agents are shown.
     pub fn offered(&self) -> Vec<Entry<'_>> {
-        self.menu.listed(|tool| self.robot().check_enabled(tool).is_ok() && self.is_ungated(tool))
+        self.menu.listed(|tool| self.robot().check_enabled(tool.switch()).is_ok() && self.is_ungated(tool))
     }
 
     /// The `tools` of `tools/list`.
@@ -76,7 +77,7 @@ impl Toolbox {
             );
             return Err(Refusal::new(Code::UnknownTool, message));
         };
-        self.robot().check_enabled(entry.tool.name).map(|()| entry)
+        self.robot().check_enabled(entry.tool.name.switch()).map(|()| entry)
     }
 
     fn names(&self) -> Vec<&'static str> {

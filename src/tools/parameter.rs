@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::client_keys::is_clients;
 use crate::model::{Code, Range, Refusal, nearest, rounded, shortened};
-use crate::safety::check_range;
+use crate::rules::check_range;
 
 #[derive(Clone, Debug)]
 pub enum Kind {

@@ -4,7 +4,8 @@ use serde_json::json;
 use strum::VariantNames;
 
 use super::{Action, Arguments, Kind, Parameter, Success, Tool, Toolbox};
-use crate::model::{Group, Refusal, ToolName};
+use crate::config::{Group, ToolName};
+use crate::model::Refusal;
 use crate::skills::{LONGEST_NEW_SUMMARY, Skill};
 
 pub fn tools() -> Vec<Tool> {

@@ -3,7 +3,9 @@
 use serde::Serialize;
 
 use super::Toolbox;
-use crate::model::{Call, Code, Group, Refusal, ToolName, shortened};
+use crate::config::{Group, ToolName};
+use crate::model::{Call, Code, Refusal, shortened};
+use crate::robot::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct ToolSwitch {
@@ -22,26 +24,28 @@ impl Toolbox {
             let row = |name: ToolName| ToolSwitch {
                 name,
                 group: name.group(),
-                on: switches.is_on(name),
-                locked: switches.is_locked(name),
+                on: switches.is_on(name.switch()),
+                locked: switches.is_locked(name.switch()),
             };
             names.map(row).collect()
         })
     }
 
-    /// For a door that has seen the operator key. It takes effect at once, then waits for the disk.
-    pub fn switch(&self, call: &Call, name: &str, on: bool) -> Result<String, Refusal> {
+    /// Sets a tool's switch. It takes effect at once, then waits for the disk.
+    pub fn switch(&self, operator: &Operator, call: &Call, name: &str, on: bool) -> Result<String, Refusal> {
         let Some(entry) = self.menu.find(name) else {
             let names: Vec<&str> = self.menu.tools.iter().map(|tool| tool.name.into()).collect();
             let message =
                 format!("This robot has no tool {:?}. Its tools are {}.", shortened(name, 60), names.join(", "));
             return Err(Refusal::new(Code::UnknownTool, message));
         };
-        let done = self.robot().switch(call, entry.tool.name, on)?;
+        let done = operator.switch(call, entry.tool.name.switch(), on)?;
         self.relist();
         // Read under the folder's lock, so that the last to write writes the latest.
         if let Some(folder) = self.folder.lock().as_ref() {
-            let off = self.robot().with_switches(|switches| switches.switched_off().clone());
+            let off = self.robot().with_switches(|switches| {
+                switches.switched_off().iter().filter_map(|switch| switch.0.parse().ok()).collect()
+            });
             folder.store_switched_off(off).map_err(|error| {
                 Refusal::new(Code::Device, format!("{done}, but only until a restart: it cannot be stored ({error})."))
             })?;

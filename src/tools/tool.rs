@@ -4,7 +4,8 @@ use futures::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
 use super::{Arguments, Kind, Parameter, Success};
-use crate::model::{Applied, Behaviour, Done, Limits, Motion, Refusal, ToolName};
+use crate::config::ToolName;
+use crate::model::{Applied, Behaviour, Done, Limits, Motion, Refusal};
 use crate::robot::Robot;
 
 pub(super) const DRY_RUN: &str = "dry_run";

@@ -169,7 +169,7 @@ impl Toolbox {
             Action::Ultrasonic => Ok(ok(self.robot.echo().await.map_err(|_| shutting_down())?.report().into())),
             Action::Look(look) => Ok(ok(look(&self.robot, &arguments).await?)),
             Action::Move { motion, describe } if arguments.flag(DRY_RUN) => {
-                let (applied, done) = self.rehearse(call, motion(&arguments)).await?;
+                let (applied, done) = self.dry_run(call, motion(&arguments)).await?;
                 let success = describe(&arguments, &applied, done.as_ref());
                 let message = format!("dry run, nothing moved: {}", success.message);
                 Ok(ok(Success { message, ..success }).with(json!({DRY_RUN: true})))
@@ -201,15 +201,14 @@ impl Toolbox {
         }
     }
 
-    async fn rehearse(&self, call: &Call, motion: Motion) -> Result<(Applied, Option<Done>), Refusal> {
-        if let Motion::Behaviour(behaviour) = motion {
-            let outcome = self.robot.consult(call, behaviour).await.map_err(|_| shutting_down())?;
-            return Ok((Applied::Behaviour, Some(outcome.result?)));
+    async fn dry_run(&self, call: &Call, motion: Motion) -> Result<(Applied, Option<Done>), Refusal> {
+        let (robot, call) = (self.robot.clone(), call.dry_run());
+        if let Motion::Behaviour(_) = motion {
+            return Ok((Applied::Behaviour, Some(robot.perform(call, motion).await.result?)));
         }
-        let (robot, call) = (self.robot.clone(), call.clone());
         // Planning must not hold up a thread that a stop might need.
-        let rehearsal = tokio::task::spawn_blocking(move || robot.rehearse(&call, &motion));
-        Ok((rehearsal.await.map_err(|_| shutting_down())??.applied, None))
+        let planning = tokio::task::spawn_blocking(move || robot.dry_run(&call, &motion));
+        Ok((planning.await.map_err(|_| shutting_down())??, None))
     }
 
     async fn when_still(&self, cmd: &str, ticket: Ticket<Stilled>) -> Answer {

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 
 use super::{Action, Arguments, Kind, Parameter, Success, Tool, describe, publish};
 use crate::behaviours::glance;
+use crate::config::ToolName;
 use crate::drivers::camera::Flips;
-use crate::model::{Behaviour, Limits, Range, Refusal, Sight, ToolName, rounded};
+use crate::model::{Behaviour, Limits, Range, Refusal, Sight, rounded};
 use crate::robot::{Eye, Robot, SeenMarker, shutting_down};
 
 pub fn tools(limits: &Limits) -> Vec<Tool> {
@@ -34,7 +35,7 @@ pub fn tools(limits: &Limits) -> Vec<Tool> {
         vec![camera(sight)],
         Action::Look(|robot, arguments| find_markers(robot, arguments).boxed()),
     ));
-    let grasps = sight.on_arm && limits.arm.as_ref().is_some_and(|arm| arm.build.serves(ToolName::GraspMarker));
+    let grasps = sight.on_arm && limits.arm.as_ref().is_some_and(|arm| arm.can_grasp());
     tools.extend(grasps.then(|| grasp_marker(sight)));
     tools
 }

@@ -17,7 +17,7 @@ pub async fn witnessed(
     asked: f64,
     drive: impl FnOnce() -> BoxFuture<'static, Outcome>,
 ) -> (Outcome, (String, Value)) {
-    let will_move = asked != 0.0 && robot.permits(call).is_ok();
+    let will_move = asked != 0.0 && robot.check_call(call).is_ok();
     if will_move && let Err(refusal) = locate_if_needed(robot).await {
         return (refusal.into(), Default::default());
     }

@@ -2,8 +2,9 @@
 
 use std::io::{Seek, Write};
 use std::process::Command;
+use std::sync::Arc;
 
-use reins::arm::{Planner, Posture};
+use reins::arm::{Planner, PlanningScene, Posture};
 use reins::config::ArmConfig;
 use reins::model::{Code, Joints, Point, Waypoint};
 use serde::Deserialize;
@@ -18,7 +19,11 @@ struct Verdict {
 }
 
 fn planner(table_z: f64) -> Planner {
-    Planner::so101(ArmConfig { table_z, ..ArmConfig::default() }.limits())
+    Planner::new(ArmConfig { table_z, ..ArmConfig::default() }.limits())
+}
+
+fn scene(table_z: f64) -> Arc<PlanningScene> {
+    PlanningScene::new(planner(table_z).limits()).into()
 }
 
 fn judge(poses: &[(Joints, f64)]) -> Vec<Verdict> {
@@ -39,7 +44,7 @@ fn judge(poses: &[(Joints, f64)]) -> Vec<Verdict> {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_makers_meshes_agree_on_2000_poses() {
-    let (planner, mut random) = (planner(0.0), fastrand::Rng::with_seed(2000));
+    let (planner, table, mut random) = (planner(0.0), scene(0.0), fastrand::Rng::with_seed(2000));
     let mut any_pose = |_| {
         let ranges = planner.limits().joints.iter().map(|joint| joint.range);
         (ranges.map(|range| range.min + random.f64() * (range.max - range.min)).collect(), random.f64())
@@ -47,7 +52,7 @@ fn the_makers_meshes_agree_on_2000_poses() {
     let poses: Vec<(Joints, f64)> = (0..2000).map(&mut any_pose).collect();
     let (mut worst_tip, mut colliding, mut clear, mut clear_and_accepted) = (0f64, 0, 0, 0);
     for ((joints, opening), verdict) in poses.iter().zip(judge(&poses)) {
-        let accepted = planner.check_pose(joints, *opening).is_ok();
+        let accepted = planner.check_pose(&table, joints, *opening).is_ok();
         let gap_mm = verdict.table_gap_mm.min(verdict.self_gap_mm);
         assert!(!accepted || gap_mm >= 0.0, "accepted {joints:?} at opening {opening}: {verdict:?}");
         worst_tip = worst_tip.max(planner.tip(joints).unwrap().distance(verdict.tip_m));
@@ -85,9 +90,9 @@ fn a_real_arms_motion_is_refused_at_table_height_and_followed_over_a_lower_table
     for waypoints in [commanded.collect::<Vec<_>>(), measured.collect()] {
         assert_eq!(waypoints.len(), 4840);
         let start = Posture { joints: planner(0.0).limits().home, opening: 0.0, holding: false };
-        let plan = planner(-0.06).through(&start, &waypoints, None).unwrap();
-        assert_eq!(plan.end.joints, waypoints[4839].positions);
-        let refusal = planner(0.0).through(&start, &waypoints, None).unwrap_err();
+        let plan = planner(-0.06).through(&scene(-0.06), &start, &waypoints, None).unwrap();
+        assert_eq!(plan.end().joints, waypoints[4839].positions);
+        let refusal = planner(0.0).through(&scene(0.0), &start, &waypoints, None).unwrap_err();
         assert_eq!(refusal.code, Code::Collision);
         let names_all =
             [" s into the trajectory", "gripper", "table"].iter().all(|word| refusal.message.contains(word));

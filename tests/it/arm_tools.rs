@@ -124,7 +124,7 @@ fn go_home_works_for_an_arm_that_a_stop_is_lowering_onto_the_table() {
         rig.ok("stop", json!({}));
         rig.pass(falling_ms);
         assert!(rig.truth().tip().z < if falling_ms > 1000 { 0.02 } else { 0.069 });
-        rig.robot.reset(&rig.call(), None).unwrap();
+        rig.operator.reset(&rig.call(), None).unwrap();
         assert_goes_home(&mut rig.granted());
     }
 }

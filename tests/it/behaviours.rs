@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use reins::model::{BaseMotion, Behaviour, Code, Command, Happening, Stretch};
+use reins::store::{event_record, parse_event};
 use serde_json::json;
 
 use crate::rig::{Rig, assert_near, wheels_turn};
@@ -72,7 +73,7 @@ fn nothing_old_moves_the_robot_whenever_a_behaviour_is_interrupted() {
             match how {
                 "halt" => drop(rig.robot.halt(&rig.call())),
                 "stop" => drop(rig.robot.stop(&rig.call(), "a test")),
-                "revoke" => drop(rig.robot.revoke(&rig.call(), "a test")),
+                "revoke" => drop(rig.operator.revoke(&rig.call(), reins::safety::GoEnd::Revoked)),
                 _ => rig.robot.cancel(&call),
             }
             rig.stepper.settle();
@@ -91,7 +92,7 @@ fn no_motion_without_go_holds_for_a_behaviour_from_start_to_end() {
     rig.refused("drive_distance", json!({"distance_m": 0.5}), "no_go");
     rig.ok("drive_distance", json!({"distance_m": 0.5, "dry_run": true}));
     rig.assert_nothing_moved();
-    rig.robot.go(&rig.call(), Some(1.0 / 60.0)).unwrap();
+    rig.operator.go(&rig.call(), Some(1.0 / 60.0)).unwrap();
     let granted = rig.truth().t;
     rig.refused("drive_distance", json!({"distance_m": 0.9}), "no_go");
     let stopped = rig.trace().iter().rev().find(|line| wheels_turn(line)).unwrap().t;
@@ -129,7 +130,7 @@ fn a_behaviour_is_one_start_and_one_logged_command_that_reads_back() {
     assert_eq!(rig.run(ahead(0.1)), None);
     let events: Vec<_> = log.queue.try_iter().collect();
     assert_eq!(events.len(), 2);
-    let read: reins::model::Event = serde_json::from_value(json!(events[0])).unwrap();
+    let read = parse_event(json!(event_record(&events[0])).to_string().as_bytes()).unwrap().unwrap();
     assert!(matches!(read.what, Happening::Command { command, .. } if command == Command::Motion(ahead(0.1).into())));
     assert_eq!(rig.run(ahead(0.1)), Some(Code::RateLimited));
     rig.stepper.run_for(Duration::from_secs(1));

@@ -3,8 +3,7 @@
 use std::fmt::Write;
 
 use glam::{DVec2, Vec3Swizzles, dvec2};
-use reins::arm::kinematics::{link_frames, tip};
-use reins::model::{Behaviour, Code};
+use reins::model::{Behaviour, Code, SO101};
 use reins::sim::Truth;
 use serde_json::json;
 
@@ -24,9 +23,9 @@ fn lifted(trace: &[Truth]) -> Vec<u32> {
 fn fit(trace: &[Truth], id: u32, size: f64, yaw_deg: f64) -> (f64, f64) {
     let block = trace[0].blocks[&id];
     let gripping = trace.iter().take_while(|line| line.blocks[&id].z - block.z < 0.001).last().unwrap().joints();
-    let jaw = link_frames(&gripping, 0.0)[5].x_axis.xy().normalize();
+    let jaw = SO101.link_frames(&gripping, 0.0)[5].x_axis.xy().normalize();
     let askew = (jaw.to_angle().to_degrees() - yaw_deg + 45.0).rem_euclid(90.0) - 45.0;
-    ((dvec2(block.x, block.y) - tip(&gripping).xy()).dot(jaw) - size / 2.0, askew.abs())
+    ((dvec2(block.x, block.y) - SO101.tip(&gripping).xy()).dot(jaw) - size / 2.0, askew.abs())
 }
 
 #[test]
@@ -55,7 +54,7 @@ fn the_fingers_come_down_on_the_sides_that_are_free() {
     let mut rig = table(&[], &format!("blocks: [{blocks}]"));
     rig.ok("grasp_marker", json!({"id": 1}));
     assert_eq!(lifted(&rig.trace()), [1]);
-    assert!(link_frames(&rig.truth().joints(), 0.0)[5].x_axis.y.abs() > 0.99);
+    assert!(SO101.link_frames(&rig.truth().joints(), 0.0)[5].x_axis.y.abs() > 0.99);
 
     let mut rig = table(&[], &format!("blocks: [{blocks}, {{id: 4, x_m: 0.22, y_m: 0.095}}]"));
     let error = rig.refused("grasp_marker", json!({"id": 1}), "collision");
@@ -100,7 +99,7 @@ fn a_marker_that_is_missing_or_covered_is_refused_with_those_in_view() {
         let error = rig.refused("grasp_marker", json!({"id": id}), "not_found");
         assert!(error.contains("not in view: the camera table sees marker 1.") && error.contains("uncover"), "{error}");
     }
-    assert!(rig.trace().iter().all(|line| tip(&line.joints()).z > 0.06));
+    assert!(rig.trace().iter().all(|line| SO101.tip(&line.joints()).z > 0.06));
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl Home {
     fn live_at(&mut self, volts: f64) {
         self.rig.sim.set_faults(|faults| faults.battery_v = Some(volts));
         self.pass(8);
-        self.rig.robot.go(&self.rig.call(), None).unwrap();
+        self.rig.operator.go(&self.rig.call(), None).unwrap();
         for speed in [0.15, -0.15].repeat(4) {
             let driving = self.rig.submit(BaseMotion::Drive { speed, seconds: 1.0 });
             self.pass(1);
@@ -145,7 +145,7 @@ fn an_agent_that_lacks_go_causes_one_notice_for_each_wait() {
         home.runs("chat"),
         [["message", "send", "--channel", "telegram", "--target", "-1001", "--message", &notice]]
     );
-    home.rig.robot.go(&home.rig.call(), Some(0.01)).unwrap();
+    home.rig.operator.go(&home.rig.call(), Some(0.01)).unwrap();
     home.pass(1);
     home.rig.refused("go_home", json!({}), "no_go");
     assert_eq!((home.messages().len(), home.runs("voice").len()), (2, 0));
@@ -222,7 +222,7 @@ fn the_button_stops_the_robot_however_briefly_it_is_pressed() {
     for (held, stays_stopped) in [(true, true), (true, true), (false, false)] {
         rig.sim.set_faults(|faults| faults.button_pressed = held);
         rig.pass(200);
-        rig.robot.reset(&rig.call(), None).unwrap();
+        rig.operator.reset(&rig.call(), None).unwrap();
         button.settle();
         assert_eq!(rig.robot.state().safety.stop.is_some(), stays_stopped);
     }

@@ -1,16 +1,14 @@
-//! Imports point one way, and logic stays free of clocks and sleeps.
+//! Imports point one way, and logic stays free of clocks and sleeps. Cargo keeps the order of the crates.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// A module imports only from rows above its own.
+/// A module of the node imports only from rows above its own. The first row is the other crates.
 const ROWS: &[&[&str]] = &[
-    &["model"],
-    &["config", "store", "process", "http"],
-    &["arm", "base", "vision", "skills", "bag"],
-    &["safety", "desk"],
-    &["drivers", "llm"],
-    &["sim", "control"],
+    &["safety", "model", "config", "arm", "base", "rules", "vision", "drivers", "sim"],
+    &["store", "http"],
+    &["skills", "bag", "desk", "llm"],
+    &["control"],
     &["robot"],
     &["behaviours", "observers"],
     &["tools"],
@@ -19,42 +17,62 @@ const ROWS: &[&[&str]] = &[
     &["cli"],
 ];
 
-/// Each source file of a module, without its tests, with the module's name.
-fn sources() -> Vec<(String, PathBuf, String)> {
+/// A source file, without its tests.
+struct Source {
+    /// A module of the node, or another crate's folder.
+    unit: String,
+    is_node: bool,
+    path: PathBuf,
+    text: String,
+}
+
+fn sources() -> Vec<Source> {
     fn walk(path: &Path, files: &mut Vec<PathBuf>) {
         match fs::read_dir(path) {
             Ok(entries) => entries.for_each(|entry| walk(&entry.unwrap().path(), files)),
             Err(_) => files.push(path.to_owned()),
         }
     }
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let mut files = Vec::new();
-    walk(&root, &mut files);
-    let source = |path: PathBuf| {
-        let inside = path.strip_prefix(&root).unwrap().with_extension("");
-        let module = inside.iter().next()?.to_str()?.to_owned();
-        let is_ours = path.extension()? == "rs" && !["bin", "lib", "main"].contains(&module.as_str());
-        let text = fs::read_to_string(&path).ok().filter(|_| is_ours && !inside.iter().any(|part| part == "tests"))?;
-        Some((module, path, text.split("#[cfg(test)]\nmod tests {").next()?.to_owned()))
+    let (root, mut files) = (Path::new(env!("CARGO_MANIFEST_DIR")), Vec::new());
+    ["src", "crates"].into_iter().for_each(|folder| walk(&root.join(folder), &mut files));
+    let source = |file: PathBuf| {
+        let path = file.strip_prefix(root).unwrap().to_owned();
+        let inside = path.with_extension("");
+        let unit = inside.iter().nth(1)?.to_str()?.to_owned();
+        let is_ours = path.extension()? == "rs" && !["bin", "lib", "main"].contains(&unit.as_str());
+        let text = fs::read_to_string(file).ok().filter(|_| is_ours && !inside.iter().any(|part| part == "tests"))?;
+        let text = text.split("#[cfg(test)]\nmod tests {").next()?.to_owned();
+        Some(Source { unit, is_node: path.starts_with("src"), path, text })
     };
     files.into_iter().filter_map(source).collect()
 }
 
-fn row(module: &str) -> usize {
-    ROWS.iter().position(|row| row.contains(&module)).unwrap_or_else(|| panic!("{module} is in no row"))
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
+
+#[track_caller]
+fn assert_none_uses(units: &[&str], banned: &[&str]) {
+    let sources = sources();
+    for unit in units {
+        assert!(sources.iter().any(|source| source.unit == *unit), "there is no {unit}");
+    }
+    for Source { path, text, .. } in sources.iter().filter(|source| units.contains(&source.unit.as_str())) {
+        banned.iter().for_each(|banned| assert!(!text.contains(banned), "{} uses {banned}", path.display()));
+    }
 }
 
 #[test]
 fn a_module_imports_only_from_rows_above_its_own() {
+    let row =
+        |unit: &str| ROWS.iter().position(|row| row.contains(&unit)).unwrap_or_else(|| panic!("{unit} has no row"));
     let mut imports = 0;
-    for (module, path, text) in sources() {
+    for Source { unit, path, text, .. } in sources().into_iter().filter(|source| source.is_node) {
         for after in text.split("crate::").skip(1) {
             let names =
                 after.strip_prefix('{').map_or(after.split([' ', ',']).next(), |list| list.split('}').next()).unwrap();
-            for name in names.split(',') {
-                let imported =
-                    name.trim().split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap();
-                assert!(imported == module || row(imported) < row(&module), "{} imports {imported}", path.display());
+            for imported in names.split(',').filter_map(|name| words(name).next()) {
+                assert!(imported == unit || row(imported) < row(&unit), "{} imports {imported}", path.display());
                 imports += 1;
             }
         }
@@ -64,18 +82,16 @@ fn a_module_imports_only_from_rows_above_its_own() {
 
 #[test]
 fn logic_neither_sleeps_nor_reads_a_real_clock() {
-    let logic = ["arm", "base", "safety", "control", "behaviours"];
-    for (_, path, text) in sources().into_iter().filter(|(module, ..)| logic.contains(&module.as_str())) {
-        for banned in ["Instant::now", "SystemTime::now", "SteadyClock", "thread::sleep", "std::fs"] {
-            assert!(!text.contains(banned), "{} uses {banned}", path.display());
-        }
-    }
+    let banned = ["Instant::now", "SystemTime::now", "SteadyClock", "thread::sleep", "std::fs"];
+    assert_none_uses(&["core", "motion", "control", "behaviours"], &banned);
+}
+
+#[test]
+fn tool_names_do_not_reach_below_the_tools() {
+    assert_none_uses(&["core", "model", "motion", "drivers", "sim", "control", "robot", "behaviours"], &["ToolName"]);
 }
 
 #[test]
 fn no_tool_can_read_the_simulators_truth() {
-    let behind_tools = ["control", "robot", "behaviours", "tools"];
-    for (_, path, text) in sources().into_iter().filter(|(module, ..)| behind_tools.contains(&module.as_str())) {
-        assert!(!text.contains("sim::"), "{} uses the simulator", path.display());
-    }
+    assert_none_uses(&["control", "robot", "behaviours", "tools"], &["sim::"]);
 }

@@ -14,7 +14,7 @@ use crate::rig::Rig;
 fn session() -> Vec<Event> {
     record(Rig::new(), |rig| {
         rig.refused("drive", json!({"speed": 30}), "no_go");
-        rig.robot.go(&rig.call(), Some(5.0)).unwrap();
+        rig.operator.go(&rig.call(), Some(5.0)).unwrap();
         rig.ok("drive", json!({"speed": 100, "seconds": 0.2}));
         rig.pass(10_000);
         rig.run(ArmMotion::Open { opening: 0.123456 });

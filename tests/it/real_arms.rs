@@ -61,7 +61,7 @@ fn a_load_that_the_correction_cannot_carry_is_called_too_heavy() {
 fn once_torque_is_off_goal_speed_and_torque_limit_are_as_they_were_found() {
     let endings: [fn(&mut Rig); 3] = [
         |rig| drop(rig.ok("stop", json!({}))),
-        |rig| drop(rig.wait(rig.robot.release(&rig.call()).unwrap())),
+        |rig| drop(rig.wait(rig.operator.release(&rig.call()).unwrap())),
         |rig| drop((rig.ok("open_gripper", json!({})), rig.ok("park", json!({})))),
     ];
     for (end, speed) in endings.into_iter().flat_map(|end| [(end, 0), (end, 1234)]) {

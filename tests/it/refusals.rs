@@ -160,7 +160,7 @@ fn nan_and_infinity_are_refused_everywhere() {
         for motion in motions {
             assert_eq!(rig.run(motion.clone()), Some(Code::OutOfRange), "{motion:?}");
         }
-        assert!(rig.robot.go(&rig.call(), Some(bad)).is_err());
+        assert!(rig.operator.go(&rig.call(), Some(bad)).is_err());
     }
     rig.assert_nothing_moved();
 }

@@ -9,7 +9,7 @@ use reins::control::Subscription;
 use reins::model::{
     ArmMotion, BaseMotion, Caller, Clock, Code, Course, Event, Happening, Source, Time, Turn, Waypoint,
 };
-use reins::store::Versioned;
+use reins::store::event_record;
 use serde_json::{Value, json};
 
 use crate::bags::*;
@@ -30,13 +30,13 @@ pub fn record(mut rig: Rig, scenario: impl FnOnce(&mut Rig)) -> Vec<Event> {
 
 fn with_go(scenario: impl FnOnce(&mut Rig)) -> Vec<Event> {
     record(Rig::new(), |rig| {
-        rig.robot.go(&rig.call(), Some(5.0)).unwrap();
+        rig.operator.go(&rig.call(), Some(5.0)).unwrap();
         scenario(rig);
     })
 }
 
 pub fn lines(events: &[Event]) -> String {
-    events.iter().map(|event| serde_json::to_string(&Versioned::first(event)).unwrap() + "\n").collect()
+    events.iter().map(|event| serde_json::to_string(&event_record(event)).unwrap() + "\n").collect()
 }
 
 fn log(folder: &Folder, events: &[Event]) -> PathBuf {
@@ -81,21 +81,21 @@ fn go_stop_reset_halt_cancel_and_revoke_replay_to_the_same_codes() {
         let interruptions: [fn(&Rig, &reins::model::Call); 4] = [
             |rig, _| drop(rig.robot.halt(&rig.call())),
             |rig, call| rig.robot.cancel(call),
-            |rig, _| drop(rig.robot.revoke(&rig.call(), "enough")),
+            |rig, _| drop(rig.operator.revoke(&rig.call(), reins::safety::GoEnd::Revoked)),
             |rig, _| drop(rig.robot.stop(&rig.call(), "too close")),
         ];
         for interrupt in interruptions {
-            rig.robot.go(&rig.call(), Some(5.0)).unwrap();
+            rig.operator.go(&rig.call(), Some(5.0)).unwrap();
             let call = rig.call();
             drop(rig.robot.submit(call.clone(), DRIVE.into()));
             rig.pass(200);
             interrupt(rig, &call);
             rig.pass(200);
         }
-        rig.robot.go(&rig.call(), None).unwrap_err();
-        rig.robot.reset(&rig.call(), Some(u64::MAX)).unwrap_err();
-        rig.robot.reset(&rig.call(), None).unwrap();
-        rig.robot.go(&rig.call(), Some(1.0)).unwrap();
+        rig.operator.go(&rig.call(), None).unwrap_err();
+        rig.operator.reset(&rig.call(), Some(u64::MAX)).unwrap_err();
+        rig.operator.reset(&rig.call(), None).unwrap();
+        rig.operator.go(&rig.call(), Some(1.0)).unwrap();
         rig.run(BaseMotion::Drive { speed: 5.0, seconds: 0.2 });
         rig.pass(59_500);
         rig.run(DRIVE);
@@ -263,9 +263,9 @@ fn a_bag_of_two_robots_plays_the_one_that_is_picked_with_its_own_config() {
     {
         let mut events = with_go(|rig| _ = rig.run(DRIVE));
         edit_config(&mut events, |config| config["tools"]["disabled"] = json!(disabled));
-        messages.push(sent(config, 0.0, &Text { data: serde_json::to_string(&events[0].what).unwrap() }));
+        messages.push(sent(config, 0.0, &Text { data: serde_json::to_string(&event_record(&events[0])).unwrap() }));
         for event in &events[1..] {
-            let record = serde_json::to_string(event).unwrap();
+            let record = serde_json::to_string(&event_record(event)).unwrap();
             messages.push(sent(commands, event.t.seconds(), &Command { record, ..Command::default() }));
         }
     }

@@ -13,7 +13,7 @@ use reins::config::{Config, Override};
 use reins::control::{Bell, Loop, Machine};
 use reins::drivers::ros::RosDevices;
 use reins::model::{Call, Caller, Clock, Code, Motion, Outcome, Source, Time, VirtualClock};
-use reins::robot::{Robot, Stepper, Ticket};
+use reins::robot::{Operator, Robot, Stepper, Ticket};
 use reins::sim::{Simulator, Truth, World};
 use reins::store::MemoryLatch;
 use reins::tools::{Action, Arguments, Direct, Toolbox};
@@ -27,6 +27,7 @@ pub fn ms(milliseconds: u64) -> Duration {
 
 pub struct Rig {
     pub robot: Robot,
+    pub operator: Operator,
     pub toolbox: Toolbox,
     pub sim: Simulator,
     pub clock: Arc<VirtualClock>,
@@ -78,7 +79,7 @@ impl Rig {
         clock: Arc<VirtualClock>,
         latch: MemoryLatch,
     ) -> Self {
-        let Assembly { robot, loops } = assembly;
+        let Assembly { robot, operator, loops } = assembly;
         let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, None);
         let hung = Arc::new(Mutex::new(BTreeMap::new()));
         let hangable = |Loop { name, bell, mut machine, .. }| {
@@ -89,7 +90,7 @@ impl Rig {
             })
         };
         let stepper = Stepper::new(loops.into_iter().map(hangable).collect(), clock.clone());
-        Self { stepper, robot, toolbox, sim, clock, latch, config, hung }
+        Self { stepper, robot, operator, toolbox, sim, clock, latch, config, hung }
     }
 
     /// The loop of this name makes no step for a while, and the others go on.
@@ -119,7 +120,7 @@ impl Rig {
 
     /// With a GO that does not expire.
     pub fn granted(self) -> Self {
-        self.robot.go(&self.call(), None).unwrap();
+        self.operator.go(&self.call(), None).unwrap();
         self
     }
 

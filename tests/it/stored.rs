@@ -7,14 +7,14 @@ use glam::dvec2;
 use reins::app::{LogOptions, show_log};
 use reins::bag::messages::{Command, Text};
 use reins::bag::{Bag, decode};
-use reins::config::Config;
+use reins::config::{Config, ToolName};
 use reins::desk::Desks;
 use reins::drivers::feetech::{Servo, calibration_file};
 use reins::drivers::robot_hat::CarCalibration;
 use reins::drivers::robot_hat::calibration_file::CarFile;
-use reins::model::{Source, Stop, ToolName};
+use reins::model::{Source, Stop};
 use reins::skills::{Library, Origin};
-use reins::store::{Frame, LatchStore, Place, Places, StateFolder, Versioned, parse_event};
+use reins::store::{Frame, LatchStore, Place, Places, StateFolder, Versioned, event_record, parse_event};
 use reins::vision::Intrinsics;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -48,7 +48,7 @@ fn assert_holds(read: &Value, stored: &Value) {
 #[track_caller]
 fn assert_opens_whole(line: &str) {
     let event = parse_event(line.as_bytes()).unwrap().unwrap();
-    assert_holds(&json!(Versioned::first(event)), &line.parse().unwrap());
+    assert_holds(&json!(event_record(&event)), &line.parse().unwrap());
 }
 
 #[test]

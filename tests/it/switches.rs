@@ -1,6 +1,7 @@
 //! Tools that the config disables, and the operator's switch for each.
 
-use reins::model::{ArmMotion, BaseMotion, Behaviour, Code, Motion, Stretch, ToolName};
+use reins::config::ToolName;
+use reins::model::{ArmMotion, BaseMotion, Behaviour, Code, Motion, Stretch};
 use reins::store::StateFolder;
 use serde_json::json;
 
@@ -9,7 +10,7 @@ use crate::rig::Rig;
 const DRIVE: BaseMotion = BaseMotion::Drive { speed: 0.2, seconds: 1.0 };
 
 fn switch(rig: &Rig, tool: &str, on: bool) -> Option<Code> {
-    rig.toolbox.switch(&rig.call(), tool, on).err().map(|refusal| refusal.code)
+    rig.toolbox.switch(&rig.operator, &rig.call(), tool, on).err().map(|refusal| refusal.code)
 }
 
 #[test]

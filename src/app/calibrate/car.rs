@@ -41,11 +41,12 @@ impl Trials for RealCar<'_> {
         std::fs::write(&file, CarFile { calibration, speeds: None }.to_text(""))?;
         self.config.base.calibration = Some(file.path().to_owned());
         let clock: Arc<dyn Clock> = Arc::new(SteadyClock);
-        let Assembly { robot, loops, .. } = assemble(&self.config, None, clock.clone(), Box::new(self.folder.latch()))?;
+        let Assembly { robot, operator, loops } =
+            assemble(&self.config, None, clock.clone(), Box::new(self.folder.latch()))?;
         let _threads = Threads::start(loops, &clock, |_| std::process::exit(70))?;
         let call = || robot.call(Caller::new(Source::Cli, "calibrate"));
         // The person's Enter is the GO, and it ends with this one motion.
-        robot.go(&call(), Some(0.1))?;
+        operator.go(&call(), Some(0.1))?;
         futures::executor::block_on(robot.submit(call(), motion.into()))?.result?;
         Ok(())
     }

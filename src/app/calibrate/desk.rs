@@ -12,15 +12,15 @@ use super::{FOLDED_ASIDE, Person, Terminal};
 use crate::app::desk::{Standing, standing};
 use crate::app::hardware::{arm_port, check_calibration};
 use crate::config::{ArmDriver, Config};
-use crate::desk::sheet::{self, DOTS};
 use crate::desk::{Desk, Desks, Format, Touch, Verdict, ZeroFit, fit_zeros};
 use crate::drivers::feetech::{FeetechArm, Servo};
 use crate::drivers::port::ArmPort;
 use crate::drivers::{ArmDevice, ArmReading, Interrupt};
-use crate::model::{ArmModel, Clock, SteadyClock, rounded, timestamp};
+use crate::model::{Clock, SteadyClock, rounded, timestamp};
 use crate::sim::Gesture;
 use crate::store::StateFolder;
 use crate::tools::Success;
+use crate::vision::sheet::{self, DOTS};
 
 /// How often one dot is asked for again, and how often any is.
 const MAX_REPEATS: (usize, usize) = (2, 6);
@@ -85,7 +85,7 @@ pub fn calibrate_desk(config: &Config, folder: &StateFolder, task: &DeskTask) ->
         }
     };
 
-    let model = ArmModel { zero: desk.zero_deg.map(f64::to_radians), ..config.arm.model() };
+    let model = config.arm.model().with_zero(&desk.zero_deg.map(f64::to_radians));
     let mut links = || read(arm).map(|reading| model.link_frames(&reading.joints, reading.opening));
     let mut scene = Scene { origin: desk.sheet_origin_m.into(), links: &mut links };
     let measured = desk_cameras::measure(config, &mut desk.cameras, &mut scene, person);

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, bail};
-use glam::DAffine3;
 use serde_json::json;
 
 use super::camera::capture;
@@ -11,7 +10,7 @@ use super::{FOLDED_ASIDE, Person};
 use crate::config::{BaseDriver, CameraConfig, Carrier, Config};
 use crate::desk::{CameraProblem, Found, Landmarks, MeasuredCamera, fit_camera};
 use crate::drivers::camera::{Flips, Mount, lens_of};
-use crate::model::{Point, rounded};
+use crate::model::{Frames, Point, rounded};
 
 const TRIES: usize = 3;
 /// What a camera that reins found is called.
@@ -23,7 +22,7 @@ pub struct Scene<'a> {
     /// Of the sheet.
     pub origin: Point,
     /// Where the arm's links are now.
-    pub links: &'a mut dyn FnMut() -> anyhow::Result<[DAffine3; 7]>,
+    pub links: &'a mut dyn FnMut() -> anyhow::Result<Frames>,
 }
 
 struct Candidate {

@@ -12,12 +12,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::{ALIVE, DRIVING, LATCHED, STILL, TRIPPED};
-use crate::control::{Bell, IDLE_PERIOD, Loop, Machine, PERIOD};
+use crate::control::{Bell, Loop, Machine};
 use crate::drivers::port::DeviceLock;
 use crate::drivers::robot_hat::Car;
 use crate::drivers::{BaseDevice, BaseReading, DeviceError};
 use crate::model::{Caller, Source, Time};
 use crate::robot::{Robot, Stilled, Ticket};
+use crate::safety::{IDLE_PERIOD, PERIOD, Permit};
 
 const START_PATIENCE: Duration = Duration::from_secs(10);
 /// A guard that leaves this many questions in a row unanswered counts as dead.
@@ -179,7 +180,7 @@ impl BaseDevice for GuardedCar {
         self.car.sense(now)
     }
 
-    fn drive(&mut self, now: Time, speed: f64, steering: f64) -> Result<(), DeviceError> {
+    fn drive(&mut self, permit: Permit, speed: f64, steering: f64) -> Result<(), DeviceError> {
         let mut link = self.link.lock();
         link.listen();
         link.say(DRIVING);
@@ -188,15 +189,15 @@ impl BaseDevice for GuardedCar {
             return Err(DeviceError::Failed(if link.tripped { STALLED } else { NO_GUARD }.into()));
         }
         drop(link);
-        self.car.drive(now, speed, steering)
+        self.car.drive(permit, speed, steering)
     }
 
-    fn steer(&mut self, now: Time, steering: f64) -> Result<(), DeviceError> {
-        self.car.steer(now, steering)
+    fn steer(&mut self, permit: Permit, steering: f64) -> Result<(), DeviceError> {
+        self.car.steer(permit, steering)
     }
 
-    fn look(&mut self, now: Time, pan: Option<f64>, tilt: Option<f64>) -> Result<(), DeviceError> {
-        self.car.look(now, pan, tilt)
+    fn look(&mut self, permit: Permit, pan: Option<f64>, tilt: Option<f64>) -> Result<(), DeviceError> {
+        self.car.look(permit, pan, tilt)
     }
 
     fn brake(&mut self, now: Time) -> Result<(), DeviceError> {

@@ -11,7 +11,7 @@ use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::process::{self, Bounds};
+use crate::drivers::process::{self, Bounds};
 use crate::skills::SHIPPED;
 use crate::store::StateFolder;
 use crate::tools::Success;

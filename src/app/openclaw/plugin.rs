@@ -1,10 +1,9 @@
 //! The plugin's files, and the record by which an installed copy is known to be untouched.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::Context;
 use include_dir::{Dir, include_dir};

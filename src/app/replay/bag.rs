@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::engine::no_commands;
 use super::{Engine, ReplayOptions, foreign};
 use crate::bag::messages::{self, Text};
 use crate::bag::{Bag, Entry, Topic, decode};
 use crate::model::{Caller, Code, Command, Event, Happening, Refusal, Source, Time, shortened};
-use crate::store::{LaterFormat, parse_event};
+use crate::store::parse_event;
 
 const COMMANDS_KIND: &str = "reins/msg/Command";
 const CONFIG_TOPIC: &str = "reins/config";
@@ -78,11 +78,12 @@ fn play_recording(bag: &mut Bag, commands: &Topic, all: &BTreeSet<Topic>, engine
     bag.read(&wanted, |entry| {
         if entry.topic != commands {
             let read = || {
-                let written: serde_json::Value = decode::<Text>(&entry.payload()?)?.data.parse()?;
-                LaterFormat::check(written["version"].as_u64().unwrap_or(1))?;
-                anyhow::Ok(serde_json::from_value(written)?)
+                // The start's own times are not used, and may be missing.
+                let mut written: serde_json::Map<_, _> = decode::<Text>(&entry.payload()?)?.data.parse()?;
+                written.extend([("ts".into(), "".into()), ("t".into(), 0.into())]);
+                parse_event(&serde_json::to_vec(&written)?)?.context("it is not the server's start")
             };
-            start = decoded(&entry, read(), engine).map(|serve| (entry.nanoseconds, serve));
+            start = decoded(&entry, read(), engine).map(|serve| (entry.nanoseconds, serve.what));
             return Ok(());
         }
         let read = || parse_event(decode::<messages::Command>(&entry.payload()?)?.record.as_bytes());

@@ -5,9 +5,13 @@ use std::time::Duration;
 use super::Report;
 use super::report::Difference;
 use crate::base::steering_for;
-use crate::control::STREAM_WENT_SILENT;
-use crate::model::{Applied, BaseMotion, Call, Code, Command, Limits, Motion, Refusal, Time, Turn, shortened};
-use crate::robot::Robot;
+use crate::config::ToolName;
+use crate::model::{
+    Applied, BaseMotion, Call, Code, Command, Limits, Motion, Refusal, STREAM_WENT_SILENT, Time, Turn, shortened,
+};
+use crate::robot::Operator;
+use crate::safety::GoEnd;
+use crate::store::command_name;
 
 pub struct Ending {
     pub code: Option<Code>,
@@ -31,24 +35,26 @@ pub struct Played {
 
 impl Played {
     /// Every ending comes back as an event, so no answer is kept.
-    pub fn begin(robot: &Robot, id: u64, ts: String, call: Call, command: Command) -> Self {
+    pub fn begin(operator: &Operator, id: u64, ts: String, call: Call, command: Command) -> Self {
+        let robot = operator.robot();
+        let unreadable = || Refusal::new(Code::WrongType, "This command cannot be read as a motion.");
         match &command {
             Command::Motion(motion) => drop(robot.submit(call.clone(), motion.clone())),
             Command::Stop { reason } => drop(robot.stop(&call, reason)),
-            Command::Release => drop(robot.release(&call)),
+            Command::Release => drop(operator.release(&call)),
             Command::Halt => drop(robot.halt(&call)),
-            Command::Revoke => drop(robot.revoke(&call, "GO was revoked")),
-            Command::Go { seconds } => drop(robot.go(&call, seconds.map(|seconds| seconds / 60.0))),
+            Command::Revoke => drop(operator.revoke(&call, GoEnd::Revoked)),
+            Command::Go { seconds } => drop(operator.go(&call, seconds.map(|seconds| seconds / 60.0))),
             Command::Reset { outdated } => {
                 let other = robot.state().safety.stop.filter(|_| *outdated).map(|stop| stop.id.wrapping_sub(1));
-                drop(robot.reset(&call, other));
+                drop(operator.reset(&call, other));
             }
-            Command::Switch { tool, on } => drop(robot.switch(&call, *tool, *on)),
+            Command::Switch { tool, on } => match tool.parse::<ToolName>() {
+                Ok(tool) => drop(operator.switch(&call, tool.switch(), *on)),
+                Err(_) => drop(robot.turn_away(&call, "switch", unreadable())),
+            },
             Command::Cancel => robot.cancel(&call),
-            Command::Unusable { name } => {
-                let refusal = Refusal::new(Code::WrongType, "This command cannot be read as a motion.");
-                robot.turn_away(&call, name, refusal);
-            }
+            Command::Unusable { name } => drop(robot.turn_away(&call, name, unreadable())),
         }
         let (began, spared) = (robot.clock().now(), Duration::ZERO);
         Self { id, call, began, spared, recorded: None, replayed: None, ts, command, ended_at_once: false }
@@ -99,7 +105,7 @@ impl Played {
             report.differ(Difference {
                 ts: self.ts,
                 id: self.id,
-                command: self.command.name(),
+                command: command_name(&self.command),
                 recorded: word(recorded.code),
                 replayed: word(replayed.code),
                 recorded_message: recorded.message,

@@ -8,8 +8,9 @@ use super::Report;
 use super::pace::Pace;
 use super::played::{Ending, Played};
 use super::stage::Stage;
-use crate::control::{PERIOD, Subscription};
+use crate::control::Subscription;
 use crate::model::{Call, Caller, Command, Epoch, Event, Happening, Source, Standing, Stop, Time};
+use crate::safety::PERIOD;
 
 /// A motion that would end this little before a command that it outlasted in the recording is
 /// made to outlast it again. Any more is a true difference.
@@ -55,7 +56,7 @@ impl Run {
             Happening::Command { id, caller, command, standing } => {
                 self.advance(t, report)?;
                 let call = self.call(caller, &command, standing);
-                self.open.push(Played::begin(&self.stage.robot, id, ts, call, command));
+                self.open.push(Played::begin(&self.stage.operator, id, ts, call, command));
                 report.commands += 1;
                 self.step(self.stage.now())?;
                 self.open.last_mut().into_iter().for_each(Played::note_start);

@@ -13,7 +13,8 @@ use super::ReplayOptions;
 use crate::app::{Assembly, assemble};
 use crate::config::{ArmDriver, BaseDriver, Config, OnStop, Override, Settings, yaml};
 use crate::model::{Clock, Stop, Time, VirtualClock};
-use crate::robot::{Robot, Stepper};
+use crate::robot::{Operator, Robot, Stepper};
+use crate::safety::Torque;
 use crate::sim::{Simulator, World};
 use crate::store::{LatchStore, MemoryLatch};
 
@@ -30,6 +31,7 @@ pub struct Recorded<'a> {
 
 pub struct Stage {
     pub robot: Robot,
+    pub operator: Operator,
     /// After this, the world changes only when something moves it.
     pub faults_end: Time,
     clock: Arc<VirtualClock>,
@@ -56,9 +58,9 @@ impl Stage {
         }
         let latch = MemoryLatch::default();
         recorded.stop.map(|stop| latch.save(stop)).transpose()?;
-        let Assembly { robot, loops } = assemble(&config, Some(&simulator), clock.clone(), Box::new(latch))?;
+        let Assembly { robot, operator, loops } = assemble(&config, Some(&simulator), clock.clone(), Box::new(latch))?;
         let (stepper, faults_end) = (Stepper::new(loops, clock.clone()), Time::from(start.seconds() + last_fault));
-        Ok(Self { robot, faults_end, clock, stepper, simulator, trace: trace.transpose()? })
+        Ok(Self { robot, operator, faults_end, clock, stepper, simulator, trace: trace.transpose()? })
     }
 
     pub fn now(&self) -> Time {
@@ -107,8 +109,8 @@ fn simulated(config: Config) -> Result<Config> {
     (config.base.min_speed, config.base.head) = (Some(config.base.min_speed()), config.base.limits().head.is_some());
     let limits = config.arm.limits();
     config.arm.margin_m = Some(limits.margin);
-    config.arm.zero_deg = limits.build.so101.then(|| limits.model.zero.map(f64::to_degrees));
-    if limits.hold_on_stop {
+    config.arm.zero_deg = limits.model.zero.map(f64::to_degrees)[..].try_into().ok();
+    if limits.on_stop == Torque::Keep {
         config.arm.on_stop = OnStop::Hold;
     }
     (config.arm.driver, config.base.driver) = (Some(arm), Some(base));

@@ -10,18 +10,19 @@ use self::block::Block;
 use self::sequence::Sequence;
 use super::Steps;
 use crate::arm::Posture;
-use crate::model::{ArmMotion, Code, Done, Refusal, Report, ToolName, rounded};
+use crate::model::{ArmMotion, Code, Done, Refusal, Report, rounded};
 
 pub async fn grasp_marker(steps: &Steps, id: u16) -> Result<Report, Refusal> {
     let robot = steps.robot();
-    let planner = robot.planner().filter(|planner| planner.limits().build.serves(ToolName::GraspMarker));
-    let planner = planner.ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no arm that can grasp."))?;
+    let planner = robot.planner().filter(|(planner, _)| planner.limits().can_grasp());
+    let (planner, scene) =
+        planner.ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no arm that can grasp."))?;
     if posture(steps)?.holding {
         let message = "The gripper already holds something. Put it down and call open_gripper first.";
         return Err(Refusal::new(Code::Rule, message));
     }
-    let (block, others) = search::find(steps, planner, id).await?;
-    let sequence = Sequence::plan(planner, posture(steps)?, &block, &others)?;
+    let (block, others) = search::find(steps, planner, scene, id).await?;
+    let sequence = Sequence::plan(planner, &scene.current(), posture(steps)?, &block, &others)?;
     let seconds = rounded(sequence.seconds, 1);
     if let Some(left) = steps.time_left().map(|left| rounded(left.as_secs_f64(), 1)).filter(|left| *left < seconds) {
         let message = format!(

@@ -3,11 +3,17 @@
 use super::{Block, posture, sequence};
 use crate::arm::Planner;
 use crate::behaviours::Steps;
+use crate::control::SharedScene;
 use crate::model::{Code, Refusal};
 use crate::robot::{Eye, Sighting};
 
 /// The block that wears the marker, and the others that were seen.
-pub async fn find(steps: &Steps, planner: &Planner, id: u16) -> Result<(Block, Vec<Block>), Refusal> {
+pub async fn find(
+    steps: &Steps,
+    planner: &Planner,
+    scene: &SharedScene,
+    id: u16,
+) -> Result<(Block, Vec<Block>), Refusal> {
     let (table_z, usual) = (planner.limits().table_z, steps.robot().eyes().markers().block_size_m);
     let shows_it = |view: &Sighting| view.markers.iter().any(|marker| marker.id == id);
     let others = |views: &[Sighting]| -> Vec<Block> {
@@ -18,7 +24,7 @@ pub async fn find(steps: &Steps, planner: &Planner, id: u16) -> Result<(Block, V
     if !views.iter().any(shows_it) && !steps.is_dry_run() {
         earlier = others(&views);
         searched = "The arm may hide it, and has no room to turn aside.";
-        if let Some(motions) = sequence::aside(planner, posture(steps)?, &earlier) {
+        if let Some(motions) = sequence::aside(planner, &scene.current(), posture(steps)?, &earlier) {
             for motion in motions {
                 steps.run(motion).await?;
             }

@@ -1,14 +1,14 @@
 //! Chooses how to take a block, and checks every step of that before the first is taken.
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::sync::Arc;
 
 use glam::{DVec2, Vec3Swizzles};
 
 use super::Block;
-use crate::arm::inverse::Elbow;
-use crate::arm::{Plan, Planner, Posture};
-use crate::model::{ArmLimits, ArmModel, ArmMotion, Code, Point, Refusal};
-use crate::safety::{check_arm_arguments, plan_arm};
+use crate::arm::{Plan, Planner, PlanningScene, Posture};
+use crate::model::{ArmLimits, ArmModel, ArmMotion, Code, Elbow, Point, Refusal};
+use crate::rules::{check_arm_arguments, plan_arm};
 
 /// The tip is on the finger that does not move, so it comes down this far beside the block.
 const BESIDE: f64 = 0.004;
@@ -46,18 +46,26 @@ struct Grip {
     around: ArmMotion,
 }
 
-/// The arm's own planner, and two that also know where the blocks are.
+/// What a grasp is checked against: the arm's own scene, and the blocks that were seen.
 struct Checks<'a> {
     planner: &'a Planner,
-    all_blocks: Planner,
-    other_blocks: Planner,
+    scene: &'a Arc<PlanningScene>,
+    all_blocks: PlanningScene,
+    other_blocks: PlanningScene,
 }
 
 impl Sequence {
-    pub fn plan(planner: &Planner, start: Posture, block: &Block, others: &[Block]) -> Result<Self, Refusal> {
+    pub fn plan(
+        planner: &Planner,
+        scene: &Arc<PlanningScene>,
+        start: Posture,
+        block: &Block,
+        others: &[Block],
+    ) -> Result<Self, Refusal> {
         let limits = planner.limits();
         let checks = Checks {
             planner,
+            scene,
             all_blocks: among(planner, &[others, &[*block]].concat()),
             other_blocks: among(planner, others),
         };
@@ -96,11 +104,11 @@ impl Checks<'_> {
 
     fn checked(&self, mut now: Posture, first: &[ArmMotion], grip: &Grip, opening: f64) -> Result<Sequence, Refusal> {
         let (open, mut seconds) = (ArmMotion::Open { opening }, 0.0);
-        let mut take = |now: &Posture, motion: &ArmMotion, among: Option<&Planner>| {
-            let plan = plan_arm(self.planner, now, motion, None)?;
+        let mut take = |now: &Posture, motion: &ArmMotion, among: Option<&PlanningScene>| {
+            let plan = plan_arm(self.planner, self.scene, now, motion, None)?;
             among.map_or(Ok(()), |blocks| check_among(blocks, &plan))?;
             seconds += plan.seconds();
-            Ok::<_, Refusal>(plan.end)
+            Ok::<_, Refusal>(plan.end())
         };
         for motion in first {
             now = take(&now, motion, None)?;
@@ -117,11 +125,18 @@ impl Checks<'_> {
 
 /// The way to the home pose, panned to one side, that touches none of the blocks. From there a camera
 /// sees what the arm hid.
-pub fn aside(planner: &Planner, start: Posture, blocks: &[Block]) -> Option<Vec<ArmMotion>> {
+pub fn aside(
+    planner: &Planner,
+    scene: &Arc<PlanningScene>,
+    start: Posture,
+    blocks: &[Block],
+) -> Option<Vec<ArmMotion>> {
     let limits = planner.limits();
     let first = is_low(planner, &start).then_some(ArmMotion::Home);
-    let from =
-        first.as_ref().map_or(Ok(start), |home| plan_arm(planner, &start, home, None).map(|plan| plan.end)).ok()?;
+    let from = first
+        .as_ref()
+        .map_or(Ok(start), |home| plan_arm(planner, scene, &start, home, None).map(|plan| plan.end()))
+        .ok()?;
     let (blocks, pans) = (among(planner, blocks), limits.joints[0].range);
     let away = -ASIDE.copysign(start.joints[0]);
     let turn = [away, -away].into_iter().find_map(|by| {
@@ -129,7 +144,7 @@ pub fn aside(planner: &Planner, start: Posture, blocks: &[Block]) -> Option<Vec<
         pose[0] = pans.clamp(start.joints[0] + by);
         let targets = limits.joints.iter().map(|joint| joint.name.clone()).zip(pose.iter().copied()).collect();
         let turn = ArmMotion::Joints { targets, speed: None };
-        plan_arm(planner, &from, &turn, None).and_then(|plan| check_among(&blocks, &plan)).ok().map(|()| turn)
+        plan_arm(planner, scene, &from, &turn, None).and_then(|plan| check_among(&blocks, &plan)).ok().map(|()| turn)
     })?;
     Some(first.into_iter().chain([turn]).collect())
 }
@@ -138,18 +153,19 @@ fn is_low(planner: &Planner, posture: &Posture) -> bool {
     planner.limits().model.tip(&posture.joints).z < planner.limits().table_z + LOW
 }
 
-fn among(planner: &Planner, blocks: &[Block]) -> Planner {
-    planner.among(blocks.iter().map(|block| block.bounds(planner.limits().table_z)))
+fn among(planner: &Planner, blocks: &[Block]) -> PlanningScene {
+    let ArmLimits { model, table_z, .. } = planner.limits();
+    PlanningScene::of_boxes(model, &Vec::from_iter(blocks.iter().map(|block| block.bounds(*table_z))))
 }
 
 /// The core plans each step again, and knows no blocks. So its own path is the one to check against them.
-fn check_among(blocks: &Planner, plan: &Plan) -> Result<(), Refusal> {
+fn check_among(blocks: &PlanningScene, plan: &Plan) -> Result<(), Refusal> {
     for path in plan.trajectories() {
         for sample in 1..=(path.seconds() / SAMPLE) as usize {
-            blocks.check_room(&path.at(sample as f64 * SAMPLE), plan.end.opening)?;
+            blocks.check_clear(&path.at(sample as f64 * SAMPLE), plan.end().opening, 0.0)?;
         }
     }
-    blocks.check_room(&plan.end.joints, plan.end.opening)
+    blocks.check_clear(&plan.end().joints, plan.end().opening, 0.0)
 }
 
 /// The grips that the arm can reach, the best first: upright, from high above, and with the wrist least turned.
@@ -165,7 +181,7 @@ fn grips(planner: &Planner, block: &Block) -> impl Iterator<Item = Grip> {
         let heading = block.yaw + f64::from(side) * FRAC_PI_2;
         let beside = block.top.xy() - DVec2::from_angle(heading) * (block.size / 2.0 + BESIDE);
         let roll = roll_towards(&limits.model, beside.extend(grip_z), tilt, heading)?;
-        let upward = limits.model.link_frames(&planner.solve(beside.extend(grip_z), tilt, roll).ok()?, 0.0)[5].z_axis;
+        let upward = limits.model.hand_frame(&planner.solve(beside.extend(grip_z), tilt, roll).ok()?).z_axis;
         if upward.xy().dot(DVec2::from_angle(heading)) > MOST_OVERHANG {
             return None;
         }
@@ -184,7 +200,7 @@ fn grips(planner: &Planner, block: &Block) -> impl Iterator<Item = Grip> {
 /// The roll at which the jaw opens along `heading`. The pan follows the roll a little, hence the rounds.
 fn roll_towards(model: &ArmModel, target: Point, tilt: f64, heading: f64) -> Option<f64> {
     (0..4).try_fold(0.0, |roll, _| {
-        let gripper = model.link_frames(&model.solve(target, tilt, roll, Elbow::Up).ok()?, 0.0)[5];
+        let gripper = model.hand_frame(&model.solve(target, tilt, roll, Elbow::Up).ok()?);
         let error = gripper.x_axis.xy().angle_to(DVec2::from_angle(heading));
         Some((roll + error + PI).rem_euclid(TAU) - PI)
     })

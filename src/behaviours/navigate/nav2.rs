@@ -43,7 +43,7 @@ async fn watch(steps: &Steps, link: &Nav2, goal: Nav2Goal) -> Result<(), Refusal
     loop {
         let news = link.news(goal);
         if let Some((_, speed, turn)) = news.command.filter(|&(_, speed, _)| speed != 0.0) {
-            refused = steps.rehearse(BaseMotion::Stream { speed, turn }).err();
+            refused = steps.dry_run(BaseMotion::Stream { speed, turn }).err();
         }
         match (news.ending, &refused) {
             (Some(Err(failure)), Some(Refusal { code, message, .. })) => {

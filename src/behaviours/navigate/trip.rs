@@ -65,7 +65,7 @@ pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Re
         imagined: None,
     };
     if steps.is_dry_run() {
-        return trip.rehearse().await;
+        return trip.dry_run().await;
     }
     let driven = trip.drive().await;
     let mut ending = trip.wheels.finish(driven).await;
@@ -99,7 +99,7 @@ impl Trip<'_> {
         Ok(())
     }
 
-    async fn rehearse(&mut self) -> Result<Report, Refusal> {
+    async fn dry_run(&mut self) -> Result<Report, Refusal> {
         if let Some(lookout) = &self.lookout {
             self.imagined = Some(lookout.imagine().await?);
         }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::Context;
 
 use crate::config::NoticesConfig;
+use crate::drivers::process::{self, Bounds};
 use crate::drivers::wire::Line;
 use crate::model::Notice;
-use crate::process::{self, Bounds};
 
 /// The amplifier would swallow the first word.
 const SPEAKER_START: Duration = Duration::from_millis(100);

@@ -1,44 +1,29 @@
-//! The SO-101 as the planner sees it, under the maker's names.
-
-use glam::DVec3;
+//! The arm as the planner sees it, under its URDF's names.
 
 use super::body::{Body, Form, Hinge, Joint, Link, Paint, Shape};
-use crate::arm::kinematics::TIP_MOUNT;
-use crate::arm::shapes::{PARTS, Part};
-use crate::model::{ArmLimits, ArmState, JointLimit};
+use crate::model::{ArmLimits, ArmState, Chain, JointLimit, Part};
 
 pub const TIP_LINK: &str = "gripper_frame_link";
 pub const GRIPPER_JOINT: &str = "gripper";
-const GRIPPER_LINK: &str = "gripper_link";
-/// The stall torque of the 7.4 V servo at 6 V, in newton metres.
-const EFFORT: f64 = 1.6;
 
-pub fn so101(root: &'static str, limits: &ArmLimits) -> Body {
-    let names = [
-        root,
-        "shoulder_link",
-        "upper_arm_link",
-        "lower_arm_link",
-        "wrist_link",
-        GRIPPER_LINK,
-        "moving_jaw_so101_v1_link",
-    ];
-    let links = names.into_iter().enumerate().map(|(index, name)| Link {
-        name,
-        shapes: PARTS.iter().filter(|part| part.link == index).map(shape).collect(),
-    });
+/// For an arm whose shape is known. `root` takes the place of its base link's name.
+pub fn of(root: &str, limits: &ArmLimits) -> Body {
+    let Chain { name, links, joints, parts, hand, .. } = &*limits.model.chain;
+    let name_of = |link: usize| if link == 0 { root.to_owned() } else { links[link].clone() };
+    let shapes_of = |link: usize| parts.iter().filter(|part| part.link == link).map(shape).collect();
     let jaw = JointLimit { name: GRIPPER_JOINT.to_owned(), range: limits.model.jaw };
-    let hinged = limits.joints.iter().cloned().chain([jaw]).zip(limits.model.mounts()).zip(names.windows(2));
-    let joints = hinged.map(|((JointLimit { name, range }, mount), ends)| {
-        let hinge = Hinge { axis: DVec3::Z, range, speed: limits.speed.max, effort: EFFORT };
-        Joint { name, parent: ends[0], child: ends[1], mount, hinge: Some(hinge) }
+    let hinged = limits.joints.iter().cloned().chain([jaw]).zip(limits.model.origins()).zip(joints).enumerate();
+    let hinged = hinged.map(|(index, ((JointLimit { name, range }, mount), joint))| {
+        let hinge = Hinge { axis: joint.axis(), range, speed: limits.speed.max, effort: joint.effort };
+        Joint { name, parent: name_of(index), child: name_of(index + 1), mount, hinge: Some(hinge) }
     });
-    let name = "gripper_frame_joint".to_owned();
-    let tip = Joint { name, parent: GRIPPER_LINK, child: TIP_LINK, mount: TIP_MOUNT, hinge: None };
+    let (parent, child, mount) = (name_of(*hand), TIP_LINK.to_owned(), limits.model.chain.tip());
+    let tip = Joint { name: "gripper_frame_joint".to_owned(), parent, child, mount, hinge: None };
+    let links = (0..links.len()).map(|link| Link { name: name_of(link), shapes: shapes_of(link) });
     Body {
-        name: "so101",
-        links: links.chain([Link { name: TIP_LINK, shapes: Vec::new() }]).collect(),
-        joints: joints.chain([tip]).collect(),
+        name: name.clone(),
+        links: links.chain([Link { name: TIP_LINK.to_owned(), shapes: Vec::new() }]).collect(),
+        joints: hinged.chain([tip]).collect(),
     }
 }
 

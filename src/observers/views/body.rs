@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use glam::{DAffine3, DVec3};
 
-use crate::arm::kinematics::Mount;
 use crate::bag::messages::{Header, Time, TransformStamped};
-use crate::model::{Range, rounded};
+use crate::model::{Origin, Range, rounded};
 
 #[derive(Clone)]
 pub struct Body {
-    pub name: &'static str,
+    pub name: String,
     /// The root comes first.
     pub links: Vec<Link>,
     pub joints: Vec<Joint>,
@@ -18,16 +17,16 @@ pub struct Body {
 
 #[derive(Clone)]
 pub struct Link {
-    pub name: &'static str,
+    pub name: String,
     pub shapes: Vec<Shape>,
 }
 
 #[derive(Clone)]
 pub struct Joint {
     pub name: String,
-    pub parent: &'static str,
-    pub child: &'static str,
-    pub mount: Mount,
+    pub parent: String,
+    pub child: String,
+    pub mount: Origin,
     /// `None` for a fixed joint.
     pub hinge: Option<Hinge>,
 }
@@ -74,8 +73,8 @@ pub fn stamped(stamp: Time, parent: &str, child: &str, frame: DAffine3) -> Trans
 }
 
 impl Body {
-    pub fn root(&self) -> &'static str {
-        self.links[0].name
+    pub fn root(&self) -> &str {
+        &self.links[0].name
     }
 
     pub fn hinges(&self) -> impl Iterator<Item = (&Joint, Hinge)> {
@@ -84,14 +83,14 @@ impl Body {
 
     pub fn fixed_transforms(&self, stamp: Time) -> impl Iterator<Item = TransformStamped> {
         let fixed = self.joints.iter().filter(|joint| joint.hinge.is_none());
-        fixed.map(move |joint| stamped(stamp, joint.parent, joint.child, joint.mount.transform()))
+        fixed.map(move |joint| stamped(stamp, &joint.parent, &joint.child, joint.mount.transform()))
     }
 
     /// `angles` are in the order of [`Self::hinges`].
     pub fn moving_transforms(&self, stamp: Time, angles: &[f64]) -> Vec<TransformStamped> {
         let turned = self.hinges().zip(angles).map(|((joint, hinge), &angle)| {
             let frame = joint.mount.transform() * DAffine3::from_axis_angle(hinge.axis, angle);
-            stamped(stamp, joint.parent, joint.child, frame)
+            stamped(stamp, &joint.parent, &joint.child, frame)
         });
         turned.collect()
     }
@@ -102,9 +101,14 @@ impl Body {
         let mut angles = angles.iter();
         for joint in &self.joints {
             let turn = joint.hinge.and_then(|hinge| Some(DAffine3::from_axis_angle(hinge.axis, *angles.next()?)));
-            frames.insert(joint.child, frames[joint.parent] * joint.mount.transform() * turn.unwrap_or_default());
+            frames.insert(
+                &joint.child,
+                frames[joint.parent.as_str()] * joint.mount.transform() * turn.unwrap_or_default(),
+            );
         }
-        self.links.iter().flat_map(move |link| std::iter::repeat(frames[link.name]).zip(link.shapes.iter().copied()))
+        self.links
+            .iter()
+            .flat_map(move |link| std::iter::repeat(frames[link.name.as_str()]).zip(link.shapes.iter().copied()))
     }
 
     /// Every name in it is one of ours, so none needs escaping.
@@ -118,7 +122,7 @@ fn numbers(values: impl Into<[f64; 3]>) -> String {
     values.into().map(|value| rounded(value, 9).to_string()).join(" ")
 }
 
-fn origin(Mount { xyz, rpy }: Mount) -> String {
+fn origin(Origin { xyz, rpy }: Origin) -> String {
     format!(r#"<origin xyz="{}" rpy="{}"/>"#, numbers(xyz), numbers(rpy))
 }
 
@@ -137,7 +141,7 @@ impl Shape {
                 (std::f64::consts::FRAC_PI_2, format!(r#"<cylinder radius="{radius}" length="{width}"/>"#))
             }
         };
-        let origin = origin(Mount { xyz: self.centre.into(), rpy: [roll, 0.0, 0.0] });
+        let origin = origin(Origin { xyz: self.centre.into(), rpy: [roll, 0.0, 0.0] });
         let solid = format!("{origin}<geometry>{form}</geometry>");
         let Paint { name, rgb } = self.paint;
         let paint = format!(r#"<material name="{name}"><color rgba="{} 1"/></material>"#, numbers(rgb));

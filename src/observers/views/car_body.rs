@@ -3,10 +3,9 @@
 use glam::{DAffine3, DQuat, DVec3};
 
 use super::body::{Body, Form, Hinge, Joint, Link, Paint, Shape, stamped};
-use crate::arm::kinematics::Mount;
 use crate::bag::messages::{Time, TransformStamped};
 use crate::base::{FRONT_OVERHANG, HALF_WIDTH, REAR_OVERHANG};
-use crate::model::{BaseLimits, BaseState, Pose2, Range};
+use crate::model::{BaseLimits, BaseState, Origin, Pose2, Range};
 
 pub const ODOM_FRAME: &str = "odom";
 pub const RANGE_LINK: &str = "range_link";
@@ -46,12 +45,12 @@ impl Car {
         let size = [nose + REAR_OVERHANG, 2.0 * (HALF_WIDTH - WHEEL_WIDTH) - 0.01, 0.04];
         let deck = block([(nose - REAR_OVERHANG) / 2.0, 0.0, DECK_HEIGHT - size[2] / 2.0], size, Paint::LIGHT);
         let [left, right] = [aside, -aside].map(|y| wheel(DVec3::new(0.0, y, WHEEL_RADIUS)));
-        let links = vec![Link { name: root, shapes: vec![deck, left, right] }];
-        let mut body = Body { name: "picarx", links, joints: Vec::new() };
-        let mut attach = |parent, child: &'static str, xyz, hinge, shape| {
-            let (name, mount) = (child.replace("_link", "_joint"), Mount { xyz, rpy: [0.0; 3] });
-            body.links.push(Link { name: child, shapes: vec![shape] });
-            body.joints.push(Joint { name, parent, child, mount, hinge });
+        let links = vec![Link { name: root.into(), shapes: vec![deck, left, right] }];
+        let mut body = Body { name: "picarx".into(), links, joints: Vec::new() };
+        let mut attach = |parent: &str, child: &str, xyz, hinge, shape| {
+            let (name, mount) = (child.replace("_link", "_joint"), Origin { xyz, rpy: [0.0; 3] });
+            body.links.push(Link { name: child.into(), shapes: vec![shape] });
+            body.joints.push(Joint { name, parent: parent.into(), child: child.into(), mount, hinge });
         };
         let steering = hinge(DVec3::Z, Range::symmetric(limits.max_steering));
         for (link, y) in [("front_left_wheel_link", aside), ("front_right_wheel_link", -aside)] {

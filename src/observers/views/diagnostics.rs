@@ -6,7 +6,7 @@ use crate::bag::messages::{Byte, DiagnosticArray, DiagnosticStatus, Header, KeyV
 use crate::bag::{Channel, Outlet};
 use crate::model::{ArmLimits, ArmState, BaseState, Echo, HostHealth, SafetyState, State, rounded};
 use crate::robot::Robot;
-use crate::safety::servo_alarm;
+use crate::rules::servo_alarm;
 
 const DIAGNOSTICS: Outlet<DiagnosticArray> = Outlet::new("diagnostics", 1);
 

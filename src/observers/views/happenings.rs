@@ -7,7 +7,7 @@ use crate::bag::messages::{Command, Outcome, SafetyState};
 use crate::bag::{Channel, Outlet};
 use crate::model::{self, Caller, Event, Happening, Source, Stop};
 use crate::robot::Robot;
-use crate::store::Versioned;
+use crate::store::{command_name, event_record};
 
 const SAFETY_STATE: Outlet<SafetyState> = Outlet::latched("safety_state");
 const COMMANDS: Outlet<Command> = Outlet::new("commands", 1000);
@@ -16,7 +16,7 @@ const MOST_OPEN: usize = 1024;
 
 /// The event's line in the audit log.
 pub fn audit_line(event: &Event) -> String {
-    serde_json::to_string(&Versioned::first(event)).unwrap_or_default()
+    serde_json::to_string(&event_record(event)).unwrap_or_default()
 }
 
 pub struct Safety;
@@ -78,7 +78,7 @@ impl View for Commands {
         };
         match &event.what {
             Happening::Command { id, caller, command, .. } => {
-                let name = command.name();
+                let name = command_name(command);
                 show(*id, caller, &name, None);
                 // A cancel shares the id of its motion, and has no outcome of its own.
                 if *command != model::Command::Cancel {

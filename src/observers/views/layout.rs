@@ -42,8 +42,8 @@ impl Layout {
         });
         Self {
             cameras: cameras.collect(),
-            arm_frame: limits.arm.as_ref().is_some_and(|arm| arm.build.so101).then_some(arm_frame),
-            arm: own_arm.map(|arm| arm_body::so101(arm_frame, arm)),
+            arm_frame: limits.arm.as_ref().is_some_and(|arm| arm.model.has_shape()).then_some(arm_frame),
+            arm: own_arm.map(|arm| arm_body::of(arm_frame, arm)),
             car: own_base.map(|base| Car::new(car_frame, base)),
             arm_place: own_arm.zip(own_base).map(|(arm, _)| Point::new(0.0, ARM_ASIDE, -arm.table_z)),
         }

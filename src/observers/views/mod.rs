@@ -31,9 +31,10 @@ pub use pictures::Pictures;
 pub use preview::Previews;
 
 use crate::bag::Channel;
-use crate::control::{Bell, IDLE_PERIOD, Loop, Machine, PERIOD, Subscription};
+use crate::control::{Bell, Loop, Machine, Subscription};
 use crate::model::{Event, Happening, State, Time};
 use crate::robot::Robot;
+use crate::safety::{IDLE_PERIOD, PERIOD};
 
 const QUEUE: usize = 8192;
 /// How soon a first subscriber is noticed.

@@ -4,8 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::arm_body::{self, GRIPPER_JOINT, TIP_LINK};
 use super::body::Body;
-use crate::arm::Planner;
-use crate::arm::shapes::LINKS;
+use crate::arm::PlanningScene;
 use crate::config::Config;
 use crate::model::{ArmLimits, rounded};
 
@@ -17,9 +16,8 @@ const ACCELERATION_SHARE: f64 = 0.5;
 const NOTICE: &str = "Written by `reins moveit` from a reins config. Write it again when the config changes.";
 
 /// Each file's name and text. `root` is the arm's base frame.
-pub fn files(root: &'static str, planner: &Planner, config: &Config) -> anyhow::Result<[(&'static str, String); 5]> {
-    let limits = planner.limits();
-    let body = arm_body::so101(root, limits);
+pub fn files(root: &str, limits: &ArmLimits, config: &Config) -> anyhow::Result<[(&'static str, String); 5]> {
+    let body = arm_body::of(root, limits);
     let yaml = |value: Value| serde_saphyr::to_string(&value).map(|text| format!("# {NOTICE}\n{text}"));
     // Five joints cannot reach every orientation.
     let kinematics = json!({"arm": {
@@ -29,7 +27,7 @@ pub fn files(root: &'static str, planner: &Planner, config: &Config) -> anyhow::
     }});
     Ok([
         ("so101.urdf", body.urdf()),
-        ("so101.srdf", srdf(&body, planner)),
+        ("so101.srdf", srdf(&body, limits)),
         ("joint_limits.yaml", yaml(joint_limits(&body, limits))?),
         ("moveit_controllers.yaml", yaml(controllers(limits, config))?),
         ("kinematics.yaml", yaml(kinematics)?),
@@ -68,8 +66,8 @@ fn controllers(limits: &ArmLimits, config: &Config) -> Value {
     })
 }
 
-fn srdf(body: &Body, planner: &Planner) -> String {
-    let limits = planner.limits();
+fn srdf(body: &Body, limits: &ArmLimits) -> String {
+    let scene = PlanningScene::new(limits);
     let state = |name: &str, group: &str, angles: Vec<(&str, f64)>| {
         let angle = |(joint, angle): (&str, f64)| {
             // Towards zero, so that a pose at a limit stays inside the URDF's.
@@ -87,10 +85,10 @@ fn srdf(body: &Body, planner: &Planner) -> String {
         state("open", "gripper", vec![(GRIPPER_JOINT, limits.model.jaw.max)]),
         state("closed", "gripper", vec![(GRIPPER_JOINT, limits.model.jaw.min)]),
     ];
-    let pairs = (0..LINKS.len()).flat_map(|outer| (0..outer).map(move |inner| (inner, outer)));
-    lines.extend(pairs.filter(|&(inner, outer)| !planner.keeps_apart(inner, outer)).map(|(inner, outer)| {
+    let pairs = (0..limits.model.chain.links.len()).flat_map(|outer| (0..outer).map(move |inner| (inner, outer)));
+    lines.extend(pairs.filter(|&(inner, outer)| !scene.keeps_apart(inner, outer)).map(|(inner, outer)| {
         let reason = if inner + 1 == outer { "Adjacent" } else { "Never" };
-        let [inner, outer] = [inner, outer].map(|link| body.links[link].name);
+        let [inner, outer] = [inner, outer].map(|link| &body.links[link].name);
         format!(r#"<disable_collisions link1="{inner}" link2="{outer}" reason="{reason}"/>"#)
     }));
     let lines = lines.join("\n  ");

@@ -50,7 +50,7 @@ fn preview(robot: &Robot, layout: &Layout, frame: &str, point: Point) {
     };
     let call = robot.call(Caller::new(Source::RosTopic, "clicked_point"));
     let motion = ArmMotion::Pose { target, tilt: 0.0, roll: 0.0, speed: None };
-    match robot.rehearse(&call, &motion.into()) {
+    match robot.dry_run(&call, &motion.into()) {
         Ok(_) => tracing::info!("preview: the arm can reach {target:.3}"),
         Err(refusal) => tracing::info!("preview: {}", refusal.message),
     }

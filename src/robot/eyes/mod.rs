@@ -7,6 +7,8 @@ mod sighting;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use crate::model::SO101;
+
 use futures::channel::oneshot;
 use parking_lot::Mutex;
 
@@ -79,7 +81,7 @@ struct Shared {
 
 impl Eyes {
     pub(super) fn new(hub: &Arc<Hub>, parts: EyeParts, limits: &Limits) -> (Self, Vec<Loop>) {
-        let model = limits.arm.as_ref().map_or(ArmModel::NOMINAL, |arm| arm.model);
+        let model = limits.arm.as_ref().map_or(&*SO101, |arm| &arm.model).clone();
         let EyeParts { cameras, dictionary, markers, pictures } = parts;
         let album = pictures.dir.map(|folder| Mutex::new(Album::new(folder, pictures.max_mib << 20)));
         let (hub, shown_px, watch) = (hub.clone(), pictures.shown_px, Bell::default());

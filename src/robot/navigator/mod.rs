@@ -15,9 +15,10 @@ use self::places::Book;
 use super::{Eye, Sighting};
 use crate::base::{Belief, Body, Fix, Locator, Path, Room, Sighted, point};
 use crate::config::{Config, Navigation};
-use crate::control::{Bell, Hub, Loop, PERIOD};
+use crate::control::{Bell, Hub, Loop};
 use crate::model::{Code, Pose2, Refusal, Time};
-use crate::safety::Map;
+use crate::rules::Map;
+use crate::safety::PERIOD;
 use crate::store::{Frame, Places};
 
 /// A drive is short of this, or else straight enough for it, when the first of it is noticed.
@@ -75,7 +76,7 @@ impl Navigator {
         let NavigatorParts { room, body, wheelbase, locator, places, nav2 } = parts;
         let (locator, book, run) = (Mutex::new(locator), Book::new(places), fastrand::u64(..));
         if nav2.is_none() && (room.has_outline() || room.has_keep_out()) {
-            hub.with_gate(hub.clock.now(), |gate| gate.map = Map::new(room.clone(), body.clone(), wheelbase));
+            *hub.map.lock() = Map::new(room.clone(), body.clone(), wheelbase);
         }
         let navigator = Self { room, body, nav2, hub: hub.clone(), locator, book, run, route: Mutex::default() };
         navigator.belief();
@@ -100,13 +101,13 @@ impl Navigator {
         let now = self.hub.clock.now();
         locator.follow(now, &state);
         let belief = locator.belief()?;
-        self.hub.with_gate(now, |gate| gate.map.locate(belief.pose(), state.pose, belief.uncertainty()));
+        self.hub.map.lock().locate(belief.pose(), state.pose, belief.uncertainty());
         Some(belief)
     }
 
     /// The map lets the car drive only once it has seen a marker.
     pub fn needs_a_fix(&self) -> bool {
-        self.hub.with_gate(self.hub.clock.now(), |gate| gate.map.needs_a_fix())
+        self.hub.map.lock().needs_a_fix()
     }
 
     /// The wheels ran in vain for the last `metres`, negative in reverse. The car truly stands at `odometry`, give or take `doubt`.

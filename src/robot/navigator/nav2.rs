@@ -7,7 +7,8 @@ use glam::DVec2;
 use parking_lot::Mutex;
 
 use crate::base::{point, wrapped};
-use crate::model::{BaseLimits, BaseMotion, Call, Code, Motion, Pose2, Refusal, Source, Time, Turn};
+use crate::model::{BaseMotion, Call, Code, Motion, Pose2, Refusal, Source, Time, Turn};
+use crate::safety::STREAM_LEASE;
 
 /// A localiser renews its transform several times a second.
 const TRANSFORM_LASTS: Duration = Duration::from_secs(5);
@@ -112,8 +113,7 @@ impl Nav2 {
         let &Motion::Base(BaseMotion::Stream { speed, turn: turn @ Turn::YawRate(_) }) = motion else { return None };
         let mut errand = self.errand.lock();
         errand.take_if(|Errand { fetched, recalled, news, .. }| {
-            let flowing =
-                news.command.is_some_and(|(at, speed, _)| speed != 0.0 && now - at < BaseLimits::STREAM_LEASE);
+            let flowing = news.command.is_some_and(|(at, speed, _)| speed != 0.0 && now - at < STREAM_LEASE);
             *recalled && (news.ending.is_some() || !*fetched) && !flowing
         });
         let errand = errand.as_mut().filter(|_| call.caller.source == Source::RosTopic)?;

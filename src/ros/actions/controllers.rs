@@ -11,12 +11,12 @@ use super::arm::{joint_name, joint_names, measured};
 use crate::arm::check_count;
 use crate::config::{ArmDriver, Config};
 use crate::model::{
-    ArmModel, ArmMotion, Call, Code, Course, Joints, Outcome, Refusal, Tolerance, Tolerances, Waypoint, rounded,
+    ArmMotion, Call, Code, Course, Joints, Outcome, Refusal, SO101, Tolerance, Tolerances, Waypoint, rounded,
 };
 use crate::robot::shutting_down;
 use crate::ros::goal_server::{Served, Work};
 use crate::ros::{Door, seconds_of, sendable};
-use crate::safety::GripWatch;
+use crate::rules::GripWatch;
 
 /// A trajectory of so many points is not copied or logged unless the robot may move.
 const LONG: usize = 1000;
@@ -41,7 +41,7 @@ impl Served for Follow::Action {
 
     fn begin(door: &Door, call: Call, goal: Follow::Goal) -> Work<Self> {
         let is_long = (LONG..=Waypoint::MOST).contains(&goal.trajectory.points.len());
-        let permitted = if is_long { door.robot().permits(&call) } else { Ok(()) };
+        let permitted = if is_long { door.robot().check_call(&call) } else { Ok(()) };
         let course = permitted
             .map_err(|refusal| (ErrorCode::InvalidGoal, refusal))
             .and_then(|()| course_of(&goal, &door.stamp()));
@@ -52,7 +52,7 @@ impl Served for Follow::Action {
         let ticket = match course {
             Ok(course) => door.robot().submit(call.clone(), course.into()),
             Err((error_code, refusal)) => {
-                let outcome = door.robot().turn_away(&call, Self::NAME, refusal);
+                let outcome = Outcome::from(door.robot().turn_away(&call, Self::NAME, refusal));
                 return std::future::ready((outcome.code(), followed(error_code, &outcome))).boxed();
             }
         };
@@ -168,7 +168,7 @@ struct Jaw {
 impl Jaw {
     fn of(door: &Door) -> Self {
         let (config, arm) = (&door.config, door.robot().limits().arm.as_ref());
-        let jaw = arm.map_or(ArmModel::NOMINAL, |arm| arm.model).jaw;
+        let jaw = arm.map_or(SO101.jaw, |arm| arm.model.jaw);
         match config.arm_driver() {
             ArmDriver::Ros => Self { shut: config.arm.ros.gripper_shut, open: config.arm.ros.gripper_open },
             _ => Self { shut: jaw.min, open: jaw.max },

@@ -9,12 +9,12 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use r2r::std_msgs::msg::Header;
 use r2r::{QosProfile, WrappedTypesupport};
+use warnings::Warnings;
 
 use super::{Node, Part, Spin, names_of, take_next};
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::drivers::ros::{RosDevices, Wiring};
 use crate::model::Time;
-use warnings::Warnings;
 
 /// Best effort hears every publisher, reliable or not.
 const LATEST: QosProfile = QosProfile::sensor_data().keep_last(1);

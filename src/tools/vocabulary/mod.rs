@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::tool::DRY_RUN;
 use super::{Answer, Arguments, Parameter, Tool, Toolbox};
-use crate::config::Vocabulary;
-use crate::model::{Call, Limits, Refusal, ToolName};
+use crate::config::{ToolName, Vocabulary};
+use crate::model::{Call, Limits, Refusal};
 use crate::robot::Robot;
 
 pub struct Translation {

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::{Alias, Steps, Translation, Wording};
-use crate::config::Vocabulary;
-use crate::model::{ArmLimits, Code, Limits, Range, Refusal, ToolName, rounded};
+use crate::config::{ToolName, Vocabulary};
+use crate::model::{ArmLimits, Code, Limits, Range, Refusal, rounded};
 use crate::robot::Robot;
 use crate::tools::parameter::number;
 use crate::tools::tool::DRY_RUN;

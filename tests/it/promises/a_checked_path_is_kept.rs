@@ -1,10 +1,7 @@
 //! Moves that graze the table or a keep-out box, on an arm that sags, judged by where its parts truly go.
 
 use fastrand::Rng;
-use reins::arm::inverse::{Elbow, solve};
-use reins::arm::kinematics::link_frames;
-use reins::arm::shapes::{PARTS, Part};
-use reins::model::{Code, Point};
+use reins::model::{Code, Elbow, Part, Point, SO101};
 use reins::sim::{Servo, Truth};
 use serde_json::{Value, json};
 
@@ -30,11 +27,11 @@ fn edges(part: &Part) -> impl Iterator<Item = Point> {
 
 /// How near the forearm, the wrist and the gripper are to the table or the mug, in metres. Negative inside.
 fn gap(line: &Truth) -> f64 {
-    let frames = link_frames(&line.joints(), line.gripper_percent / 100.0);
+    let frames = SO101.link_frames(&line.joints(), line.gripper_percent / 100.0);
     let gap_at = |at: Point| at.z.min((MUG[0] - at).max(at - MUG[1]).max_element());
     let is_near =
         |part: &&Part| gap_at(frames[part.link].transform_point3(part.centre)) < part.half_extents.length() + 0.01;
-    let parts = PARTS.iter().filter(|part| part.link >= 3).filter(is_near);
+    let parts = SO101.parts().iter().filter(|part| part.link >= 3).filter(is_near);
     parts.flat_map(|part| edges(part).map(|at| gap_at(frames[part.link].transform_point3(at)))).fold(0.01, f64::min)
 }
 
@@ -55,7 +52,7 @@ fn aim(random: &mut Rng) -> Option<(&'static str, Value)> {
         let arguments = json!({"x": target.x, "y": target.y, "z": target.z, "speed_dps": speed});
         return Some(("move_to_pose", arguments));
     }
-    let joints = solve(target, tilt.to_radians(), 0.0, Elbow::Up).ok()?;
+    let joints = SO101.solve(target, tilt.to_radians(), 0.0, Elbow::Up).ok()?;
     let named = Servo::JOINTS.iter().zip(joints.iter()).map(|(servo, angle)| (servo.to_string(), angle.to_degrees()));
     Some(("move_joints", Value::from_iter(named.chain([("speed_dps".to_owned(), speed)]))))
 }
@@ -85,7 +82,7 @@ fn none_of_500_accepted_moves_near_the_table_or_a_box_touches_it() {
 #[test]
 fn a_joint_that_jams_at_any_speed_takes_nothing_into_the_table_or_a_box() {
     let low = |x: f64, y: f64| {
-        let joints = solve(Point::new(x, y, 0.012), 0.2, 0.0, Elbow::Up).unwrap();
+        let joints = SO101.solve(Point::new(x, y, 0.012), 0.2, 0.0, Elbow::Up).unwrap();
         let targets = Servo::JOINTS.iter().map(Servo::to_string).zip(joints.iter().copied()).collect();
         move |speed_dps: f64| ArmMotion::Joints { targets: Vec::clone(&targets), speed: Some(speed_dps.to_radians()) }
     };

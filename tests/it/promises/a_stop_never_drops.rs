@@ -49,7 +49,7 @@ fn an_arm_that_its_gears_hold_up_high_keeps_its_torque_and_says_so() {
     rig.pass(12_000);
     let status = rig.ok("get_status", json!({}));
     assert!(rig.truth().torque && status["message"].as_str().unwrap().contains("rests too high"), "{status}");
-    rig.wait(rig.robot.release(&rig.call()).unwrap()).unwrap();
+    rig.wait(rig.operator.release(&rig.call()).unwrap()).unwrap();
     assert!(!rig.truth().torque);
 }
 
@@ -83,7 +83,7 @@ fn a_reset_ends_the_sinking_and_the_arm_holds() {
     let mut rig = raised(&[], [0.0; 3]);
     rig.ok("stop", json!({}));
     rig.pass(600);
-    rig.robot.reset(&rig.call(), None).unwrap();
+    rig.operator.reset(&rig.call(), None).unwrap();
     rig.pass(600);
     assert_stands_still(&mut rig);
     assert!(rig.truth().torque && rig.truth().tip().z > 0.15);
@@ -93,7 +93,7 @@ fn a_reset_ends_the_sinking_and_the_arm_holds() {
 fn the_operators_release_is_at_once_whatever_the_config_and_latches() {
     let mut rig = raised(&["arm.on_stop=hold"], [0.0; 3]);
     let asked = rig.clock.now();
-    let answer = rig.wait(rig.robot.release(&rig.call()).unwrap()).unwrap();
+    let answer = rig.wait(rig.operator.release(&rig.call()).unwrap()).unwrap();
     assert!(answer.contains("the arm is limp") && !rig.truth().torque && rig.clock.now() == asked, "{answer}");
     rig.refused("go_home", json!({}), "stopped");
 }

@@ -2,7 +2,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use reins::app::assemble;
+use reins::app::{Assembly, assemble};
 use reins::model::{Code, Stop};
 use reins::store::LatchStore;
 use serde_json::json;
@@ -16,8 +16,8 @@ fn across_a_restart_until_a_reset_which_moves_nothing_and_grants_no_go() {
     rig.ok("stop", json!({"reason": "a hand is near"}));
     let mut rig = rig.restarted();
     assert!(rig.refused("go_home", json!({}), "stopped").contains("a hand is near"));
-    assert_eq!(rig.robot.go(&rig.call(), None).unwrap_err().code, Code::Stopped);
-    rig.robot.reset(&rig.call(), None).unwrap();
+    assert_eq!(rig.operator.go(&rig.call(), None).unwrap_err().code, Code::Stopped);
+    rig.operator.reset(&rig.call(), None).unwrap();
     assert_eq!(rig.run(DRIVE), Some(Code::NoGo));
     rig.assert_nothing_moved();
     assert_eq!(rig.restarted().granted().run(DRIVE), None);
@@ -30,8 +30,8 @@ fn a_reset_that_names_a_stop_does_not_clear_a_newer_one() {
         rig.wait(rig.robot.stop(&rig.call(), "test")).map(|_| rig.robot.state().safety.stop.unwrap().id)
     };
     let [older, newer] = [stop(&mut rig).unwrap(), stop(&mut rig).unwrap()];
-    assert!(rig.robot.reset(&rig.call(), Some(older)).is_err() && rig.latch.load().is_some());
-    assert!(rig.robot.reset(&rig.call(), Some(newer)).is_ok() && rig.latch.load().is_none());
+    assert!(rig.operator.reset(&rig.call(), Some(older)).is_err() && rig.latch.load().is_some());
+    assert!(rig.operator.reset(&rig.call(), Some(newer)).is_ok() && rig.latch.load().is_none());
 }
 
 #[test]
@@ -79,15 +79,15 @@ impl LatchStore for ReadOnly {
 #[test]
 fn no_motion_or_stop_touches_the_disk_on_its_callers_thread_and_a_reset_that_cannot_leaves_the_stop() {
     let (rig, reads) = (Rig::new(), Arc::<AtomicU32>::default());
-    let robot =
-        assemble(&rig.config, Some(&rig.sim), rig.clock.clone(), Box::new(ReadOnly(reads.clone()))).unwrap().robot;
+    let Assembly { robot, operator, .. } =
+        assemble(&rig.config, Some(&rig.sim), rig.clock.clone(), Box::new(ReadOnly(reads.clone()))).unwrap();
     let call = || robot.call(Caller::new(Source::Cli, "test"));
-    robot.go(&call(), None).unwrap();
+    operator.go(&call(), None).unwrap();
     let before = reads.load(Ordering::SeqCst);
     let _under_way =
         (robot.submit(call(), DRIVE.into()), robot.submit(call(), ArmMotion::Home.into()), robot.stop(&call(), "test"));
     assert_eq!(reads.load(Ordering::SeqCst), before);
-    assert!(robot.reset(&call(), None).unwrap_err().message.contains("The stop stays"));
+    assert!(operator.reset(&call(), None).unwrap_err().message.contains("The stop stays"));
     assert!(robot.state().safety.stop.is_some());
 }
 
@@ -133,9 +133,9 @@ fn a_reset_in_flight_does_not_clear_a_stop_that_overtook_it() {
         }
         let in_flight = rig.call();
         rig.wait(rig.robot.stop(&rig.call(), "second")).unwrap();
-        assert_eq!(rig.robot.reset(&in_flight, None).unwrap_err().code, Code::Stopped);
+        assert_eq!(rig.operator.reset(&in_flight, None).unwrap_err().code, Code::Stopped);
         assert!(rig.latch.load().is_some());
-        rig.robot.reset(&rig.call(), None).unwrap();
+        rig.operator.reset(&rig.call(), None).unwrap();
         assert!(rig.latch.load().is_none());
     }
 }

@@ -29,7 +29,7 @@ fn every_motion_is_refused() {
 #[test]
 fn motion_under_way_halts_the_moment_that_go_runs_out() {
     let mut rig = Rig::new();
-    rig.robot.go(&rig.call(), Some(0.0125)).unwrap();
+    rig.operator.go(&rig.call(), Some(0.0125)).unwrap();
     let tickets = both_moving(&mut rig);
     rig.pass(239);
     assert!(rig.wheels_turn());
@@ -43,7 +43,7 @@ fn motion_under_way_halts_the_moment_that_go_runs_out() {
 fn revoking_go_halts_motion() {
     let mut rig = Rig::ready();
     let tickets = both_moving(&mut rig);
-    rig.wait(rig.robot.revoke(&rig.call(), "test")).unwrap();
+    rig.wait(rig.operator.revoke(&rig.call(), reins::safety::GoEnd::Revoked)).unwrap();
     assert_stands_still(&mut rig);
     assert_eq!(tickets.map(|ticket| rig.wait(ticket).code()), [Some(Code::NoGo); 2]);
 }
@@ -51,7 +51,7 @@ fn revoking_go_halts_motion() {
 #[test]
 fn a_go_lasts_up_to_a_day() {
     let rig = Rig::new();
-    let granted = [0.0, -1.0, 1440.01, 1440.0].map(|minutes| rig.robot.go(&rig.call(), Some(minutes)).is_ok());
+    let granted = [0.0, -1.0, 1440.01, 1440.0].map(|minutes| rig.operator.go(&rig.call(), Some(minutes)).is_ok());
     assert_eq!(granted, [false, false, false, true]);
 }
 

@@ -5,15 +5,15 @@ use super::*;
 /// Each begins a new epoch, and leaves the robot free to move.
 const CHANGES: [fn(&Rig); 4] = [
     |rig| drop(rig.robot.halt(&rig.call())),
-    |rig| drop(rig.robot.reset(&rig.call(), None)),
+    |rig| drop(rig.operator.reset(&rig.call(), None)),
     |rig| {
-        drop(rig.robot.revoke(&rig.call(), "test"));
-        rig.robot.go(&rig.call(), None).unwrap();
+        drop(rig.operator.revoke(&rig.call(), reins::safety::GoEnd::Revoked));
+        rig.operator.go(&rig.call(), None).unwrap();
     },
     |rig| {
         drop(rig.robot.stop(&rig.call(), "test"));
-        rig.robot.reset(&rig.call(), None).unwrap();
-        rig.robot.go(&rig.call(), None).unwrap();
+        rig.operator.reset(&rig.call(), None).unwrap();
+        rig.operator.go(&rig.call(), None).unwrap();
     },
 ];
 

@@ -24,14 +24,14 @@ fn on_wires_that_take_time_and_lose_packets_99_releases_in_100_turn_torque_off_w
     let mut rig = Rig::with(&["base.driver=none"], world);
     let mut late = 0;
     for _ in 0..300 {
-        rig.robot.reset(&rig.call(), None).unwrap();
+        rig.operator.reset(&rig.call(), None).unwrap();
         rig = rig.granted();
         let _turning = rig.submit(pan_to(-90f64.copysign(rig.joint("shoulder_pan")), 10.0));
         rig.pass(200);
         assert!(rig.truth().torque);
         rig.trace();
         let stopped = rig.truth().t;
-        rig.wait(rig.robot.release(&rig.call()).unwrap()).unwrap();
+        rig.wait(rig.operator.release(&rig.call()).unwrap()).unwrap();
         let limp = rig.trace().into_iter().find(|line| !line.torque).unwrap();
         late += u32::from(limp.t - stopped > 0.015);
     }
@@ -61,7 +61,7 @@ fn a_second_stop_a_halt_and_a_reset_all_leave_torque_off() {
     rig.trace();
     assert_eq!(rig.ok("stop", json!({"reason": "second"}))["stop_reason"], "first");
     rig.ok("halt", json!({}));
-    rig.robot.reset(&rig.call(), None).unwrap();
+    rig.operator.reset(&rig.call(), None).unwrap();
     rig = rig.granted();
     rig.pass(500);
     assert!(rig.trace().iter().chain([&rig.truth()]).all(|line| !line.torque));

@@ -85,7 +85,7 @@ fn heat_and_overload_turn_that_servo_off_even_at_rest_and_with_on_stop_hold() {
         let others = Servo::ALL.into_iter().filter(|&servo| servo != Servo::WristFlex);
         assert_eq!(rig.truth().powered, Vec::from_iter(others));
         assert!(rig.latch.load().unwrap().reason.contains(words));
-        rig.robot.reset(&rig.call(), None).unwrap();
+        rig.operator.reset(&rig.call(), None).unwrap();
         assert!(rig.granted().refused("go_home", json!({}), "device").contains(words));
     }
 }

@@ -1,5 +1,5 @@
-use reins::control::STREAM_WENT_SILENT;
 use reins::model::Code;
+use reins::model::STREAM_WENT_SILENT;
 use reins::store::LatchStore;
 
 use super::*;

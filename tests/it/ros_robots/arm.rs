@@ -34,7 +34,7 @@ fn an_so101_picks_something_up_within_its_speed_limit() {
     let (mut rig, stack) = ready(&[]);
     rig.ok("open_gripper", json!({}));
     rig.ok("move_to_pose", json!({"x": 0.2, "y": 0.05, "z": 0.025, "speed_dps": 60}));
-    let tip = reins::arm::kinematics::tip(&stack.lock().joints);
+    let tip = reins::model::SO101.tip(&stack.lock().joints);
     assert!(tip.distance([0.2, 0.05, 0.025].into()) < 0.001, "{tip}");
     stack.lock().object = Some(0.3);
     assert_eq!(rig.ok("close_gripper", json!({}))["holding_something"], true);

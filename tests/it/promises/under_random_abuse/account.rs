@@ -4,7 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use reins::model::{ArmMotion, BaseMotion, Call, Device, Motion, Time, ToolName, Turn};
+use reins::config::ToolName;
+use reins::model::{ArmMotion, BaseMotion, Call, Device, Motion, Time, Turn};
 
 use super::arm_referee::JOINTS;
 use super::troubles::{Trouble, Troubles};
@@ -116,7 +117,7 @@ impl Account {
             && changes == self.changes
             && now < deadline
             && !call.is_cancelled()
-            && !motion.tools().iter().any(|tool| self.switched_off.contains(tool))
+            && !reins::config::ToolName::governing(motion).iter().any(|tool| self.switched_off.contains(tool))
             && !self.licences(now).any(is_rival)
             && is_in_range(motion);
         if allowed {

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use reins::model::{Caller, Joints, Motion, Source, ToolName};
+use reins::config::ToolName;
+use reins::model::{Caller, Joints, Motion, Source};
 use reins::sim::{Faults, Servo};
 
 use super::episode::Episode;

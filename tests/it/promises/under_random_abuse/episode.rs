@@ -132,14 +132,14 @@ impl<'a> Episode<'a> {
             }
             Act::Go(span) => {
                 let minutes = span.as_secs_f64() / 60.0;
-                if robot.go(&operator, Some(minutes)).is_ok() {
+                if self.rig.operator.go(&operator, Some(minutes)).is_ok() {
                     assert!(self.debts.adopting.is_none(), "GO was granted over a stop on disk");
                     self.account.grant(now + Duration::from_secs_f64(minutes * 60.0));
                     self.car.refill();
                 }
             }
             Act::Revoke => {
-                let answer = when_still(robot.revoke(&operator, "random"));
+                let answer = when_still(self.rig.operator.revoke(&operator, reins::safety::GoEnd::Revoked));
                 self.open.push(Open { call: operator, wish: Wish::Halt, answer, since: now });
                 self.account.end_go(now);
             }
@@ -150,7 +150,7 @@ impl<'a> Episode<'a> {
             Act::Halt(source) => self.interrupt(source, Wish::Halt),
             Act::Stop(source) => self.interrupt(source, Wish::Stop),
             Act::Release => {
-                let answer = when_still(robot.release(&operator).unwrap());
+                let answer = when_still(self.rig.operator.release(&operator).unwrap());
                 self.open.push(Open { call: operator, wish: Wish::Release, answer, since: now });
                 self.note_stop();
                 self.debts.releasing = true;
@@ -162,11 +162,12 @@ impl<'a> Episode<'a> {
             }
             Act::Reset => self.reset(&operator),
             Act::Switch(tool, on) => {
-                robot.switch(&operator, tool, on).unwrap();
+                self.rig.operator.switch(&operator, tool.switch(), on).unwrap();
                 self.account.switched_off.retain(|off| *off != tool);
                 if !on {
                     self.account.switched_off.insert(tool);
-                    self.account.end(now, |licence| licence.motion.tools().contains(&tool));
+                    self.account
+                        .end(now, |licence| reins::config::ToolName::governing(&licence.motion).contains(&tool));
                 }
             }
             Act::Stall(span) => self.stall(span),
@@ -176,7 +177,7 @@ impl<'a> Episode<'a> {
             }
             Act::Fault(faults) => self.suffer(*faults),
             Act::Exit => {
-                let _answer = robot.revoke(&operator, "exit");
+                let _answer = self.rig.operator.revoke(&operator, reins::safety::GoEnd::Revoked);
                 self.account.end_go(now);
                 self.run_for(ms(20));
                 return self.restarted();
@@ -209,7 +210,7 @@ impl<'a> Episode<'a> {
     fn submit(&mut self, call: Call, changes: u64, motion: Motion) {
         let now = self.now();
         let mut answer = match motions::as_arguments(&motion).filter(|_| uses_tools(call.caller.source)) {
-            Some(arguments) => self.tool(&call, motion.tools()[0].into(), arguments),
+            Some(arguments) => self.tool(&call, reins::config::ToolName::governing(&motion)[0].into(), arguments),
             None => self.rig.robot.submit(call.clone(), motion.clone()).map(|it| it.unwrap().code()).boxed_local(),
         };
         let at_once = answer.as_mut().now_or_never();
@@ -255,7 +256,7 @@ impl<'a> Episode<'a> {
     }
 
     fn reset(&mut self, operator: &Call) {
-        let cleared = self.rig.robot.reset(operator, None).is_ok();
+        let cleared = self.rig.operator.reset(operator, None).is_ok();
         // The operator cannot have seen a stop that the server has yet to take on.
         assert_eq!(cleared, self.debts.adopting.is_none(), "the reset");
         if !cleared {

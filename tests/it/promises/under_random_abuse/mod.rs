@@ -14,11 +14,10 @@ mod troubles;
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use fastrand::Rng;
-use reins::model::Clock;
-
 use acts::Dealer;
 use episode::Episode;
+use fastrand::Rng;
+use reins::model::Clock;
 use setting::Setting;
 
 const STEPS_IN_AN_EPISODE: u64 = 2000;

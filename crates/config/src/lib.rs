@@ -1,0 +1,266 @@
+//! The settings. Each key is declared once, as a field: its type, default, valid range and
+//! description all come from there.
+
+mod arm;
+mod base;
+mod cameras;
+mod check;
+mod llm;
+mod markers;
+mod notices;
+mod room;
+mod ros_robot;
+mod skills;
+mod tool_groups;
+mod tool_names;
+pub mod yaml;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use reins_core::Switches;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
+
+pub use arm::{ArmConfig, ArmDriver, OnStop};
+pub use base::{BaseConfig, BaseDriver};
+pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig, REHEARSAL_SOCKET};
+pub use llm::LlmConfig;
+pub use markers::MarkersConfig;
+pub use notices::NoticesConfig;
+pub use room::{Nav2Config, Navigation, RoomConfig};
+pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
+pub use skills::SkillsConfig;
+pub use tool_groups::{Group, ToolOrGroup};
+pub use tool_names::ToolName;
+pub use yaml::{ConfigError, Override, Problem, Settings, read_text};
+
+use reins_model::Limits;
+
+/// The configs that are built into the program, by name.
+pub const SHIPPED: &[(&str, &str)] = &[
+    ("sim", include_str!("../shipped/sim.yaml")),
+    ("so101", include_str!("../shipped/so101.yaml")),
+    ("picarx", include_str!("../shipped/picarx.yaml")),
+    ("so101-picarx", include_str!("../shipped/so101-picarx.yaml")),
+    ("ros-arm", include_str!("../shipped/ros-arm.yaml")),
+    ("ros-base", include_str!("../shipped/ros-base.yaml")),
+];
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Config {
+    pub arm: ArmConfig,
+    pub base: BaseConfig,
+    /// The cameras, each under a name of your choice.
+    pub cameras: BTreeMap<String, CameraConfig>,
+    pub pictures: PicturesConfig,
+    pub markers: MarkersConfig,
+    pub describe: LlmConfig,
+    /// Who plans the way for `navigate_to`: reins itself, by the `room` section, or Nav2.
+    pub navigation: Navigation,
+    pub room: RoomConfig,
+    pub nav2: Nav2Config,
+    pub tools: ToolsConfig,
+    pub skills: SkillsConfig,
+    pub notices: NoticesConfig,
+    pub server: ServerConfig,
+    pub ros: RosConfig,
+    pub audit: AuditConfig,
+    pub sim: SimConfig,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ToolsConfig {
+    /// Tools, or the groups `arm`, `base`, `vision` and `navigation`, that are hidden and refused,
+    /// whichever door their motion comes through.
+    pub disabled: Vec<ToolOrGroup>,
+    /// Whose names the tools are listed under. The names of all three can always be called.
+    pub vocabulary: Vocabulary,
+    /// The longest that a tool call may take. MCP clients give up at 60.
+    #[schemars(range(min = 2, max = 3600))]
+    pub max_seconds: f64,
+    /// How many motions may start in any one second.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub motions_per_second: usize,
+}
+
+impl Default for ToolsConfig {
+    fn default() -> Self {
+        Self { disabled: Vec::new(), vocabulary: Vocabulary::Reins, max_seconds: 50.0, motions_per_second: 20 }
+    }
+}
+
+impl ToolsConfig {
+    /// `disabled`, with each group spelt out.
+    pub fn disabled_tools(&self) -> Vec<ToolName> {
+        self.disabled.iter().flat_map(|named| named.tools()).collect()
+    }
+
+    /// The switches as a server starts with them.
+    pub fn switches(&self) -> Switches {
+        let always_on: Vec<_> = ToolName::iter().filter(|tool| !tool.can_be_disabled()).map(ToolName::switch).collect();
+        Switches::new(&always_on, &Vec::from_iter(self.disabled_tools().into_iter().map(ToolName::switch)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Vocabulary {
+    Reins,
+    Picarx,
+    Yahboom,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ServerConfig {
+    /// The agent token, which clients send as `Authorization: Bearer`. Needed to listen beyond
+    /// loopback. `REINS_TOKEN` sets it too.
+    #[serde(skip_serializing)]
+    pub token: Option<String>,
+    /// Host names by which clients may reach the server, besides `localhost` and its own addresses.
+    pub allowed_hosts: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RosConfig {
+    /// Run the ROS node, in a build that has ROS.
+    pub enabled: bool,
+    /// Offer `go` and `reset` as ROS services. Any node on the network can then call them.
+    pub operator_services: bool,
+    /// Take `TwistStamped` on `cmd_vel`, instead of `Twist`.
+    pub stamped_cmd_vel: bool,
+}
+
+impl Default for RosConfig {
+    fn default() -> Self {
+        Self { enabled: true, operator_services: false, stamped_cmd_vel: false }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct AuditConfig {
+    /// The most disk space for the audit log, in MiB. A quarter of it is the archive of what moved the robot.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub max_mib: u64,
+}
+
+impl Default for AuditConfig {
+    fn default() -> Self {
+        Self { max_mib: 64 }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SimConfig {
+    /// The simulator's world: a YAML file, or the name of a shipped one.
+    pub world: Option<PathBuf>,
+    /// A file to which the simulator appends the truth, as JSON lines.
+    pub trace: Option<PathBuf>,
+}
+
+impl Config {
+    /// Reads a shipped config by its name, or else a file.
+    pub fn load(name: &Path, overrides: &[Override]) -> Result<Self, ConfigError> {
+        yaml::load(name, SHIPPED, overrides)
+    }
+
+    /// A device with no driver named is simulated, unless the other one is real: nobody wants an
+    /// imaginary car beside their arm.
+    pub fn arm_driver(&self) -> ArmDriver {
+        let real_base = self.base.driver.is_some_and(BaseDriver::is_real);
+        self.arm.driver.unwrap_or(if real_base { ArmDriver::None } else { ArmDriver::Sim })
+    }
+
+    pub fn base_driver(&self) -> BaseDriver {
+        let real_arm = self.arm.driver.is_some_and(ArmDriver::is_real);
+        self.base.driver.unwrap_or(if real_arm { BaseDriver::None } else { BaseDriver::Sim })
+    }
+
+    /// Nothing outside this process can move.
+    pub fn is_simulated(&self) -> bool {
+        !self.arm_driver().is_real() && !self.base_driver().is_real()
+    }
+
+    /// The built-in simulator stands in for the arm or the base.
+    pub fn has_sim_driver(&self) -> bool {
+        self.arm_driver() == ArmDriver::Sim || self.base_driver() == BaseDriver::Sim
+    }
+
+    /// Another ROS stack moves the arm or the base.
+    pub fn has_ros_driver(&self) -> bool {
+        self.arm_driver() == ArmDriver::Ros || self.base_driver() == BaseDriver::Ros
+    }
+
+    /// What reins calls one of its own ROS inputs for the arm. A robot's own stack keeps the plain name.
+    pub fn arm_input(&self, name: &str) -> String {
+        if self.arm_driver() == ArmDriver::Ros { format!("reins/{name}") } else { name.to_owned() }
+    }
+
+    pub fn base_input(&self, name: &str) -> String {
+        if self.base_driver() == BaseDriver::Ros { format!("reins/{name}") } else { name.to_owned() }
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits {
+            arm: (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits()),
+            base: (self.base_driver() != BaseDriver::None).then(|| self.base.limits()),
+            sight: self.sight(),
+            has_chat: self.notices.channel.is_some(),
+            call_time: Duration::from_secs_f64(self.tools.max_seconds),
+            motions_per_second: self.tools.motions_per_second,
+        }
+    }
+}
+
+impl Settings for Config {
+    const NEEDS_A_KEY: bool = true;
+
+    fn problems(&self) -> Vec<Problem> {
+        let mut problems = [self.arm.problems(), self.base.problems(), self.notices.problems()].concat();
+        problems.extend(self.camera_problems());
+        problems.extend(self.navigation_problems());
+        for tool in self.tools.disabled_tools().iter().filter(|tool| !tool.can_be_disabled()) {
+            problems.push(Problem::new("tools.disabled", format!("{tool} cannot be disabled")));
+        }
+        if self.arm_driver() == ArmDriver::None && self.base_driver() == BaseDriver::None {
+            problems.push(Problem::new("arm.driver", "there is neither an arm nor a base; give one a driver"));
+        }
+        if self.has_ros_driver() && !self.ros.enabled {
+            problems.push(Problem::new("ros.enabled", "must be true, because a ros driver needs the node"));
+        }
+        problems
+    }
+
+    fn path_lists(&mut self) -> Vec<(&'static str, &mut Vec<PathBuf>)> {
+        vec![("skills.dirs", &mut self.skills.dirs)]
+    }
+
+    fn paths(&mut self) -> Vec<(&'static str, &mut Option<PathBuf>)> {
+        vec![
+            ("arm.port", &mut self.arm.port),
+            ("arm.calibration", &mut self.arm.calibration),
+            ("arm.rehearsal", &mut self.arm.rehearsal),
+            ("base.i2c", &mut self.base.i2c),
+            ("base.calibration", &mut self.base.calibration),
+            ("room.places_file", &mut self.room.places_file),
+            ("sim.world", &mut self.sim.world),
+            ("sim.trace", &mut self.sim.trace),
+        ]
+    }
+
+    fn named_paths(&mut self) -> Vec<(String, &mut Option<PathBuf>)> {
+        let cameras = self.cameras.iter_mut();
+        let files = cameras.flat_map(|(name, CameraConfig { camera_info, device, .. })| {
+            [(format!("cameras.{name}.camera_info"), camera_info), (format!("cameras.{name}.device"), device)]
+        });
+        files.chain([("pictures.dir".to_owned(), &mut self.pictures.dir)]).collect()
+    }
+}

@@ -1,0 +1,113 @@
+//! The names of the tools. They live here because `tools.disabled` takes them.
+
+use reins_core::Switch;
+use reins_model::{ArmMotion, BaseMotion, Behaviour, Motion};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+
+use super::Group;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+    EnumIter,
+    EnumString,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ToolName {
+    GetStatus,
+    Stop,
+    Halt,
+    Health,
+    ListSkills,
+    ActivateSkill,
+    DeactivateSkill,
+    SaveSkill,
+    DeleteSkill,
+    MoveToPose,
+    MoveJoints,
+    OpenGripper,
+    CloseGripper,
+    GoHome,
+    Park,
+    Drive,
+    Steer,
+    Head,
+    Ultrasonic,
+    DriveDistance,
+    DriveStep,
+    SavePlace,
+    NavigateTo,
+    Snapshot,
+    Perceive,
+    FindMarkers,
+    GraspMarker,
+}
+
+impl ToolName {
+    /// The tools whose switches govern a motion, whatever way it came. A behaviour's steps need no other.
+    pub fn governing(motion: &Motion) -> &'static [Self] {
+        use ToolName::*;
+        match motion {
+            Motion::Arm(ArmMotion::Pose { .. }) => &[MoveToPose],
+            Motion::Arm(ArmMotion::Joints { .. } | ArmMotion::Trajectory(_)) => &[MoveJoints],
+            Motion::Arm(ArmMotion::Open { .. }) => &[OpenGripper],
+            Motion::Arm(ArmMotion::Close) => &[CloseGripper],
+            Motion::Arm(ArmMotion::Home) => &[GoHome],
+            Motion::Arm(ArmMotion::Park) => &[Park],
+            Motion::Base(BaseMotion::Drive { .. }) => &[Drive],
+            Motion::Base(BaseMotion::Steer { .. }) => &[Steer],
+            Motion::Base(BaseMotion::Head { .. }) => &[Head],
+            Motion::Base(BaseMotion::Stream { .. } | BaseMotion::Leg { .. }) => &[Drive, Steer],
+            Motion::Behaviour(Behaviour::DriveDistance(_)) => &[DriveDistance],
+            Motion::Behaviour(Behaviour::DriveStep { .. }) => &[DriveStep],
+            Motion::Behaviour(Behaviour::NavigateTo { .. }) => &[NavigateTo],
+            // Leave to look is not leave to move.
+            Motion::Behaviour(Behaviour::SweepHead) => &[Perceive, Head],
+            Motion::Behaviour(Behaviour::GraspMarker { .. }) => &[GraspMarker],
+        }
+    }
+
+    /// Its switch in the safety core, which knows no tools.
+    pub fn switch(self) -> Switch {
+        Switch(self.into())
+    }
+
+    pub fn group(self) -> Option<Group> {
+        use ToolName::*;
+        match self {
+            ListSkills | ActivateSkill | DeactivateSkill | SaveSkill | DeleteSkill => None,
+            GetStatus | Stop | Halt | Health => None,
+            MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park | GraspMarker => Some(Group::Arm),
+            Drive | Steer | Head | Ultrasonic | DriveDistance | DriveStep => Some(Group::Base),
+            SavePlace | NavigateTo => Some(Group::Navigation),
+            Snapshot | Perceive | FindMarkers => Some(Group::Vision),
+        }
+    }
+
+    /// Another group without which it is off. To forbid driving is to forbid navigating.
+    pub fn also_needs(self) -> Option<Group> {
+        match self {
+            Self::GraspMarker | Self::DriveStep => Some(Group::Vision),
+            _ => (self.group() == Some(Group::Navigation)).then_some(Group::Base),
+        }
+    }
+
+    /// Nothing may take away a way to end motion.
+    pub fn can_be_disabled(self) -> bool {
+        !matches!(self, Self::Stop | Self::Halt)
+    }
+}

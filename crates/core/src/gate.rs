@@ -1,0 +1,393 @@
+//! The gate: the stop latch, GO and the epoch, and through them every decision to let a motion begin or go on.
+
+use std::time::Duration;
+
+use crate::claims::Claims;
+use crate::streams::Streams;
+use crate::{
+    CollisionMonitor, Demand, Denial, Device, Epoch, Lease, MAX_LEASE, Mode, MotionKind, Request, RequestId,
+    STREAM_LEASE, Source, Staleness, Standstill, Switch, Switches, Time, Torque,
+};
+
+/// A shorter suspend may be no more than the gap between two clocks' readings.
+const MIN_SUSPEND: Duration = Duration::from_secs(1);
+
+/// Leave for one write that moves a device. Only [`Gate::permit`] makes one, and the write uses it up.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Permit(Time);
+
+impl Permit {
+    /// When it was given.
+    pub fn at(&self) -> Time {
+        self.0
+    }
+}
+
+/// What it takes to grant GO, clear a stop or set a switch. Only [`Gate::new`] makes one.
+#[derive(Debug)]
+pub struct OperatorKey(());
+
+/// A latched stop.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Stop {
+    /// Differs from one stop to the next, so that a reset can name the stop that it clears.
+    pub id: u64,
+    pub reason: String,
+    pub source: Source,
+}
+
+/// The latch and GO at one moment.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SafetyState {
+    pub stop: Option<Stop>,
+    pub go: bool,
+    /// `None` without GO, and for a GO with no expiry.
+    pub go_left: Option<Duration>,
+}
+
+/// Why a GO ended, other than by a stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GoEnd {
+    Expired,
+    Suspended,
+    Revoked,
+    Shutdown,
+}
+
+/// A change of the latch or of GO.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    GoGranted,
+    GoEnded(GoEnd),
+    Stopped { reason: String },
+    Reset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+enum Go {
+    Until(Time),
+    Unlimited,
+}
+
+/// It starts closed: with no GO, and stopped if a stop was left latched.
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub struct Gate {
+    stop: Option<Stop>,
+    /// The epoch that the latest stop began.
+    stopped_in: Epoch,
+    go: Option<Go>,
+    standstill: Standstill,
+    /// The end of a GO began this epoch, and not a stop, a halt or a reset.
+    began_with_end_of_go: bool,
+    /// How long the computer had been suspended in all, when last told.
+    slept: Option<Duration>,
+    switches: Switches,
+    claims: Claims,
+    streams: Streams,
+    /// When each motion of the last second was admitted, and its call.
+    recent_starts: Vec<(Time, RequestId)>,
+    motions_per_second: usize,
+    changes: Vec<(Change, SafetyState)>,
+    pub monitor: CollisionMonitor,
+}
+
+/// The latch, GO and the switches.
+impl Gate {
+    pub fn new(
+        latched: Option<Stop>,
+        switches: Switches,
+        monitor: CollisionMonitor,
+        motions_per_second: usize,
+    ) -> (Self, OperatorKey) {
+        let gate = Self {
+            stop: latched,
+            stopped_in: Epoch::default(),
+            go: None,
+            standstill: Standstill::default(),
+            began_with_end_of_go: false,
+            slept: None,
+            switches,
+            claims: Claims::default(),
+            streams: Streams::default(),
+            recent_starts: Vec::new(),
+            motions_per_second,
+            changes: Vec::new(),
+            monitor,
+        };
+        (gate, OperatorKey(()))
+    }
+
+    pub fn state(&self, now: Time) -> SafetyState {
+        SafetyState { stop: self.stop.clone(), go: self.go.is_some(), go_left: self.go_ends().map(|end| end - now) }
+    }
+
+    pub fn standstill(&self) -> Standstill {
+        self.standstill
+    }
+
+    pub fn epoch(&self) -> Epoch {
+        self.standstill.epoch
+    }
+
+    pub fn switches(&self) -> &Switches {
+        &self.switches
+    }
+
+    pub fn go_ends(&self) -> Option<Time> {
+        match self.go {
+            Some(Go::Until(end)) => Some(end),
+            _ => None,
+        }
+    }
+
+    /// The changes since this was last called, each with the state that it left.
+    pub fn take_changes(&mut self) -> Vec<(Change, SafetyState)> {
+        std::mem::take(&mut self.changes)
+    }
+
+    /// Tells the gate the time, and how long the computer has been suspended in all. Call it before anything else.
+    pub fn tick(&mut self, now: Time, slept: Duration) {
+        if self.go_ends().is_some_and(|end| now >= end) {
+            self.end_go(now, GoEnd::Expired);
+        }
+        let before = self.slept.unwrap_or(slept);
+        self.slept = Some(before.max(slept));
+        // No timer ran, so a motion would go on from where it was, with whoever granted it long gone.
+        if slept >= before + MIN_SUSPEND {
+            self.end_go(now, GoEnd::Suspended);
+        }
+    }
+
+    /// Grants GO for `span` from now, or with no expiry.
+    pub fn grant(
+        &mut self,
+        _: &OperatorKey,
+        now: Time,
+        request: &Request,
+        span: Option<Duration>,
+    ) -> Result<(), Denial> {
+        Self::check_age(request)?;
+        if let Some(stop) = &self.stop {
+            return Err(Denial::GrantWhileStopped { reason: stop.reason.clone() });
+        }
+        self.go = Some(span.map_or(Go::Unlimited, |span| Go::Until(now + span)));
+        self.monitor.refill();
+        self.note(now, Change::GoGranted);
+        Ok(())
+    }
+
+    pub fn end_go(&mut self, now: Time, cause: GoEnd) {
+        self.begin_epoch(true);
+        if self.go.take().is_some() {
+            self.note(now, Change::GoEnded(cause));
+        }
+    }
+
+    /// Ends all motion. It latches nothing, and GO stands.
+    pub fn halt(&mut self) {
+        self.begin_epoch(false);
+    }
+
+    /// Ends all motion and GO, and latches. A further stop keeps the first one's reason, and takes a new id.
+    pub fn stop(&mut self, now: Time, stop: Stop, torque: Torque) {
+        self.begin_epoch(false);
+        match torque {
+            Torque::Keep => {}
+            Torque::Lower => self.standstill.lower = Some(self.epoch()),
+            Torque::Release => self.standstill.release = self.epoch(),
+        }
+        (self.go, self.stopped_in) = (None, self.epoch());
+        let (id, reason) = (stop.id, stop.reason.clone());
+        let first = self.stop.take().unwrap_or(stop);
+        self.stop = Some(Stop { id: id.max(first.id.saturating_add(1)), ..first });
+        self.note(now, Change::Stopped { reason });
+    }
+
+    /// A reset is for the stop with the id `named`, or else for the one that stood when it arrived.
+    pub fn check_reset(&self, request: &Request, named: Option<u64>) -> Result<(), Denial> {
+        Self::check_age(request)?;
+        match &self.stop {
+            Some(stop) if !named.map_or(request.epoch >= self.stopped_in, |id| id == stop.id) => {
+                Err(Denial::StoppedAgain { reason: stop.reason.clone() })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Clears the latch, and gives the stop that was in it. It grants no GO.
+    pub fn reset(
+        &mut self,
+        _: &OperatorKey,
+        now: Time,
+        request: &Request,
+        named: Option<u64>,
+    ) -> Result<Option<Stop>, Denial> {
+        self.check_reset(request, named)?;
+        self.begin_epoch(false);
+        self.standstill.lower = None;
+        let cleared = self.stop.take();
+        if cleared.is_some() {
+            self.note(now, Change::Reset);
+        }
+        Ok(cleared)
+    }
+
+    /// Sets a switch. Off also ends what is under way, however soon it is on again.
+    pub fn switch(&mut self, _: &OperatorKey, request: &Request, switch: Switch, on: bool) -> Result<(), Denial> {
+        if on {
+            Self::check_age(request)?;
+        }
+        self.switches.set(switch, on)?;
+        if !on {
+            self.claims.end_motions_of(switch);
+        }
+        Ok(())
+    }
+
+    /// Whatever allows or makes motion needs a request that its sender still means. What ends motion does not.
+    pub fn check_age(request: &Request) -> Result<(), Denial> {
+        request.staleness.map_or(Ok(()), |staleness| Err(Denial::Stale(staleness)))
+    }
+
+    fn begin_epoch(&mut self, with_end_of_go: bool) {
+        self.standstill.epoch.0 += 1;
+        self.began_with_end_of_go = with_end_of_go;
+        self.claims.release_reservations();
+    }
+
+    fn note(&mut self, now: Time, change: Change) {
+        self.changes.push((change, self.state(now)));
+    }
+}
+
+/// Motions.
+impl Gate {
+    /// Lets a motion begin. It holds its devices until [`Self::release`].
+    pub fn admit(&mut self, now: Time, request: &Request, demand: &Demand) -> Result<(), Denial> {
+        let is_current = match demand.kind {
+            MotionKind::Stream { is_zero } => self.on_stream_message(now, request, is_zero),
+            _ => true,
+        };
+        self.check_call(now, request)?;
+        if !is_current {
+            return Err(Denial::Stale(Staleness::OldStream));
+        }
+        let is_start = !request.id.is_step() && !self.claims.is_renewed_by(request, demand);
+        if is_start {
+            self.check_rate(now)?;
+        }
+        self.claims.take(request, demand)?;
+        self.recent_starts.extend(is_start.then_some((now, request.id)));
+        Ok(())
+    }
+
+    /// Lets a stream end its own motion, which needs no GO. `is_zero` is false for a message that made no sense.
+    /// True if the stream has the wheels. The request then holds them until [`Self::release`].
+    pub fn admit_rest(&mut self, now: Time, request: &Request, is_zero: bool) -> bool {
+        self.on_stream_message(now, request, is_zero);
+        let rest =
+            Demand { kind: MotionKind::Stream { is_zero: true }, devices: &[Device::Base], switches: Vec::new() };
+        (request.id.is_step() || self.claims.is_renewed_by(request, &rest)) && self.claims.take(request, &rest).is_ok()
+    }
+
+    /// Whether a motion that was admitted may go on.
+    pub fn check(&self, now: Time, request: &Request) -> Result<(), Denial> {
+        self.check_call(now, request)?;
+        self.claims.held_by(request.id).map(drop).ok_or(Denial::NotAdmitted)
+    }
+
+    /// Begins the lease of a motion of the car, which has been held up for `waited` since it was admitted.
+    pub fn begin_lease(
+        &mut self,
+        now: Time,
+        request: &Request,
+        span: Duration,
+        waited: Duration,
+    ) -> Result<Lease, Denial> {
+        self.check_call(now, request)?;
+        // A drive lasts as long as was asked. A topic's lease is a dead-man, and has been running meanwhile.
+        let span = match request.caller.source {
+            Source::RosTopic => span.min(STREAM_LEASE).saturating_sub(waited),
+            _ => span.min(MAX_LEASE),
+        };
+        self.claims.lease(request.id, Lease { began: now, ends: now + span })
+    }
+
+    /// Allows one write for this motion. The loops ask right before each.
+    pub fn permit(&self, now: Time, request: &Request) -> Result<Permit, Denial> {
+        self.check_call(now, request)?;
+        let claim = self.claims.held_by(request.id).filter(|claim| !claim.is_reservation());
+        let claim = claim.ok_or(Denial::NotAdmitted)?;
+        let may_write = claim.device == Device::Arm || claim.lease.is_some_and(|lease| now < lease.ends);
+        if may_write { Ok(Permit(now)) } else { Err(Denial::NoLease) }
+    }
+
+    /// As [`Self::permit`], but `None` once a lease has run its time. For a topic whose wheels are `turning`, that is
+    /// the dead-man.
+    pub fn permit_on_lease(&self, now: Time, request: &Request, turning: bool) -> Result<Option<Permit>, Denial> {
+        match self.permit(now, request) {
+            Err(Denial::NoLease) if turning && request.caller.source == Source::RosTopic => {
+                Err(Denial::StreamWentSilent)
+            }
+            Err(Denial::NoLease) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    pub fn release(&mut self, id: RequestId) {
+        self.claims.release(id);
+    }
+
+    /// Takes back a start from the rate limit, for a motion that was admitted and then refused before it began.
+    pub fn refund(&mut self, id: RequestId) {
+        self.recent_starts.retain(|&(_, started)| started != id);
+    }
+
+    pub fn is_moving(&self) -> bool {
+        !self.claims.is_empty()
+    }
+
+    /// Whether a step of this call still holds a device.
+    pub fn is_stepping(&self, call: u64) -> bool {
+        self.claims.has_step_of(call)
+    }
+
+    /// Whether this request's trajectory comes after one that has not ended.
+    pub fn has_predecessor(&self, id: RequestId) -> bool {
+        self.claims.has_predecessor(id)
+    }
+
+    /// Ends the trajectories that this request's is to replace, so that it can start from rest.
+    pub fn preempt_predecessors(&mut self, id: RequestId) {
+        self.claims.preempt_predecessors(id);
+    }
+
+    /// Whether anything but its device stands in the way of this request.
+    pub fn check_call(&self, now: Time, request: &Request) -> Result<(), Denial> {
+        Self::check_age(request)?;
+        Err(match &self.stop {
+            _ if request.mode == Mode::DryRun => Denial::DryRun,
+            Some(stop) => Denial::Stopped { reason: stop.reason.clone() },
+            None if self.go.is_none() => Denial::NoGo,
+            None if request.epoch != self.epoch() && self.began_with_end_of_go => Denial::GoEnded,
+            None if request.epoch != self.epoch() => Denial::Halted,
+            None if request.cancelled => Denial::Cancelled,
+            None if request.deadline.is_some_and(|deadline| now >= deadline) => Denial::OutOfTime,
+            None => match self.claims.ending_of(request.id) {
+                Some(ending) => ending,
+                // A switch may have gone off between its first check and the admission.
+                None => return self.switches.check(self.claims.switches_of(request.id)),
+            },
+        })
+    }
+
+    fn on_stream_message(&mut self, now: Time, request: &Request, is_zero: bool) -> bool {
+        self.streams.on_message(now, &request.caller, self.standstill.epoch, self.go.is_some(), is_zero)
+    }
+
+    fn check_rate(&mut self, now: Time) -> Result<(), Denial> {
+        self.recent_starts.retain(|&(start, _)| now - start < Duration::from_secs(1));
+        let per_second = self.motions_per_second;
+        if self.recent_starts.len() < per_second { Ok(()) } else { Err(Denial::RateLimited { per_second }) }
+    }
+}

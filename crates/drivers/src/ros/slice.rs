@@ -1,0 +1,54 @@
+//! The stretch of a trajectory that a controller is trusted with. It ends at rest, so the arm stops
+//! by itself if no other follows. It slows down by stretching time, so it never leaves the checked path.
+
+use reins_model::Waypoint;
+use reins_motion::arm::Trajectory;
+
+/// The most that is handed over at a time, in seconds.
+pub const LONGEST: f64 = 0.5;
+/// The next slice is due well within this, so the braking that follows is seldom played.
+const AT_FULL_PACE: f64 = 0.25;
+const BRAKING: f64 = LONGEST - AT_FULL_PACE;
+/// It divides [`AT_FULL_PACE`], so braking begins at a waypoint and a spline between two is true to the path.
+const SPACING: f64 = 0.025;
+
+pub struct Slice {
+    path: Trajectory,
+    from: f64,
+}
+
+impl Slice {
+    pub fn new(path: &Trajectory, from: f64) -> Self {
+        Self { path: path.clone(), from }
+    }
+
+    /// It reaches the trajectory's end.
+    pub fn is_last(&self) -> bool {
+        self.path.seconds() - self.from <= LONGEST
+    }
+
+    pub fn seconds(&self) -> f64 {
+        if self.is_last() { (self.path.seconds() - self.from).max(SPACING) } else { LONGEST }
+    }
+
+    /// The trajectory's own time after so many seconds of this slice, and the pace at which it runs.
+    pub fn progress(&self, seconds: f64) -> (f64, f64) {
+        let seconds = seconds.min(LONGEST);
+        let braked = if self.is_last() { 0.0 } else { (seconds - AT_FULL_PACE).max(0.0) };
+        (self.from + seconds - braked * braked / (2.0 * BRAKING), 1.0 - braked / BRAKING)
+    }
+
+    pub fn at(&self, seconds: f64) -> Waypoint {
+        let (time, pace) = self.progress(seconds);
+        let pace = if seconds >= self.seconds() { 0.0 } else { pace };
+        let velocities = self.path.velocity_at(time).map(|velocity| velocity * pace);
+        Waypoint { seconds, positions: self.path.at(time), velocities: Some(velocities), accelerations: None }
+    }
+
+    /// The first is at time zero. A controller then goes on from the slice before, where it would
+    /// otherwise lead in from the measured pose, which trails.
+    pub fn waypoints(&self) -> Vec<Waypoint> {
+        let count = (self.seconds() / SPACING).ceil();
+        (0..=count as usize).map(|index| self.at(self.seconds() * (index as f64 / count))).collect()
+    }
+}

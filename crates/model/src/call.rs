@@ -1,0 +1,125 @@
+//! A request as the parts of the server share it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use reins_core::{Caller, Epoch, Mode, Request, RequestId, Staleness, Time};
+
+/// How the command line's requests begin their `User-Agent`, so that the log can tell them apart.
+pub const CLI_USER_AGENT: &str = "reins-cli/";
+
+/// What an HTTP request has proved about its sender. Where no token is set, anyone counts as an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rank {
+    Onlooker,
+    Agent,
+    Operator,
+}
+
+/// One request, from the moment that it reaches an adapter. Clones share its cancellation and progress.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub id: u64,
+    pub caller: Caller,
+    /// The epoch in which it arrived.
+    pub epoch: Epoch,
+    pub staleness: Option<Staleness>,
+    /// When the caller needs its answer. A ROS goal has no deadline.
+    pub deadline: Option<Time>,
+    /// It follows a path that was planned on the room's map, and checks that itself with more foresight.
+    pub follows_map: bool,
+    mode: Mode,
+    step: u64,
+    shared: Arc<Shared>,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    cancelled: AtomicBool,
+    begun: AtomicBool,
+    progress_bits: AtomicU64,
+    /// What this is a step of.
+    whole: Option<Arc<Shared>>,
+}
+
+impl Call {
+    pub fn new(id: u64, caller: Caller, epoch: Epoch) -> Self {
+        Self {
+            id,
+            caller,
+            epoch,
+            staleness: None,
+            deadline: None,
+            follows_map: false,
+            mode: Mode::Live,
+            step: 0,
+            shared: Arc::default(),
+        }
+    }
+
+    /// A part of this call: it has the same id, epoch, mode and deadline, and is cancelled with it.
+    pub fn step(&self) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        let shared = Arc::new(Shared { whole: Some(self.shared.clone()), ..Shared::default() });
+        Self { step: NEXT.fetch_add(1, Ordering::Relaxed), shared, ..self.clone() }
+    }
+
+    /// The same call as a dry run, which is checked and planned, needs no GO, and can move nothing.
+    pub fn dry_run(&self) -> Self {
+        Self { mode: Mode::DryRun, ..self.clone() }
+    }
+
+    /// The call as it stands now, for the gate.
+    pub fn request(&self) -> Request {
+        let Self { epoch, staleness, deadline, mode, .. } = *self;
+        let (id, caller, cancelled) = (self.request_id(), self.caller.clone(), self.is_cancelled());
+        Request { id, caller, mode, epoch, staleness, deadline, cancelled }
+    }
+
+    pub fn request_id(&self) -> RequestId {
+        RequestId { call: self.id, step: self.step }
+    }
+
+    pub fn is_step(&self) -> bool {
+        self.request_id().is_step()
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.mode == Mode::DryRun
+    }
+
+    /// Whether it is a command of its own in the audit log.
+    pub fn is_logged(&self) -> bool {
+        !self.is_step() && !self.is_dry_run()
+    }
+
+    pub fn cancel(&self) {
+        self.shared.cancelled.store(true, Ordering::SeqCst);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.with_wholes().any(|shared| shared.cancelled.load(Ordering::SeqCst))
+    }
+
+    /// A device's loop has taken this on, and with it whatever it is a step of.
+    pub fn note_begun(&self) {
+        self.with_wholes().for_each(|shared| shared.begun.store(true, Ordering::SeqCst));
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.shared.begun.load(Ordering::SeqCst)
+    }
+
+    fn with_wholes(&self) -> impl Iterator<Item = &Arc<Shared>> {
+        std::iter::successors(Some(&self.shared), |shared| shared.whole.as_ref())
+    }
+
+    /// From 0 to 1.
+    pub fn progress(&self) -> f64 {
+        f64::from_bits(self.shared.progress_bits.load(Ordering::Relaxed))
+    }
+
+    pub fn set_progress(&self, progress: f64) {
+        self.shared.progress_bits.store(progress.clamp(0.0, 1.0).to_bits(), Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,92 @@
+//! What observers hear.
+
+use serde_json::Value;
+
+use super::{Applied, Caller, Code, Motion, Notice, Stop, Time};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// The date, in RFC 3339.
+    pub ts: String,
+    /// The steady clock.
+    pub t: Time,
+    pub what: Happening,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Happening {
+    /// A server started. Ids and the steady clock begin anew.
+    Serve {
+        release: String,
+        config: Value,
+        stop: Option<Stop>,
+        /// The text of the file that `sim.world` names.
+        world: Option<String>,
+    },
+    /// The core received a command, from any source.
+    Command { id: u64, caller: Caller, command: Command, standing: Option<Standing> },
+    /// The command with this id ended.
+    Outcome { id: u64, ok: bool, code: Option<Code>, message: String, applied: Option<Applied> },
+    /// A tool call was answered. It shares its id with the command that it became, if any.
+    Call {
+        id: u64,
+        caller: Caller,
+        cmd: String,
+        requested: Value,
+        applied: Value,
+        ok: bool,
+        code: Option<Code>,
+        message: String,
+    },
+    /// The latch or GO changed.
+    Safety { cause: String, stop: Option<Stop>, go: bool, go_seconds_left: Option<f64> },
+    /// Something for the owner to hear of.
+    Notice(Notice),
+    /// A notice did not reach the chat, or was not spoken.
+    Undelivered { by: String, text: String, cause: String },
+    /// The log could not keep up, and this many events are missing here.
+    Lost { count: u64 },
+    /// This many events of refusals, reads and repeated stops have made room in the log.
+    Folded { count: u64 },
+}
+
+/// How a call stood when its command reached the core. A replay needs this to end it the same way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Standing {
+    /// The epoch in which the call began.
+    pub epoch: u64,
+    /// Until its deadline, if it has one.
+    pub seconds_left: Option<f64>,
+    pub cancelled: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    Stop {
+        reason: String,
+    },
+    Halt,
+    /// The operator's stop that makes the arm limp at once.
+    Release,
+    Reset {
+        /// It names a stop other than the one that is latched.
+        outdated: bool,
+    },
+    /// No `seconds` is a GO with no expiry.
+    Go {
+        seconds: Option<f64>,
+    },
+    Revoke,
+    /// The operator's switch for one tool. A server begins with one for each that was left off.
+    Switch {
+        tool: String,
+        on: bool,
+    },
+    /// Of the motion with the same id.
+    Cancel,
+    /// A request that its door could not turn into a motion.
+    Unusable {
+        name: String,
+    },
+    Motion(Motion),
+}

@@ -1,0 +1,38 @@
+//! The words that every other module shares. All values are SI and follow REP 103.
+
+mod arm;
+mod behaviour;
+mod call;
+mod course;
+mod denial;
+mod event;
+mod joints;
+mod json;
+mod limits;
+mod motion;
+mod notice;
+mod outcome;
+mod picture;
+mod state;
+mod text;
+mod time;
+
+pub use arm::{ArmModel, Chain, ChainJoint, Elbow, Frames, Origin, Part, SO101, UrdfError, so101};
+pub use behaviour::{Behaviour, Report, Stretch};
+pub use call::{CLI_USER_AGENT, Call, Rank};
+pub use course::{Course, Tolerance, Tolerances, Waypoint};
+pub use denial::{STREAM_WENT_SILENT, cause_of};
+pub use event::{Command, Event, Happening, Standing};
+pub use joints::Joints;
+pub use json::{MOST_JSON_VALUES, fit_for_log, has_too_many_values};
+pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Range, Region, SpeedScale};
+pub use motion::{ArmMotion, BaseMotion, Motion, Turn};
+pub use notice::{Notice, Topic};
+pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
+pub use picture::{Attachment, Sight};
+pub use reins_core::{Caller, Device, Epoch, SafetyState, Source, Stop, Time};
+pub use state::{AfterStop, ArmState, BaseState, Battery, Echo, Effort, HostHealth, Pose2, ServoHealth, State};
+pub use text::{misspelt, nearest, printable, rounded, shortened};
+pub use time::{Clock, SteadyClock, VirtualClock, timestamp};
+
+pub type Point = glam::DVec3;

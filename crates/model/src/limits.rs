@@ -1,0 +1,287 @@
+//! What this robot may do: the config in SI units. Checks, schemas and messages all read these.
+
+use std::fmt;
+use std::time::Duration;
+
+use reins_core::Torque;
+
+use super::{ArmModel, ArmMotion, Joints, Point, SO101, Sight, rounded, so101};
+
+/// Both ends belong to the range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Range {
+    pub min: f64,
+    pub max: f64,
+}
+
+impl Range {
+    /// Forgives the error of converting units, and nothing that a robot could feel.
+    const SLACK: f64 = 1e-9;
+
+    pub const fn new(min: f64, max: f64) -> Self {
+        Self { min, max }
+    }
+
+    pub const fn symmetric(limit: f64) -> Self {
+        Self::new(-limit, limit)
+    }
+
+    /// False for NaN.
+    pub fn contains(self, value: f64) -> bool {
+        value >= self.min - Self::SLACK && value <= self.max + Self::SLACK
+    }
+
+    pub fn clamp(self, value: f64) -> f64 {
+        value.max(self.min).min(self.max)
+    }
+
+    /// How far `value` lies outside; zero inside.
+    pub fn excess(self, value: f64) -> f64 {
+        (self.min - value).max(value - self.max).max(0.0)
+    }
+
+    pub fn span(self) -> f64 {
+        self.max - self.min
+    }
+
+    /// For angles in radians. It rounds inward.
+    pub fn in_whole_tenths_of_a_degree(self) -> Self {
+        let degrees = self.to_degrees();
+        Self::new(rounded(degrees.min * 10.0, 6).ceil() / 10.0, rounded(degrees.max * 10.0, 6).floor() / 10.0)
+            .to_radians()
+    }
+
+    pub fn narrowed_to(self, other: Self) -> Self {
+        Self::new(self.min.max(other.min), self.max.min(other.max))
+    }
+
+    pub fn to_radians(self) -> Self {
+        Self::new(self.min.to_radians(), self.max.to_radians())
+    }
+
+    pub fn to_degrees(self) -> Self {
+        Self::new(rounded(self.min.to_degrees(), 9), rounded(self.max.to_degrees(), 9))
+    }
+}
+
+impl From<[f64; 2]> for Range {
+    fn from([min, max]: [f64; 2]) -> Self {
+        Self::new(min, max)
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "range {} to {}", rounded(self.min, 4), rounded(self.max, 4))
+    }
+}
+
+/// A box along the axes of the arm's base frame.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Region {
+    pub name: String,
+    pub min: Point,
+    pub max: Point,
+}
+
+impl Region {
+    pub fn ranges(&self) -> [Range; 3] {
+        [0, 1, 2].map(|axis| Range::new(self.min[axis], self.max[axis]))
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = [Point; 2]> {
+        let corner = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), self.max, self.min);
+        let pairs = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]));
+        pairs.filter(|[from, to]| from != to).map(move |ends| ends.map(corner))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub arm: Option<ArmLimits>,
+    pub base: Option<BaseLimits>,
+    pub sight: Sight,
+    /// A chat is set, so pictures can be published.
+    pub has_chat: bool,
+    /// The longest that a tool call may take.
+    pub call_time: Duration,
+    pub motions_per_second: usize,
+}
+
+impl Limits {
+    /// What a stop does to the arm, if there is one.
+    pub fn on_stop(&self) -> Torque {
+        self.arm.as_ref().map_or(Torque::Keep, |arm| arm.on_stop)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct JointLimit {
+    pub name: String,
+    pub range: Range,
+}
+
+/// What an arm has besides its links, which decides the tools that it gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArmBuild {
+    pub gripper: bool,
+    /// reins can turn its torque off, and read that back.
+    pub torque_switch: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ArmLimits {
+    pub build: ArmBuild,
+    pub model: ArmModel,
+    pub joints: Vec<JointLimit>,
+    pub home: Joints,
+    /// The owner has not chosen `home`, so it may be changed to fit the arm.
+    pub home_is_default: bool,
+    /// What a caller may ask of the fastest joint, in rad/s.
+    pub speed: Range,
+    pub default_speed: f64,
+    pub acceleration: f64,
+    /// A joint that settles this near its target has arrived. The answer reports the measured pose.
+    pub tolerance: f64,
+    /// A smaller change of a reported angle is no motion.
+    pub noise: f64,
+    /// Where a caller may send the tip.
+    pub workspace: Region,
+    pub table_z: f64,
+    pub keep_out: Vec<Region>,
+    /// The least gap to the table and the keep-out boxes.
+    pub margin: f64,
+    /// How far each joint's zero may be off after a short sweep, which widens the margin.
+    /// `None` when the zeros have been measured, or the owner has set the margin.
+    pub zero_error: Option<Joints>,
+    /// No low target for a gripper that is empty and nearly shut.
+    pub open_before_low: bool,
+    /// A held object goes up before it goes sideways.
+    pub lift_before_travel: bool,
+    /// What a stop does to it.
+    pub on_stop: Torque,
+    pub max_temperature: f64,
+}
+
+impl ArmLimits {
+    /// From straight down to level.
+    pub const TILT: Range = Range::new(0.0, std::f64::consts::FRAC_PI_2);
+    /// From shut to fully open.
+    pub const OPENING: Range = Range::new(0.0, 1.0);
+
+    /// Under this height above the table, shut fingers would jab at what they should straddle.
+    pub const LOW_TARGET: f64 = 0.03;
+    pub const NEARLY_SHUT: f64 = 0.2;
+
+    pub fn can_make(&self, motion: &ArmMotion) -> bool {
+        match motion {
+            ArmMotion::Pose { .. } => self.model.has_ik(),
+            ArmMotion::Park => self.model.has_ik() && self.build.torque_switch,
+            ArmMotion::Open { .. } | ArmMotion::Close => self.build.gripper,
+            _ => true,
+        }
+    }
+
+    pub fn can_grasp(&self) -> bool {
+        self.model.has_ik() && self.build.gripper
+    }
+
+    /// The lowest z that `open_before_low` allows as a target, for a gripper in this state.
+    pub fn lowest_target(&self, opening: f64, holding: bool) -> f64 {
+        // A gripper that was sent to exactly the threshold may read a tick or two under it.
+        let nearly_shut = !holding && opening < Self::NEARLY_SHUT - 0.004;
+        if self.open_before_low && nearly_shut { self.table_z + Self::LOW_TARGET } else { f64::NEG_INFINITY }
+    }
+
+    /// The name and meaning of each coordinate of a target.
+    pub const AXES: [(&str, &str); 3] =
+        [("x", "metres forward of the base"), ("y", "metres to the left of the base"), ("z", "metres above the base")];
+
+    pub fn joint_names(&self) -> Vec<String> {
+        self.joints.iter().map(|joint| joint.name.clone()).collect()
+    }
+
+    /// The joints in order, then the gripper.
+    pub fn servo_name(&self, index: usize) -> &str {
+        self.joints.get(index).map_or("gripper", |joint| &joint.name)
+    }
+
+    pub fn index_of(&self, joint: &str) -> Option<usize> {
+        self.joints.iter().position(|known| known.name == joint)
+    }
+
+    /// How far the gripper can be rolled, from the model's zero.
+    pub fn roll(&self) -> Range {
+        let (range, zero) = (
+            self.joints.last().map_or(Range::symmetric(0.0), |joint| joint.range),
+            self.model.zero.last().unwrap_or(&0.0),
+        );
+        Range::new(range.min + zero, range.max + zero).in_whole_tenths_of_a_degree()
+    }
+
+    /// Takes in the arm's calibration: how far each joint can go, and then the gripper.
+    pub fn fit_to(&mut self, calibrated: &[Range]) {
+        for (joint, range) in self.joints.iter_mut().zip(calibrated) {
+            joint.range = joint.range.narrowed_to(range.in_whole_tenths_of_a_degree());
+        }
+        for (joint, (error, range)) in
+            self.zero_error.iter_mut().flat_map(|errors| errors.iter_mut()).zip(calibrated).enumerate()
+        {
+            *error = so101::shortfall(joint, range.span()).map_or(0.0, |missed| missed / 2.0);
+        }
+        if let Some(gripper) = calibrated.get(self.joints.len()).filter(|_| self.model.jaw != SO101.jaw) {
+            self.model.jaw.max = self.model.jaw.min + gripper.span();
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BaseLimits {
+    pub scale: SpeedScale,
+    pub max_speed: f64,
+    pub max_steering: f64,
+    pub wheelbase: f64,
+    /// The longest that one command turns the wheels.
+    pub lease: Duration,
+    /// The gap that the car leaves to an obstacle ahead.
+    pub stop_distance: f64,
+    /// How far the car may travel with no sensor covering its way.
+    pub blind_distance: f64,
+    pub head: Option<HeadLimits>,
+    /// False when nothing tells whether the base has obeyed a stop.
+    pub confirms_stop: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct HeadLimits {
+    /// Left is positive.
+    pub pan: Range,
+    /// Up is positive.
+    pub tilt: Range,
+}
+
+/// The PiCar-X vendor's speed scale: 0 is still, and 1 to 100 spans `slowest` to `fastest` in m/s.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpeedScale {
+    pub slowest: f64,
+    pub fastest: f64,
+}
+
+impl SpeedScale {
+    /// Keeps the sign. The line goes on past 100, so that a clamp can tell what was asked.
+    pub fn speed(self, percent: f64) -> f64 {
+        if percent == 0.0 {
+            return 0.0;
+        }
+        let above_slowest = (percent.abs() - 1.0).max(0.0) / 99.0;
+        (self.slowest + above_slowest * (self.fastest - self.slowest)).copysign(percent)
+    }
+
+    pub fn percent(self, speed: f64) -> f64 {
+        if speed == 0.0 {
+            return 0.0;
+        }
+        let above_slowest = (speed.abs() - self.slowest).max(0.0) / (self.fastest - self.slowest);
+        (1.0 + above_slowest * 99.0).copysign(speed)
+    }
+}

@@ -1,0 +1,116 @@
+//! What a caller can ask the robot to do, exactly as asked: not yet checked or clamped.
+
+use std::sync::Arc;
+
+use reins_core::{Device, MotionKind};
+
+use super::{Behaviour, Course, Point};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Motion {
+    Arm(ArmMotion),
+    Base(BaseMotion),
+    Behaviour(Behaviour),
+}
+
+/// A `speed` is that of the fastest joint; `None` is the default.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ArmMotion {
+    /// `tilt` is measured from straight down.
+    Pose {
+        target: Point,
+        tilt: f64,
+        roll: f64,
+        speed: Option<f64>,
+    },
+    /// Joints that are not named hold.
+    Joints {
+        targets: Vec<(String, f64)>,
+        speed: Option<f64>,
+    },
+    Open {
+        opening: f64,
+    },
+    Close,
+    Home,
+    Park,
+    /// A valid one replaces one that is running.
+    Trajectory(Arc<Course>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BaseMotion {
+    Drive {
+        speed: f64,
+        seconds: f64,
+    },
+    Steer {
+        angle: f64,
+    },
+    /// An axis with no value stays where it is.
+    Head {
+        pan: Option<f64>,
+        tilt: Option<f64>,
+    },
+    /// One message of a stream such as `cmd_vel`. It renews that stream's lease.
+    Stream {
+        speed: f64,
+        turn: Turn,
+    },
+    /// A drive that sets its own steering. A behaviour renews its lease with these.
+    Leg {
+        speed: f64,
+        steering: f64,
+        seconds: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Turn {
+    YawRate(f64),
+    Steering(f64),
+}
+
+impl Motion {
+    pub fn kind(&self) -> MotionKind {
+        match self {
+            Self::Behaviour(_) => MotionKind::Behaviour,
+            Self::Base(BaseMotion::Stream { speed, .. }) => MotionKind::Stream { is_zero: *speed == 0.0 },
+            Self::Arm(ArmMotion::Trajectory(_)) => MotionKind::Trajectory,
+            _ => MotionKind::Single,
+        }
+    }
+
+    pub fn devices(&self) -> &'static [Device] {
+        match self {
+            Self::Arm(_) => &[Device::Arm],
+            Self::Base(BaseMotion::Head { .. }) => &[Device::Head],
+            Self::Base(_) => &[Device::Base],
+            Self::Behaviour(behaviour) => behaviour.devices(),
+        }
+    }
+}
+
+impl From<Course> for Motion {
+    fn from(course: Course) -> Self {
+        Self::Arm(ArmMotion::Trajectory(Arc::new(course)))
+    }
+}
+
+impl From<ArmMotion> for Motion {
+    fn from(motion: ArmMotion) -> Self {
+        Self::Arm(motion)
+    }
+}
+
+impl From<Behaviour> for Motion {
+    fn from(behaviour: Behaviour) -> Self {
+        Self::Behaviour(behaviour)
+    }
+}
+
+impl From<BaseMotion> for Motion {
+    fn from(motion: BaseMotion) -> Self {
+        Self::Base(motion)
+    }
+}

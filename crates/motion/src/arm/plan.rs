@@ -1,0 +1,94 @@
+//! A checked sequence of steps for the arm.
+
+use std::sync::Arc;
+
+use reins_model::{Applied, ArmState, Joints, Tolerances};
+
+use super::{PlanningScene, Trajectory};
+
+/// All that a plan depends on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Posture {
+    pub joints: Joints,
+    /// 0 is shut and 1 is fully open.
+    pub opening: f64,
+    pub holding: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Move(Trajectory),
+    Open(f64),
+    /// Closes the gripper until it meets something.
+    Close,
+    /// Lets the arm sink until it rests, then turns torque off.
+    Release,
+}
+
+/// Steps whose whole path has been checked, from one start and in one scene. Only the planner can make one.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub(super) start: Posture,
+    pub(super) scene: Arc<PlanningScene>,
+    pub(super) steps: Vec<Step>,
+    pub(super) end: Posture,
+    pub(super) tolerances: Tolerances,
+}
+
+impl Step {
+    /// A generous time for the gripper's whole stroke.
+    const GRIP_SECONDS: f64 = 1.5;
+
+    pub fn seconds(&self) -> f64 {
+        match self {
+            Self::Move(trajectory) => trajectory.seconds(),
+            Self::Open(_) | Self::Close => Self::GRIP_SECONDS,
+            Self::Release => 0.5,
+        }
+    }
+}
+
+impl Plan {
+    /// A plan holds only for an arm that is still this near to where it was planned from.
+    const START_TOLERANCE: f64 = 2f64.to_radians();
+
+    pub fn scene(&self) -> &PlanningScene {
+        &self.scene
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// Where it leaves the arm, if a closing gripper meets nothing.
+    pub fn end(&self) -> Posture {
+        self.end
+    }
+
+    /// What the sender of a trajectory demands of the last step.
+    pub fn tolerances(&self) -> &Tolerances {
+        &self.tolerances
+    }
+
+    pub fn with_tolerances(self, tolerances: Tolerances) -> Self {
+        Self { tolerances, ..self }
+    }
+
+    /// Whether the plan still holds for this arm, which may have travelled on for `grace` seconds.
+    pub fn starts_at(&self, arm: &ArmState, grace: f64) -> bool {
+        let fastest = arm.velocities.distance(&arm.velocities.map(|_| 0.0));
+        self.start.joints.distance(&arm.joints) <= Self::START_TOLERANCE + fastest * grace
+    }
+
+    pub fn applied(&self) -> Applied {
+        Applied::Arm { joints: self.end.joints, opening: self.end.opening, seconds: self.seconds() }
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.steps.iter().map(Step::seconds).sum()
+    }
+
+    pub fn trajectories(&self) -> impl Iterator<Item = &Trajectory> {
+        self.steps.iter().filter_map(|step| if let Step::Move(trajectory) = step { Some(trajectory) } else { None })
+    }
+}

@@ -1,0 +1,181 @@
+//! Finds a way between two poses: the direct one if it is free, else over the top or by way of home.
+
+use glam::Vec3Swizzles;
+use reins_model::{ArmModel, Code, Joints, Point, Refusal};
+
+use super::Planner;
+use super::bezier::Curve;
+use super::draft::Draft;
+use super::scene::RESOLUTION;
+
+/// A tip that moves no further than this sideways is not travelling, in metres.
+const IN_PLACE: f64 = 0.01;
+/// Below this height of the tip above the table, a held object may be touching it.
+const DRAG_HEIGHT: f64 = 0.035;
+/// The heights above the table at which a lifted path crosses, in the order tried.
+const CROSSINGS: [f64; 3] = [0.06, 0.12, 0.2];
+/// An object that was gripped high up must leave the table too.
+const LEAST_LIFT: f64 = 0.02;
+const UPRIGHT_DEG: [f64; 5] = [0.0, -20.0, -70.0, 0.0, 0.0];
+/// The sizes of the first move out of a start that touches something, in degrees.
+const ESCAPES: [f64; 3] = [8.0, 20.0, 45.0];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Manner {
+    /// Joints that need not move stay still.
+    ByJoints,
+    /// A move up or down keeps the tip on its line.
+    ByTip,
+    /// A low gripper rises first, clear of whatever stands between its fingers.
+    Withdrawing,
+}
+
+/// Watches the tip's path for a held object that slides over the table.
+pub struct Drag<'a> {
+    model: &'a ArmModel,
+    low: f64,
+    landed: Option<Point>,
+}
+
+impl Drag<'_> {
+    pub fn at(&mut self, joints: &Joints) -> bool {
+        let tip = self.model.tip(joints);
+        self.landed = (tip.z < self.low).then(|| self.landed.unwrap_or(tip));
+        self.landed.is_some_and(|landed| landed.xy().distance(tip.xy()) > 1.5 * IN_PLACE)
+    }
+
+    /// The first part of the curve at which it drags.
+    pub fn along(&mut self, curve: &Curve) -> Option<f64> {
+        let samples = (curve.derivative(1.0).bound().to_degrees() / 2.0).ceil().max(1.0);
+        (0..=samples as usize).map(|sample| sample as f64 / samples).find(|&part| self.at(&curve.at(part)))
+    }
+}
+
+impl<'a> Draft<'a> {
+    /// `None` when the rule does not apply.
+    pub fn drag(&self) -> Option<Drag<'a>> {
+        let limits = &self.planner.limits;
+        let applies = limits.model.has_shape() && self.now().holding && limits.lift_before_travel;
+        applies.then_some(Drag { model: &limits.model, low: limits.table_z + DRAG_HEIGHT, landed: None })
+    }
+
+    /// This draft, taken on to `target` by the first route that passes.
+    pub fn routed(&self, target: &Joints, speed: f64, manner: Manner) -> Result<Self, Refusal> {
+        let (planner, from) = (self.planner, self.now().joints);
+        self.scene.check_clear(target, self.now().opening, RESOLUTION)?;
+        let direct = if manner == Manner::ByJoints { Curve::line(&from, target) } else { planner.leg(&from, target) };
+        if !planner.limits.model.has_ik() {
+            return self.taking([direct], speed);
+        }
+        let (here, there) = (planner.limits.model.tip(&from), planner.limits.model.tip(target));
+        let travels = here.xy().distance(there.xy()) > IN_PLACE;
+        let must_lift = travels && self.drag().is_some();
+        let withdraws = travels && manner == Manner::Withdrawing && here.z < planner.limits.table_z + DRAG_HEIGHT;
+        let first = match (must_lift, withdraws) {
+            (true, _) => vec![],
+            (false, true) => vec![planner.legs(&from, &[planner.lifted(&from, CROSSINGS[0])], target), vec![direct]],
+            (false, false) => vec![vec![direct]],
+        };
+        let detours = std::iter::once_with(|| planner.detours(&from, target, must_lift)).flatten();
+        let mut first_refusal = None;
+        for legs in first.into_iter().chain(detours.map(|stops| planner.legs(&from, &stops, target))) {
+            match self.taking(legs, speed) {
+                Ok(draft) => return Ok(draft),
+                Err(refusal) => first_refusal.get_or_insert(refusal),
+            };
+        }
+        let freed = self.escaped(speed).find_map(|free| free.routed(target, speed, manner).ok());
+        freed.ok_or_else(|| first_refusal.unwrap_or_else(|| Refusal::new(Code::Collision, "No path to there is free.")))
+    }
+
+    fn taking(&self, legs: impl IntoIterator<Item = Curve>, speed: f64) -> Result<Self, Refusal> {
+        let (mut draft, mut drag) = (self.clone(), self.drag());
+        for leg in legs {
+            let advice = "No other path that was tried is free either.";
+            draft.travel(leg, speed).map_err(|blocked| self.refuse(&blocked, "On the way there", advice))?;
+            if drag.as_mut().is_some_and(|drag| drag.along(&leg).is_some()) {
+                let message = "The held object would be dragged over the table. Move it straight up first.";
+                return Err(Refusal::new(Code::Rule, message));
+            }
+        }
+        Ok(draft)
+    }
+
+    /// A few short moves that take an arm which touches something into the clear. None for an arm that is clear.
+    fn escaped(&self, speed: f64) -> impl Iterator<Item = Self> {
+        let (planner, scene, now) = (self.planner, self.scene, *self.now());
+        let is_clear = move |joints: &Joints| scene.is_clear(joints, now.opening, 2.0 * RESOLUTION);
+        let sizes = if is_clear(&now.joints) { &[][..] } else { &ESCAPES };
+        let signs = [0.0, -1.0, 1.0];
+        let in_plane = (0..27).map(move |way| [0.0, signs[way % 3], signs[way / 3 % 3], signs[way / 9], 0.0]);
+        let sideways =
+            [-1.0, 1.0].into_iter().flat_map(|sign| [[sign, 0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0, sign]]);
+        let ways = in_plane.chain(sideways);
+        let turns = sizes.iter().flat_map(move |size| ways.clone().map(move |way| way.map(|sign| sign * size)));
+        let ends =
+            turns.map(move |turn| planner.within(&now.joints.zip_with(&Joints::from_degrees(&turn), |a, b| a + b)));
+        let escape = move |end: Joints| {
+            let mut draft = self.clone();
+            draft.travel(Curve::line(&now.joints, &end), speed).ok().map(|()| draft)
+        };
+        ends.filter(is_clear).filter_map(escape).take(2)
+    }
+}
+
+impl Planner {
+    /// The nearest pose inside the joint limits.
+    pub(super) fn within(&self, joints: &Joints) -> Joints {
+        self.limits.joints.iter().zip(joints.iter()).map(|(limit, &angle)| limit.range.clamp(angle)).collect()
+    }
+
+    /// The pose in which the arm sweeps the least room as it pans.
+    pub(super) fn upright(&self) -> Joints {
+        self.within(&self.limits.model.to_reported(&Joints::from_degrees(&UPRIGHT_DEG)))
+    }
+
+    /// The stops of each way round, shortest first: over the top, by way of home, and with the pan
+    /// turning only while the arm is tucked in or upright.
+    fn detours(&self, from: &Joints, target: &Joints, must_lift: bool) -> Vec<Vec<Joints>> {
+        let mut detours = CROSSINGS.map(|height| vec![self.lifted(from, height), self.lifted(target, height)]).to_vec();
+        let (up, over, home) = (detours[0][0], detours[0][1], self.limits.home);
+        let facing = |pan: f64, pose: &Joints| [pan].into_iter().chain(pose[1..].iter().copied()).collect();
+        let turning_in = |pose: Joints| vec![facing(from[0], &pose), facing(target[0], &pose)];
+        for middle in [vec![home], turning_in(home), turning_in(self.upright())] {
+            detours.push([&[up], &middle[..], &[over]].concat());
+            if !must_lift {
+                detours.push(middle);
+            }
+        }
+        detours
+    }
+
+    /// The pose above this one from which to cross at `height`. The fingers lean if the wrist cannot keep up.
+    fn lifted(&self, joints: &Joints, height: f64) -> Joints {
+        let rise = self.limits.table_z + height - self.limits.model.tip(joints).z;
+        if rise < -LEAST_LIFT { *joints } else { self.within(&self.limits.model.raised(joints, rise.max(LEAST_LIFT))) }
+    }
+
+    fn legs(&self, from: &Joints, stops: &[Joints], target: &Joints) -> Vec<Curve> {
+        let mut poses = [&[*from], stops, &[*target]].concat();
+        poses.dedup();
+        if poses.len() == 1 {
+            poses.push(*target);
+        }
+        poses.windows(2).map(|pair| self.leg(&pair[0], &pair[1])).collect()
+    }
+
+    /// A line in joint space bows the tip's path by millimetres, enough to nudge a block between
+    /// the fingers. So a steep move follows the arc that keeps the tip straight.
+    pub(super) fn leg(&self, from: &Joints, to: &Joints) -> Curve {
+        let line = Curve::line(from, to);
+        if !self.limits.model.has_ik() {
+            return line;
+        }
+        let shift = self.limits.model.tip(to) - self.limits.model.tip(from);
+        if shift.xy().length() >= shift.z.abs() || from.distance(to) > 60f64.to_radians() {
+            return line;
+        }
+        let arc = Curve::arc(from, &self.limits.model.halfway(from, to), to);
+        if self.keeps_limits(&arc).is_ok() { arc } else { line }
+    }
+}

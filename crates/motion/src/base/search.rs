@@ -1,0 +1,216 @@
+//! Finds a path that the car can drive and that the gate will let it drive (hybrid A*).
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashSet};
+use std::f64::consts::TAU;
+use std::task::Poll;
+
+use glam::DVec2;
+use reins_model::{BaseLimits, Pose2};
+
+use super::guide::Guide;
+use super::path::length;
+use super::{Body, Curve, Path, Room, point};
+
+/// The share of full lock that a plan uses. The rest is for corrections, and for steering that is out of true.
+const PLANNED_LOCK: f64 = 0.75;
+const HEADINGS: f64 = 36.0;
+/// What a metre costs where a box would go unheard: in reverse, and at 45 degrees to the walls. Things
+/// tend to stand square to a room, and give no echo when they are met at a slant.
+const REVERSE_TOLL: f64 = 5.0;
+const DIAGONAL_TOLL: f64 = 3.0;
+/// The gate counts travel by the wheels, which slip, so a blind metre is budgeted as this much.
+const BLIND_RESERVE: f64 = 1.3;
+/// Above 1, the search is quicker and the path a little longer.
+const GREED: f64 = 1.5;
+const MOST_EXPANDED: usize = 30_000;
+/// How many more poses are tried for a better path once there is one.
+const POLISH: usize = 400;
+
+/// What a path has to respect.
+#[derive(Clone, Copy)]
+pub struct Terrain<'a> {
+    pub room: &'a Room,
+    pub body: &'a Body,
+    pub limits: &'a BaseLimits,
+    /// How wrong the car may be about where it is.
+    pub doubt: f64,
+    pub blind_left: f64,
+    /// Forward travel with no wall to give an echo is counted as blind, as the gate will count it.
+    pub minds_echoes: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    pose: Pose2,
+    cost: f64,
+    blind_left: f64,
+    /// The gate would not let the car go forward from here.
+    faces_wall: bool,
+    parent: Option<usize>,
+    last: Curve,
+}
+
+pub struct Search<'a> {
+    terrain: Terrain<'a>,
+    goal: Pose2,
+    least_clearance: f64,
+    guide: Guide,
+    nodes: Vec<Node>,
+    open: BinaryHeap<(Reverse<u64>, usize)>,
+    closed: HashSet<[i32; 5]>,
+    give_up_at: usize,
+    /// The cost of the best path so far, the node where it leaves the search, and its way from there.
+    best: Option<(f64, usize, [Curve; 3])>,
+}
+
+impl Terrain<'_> {
+    /// The pose that is nearest to a place, within the car's width of it, and that the car can drive up to.
+    pub fn berth(&self, place: Pose2) -> Option<Pose2> {
+        let fitting = |ring: u8, spoke: u8| {
+            let way = DVec2::from_angle(place.yaw + f64::from(spoke) * TAU / 16.0);
+            let DVec2 { x, y } = point(place, 0.0) + way * self.body.width * f64::from(ring) / 14.0;
+            let pose = Pose2 { x, y, ..place };
+            let clearance = self.room.clearance(self.body, pose);
+            let fits = clearance >= self.margin() && !self.faces_wall(pose, clearance);
+            (fits && self.room.allows(point(pose, 0.0))).then_some((clearance, pose))
+        };
+        let clearest = |ring| (0..16).filter_map(|spoke| fitting(ring, spoke)).max_by(|a, b| a.0.total_cmp(&b.0));
+        (0..=14).find_map(clearest).map(|(_, pose)| pose)
+    }
+
+    fn radius(&self) -> f64 {
+        self.limits.wheelbase / (self.limits.max_steering * PLANNED_LOCK).tan()
+    }
+
+    /// One step of the search turns the car by two headings at the most.
+    fn stride(&self) -> f64 {
+        self.radius() * 2.0 * TAU / HEADINGS
+    }
+
+    fn margin(&self) -> f64 {
+        self.body.width / 2.0
+    }
+
+    fn faces_wall(&self, pose: Pose2, clearance: f64) -> bool {
+        let kept = self.limits.stop_distance + self.margin() / 2.0;
+        clearance < kept && self.room.nearest_ahead(self.body, pose) < kept
+    }
+
+    /// Keeps the car in the open where it has the choice.
+    fn toll(&self, clearance: f64) -> f64 {
+        let comfortable = 2.0 * self.body.width + self.doubt.min(2.0 * self.body.width);
+        1.0 + 4.0 * (1.0 - clearance / comfortable).clamp(0.0, 1.0).powi(2)
+    }
+}
+
+impl<'a> Search<'a> {
+    /// `goal` is a [`Terrain::berth`]. A car that starts too near a wall may go no nearer to any.
+    pub fn new(terrain: Terrain<'a>, start: Pose2, goal: Pose2) -> Self {
+        let Terrain { room, body, blind_left, .. } = terrain;
+        let clearance = room.clearance(body, start);
+        let least_clearance = terrain.margin().min(clearance) - 0.005;
+        let toll = |distance: f64| (distance > body.width / 2.0).then(|| terrain.toll(distance - body.radius));
+        let border = if room.has_outline() { body.width } else { 3.0 * terrain.radius() + 4.0 * body.width };
+        let guide = Guide::new(room, [point(start, 0.0), point(goal, 0.0)], body.width / 2.0, border, toll);
+        let (faces_wall, last) = (terrain.faces_wall(start, clearance), Curve { distance: 0.0, curvature: 0.0 });
+        let nodes = vec![Node { pose: start, cost: 0.0, blind_left, faces_wall, parent: None, last }];
+        let open = guide.cost(point(start, 0.0)).map(|_| (Reverse(0), 0)).into_iter().collect();
+        let (closed, give_up_at) = (HashSet::new(), MOST_EXPANDED / if terrain.minds_echoes { 4 } else { 1 });
+        Self { terrain, goal, least_clearance, guide, nodes, open, closed, give_up_at, best: None }
+    }
+
+    /// Works for a moment. The answer is `None` if there is no path.
+    pub fn advance(&mut self) -> Poll<Option<Path>> {
+        for _ in 0..64 {
+            let least = self.best.map_or(f64::INFINITY, |(cost, ..)| cost);
+            match self.open.pop() {
+                Some((Reverse(bits), index)) if f64::from_bits(bits) < least && self.closed.len() < self.give_up_at => {
+                    self.expand(index);
+                }
+                _ => return Poll::Ready(self.path()),
+            }
+        }
+        Poll::Pending
+    }
+
+    fn expand(&mut self, index: usize) {
+        let (node, radius) = (self.nodes[index], self.terrain.radius());
+        if !self.closed.insert(self.cell(&node)) {
+            return;
+        }
+        if self.closed.len() % 8 == 1 || point(node.pose, 0.0).distance(point(self.goal, 0.0)) < 4.0 * radius {
+            self.shoot(index);
+        }
+        for (gear, locks) in [(1.0, &[0.0, 0.5, -0.5, 1.0, -1.0][..]), (-1.0, &[0.0, 1.0, -1.0])] {
+            for lock in locks {
+                let curve = Curve { distance: gear * self.terrain.stride(), curvature: lock / radius };
+                let Some(next) = self.drive(node, curve).filter(|next| !self.closed.contains(&self.cell(next))) else {
+                    continue;
+                };
+                if let Some(to_go) = self.guide.cost(point(next.pose, 0.0)) {
+                    // The bits of a positive float sort as the float does.
+                    self.open.push((Reverse((next.cost + GREED * to_go).to_bits()), self.nodes.len()));
+                    self.nodes.push(Node { parent: Some(index), ..next });
+                }
+            }
+        }
+    }
+
+    /// Tries to go straight for the goal, which steps of one length would never hit.
+    fn shoot(&mut self, index: usize) {
+        let node = self.nodes[index];
+        for (gear, toll) in [(1.0, 1.0), (-1.0, REVERSE_TOLL)] {
+            let least = self.best.map_or(f64::INFINITY, |(cost, ..)| cost);
+            let curves = Curve::joining(node.pose, self.goal, self.terrain.radius(), gear);
+            let Some(curves) = curves.filter(|curves| node.cost + toll * length(curves) < least) else { continue };
+            let end = curves.iter().try_fold(node, |node, &curve| self.drive(node, curve));
+            if let Some(end) = end.filter(|end| end.cost < least) {
+                self.best = Some((end.cost, index, curves));
+                self.give_up_at = self.give_up_at.min(self.closed.len() + POLISH);
+            }
+        }
+    }
+
+    /// Where a curve leads and at what cost, unless it may not be driven.
+    fn drive(&self, mut node: Node, curve: Curve) -> Option<Node> {
+        let (terrain @ Terrain { room, body, limits, .. }, forward) = (self.terrain, curve.distance > 0.0);
+        if curve.distance.abs() < 1e-6 {
+            return Some(node);
+        }
+        let changes_gear = curve.distance * node.last.distance < 0.0;
+        let swerve = (curve.curvature - node.last.curvature).abs() * terrain.radius();
+        node.cost += terrain.stride() * if changes_gear { 4.0 } else { 0.25 * swerve };
+        let pieces = (curve.distance.abs() / body.radius).ceil();
+        let (piece, metres) = (Curve { distance: curve.distance / pieces, ..curve }, curve.distance.abs() / pieces);
+        for _ in 0..pieces as u32 {
+            let (pose, faced_wall) = (piece.end(node.pose), node.faces_wall);
+            let clearance = room.clearance(body, pose);
+            node.faces_wall = terrain.faces_wall(pose, clearance);
+            if clearance < self.least_clearance || (forward && (faced_wall || node.faces_wall)) {
+                return None;
+            }
+            let heard = forward && (!terrain.minds_echoes || room.echoes(body, pose));
+            let blind = if heard { -metres } else { metres * BLIND_RESERVE };
+            let toll = if forward { 1.0 + (DIAGONAL_TOLL - 1.0) * room.skew(pose) } else { REVERSE_TOLL };
+            node.blind_left = Some(node.blind_left - blind).filter(|&left| left >= 0.0)?.min(limits.blind_distance);
+            (node.pose, node.cost) = (pose, node.cost + metres * toll * terrain.toll(clearance));
+        }
+        Some(Node { last: curve, ..node })
+    }
+
+    /// Nodes in one cell are as good as the same.
+    fn cell(&self, Node { pose, last, blind_left, .. }: &Node) -> [i32; 5] {
+        let (side, heading) = (self.terrain.stride() * 0.7, (pose.yaw / TAU * HEADINGS).round().rem_euclid(HEADINGS));
+        let nearly_blind = *blind_left < self.terrain.limits.blind_distance / 2.0;
+        let [x, y, heading] = [pose.x / side, pose.y / side, heading].map(|value| value.floor() as i32);
+        [x, y, heading, (last.distance < 0.0).into(), nearly_blind.into()]
+    }
+
+    fn path(&self) -> Option<Path> {
+        let (_, index, shot) = self.best?;
+        let back = std::iter::successors(Some(&self.nodes[index]), |node| node.parent.map(|index| &self.nodes[index]));
+        let back: Vec<Curve> = back.map(|node| node.last).collect();
+        Some(Path::new(self.nodes[0].pose, back.into_iter().rev().chain(shot)))
+    }
+}

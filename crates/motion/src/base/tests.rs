@@ -1,0 +1,175 @@
+//! The planner and the filter, on geometry alone.
+
+use std::f64::consts::PI;
+use std::path::Path as FilePath;
+use std::task::Poll;
+
+use glam::{DVec2, dvec2, dvec3};
+use reins_config::Config;
+use reins_model::{BaseState, Time};
+
+use super::*;
+
+fn config(room: &str) -> Config {
+    Config::load(FilePath::new("sim"), &[format!("room={room}").parse().unwrap()]).unwrap()
+}
+
+fn pose(x: f64, y: f64, degrees: f64) -> Pose2 {
+    Pose2 { x, y, yaw: degrees.to_radians() }
+}
+
+fn apart(a: Pose2, b: Pose2) -> f64 {
+    point(a, 0.0).distance(point(b, 0.0)) + wrapped(a.yaw - b.yaw).abs()
+}
+
+fn plan(config: &Config, start: Pose2, goal: Pose2, blind_left: f64) -> Option<Path> {
+    let (room, body, limits) = (&Room::new(&config.room), &Body::new(&config.base), &config.base.limits());
+    let terrain = Terrain { room, body, limits, doubt: 0.0, blind_left, minds_echoes: room.has_outline() };
+    let mut search = Search::new(terrain, start, terrain.berth(goal)?);
+    loop {
+        if let Poll::Ready(path) = search.advance() {
+            return path;
+        }
+    }
+}
+
+#[test]
+fn a_quarter_circle_to_the_left_ends_one_radius_ahead_and_aside() {
+    let end = advance(Pose2::default(), 0.1 * PI / 2.0, PI / 4.0, 0.1);
+    assert!(apart(end, pose(0.1, 0.1, 90.0)) < 1e-12);
+}
+
+#[test]
+fn reversing_retraces_an_arc() {
+    let end = advance(advance(Pose2::default(), 0.3, 0.4, 0.1), -0.3, 0.4, 0.1);
+    assert!(apart(end, Pose2::default()) < 1e-12);
+}
+
+#[test]
+fn reversing_flips_the_steering_for_a_yaw_rate() {
+    assert_eq!(steering_for(0.1, 1.0, 0.1), PI / 4.0);
+    assert_eq!(steering_for(-0.1, 1.0, 0.1), -PI / 4.0);
+}
+
+#[test]
+fn three_curves_join_any_two_poses_in_either_gear() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut any = || pose(random.f64(), random.f64(), random.f64() * 360.0);
+    for gear in [1.0, -1.0].repeat(200) {
+        let (from, to) = (any(), any());
+        let curves = Curve::joining(from, to, 0.25, gear).unwrap();
+        assert!(apart(curves.iter().fold(from, |pose, curve| curve.end(pose)), to) < 1e-6);
+        assert!(curves.iter().all(|curve| curve.distance * gear >= 0.0));
+    }
+}
+
+#[test]
+fn the_car_goes_straight_when_it_can_and_reverses_only_as_far_as_it_may() {
+    let (open, start) = (config("{}"), pose(0.0, 0.0, 0.0));
+    assert!((plan(&open, start, pose(2.0, 0.0, 0.0), 1.0).unwrap().length() - 2.0).abs() < 1e-6);
+    assert!((plan(&open, start, pose(-0.3, 0.0, 0.0), 1.0).unwrap().length_in_reverse() - 0.3).abs() < 1e-6);
+    let forward_first = plan(&open, start, pose(-0.3, 0.0, 0.0), 0.0).unwrap();
+    assert_eq!(forward_first.legs[0].gear(), 1.0);
+}
+
+#[test]
+fn a_corridor_too_narrow_for_a_u_turn_takes_a_three_point_turn_inside_it() {
+    let corridor = config("{outline_m: [[0, 0], [2, 0], [2, 0.7], [0, 0.7]]}");
+    let goal = pose(0.8, 0.35, 180.0);
+    let path = plan(&corridor, pose(0.8, 0.35, 0.0), goal, 1.0).unwrap();
+    assert!(path.legs.len() > 1 && apart(path.poses(0.01).last().unwrap(), goal) < 1e-6);
+    for pose in path.poses(0.01) {
+        for corner in [dvec2(0.15, 0.07), dvec2(0.15, -0.07), dvec2(-0.04, 0.07), dvec2(-0.04, -0.07)] {
+            let y = pose.y + DVec2::from_angle(pose.yaw).rotate(corner).y;
+            assert!((0.05..0.65).contains(&y), "{pose:?}");
+        }
+    }
+    assert_eq!(plan(&corridor, pose(1.72, 0.35, 0.0), goal, 0.0), None, "it faces the wall, and may not reverse");
+}
+
+#[test]
+fn a_long_way_keeps_a_wall_square_enough_for_an_echo() {
+    let mut square = config("{outline_m: [[0, 0], [3, 0], [3, 3], [0, 3]]}");
+    square.base.blind_m = 0.4;
+    let path = plan(&square, pose(0.4, 0.4, 45.0), pose(2.5, 2.5, 45.0), 0.4).unwrap();
+    let slanted = path.poses(0.01).filter(|pose| (pose.yaw.to_degrees().rem_euclid(90.0) - 45.0).abs() < 9.0);
+    assert!(slanted.count() < 60);
+}
+
+#[test]
+fn a_place_against_a_wall_has_a_berth_short_of_it() {
+    let square = config("{outline_m: [[0, 0], [2, 0], [2, 2], [0, 2]]}");
+    let end = plan(&square, pose(0.5, 1.0, 0.0), pose(1.72, 1.0, 0.0), 1.0).unwrap().poses(1.0).last().unwrap();
+    assert!((1.65..1.68).contains(&end.x) && (end.y - 1.0).abs() < 1e-6, "{end:?}");
+    assert_eq!(plan(&square, pose(0.5, 1.0, 0.0), pose(2.5, 1.0, 0.0), 1.0), None);
+}
+
+#[test]
+fn the_steering_brings_a_car_onto_its_leg_in_either_gear() {
+    for gear in [1.0, -1.0] {
+        let curves = [0.0, 4.0, -4.0].map(|curvature| Curve { distance: gear * 0.3, curvature });
+        let leg = &Path::new(Pose2::default(), curves).legs[0];
+        let (mut car, mut along) = (pose(0.0, 0.04, 10.0), 0.0);
+        while along < 0.88 {
+            car = Curve { distance: gear * 0.02, curvature: leg.curvature_for(along, car, 0.02, 0.12) }.end(car);
+            along = leg.progress(along, car);
+        }
+        assert!(apart(car, leg.pose_at(along)) < 0.01, "{car:?}");
+    }
+}
+
+/// Two markers on the wall x = 2, as a car at `car` sees them.
+fn sightings(car: Pose2) -> Vec<Sighted> {
+    let sighted = |(id, y)| Sighted {
+        landmark: Landmark { id, position: dvec3(2.0, y, 0.15), facing: PI },
+        lens: dvec2(0.13, 0.0),
+        position: DVec2::from_angle(-car.yaw).rotate(dvec2(2.0, y) - point(car, 0.0)),
+        facing: PI - car.yaw,
+        ambiguous: true,
+        pixels: 40.0,
+    };
+    [(0, -0.6), (1, 0.9)].map(sighted).into()
+}
+
+#[test]
+fn the_filter_learns_the_slip_and_the_steering_bias_from_markers() {
+    let (mut car, base) = (Pose2::default(), config("{}").base);
+    let mut belief = Belief::new(car, &base);
+    for _ in 0..4 {
+        for _ in 0..15 {
+            car = advance(car, 0.02 * 0.9, -2f64.to_radians(), 0.095);
+            belief.travel(0.02, 0.0);
+        }
+        belief = belief.corrected(&sightings(car)).unwrap();
+    }
+    assert!((belief.steering_for(0.0).to_degrees() - 2.0).abs() < 0.2, "{belief:?}");
+    assert!((belief.odometry_for(0.9) - 1.0).abs() < 0.02 && apart(belief.pose(), car) < 0.01, "{belief:?}");
+}
+
+#[test]
+fn a_car_that_is_carried_off_finds_itself_again() {
+    let mut locator = Locator::new(&config("{markers: [{id: 0, x_m: 2, y_m: -0.6, yaw_deg: 180}]}"));
+    assert_eq!(locator.belief(), None);
+    let (here, there) = (pose(0.3, 0.2, 10.0), pose(1.0, -0.5, 40.0));
+    assert_eq!(locator.see(&sightings(here)[..1]), Fix::Refined);
+    let by_one = locator.belief().unwrap().uncertainty();
+    assert_eq!(locator.see(&sightings(here)[1..]), Fix::Refined);
+    assert!(locator.belief().unwrap().uncertainty() < by_one / 3.0);
+    assert_eq!(locator.see(&sightings(there)), Fix::Jumped);
+    assert!(apart(locator.belief().unwrap().pose(), there) < 0.02);
+    let mut too_far_apart = sightings(there);
+    too_far_apart[1].position.y += 0.3;
+    assert_eq!(locator.see(&too_far_apart), Fix::Contradictory);
+    assert!(apart(locator.belief().unwrap().pose(), there) < 0.02);
+}
+
+#[test]
+fn odometry_that_leaps_has_lost_its_origin_but_its_first_report_has_not() {
+    let mut locator = Locator::new(&config("{}"));
+    locator.follow(Time::ZERO, &BaseState { pose_estimated: true, ..BaseState::default() });
+    for (x, restarts) in [(7.0, 0), (7.1, 0), (0.0, 1)] {
+        locator.follow(Time::ZERO, &BaseState { pose: pose(x, 0.0, 0.0), ..BaseState::default() });
+        assert_eq!(locator.restarts, restarts);
+    }
+    assert!(apart(locator.belief().unwrap().pose(), pose(0.1, 0.0, 0.0)) < 1e-9);
+}

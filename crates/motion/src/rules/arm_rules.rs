@@ -1,0 +1,138 @@
+//! The arm's targets are refused, never rounded: a nearby point is a different point.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use reins_model::{ArmLimits, ArmMotion, Code, JointLimit, Joints, Point, Range, Refusal, rounded, shortened};
+
+use super::course_rules::{check_course, in_arm_order};
+use super::{all_pass, check_range};
+use crate::arm::{Plan, Planner, PlanningScene, Posture};
+
+/// The checks that need to know nothing of where the arm is.
+pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(), Refusal> {
+    let check_speed = |speed: &Option<f64>| {
+        speed.map_or(Ok(()), |speed| check_angle("speed", speed, limits.speed, "degrees a second"))
+    };
+    match motion {
+        ArmMotion::Pose { target, tilt, roll, speed } => {
+            let axes = ArmLimits::AXES.iter().zip(target.to_array()).zip(limits.workspace.ranges());
+            let position = axes.map(|(((name, meaning), value), range)| check_range(name, value, range, meaning));
+            all_pass(position.chain([
+                check_angle("tilt", *tilt, ArmLimits::TILT, "degrees from straight down"),
+                check_angle("roll", *roll, limits.roll(), "degrees"),
+                check_speed(speed),
+            ]))
+        }
+        ArmMotion::Joints { targets, speed } => {
+            let angles = targets.iter().filter_map(|(name, angle)| {
+                Some(check_angle(name, *angle, limits.joints[limits.index_of(name)?].range, "degrees"))
+            });
+            check_joint_names(limits, targets.iter().map(|(name, _)| name))?;
+            all_pass(angles.chain([check_speed(speed)]))
+        }
+        ArmMotion::Open { opening } => check_range("opening", *opening, ArmLimits::OPENING, "0 is shut, 1 fully open"),
+        ArmMotion::Trajectory(course) => check_course(limits, course),
+        ArmMotion::Close | ArmMotion::Home | ArmMotion::Park => Ok(()),
+    }
+}
+
+/// Applies the table rules, and plans a path that is checked from end to end and fits in `time`.
+pub fn plan_arm(
+    planner: &Planner,
+    scene: &Arc<PlanningScene>,
+    start: &Posture,
+    motion: &ArmMotion,
+    time: Option<Duration>,
+) -> Result<Plan, Refusal> {
+    plan_moving_arm(planner, scene, start, None, motion, time)
+}
+
+/// `moving` is the arm's velocity, when this is to replace a running trajectory.
+pub fn plan_moving_arm(
+    planner: &Planner,
+    scene: &Arc<PlanningScene>,
+    start: &Posture,
+    moving: Option<Joints>,
+    motion: &ArmMotion,
+    time: Option<Duration>,
+) -> Result<Plan, Refusal> {
+    let limits = planner.limits();
+    let plan = match motion {
+        ArmMotion::Pose { target, tilt, roll, speed } => {
+            check_low_target(limits, start, Some(*target))?;
+            planner.to_pose(scene, start, *target, *tilt, *roll, speed.unwrap_or(limits.default_speed))
+        }
+        ArmMotion::Joints { targets, speed } => {
+            let target = with_others_held(limits, start, targets);
+            check_low_target(limits, start, planner.tip(&target))?;
+            planner.to_joints(scene, start, target, speed.unwrap_or(limits.default_speed))
+        }
+        ArmMotion::Open { opening } => planner.open(scene, start, *opening),
+        ArmMotion::Close => planner.close(scene, start),
+        ArmMotion::Home => planner.home(scene, start),
+        ArmMotion::Park => planner.park(scene, start),
+        ArmMotion::Trajectory(course) => {
+            let points = in_arm_order(limits, course);
+            check_low_target(limits, start, points.last().and_then(|last| planner.tip(&last.positions)))?;
+            planner.through(scene, start, &points, moving).map(|plan| plan.with_tolerances(course.tolerances.clone()))
+        }
+    }?;
+    match time.map(|time| time.as_secs_f64()) {
+        Some(allowed) if plan.seconds() > allowed => {
+            let [needed, allowed] = [plan.seconds(), allowed].map(|seconds| rounded(seconds, 1));
+            let message = format!(
+                "This move would take {needed} s, outside the range 0 to {allowed} that one call has for moving. \
+                 Raise speed_dps, or go there in shorter moves."
+            );
+            Err(Refusal::new(Code::OutOfRange, message))
+        }
+        _ => Ok(plan),
+    }
+}
+
+fn check_angle(name: &str, radians: f64, range: Range, meaning: &str) -> Result<(), Refusal> {
+    check_range(name, radians.to_degrees(), range.to_degrees(), meaning)
+}
+
+pub(super) fn refuse_joints(limits: &ArmLimits, code: Code, problem: &str) -> Result<(), Refusal> {
+    Err(Refusal::new(code, format!("{problem} The joints are {}.", limits.joint_names().join(", "))))
+}
+
+pub(super) fn check_joint_names<'a>(
+    limits: &ArmLimits,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<(), Refusal> {
+    let refuse = |code, problem: &str| refuse_joints(limits, code, problem);
+    let mut named = Vec::new();
+    for name in names {
+        match limits.index_of(name) {
+            None => return refuse(Code::UnknownParameter, &format!("There is no joint {:?}.", shortened(name, 60))),
+            Some(index) if named.contains(&index) => {
+                return refuse(Code::UnknownParameter, &format!("{name} is named twice."));
+            }
+            Some(index) => named.push(index),
+        }
+    }
+    if named.is_empty() { refuse(Code::MissingParameter, "Name at least one joint.") } else { Ok(()) }
+}
+
+pub fn with_others_held(limits: &ArmLimits, start: &Posture, targets: &[(String, f64)]) -> Joints {
+    let angle = |(joint, &present): (&JointLimit, &f64)| {
+        targets.iter().find(|(name, _)| *name == joint.name).map_or(present, |&(_, angle)| angle)
+    };
+    limits.joints.iter().zip(start.joints.iter()).map(angle).collect()
+}
+
+fn check_low_target(limits: &ArmLimits, start: &Posture, tip: Option<Point>) -> Result<(), Refusal> {
+    let allowed = Range::new(limits.lowest_target(start.opening, start.holding), f64::INFINITY);
+    let Some(tip) = tip.filter(|tip| !allowed.contains(tip.z)) else { return Ok(()) };
+    let message = format!(
+        "The tip would end at z = {}, and it may not go below z = {} while the gripper is empty and under {} percent \
+         open. Call open_gripper first, or stay higher.",
+        rounded(tip.z, 4),
+        rounded(allowed.min, 4),
+        ArmLimits::NEARLY_SHUT * 100.0,
+    );
+    Err(Refusal::new(Code::Rule, message))
+}

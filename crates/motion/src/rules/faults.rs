@@ -1,0 +1,36 @@
+//! What is wrong with the robot now, for whoever shows it.
+
+use reins_model::{Limits, State};
+
+use super::servo_alarm;
+
+/// Each is a clause.
+pub struct Faults {
+    /// Devices that do not answer.
+    pub silences: Vec<String>,
+    /// Why the arm must stay without torque.
+    pub alarm: Option<String>,
+    /// What leaves the robot able to move.
+    pub others: Vec<String>,
+}
+
+impl Faults {
+    pub fn of(limits: &Limits, state: &State) -> Self {
+        let (arm, base) = (state.arm.as_ref(), state.base.as_ref());
+        let silences = [
+            arm.and_then(|arm| arm.fault.clone()),
+            base.and_then(|base| base.fault.clone()),
+            state.arm_silence.clone(),
+        ];
+        let ranging = base.and_then(|base| base.range_fault()).map(str::to_owned);
+        Self {
+            silences: silences.into_iter().flatten().collect(),
+            alarm: limits.arm.as_ref().zip(arm).and_then(|(limits, arm)| servo_alarm(limits, arm)),
+            others: ranging.into_iter().chain(state.log_fault.clone()).collect(),
+        }
+    }
+
+    pub fn all(self) -> Vec<String> {
+        self.silences.into_iter().chain(self.alarm).chain(self.others).collect()
+    }
+}

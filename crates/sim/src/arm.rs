@@ -1,0 +1,191 @@
+//! The arm's body: six servos, their loads, and the blocks that it can pick up.
+
+use reins_config::ArmConfig;
+use reins_drivers::feetech::{Servo, ServoCalibration};
+use reins_model::{ArmModel, Joints, Range, SO101};
+
+use super::blocks::Blocks;
+use super::servo::{Condition, Mechanics, Sts3215};
+use super::{ArmSetup, Faults, World, gravity};
+
+const fn swept(homing_offset: i32, range_min: i32, range_max: i32) -> ServoCalibration {
+    ServoCalibration { homing_offset, range_min, range_max }
+}
+
+/// What is stored in the servos. The ranges are also the end stops, a little beyond the joint limits.
+pub const CALIBRATION: [ServoCalibration; 6] = [
+    swept(-1400, 694, 3402),
+    swept(1200, 848, 3248),
+    swept(-900, 928, 3168),
+    swept(1500, 868, 3228),
+    swept(600, 0, 4095),
+    swept(-300, 2030, 3280),
+];
+const GRIPPER: usize = Servo::Gripper.index();
+
+// These three are fitted to a real arm's log, by least squares. docs/simulator.md has the errors.
+/// In seconds.
+const LAG: f64 = 0.1;
+/// In ticks for each N·m.
+const COMPLIANCE: f64 = 48.0;
+/// In ticks. The log never turns `wrist_roll`, so that has the figure of the other unloaded joint.
+const FRICTION: [f64; 6] = [6.0, 23.5, 16.0, 11.5, 6.0, 2.0];
+
+/// A limp joint's gears hold this many N·m.
+const GEAR_FRICTION: f64 = 0.05;
+/// In ticks/s for each N·m beyond that.
+const FALL_RATE: f64 = 3000.0;
+/// In ticks/s. Without a floor, a joint would creep towards its balance for ever.
+const SLOWEST_FALL: f64 = 10.0;
+
+/// In seconds, for a powered joint that its load takes down.
+const SINKING_LAG: f64 = 0.04;
+/// A smaller load, in N·m, leaves a shaft wherever it is in its gears' play.
+const MIN_PULL: f64 = 0.02;
+
+fn between_end_stops(index: usize) -> Range {
+    Range::new(CALIBRATION[index].range_min.into(), CALIBRATION[index].range_max.into())
+}
+
+pub struct Arm {
+    pub servos: [Sts3215; 6],
+    pub blocks: Blocks,
+    /// A hand holds it, so it does not fall.
+    pub in_hand: bool,
+    pub model: ArmModel,
+    setup: ArmSetup,
+    on_table: bool,
+    pub table_z: f64,
+}
+
+impl Arm {
+    pub fn new(world: &World, config: &ArmConfig) -> Self {
+        let degrees = world.arm.joints_deg.map_or_else(|| config.home_deg.clone(), Vec::from);
+        let mut servos = Servo::ALL.map(|servo| {
+            let calibration = CALIBRATION[servo.index()];
+            let shaft = match servo {
+                Servo::Gripper => calibration.ticks_at_opening(world.arm.gripper_percent / 100.0),
+                _ => calibration.ticks_at_angle(degrees.get(servo.index()).unwrap_or(&0.0).to_radians()),
+            };
+            Sts3215::new(servo.id(), calibration, shaft)
+        });
+        if world.arm.torque {
+            servos.iter_mut().for_each(Sts3215::hold_still);
+        }
+        let blocks = Blocks::new(&world.blocks, config.table_z);
+        let zero = world.arm.zero_deg.or(config.zero_deg).unwrap_or_default().map(f64::to_radians);
+        let model = SO101.with_zero(&zero);
+        Self {
+            servos,
+            blocks,
+            in_hand: false,
+            model,
+            setup: world.arm.clone(),
+            on_table: false,
+            table_z: config.table_z,
+        }
+    }
+
+    /// The true angles, as the URDF has them.
+    pub fn joints(&self) -> Joints {
+        let read = self.servos[..GRIPPER].iter().zip(CALIBRATION).map(|(servo, scale)| scale.angle(servo.shaft));
+        self.model.to_urdf(&read.collect())
+    }
+
+    /// A hand takes the arm to where its joints read `joints`, or as near as their end stops allow.
+    pub fn place(&mut self, joints: &Joints, opening: f64) {
+        let angles = joints.iter().zip(CALIBRATION).map(|(&angle, scale)| scale.ticks_at_angle(angle));
+        let shafts = angles.chain([CALIBRATION[GRIPPER].ticks_at_opening(opening)]);
+        for (index, shaft) in shafts.enumerate() {
+            self.servos[index].place(between_end_stops(index).clamp(shaft));
+        }
+        self.in_hand = true;
+    }
+
+    pub fn opening(&self) -> f64 {
+        CALIBRATION[GRIPPER].opening(self.servos[GRIPPER].shaft)
+    }
+
+    pub fn suffer(&mut self, faults: &Faults) {
+        for (servo, name) in self.servos.iter_mut().zip(Servo::ALL) {
+            if faults.servos_unpowered.contains(&name) {
+                servo.power_up();
+            }
+            let heat = [(75, &faults.servos_overheated), (68, &faults.servos_hot)];
+            let supply = if faults.servo_supply_dips { 35 } else { 120 };
+            servo.set_condition(Condition {
+                celsius: heat.iter().find(|(_, servos)| servos.contains(&name)).map_or(30, |(celsius, _)| *celsius),
+                decivolts: if faults.servos_overvolted.contains(&name) { 150 } else { supply },
+                overloaded: faults.servos_overloaded.contains(&name),
+            });
+        }
+    }
+
+    /// Returns whether anything is still changing.
+    pub fn step(&mut self, seconds: f64, faults: &Faults) -> bool {
+        let links = SO101.link_frames(&self.joints(), self.opening());
+        let weighs = (self.setup.sags || self.setup.falls || self.setup.backlash_deg > 0.0) && !self.in_hand;
+        let torques = if weighs { gravity::torques(&links, self.setup.payload_kg) } else { [0.0; 5] };
+        self.on_table = self.setup.falls && weighs && gravity::heights(links).any(|height| height <= self.table_z);
+        let contact = self.blocks.between_fingers(gravity::tip(&links), self.opening());
+        let contact = contact.map(|(cube, opening)| (cube, CALIBRATION[GRIPPER].ticks_at_opening(opening)));
+        let mut changing = false;
+        for name in Servo::ALL {
+            let index = name.index();
+            let mut mechanics = self.mechanics(index, torques.get(index).copied().unwrap_or(0.0), seconds);
+            if let (Servo::Gripper, Some((_, shaft))) = (name, contact) {
+                mechanics.free.min = shaft;
+            }
+            if faults.servos_blocked.contains(&name) {
+                mechanics.free = Range::new(self.servos[index].shaft, self.servos[index].shaft);
+            }
+            changing |= self.servos[index].step(seconds, mechanics);
+        }
+        let jaw = &self.servos[GRIPPER];
+        let pinched = contact.filter(|&(_, shaft)| jaw.shaft <= shaft && jaw.load() < 0.0).map(|(cube, _)| cube);
+        self.blocks.step(seconds, SO101.tip_frame(&self.joints()), pinched) || changing
+    }
+
+    fn mechanics(&self, index: usize, torque: f64, seconds: f64) -> Mechanics {
+        let ArmSetup { sags, falls, backlash_deg, extra_friction_percent, .. } = self.setup;
+        let servo = &self.servos[index];
+        let (mut sag, mut friction, mut lag) = (0.0, 0.0, 0.0);
+        if sags || falls {
+            (sag, friction, lag) = (torque * COMPLIANCE, GEAR_FRICTION * COMPLIANCE, LAG);
+        }
+        if sags {
+            friction = FRICTION[index] * (1.0 + extra_friction_percent / 100.0);
+        }
+        // On the way down, a servo that stops driving holds no more than a limp one does.
+        if falls && (servo.drive() + sag) * sag > 0.0 {
+            (friction, lag) = (friction.min(GEAR_FRICTION * COMPLIANCE), SINKING_LAG);
+        }
+        // The table bears the weight of what lies on it.
+        if servo.powered() && sag != 0.0 && self.presses_on_table(index, sag.signum()) {
+            sag = sag.signum() * sag.abs().min((-servo.drive() * sag.signum()).max(0.0));
+        }
+        let fall = (torque - Range::symmetric(GEAR_FRICTION).clamp(torque)) * FALL_RATE;
+        let falling = falls && fall.abs() > SLOWEST_FALL && !servo.powered();
+        let fall = if falling && !self.meets_table(index, fall * seconds) { fall } else { 0.0 };
+        let backlash = backlash_deg.to_radians() / ServoCalibration::RADIANS_PER_TICK;
+        let pull = if torque.abs() < MIN_PULL { 0.0 } else { torque.signum() };
+        Mechanics { free: between_end_stops(index), sag, friction, lag, fall, backlash, pull }
+    }
+
+    fn meets_table(&self, joint: usize, ticks: f64) -> bool {
+        self.heights_around_turn(joint, ticks).any(|(before, after)| after < before.min(self.table_z))
+    }
+
+    fn presses_on_table(&self, joint: usize, ticks: f64) -> bool {
+        self.on_table
+            && self.heights_around_turn(joint, ticks).any(|(before, after)| before <= self.table_z && after < before)
+    }
+
+    /// Each part's height before and after a turn of one joint.
+    fn heights_around_turn(&self, joint: usize, ticks: f64) -> impl Iterator<Item = (f64, f64)> {
+        let mut moved = self.joints();
+        moved[joint] += ticks * ServoCalibration::RADIANS_PER_TICK;
+        let [before, after] = [self.joints(), moved].map(|joints| SO101.link_frames(&joints, self.opening()));
+        gravity::heights(before).zip(gravity::heights(after))
+    }
+}

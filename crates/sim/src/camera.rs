@@ -1,0 +1,176 @@
+//! The simulator's cameras: the arm's table and the car's room, in perspective.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
+use reins_config::{CameraConfig, Carrier, Config, MarkersConfig};
+use reins_drivers::DeviceError;
+use reins_drivers::camera::{Camera, Flips, Mount, lens_of};
+use reins_model::SO101;
+use reins_vision::render::{Paint, Scene, add_noise};
+use reins_vision::sheet::{self, BoardMarker};
+use reins_vision::{Dictionary, Intrinsics, Picture};
+
+use super::{Area, Simulator, World};
+
+const SKY: [u8; 3] = [205, 215, 225];
+const TABLE: Paint = Paint::Mottled { colour: [170, 135, 95], tile: 0.05 };
+const FLOOR: Paint = Paint::Mottled { colour: [140, 125, 110], tile: 0.1 };
+const WALL: Paint = Paint::Mottled { colour: [195, 195, 180], tile: 0.1 };
+const BOX: Paint = Paint::Mottled { colour: [185, 130, 65], tile: 0.04 };
+const VOID: Paint = Paint::Plain([15, 15, 20]);
+const PAPER: Paint = Paint::Plain([245, 245, 245]);
+const PLASTIC: Paint = Paint::Plain([235, 190, 50]);
+const SERVO: Paint = Paint::Plain([45, 45, 50]);
+/// By id, in turn: green, red, blue and violet.
+const BLOCKS: [[u8; 3]; 4] = [[60, 165, 80], [205, 55, 45], [55, 100, 205], [150, 80, 185]];
+const WALL_HEIGHT: f64 = 0.8;
+const BOX_HEIGHT: f64 = 0.2;
+/// A marker stands this far off its wall, so that it shows though its place was rounded.
+const OFF_WALL: f64 = 0.001;
+/// The paper around a marker, as a share of its size.
+const MARGIN: f64 = 0.2;
+/// In grey levels.
+const GRAIN: f64 = 2.0;
+
+/// What the cameras need of the world and the config, none of which changes.
+pub struct Stage {
+    world: World,
+    config: Config,
+}
+
+struct SimCamera {
+    simulator: Simulator,
+    stage: Arc<Stage>,
+    dictionary: Dictionary,
+    lens: Intrinsics,
+    mount: Mount,
+    taken: u64,
+}
+
+impl Stage {
+    pub fn new(world: World, config: &Config) -> Self {
+        Self { world, config: config.clone() }
+    }
+}
+
+impl Simulator {
+    pub fn world(&self) -> &World {
+        &self.stage.world
+    }
+
+    /// Each block's id, size and pose.
+    pub fn cubes(&self) -> Vec<(u32, f64, DAffine3)> {
+        self.scene().arm.blocks.cubes.iter().map(|cube| (cube.id, cube.size, cube.pose)).collect()
+    }
+
+    /// The camera is where the simulator's own config says, whatever its user believes.
+    pub fn camera(&self, name: &str) -> anyhow::Result<Box<dyn Camera>> {
+        let stage = self.stage.clone();
+        let config: CameraConfig = stage.config.cameras().remove(name).context("the simulator has no such camera")?;
+        let lens = lens_of(&config)?.context("it has no lens")?.scaled_to(config.width, config.height)?;
+        let mount = Mount::of(&config).context("it has no position_m")?;
+        let dictionary = stage.config.markers.dictionary.parse()?;
+        Ok(Box::new(SimCamera { simulator: self.clone(), stage, dictionary, lens, mount, taken: 0 }))
+    }
+}
+
+impl Camera for SimCamera {
+    fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
+        // Copied, so that the world goes on while the picture is drawn.
+        let cubes = self.simulator.cubes();
+        let (joints, opening, car, [pan, tilt], gone) = {
+            let now = self.simulator.scene();
+            (now.arm.joints(), now.arm.opening(), now.car.pose, now.car.head_deg(), now.faults.cameras_gone)
+        };
+        if gone {
+            return Err(DeviceError::Failed("its cable is unplugged".into()));
+        }
+        let mut eye = self.mount.optical(SO101.tip_frame(&joints), -pan.to_radians(), tilt.to_radians());
+        let mut scene = Scene::new(SKY);
+        if self.mount.carrier.is_arm() {
+            self.draw_table(&mut scene, &cubes);
+            draw_arm(&mut scene, &SO101.link_frames(&joints, opening));
+        } else {
+            self.draw_room(&mut scene);
+            eye = lying(dvec3(car.x, car.y, 0.0), car.yaw) * eye;
+        }
+        self.taken += 1;
+        let seed = self.stage.world.seed.rotate_left(32) ^ self.taken;
+        Ok(flips.apply(add_noise(scene.render(&self.lens, eye), GRAIN, seed)))
+    }
+}
+
+impl SimCamera {
+    fn draw_table(&self, scene: &mut Scene, cubes: &[(u32, f64, DAffine3)]) {
+        let (table_z, face_up) = (self.stage.config.arm.table_z, DAffine3::from_rotation_z(-90f64.to_radians()));
+        scene.add_quad(lying(dvec3(0.2, 0.0, table_z), 0.0), DVec2::splat(1.2), TABLE);
+        if self.simulator.scene().has_sheet {
+            let (size, origin) = (sheet::size(), DVec3::Z * table_z);
+            scene.add_quad(lying(sheet::middle().extend(table_z), 0.0), dvec2(size.y, size.x), PAPER);
+            sheet::board().for_each(|it| scene.add_marker(it.pose(origin), it.marker, BoardMarker::SIZE, 0.0));
+        }
+        for marker in &self.stage.world.table_markers {
+            let pose = lying(dvec3(marker.x_m, marker.y_m, table_z), marker.yaw_deg.to_radians());
+            self.draw_marker(scene, pose * face_up, marker.id, marker.size_m, Carrier::ArmBase);
+        }
+        for &(id, size, pose) in cubes {
+            scene.add_box(pose, DVec3::splat(size), Paint::Plain(BLOCKS[id as usize % BLOCKS.len()]));
+            let top = pose * DAffine3::from_translation(DVec3::Z * size / 2.0) * face_up;
+            self.draw_marker(scene, top, id as u16, None, Carrier::ArmBase);
+        }
+    }
+
+    fn draw_room(&self, scene: &mut Scene) {
+        let world = &self.stage.world;
+        scene.add_quad(lying(dvec3(world.car.x_m, world.car.y_m, 0.0), 0.0), DVec2::splat(60.0), FLOOR);
+        for (centre, size) in world.cliffs.iter().map(extent) {
+            scene.add_quad(lying(centre.extend(0.0), 0.0), size, VOID);
+        }
+        for wall in &world.walls {
+            let (from, to) = (DVec2::from(wall.from_m), DVec2::from(wall.to_m));
+            let pose = standing(from.midpoint(to).extend(WALL_HEIGHT / 2.0), (to - from).perp().to_angle());
+            scene.add_quad(pose, dvec2(from.distance(to), WALL_HEIGHT), WALL);
+        }
+        for (centre, size) in world.boxes.iter().map(extent) {
+            scene.add_box(lying(centre.extend(BOX_HEIGHT / 2.0), 0.0), size.extend(BOX_HEIGHT), BOX);
+        }
+        for marker in &world.markers {
+            let pose = standing(dvec3(marker.x_m, marker.y_m, marker.z_m), marker.yaw_deg.to_radians());
+            let pose = pose * DAffine3::from_translation(DVec3::Z * OFF_WALL);
+            self.draw_marker(scene, pose, marker.id, marker.size_m, Carrier::Car);
+        }
+    }
+
+    /// An id that the dictionary lacks has no pattern to draw.
+    fn draw_marker(&self, scene: &mut Scene, pose: DAffine3, id: u16, size: Option<f64>, seen_from: Carrier) {
+        let markers: &MarkersConfig = &self.stage.config.markers;
+        let size = size.unwrap_or_else(|| markers.size(id, seen_from));
+        if let Ok(marker) = self.dictionary.marker(id) {
+            scene.add_marker(pose, marker, size, size * MARGIN);
+        }
+    }
+}
+
+fn draw_arm(scene: &mut Scene, links: &[DAffine3]) {
+    for part in SO101.parts() {
+        let paint = if part.name.ends_with("servo") { SERVO } else { PLASTIC };
+        scene.add_box(links[part.link] * DAffine3::from_translation(part.centre), part.half_extents * 2.0, paint);
+    }
+}
+
+fn extent(area: &Area) -> (DVec2, DVec2) {
+    let (least, most) = (dvec2(area.x_m[0], area.y_m[0]), dvec2(area.x_m[1], area.y_m[1]));
+    (least.midpoint(most), most - least)
+}
+
+fn lying(centre: DVec3, yaw: f64) -> DAffine3 {
+    DAffine3::from_translation(centre) * DAffine3::from_rotation_z(yaw)
+}
+
+/// With y up, and z along the heading `facing`.
+fn standing(centre: DVec3, facing: f64) -> DAffine3 {
+    let out = DVec2::from_angle(facing);
+    DAffine3::from_cols(out.perp().extend(0.0), DVec3::Z, out.extend(0.0), centre)
+}

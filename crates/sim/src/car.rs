@@ -1,0 +1,162 @@
+//! The car's body: what the HAT's outputs do to it, and what its sensors meet.
+
+use glam::DVec2;
+use reins_config::BaseConfig;
+use reins_drivers::robot_hat::protocol::{self, BATTERY_VOLTS_PER_COUNT};
+use reins_model::{Pose2, SpeedScale};
+use reins_motion::base::{ECHO_RANGE, FRONT_OVERHANG, HALF_BEAM, HALF_WIDTH, REAR_OVERHANG, advance};
+
+use super::hat::Hat;
+use super::room::Room;
+use super::{CarSetup, Faults, World};
+
+/// Between neighbouring grayscale sensors, which sit under the nose.
+const GRAYSCALE_SPACING: f64 = 0.02;
+const FLOOR_READING: u16 = 900;
+const VOID_READING: u16 = 20;
+/// The calibration that suits those readings.
+pub const CLIFF_LEVELS: [f64; 3] = [200.0; 3];
+/// A motor does not turn at this duty or less.
+const STALL_DUTY: f64 = 0.25;
+/// A coasting car stops below this many m/s.
+const CREEP: f64 = 0.002;
+
+/// What has ever happened to the car.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mishaps {
+    /// Or a box.
+    pub touched_wall: bool,
+    /// A wheel left the floor. The car never moves again.
+    pub crossed_cliff: bool,
+}
+
+pub struct Car {
+    pub hat: Hat,
+    pub pose: Pose2,
+    pub mishaps: Mishaps,
+    pub speaker_on: bool,
+    /// The button has gone down, and nobody has heard of it yet.
+    pub button_fell: bool,
+    resting_volts: f64,
+    /// The pan, tilt and steering servos, in their own degrees. Without a pulse each stays put.
+    servos: [f64; 3],
+    speed: f64,
+    room: Room,
+    setup: CarSetup,
+    scale: SpeedScale,
+    wheelbase: f64,
+}
+
+fn point(pose: Pose2, ahead: f64, left: f64) -> DVec2 {
+    DVec2::new(pose.x, pose.y) + DVec2::from_angle(pose.yaw).rotate(DVec2::new(ahead, left))
+}
+
+fn rectangle(pose: Pose2, back: f64, front: f64) -> [DVec2; 4] {
+    [(front, 1.0), (back, 1.0), (back, -1.0), (front, -1.0)].map(|(ahead, side)| point(pose, ahead, side * HALF_WIDTH))
+}
+
+impl Car {
+    /// The car is as fast and as long as the config says.
+    pub fn new(world: &World, config: &BaseConfig) -> Self {
+        let setup = world.car.clone();
+        Self {
+            hat: Hat::default(),
+            pose: Pose2 { x: setup.x_m, y: setup.y_m, yaw: setup.yaw_deg.to_radians() },
+            mishaps: Mishaps::default(),
+            speaker_on: false,
+            button_fell: false,
+            resting_volts: setup.battery_v,
+            servos: [0.0; 3],
+            speed: 0.0,
+            room: Room::new(world),
+            setup,
+            scale: config.limits().scale,
+            wheelbase: config.wheelbase_m,
+        }
+    }
+
+    pub fn suffer(&mut self, faults: &Faults) {
+        self.button_fell |= faults.button_pressed;
+        self.resting_volts = faults.battery_v.unwrap_or(self.setup.battery_v);
+    }
+
+    pub fn follow_pulses(&mut self) {
+        for (channel, angle) in (0..).zip(&mut self.servos) {
+            *angle = self.hat.servo_angle(channel).unwrap_or(*angle);
+        }
+    }
+
+    /// Right is positive. The steering's bias is not in it.
+    pub fn steer_deg(&self) -> f64 {
+        self.servos[usize::from(protocol::STEERING)]
+    }
+
+    /// Pan to the right, and tilt upward.
+    pub fn head_deg(&self) -> [f64; 2] {
+        [protocol::PAN, protocol::TILT].map(|channel| 0.0 - self.servos[usize::from(channel)])
+    }
+
+    /// Returns whether the car moves or tries to.
+    pub fn step(&mut self, seconds: f64) -> bool {
+        let [left, right] = self.hat.duties().map(|duty| self.wheel_speed(duty));
+        // With the wheels at odds the car goes nowhere. Otherwise the outer one sets the pace.
+        let driven = (left.max(right).max(0.0) + left.min(right).min(0.0)) * (1.0 - self.setup.slip_percent / 100.0);
+        let coasting = self.speed * (-seconds / self.setup.coast_s).exp();
+        self.speed = if driven == 0.0 && coasting.abs() > CREEP { coasting } else { driven };
+        if self.speed != 0.0 {
+            self.travel(self.speed * seconds);
+        }
+        self.speed != 0.0 || self.hat.duties() != [0.0; 2]
+    }
+
+    fn travel(&mut self, distance: f64) {
+        let steering = -(self.steer_deg() + self.setup.steering_bias_deg).to_radians();
+        let pose = advance(self.pose, distance, steering, self.wheelbase);
+        let touches = self.room.touches(rectangle(pose, -REAR_OVERHANG, self.nose()));
+        self.mishaps.touched_wall |= touches;
+        if touches || self.mishaps.crossed_cliff {
+            self.speed = 0.0;
+            return;
+        }
+        self.pose = pose;
+        self.mishaps.crossed_cliff =
+            !rectangle(pose, 0.0, self.wheelbase).iter().all(|&wheel| self.room.has_floor(wheel));
+    }
+
+    fn wheel_speed(&self, duty: f64) -> f64 {
+        let percent = (duty.abs() * 100.0).round();
+        let speed = match percent {
+            50.0.. => self.scale.speed((2.0 * (percent - 50.0)).max(1.0)),
+            _ => self.scale.slowest * (duty.abs() - STALL_DUTY).max(0.0) / (0.5 - STALL_DUTY),
+        };
+        speed.copysign(duty)
+    }
+
+    fn nose(&self) -> f64 {
+        self.wheelbase + FRONT_OVERHANG
+    }
+
+    pub fn analog(&self, input: u8) -> u16 {
+        match input {
+            protocol::BATTERY => {
+                let dip = if self.hat.duties() == [0.0; 2] { 0.0 } else { self.setup.battery_dip_v };
+                ((self.resting_volts - dip) / BATTERY_VOLTS_PER_COUNT).round() as u16
+            }
+            0..=2 => {
+                let under = point(self.pose, self.nose(), (1.0 - f64::from(input)) * GRAYSCALE_SPACING);
+                if self.room.has_floor(under) { FLOOR_READING } else { VOID_READING }
+            }
+            _ => 0,
+        }
+    }
+
+    /// From the nose to the nearest surface in the beam that sends sound back.
+    pub fn echo_distance(&self) -> Option<f64> {
+        let nose = point(self.pose, self.nose(), 0.0);
+        let headings = (-HALF_BEAM..=HALF_BEAM).map(|degrees| self.pose.yaw + f64::from(degrees).to_radians());
+        let hits = headings.filter_map(|heading| self.room.cast(nose, heading));
+        let heard = hits.filter(|(_, slant)| slant.to_degrees() <= self.setup.max_echo_angle_deg);
+        let nearest = heard.map(|(distance, _)| distance).min_by(f64::total_cmp)?;
+        (nearest <= ECHO_RANGE.max).then(|| ECHO_RANGE.clamp(nearest))
+    }
+}

@@ -1,0 +1,32 @@
+//! Emulated servos and an emulated Robot HAT, byte for byte, and a world behind them.
+//!
+//! The simulator replaces the wires, never the drivers. Nothing here knows any clock but the one that it is given.
+
+mod arm;
+mod blocks;
+mod camera;
+mod car;
+mod faults;
+mod gravity;
+mod hand;
+mod hat;
+mod room;
+mod scene;
+mod servo;
+mod servo_bus;
+mod simulator;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod truth;
+mod wires;
+mod world;
+
+pub use car::Mishaps;
+pub use faults::{Faults, TimedFaults};
+pub use hand::Gesture;
+pub use simulator::Simulator;
+pub use truth::{Position, Truth};
+pub use world::{Area, ArmSetup, Block, CarSetup, TableMarker, Wall, WallMarker, World};
+
+pub use reins_drivers::feetech::Servo;

@@ -1,0 +1,52 @@
+//! The floor that the car drives on.
+
+use glam::DVec2;
+use reins_model::Range;
+
+use super::{Area, Wall, World};
+
+pub struct Room {
+    /// The sides of boxes included.
+    walls: Vec<Wall>,
+    cliffs: Vec<Area>,
+}
+
+/// How many times `way` it is from `start` to the wall.
+fn crossing(wall: &Wall, start: DVec2, way: DVec2) -> Option<f64> {
+    let (offset, along) = (DVec2::from(wall.from_m) - start, direction(wall));
+    let (ahead, part) = (offset.perp_dot(along) / way.perp_dot(along), offset.perp_dot(way) / way.perp_dot(along));
+    (ahead >= 0.0 && (0.0..=1.0).contains(&part)).then_some(ahead)
+}
+
+fn direction(wall: &Wall) -> DVec2 {
+    DVec2::from(wall.to_m) - DVec2::from(wall.from_m)
+}
+
+impl Room {
+    pub fn new(world: &World) -> Self {
+        let sides = world.boxes.iter().flat_map(|area| area.walls());
+        Self { walls: world.walls.iter().copied().chain(sides).collect(), cliffs: world.cliffs.clone() }
+    }
+
+    pub fn has_floor(&self, point: DVec2) -> bool {
+        !self
+            .cliffs
+            .iter()
+            .any(|cliff| Range::from(cliff.x_m).contains(point.x) && Range::from(cliff.y_m).contains(point.y))
+    }
+
+    pub fn touches(&self, outline: [DVec2; 4]) -> bool {
+        let crosses = |wall: &Wall, side: usize| {
+            crossing(wall, outline[side], outline[(side + 1) % 4] - outline[side]).is_some_and(|part| part <= 1.0)
+        };
+        self.walls.iter().any(|wall| (0..4).any(|side| crosses(wall, side)))
+    }
+
+    /// How far the first surface is along a heading, and how far from head-on it is met.
+    pub fn cast(&self, start: DVec2, heading: f64) -> Option<(f64, f64)> {
+        let way = DVec2::from_angle(heading);
+        let hits = self.walls.iter().filter_map(|wall| Some((crossing(wall, start, way)?, wall)));
+        let (distance, wall) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some((distance, way.dot(direction(wall).normalize()).abs().min(1.0).asin()))
+    }
+}

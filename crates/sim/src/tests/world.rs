@@ -1,0 +1,61 @@
+use std::path::Path;
+
+use super::*;
+
+#[test]
+fn the_shipped_world_an_empty_file_and_no_file_are_one_world() {
+    assert_eq!(World::load(Some(Path::new("default"))).unwrap(), World::default());
+    assert_eq!(World::parse("").unwrap(), World::load(None).unwrap());
+}
+
+#[test]
+fn an_untidy_file_is_the_same_world() {
+    let tidy = World::parse("car:\n  x_m: 1\nfaults:\n  - servos_gone: [elbow_flex]\n").unwrap();
+    let untidy = "\u{feff}Car:\r\n  X_M: 1.0\r\n\r\nboxes:\r\nFaults:\r\n  - servos_gone: Elbow_Flex\r\n";
+    assert_eq!(World::parse(untidy).unwrap(), tidy);
+    assert_eq!(tidy.faults[0].faults.servos_gone, [Servo::ElbowFlex]);
+}
+
+#[test]
+fn a_mistake_is_refused_with_its_place() {
+    let cases = [
+        ("car:\n  batery_v: 7", "world:2: car.batery_v: unknown key; the nearest valid key is car.battery_v"),
+        ("car: {slip_percent: 101}", "101 is outside its range 0 to 100"),
+        ("arm: {joints_deg: [0, -106, 0, 0, 0]}", "shoulder_lift is -106, outside its range"),
+        ("arm: {joints_deg: [0, 0]}", "has 2 values, but needs 5"),
+        ("blocks: [{id: 1, x_m: 0.2}]", "blocks.0.y_m: is missing"),
+        ("blocks: [{id: 1, x_m: 0.2, y_m: 0}, {id: 1, x_m: 0.1, y_m: 0}]", "blocks.1.id: an earlier block is also 1"),
+        ("walls: [{from_m: [1, 1], to_m: [1, 1]}]", "walls.0.to_m: is the same point"),
+        ("cliffs: [{x_m: [1, 0], y_m: [0, 1]}]", "cliffs.0.x_m: 1 is not below 0"),
+        ("faults: [{servos_hot: [elbow]}]", "the nearest is elbow_flex"),
+        ("faults: [{bus_gon: true}]", "faults.0.bus_gone"),
+        ("faults: [{from_s: 2, until_s: 2}]", "faults.0.until_s: 2 must be after from_s"),
+    ];
+    for (yaml, expected) in cases {
+        let message = World::parse(yaml).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn faults_come_and_go_at_their_times_and_add_up() {
+    let bench =
+        Bench::new("faults: [{from_s: 1, until_s: 3, servos_gone: [gripper]}, {from_s: 2, servos_gone: [wrist_roll]}]");
+    let mut bus = bench.bus();
+    for (wait, expected) in [(0.99, [true, true]), (0.02, [true, false]), (1.0, [false, false]), (1.0, [false, true])] {
+        bench.wait(wait);
+        assert_eq!([5, 6].map(|id| bus.ping(id).unwrap().is_some()), expected);
+    }
+}
+
+#[test]
+fn the_manual_lists_every_key() {
+    fn check(schema: &serde_json::Value) {
+        for (key, inner) in schema["properties"].as_object().into_iter().flatten() {
+            let manual = include_str!("../../../../docs/simulator.md");
+            assert!(manual.contains(&format!("{key}`")) || manual.contains(&format!("`{key}.")), "{key}");
+            check(inner.get("items").unwrap_or(inner));
+        }
+    }
+    check(&reins_config::yaml::schema_of::<World>());
+}

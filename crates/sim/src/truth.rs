@@ -1,0 +1,81 @@
+//! One line of the trace.
+
+use std::collections::BTreeMap;
+
+use reins_drivers::feetech::Servo;
+use reins_model::{Joints, Point, Pose2, SO101, Time, rounded};
+use serde::{Deserialize, Serialize};
+
+use super::arm::Arm;
+use super::car::Car;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Truth {
+    /// Seconds on the steady clock.
+    pub t: f64,
+    /// Motor duty from -1 to 1, forward positive.
+    pub left: f64,
+    pub right: f64,
+    /// Right is positive.
+    pub steer_deg: f64,
+    /// The URDF's angles: what the servos read, plus the world's `arm.zero_deg`.
+    pub joints_deg: BTreeMap<String, f64>,
+    pub tip_m: Position,
+    pub gripper_percent: f64,
+    /// Any servo of the arm is powered.
+    pub torque: bool,
+    /// The names of those that are.
+    pub powered: Vec<Servo>,
+    /// The middle of the rear axle in the room, in metres and radians.
+    pub car: Pose2,
+    /// The centre of each block, by its id.
+    pub blocks: BTreeMap<u32, Position>,
+}
+
+/// In metres, in the arm's base frame.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub x: f64,
+    pub y: f64,
+    pub z: f64,
+}
+
+impl Position {
+    fn of(point: Point) -> Self {
+        let [x, y, z] = point.to_array().map(|metres| rounded(metres, 6));
+        Self { x, y, z }
+    }
+}
+
+impl Truth {
+    pub(super) fn of(now: Time, arm: &Arm, car: &Car) -> Self {
+        let [left, right] = car.hat.duties().map(|duty| rounded(duty, 3));
+        let joints = Servo::JOINTS.iter().zip(arm.joints().to_vec());
+        let blocks = arm.blocks.cubes.iter().map(|cube| (cube.id, Position::of(cube.pose.translation)));
+        let [x, y, yaw] = [car.pose.x, car.pose.y, car.pose.yaw].map(|value| rounded(value, 6));
+        Self {
+            t: now.seconds(),
+            left,
+            right,
+            steer_deg: rounded(car.steer_deg(), 2),
+            joints_deg: joints.map(|(servo, angle)| (servo.to_string(), rounded(angle.to_degrees(), 4))).collect(),
+            tip_m: Position::of(SO101.tip(&arm.joints())),
+            gripper_percent: rounded(arm.opening() * 100.0, 3),
+            torque: arm.servos.iter().any(|servo| servo.powered()),
+            powered: Servo::ALL.into_iter().filter(|servo| arm.servos[servo.index()].powered()).collect(),
+            car: Pose2 { x, y, yaw },
+            blocks: blocks.collect(),
+        }
+    }
+
+    /// In radians, from the base outward.
+    pub fn joints(&self) -> Joints {
+        let angle =
+            |servo: &Servo| self.joints_deg.get(&servo.to_string()).map_or(f64::NAN, |angle| angle.to_radians());
+        Servo::JOINTS.iter().map(angle).collect()
+    }
+
+    pub fn tip(&self) -> Point {
+        SO101.tip(&self.joints())
+    }
+}

@@ -1,0 +1,117 @@
+//! Version 1 of the stored forms of events and of the latch. Fields are only ever added.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::mirror::{Convert, mirror};
+use crate::model::*;
+
+mirror! {
+    struct EventRecord for Event { ts: String, t: f64, #[serde(flatten)] what: KindRecord }
+
+    #[serde(tag = "event")]
+    enum KindRecord for Happening {
+        Serve {
+            release: String,
+            config: Value,
+            stop: Option<StopRecord>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            world: Option<String>,
+        },
+        Command { id: u64, #[serde(flatten)] caller: CallerRecord, command: CommandRecord, standing: Option<StandingRecord> },
+        Outcome { id: u64, ok: bool, code: Option<Code>, message: String, applied: Option<AppliedRecord> },
+        Call {
+            id: u64,
+            #[serde(flatten)]
+            caller: CallerRecord,
+            cmd: String,
+            requested: Value,
+            applied: Value,
+            ok: bool,
+            code: Option<Code>,
+            message: String,
+        },
+        Safety { cause: String, stop: Option<StopRecord>, go: bool, go_seconds_left: Option<f64> },
+        Notice(notice: NoticeRecord),
+        Undelivered { by: String, text: String, cause: String },
+        Lost { count: u64 },
+        Folded { count: u64 },
+    }
+
+    struct StopRecord for Stop { id: u64, reason: String, source: SourceRecord }
+    struct CallerRecord for Caller { source: SourceRecord, client: String }
+    enum SourceRecord for Source { Mcp, Cli, Operator, Console, Socket, Button, RosAction, RosService, RosTopic, Reins }
+    struct StandingRecord for Standing { epoch: u64, seconds_left: Option<f64>, cancelled: bool }
+    struct NoticeRecord for Notice { topic: TopicRecord, text: String, picture: Option<PathBuf> }
+    enum TopicRecord for Topic { Battery, Go, Picture }
+
+    #[serde(tag = "type")]
+    enum CommandRecord for Command {
+        Stop { reason: String },
+        Halt,
+        Release,
+        Reset { #[serde(default)] outdated: bool },
+        Go { seconds: Option<f64> },
+        Revoke,
+        Switch { tool: String, on: bool },
+        Cancel,
+        Unusable { name: String },
+        #[serde(untagged)]
+        Motion(motion: MotionRecord),
+    }
+
+    #[serde(untagged)]
+    enum MotionRecord for Motion { Arm(arm: ArmRecord), Base(base: BaseRecord), Behaviour(behaviour: BehaviourRecord) }
+
+    #[serde(tag = "type")]
+    enum ArmRecord for ArmMotion {
+        Pose { target: [f64; 3], tilt: f64, roll: f64, speed: Option<f64> },
+        Joints { targets: Vec<(String, f64)>, speed: Option<f64> },
+        Open { opening: f64 },
+        Close,
+        Home,
+        Park,
+        Trajectory(trajectory: Box<TrajectoryRecord>),
+    }
+
+    struct TrajectoryRecord for Course { names: Vec<String>, points: Vec<PointRecord>, #[serde(default)] tolerances: TolerancesRecord }
+    struct PointRecord for Waypoint {
+        seconds: f64,
+        positions: Vec<f64>,
+        velocities: Option<Vec<f64>>,
+        accelerations: Option<Vec<f64>>,
+    }
+    #[derive(Default)]
+    struct TolerancesRecord for Tolerances { path: Vec<ToleranceRecord>, goal: Vec<ToleranceRecord>, goal_seconds: f64 }
+    struct ToleranceRecord for Tolerance { joint: String, position: f64, velocity: f64 }
+
+    #[serde(tag = "type")]
+    enum BaseRecord for BaseMotion {
+        Drive { speed: f64, seconds: f64 },
+        Steer { angle: f64 },
+        Head { pan: Option<f64>, tilt: Option<f64> },
+        Stream { speed: f64, turn: TurnRecord },
+        Leg { speed: f64, steering: f64, seconds: f64 },
+    }
+    enum TurnRecord for Turn { YawRate(rate: f64), Steering(angle: f64) }
+
+    #[serde(tag = "type")]
+    enum BehaviourRecord for Behaviour {
+        DriveDistance(stretch: StretchRecord),
+        DriveStep { stretch: StretchRecord, loops: u16 },
+        NavigateTo { name: String, speed: f64 },
+        SweepHead,
+        GraspMarker { id: u16 },
+    }
+    struct StretchRecord for Stretch { distance: f64, speed: f64, steering: f64 }
+
+    #[serde(tag = "type")]
+    enum AppliedRecord for Applied {
+        Arm { joints: Vec<f64>, opening: f64, seconds: f64 },
+        Drive { speed: f64, steering: Option<f64>, seconds: f64 },
+        Steer { angle: f64 },
+        Head { pan: Option<f64>, tilt: Option<f64> },
+        Behaviour,
+    }
+}
