@@ -2,6 +2,7 @@
 
 mod body;
 mod conversation;
+mod options;
 mod script;
 mod turns;
 
@@ -12,26 +13,14 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::client::Client;
-use crate::llm::Llm;
 use crate::model::{Code, Refusal};
 use crate::tools::{Answer, Success};
 use body::Body;
+pub use options::{AgentOptions, Model};
 pub use script::Script;
 use turns::{Tally, Turns};
 
 const HALT_PATIENCE: Duration = Duration::from_secs(3);
-
-pub enum Model {
-    Provider(Box<Llm>),
-    Scripted(Script),
-}
-
-pub struct AgentOptions {
-    pub request: String,
-    pub model: Model,
-    pub most_turns: u32,
-    pub shows_pictures: bool,
-}
 
 /// `tell` hears each line of the transcript. `stop` is for when a signal's halt is not confirmed.
 pub fn run(options: &AgentOptions, server: Client, tell: &dyn Fn(&str), stop: &dyn Fn() -> Answer) -> Result<Answer> {

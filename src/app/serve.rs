@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,11 +11,12 @@ use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::ServeOptions;
 use super::console_link::console_address;
 use super::ros::{Ros, Spinning};
 use super::service::attend_systemd;
 use super::{Assembly, assemble_with};
-use crate::config::{ArmDriver, BaseDriver, Config, Override};
+use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::console::{self, Journal, Scenery};
 use crate::drivers::host::read_host;
 use crate::mcp::{self, Access, Connections};
@@ -26,25 +26,13 @@ use crate::observers::{audit_loop, notice_loops, record_loop};
 use crate::robot::{Operator, Robot, Threads};
 use crate::safety::GoEnd;
 use crate::sim::{Simulator, World};
-use crate::store::{BoundedLog, Ownership, ServerRecord, StateFolder};
+use crate::store::{BoundedLog, Ownership, ServerRecord};
 use crate::tools::{Describer, Direct, Toolbox};
 
 /// How long an exit waits for the robot to confirm that it stands still.
 const EXIT_PATIENCE: Duration = Duration::from_millis(600);
 /// Lets the calls that an exit has ended send their answers.
 const LAST_ANSWERS: Duration = Duration::from_millis(30);
-
-pub struct ServeOptions {
-    pub config: PathBuf,
-    pub overrides: Vec<Override>,
-    pub listen: SocketAddr,
-    pub go: bool,
-    /// The folder of a bag to write.
-    pub record: Option<PathBuf>,
-    pub folder: StateFolder,
-    /// The ROS namespace, unless the process's ROS arguments give one.
-    pub namespace: String,
-}
 
 /// Dropping it halts the robot, and then closes the doors, the devices and the state folder.
 pub struct Server {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::model::{Applied, Call, Code, Done, Motion, Outcome, Refusal, Time};
-use crate::robot::{Robot, Ticket, shutting_down};
+use crate::robot::{Receiver, Robot, shutting_down};
 
 /// Every wait here ends early with the gate's refusal when the call may no longer move, so `?`
 /// is all that a behaviour needs to obey a stop, a halt, a cancel, its deadline and GO's end.
@@ -31,7 +31,7 @@ struct Times {
 /// A primitive motion that is under way.
 pub struct Step {
     pub(super) call: Call,
-    pub(super) ticket: Ticket<Outcome>,
+    pub(super) ticket: Receiver<Outcome>,
 }
 
 impl Step {
@@ -99,7 +99,7 @@ impl Steps {
         .await
     }
 
-    pub async fn ticket<T>(&self, ticket: Ticket<T>) -> Result<T, Refusal> {
+    pub async fn ticket<T>(&self, ticket: Receiver<T>) -> Result<T, Refusal> {
         self.wait(ticket).await?.map_err(|_| shutting_down())
     }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::Connection;
-use super::hardware::Settings;
+use super::settings::Settings;
 use crate::app::{self, Target};
 use crate::config::Config;
 use crate::model::Point;

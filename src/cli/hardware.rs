@@ -1,17 +1,16 @@
 //! The commands for bringing up a real robot, and its stand-in.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use clap::{Args, Subcommand};
-use serde::Deserialize;
+use clap::Subcommand;
 use serde_json::json;
 
 use super::Connection;
 use super::camera::CameraTask;
+use super::settings::Settings;
 use crate::app::{self, ArmTask, DeskTask};
-use crate::config::{Config, Override};
 use crate::model::{Code, Refusal};
 use crate::tools::{Answer, Success};
 
@@ -68,37 +67,6 @@ pub enum Calibrate {
     Car(Settings),
     /// Find where a camera is from one marker at a known place, or print a marker [default config: the running server's]
     Camera(CameraTask),
-}
-
-#[derive(Args)]
-pub struct Settings {
-    /// A YAML file, or the name of a shipped config
-    #[arg(long, value_name = "NAME|FILE")]
-    config: Option<PathBuf>,
-    /// Override one setting, such as arm.port=/dev/ttyACM0
-    #[arg(long = "set", value_name = "KEY=VALUE")]
-    overrides: Vec<Override>,
-}
-
-impl Settings {
-    pub fn is_empty(&self) -> bool {
-        self.config.is_none() && self.overrides.is_empty()
-    }
-
-    pub fn load(&self, default: &str) -> anyhow::Result<Config> {
-        Ok(Config::load(self.config.as_deref().unwrap_or(Path::new(default)), &self.overrides)?)
-    }
-
-    fn doctor(&self, connection: &Connection) -> anyhow::Result<()> {
-        let folder = connection.folder()?;
-        let (origin, config) = match folder.last_server() {
-            Some(last) if self.is_empty() => {
-                ("the one last served".to_owned(), Config::deserialize(last.config).map_err(Into::into))
-            }
-            _ => (self.config.as_ref().map_or("sim".into(), |name| name.display().to_string()), self.load("sim")),
-        };
-        app::doctor(&origin, config, &folder, connection.json)
-    }
 }
 
 impl HardwareCommand {

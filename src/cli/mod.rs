@@ -10,21 +10,19 @@ mod hardware;
 mod log;
 mod openclaw;
 mod operator;
+mod output;
 mod picture;
 mod replay;
+mod settings;
 mod tools;
 mod voltage_log;
 
-use std::io::Write;
 use std::process::ExitCode;
-use std::time::SystemTime;
 
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use connection::Connection;
 use operator::OperatorCommand;
-
-use crate::model::{Code, Refusal, printable};
-use crate::tools::Answer;
+use output::print;
 
 const EXIT_CODES: &str =
     "A tool command prints one line of JSON, and exits 0 (ok), 1 (refused or failed) or 2 (usage).";
@@ -64,15 +62,4 @@ pub fn run(program: Command) -> ExitCode {
         Some((name, given)) if !OperatorCommand::has_subcommand(name) => tools::run(name, given, &connection),
         _ => OperatorCommand::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).run(&connection),
     }
-}
-
-/// Prints an answer as one line. Not reaching the server is an answer too.
-fn print(cmd: &str, answer: anyhow::Result<Answer>) -> ExitCode {
-    let answer = answer.unwrap_or_else(|error| {
-        Answer::refused(cmd, SystemTime::now(), &Refusal::new(Code::Device, format!("{error:#}.")))
-    });
-    let code = if answer.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
-    // The exit code still tells, if nobody reads the line.
-    let _ = writeln!(std::io::stdout(), "{}", printable(&answer.into_json().to_string()));
-    code
 }

@@ -1,5 +1,6 @@
 //! A language model behind Anthropic's API, OpenAI's, or one that is compatible.
 
+mod advice;
 mod api;
 mod chat;
 mod failure;

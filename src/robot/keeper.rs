@@ -8,11 +8,14 @@ use std::time::Duration;
 use futures::channel::oneshot;
 use parking_lot::Mutex;
 
-use super::{Stilled, Ticket};
+use super::Receiver;
 use crate::control::Hub;
 use crate::model::{AfterStop, Call, Code, Epoch, Limits, Refusal, Stop, Time};
 use crate::safety::{OperatorKey, Torque};
 use crate::store::LatchStore;
+
+/// How a stop or a halt went: what was confirmed, in words, or what was not.
+pub type Stilled = Result<String, Refusal>;
 
 /// The disk waits this long for a slow bus, and no longer.
 const DISK_WAITS: Duration = Duration::from_millis(100);
@@ -60,7 +63,7 @@ impl Keeper {
         Self { stop_torque, remarks, hub, store: Mutex::new(store), waiters: Mutex::default() }
     }
 
-    pub fn await_stillness(&self, call: &Call, epoch: Epoch, occasion: Occasion) -> Ticket<Stilled> {
+    pub fn await_stillness(&self, call: &Call, epoch: Epoch, occasion: Occasion) -> Receiver<Stilled> {
         let (reply, ticket) = oneshot::channel();
         self.waiters.lock().push(Waiter { call: call.clone(), epoch, since: self.hub.clock.now(), occasion, reply });
         self.hub.keeper.ring();

@@ -19,6 +19,8 @@ use futures::channel::oneshot;
 use parking_lot::Mutex;
 
 pub use eyes::{CameraParts, Eye, EyeParts, Eyes, Look, Photo, SeenMarker, Shot, Sighting};
+pub use futures::channel::oneshot::Receiver;
+pub use keeper::Stilled;
 pub use navigator::{Nav2, Nav2Goal, Nav2News, Navigator, NavigatorParts, Route};
 pub use operator::{DEFAULT_GO_MINUTES, GO_MINUTES, Operator};
 pub use runner::{Stepper, Threads};
@@ -36,10 +38,6 @@ use crate::store::LatchStore;
 use keeper::{Keeper, Occasion};
 use planning::Planning;
 
-/// A result to come. Await it, or on a virtual clock poll it with `try_recv`.
-pub type Ticket<T> = oneshot::Receiver<T>;
-/// How a stop or a halt went: what was confirmed, in words, or what was not.
-pub type Stilled = Result<String, Refusal>;
 /// Says which switches govern a motion.
 pub type SwitchesOf = fn(&Motion) -> Vec<Switch>;
 
@@ -193,21 +191,21 @@ impl Robot {
     }
 
     /// Ends all motion and latches. The ticket answers once the actuators and the disk have it.
-    pub fn stop(&self, call: &Call, reason: &str) -> Ticket<Stilled> {
+    pub fn stop(&self, call: &Call, reason: &str) -> Receiver<Stilled> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
         let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, self.limits.on_stop());
         self.keeper.await_stillness(call, epoch, Occasion::Stop)
     }
 
     /// Latches a stop for something that went wrong. The arm holds.
-    pub fn fault(&self, call: &Call, reason: &str) -> Ticket<Stilled> {
+    pub fn fault(&self, call: &Call, reason: &str) -> Receiver<Stilled> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
         let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, Torque::Keep);
         self.keeper.await_stillness(call, epoch, Occasion::Stop)
     }
 
     /// For a loop that has died. The process is about to end, so the arm is left holding and not half lowered.
-    pub fn crashed(&self, dead_loop: &str) -> Ticket<Stilled> {
+    pub fn crashed(&self, dead_loop: &str) -> Receiver<Stilled> {
         self.fault(&self.call(Caller::new(Source::Reins, "crash")), &format!("the {dead_loop} loop crashed"))
     }
 
@@ -218,7 +216,7 @@ impl Robot {
     }
 
     /// Ends all motion and holds the arm. It latches nothing, and GO stands.
-    pub fn halt(&self, call: &Call) -> Ticket<Stilled> {
+    pub fn halt(&self, call: &Call) -> Receiver<Stilled> {
         self.announce(call, Command::Halt);
         let epoch = self.with_gate(|gate| {
             gate.halt();
@@ -228,7 +226,7 @@ impl Robot {
     }
 
     /// The distance ahead, from a ping that has not been sent yet.
-    pub fn echo(&self) -> Ticket<Echo> {
+    pub fn echo(&self) -> Receiver<Echo> {
         let (listener, echo) = oneshot::channel();
         let mut listeners = self.hub.listeners.lock();
         listeners.retain(|listener| !listener.is_canceled());
@@ -251,7 +249,7 @@ impl Robot {
     }
 }
 
-/// What a dropped [`Ticket`] means.
+/// What a dropped [`Receiver`] means.
 pub fn shutting_down() -> Refusal {
     Refusal::new(Code::Device, "The server is shutting down.")
 }

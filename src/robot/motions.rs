@@ -3,7 +3,7 @@
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
-use super::{Planning, Robot, Ticket, shutting_down};
+use super::{Planning, Receiver, Robot, shutting_down};
 use crate::control::Job;
 use crate::model::{
     Applied, ArmMotion, BaseMotion, Behaviour, Call, Code, Command, Done, Motion, Outcome, Refusal, Time,
@@ -13,7 +13,7 @@ use crate::safety::{Demand, Gate, Switch};
 
 impl Robot {
     /// Returns at once. A refusal arrives on the ticket like any other ending.
-    pub fn submit(&self, call: Call, motion: Motion) -> Ticket<Outcome> {
+    pub fn submit(&self, call: Call, motion: Motion) -> Receiver<Outcome> {
         let now = self.clock().now();
         if let Err(refusal) = self.check_age(&call, &call.caller.client) {
             return Job::refused(refusal);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Occasion, Robot, Stilled, Ticket};
+use super::{Occasion, Receiver, Robot, Stilled};
 use crate::model::{Call, Code, Command, Range, Refusal, rounded};
 use crate::rules::check_range;
 use crate::safety::{GoEnd, OperatorKey, Switch, Torque};
@@ -46,7 +46,7 @@ impl Operator {
     }
 
     /// Ends GO, and with it all motion.
-    pub fn revoke(&self, call: &Call, cause: GoEnd) -> Ticket<Stilled> {
+    pub fn revoke(&self, call: &Call, cause: GoEnd) -> Receiver<Stilled> {
         let (robot, now) = (&self.robot, self.robot.clock().now());
         robot.announce(call, Command::Revoke);
         let epoch = robot.hub.with_gate(now, |gate| {
@@ -57,7 +57,7 @@ impl Operator {
     }
 
     /// Latches a stop and makes the arm limp at once, as for a pinched finger. A raised arm falls.
-    pub fn release(&self, call: &Call) -> Result<Ticket<Stilled>, Refusal> {
+    pub fn release(&self, call: &Call) -> Result<Receiver<Stilled>, Refusal> {
         let robot = &self.robot;
         robot.announce(call, Command::Release);
         let has_switch = robot.limits.arm.as_ref().is_some_and(|arm| arm.build.torque_switch);

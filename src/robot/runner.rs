@@ -10,7 +10,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use thread_priority::{RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
 
-use super::Ticket;
+use super::Receiver;
 use crate::control::{Bell, Loop};
 use crate::model::{Clock, Time, VirtualClock};
 
@@ -114,7 +114,7 @@ impl Stepper {
     }
 
     /// Runs until the ticket answers, or `None` if it has not within `patience`.
-    pub fn wait<T>(&mut self, ticket: &mut Ticket<T>, patience: Duration) -> Option<T> {
+    pub fn wait<T>(&mut self, ticket: &mut Receiver<T>, patience: Duration) -> Option<T> {
         let mut answer = None;
         self.run_while(self.clock.now() + patience, || {
             answer = ticket.try_recv().ok().flatten();

@@ -8,7 +8,7 @@ use futures::channel::oneshot::Canceled;
 use futures::future::BoxFuture;
 
 use super::action::{Action, ActionServer, Ending, Event, GoalId, GoalRequest};
-use super::dispatch::Origin;
+use super::pending_goals::Origin;
 use super::{Door, Node, Part, Spin};
 use crate::config::Config;
 use crate::model::{Call, Caller, Code, Epoch, Motion, Outcome, Refusal, Source, Time};

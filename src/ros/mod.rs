@@ -15,6 +15,8 @@ mod nav2;
 mod node;
 mod parameter_files;
 pub mod parameters;
+mod pending_goals;
+mod servers;
 mod services;
 mod streams;
 pub mod topics;

@@ -7,10 +7,12 @@ use std::path::Path;
 use serde_json::Value;
 use serde_saphyr::options::DuplicateKeyPolicy;
 
-use super::parameters::SIM_TIME;
 use crate::config::yaml::schema_of;
 use crate::config::{Config, read_text};
 use crate::model::misspelt;
+
+/// Every node's own parameter, which is no key of the config.
+pub(super) const SIM_TIME: &str = "use_sim_time";
 
 const EVERY_NODE: [&str; 2] = ["/**", "**"];
 

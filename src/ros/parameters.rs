@@ -11,13 +11,11 @@ use r2r::{ParameterValue as Given, WrappedServiceTypeSupport};
 use serde_json::{Value, json};
 
 use super::action::SERVICE_QOS;
+use super::parameter_files::SIM_TIME;
 use super::{Node, Part, Spin, parameter_files, respond, sendable, take_next};
 use crate::config::yaml::schema_of;
 use crate::config::{Config, Override};
 use crate::model::Time;
-
-/// Every node's own parameter, which is no key of the config.
-pub(super) const SIM_TIME: &str = "use_sim_time";
 
 /// What `-p` and `--params-file` give this node.
 pub fn overrides(node: &Node) -> anyhow::Result<Vec<Override>> {

@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs::{self};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use strum::VariantNames;
 
-use super::skill::check_size;
-use super::{LARGEST_SKILL, Origin, Skill, list, markdown};
+use super::skill::read;
+use super::{Origin, Skill, list, markdown};
 use crate::config::Group;
 use crate::model::shortened;
 
@@ -54,19 +53,6 @@ pub fn find(path: &Path, origin: Origin) -> Found {
         found.refuse(path, format!("there is no skill here, in a {} or a {}", markdown::FILE, list::FILE));
     }
     found
-}
-
-pub(super) fn read(path: &Path) -> Result<String, String> {
-    let cannot = |error| format!("cannot read it: {error}");
-    // Opening a pipe would wait for ever.
-    if !fs::metadata(path).map_err(cannot)?.is_file() {
-        return Err("it is not a file".into());
-    }
-    let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(LARGEST_SKILL as u64 + 1).read_to_end(&mut bytes)).map_err(cannot)?;
-    check_size(bytes.len())?;
-    let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 impl Found {

@@ -6,6 +6,9 @@ use strum::IntoEnumIterator;
 
 use crate::config::{Group, ToolName};
 use crate::model::shortened;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
 
 /// In bytes, for the whole file.
 pub const LARGEST_SKILL: usize = 64 * 1024;
@@ -149,4 +152,17 @@ impl Causes {
     pub fn or<T>(self, value: T) -> Result<T, Vec<String>> {
         if self.0.is_empty() { Ok(value) } else { Err(self.0) }
     }
+}
+
+pub(super) fn read(path: &Path) -> Result<String, String> {
+    let cannot = |error| format!("cannot read it: {error}");
+    // Opening a pipe would wait for ever.
+    if !fs::metadata(path).map_err(cannot)?.is_file() {
+        return Err("it is not a file".into());
+    }
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(LARGEST_SKILL as u64 + 1).read_to_end(&mut bytes)).map_err(cannot)?;
+    check_size(bytes.len())?;
+    let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

@@ -19,6 +19,7 @@ mod skills;
 mod switches;
 mod tool;
 mod toolbox;
+mod translate;
 mod vision;
 mod vocabulary;
 mod witnessed;

@@ -17,7 +17,7 @@ use crate::model::{
     Applied, BaseMotion, Call, Caller, Code, Done, Happening, MOST_JSON_VALUES, Motion, Outcome, Refusal, fit_for_log,
     has_too_many_values, shortened,
 };
-use crate::robot::{Robot, Stilled, Ticket, shutting_down};
+use crate::robot::{Receiver, Robot, Stilled, shutting_down};
 use crate::skills::Library;
 use crate::store::StateFolder;
 
@@ -211,7 +211,7 @@ impl Toolbox {
         Ok((planning.await.map_err(|_| shutting_down())??, None))
     }
 
-    async fn when_still(&self, cmd: &str, ticket: Ticket<Stilled>) -> Answer {
+    async fn when_still(&self, cmd: &str, ticket: Receiver<Stilled>) -> Answer {
         let result = ticket.await.unwrap_or_else(|_| Err(shutting_down()));
         Answer::plain(cmd, self.robot.clock().wall(), result).with_safety(&self.robot.state().safety)
     }

@@ -6,7 +6,7 @@ use reins::config::Config;
 use reins::drivers::Interrupt;
 use reins::drivers::feetech::{Bus, Priority, Servo, register};
 use reins::model::{ArmMotion, Code, Outcome, Point};
-use reins::robot::Ticket;
+use reins::robot::Receiver;
 use serde_json::json;
 
 use crate::rig::{Rig, assert_near};
@@ -22,7 +22,7 @@ fn move_to(rig: &mut Rig, target: Point) {
 }
 
 /// Starts a long turn of the base joint, which gravity does not help or hinder.
-fn swing(rig: &Rig, degrees_a_second: f64) -> Ticket<Outcome> {
+fn swing(rig: &Rig, degrees_a_second: f64) -> Receiver<Outcome> {
     let targets = vec![("shoulder_pan".to_owned(), 90f64.to_radians())];
     rig.submit(ArmMotion::Joints { targets, speed: Some(degrees_a_second.to_radians()) })
 }

@@ -1,5 +1,6 @@
 //! Imports point one way, and logic stays free of clocks and sleeps. Cargo keeps the order of the crates.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -78,6 +79,62 @@ fn a_module_imports_only_from_rows_above_its_own() {
         }
     }
     assert!(imports > 100, "found only {imports} imports");
+}
+
+impl Source {
+    /// The items that it defines for other files. A module's children see its private ones too.
+    fn exports(&self) -> impl Iterator<Item = &str> {
+        const KINDS: [&str; 7] = ["struct", "enum", "trait", "type", "fn", "const", "static"];
+        let items = self.text.lines().filter(|line| {
+            line.starts_with("pub") || (self.path.ends_with("mod.rs") && line.starts_with(char::is_alphabetic))
+        });
+        items.filter_map(|line| {
+            let mut rest = words(line).skip_while(|word| ["pub", "super", "crate", "async"].contains(word)).peekable();
+            rest.next_if(|word| KINDS.contains(word))?;
+            rest.find(|word| *word != "fn")
+        })
+    }
+
+    /// The paths that it takes from its own unit. A re-export is no import.
+    fn imports(&self) -> impl Iterator<Item = &str> {
+        let is_inside = |path: &&str| match words(path).collect::<Vec<_>>()[..] {
+            ["super", ..] => true,
+            ["crate", unit, ..] => !self.is_node || unit == self.unit,
+            [child, ..] => self.text.contains(&format!("mod {child};")),
+            [] => false,
+        };
+        self.text.split("\nuse ").skip(1).filter_map(|rest| rest.split(';').next()).filter(is_inside)
+    }
+}
+
+#[test]
+fn no_files_import_each_other() {
+    let sources = sources();
+    let mut imported: BTreeMap<&Path, BTreeSet<&Path>> = BTreeMap::new();
+    for source in &sources {
+        let kin = || sources.iter().filter(|other| other.unit == source.unit && other.path != source.path);
+        let shared = |other: &&Source| other.path.iter().zip(&source.path).take_while(|(a, b)| a == b).count();
+        for path in source.imports() {
+            let module = |name| kin().filter(|other| other.path.ends_with(format!("{name}.rs"))).max_by_key(shared);
+            let definer = |name| kin().filter(|other| other.exports().any(|export| export == name)).max_by_key(shared);
+            let named: Vec<_> = match words(path.split('{').next().unwrap()).skip(1).filter_map(module).last() {
+                Some(module) => vec![module],
+                None => words(path).filter_map(|name| definer(name).or(module(name))).collect(),
+            };
+            imported.entry(&source.path).or_default().extend(named.iter().map(|other| other.path.as_path()));
+        }
+    }
+    assert!(imported.values().flatten().count() > 400);
+    // Files that import nothing that is left, or that nothing left imports, are in no circle.
+    loop {
+        let before = imported.clone();
+        imported.values_mut().for_each(|targets| targets.retain(|target| before.contains_key(target)));
+        imported.retain(|file, targets| !targets.is_empty() && before.values().any(|others| others.contains(file)));
+        if imported == before {
+            break;
+        }
+    }
+    assert!(imported.is_empty(), "{imported:#?}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use reins::config::{Config, Override};
 use reins::control::{Bell, Loop, Machine};
 use reins::drivers::ros::RosDevices;
 use reins::model::{Call, Caller, Clock, Code, Motion, Outcome, Source, Time, VirtualClock};
-use reins::robot::{Operator, Robot, Stepper, Ticket};
+use reins::robot::{Operator, Receiver, Robot, Stepper};
 use reins::sim::{Simulator, Truth, World};
 use reins::store::MemoryLatch;
 use reins::tools::{Action, Arguments, Direct, Toolbox};
@@ -128,11 +128,11 @@ impl Rig {
         self.robot.call(Caller::new(Source::RosAction, "test"))
     }
 
-    pub fn submit(&self, motion: impl Into<Motion>) -> Ticket<Outcome> {
+    pub fn submit(&self, motion: impl Into<Motion>) -> Receiver<Outcome> {
         self.robot.submit(self.call(), motion.into())
     }
 
-    pub fn wait<T>(&mut self, mut ticket: Ticket<T>) -> T {
+    pub fn wait<T>(&mut self, mut ticket: Receiver<T>) -> T {
         self.stepper.wait(&mut ticket, PATIENCE).expect("no answer")
     }
 

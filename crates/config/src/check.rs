@@ -3,7 +3,18 @@
 use reins_model::{Range, nearest, shortened};
 use serde_json::{Map, Value};
 
-use super::Problem;
+#[derive(Clone, Debug)]
+pub struct Problem {
+    /// Dotted, such as `arm.keep_out.0.x`.
+    pub key: String,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn new(key: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { key: key.into(), message: message.into() }
+    }
+}
 
 /// A file with more mistakes is probably of another kind, and it takes time to word each.
 pub const MOST_PROBLEMS: usize = 20;

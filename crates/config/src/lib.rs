@@ -11,8 +11,8 @@ mod notices;
 mod room;
 mod ros_robot;
 mod skills;
-mod tool_groups;
 mod tool_names;
+mod tool_or_group;
 pub mod yaml;
 
 use std::collections::BTreeMap;
@@ -27,15 +27,16 @@ use strum::IntoEnumIterator;
 pub use arm::{ArmConfig, ArmDriver, OnStop};
 pub use base::{BaseConfig, BaseDriver};
 pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig, REHEARSAL_SOCKET};
+pub use check::Problem;
 pub use llm::LlmConfig;
 pub use markers::MarkersConfig;
 pub use notices::NoticesConfig;
 pub use room::{Nav2Config, Navigation, RoomConfig};
 pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
 pub use skills::SkillsConfig;
-pub use tool_groups::{Group, ToolOrGroup};
-pub use tool_names::ToolName;
-pub use yaml::{ConfigError, Override, Problem, Settings, read_text};
+pub use tool_names::{Group, ToolName};
+pub use tool_or_group::ToolOrGroup;
+pub use yaml::{ConfigError, Override, Settings, read_text};
 
 use reins_model::Limits;
 

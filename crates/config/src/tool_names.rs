@@ -4,9 +4,17 @@ use reins_core::Switch;
 use reins_model::{ArmMotion, BaseMotion, Behaviour, Motion};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr, VariantNames};
 
-use super::Group;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Group {
+    Arm,
+    Base,
+    Vision,
+    Navigation,
+}
 
 #[derive(
     Clone,

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use serde_saphyr::{Error, UserMessageFormatter};
 
-use super::check::{self, MOST_PROBLEMS};
+use super::check::{self, MOST_PROBLEMS, Problem};
 
 /// A kind of file that people write. Its schema supplies the keys, types and ranges.
 pub trait Settings: DeserializeOwned + JsonSchema {
@@ -34,19 +34,6 @@ pub trait Settings: DeserializeOwned + JsonSchema {
     /// More of them, whose keys may hold names that the user chose.
     fn named_paths(&mut self) -> Vec<(String, &mut Option<PathBuf>)> {
         Vec::new()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Problem {
-    /// Dotted, such as `arm.keep_out.0.x`.
-    pub key: String,
-    pub message: String,
-}
-
-impl Problem {
-    pub fn new(key: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { key: key.into(), message: message.into() }
     }
 }
 

@@ -4,7 +4,11 @@ use std::time::Duration;
 
 use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
-use crate::{Switch, Time};
+use crate::Time;
+
+/// A switch, by a label that means nothing to the core.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Switch(pub &'static str);
 
 /// The way by which a request came.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString, IntoStaticStr)]

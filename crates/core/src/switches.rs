@@ -2,11 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::Denial;
-
-/// A switch, by a label that means nothing to the core.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Switch(pub &'static str);
+use crate::{Denial, Switch};
 
 /// The position of every switch. One that has never been named is on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -5,22 +5,10 @@ use reins_drivers::feetech::{Servo, ServoCalibration};
 use reins_model::{ArmModel, Joints, Range, SO101};
 
 use super::blocks::Blocks;
+use super::calibration::CALIBRATION;
 use super::servo::{Condition, Mechanics, Sts3215};
 use super::{ArmSetup, Faults, World, gravity};
 
-const fn swept(homing_offset: i32, range_min: i32, range_max: i32) -> ServoCalibration {
-    ServoCalibration { homing_offset, range_min, range_max }
-}
-
-/// What is stored in the servos. The ranges are also the end stops, a little beyond the joint limits.
-pub const CALIBRATION: [ServoCalibration; 6] = [
-    swept(-1400, 694, 3402),
-    swept(1200, 848, 3248),
-    swept(-900, 928, 3168),
-    swept(1500, 868, 3228),
-    swept(600, 0, 4095),
-    swept(-300, 2030, 3280),
-];
 const GRIPPER: usize = Servo::Gripper.index();
 
 // These three are fitted to a real arm's log, by least squares. docs/simulator.md has the errors.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
-use reins_config::{CameraConfig, Carrier, Config, MarkersConfig};
+use reins_config::{CameraConfig, Carrier, MarkersConfig};
 use reins_drivers::DeviceError;
 use reins_drivers::camera::{Camera, Flips, Mount, lens_of};
 use reins_model::SO101;
@@ -12,6 +12,7 @@ use reins_vision::render::{Paint, Scene, add_noise};
 use reins_vision::sheet::{self, BoardMarker};
 use reins_vision::{Dictionary, Intrinsics, Picture};
 
+use super::simulator::Stage;
 use super::{Area, Simulator, World};
 
 const SKY: [u8; 3] = [205, 215, 225];
@@ -34,12 +35,6 @@ const MARGIN: f64 = 0.2;
 /// In grey levels.
 const GRAIN: f64 = 2.0;
 
-/// What the cameras need of the world and the config, none of which changes.
-pub struct Stage {
-    world: World,
-    config: Config,
-}
-
 struct SimCamera {
     simulator: Simulator,
     stage: Arc<Stage>,
@@ -47,12 +42,6 @@ struct SimCamera {
     lens: Intrinsics,
     mount: Mount,
     taken: u64,
-}
-
-impl Stage {
-    pub fn new(world: World, config: &Config) -> Self {
-        Self { world, config: config.clone() }
-    }
 }
 
 impl Simulator {

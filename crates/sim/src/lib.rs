@@ -4,8 +4,10 @@
 
 mod arm;
 mod blocks;
+mod calibration;
 mod camera;
 mod car;
+mod devices;
 mod faults;
 mod gravity;
 mod hand;

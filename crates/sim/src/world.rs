@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::TimedFaults;
-use super::arm::CALIBRATION;
+use super::calibration::CALIBRATION;
 
 const SHIPPED: &[(&str, &str)] = &[("default", include_str!("../worlds/default.yaml"))];
 

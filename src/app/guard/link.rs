@@ -17,7 +17,7 @@ use crate::drivers::port::DeviceLock;
 use crate::drivers::robot_hat::Car;
 use crate::drivers::{BaseDevice, BaseReading, DeviceError};
 use crate::model::{Caller, Source, Time};
-use crate::robot::{Robot, Stilled, Ticket};
+use crate::robot::{Receiver, Robot, Stilled};
 use crate::safety::{IDLE_PERIOD, PERIOD, Permit};
 
 const START_PATIENCE: Duration = Duration::from_secs(10);
@@ -113,7 +113,7 @@ impl Guard {
 struct Supervisor {
     guard: Guard,
     robot: Robot,
-    stopping: Option<Ticket<Stilled>>,
+    stopping: Option<Receiver<Stilled>>,
     restart_at: Option<Time>,
 }
 

@@ -4,28 +4,16 @@ mod bag;
 mod engine;
 mod foreign;
 mod log;
+mod options;
 mod pace;
 mod played;
 mod report;
 mod run;
 mod stage;
 
-use std::path::PathBuf;
-
-use crate::config::Override;
 use engine::Engine;
+pub use options::ReplayOptions;
 pub use report::Report;
-
-#[derive(Default)]
-pub struct ReplayOptions {
-    /// A bag or an audit log.
-    pub path: PathBuf,
-    /// In place of the recorded config.
-    pub config: Option<PathBuf>,
-    pub overrides: Vec<Override>,
-    /// None is every topic that holds commands.
-    pub topics: Vec<String>,
-}
 
 /// Whatever goes wrong is in the report, beside what had been counted until then.
 pub fn replay(options: &ReplayOptions) -> Report {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::centimetres;
-use super::trip::{SETTLING, Trip};
+use super::trip::{SETTLING, Setback, Trip};
 use crate::base::{Belief, Curve, Leg, Path, beam, point};
 use crate::model::{Code, Echo, Pose2, Refusal, Stretch};
 use crate::robot::Navigator;
@@ -20,20 +20,6 @@ const OFF_COURSE: f64 = 25f64.to_radians();
 const ECHO_FADES: Duration = Duration::from_millis(1100);
 /// Kept back from a call's time, for putting the steering and the head back.
 const WIND_DOWN: Duration = Duration::from_millis(600);
-
-/// Why the car did not reach the end of a path. Unless it is final, the car stands and has looked.
-pub enum Setback {
-    OffPath,
-    /// Another path may do. If none does, this is what to say.
-    Hemmed(Refusal),
-    Final(Refusal),
-}
-
-impl From<Refusal> for Setback {
-    fn from(refusal: Refusal) -> Self {
-        Self::Final(refusal)
-    }
-}
 
 impl Trip<'_> {
     /// Ends with a look.

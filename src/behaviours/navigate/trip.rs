@@ -4,7 +4,6 @@ use std::future::poll_fn;
 use std::task::Poll;
 use std::time::Duration;
 
-use super::follow::Setback;
 use super::lookout::Lookout;
 use super::{centimetres, whereabouts};
 use crate::base::{Belief, Path, Search, Terrain, point, wrapped};
@@ -12,6 +11,20 @@ use crate::behaviours::Steps;
 use crate::behaviours::wheels::Wheels;
 use crate::model::{Code, Pose2, Refusal, Report, Stretch, rounded};
 use crate::robot::{Navigator, shutting_down};
+
+/// Why the car did not reach the end of a path. Unless it is final, the car stands and has looked.
+pub enum Setback {
+    OffPath,
+    /// Another path may do. If none does, this is what to say.
+    Hemmed(Refusal),
+    Final(Refusal),
+}
+
+impl From<Refusal> for Setback {
+    fn from(refusal: Refusal) -> Self {
+        Self::Final(refusal)
+    }
+}
 
 /// A car whose motors were cut has rolled to a stand after this long.
 pub const SETTLING: Duration = Duration::from_millis(500);

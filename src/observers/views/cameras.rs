@@ -1,7 +1,7 @@
 //! The pictures that were taken for anyone, and where their camera was.
 
+use super::body::TF;
 use super::body::stamped;
-use super::frames::TF;
 use super::{Fresh, Out, Pictures, View, Views};
 use crate::bag::Channel;
 use crate::bag::messages::TfMessage;

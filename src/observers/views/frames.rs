@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use super::body::{Body, stamped};
+use super::body::{Body, TF, stamped};
 use super::car_body::ODOM_FRAME;
 use super::layout::BASE_LINK;
 use super::out::Fresh;
@@ -13,7 +13,6 @@ use crate::bag::{Channel, Outlet};
 use crate::model::State;
 use crate::robot::Robot;
 
-pub(super) const TF: Outlet<TfMessage> = Outlet::new("tf", 100);
 const TF_STATIC: Outlet<TfMessage> = Outlet::latched("tf_static");
 
 pub struct Frames {

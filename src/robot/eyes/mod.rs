@@ -16,7 +16,7 @@ pub use shot::{Photo, Shot};
 pub use sighting::{SeenMarker, Sighting};
 
 use self::shutter::{Queue, Reply, Shutter};
-use super::Ticket;
+use super::Receiver;
 use crate::config::{CameraConfig, Carrier, MarkersConfig, PicturesConfig};
 use crate::control::{Bell, Hub, Loop};
 use crate::desk::Landmarks;
@@ -29,7 +29,7 @@ use crate::vision::{Dictionary, Intrinsics};
 const WORK_TIME: Duration = Duration::from_secs(2);
 
 /// A camera's answer to come.
-pub type Look<T> = Ticket<Result<T, Refusal>>;
+pub type Look<T> = Receiver<Result<T, Refusal>>;
 
 #[derive(Default)]
 pub struct EyeParts {

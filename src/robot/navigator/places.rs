@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use super::Navigator;
 use crate::control::Bell;
 use crate::model::{Code, Pose2, Refusal, rounded, shortened};
-use crate::robot::Ticket;
+use crate::robot::Receiver;
 use crate::store::{Frame, Place, Places};
 
 const MOST_PLACES: usize = 100;
@@ -34,7 +34,7 @@ impl Book {
     fn ask<T: Send + 'static>(
         &self,
         errand: impl FnOnce(&mut Places) -> Result<T, Refusal> + Send + 'static,
-    ) -> Ticket<Result<T, Refusal>> {
+    ) -> Receiver<Result<T, Refusal>> {
         let ((answer, ticket), mut errands) = (oneshot::channel(), self.errands.lock());
         if errands.len() < MOST_WAITING {
             errands.push(Box::new(move |places| _ = answer.send(errand(places))));
@@ -61,7 +61,7 @@ impl Navigator {
     }
 
     /// `name` has passed [`Self::check_name`]. The answer is the place of that name that it replaced.
-    pub fn save_place(&self, name: &str, pose: Pose2) -> Ticket<Result<Option<Place>, Refusal>> {
+    pub fn save_place(&self, name: &str, pose: Pose2) -> Receiver<Result<Option<Place>, Refusal>> {
         let (x_m, y_m, yaw_deg) = (rounded(pose.x, 4), rounded(pose.y, 4), rounded(pose.yaw.to_degrees(), 2));
         let place = Place { name: name.to_owned(), x_m, y_m, yaw_deg, frame: self.frame() };
         self.book.ask(move |store| {
@@ -86,7 +86,7 @@ impl Navigator {
     }
 
     /// Refuses a place that was measured from something that the car no longer has.
-    pub fn find_place(&self, name: &str) -> Ticket<Result<Place, Refusal>> {
+    pub fn find_place(&self, name: &str) -> Receiver<Result<Place, Refusal>> {
         let (name, frame) = (name.trim().to_owned(), self.frame());
         self.book.ask(move |store| {
             let places = load(store)?;

@@ -5,10 +5,9 @@ mod yahboom;
 
 use serde_json::{Value, json};
 
-use super::tool::DRY_RUN;
-use super::{Answer, Arguments, Parameter, Tool, Toolbox};
+use super::{Answer, Arguments, Parameter, Tool};
 use crate::config::{ToolName, Vocabulary};
-use crate::model::{Call, Limits, Refusal};
+use crate::model::{Limits, Refusal};
 use crate::robot::Robot;
 
 pub struct Translation {
@@ -23,7 +22,7 @@ pub struct Translation {
 pub struct Wording {
     pub description: String,
     pub parameters: Vec<Parameter>,
-    steps: Box<ToSteps>,
+    pub(super) steps: Box<ToSteps>,
 }
 
 /// The tools to call, in order, each with its arguments.
@@ -95,52 +94,4 @@ impl Answer {
             json!({"execution_result": if self.is_ok() { "success" } else { "failed" }, "reason": self.words()});
         self.with(json!({"common_response": response}))
     }
-}
-
-impl Toolbox {
-    /// The steps share one call, so a halt or a cancel between two of them ends the rest.
-    pub(super) async fn translate(
-        &self,
-        call: &Call,
-        name: &str,
-        wording: &Wording,
-        given: &Value,
-        arguments: &Arguments,
-    ) -> Result<Answer, Refusal> {
-        // Every step is checked before the first is taken.
-        let mut steps = Vec::new();
-        for (tool, mut translated) in (wording.steps)(self.robot(), arguments)? {
-            let tool = self.entry_for(&call.caller, tool.into())?.tool;
-            if arguments.flag(DRY_RUN) {
-                translated[DRY_RUN] = true.into();
-            }
-            let translated = translated.as_object().cloned().unwrap_or_default();
-            steps.push((tool, Arguments::check(&tool.parameters, &translated)?));
-        }
-        let mut so_far: Option<Answer> = None;
-        for (tool, arguments) in steps {
-            let answer = self.perform(call, name, tool, given, arguments).await;
-            let mut answer = answer.unwrap_or_else(|refusal| self.refuse(name, &refusal));
-            if let Some(earlier) = so_far {
-                answer = after(&earlier, answer);
-            }
-            if !answer.is_ok() {
-                return Ok(answer);
-            }
-            so_far = Some(answer);
-        }
-        so_far.ok_or_else(crate::robot::shutting_down)
-    }
-}
-
-/// One answer for two steps.
-fn after(earlier: &Answer, later: Answer) -> Answer {
-    let mut applied = earlier.get("applied").as_object().cloned().unwrap_or_default();
-    applied.extend(later.get("applied").as_object().cloned().unwrap_or_default());
-    let (first, second) = (earlier.words(), later.words());
-    let words = match later.is_ok() {
-        true => json!({"message": format!("{first}; {second}")}),
-        false => json!({"error": format!("The first part was done ({first}), but not the second. {second}")}),
-    };
-    later.with(words).with(json!({"requested": earlier.get("requested"), "applied": applied}))
 }

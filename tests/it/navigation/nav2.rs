@@ -1,7 +1,7 @@
 //! The core's side of `navigation: nav2`. The test plays the ROS node; `tests/outside` has the real one.
 
 use reins::model::{BaseMotion, Behaviour, Caller, Code, Outcome, Pose2, Refusal, Source, Turn};
-use reins::robot::{Nav2, Nav2Goal, Ticket};
+use reins::robot::{Nav2, Nav2Goal, Receiver};
 use serde_json::json;
 
 use crate::rig::{Rig, assert_near};
@@ -10,7 +10,7 @@ fn link(rig: &Rig) -> &Nav2 {
     rig.robot.navigator().nav2.as_ref().unwrap()
 }
 
-fn under_way(world: &str) -> (Rig, Ticket<Outcome>, Nav2Goal) {
+fn under_way(world: &str) -> (Rig, Receiver<Outcome>, Nav2Goal) {
     let mut rig = Rig::with(&["arm.driver=none", "navigation=nav2"], world).granted();
     assert!(rig.refused("save_place", json!({"name": "dock"}), "device").contains("localisation"));
     link(&rig).hear_transform(None, Pose2 { x: 5.0, y: 1.0, yaw: std::f64::consts::FRAC_PI_2 });

@@ -13,7 +13,7 @@ mod under_random_abuse;
 mod wheels_turn_only_on_a_lease;
 
 use reins::model::{ArmMotion, BaseMotion, Caller, Outcome, Source, Turn};
-use reins::robot::Ticket;
+use reins::robot::Receiver;
 
 use crate::rig::Rig;
 
@@ -27,7 +27,7 @@ fn pan_to(degrees: f64, speed_dps: f64) -> ArmMotion {
 }
 
 /// Starts a slow move and a drive, and lets both get under way.
-fn both_moving(rig: &mut Rig) -> [Ticket<Outcome>; 2] {
+fn both_moving(rig: &mut Rig) -> [Receiver<Outcome>; 2] {
     let tickets = [rig.submit(pan_to(90.0, 10.0)), rig.submit(DRIVE)];
     rig.pass(510);
     assert!(rig.wheels_turn() && rig.joint("shoulder_pan") > 2.0);
@@ -45,7 +45,7 @@ fn assert_stands_still(rig: &mut Rig) {
 }
 
 /// One message of a stream such as `cmd_vel`.
-fn stream(rig: &Rig, speed: f64, yaw_rate: f64) -> Ticket<Outcome> {
+fn stream(rig: &Rig, speed: f64, yaw_rate: f64) -> Receiver<Outcome> {
     let call = rig.robot.call(Caller::new(Source::RosTopic, "cmd_vel"));
     rig.robot.submit(call, BaseMotion::Stream { speed, turn: Turn::YawRate(yaw_rate) }.into())
 }

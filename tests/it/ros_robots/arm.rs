@@ -1,6 +1,6 @@
 use reins::drivers::ros::Shared;
 use reins::model::{ArmMotion, Clock, Code, Outcome};
-use reins::robot::Ticket;
+use reins::robot::Receiver;
 use serde_json::json;
 
 use super::config;
@@ -17,7 +17,7 @@ fn ready(settings: &[&str]) -> (Rig, Shared<Stack>) {
 }
 
 /// One second into a turn of three.
-fn turning() -> (Rig, Shared<Stack>, Ticket<Outcome>) {
+fn turning() -> (Rig, Shared<Stack>, Receiver<Outcome>) {
     let (mut rig, stack) = ready(&[]);
     let turn = rig.submit(ArmMotion::Joints { targets: vec![("shoulder_pan".to_owned(), 1.57)], speed: None });
     rig.pass(1000);

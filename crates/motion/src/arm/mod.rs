@@ -6,6 +6,7 @@ mod keeping;
 mod outside;
 mod plan;
 mod planner;
+mod requests;
 mod route;
 mod scene;
 mod solid;

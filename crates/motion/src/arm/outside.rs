@@ -6,7 +6,7 @@ use reins_model::{ArmLimits, Code, Joints, Range, Refusal, Waypoint, rounded};
 
 use super::bezier::Curve;
 use super::draft::Draft;
-use super::planner::READING_ERROR;
+use super::requests::READING_ERROR;
 use super::route::Manner;
 use super::words::{degrees, sentence};
 use super::{Plan, Planner, PlanningScene, Posture, Step, Trajectory};

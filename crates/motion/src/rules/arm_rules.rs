@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use reins_model::{ArmLimits, ArmMotion, Code, JointLimit, Joints, Point, Range, Refusal, rounded, shortened};
+use reins_model::{ArmLimits, ArmMotion, Code, JointLimit, Joints, Point, Range, Refusal, rounded};
 
 use super::course_rules::{check_course, in_arm_order};
+use super::joint_names::check_joint_names;
 use super::{all_pass, check_range};
 use crate::arm::{Plan, Planner, PlanningScene, Posture};
 
@@ -93,28 +94,6 @@ pub fn plan_moving_arm(
 
 fn check_angle(name: &str, radians: f64, range: Range, meaning: &str) -> Result<(), Refusal> {
     check_range(name, radians.to_degrees(), range.to_degrees(), meaning)
-}
-
-pub(super) fn refuse_joints(limits: &ArmLimits, code: Code, problem: &str) -> Result<(), Refusal> {
-    Err(Refusal::new(code, format!("{problem} The joints are {}.", limits.joint_names().join(", "))))
-}
-
-pub(super) fn check_joint_names<'a>(
-    limits: &ArmLimits,
-    names: impl Iterator<Item = &'a String>,
-) -> Result<(), Refusal> {
-    let refuse = |code, problem: &str| refuse_joints(limits, code, problem);
-    let mut named = Vec::new();
-    for name in names {
-        match limits.index_of(name) {
-            None => return refuse(Code::UnknownParameter, &format!("There is no joint {:?}.", shortened(name, 60))),
-            Some(index) if named.contains(&index) => {
-                return refuse(Code::UnknownParameter, &format!("{name} is named twice."));
-            }
-            Some(index) => named.push(index),
-        }
-    }
-    if named.is_empty() { refuse(Code::MissingParameter, "Name at least one joint.") } else { Ok(()) }
 }
 
 pub fn with_others_held(limits: &ArmLimits, start: &Posture, targets: &[(String, f64)]) -> Joints {

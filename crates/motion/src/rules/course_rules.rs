@@ -4,7 +4,7 @@ use reins_model::{
     ArmLimits, ArmState, Code, Course, Joints, Range, Refusal, Tolerance, Tolerances, Waypoint, rounded,
 };
 
-use super::arm_rules::{check_joint_names, refuse_joints};
+use super::joint_names::{check_joint_names, refuse_joints};
 use super::{Arrival, JointWatch, all_pass, check_range};
 use crate::arm::check_form;
 

@@ -6,6 +6,7 @@ mod base_rules;
 mod course_rules;
 mod crawl;
 mod faults;
+mod joint_names;
 mod lowering;
 mod map;
 mod pacing;

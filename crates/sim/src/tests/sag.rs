@@ -10,7 +10,7 @@ fn a_host_that_only_sends_goals_misses_by_a_centimetre_when_it_lifts_the_arm() {
     let bench = Bench::new("arm: {sags: true, joints_deg: [0, 70, -20, 40, 0]}");
     let (mut bus, target) = (bench.bus(), pose(0.28, 0.0, 0.05));
     for (servo, angle) in Servo::JOINTS.into_iter().zip(target.iter()) {
-        let ticks = crate::arm::CALIBRATION[servo.index()].ticks_at_angle(*angle);
+        let ticks = crate::calibration::CALIBRATION[servo.index()].ticks_at_angle(*angle);
         bus.write(servo.id(), register::GOAL_POSITION, ticks.round() as i32).unwrap();
     }
     bench.wait(3.0);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use reins::model::{BaseMotion, Call, Caller, Clock, Code, Device, Motion, Source, Stop, Time};
-use reins::robot::{Stilled, Ticket};
+use reins::robot::{Receiver, Stilled};
 use reins::sim::{Faults, Servo, Truth};
 use reins::store::LatchStore;
 use serde_json::{Value, json};
@@ -71,7 +71,7 @@ pub struct Episode<'a> {
     tally: &'a mut Tally,
 }
 
-fn when_still(ticket: Ticket<Stilled>) -> Answer {
+fn when_still(ticket: Receiver<Stilled>) -> Answer {
     ticket.map(|stilled| stilled.unwrap().err().map(|refusal| refusal.code)).boxed_local()
 }
 

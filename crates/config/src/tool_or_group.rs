@@ -1,22 +1,12 @@
-//! The groups of tools, and the names that `tools.disabled` takes.
+//! A name that `tools.disabled` takes: a tool's, or a group's.
 
 use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoEnumIterator, VariantNames};
+use strum::{IntoEnumIterator, VariantNames};
 
-use super::ToolName;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Group {
-    Arm,
-    Base,
-    Vision,
-    Navigation,
-}
+use super::{Group, ToolName};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]

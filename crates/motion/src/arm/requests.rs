@@ -1,0 +1,233 @@
+//! Turns a request into a checked plan, or into a refusal that says what would work.
+
+use std::sync::Arc;
+
+use reins_model::{ArmLimits, Code, Elbow, JointLimit, Joints, Point, Range, Refusal, rounded};
+
+use super::draft::Draft;
+use super::route::Manner;
+use super::scene::{Obstacle, PlanningScene};
+use super::words::{degrees, place, sentence};
+use super::{Plan, Planner, Posture, Step, Trajectory};
+
+/// Parking folds the arm back against its shoulder, then closes the elbow from here.
+const FOLDED_DEG: [f64; 5] = [0.0, -85.0, 50.0, 56.0, 0.0];
+/// How near to its margins or to itself a parked arm comes before it is let down, in metres.
+const PARKED_GAP: f64 = 0.003;
+
+/// A joint that was sent to its limit may read this far past it, in radians.
+pub(super) const READING_ERROR: f64 = 0.5f64.to_radians();
+
+impl Planner {
+    /// For an arm of unknown shape, only joint limits, speed and acceleration are checked.
+    pub fn new(limits: ArmLimits) -> Self {
+        let mut planner = Self { limits };
+        if planner.limits.home_is_default && planner.limits.model.has_ik() {
+            planner.limits.home = planner.fitted_home(&PlanningScene::new(&planner.limits));
+        }
+        planner
+    }
+
+    /// The joints for a pose of the tip, inside their limits. It does not look for collisions.
+    pub fn solve(&self, target: Point, tilt: f64, roll: f64) -> Result<Joints, Refusal> {
+        self.needs_shape("move_to_pose")?;
+        if !(target.is_finite() && tilt.is_finite() && roll.is_finite()) {
+            return Err(Refusal::new(Code::OutOfRange, "The target, tilt and roll must be finite numbers."));
+        }
+        self.reach(target, tilt, roll).ok_or_else(|| {
+            let why = match self.limits.model.solve(target, tilt, roll, Elbow::Up) {
+                Ok(joints) => self.beyond_limits(&joints).collect::<Vec<_>>().join(" and "),
+                Err(missing) if missing > 0.0 => format!("the arm is {} m too short", rounded(missing, 4)),
+                Err(_) => "the point is too near the arm's own base".to_owned(),
+            };
+            let when = format!("{} is out of reach with a tilt of {} degrees", place(target), degrees(tilt));
+            Refusal::new(Code::Unreachable, format!("{when}: {why}."))
+        })
+    }
+
+    /// Whether the arm may stand in this pose.
+    pub fn check_pose(&self, scene: &PlanningScene, joints: &Joints, opening: f64) -> Result<(), Refusal> {
+        self.check_limits(joints)?;
+        check_opening(opening)?;
+        scene.check_clear(joints, opening, 0.0)
+    }
+
+    pub fn to_pose(
+        &self,
+        scene: &Arc<PlanningScene>,
+        start: &Posture,
+        target: Point,
+        tilt: f64,
+        roll: f64,
+        speed: f64,
+    ) -> Result<Plan, Refusal> {
+        self.check_speed(speed)?;
+        let draft = Draft::new(self, scene, start)?;
+        let routed = self.solve(target, tilt, roll).and_then(|joints| draft.routed(&joints, speed, Manner::ByTip));
+        routed.map(Draft::finish).map_err(|refusal| draft.suggest_pose(refusal, target, tilt, roll))
+    }
+
+    pub fn to_joints(
+        &self,
+        scene: &Arc<PlanningScene>,
+        start: &Posture,
+        mut target: Joints,
+        speed: f64,
+    ) -> Result<Plan, Refusal> {
+        self.check_speed(speed)?;
+        let draft = Draft::new(self, scene, start)?;
+        for ((limit, goal), &now) in self.limits.joints.iter().zip(target.iter_mut()).zip(start.joints.iter()) {
+            if *goal != now {
+                continue;
+            }
+            if limit.range.excess(now) > READING_ERROR {
+                let (name, range) = (&limit.name, limit.range.to_degrees());
+                let what = format!("{name} is at {} degrees, outside its {range}", degrees(now));
+                let advice = "Call go_home first, or move that joint into its range too.";
+                return Err(Refusal::new(Code::OutOfRange, format!("{what}, and this move leaves it there. {advice}")));
+            }
+            *goal = limit.range.clamp(now);
+        }
+        self.check_limits(&target)?;
+        let routed = draft.routed(&target, speed, Manner::ByJoints);
+        routed.map(Draft::finish).map_err(|refusal| draft.suggest_joints(refusal, &target))
+    }
+
+    pub fn open(&self, scene: &Arc<PlanningScene>, start: &Posture, opening: f64) -> Result<Plan, Refusal> {
+        check_opening(opening)?;
+        self.grip(scene, start, Step::Open(opening), opening)
+    }
+
+    pub fn close(&self, scene: &Arc<PlanningScene>, start: &Posture) -> Result<Plan, Refusal> {
+        self.grip(scene, start, Step::Close, 0.0)
+    }
+
+    /// Closes an empty gripper, and keeps a held object.
+    pub fn home(&self, scene: &Arc<PlanningScene>, start: &Posture) -> Result<Plan, Refusal> {
+        self.homeward(Draft::new(self, scene, start)?).map(Draft::finish)
+    }
+
+    /// Folds the arm until it almost rests, then lets it down and turns torque off.
+    pub fn park(&self, scene: &Arc<PlanningScene>, start: &Posture) -> Result<Plan, Refusal> {
+        self.needs_shape("park")?;
+        let mut draft = Draft::new(self, scene, start)?;
+        if start.holding {
+            let message = "The gripper holds something, which a limp arm would drop. Put it down, then park.";
+            return Err(Refusal::new(Code::Rule, message));
+        }
+        let rest = self.resting_pose(scene);
+        if !scene.is_clear(&rest, draft.now().opening, PARKED_GAP / 2.0) {
+            draft = self.homeward(draft)?;
+        }
+        let mut draft = draft.routed(&rest, self.limits.default_speed, Manner::Withdrawing)?;
+        draft.push(Step::Release);
+        Ok(draft.finish())
+    }
+
+    /// The tip's path on the direct way to `target`, unchecked: what a preview shows of a refused move.
+    pub fn direct_path(&self, start: &Posture, target: Joints) -> Vec<Point> {
+        let way = Trajectory::between(start.joints, target, self.limits.default_speed, self.limits.acceleration);
+        self.tips_along(&way).collect()
+    }
+
+    /// The tip's path through a plan. Empty for an arm of unknown geometry.
+    pub fn tip_path(&self, plan: &Plan) -> Vec<Point> {
+        plan.trajectories().flat_map(|trajectory| self.tips_along(trajectory)).collect()
+    }
+
+    fn tips_along(&self, trajectory: &Trajectory) -> impl Iterator<Item = Point> {
+        let samples = (trajectory.seconds() * 20.0).ceil().clamp(16.0, 2000.0);
+        let time = move |sample: usize| trajectory.seconds() * sample as f64 / samples;
+        (0..=samples as usize).filter_map(move |sample| self.tip(&trajectory.at(time(sample))))
+    }
+
+    fn grip(&self, scene: &Arc<PlanningScene>, start: &Posture, step: Step, opening: f64) -> Result<Plan, Refusal> {
+        let untouched = Draft::new(self, scene, start)?;
+        let mut draft = untouched.clone();
+        let Err(blocked) = draft.grip(step, opening) else { return Ok(draft.finish()) };
+        let from = untouched.now().opening;
+        let touches_at = from + (opening - from) * blocked.part;
+        let when = format!("At {} percent open", rounded(touches_at * 100.0, 0));
+        let refusal = untouched.refuse(&blocked, &when, "Move the arm clear first.");
+        Err(untouched.suggest_opening(refusal, touches_at))
+    }
+
+    /// The gripper closes last, or it would seize again what it has just put down.
+    fn homeward<'a>(&'a self, draft: Draft<'a>) -> Result<Draft<'a>, Refusal> {
+        self.check_limits(&self.limits.home)?;
+        let go = |draft: &Draft<'a>| draft.routed(&self.limits.home, self.limits.default_speed, Manner::Withdrawing);
+        if draft.now().holding || !self.limits.build.gripper {
+            return go(&draft);
+        }
+        let shut = |mut draft: Draft<'a>| match draft.grip(Step::Close, 0.0) {
+            Ok(()) => Ok(draft),
+            Err(blocked) => Err(draft.refuse(&blocked, "As the gripper closes", "")),
+        };
+        go(&draft).and_then(shut).or_else(|refusal| shut(draft).and_then(|shut| go(&shut)).map_err(|_| refusal))
+    }
+
+    fn resting_pose(&self, scene: &PlanningScene) -> Joints {
+        let mut folded = self.limits.model.to_reported(&Joints::from_degrees(&FOLDED_DEG));
+        folded[0] = self.limits.home[0];
+        let with_elbow = |half_degrees: u32| {
+            let mut pose = folded;
+            pose[2] += (f64::from(half_degrees) / 2.0).to_radians();
+            self.within(&pose)
+        };
+        let lowest = (0..100).rev().map(with_elbow).find(|pose| scene.is_clear(pose, 0.0, PARKED_GAP));
+        lowest.unwrap_or(self.limits.home)
+    }
+
+    /// The default home inside this arm's ranges, and unfolded as far as its zeros and margins need.
+    fn fitted_home(&self, scene: &PlanningScene) -> Joints {
+        let (home, upright) = (self.within(&self.limits.home), self.upright());
+        let unfolded =
+            (0..=20).map(|step| home.zip_with(&upright, |from, to| from + (to - from) * f64::from(step) / 20.0));
+        // A keep-out box is the owner's doing, and a refusal that names it teaches more than another home would.
+        let is_clear = |pose: &Joints| {
+            let mut gaps = scene.clearances(pose, 0.0);
+            gaps.all(|(gap, clearance)| clearance >= PARKED_GAP || matches!(gap.obstacle, Obstacle::KeepOut(_)))
+        };
+        unfolded.into_iter().find(is_clear).unwrap_or(home)
+    }
+
+    pub(super) fn reach(&self, target: Point, tilt: f64, roll: f64) -> Option<Joints> {
+        let solutions = [Elbow::Up, Elbow::Down].into_iter();
+        let mut solutions = solutions.map_while(|elbow| self.limits.model.solve(target, tilt, roll, elbow).ok());
+        solutions.find(|joints| self.limits.joints.iter().zip(joints.iter()).all(|(j, &at)| j.range.contains(at)))
+    }
+
+    fn beyond_limits(&self, joints: &Joints) -> impl Iterator<Item = String> {
+        let outside = self.limits.joints.iter().zip(joints.iter()).filter(|(limit, at)| !limit.range.contains(**at));
+        outside.map(|(JointLimit { name, range }, &angle)| {
+            format!("{name} would be at {} degrees, outside its {}", degrees(angle), range.to_degrees())
+        })
+    }
+
+    pub(super) fn check_limits(&self, joints: &Joints) -> Result<(), Refusal> {
+        let (given, count) = (joints.len(), self.limits.joints.len());
+        if given != count {
+            return Err(Refusal::new(Code::OutOfRange, format!("The arm has {count} joints, not {given}.")));
+        }
+        let problems: Vec<String> = self.beyond_limits(joints).collect();
+        if problems.is_empty() { Ok(()) } else { Err(sentence(Code::OutOfRange, "There", &problems.join(" and "), "")) }
+    }
+
+    fn check_speed(&self, speed: f64) -> Result<(), Refusal> {
+        check_range("The speed", speed.to_degrees(), self.limits.speed.to_degrees(), "degrees a second")
+    }
+
+    fn needs_shape(&self, tool: &str) -> Result<(), Refusal> {
+        let message = || format!("{tool} needs an SO-101, and this arm's shape is not known. Use move_joints.");
+        if self.limits.model.has_ik() { Ok(()) } else { Err(Refusal::new(Code::Disabled, message())) }
+    }
+}
+
+fn check_opening(opening: f64) -> Result<(), Refusal> {
+    check_range("The opening", opening * 100.0, Range::new(0.0, 100.0), "percent")
+}
+
+fn check_range(what: &str, value: f64, range: Range, unit: &str) -> Result<(), Refusal> {
+    let message = || format!("{what} is {} {unit}, outside its {range}.", rounded(value, 4));
+    if range.contains(value) { Ok(()) } else { Err(Refusal::new(Code::OutOfRange, message())) }
+}

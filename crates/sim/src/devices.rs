@@ -1,0 +1,59 @@
+//! The real drivers on the simulator's wires.
+
+use super::Simulator;
+use super::car::CLIFF_LEVELS;
+use super::wires::{ButtonWire, DirectionLine, EchoWire, I2cWire, ResetLine, SerialWire, SpeakerLine};
+use reins_drivers::feetech::{Calibration, FeetechArm};
+use reins_drivers::robot_hat::{Car, CarCalibration, HatWires, Ultrasonic};
+use reins_drivers::wire::{Button, EchoTimer, Line, Serial};
+use reins_drivers::{ArmDevice, BaseDevice, DeviceError, Interrupt, RangeSensor};
+use reins_model::BaseLimits;
+use std::collections::VecDeque;
+
+type BaseAndRange = (Box<dyn BaseDevice>, Box<dyn RangeSensor>);
+
+impl Simulator {
+    /// The real driver on an emulated wire. A second call is a restarted server on the same arm.
+    pub fn arm(&self, interrupt: Interrupt) -> Result<Box<dyn ArmDevice>, DeviceError> {
+        Ok(Box::new(FeetechArm::open(self.serial(), interrupt)?))
+    }
+
+    /// Likewise for the car.
+    pub fn base(&self, limits: &BaseLimits, interrupt: Interrupt) -> Result<BaseAndRange, DeviceError> {
+        let car = Car::open(self.hat_wires(), Self::car_calibration(), limits, interrupt)?;
+        Ok((Box::new(car), Box::new(Ultrasonic::new(self.echo_timer()))))
+    }
+
+    /// The arm's bus. It takes a stream of bytes, cut anywhere.
+    pub fn serial(&self) -> Box<dyn Serial> {
+        Box::new(SerialWire { simulator: self.clone(), unread: VecDeque::new() })
+    }
+
+    pub fn hat_wires(&self) -> HatWires {
+        HatWires {
+            i2c: Box::new(I2cWire(self.clone())),
+            directions: [0, 1].map(|motor| Box::new(DirectionLine(self.clone(), motor)) as Box<dyn Line>),
+            reset: Box::new(ResetLine(self.clone())),
+        }
+    }
+
+    pub fn echo_timer(&self) -> Box<dyn EchoTimer> {
+        Box::new(EchoWire(self.clone()))
+    }
+
+    pub fn button(&self) -> Box<dyn Button> {
+        Box::new(ButtonWire(self.clone()))
+    }
+
+    pub fn speaker_line(&self) -> Box<dyn Line> {
+        Box::new(SpeakerLine(self.clone()))
+    }
+
+    pub fn arm_calibration() -> Result<Calibration, DeviceError> {
+        Calibration::new(super::calibration::CALIBRATION)
+    }
+
+    pub fn car_calibration() -> CarCalibration {
+        CarCalibration { cliff_levels: Some(CLIFF_LEVELS), ..CarCalibration::default() }
+    }
+}

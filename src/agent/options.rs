@@ -1,0 +1,16 @@
+//! What `reins agent` is asked to do.
+
+use super::Script;
+use crate::llm::Llm;
+
+pub enum Model {
+    Provider(Box<Llm>),
+    Scripted(Script),
+}
+
+pub struct AgentOptions {
+    pub request: String,
+    pub model: Model,
+    pub most_turns: u32,
+    pub shows_pictures: bool,
+}
