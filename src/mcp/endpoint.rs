@@ -1,4 +1,5 @@
-//! `/mcp`. rmcp speaks the protocol, with no sessions of its own: each would cost about 190 KiB.
+//! `/mcp`. A `tools/call` is read once, and answered here. rmcp speaks the rest of the protocol, with no sessions
+//! of its own: each would cost about 190 KiB.
 //!
 //! A session is only a client's name and its event stream. Every request is answered statelessly,
 //! so that no stop ever depends on a session and a dropped connection is noticed.
@@ -18,19 +19,23 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::access::token_needed;
 use super::changes::event_stream;
 use super::connections::Peer;
-use super::handler::{Arrival, Handler};
+use super::handler::Handler;
 use super::progress::with_progress;
+use super::protocol::{self, text_of};
 use super::sessions::Sessions;
 use super::{LARGEST_REQUEST, salvaged_stop, tool_result};
 use crate::model::{Call, Caller, MOST_JSON_VALUES, Rank, Source, has_too_many_values, shortened};
+use crate::tools::Answer;
 use crate::tools::{Toolbox, ends_motion};
+use futures::future::BoxFuture;
+use rmcp::ErrorData;
 
 const SESSION_HEADER: &str = "mcp-session-id";
 
@@ -49,10 +54,9 @@ struct Endpoint {
 struct RequestName(String, Value);
 
 /// As much of a JSON-RPC message as routing needs.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default)]
 struct Message<'a> {
-    jsonrpc: String,
     id: Value,
     method: String,
     #[serde(borrow)]
@@ -83,10 +87,6 @@ pub fn user_agent(headers: &HeaderMap) -> &str {
     text_of(headers, header::USER_AGENT.as_str())
 }
 
-fn text_of<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
-    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
-}
-
 async fn serve(
     State(endpoint): State<Arc<Endpoint>>,
     ConnectInfo(peer): ConnectInfo<Peer>,
@@ -102,7 +102,6 @@ async fn serve(
     let parsed = serde_json::from_slice::<Message>(&body).ok();
     let salvaged = parsed.is_none().then(|| salvaged_stop(&body, ends_motion)).flatten();
     let message = parsed.or_else(|| serde_json::from_slice(salvaged.as_deref()?).ok()).unwrap_or_default();
-    let body = salvaged.clone().map_or_else(|| body.clone(), Bytes::from);
     if rank == Rank::Onlooker {
         return endpoint.stop_for_guest(&parts, message).await;
     }
@@ -117,14 +116,14 @@ async fn serve(
         return StatusCode::ACCEPTED.into_response();
     }
     if parts.method != Method::POST {
-        return forward(&endpoint.stateless, parts, body).await;
+        return forward(&endpoint.stateless, parts, body.clone()).await;
     }
-    let mut accepted = parts.headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
-    let takes_streams = accepted.any(|kinds| kinds.contains("text/event-stream"));
+    if message.method == "tools/call" {
+        return endpoint.call_tool(&peer, &parts.headers, message, session, client).await;
+    }
     // rmcp wants to hear both, though it answers in JSON.
     parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     match message.method.as_str() {
-        "tools/call" => endpoint.call_tool(&peer, parts, message, session, client, takes_streams).await,
         "notifications/cancelled" => {
             let name = RequestName(session, message.param("requestId"));
             // With no session, nothing says whose request it is. Such a client cancels by hanging up.
@@ -170,7 +169,7 @@ impl Endpoint {
             return token_needed();
         }
         let call = self.toolbox.begin(Caller::new(Source::Mcp, "no token"));
-        let mut answer = Arrival::new(&self.toolbox, call, name, Value::Null).answered().await;
+        let mut answer = self.begin(call, name, Value::Null).await;
         answer.withhold(&["stop_reason", "go", "go_seconds_left"]);
         Json(json!({"jsonrpc": "2.0", "id": message.id, "result": tool_result(answer)})).into_response()
     }
@@ -178,13 +177,12 @@ impl Endpoint {
     async fn call_tool(
         self: Arc<Self>,
         peer: &Peer,
-        mut parts: Parts,
-        mut message: Message<'_>,
+        headers: &HeaderMap,
+        message: Message<'_>,
         session: String,
         client: Option<String>,
-        takes_streams: bool,
     ) -> Response {
-        let agent = user_agent(&parts.headers);
+        let agent = user_agent(headers);
         let source = if agent.starts_with(crate::model::CLI_USER_AGENT) { Source::Cli } else { Source::Mcp };
         let mut meta = message.param("_meta");
         // From protocol 2026-07-28 on there is no session, and each request names its client.
@@ -194,20 +192,44 @@ impl Endpoint {
         if peer.has_hung_up() {
             call.cancel();
         }
-        let name = message.param("name").as_str().unwrap_or_default().to_owned();
-        // The arguments go around rmcp, which would turn unusable ones into a JSON-RPC error.
-        parts.extensions.insert(Arrival::new(&self.toolbox, call.clone(), name, message.param("arguments")));
-        message.params.remove("arguments");
-        let body = serde_json::to_vec(&message).unwrap_or_default();
-
+        let Value::String(name) = message.param("name") else {
+            return protocol_error(&message.id, ErrorData::invalid_params("A tools/call needs a name.", None));
+        };
+        let (id, checked) = (message.id.clone(), protocol::check(headers, &name, &meta));
+        let answering = self.begin(call.clone(), name, message.param("arguments"));
+        match checked {
+            _ if !protocol::is_json(headers) => {
+                return (StatusCode::UNSUPPORTED_MEDIA_TYPE, "The Content-Type must be application/json.")
+                    .into_response();
+            }
+            Err(error) => return protocol_error(&id, error),
+            Ok(()) if id.is_null() => return StatusCode::ACCEPTED.into_response(),
+            Ok(()) => {}
+        }
         self.running.lock().push((RequestName(session, message.id), call.clone()));
         let open = OpenCall { endpoint: self, call: call.clone(), answered: false };
-        let answering = open.answer(parts, body);
+        let responding = open.respond(answering, id, protocol::is_sessionless(headers));
+        let mut accepted = headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
+        let takes_streams = accepted.any(|kinds| kinds.contains("text/event-stream"));
         match meta.get_mut("progressToken").filter(|token| takes_streams && (token.is_string() || token.is_number())) {
-            Some(token) => with_progress(answering.boxed(), call, token.take()).await,
-            None => answering.await,
+            Some(token) => with_progress(responding.boxed(), call, token.take()).await,
+            None => responding.await,
         }
     }
+
+    /// A stop or a halt begins here and now, even if its headers are wrong. Any other call begins when it is awaited.
+    fn begin(&self, call: Call, name: String, arguments: Value) -> BoxFuture<'static, Answer> {
+        let (urgent, toolbox) = (ends_motion(&name), self.toolbox.clone());
+        let answering = async move { toolbox.answer(&call, &name, arguments).await }.boxed().shared();
+        if urgent && answering.clone().now_or_never().is_none() {
+            tokio::spawn(answering.clone());
+        }
+        answering.boxed()
+    }
+}
+
+fn protocol_error(id: &Value, error: ErrorData) -> Response {
+    (StatusCode::BAD_REQUEST, Json(json!({"jsonrpc": "2.0", "id": id, "error": error}))).into_response()
 }
 
 /// Dropped unanswered when the caller hangs up, which ends its motion.
@@ -218,10 +240,17 @@ struct OpenCall {
 }
 
 impl OpenCall {
-    async fn answer(mut self, parts: Parts, body: Vec<u8>) -> Response {
-        let response = forward(&self.endpoint.stateless, parts, body).await;
+    /// A refusal is a result, never a JSON-RPC error: after three of those, a client may block the whole server,
+    /// and its stop with it.
+    async fn respond(mut self, answering: BoxFuture<'static, Answer>, id: Value, is_sessionless: bool) -> Response {
+        // In a task of its own, a call is seen through and logged even if its caller goes away.
+        let Ok(answer) = tokio::spawn(answering).await else {
+            return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+        };
         self.answered = true;
-        response
+        let mut result = tool_result(answer);
+        result.result_type.take_if(|_| !is_sessionless);
+        Json(json!({"jsonrpc": "2.0", "id": id, "result": result})).into_response()
     }
 }
 

@@ -8,6 +8,7 @@ mod handler;
 mod login;
 mod operator;
 mod progress;
+mod protocol;
 mod salvage;
 mod sessions;
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::arguments::arguments;
 use super::parameter::number;
 use super::tool::DRY_RUN;
 use super::{Arguments, Kind, Parameter, Success, Tool};
@@ -10,72 +11,82 @@ use crate::model::{Applied, ArmLimits, ArmMotion, ArmState, Done, Joints, Point,
 
 const NOTICEABLE_DEG: f64 = 0.75;
 
+fn degrees(range: Range) -> Kind {
+    Kind::Number(range.to_degrees())
+}
+
+arguments! {
+    struct Target(ranges: [Range; 3]) {
+        x: f64 = required(Kind::Number(ranges[0]), ArmLimits::AXES[0].1),
+        y: f64 = required(Kind::Number(ranges[1]), ArmLimits::AXES[1].1),
+        z: f64 = required(Kind::Number(ranges[2]), ArmLimits::AXES[2].1),
+    }
+    struct Speed(limits: &ArmLimits) {
+        speed_dps: Option<f64> = optional(degrees(limits.speed), "degrees a second of the fastest joint")
+            .or(number(limits.default_speed.to_degrees(), 9)),
+    }
+    struct Wrist(limits: &ArmLimits) {
+        tilt_deg: f64 = optional(degrees(ArmLimits::TILT), "degrees of the fingers from straight down").or(0),
+        roll_deg: f64 = optional(degrees(limits.roll()), "degrees that the wrist is turned").or(0),
+    }
+    struct Opening() {
+        percent: f64 = optional(Kind::Number(Range::new(0.0, 100.0)), "percent open").or(100),
+    }
+}
+
 pub fn tools(limits: &ArmLimits) -> Vec<Tool> {
-    let tool = |name, description, parameters, motion: Box<dyn Fn(&Arguments) -> ArmMotion + Send + Sync>, words| {
+    let saying = |words: Words| {
         let limits = limits.clone();
-        Tool::motion(name, description, parameters, motion, move |arguments, applied, done| {
+        move |arguments: &Arguments, applied: &Applied, done: Option<&Done>| {
             describe(&limits, arguments, applied, done, words)
-        })
+        }
     };
-    let degrees = |range: Range| Kind::Number(range.to_degrees());
-    let speed = Parameter::optional("speed_dps", degrees(limits.speed), "degrees a second of the fastest joint")
-        .or(number(limits.default_speed.to_degrees(), 9));
-
-    let axes = ArmLimits::AXES.iter().zip(limits.workspace.ranges());
-    let mut pose: Vec<_> =
-        axes.map(|((name, meaning), range)| Parameter::required(name, Kind::Number(range), *meaning)).collect();
-    pose.extend([
-        speed.clone(),
-        Parameter::optional("tilt_deg", degrees(ArmLimits::TILT), "degrees of the fingers from straight down").or(0),
-        Parameter::optional("roll_deg", degrees(limits.roll()), "degrees that the wrist is turned").or(0),
-    ]);
+    let pose = [Target::parameters(limits.workspace.ranges()), Speed::parameters(limits), Wrist::parameters(limits)];
     let joints = limits.joints.iter().map(|joint| Parameter::optional(&joint.name, degrees(joint.range), "degrees"));
-    let names: Vec<String> = limits.joints.iter().map(|joint| joint.name.clone()).collect();
-    let percent = Parameter::optional("percent", Kind::Number(Range::new(0.0, 100.0)), "percent open").or(100);
-
+    let names = limits.joint_names();
     let mut tools = vec![
-        tool(
+        Tool::motion(
             ToolName::MoveToPose,
             "Move the tip of the arm's gripper to a point, along a checked path. Open the gripper before going low.",
-            pose,
-            Box::new(to_pose),
-            moved as Words,
+            pose.concat(),
+            to_pose,
+            saying(moved),
         )
         .with_command("move"),
-        tool(
+        Tool::motion(
             ToolName::MoveJoints,
             "Move one or more of the arm's joints to angles. Joints that are not named hold.",
-            joints.chain([speed]).collect(),
-            Box::new(move |arguments| to_joints(&names, arguments)),
-            moved,
+            joints.chain(Speed::parameters(limits)).collect(),
+            move |arguments| to_joints(&names, &arguments),
+            saying(moved),
         ),
-        tool(
+        Tool::motion(
             ToolName::OpenGripper,
             "Open the arm's gripper. This lets go of what it holds.",
-            vec![percent],
-            Box::new(|arguments| ArmMotion::Open { opening: arguments.given("percent") / 100.0 }),
-            gripped,
+            Opening::parameters(),
+            |Opening { percent }| ArmMotion::Open { opening: percent / 100.0 },
+            saying(gripped),
         ),
-        tool(
+        Tool::motion(
             ToolName::CloseGripper,
             "Close the arm's gripper until contact, to grasp. The answer says whether it is holding something.",
             Vec::new(),
-            Box::new(|_| ArmMotion::Close),
-            gripped,
+            |()| ArmMotion::Close,
+            saying(gripped),
         ),
-        tool(
+        Tool::motion(
             ToolName::GoHome,
             "Move the arm to its home pose. Closes an empty gripper, and keeps a held object.",
             Vec::new(),
-            Box::new(|_| ArmMotion::Home),
-            |_| "the arm is at home".to_owned(),
+            |()| ArmMotion::Home,
+            saying(|_| "the arm is at home".to_owned()),
         ),
-        tool(
+        Tool::motion(
             ToolName::Park,
             "Lower the arm to a resting pose and turn its torque off. Any later move wakes it.",
             Vec::new(),
-            Box::new(|_| ArmMotion::Park),
-            |_| "the arm is parked, with its torque off".to_owned(),
+            |()| ArmMotion::Park,
+            saying(|_| "the arm is parked, with its torque off".to_owned()),
         ),
     ];
     tools.retain(|tool| match tool.name {
@@ -87,19 +98,15 @@ pub fn tools(limits: &ArmLimits) -> Vec<Tool> {
     tools
 }
 
-fn speed(arguments: &Arguments) -> Option<f64> {
-    arguments.number("speed_dps").map(f64::to_radians)
-}
-
-fn to_pose(arguments: &Arguments) -> ArmMotion {
-    let target = Point::from(ArmLimits::AXES.map(|(axis, _)| arguments.given(axis)));
-    let [tilt, roll] = ["tilt_deg", "roll_deg"].map(|name| arguments.given(name).to_radians());
-    ArmMotion::Pose { target, tilt, roll, speed: speed(arguments) }
+fn to_pose((Target { x, y, z }, Speed { speed_dps }, wrist): (Target, Speed, Wrist)) -> ArmMotion {
+    let [tilt, roll] = [wrist.tilt_deg, wrist.roll_deg].map(f64::to_radians);
+    ArmMotion::Pose { target: Point::new(x, y, z), tilt, roll, speed: speed_dps.map(f64::to_radians) }
 }
 
 fn to_joints(names: &[String], arguments: &Arguments) -> ArmMotion {
-    let targets = names.iter().filter_map(|name| Some((name.clone(), arguments.number(name)?.to_radians())));
-    ArmMotion::Joints { targets: targets.collect(), speed: speed(arguments) }
+    let targets =
+        names.iter().filter_map(|name| Some((name.clone(), arguments.field::<Option<f64>>(name)?.to_radians())));
+    ArmMotion::Joints { targets: targets.collect(), speed: arguments.read::<Speed>().speed_dps.map(f64::to_radians) }
 }
 
 type Words = fn(&ArmState) -> String;

@@ -3,6 +3,7 @@
 
 mod annotations;
 mod answer;
+mod arguments;
 mod arm;
 mod base;
 mod client_keys;
@@ -25,11 +26,12 @@ mod vocabulary;
 mod witnessed;
 
 pub use answer::{Answer, Success};
+pub use arguments::{Arguments, FromArguments};
 pub use describe::Describer;
 pub use dispatch::{Direct, Dispatch, Request};
 pub use health::health;
 pub use menu::{Entry, Menu};
-pub use parameter::{Arguments, Kind, Parameter};
+pub use parameter::{Kind, Parameter};
 pub use switches::ToolSwitch;
 pub use tool::{Action, Tool};
 pub use toolbox::Toolbox;

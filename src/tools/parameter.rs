@@ -1,9 +1,8 @@
 //! One argument of a tool: its schema and its check.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::client_keys::is_clients;
-use crate::model::{Code, Range, Refusal, nearest, rounded, shortened};
+use crate::model::{Code, Range, Refusal, rounded, shortened};
 use crate::rules::check_range;
 
 #[derive(Clone, Debug)]
@@ -81,7 +80,7 @@ impl Parameter {
         }
     }
 
-    fn check(&self, value: &Value) -> Result<(), Refusal> {
+    pub(super) fn check(&self, value: &Value) -> Result<(), Refusal> {
         let Self { name, meaning, kind, .. } = self;
         let code = match (kind, value) {
             (Kind::Number(range), Value::Number(number)) => {
@@ -104,75 +103,6 @@ impl Parameter {
         let cure = if quoted { "Send it without quotes." } else { "Correct it and call again." };
         let given = shortened(&value.to_string(), 60);
         Err(Refusal::new(code, format!("{name} is {given}, but must be {} ({meaning}). {cure}", self.allowed())))
-    }
-}
-
-/// Arguments that have passed their parameters' checks, with the defaults filled in.
-#[derive(Clone, Debug, Default)]
-pub struct Arguments(Map<String, Value>);
-
-impl Arguments {
-    const UNKNOWN_NAMES_LISTED: usize = 8;
-
-    pub fn check(parameters: &[Parameter], given: &Map<String, Value>) -> Result<Self, Refusal> {
-        let mut problems = Vec::new();
-        let mut arguments = Map::new();
-        for parameter in parameters {
-            let Parameter { name, meaning, .. } = parameter;
-            match given.get(name).filter(|value| !value.is_null()).or(parameter.default.as_ref()) {
-                Some(value) => {
-                    problems.extend(parameter.check(value).err());
-                    arguments.insert(name.clone(), value.clone());
-                }
-                None if parameter.required => {
-                    let code = if given.contains_key(name) { Code::WrongType } else { Code::MissingParameter };
-                    problems.push(Refusal::new(
-                        code,
-                        format!("{name} is missing. Give {} ({meaning}).", parameter.allowed()),
-                    ));
-                }
-                None => {}
-            }
-        }
-        let names: Vec<&str> = parameters.iter().map(|parameter| parameter.name.as_str()).collect();
-        let unknown = given.keys().filter(|name| !names.contains(&name.as_str()) && !is_clients(name, given, &names));
-        for name in unknown.take(Self::UNKNOWN_NAMES_LISTED) {
-            let cure = match nearest(name.trim_start_matches('_'), names.iter().copied()) {
-                Some(near) => format!("The nearest is {near}; the parameters are {}.", names.join(", ")),
-                None if names.is_empty() => "This tool takes none.".to_owned(),
-                None => format!("The parameters are {}.", names.join(", ")),
-            };
-            problems.push(Refusal::new(
-                Code::UnknownParameter,
-                format!("There is no parameter {:?}. {cure}", shortened(name, 60)),
-            ));
-        }
-        Refusal::unless_empty(problems).map(|()| Self(arguments))
-    }
-
-    pub fn number(&self, name: &str) -> Option<f64> {
-        self.0.get(name)?.as_f64()
-    }
-
-    /// For a number that is required or has a default. The core refuses the NaN of any other.
-    pub fn given(&self, name: &str) -> f64 {
-        self.number(name).unwrap_or(f64::NAN)
-    }
-
-    pub fn text(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.as_str()
-    }
-
-    pub fn choices(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.0.get(name).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
-    }
-
-    pub fn flag(&self, name: &str) -> bool {
-        self.0.get(name) == Some(&Value::Bool(true))
-    }
-
-    pub fn all(&self) -> &Map<String, Value> {
-        &self.0
     }
 }
 

@@ -2,25 +2,25 @@
 
 use serde_json::json;
 
-use super::{Answer, Arguments, Kind, Parameter, Tool};
+use super::arguments::arguments;
+use super::{Answer, Arguments, Kind, Tool};
 use crate::model::{Code, Happening, Notice, Refusal, Topic, shortened};
 use crate::robot::Robot;
 
-const PUBLISH: &str = "publish";
-const CAPTION: &str = "caption";
 /// Telegram takes 1,024 characters under a picture.
 const LONGEST_CAPTION: usize = 900;
 
-pub fn parameter() -> Parameter {
-    Parameter::optional(PUBLISH, Kind::Flag, "also send to the user's chat")
-}
-
-pub fn caption() -> Parameter {
-    Parameter::optional(CAPTION, Kind::Text, "for publish")
+arguments! {
+    pub(super) struct Publish() {
+        publish: bool = optional(Kind::Flag, "also send to the user's chat"),
+    }
+    pub(super) struct Caption() {
+        caption: Option<String> = optional(Kind::Text, "for publish"),
+    }
 }
 
 pub fn is_offered(tool: &Tool) -> bool {
-    tool.parameters.iter().any(|parameter| parameter.name == PUBLISH)
+    tool.parameters.iter().any(|parameter| parameter.name == Publish::parameters()[0].name)
 }
 
 /// What a call has asked to publish.
@@ -30,12 +30,13 @@ pub struct Publication {
 
 impl Publication {
     pub fn asked(robot: &Robot, arguments: &Arguments) -> Result<Option<Self>, Refusal> {
-        if arguments.flag(PUBLISH) && !robot.limits().has_chat {
+        let (Publish { publish }, Caption { caption }) = (arguments.read(), arguments.read());
+        if publish && !robot.limits().has_chat {
             let message =
                 "This robot has no chat to publish to. Call again without publish: the answer has the picture.";
             return Err(Refusal::new(Code::NotFound, message));
         }
-        Ok(arguments.flag(PUBLISH).then(|| Self { caption: arguments.text(CAPTION).map(str::to_owned) }))
+        Ok(publish.then_some(Self { caption }))
     }
 
     /// Sending takes seconds, so the answer does not wait for it.

@@ -3,39 +3,38 @@
 use serde_json::json;
 use strum::VariantNames;
 
-use super::{Action, Arguments, Kind, Parameter, Success, Tool, Toolbox};
+use super::arguments::arguments;
+use super::{Action, Arguments, Kind, Success, Tool, Toolbox};
 use crate::config::{Group, ToolName};
 use crate::model::Refusal;
 use crate::skills::{LONGEST_NEW_SUMMARY, Skill};
 
+arguments! {
+    struct SkillId() {
+        id: String = required(Kind::Text, "such as robot-arm"),
+    }
+    struct NewSkill() {
+        id: String = required(Kind::Text, "lower-case letters, digits and hyphens"),
+        summary: String = required(Kind::Text, format!("when to use it, in {LONGEST_NEW_SUMMARY} characters at most")),
+        body: String = required(Kind::Text, "Markdown"),
+        cap_groups: Vec<String> = optional(Kind::Choices(Group::VARIANTS), "the tool groups that it opens"),
+    }
+}
+
 pub fn tools() -> Vec<Tool> {
-    let id = || Parameter::required("id", Kind::Text, "such as robot-arm");
-    let saved = vec![
-        Parameter::required("id", Kind::Text, "lower-case letters, digits and hyphens"),
-        Parameter::required(
-            "summary",
-            Kind::Text,
-            format!("when to use it, in {LONGEST_NEW_SUMMARY} characters at most"),
-        ),
-        Parameter::required("body", Kind::Text, "Markdown"),
-        Parameter::optional("cap_groups", Kind::Choices(Group::VARIANTS), "the tool groups that it opens"),
-    ];
+    let (id, saved) = (SkillId::parameters, NewSkill::parameters());
     let tool = |name, description, parameters, act| Tool::new(name, description, parameters, Action::Skills(act));
     vec![
         tool(ToolName::ListSkills, "List the skills: guides to the robot's jobs.", Vec::new(), list as Act),
-        tool(ToolName::ActivateSkill, "Read a skill, and open its tools. Do so before its job.", vec![id()], activate),
-        tool(ToolName::DeactivateSkill, "Put a skill aside when its job is done.", vec![id()], deactivate),
+        tool(ToolName::ActivateSkill, "Read a skill, and open its tools. Do so before its job.", id(), activate),
+        tool(ToolName::DeactivateSkill, "Put a skill aside when its job is done.", id(), deactivate),
         tool(ToolName::SaveSkill, "Save a skill of your own, or replace one that you saved.", saved, save),
-        tool(ToolName::DeleteSkill, "Delete a skill that you saved.", vec![id()], delete),
+        tool(ToolName::DeleteSkill, "Delete a skill that you saved.", id(), delete),
     ]
 }
 
 /// It may wait for the disk.
 pub type Act = fn(&Toolbox, &Arguments) -> Result<Success, Refusal>;
-
-fn text<'a>(arguments: &'a Arguments, name: &str) -> &'a str {
-    arguments.text(name).unwrap_or_default()
-}
 
 pub(super) fn suits(toolbox: &Toolbox, skill: &Skill) -> bool {
     skill.suits(|name| toolbox.listed().any(|tool| tool.name == name))
@@ -53,7 +52,7 @@ fn list(toolbox: &Toolbox, _: &Arguments) -> Result<Success, Refusal> {
 }
 
 fn activate(toolbox: &Toolbox, arguments: &Arguments) -> Result<Success, Refusal> {
-    let skill = toolbox.skills().set_active(text(arguments, "id"), true)?;
+    let skill = toolbox.skills().set_active(&arguments.read::<SkillId>().id, true)?;
     let opens = |tool: ToolName| skill.groups().any(|group| tool.group() == Some(group));
     let mut fields = skill.outline();
     fields["tools"] = toolbox.offered().iter().filter(|each| opens(each.tool.name)).map(|each| each.name).collect();
@@ -62,18 +61,18 @@ fn activate(toolbox: &Toolbox, arguments: &Arguments) -> Result<Success, Refusal
 }
 
 fn deactivate(toolbox: &Toolbox, arguments: &Arguments) -> Result<Success, Refusal> {
-    let skill = toolbox.skills().set_active(text(arguments, "id"), false)?;
+    let skill = toolbox.skills().set_active(&arguments.read::<SkillId>().id, false)?;
     Ok(Success::new(format!("{} is not active", skill.id), json!({"id": skill.id})))
 }
 
 fn save(toolbox: &Toolbox, arguments: &Arguments) -> Result<Success, Refusal> {
-    let [id, summary, body] = ["id", "summary", "body"].map(|name| text(arguments, name));
-    let skill = toolbox.skills().save(id, summary, body, arguments.choices("cap_groups").map(Into::into).collect())?;
+    let NewSkill { id, summary, body, cap_groups } = arguments.read();
+    let skill = toolbox.skills().save(&id, &summary, &body, cap_groups)?;
     Ok(Success::new(format!("saved {id}"), skill.outline()))
 }
 
 fn delete(toolbox: &Toolbox, arguments: &Arguments) -> Result<Success, Refusal> {
-    let id = text(arguments, "id");
-    toolbox.skills().delete(id)?;
+    let SkillId { id } = arguments.read();
+    toolbox.skills().delete(&id)?;
     Ok(Success::new(format!("deleted {id}"), json!({"id": id})))
 }

@@ -3,12 +3,20 @@
 use futures::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
+use super::FromArguments;
+use super::arguments::arguments;
 use super::{Arguments, Kind, Parameter, Success};
 use crate::config::ToolName;
 use crate::model::{Applied, Behaviour, Done, Limits, Motion, Refusal};
 use crate::robot::Robot;
 
 pub(super) const DRY_RUN: &str = "dry_run";
+
+arguments! {
+    pub(super) struct DryRun() {
+        dry_run: bool = optional(Kind::Flag, "only check; needs no GO"),
+    }
+}
 
 pub struct Tool {
     pub name: ToolName,
@@ -19,8 +27,8 @@ pub struct Tool {
     pub description: String,
     pub parameters: Vec<Parameter>,
     pub action: Action,
-    /// For a tool that moves only when this flag is set: what it does without.
-    at_rest: Option<(&'static str, Action)>,
+    /// For a tool that moves only when a flag is set: what it does without.
+    at_rest: Option<Action>,
 }
 
 type ToMotion = Box<dyn Fn(&Arguments) -> Motion + Send + Sync>;
@@ -49,25 +57,27 @@ impl Tool {
         Self { name, command, alias: None, description: description.into(), parameters, action, at_rest: None }
     }
 
-    pub fn motion<M: Into<Motion>>(
+    pub fn motion<A: FromArguments, M: Into<Motion>>(
         name: ToolName,
         description: &str,
         mut parameters: Vec<Parameter>,
-        motion: impl Fn(&Arguments) -> M + Send + Sync + 'static,
+        motion: impl Fn(A) -> M + Send + Sync + 'static,
         describe: impl Fn(&Arguments, &Applied, Option<&Done>) -> Success + Send + Sync + 'static,
     ) -> Self {
-        parameters.push(Parameter::optional(DRY_RUN, Kind::Flag, "only check; needs no GO"));
-        let action =
-            Action::Move { motion: Box::new(move |arguments| motion(arguments).into()), describe: Box::new(describe) };
+        parameters.extend(DryRun::parameters());
+        let action = Action::Move {
+            motion: Box::new(move |arguments| motion(arguments.read()).into()),
+            describe: Box::new(describe),
+        };
         Self::new(name, format!("{description} Needs GO."), parameters, action)
     }
 
     /// A motion of many steps, which words its own answer.
-    pub fn behaviour(
+    pub fn behaviour<A: FromArguments>(
         name: ToolName,
         description: &str,
         parameters: Vec<Parameter>,
-        behaviour: impl Fn(&Arguments) -> Behaviour + Send + Sync + 'static,
+        behaviour: impl Fn(A) -> Behaviour + Send + Sync + 'static,
     ) -> Self {
         Self::motion(name, description, parameters, behaviour, |arguments, _, done| reported(arguments, done))
     }
@@ -80,14 +90,15 @@ impl Tool {
         Self { command: command.to_owned(), ..self }
     }
 
-    /// Makes its motion, and so its need for GO, depend on a flag.
-    pub fn unless(self, flag: &'static str, at_rest: Action) -> Self {
+    /// Makes its motion, and so its need for GO, depend on its first parameter, which is a flag.
+    pub fn only_if_flagged(self, at_rest: Action) -> Self {
+        let flag = &self.parameters[0].name;
         let description = format!("{} for {flag}.", self.description.trim_end_matches('.'));
-        Self { description, at_rest: Some((flag, at_rest)), ..self }
+        Self { description, at_rest: Some(at_rest), ..self }
     }
 
     pub fn action_for(&self, arguments: &Arguments) -> &Action {
-        self.at_rest.as_ref().filter(|(flag, _)| !arguments.flag(flag)).map_or(&self.action, |(_, action)| action)
+        self.at_rest.as_ref().filter(|_| !arguments.field::<bool>(&self.parameters[0].name)).unwrap_or(&self.action)
     }
 
     pub fn moves(&self) -> bool {
@@ -96,7 +107,7 @@ impl Tool {
 
     /// Whether it is a motion with these arguments, which have not been checked yet.
     pub fn moves_with(&self, given: &Value) -> bool {
-        self.moves() && self.at_rest.as_ref().is_none_or(|&(flag, _)| given[flag] == true)
+        self.moves() && (self.at_rest.is_none() || given[&self.parameters[0].name] == true)
     }
 
     /// A way to end motion works whatever comes with it.

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
 use super::publish::Publication;
-use super::tool::DRY_RUN;
+use super::tool::{DRY_RUN, DryRun};
 use super::witnessed::witnessed;
 use super::{Action, Answer, Arguments, Describer, Dispatch, Menu, Request, Success, Tool, arm};
 use crate::config::Config;
@@ -168,7 +168,7 @@ impl Toolbox {
             }
             Action::Ultrasonic => Ok(ok(self.robot.echo().await.map_err(|_| shutting_down())?.report().into())),
             Action::Look(look) => Ok(ok(look(&self.robot, &arguments).await?)),
-            Action::Move { motion, describe } if arguments.flag(DRY_RUN) => {
+            Action::Move { motion, describe } if arguments.read::<DryRun>().dry_run => {
                 let (applied, done) = self.dry_run(call, motion(&arguments)).await?;
                 let success = describe(&arguments, &applied, done.as_ref());
                 let message = format!("dry run, nothing moved: {}", success.message);

@@ -1,6 +1,6 @@
 //! Carries out a call that came under another robot's name for it.
 
-use super::tool::DRY_RUN;
+use super::tool::{DRY_RUN, DryRun};
 use super::vocabulary::Wording;
 use super::{Answer, Arguments, Toolbox};
 use crate::model::{Call, Refusal};
@@ -20,7 +20,7 @@ impl Toolbox {
         let mut steps = Vec::new();
         for (tool, mut translated) in (wording.steps)(self.robot(), arguments)? {
             let tool = self.entry_for(&call.caller, tool.into())?.tool;
-            if arguments.flag(DRY_RUN) {
+            if arguments.read::<DryRun>().dry_run {
                 translated[DRY_RUN] = true.into();
             }
             let translated = translated.as_object().cloned().unwrap_or_default();

@@ -3,36 +3,45 @@
 use futures::FutureExt;
 use serde_json::{Value, json};
 
-use super::{Action, Arguments, Kind, Parameter, Success, Tool, describe, publish};
+use super::arguments::arguments;
+use super::describe::Describe;
+use super::publish::{Caption, Publish};
+use super::{Action, Arguments, Kind, Parameter, Success, Tool};
 use crate::behaviours::glance;
 use crate::config::ToolName;
 use crate::drivers::camera::Flips;
 use crate::model::{Behaviour, Limits, Range, Refusal, Sight, rounded};
 use crate::robot::{Eye, Robot, SeenMarker, shutting_down};
 
+arguments! {
+    struct CameraName(sight: &Sight) {
+        camera: Option<String> = optional(Kind::Text, sight.cameras.join(" or ")),
+    }
+    struct Flip() {
+        vflip: Option<bool> = optional(Kind::Flag, "swap top and bottom"),
+        hflip: Option<bool> = optional(Kind::Flag, "swap left and right"),
+    }
+    struct Marker(sight: &Sight) {
+        id: u16 = required(Kind::Whole(Range::new(0.0, sight.last_marker.into())), "the marker's id"),
+    }
+}
+
 pub fn tools(limits: &Limits) -> Vec<Tool> {
     let sight = &limits.sight;
     if sight.cameras.is_empty() {
         return Vec::new();
     }
-    let flip = |name, meaning| Parameter::optional(name, Kind::Flag, meaning);
     let mut tools = vec![Tool::new(
         ToolName::Snapshot,
         "Take a picture.",
-        vec![
-            camera(sight),
-            flip("vflip", "swap top and bottom"),
-            flip("hflip", "swap left and right"),
-            publish::parameter(),
-            publish::caption(),
-        ],
+        [CameraName::parameters(sight), Flip::parameters(), Publish::parameters(), Caption::parameters()].concat(),
         Action::Look(|robot, arguments| snapshot(robot, arguments).boxed()),
     )];
     tools.extend(sight.ahead.then(|| perceive(sight)));
     tools.push(Tool::new(
         ToolName::FindMarkers,
         "List the ArUco markers in view, such as those on blocks, with ids and positions.",
-        vec![camera(sight)],
+        CameraName::parameters(sight),
         Action::Look(|robot, arguments| find_markers(robot, arguments).boxed()),
     ));
     let grasps = sight.on_arm && limits.arm.as_ref().is_some_and(|arm| arm.can_grasp());
@@ -46,42 +55,38 @@ pub fn is_for_cameras(name: &str) -> bool {
 }
 
 fn perceive(sight: &Sight) -> Tool {
-    const SWEEP: &str = "sweep_head";
+    let extras = [Describe::parameters(), Publish::parameters()].concat();
     let description = "Get the distance ahead of the car and a picture.";
     let at_rest = Action::Look(|robot, _| async move { glance(robot).await.map(Success::from) }.boxed());
     if !sight.on_head {
-        return Tool::new(ToolName::Perceive, description, vec![describe::parameter(), publish::parameter()], at_rest);
+        return Tool::new(ToolName::Perceive, description, extras, at_rest);
     }
-    let sweep = Parameter::optional(SWEEP, Kind::Flag, "five pictures: left, centre, right, up, down");
-    let parameters = vec![sweep, describe::parameter(), publish::parameter()];
-    Tool::behaviour(ToolName::Perceive, description, parameters, |_| Behaviour::SweepHead).unless(SWEEP, at_rest)
+    let sweep = Parameter::optional("sweep_head", Kind::Flag, "five pictures: left, centre, right, up, down");
+    let parameters = [vec![sweep], extras].concat();
+    Tool::behaviour(ToolName::Perceive, description, parameters, |()| Behaviour::SweepHead).only_if_flagged(at_rest)
 }
 
 fn grasp_marker(sight: &Sight) -> Tool {
     Tool::behaviour(
         ToolName::GraspMarker,
         "Find the block with this marker on top, grasp it and lift it.",
-        vec![Parameter::required("id", Kind::Whole(Range::new(0.0, sight.last_marker.into())), "the marker's id")],
-        |arguments| Behaviour::GraspMarker { id: arguments.given("id") as u16 },
+        Marker::parameters(sight),
+        |Marker { id }| Behaviour::GraspMarker { id },
     )
-}
-
-fn camera(sight: &Sight) -> Parameter {
-    Parameter::optional("camera", Kind::Text, sight.cameras.join(" or "))
 }
 
 /// The camera that was asked for, or else the usual one, or else any.
 fn chosen<'a>(robot: &'a Robot, arguments: &Arguments, usual: Option<&'a Eye>) -> Result<&'a Eye, Refusal> {
-    match (arguments.text("camera"), usual.or(robot.eyes().all().next())) {
+    match (arguments.read::<CameraName>().camera, usual.or(robot.eyes().all().next())) {
         (None, Some(eye)) => Ok(eye),
-        (name, _) => robot.eyes().named(name.unwrap_or_default()),
+        (name, _) => robot.eyes().named(&name.unwrap_or_default()),
     }
 }
 
 async fn snapshot(robot: &Robot, arguments: &Arguments) -> Result<Success, Refusal> {
     let eye = chosen(robot, arguments, robot.eyes().on_car())?;
-    let flip = |name, configured| arguments.all().get(name).and_then(Value::as_bool).unwrap_or(configured);
-    let flips = Flips { horizontal: flip("hflip", eye.config.hflip), vertical: flip("vflip", eye.config.vflip) };
+    let Flip { vflip, hflip } = arguments.read();
+    let flips = Flips { horizontal: hflip.unwrap_or(eye.config.hflip), vertical: vflip.unwrap_or(eye.config.vflip) };
     let photo = eye.photo(flips).await.map_err(|_| shutting_down())??;
     let picture = &photo.shot.picture;
     let fields = json!({

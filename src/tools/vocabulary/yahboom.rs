@@ -54,7 +54,7 @@ fn six_joints(limits: &ArmLimits, move_joints: &Tool) -> Wording {
 fn joints_then_gripper(robot: &Robot, arguments: &Arguments) -> Result<Steps, Refusal> {
     let mut steps = Steps::new();
     steps.extend(joint_targets(robot, arguments).map(|targets| (ToolName::MoveJoints, targets)));
-    steps.extend(arguments.number(GRIPPER).map(|degrees| match degrees / SERVO.max * 100.0 {
+    steps.extend(arguments.field::<Option<f64>>(GRIPPER).map(|degrees| match degrees / SERVO.max * 100.0 {
         0.0 => (ToolName::CloseGripper, json!({})),
         percent => (ToolName::OpenGripper, json!({"percent": number(percent, 6)})),
     }));
@@ -69,14 +69,14 @@ fn joint_targets(robot: &Robot, arguments: &Arguments) -> Option<Value> {
     let (limits, present) = (robot.limits().arm.as_ref()?, robot.state().arm);
     let (mut targets, mut farthest) = (Map::new(), 0.0f64);
     for (index, (name, joint)) in JOINTS.iter().zip(&limits.joints).enumerate() {
-        let Some(target) = arguments.number(name).map(|degrees| degrees - MIDDLE) else { continue };
+        let Some(target) = arguments.field::<Option<f64>>(name).map(|degrees| degrees - MIDDLE) else { continue };
         targets.insert(joint.name.clone(), number(target, 9));
         farthest = farthest.max(present.as_ref().map_or(0.0, |arm| (target - arm.joints[index].to_degrees()).abs()));
     }
     if targets.is_empty() {
         return None;
     }
-    if let Some(milliseconds) = arguments.number("runtime") {
+    if let Some(milliseconds) = arguments.field::<Option<f64>>("runtime") {
         let speed = rounded(farthest / (milliseconds.max(1.0) / 1000.0), 1);
         targets.insert("speed_dps".to_owned(), number(limits.speed.to_degrees().clamp(speed), 9));
     }
