@@ -31,3 +31,7 @@ pub use reins_model as model;
 pub use reins_motion::{arm, base, rules};
 pub use reins_sim as sim;
 pub use reins_vision as vision;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/does_not_compile.md")]
+mod does_not_compile {}

@@ -1,7 +1,6 @@
 //! The tools in MCP's words.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures::FutureExt;
 use rmcp::model::{
     CallToolResult, ContentBlock, Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
     ServerConfig, SubscriptionFilter,
