@@ -12,7 +12,7 @@ use std::time::{Duration};
 use libfuzzer_sys::{fuzz_target};
 use reins::arm::{Trajectory};
 use reins::drivers::feetech::{FeetechArm};
-use reins::drivers::feetech::packet::{Decoder, MOST_DATA, Packet};
+use reins::drivers::feetech::packet::{Decoder, MAX_DATA, Packet};
 use reins::drivers::wire::{Serial};
 use reins::drivers::{ArmDevice, DeviceError, Interrupt};
 use reins::model::{Time};
@@ -45,7 +45,7 @@ fn packets(bytes: &[u8], at_a_time: usize) -> Vec<Packet> {
     let (mut decoder, mut found) = (Decoder::default(), Vec::new());
     for part in bytes.chunks(at_a_time) {
         decoder.push(part);
-        found.extend(std::iter::from_fn(|| decoder.pop(MOST_DATA)));
+        found.extend(std::iter::from_fn(|| decoder.pop(MAX_DATA)));
     }
     found
 }

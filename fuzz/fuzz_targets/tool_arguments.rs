@@ -17,7 +17,7 @@ use tokio::runtime::{Builder, Runtime};
 
 const STEP: Duration = Duration::from_millis(20);
 const STEPS_TO_CANCEL: usize = 3;
-const LONGEST_REFUSAL: usize = 4096;
+const MAX_REFUSAL: usize = 4096;
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Builder::new_current_thread().enable_time().build().unwrap());
 // Only a robot that has done nothing serves again, so each failure has one input as its whole cause.
@@ -106,7 +106,7 @@ fuzz_target!(init: seed("tool_arguments", samples()), |input: &[u8]| {
             never = passing => never,
         }
     });
-    assert!(answer.is_ok() || (1..=LONGEST_REFUSAL).contains(&answer.words().len()), "{answer:?}");
+    assert!(answer.is_ok() || (1..=MAX_REFUSAL).contains(&answer.words().len()), "{answer:?}");
     if !answer.is_ok() && steps == 0 {
         assert!(!rig.robot.state().moving && rig.simulator.truth() == before, "{answer:?}");
         UNUSED.set(Some((rig, toolbox)));

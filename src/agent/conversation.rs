@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::llm::{Chat, Message, Part, Reply, ToolResult};
 
 /// Each is paid for again in every turn, and providers refuse a request with too many.
-const MOST_PICTURES: usize = 20;
+const MAX_PICTURES: usize = 20;
 
 pub struct Conversation(Chat);
 
@@ -33,7 +33,7 @@ impl Conversation {
         if !pictures.is_empty() {
             self.0.messages.push(Message::User(pictures));
         }
-        for old in self.images().rev().skip(MOST_PICTURES) {
+        for old in self.images().rev().skip(MAX_PICTURES) {
             *old = Part::Text("(an old picture, no longer shown)".to_owned());
         }
     }

@@ -20,7 +20,7 @@ pub use options::{AgentOptions, Model};
 pub use script::Script;
 use turns::{Tally, Turns};
 
-const HALT_PATIENCE: Duration = Duration::from_secs(3);
+const HALT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// `tell` hears each line of the transcript. `stop` is for when a signal's halt is not confirmed.
 pub fn run(options: &AgentOptions, server: Client, tell: &dyn Fn(&str), stop: &dyn Fn() -> Answer) -> Result<Answer> {
@@ -62,7 +62,7 @@ fn as_refusal(error: anyhow::Error) -> Refusal {
 }
 
 async fn halt(body: &Body, stop: &dyn Fn() -> Answer) -> Refusal {
-    match tokio::time::timeout(HALT_PATIENCE, body.call("halt", &json!({}))).await {
+    match tokio::time::timeout(HALT_TIMEOUT, body.call("halt", &json!({}))).await {
         Ok(Ok(heard)) if heard.answer.is_ok() => Refusal::new(Code::Cancelled, "Interrupted. The robot has halted."),
         _ => {
             let stopped = stop();

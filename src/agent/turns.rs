@@ -12,8 +12,8 @@ use crate::llm::{Part, ToolCall, ToolResult};
 use crate::model::{Code, Refusal, printable, shortened};
 use crate::tools::{Answer, ends_motion};
 
-const MOST_CALLS_A_TURN: usize = 16;
-const LONGEST_SHOWN: usize = 200;
+const MAX_CALLS_A_TURN: usize = 16;
+const MAX_SHOWN: usize = 200;
 
 #[derive(Default, Serialize)]
 pub struct Tally {
@@ -60,7 +60,7 @@ impl Turns<'_> {
         let (mut answers, mut pictures, mut any_failed) = (Vec::new(), Vec::new(), false);
         for (index, call) in calls.iter().enumerate() {
             let ToolCall { id, name, arguments } = call;
-            (self.tell)(&format!("call   {}", printable(&shortened(&format!("{name} {arguments}"), LONGEST_SHOWN))));
+            (self.tell)(&format!("call   {}", printable(&shortened(&format!("{name} {arguments}"), MAX_SHOWN))));
             let Heard { answer, sights } = match reason_to_skip(listing, name, index, any_failed) {
                 Some(refusal) => {
                     Heard { answer: Answer::refused(name, SystemTime::now(), &refusal), sights: Vec::new() }
@@ -86,9 +86,8 @@ impl Turns<'_> {
 fn reason_to_skip(listing: &Listing, name: &str, index: usize, any_failed: bool) -> Option<Refusal> {
     if ends_motion(name) {
         None
-    } else if index >= MOST_CALLS_A_TURN {
-        let message =
-            format!("This was not called: a turn has at most {MOST_CALLS_A_TURN} calls. Call it in the next.");
+    } else if index >= MAX_CALLS_A_TURN {
+        let message = format!("This was not called: a turn has at most {MAX_CALLS_A_TURN} calls. Call it in the next.");
         Some(Refusal::new(Code::RateLimited, message))
     } else {
         let message = "This was not called, because an earlier call of this turn failed. Repair that one first.";

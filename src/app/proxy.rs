@@ -32,11 +32,11 @@ use crate::tools::{Answer, Menu, ends_motion};
 /// Between looks for a server that is not there.
 const RETRY: Duration = Duration::from_millis(500);
 /// A stalled server must not cost the client its list, and `stop` with it.
-const LIST_PATIENCE: Duration = Duration::from_secs(1);
+const LIST_TIMEOUT: Duration = Duration::from_secs(1);
 /// Once the input has ended, a call gets this long to answer before its motion is ended.
 const LAST_CALLS: Duration = Duration::from_millis(200);
 /// Past the server's own limit, so that it is the server that refuses, and with a result.
-const LONGEST_LINE: usize = 4 * mcp::LARGEST_REQUEST;
+const MAX_LINE: usize = 4 * mcp::MAX_REQUEST_BYTES;
 const AS_TEXT: &str = "as_text";
 
 type FindServer = Box<dyn Fn() -> anyhow::Result<Client> + Send + Sync>;
@@ -67,7 +67,7 @@ pub fn proxy(find_server: FindServer, folder: Option<StateFolder>, pictures_as_f
             tokio::time::sleep(LAST_CALLS).await;
             ended.cancel();
         });
-        let transport = AsyncRwTransport::new_server(input, tokio::io::stdout()).with_max_line_length(2 * LONGEST_LINE);
+        let transport = AsyncRwTransport::new_server(input, tokio::io::stdout()).with_max_line_length(2 * MAX_LINE);
         match proxy.serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).context("the proxy crashed"),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -83,7 +83,7 @@ async fn pass_input(feed: &mut DuplexStream) -> std::io::Result<()> {
     let mut input = BufReader::new(tokio::io::stdin());
     loop {
         let mut line = Vec::new();
-        if (&mut input).take(LONGEST_LINE as u64).read_until(b'\n', &mut line).await? == 0 {
+        if (&mut input).take(MAX_LINE as u64).read_until(b'\n', &mut line).await? == 0 {
             return Ok(());
         }
         let salvaged = || {
@@ -134,7 +134,7 @@ impl Proxy {
     /// With no server, the tools are those last seen or last served. A call then says how to start one.
     async fn refresh_list(&self) -> Vec<Value> {
         let asking = async { (self.find_server)()?.named("reins mcp").send("tools/list", json!({}), |_| ()).await };
-        let served = tokio::time::timeout(LIST_PATIENCE, asking).await.ok().and_then(Result::ok);
+        let served = tokio::time::timeout(LIST_TIMEOUT, asking).await.ok().and_then(Result::ok);
         let served = served.and_then(|result| result["tools"].as_array().cloned());
         let tools = served.or_else(|| self.tools.borrow().clone()).unwrap_or_else(|| {
             let last = self.folder.as_ref().and_then(StateFolder::last_server);

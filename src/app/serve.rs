@@ -30,7 +30,7 @@ use crate::store::{BoundedLog, Ownership, ServerRecord};
 use crate::tools::{Describer, Direct, Toolbox};
 
 /// How long an exit waits for the robot to confirm that it stands still.
-const EXIT_PATIENCE: Duration = Duration::from_millis(600);
+const EXIT_TIMEOUT: Duration = Duration::from_millis(600);
 /// Lets the calls that an exit has ended send their answers.
 const LAST_ANSWERS: Duration = Duration::from_millis(30);
 
@@ -190,7 +190,7 @@ impl Drop for Server {
     fn drop(&mut self) {
         let still = self.operator.revoke(&own_call(&self.robot, "exit"), GoEnd::Shutdown);
         self.runtime.block_on(async {
-            if !matches!(tokio::time::timeout(EXIT_PATIENCE, still).await, Ok(Ok(Ok(_)))) {
+            if !matches!(tokio::time::timeout(EXIT_TIMEOUT, still).await, Ok(Ok(Ok(_)))) {
                 tracing::error!("the robot has not confirmed that it stands still");
             }
             tokio::time::sleep(LAST_ANSWERS).await;
@@ -209,7 +209,7 @@ pub(super) fn start_simulator(config: &Config, clock: &Arc<dyn Clock>) -> anyhow
 /// A robot with a dead loop cannot keep its promises, so the others stop it and the process ends.
 fn die(robot: &Robot, dead_loop: &str) {
     let _unanswered = robot.crashed(dead_loop);
-    std::thread::sleep(EXIT_PATIENCE);
+    std::thread::sleep(EXIT_TIMEOUT);
     std::process::exit(70);
 }
 

@@ -23,7 +23,7 @@ use crate::robot::Threads;
 use crate::sim::{Simulator, World};
 
 /// A server, its guard and a stop need ten.
-const MOST_CLIENTS: usize = 64;
+const MAX_CLIENTS: usize = 64;
 /// How soon the pseudo-terminal follows the world's `bus_gone`.
 const CABLE_PERIOD: Duration = Duration::from_millis(20);
 
@@ -136,7 +136,7 @@ fn serve_hat(simulator: &Simulator, listener: &UnixListener) {
     let mut clients: Vec<thread::JoinHandle<()>> = Vec::new();
     for client in listener.incoming().flatten() {
         clients.retain(|client| !client.is_finished());
-        if clients.len() < MOST_CLIENTS {
+        if clients.len() < MAX_CLIENTS {
             let (car, echo) = (simulator.hat_wires(), simulator.echo_timer());
             let wires = FarEnd { car, echo, button: simulator.button(), speaker: simulator.speaker_line() };
             clients.extend(thread::Builder::new().spawn(move || hat_socket::answer(client, wires)));

@@ -20,9 +20,9 @@ use crate::store::{BoundedLog, LatchStore, StateFolder, event_record};
 use crate::tools::Answer;
 
 /// After this long without an answer, the command acts by itself.
-const SERVER_PATIENCE: Duration = Duration::from_millis(300);
+const SERVER_TIMEOUT: Duration = Duration::from_millis(300);
 /// If it then cannot confirm the stop, a slow server may still do so.
-const LAST_PATIENCE: Duration = Duration::from_millis(1200);
+const LAST_TIMEOUT: Duration = Duration::from_millis(1200);
 
 /// A way to stop the robot.
 struct Order {
@@ -79,7 +79,7 @@ fn carry_out(
     let (sender, answered) = mpsc::channel();
     // With no client the sender is dropped, and nothing is waited for.
     drop(client.clone().map(|client| std::thread::spawn(move || ask(&client).map(|answer| sender.send(answer)))));
-    if let Ok(answer) = answered.recv_timeout(SERVER_PATIENCE) {
+    if let Ok(answer) = answered.recv_timeout(SERVER_TIMEOUT) {
         return answer;
     }
     // A server that was only slow takes the arm over when it answers.
@@ -93,7 +93,7 @@ fn carry_out(
     });
     late.into_inner().unwrap_or_else(|| match result {
         Ok(message) => confirmation(order.cmd, message),
-        Err(error) => answered.recv_timeout(LAST_PATIENCE).unwrap_or_else(|_| doubt(order.cmd, &error)),
+        Err(error) => answered.recv_timeout(LAST_TIMEOUT).unwrap_or_else(|_| doubt(order.cmd, &error)),
     })
 }
 

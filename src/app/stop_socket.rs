@@ -15,9 +15,9 @@ use crate::robot::{Robot, shutting_down};
 use crate::tools::Answer;
 
 const PREFIX: &str = "reins-stop-";
-const MOST_SERVERS: usize = 64;
+const MAX_SERVERS: usize = 64;
 /// A server says within a second what it could not confirm.
-const PATIENCE: Duration = Duration::from_millis(1500);
+const TIMEOUT: Duration = Duration::from_millis(1500);
 const MAX_ANSWER_BYTES: u64 = 16 << 10;
 
 #[cfg(target_os = "linux")]
@@ -54,7 +54,7 @@ pub fn announced() -> Vec<String> {
     let table = String::from_utf8_lossy(&table);
     let names = table.lines().filter_map(|line| line.rsplit_once(" @")).map(|(_, name)| name);
     let names: std::collections::BTreeSet<&str> = names.filter(|name| name.starts_with(PREFIX)).collect();
-    names.into_iter().take(MOST_SERVERS).map(str::to_owned).collect()
+    names.into_iter().take(MAX_SERVERS).map(str::to_owned).collect()
 }
 
 /// Stops them all at once, and gives what each has confirmed.
@@ -65,7 +65,7 @@ pub fn stop_all(names: Vec<String>) -> anyhow::Result<Vec<String>> {
         // A thread, because connecting to a frozen server can block for good.
         std::thread::Builder::new().spawn(move || sender.send(stop(&name)))?;
     }
-    let deadline = std::time::Instant::now() + PATIENCE;
+    let deadline = std::time::Instant::now() + TIMEOUT;
     let next = |_| answers.recv_timeout(deadline.saturating_duration_since(std::time::Instant::now()));
     let answers: Vec<_> = names.iter().map(next).collect();
     answers.into_iter().map(|answer| answer.context("a server of another state folder does not answer")?).collect()

@@ -14,7 +14,7 @@ use super::Channel;
 use super::sealed::SealedFile;
 
 /// The index of a file stays in memory until the file ends, so no file may go on for ever.
-const LONGEST_FILE: Duration = Duration::from_secs(3600);
+const MAX_FILE: Duration = Duration::from_secs(3600);
 
 pub struct BagWriter {
     folder: PathBuf,
@@ -71,7 +71,7 @@ impl BagWriter {
     /// Keeps the message in memory until the next flush.
     pub fn write(&mut self, topic: &str, date: Duration, bytes: &[u8]) -> anyhow::Result<()> {
         let time = nanoseconds(date).max(self.latest + 1);
-        if self.files.last().is_some_and(|file| time - file.start > nanoseconds(LONGEST_FILE)) {
+        if self.files.last().is_some_and(|file| time - file.start > nanoseconds(MAX_FILE)) {
             self.mcap.finish()?;
             self.mcap = open(&self.folder.join(file_name(self.files.len())), &mut self.topics)?;
             self.files.push(Span { start: time, end: time, count: 0 });

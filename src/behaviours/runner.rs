@@ -14,7 +14,7 @@ use crate::robot::Robot;
 use crate::safety::PERIOD;
 
 /// The gate bounds those that hold a device. This bounds the others.
-const MOST_DRY_RUNS: usize = 8;
+const MAX_DRY_RUNS: usize = 8;
 const IDLE: Duration = Duration::from_secs(60);
 
 type Ending = Result<Report, Refusal>;
@@ -53,8 +53,8 @@ impl Runner {
 
     fn begin(&mut self, job: Job<Behaviour>) {
         let steps = Steps::new(self.robot.clone(), job.call.clone());
-        if steps.is_dry_run() && self.running.iter().filter(|each| each.steps.is_dry_run()).count() >= MOST_DRY_RUNS {
-            let message = format!("At most {MOST_DRY_RUNS} checks may run at once. Wait a second, then call again.");
+        if steps.is_dry_run() && self.running.iter().filter(|each| each.steps.is_dry_run()).count() >= MAX_DRY_RUNS {
+            let message = format!("At most {MAX_DRY_RUNS} checks may run at once. Wait a second, then call again.");
             return self.robot.finish_behaviour(job, Err(Refusal::new(Code::RateLimited, message)));
         }
         let phase = Phase::Performing(perform(steps.clone(), job.work.clone()).boxed());

@@ -13,10 +13,10 @@ use crate::store::StateFolder;
 use crate::tools::Answer;
 
 /// A little over the longest that `tools.max_seconds` can be. The server keeps its own time.
-const PATIENCE: Duration = Duration::from_secs(3610);
+const TIMEOUT: Duration = Duration::from_secs(3610);
 /// Hanging up withdraws a GO or a reset, which a frozen server would otherwise act on whenever it wakes.
-const OPERATOR_PATIENCE: Duration = Duration::from_secs(5);
-const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
+const OPERATOR_TIMEOUT: Duration = Duration::from_secs(5);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const HOW_TO_START: &str = "Start one with `reins serve`, or point to it with --url or --state-dir";
 
 #[derive(Clone)]
@@ -59,7 +59,7 @@ impl Client {
 
     /// Sends one MCP request, and waits for its result.
     pub fn request(&self, method: &str, params: Value) -> anyhow::Result<Value> {
-        self.wait(PATIENCE, self.send(method, params, |_| ()))
+        self.wait(TIMEOUT, self.send(method, params, |_| ()))
     }
 
     pub fn call(&self, tool: &str, arguments: Value) -> anyhow::Result<Answer> {
@@ -72,7 +72,7 @@ impl Client {
     /// `action` is `go`, `revoke`, `release`, `reset` or `link`.
     pub fn operate(&self, action: &str, operator_key: &str, body: &Value) -> anyhow::Result<Answer> {
         let request = self.post(&format!("/operator/{action}"), Some(operator_key), body)?;
-        self.envelope(self.wait(OPERATOR_PATIENCE, async { self.open(request).await?.expect().await })?)
+        self.envelope(self.wait(OPERATOR_TIMEOUT, async { self.open(request).await?.expect().await })?)
     }
 
     fn envelope(&self, reply: Value) -> anyhow::Result<Answer> {

@@ -7,18 +7,18 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use reqwest::{RequestBuilder, Response};
 use serde_json::{Value, json};
 
-use super::{CONNECT_PATIENCE, Client, HOW_TO_START};
+use super::{CONNECT_TIMEOUT, Client, HOW_TO_START};
 use crate::http::{client_builder, root_cause};
 use crate::model::shortened;
 
 /// The first protocol in which a client can listen for changes with no session.
 const SESSIONLESS: &str = "2026-07-28";
 /// In bytes. Five pictures at their largest fit.
-const LARGEST_MESSAGE: usize = 64 << 20;
+const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 /// A connection for each request: none is stale after a restart, and none lets a later request overtake.
 static HTTP: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
-    client_builder().no_proxy().pool_max_idle_per_host(0).connect_timeout(CONNECT_PATIENCE).tls_certs_only([]).build()
+    client_builder().no_proxy().pool_max_idle_per_host(0).connect_timeout(CONNECT_TIMEOUT).tls_certs_only([]).build()
 });
 
 /// The JSON messages of a response: one, or each of an event stream.
@@ -103,7 +103,7 @@ impl Messages<'_> {
                 None if is_stream => return Err(server.unanswered("it hung up")),
                 None => return parse(&std::mem::take(&mut self.unread)),
             }
-            ensure!(self.unread.len() <= LARGEST_MESSAGE, server.not_reins());
+            ensure!(self.unread.len() <= MAX_MESSAGE_BYTES, server.not_reins());
         }
     }
 }

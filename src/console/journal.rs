@@ -13,8 +13,8 @@ use crate::observers::{Entry, Folding, in_brief};
 use crate::robot::Robot;
 
 const EVENTS: usize = 8192;
-const MOST_CALLS: usize = 50;
-const LONGEST_MESSAGE: usize = 600;
+const MAX_CALLS: usize = 50;
+const MAX_MESSAGE: usize = 600;
 
 pub struct Journal(Arc<Mutex<Pages>>);
 
@@ -46,7 +46,7 @@ impl Journal {
         let pages = self.0.lock();
         let revision = pages.revision.to_string();
         let calls = (seen != revision)
-            .then(|| pages.folding.unfinished().chain(&pages.ended).take(MOST_CALLS).map(shown).collect::<Value>());
+            .then(|| pages.folding.unfinished().chain(&pages.ended).take(MAX_CALLS).map(shown).collect::<Value>());
         json!({"wanted": pages.wanted, "calls_revision": revision, "calls": calls})
     }
 }
@@ -71,7 +71,7 @@ impl Pages {
                 entry.count += self.ended.pop_front().map_or(0, |earlier| earlier.count);
             }
             self.ended.push_front(entry);
-            self.ended.truncate(MOST_CALLS);
+            self.ended.truncate(MAX_CALLS);
         }
     }
 }
@@ -91,7 +91,7 @@ fn shown(entry: &Entry) -> Value {
         "applied": in_brief(&entry.applied),
         "ok": entry.ok,
         "code": entry.code,
-        "message": shortened(&entry.message, LONGEST_MESSAGE),
+        "message": shortened(&entry.message, MAX_MESSAGE),
         "times": entry.count,
     })
 }

@@ -15,7 +15,7 @@ use crate::safety::{BrakeDuty, IDLE_PERIOD, Lease, PERIOD, Permit, Torque, Watch
 const SERVO_SPEED: f64 = 300f64.to_radians();
 
 /// How long a job waits for the keeper's look at the disk.
-const LONGEST_LOOK: Duration = Duration::from_millis(300);
+const LATCH_CHECK_TIMEOUT: Duration = Duration::from_millis(300);
 
 /// An order that has a lease.
 struct Running {
@@ -195,7 +195,7 @@ impl BaseLoop {
             self.begin(now, job, waited);
         }
         self.held_since = self.hub.base.has_jobs().then(|| self.held_since.unwrap_or(now));
-        if self.held_since.take_if(|since| now - *since >= LONGEST_LOOK).is_some() {
+        if self.held_since.take_if(|since| now - *since >= LATCH_CHECK_TIMEOUT).is_some() {
             let message = "Nothing moved, because the disk is too slow to tell whether a stop is latched. Call again.";
             for job in self.hub.base.take_jobs() {
                 self.finish(now, job, Err(Refusal::new(Code::Device, message)));

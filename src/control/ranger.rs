@@ -8,7 +8,7 @@ use crate::drivers::RangeSensor;
 use crate::model::{Echo, Time};
 
 /// Any sooner, and the last ping's echoes are still about.
-const SHORTEST_GAP: Duration = Duration::from_millis(60);
+const MIN_GAP: Duration = Duration::from_millis(60);
 /// A parked car still measures, so that a drive can start at once.
 const PARKED_GAP: Duration = Duration::from_millis(200);
 
@@ -26,7 +26,7 @@ impl Ranger {
 
 impl Machine for Ranger {
     fn step(&mut self, now: Time) -> Time {
-        if let Some(earliest) = self.last_ping.map(|last| last + SHORTEST_GAP).filter(|&earliest| now < earliest) {
+        if let Some(earliest) = self.last_ping.map(|last| last + MIN_GAP).filter(|&earliest| now < earliest) {
             return earliest;
         }
         self.last_ping = Some(now);
@@ -40,6 +40,6 @@ impl Machine for Ranger {
         }
         let mut state = self.hub.base.state.lock();
         state.echo = Some((now, echo));
-        now + if state.speed == 0.0 { PARKED_GAP } else { SHORTEST_GAP }
+        now + if state.speed == 0.0 { PARKED_GAP } else { MIN_GAP }
     }
 }

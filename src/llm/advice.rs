@@ -6,14 +6,14 @@ use crate::http::root_cause;
 use crate::model::shortened;
 use serde_json::Value;
 
-const LONGEST_QUOTE: usize = 300;
+const MAX_QUOTE: usize = 300;
 
 impl Failure {
     /// Follows "the model at ADDRESS".
     pub fn in_words(&self, target: &Target) -> String {
         let quoted = |text: &str| {
             let words: Vec<_> = text.split_whitespace().collect();
-            shortened(target.redacted(&words.join(" ")).trim_end_matches('.'), LONGEST_QUOTE)
+            shortened(target.redacted(&words.join(" ")).trim_end_matches('.'), MAX_QUOTE)
         };
         let not_this_api = |what: &str| format!("answered with {what}. Check the base URL, and which API it speaks");
         match self {
@@ -27,7 +27,7 @@ impl Failure {
                 let colon = if said.is_empty() { "" } else { ": " };
                 format!("answered {status}{reason}{colon}{said}. {}", advice(status, target))
             }
-            Self::TooLarge => not_this_api(&format!("more than {} MiB", super::LARGEST_REPLY >> 20)),
+            Self::TooLarge => not_this_api(&format!("more than {} MiB", super::MAX_REPLY_BYTES >> 20)),
             Self::NotJson => not_this_api("something other than JSON"),
             Self::Unexpected(body) => not_this_api(&format!("something unexpected: {}", quoted(&complaint(body)))),
             Self::OutOfTokens => "ran out of tokens in the middle of its answer".to_owned(),

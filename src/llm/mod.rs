@@ -21,9 +21,9 @@ use failure::Failure;
 pub use schema::SchemaFormat;
 use target::Target;
 
-const MOST_TRIES: u32 = 3;
+const MAX_TRIES: u32 = 3;
 /// In bytes.
-const LARGEST_REPLY: usize = 8 << 20;
+const MAX_REPLY_BYTES: usize = 8 << 20;
 
 pub struct Llm {
     http: reqwest::Client,
@@ -73,7 +73,7 @@ impl Llm {
             }
             tries += 1;
             match failure.pause(tries) {
-                Some(pause) if tries < MOST_TRIES && pause < end - Instant::now() => sleep(pause).await,
+                Some(pause) if tries < MAX_TRIES && pause < end - Instant::now() => sleep(pause).await,
                 _ => return Err(failure),
             }
         }
@@ -85,7 +85,7 @@ impl Llm {
         let (mut response, mut body) = (sent.map_err(Failure::Transport)?, Vec::new());
         while let Some(chunk) = response.chunk().await.map_err(Failure::Transport)? {
             body.extend(chunk);
-            if body.len() > LARGEST_REPLY {
+            if body.len() > MAX_REPLY_BYTES {
                 return Err(Failure::TooLarge);
             }
         }

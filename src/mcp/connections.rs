@@ -18,10 +18,10 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 
 /// Two for each MCP session, and half of the descriptors that a process usually gets.
-const MOST_CONNECTIONS: usize = 512;
+const MAX_CONNECTIONS: usize = 512;
 /// A connection that has brought this much without an answer is heavy: its buffers may hold megabytes.
 const HEAVY_BYTES: usize = 32 * 1024;
-const MOST_HEAVY: usize = 16;
+const MAX_HEAVY: usize = 16;
 
 /// A listener on which the connection that has been silent longest makes room.
 pub struct Connections {
@@ -95,7 +95,7 @@ impl Listener for Connections {
             end_held_back: false,
         };
         connection.note_use();
-        self.crowds.all.admit(&connection.seat, MOST_CONNECTIONS);
+        self.crowds.all.admit(&connection.seat, MAX_CONNECTIONS);
         (connection, address)
     }
 
@@ -155,7 +155,7 @@ impl AsyncRead for Connection {
         self.look_for_end();
         self.unanswered = self.unanswered.map(|bytes| bytes + buffer.filled().len() - before);
         if self.unanswered.take_if(|bytes| *bytes >= HEAVY_BYTES).is_some() {
-            self.crowds.heavy.admit(&self.seat, MOST_HEAVY);
+            self.crowds.heavy.admit(&self.seat, MAX_HEAVY);
         }
         Poll::Ready(Ok(()))
     }

@@ -30,8 +30,8 @@ use super::handler::Handler;
 use super::progress::with_progress;
 use super::protocol::{self, text_of};
 use super::sessions::Sessions;
-use super::{LARGEST_REQUEST, salvaged_stop, tool_result};
-use crate::model::{Call, Caller, MOST_JSON_VALUES, Rank, Source, has_too_many_values, shortened};
+use super::{MAX_REQUEST_BYTES, salvaged_stop, tool_result};
+use crate::model::{Call, Caller, MAX_JSON_VALUES, Rank, Source, has_too_many_values, shortened};
 use crate::tools::Answer;
 use crate::tools::{Toolbox, ends_motion};
 use futures::future::BoxFuture;
@@ -157,7 +157,7 @@ fn unknown_session() -> Response {
 }
 
 fn too_large() -> Response {
-    let limits = format!("A request may hold {} MiB and {MOST_JSON_VALUES} values at most.", LARGEST_REQUEST >> 20);
+    let limits = format!("A request may hold {} MiB and {MAX_JSON_VALUES} values at most.", MAX_REQUEST_BYTES >> 20);
     (StatusCode::PAYLOAD_TOO_LARGE, limits).into_response()
 }
 

@@ -20,7 +20,7 @@ use crate::robot::Robot;
 use crate::tools::Answer;
 
 const LIFE: Duration = Duration::from_secs(300);
-const MOST_CODES: usize = 16;
+const MAX_CODES: usize = 16;
 
 /// Each with the time at which it ends.
 #[derive(Default)]
@@ -28,7 +28,7 @@ struct Codes(VecDeque<(String, Time)>);
 
 impl Codes {
     fn add(&mut self, now: Time, code: String) {
-        self.0.truncate(MOST_CODES - 1);
+        self.0.truncate(MAX_CODES - 1);
         self.0.push_front((code, now + LIFE));
     }
 

@@ -22,14 +22,14 @@ pub use changes::{Herald, tell_listener};
 pub use connections::Connections;
 pub use handler::{list_result, server_info, tool_result};
 pub use salvage::salvaged_stop;
-pub use sessions::MOST_SESSIONS;
+pub use sessions::MAX_SESSIONS;
 
 use connections::Peer;
 
 use crate::robot::Operator;
 use crate::tools::Toolbox;
 
-pub const LARGEST_REQUEST: usize = 1024 * 1024;
+pub const MAX_REQUEST_BYTES: usize = 1024 * 1024;
 
 /// `console` is open to anyone, and is told each request's rank.
 pub fn router(
@@ -47,7 +47,7 @@ pub fn router(
         .merge(operator)
         .merge(redeeming)
         .merge(console.route_layer(from_fn_with_state(access.clone(), access::rank)))
-        .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(from_fn_with_state(access, access::refuse_foreign))
         .into_make_service_with_connect_info()
 }

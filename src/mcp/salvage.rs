@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-const MOST_TRIES: usize = 64;
+const MAX_TRIES: usize = 64;
 
 /// The strings and numbers that follow this key, wherever it stands.
 fn values_of<'a>(key: &'a str, text: &'a str) -> impl Iterator<Item = Value> + 'a {
-    text.split(key).skip(1).take(MOST_TRIES).filter_map(|after| {
+    text.split(key).skip(1).take(MAX_TRIES).filter_map(|after| {
         let value = after.trim_start().strip_prefix(':')?.trim_start();
         let is_plain = !value.starts_with(['{', '[']);
         Value::deserialize(&mut serde_json::Deserializer::from_str(is_plain.then_some(value)?)).ok()

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-pub const MOST_SESSIONS: usize = 256;
+pub const MAX_SESSIONS: usize = 256;
 
 struct Session {
     client: String,
@@ -51,7 +51,7 @@ impl Sessions {
     pub fn open(&self, client: String) -> String {
         let Known { sessions, uses } = &mut *self.known.lock();
         let idlest = sessions.iter().min_by_key(|(_, session)| session.last_use).map(|(id, _)| id.clone());
-        if let Some(id) = idlest.filter(|_| sessions.len() == MOST_SESSIONS) {
+        if let Some(id) = idlest.filter(|_| sessions.len() == MAX_SESSIONS) {
             sessions.remove(&id);
         }
         *uses += 1;

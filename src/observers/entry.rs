@@ -9,8 +9,8 @@ use crate::config::ToolName;
 use crate::model::{ArmMotion, Caller, Code, Command, Motion, Source, rounded, shortened};
 use crate::store::{command_json, command_name};
 
-const LONGEST_ARGUMENTS: usize = 160;
-const MOST_POINTS: usize = 200;
+const MAX_ARGUMENTS: usize = 160;
+const MAX_POINTS: usize = 200;
 
 #[derive(Serialize)]
 pub struct Entry {
@@ -50,7 +50,7 @@ impl Entry {
         let mut entry = Self::new(ts, caller, &command_name(command), "no ending is in the log".to_owned());
         let fields = match command {
             // As JSON it would take over a hundred megabytes.
-            Command::Motion(Motion::Arm(ArmMotion::Trajectory(course))) if course.points.len() > MOST_POINTS => {
+            Command::Motion(Motion::Arm(ArmMotion::Trajectory(course))) if course.points.len() > MAX_POINTS => {
                 json!({"names": course.names, "point_count": course.points.len()})
             }
             _ => command_json(command),
@@ -102,13 +102,13 @@ pub fn in_brief(arguments: &Value) -> String {
         Value::Object(fields) => fields.iter().map(|(name, value)| format!(" {name}={}", brief(value))).collect(),
         other => other.to_string(),
     };
-    shortened(words.trim_start(), LONGEST_ARGUMENTS)
+    shortened(words.trim_start(), MAX_ARGUMENTS)
 }
 
 fn brief(value: &Value) -> Value {
     match value {
         Value::Number(number) if number.is_f64() => json!(number.as_f64().map(|number| rounded(number, 4))),
-        Value::Array(items) => items.iter().take(LONGEST_ARGUMENTS).map(brief).collect(),
+        Value::Array(items) => items.iter().take(MAX_ARGUMENTS).map(brief).collect(),
         Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), brief(value))).collect(),
         other => other.clone(),
     }

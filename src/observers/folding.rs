@@ -7,7 +7,7 @@ use crate::model::{Command, Event, Happening, Source};
 use crate::store::applied_json;
 
 /// Far more than can be under way at once. Only lost events leave any behind.
-const MOST_OPEN: usize = 1024;
+const MAX_OPEN: usize = 1024;
 
 #[derive(Default)]
 pub struct Folding {
@@ -31,7 +31,7 @@ impl Folding {
             Happening::Command { command: Command::Cancel, .. } => {}
             Happening::Command { id, caller, command, .. } => {
                 self.open.insert(id, Entry::begun(ts, caller, &command));
-                if self.open.len() > MOST_OPEN {
+                if self.open.len() > MAX_OPEN {
                     self.open.pop_first().into_iter().for_each(|(_, entry)| self.add(entry));
                 }
             }
@@ -44,7 +44,7 @@ impl Folding {
                     return;
                 }
                 self.shown.insert(id);
-                if self.shown.len() > MOST_OPEN {
+                if self.shown.len() > MAX_OPEN {
                     self.shown.pop_first();
                 }
                 self.add(entry);

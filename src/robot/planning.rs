@@ -14,7 +14,7 @@ use crate::rules::{plan_moving_arm, servo_alarm};
 use crate::safety::PERIOD;
 
 /// Long enough for an arm that was just halted or let go to come to rest.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Planning {
     pub bell: Bell,
@@ -75,7 +75,7 @@ impl Planning {
         let permitted = self.hub.check(now, &job.call);
         let settling =
             self.hub.arm.state.lock().as_ref().is_some_and(|state| !state.is_at_rest() && state.fault.is_none());
-        if permitted.is_ok() && settling && !self.replaces(now, &job.call) && now - since < PATIENCE {
+        if permitted.is_ok() && settling && !self.replaces(now, &job.call) && now - since < TIMEOUT {
             self.waiting.lock().push_front((since, job));
             return now + PERIOD;
         }

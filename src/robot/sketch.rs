@@ -9,7 +9,7 @@ use crate::rules::with_others_held;
 /// A target farther away than this many metres is a mistake that no picture explains.
 const FARTHEST: f64 = 100.0;
 /// About as many points of a refused trajectory are drawn.
-const MOST_POINTS: usize = 1000;
+const MAX_POINTS: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sketch {
@@ -49,7 +49,7 @@ fn refused_way(planner: &Planner, start: &Posture, motion: &ArmMotion) -> Option
 fn along(planner: &Planner, Course { names, points, .. }: &Course) -> Option<Vec<Point>> {
     let places = planner.limits().joints.iter().map(|joint| names.iter().position(|name| *name == joint.name));
     let places: Vec<usize> = places.collect::<Option<_>>()?;
-    let tips = points.iter().step_by(points.len() / MOST_POINTS + 1).chain(points.last()).map(|point| {
+    let tips = points.iter().step_by(points.len() / MAX_POINTS + 1).chain(points.last()).map(|point| {
         let angles = places.iter().map(|&place| point.positions.get(place).copied().filter(|angle| angle.abs() <= TAU));
         planner.tip(&angles.collect::<Option<Joints>>()?)
     });

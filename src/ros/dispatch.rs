@@ -18,7 +18,7 @@ use crate::safety::{Denial, MAX_DELIVERY, Staleness};
 use crate::tools::{Dispatch, Request};
 
 const DISCOVERY: Duration = Duration::from_secs(5);
-const MOST_UNSENT: usize = 256;
+const MAX_UNSENT: usize = 256;
 
 /// A client of one of our own actions.
 pub trait Route: Send + Sync {
@@ -58,7 +58,7 @@ pub struct OverRos {
 impl OverRos {
     /// A motion takes the first route that fits it.
     pub(super) fn new(door: Door, routes: Arc<[Box<dyn Route>]>) -> io::Result<Self> {
-        let (unsent, queue) = sync_channel::<(GoalId, Request)>(MOST_UNSENT);
+        let (unsent, queue) = sync_channel::<(GoalId, Request)>(MAX_UNSENT);
         let clients = routes.clone();
         // DDS can block, and the caller's thread is one that a stop may need.
         std::thread::Builder::new().name("ros-goals".to_owned()).spawn(move || {

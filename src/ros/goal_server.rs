@@ -18,7 +18,7 @@ use crate::tools::Request;
 
 /// 20 Hz, as ros2_control's controllers have it.
 const FEEDBACK_EVERY: Duration = Duration::from_millis(50);
-const MOST_HELD: usize = 64;
+const MAX_HELD: usize = 64;
 /// With no client left for this long, a goal is cancelled. The graph may show a new client later than its goal comes.
 const ABANDONED_AFTER: Duration = Duration::from_millis(500);
 
@@ -139,7 +139,7 @@ impl<A: Served> Part for GoalServer<A> {
         let mut arrived = Vec::new();
         while let Some(event) = self.server.poll(spin.now) {
             match event {
-                Event::Goal(request) if self.held.len() + arrived.len() == MOST_HELD => request.reject(),
+                Event::Goal(request) if self.held.len() + arrived.len() == MAX_HELD => request.reject(),
                 Event::Goal(request) => arrived.push(request),
                 Event::Cancel(id) => {
                     self.running.iter().filter(|goal| goal.id == id).for_each(|goal| spin.robot.cancel(&goal.call));

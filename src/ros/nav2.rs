@@ -21,7 +21,7 @@ type Action = NavigateToPose::Action;
 type Feedback = <Action as WrappedActionTypeSupport>::FeedbackMessage;
 
 /// How long Nav2 has to appear, to accept a goal, and to end one that is cancelled.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const WATCH_PERIOD: Duration = Duration::from_millis(100);
 
 enum Stage {
@@ -44,7 +44,7 @@ pub struct Nav2Client {
     feedback: BoxStream<'static, Feedback>,
     /// `tf_static`, then `tf`.
     transforms: [BoxStream<'static, TFMessage>; 2],
-    /// The one that is wanted, and those that have yet to end. [`PATIENCE`] bounds how many.
+    /// The one that is wanted, and those that have yet to end. [`TIMEOUT`] bounds how many.
     goals: Vec<Goal>,
 }
 
@@ -117,7 +117,7 @@ impl Nav2Client {
             (goal.stage, goal.since) = (stage, now);
             return self.advance(now, goal, is_wanted);
         }
-        if matches!(goal.stage, Stage::Running(_)) || now - goal.since < PATIENCE {
+        if matches!(goal.stage, Stage::Running(_)) || now - goal.since < TIMEOUT {
             return Ok(None);
         }
         let action = shortened(&self.config.action, 100);

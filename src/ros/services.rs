@@ -18,7 +18,7 @@ use crate::safety::{Backlog, Staleness};
 type Request = ServiceRequest<Trigger::Service>;
 
 /// Past this, a request is still obeyed, but gets no answer.
-const MOST_UNANSWERED: usize = 1024;
+const MAX_UNANSWERED: usize = 1024;
 
 #[derive(Clone, Copy, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -67,7 +67,7 @@ impl Part for Services {
                 let mut call = spin.robot.call(Caller::new(Source::RosService, (*order).into()));
                 (call.epoch, call.staleness) = (epoch, spin.batch.after_stall.then_some(Staleness::AfterStall));
                 let answer = obey(*order, spin, call, self.operator.clone(), &self.runtime);
-                if self.unanswered.len() < MOST_UNANSWERED {
+                if self.unanswered.len() < MAX_UNANSWERED {
                     self.unanswered.push((Some(request), answer));
                 }
                 due = Some(spin.now);

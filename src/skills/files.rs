@@ -14,7 +14,7 @@ use crate::config::Group;
 use crate::model::shortened;
 
 /// How many folders one search looks into.
-const MOST_FOLDERS: usize = 20_000;
+const MAX_FOLDERS: usize = 20_000;
 /// They hold thousands of folders, and no skill that is their owner's.
 const PASSED_OVER: [&str; 3] = [".git", ".venv", "node_modules"];
 
@@ -63,8 +63,8 @@ impl Found {
     fn search(&mut self, top: &Path, origin: Origin) {
         let (mut waiting, mut seen) = (vec![top.to_owned()], HashSet::new());
         while let Some(folder) = waiting.pop() {
-            if seen.len() == MOST_FOLDERS {
-                return self.refuse(top, format!("it has over {MOST_FOLDERS} folders; name the one with the skills"));
+            if seen.len() == MAX_FOLDERS {
+                return self.refuse(top, format!("it has over {MAX_FOLDERS} folders; name the one with the skills"));
             }
             // A link may lead to a folder twice, or in a loop.
             if seen.insert(folder.canonicalize().unwrap_or_else(|_| folder.clone())) {

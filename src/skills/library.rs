@@ -12,7 +12,7 @@ use super::{Finding, Found, Origin, SHIPPED, Skill, find, markdown};
 use crate::config::Group;
 use crate::model::{Code, Refusal, shortened};
 
-pub const MOST_SAVED: usize = 100;
+pub const MAX_SAVED: usize = 100;
 
 pub struct Library {
     shelf: Mutex<Shelf>,
@@ -92,8 +92,8 @@ impl Library {
                 let message = format!("A saved skill {id} exists, but could not be read. Save yours under another id.");
                 return Err(Refusal::new(Code::Rule, message));
             }
-            Err(_) if saved >= MOST_SAVED => {
-                let message = format!("{MOST_SAVED} skills are saved, which is the limit. Call delete_skill first.");
+            Err(_) if saved >= MAX_SAVED => {
+                let message = format!("{MAX_SAVED} skills are saved, which is the limit. Call delete_skill first.");
                 return Err(Refusal::new(Code::OutOfRange, message));
             }
             Err(_) => {}

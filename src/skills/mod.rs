@@ -12,8 +12,8 @@ mod skill;
 
 pub use export::{Layout, export};
 pub use files::{Finding, Found, find};
-pub use library::{Library, MOST_SAVED};
-pub use skill::{LARGEST_SKILL, LONGEST_NEW_SUMMARY, Origin, Skill};
+pub use library::{Library, MAX_SAVED};
+pub use skill::{MAX_NEW_SUMMARY, MAX_SKILL_BYTES, Origin, Skill};
 
 macro_rules! shipped {
     ($($id:literal),*) => {

@@ -11,12 +11,12 @@ use std::io::Read;
 use std::path::Path;
 
 /// In bytes, for the whole file.
-pub const LARGEST_SKILL: usize = 64 * 1024;
+pub const MAX_SKILL_BYTES: usize = 64 * 1024;
 /// In characters, as the Agent Skills format has it.
-const LONGEST_SUMMARY: usize = 1024;
+const MAX_SUMMARY: usize = 1024;
 /// OpenClaw's rule for a skill that is being written, since every summary is in its model's prompt at all times.
-pub const LONGEST_NEW_SUMMARY: usize = 159;
-const LONGEST_ID: usize = 64;
+pub const MAX_NEW_SUMMARY: usize = 159;
+const MAX_ID: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -65,10 +65,10 @@ impl Skill {
     pub fn check_brevity(&self) -> Result<(), String> {
         let field = if self.front_matter.is_some() { "description" } else { "summary" };
         match self.summary.chars().count() {
-            0..=LONGEST_NEW_SUMMARY => Ok(()),
+            0..=MAX_NEW_SUMMARY => Ok(()),
             length => Err(format!(
                 "the {field} has {length} characters, but must be under {}, which is OpenClaw's rule",
-                LONGEST_NEW_SUMMARY + 1
+                MAX_NEW_SUMMARY + 1
             )),
         }
     }
@@ -88,11 +88,11 @@ impl Skill {
 /// An id becomes a file's name, so this also keeps it inside its folder.
 pub(super) fn check_id(field: &str, id: &str) -> Result<(), String> {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'));
-    if id.len() <= LONGEST_ID && id.split(['-', '_']).all(is_word) {
+    if id.len() <= MAX_ID && id.split(['-', '_']).all(is_word) {
         return Ok(());
     }
     Err(format!(
-        "the {field} {:?} must be 1 to {LONGEST_ID} lower-case letters, digits and single inner hyphens or underscores, such as pick-block",
+        "the {field} {:?} must be 1 to {MAX_ID} lower-case letters, digits and single inner hyphens or underscores, such as pick-block",
         shortened(id, 70)
     ))
 }
@@ -100,15 +100,15 @@ pub(super) fn check_id(field: &str, id: &str) -> Result<(), String> {
 pub(super) fn check_summary(field: &str, summary: &str) -> Result<(), String> {
     match summary.chars().count() {
         0 => Err(format!("the {field} is empty; say in one line when to use the skill")),
-        1..=LONGEST_SUMMARY => Ok(()),
-        length => Err(format!("the {field} has {length} characters, but may have {LONGEST_SUMMARY} at most")),
+        1..=MAX_SUMMARY => Ok(()),
+        length => Err(format!("the {field} has {length} characters, but may have {MAX_SUMMARY} at most")),
     }
 }
 
 pub(super) fn check_size(bytes: usize) -> Result<(), String> {
     match bytes {
-        0..=LARGEST_SKILL => Ok(()),
-        _ => Err(format!("it is larger than the limit of {} KiB", LARGEST_SKILL / 1024)),
+        0..=MAX_SKILL_BYTES => Ok(()),
+        _ => Err(format!("it is larger than the limit of {} KiB", MAX_SKILL_BYTES / 1024)),
     }
 }
 
@@ -161,7 +161,7 @@ pub(super) fn read(path: &Path) -> Result<String, String> {
         return Err("it is not a file".into());
     }
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(LARGEST_SKILL as u64 + 1).read_to_end(&mut bytes)).map_err(cannot)?;
+    File::open(path).and_then(|file| file.take(MAX_SKILL_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(cannot)?;
     check_size(bytes.len())?;
     let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 /// About what a line of counts takes.
 const FOLD_BYTES: u64 = 120;
 /// A trajectory that would take more than this share of the archive is kept without its points.
-const LARGEST_SHARE: u64 = 16;
+const MAX_SHARE: u64 = 16;
 
 /// As much of a line as decides its fate.
 #[derive(Default, Deserialize)]
@@ -114,7 +114,7 @@ fn for_each_line(parts: &[&Path], mut act: impl FnMut(&[u8]) -> io::Result<()>) 
 
 /// Takes the part that is `retiring` into the archive. The oldest history makes room beyond `most_bytes`.
 pub fn absorb(archive: &Path, retiring: &Path, most_bytes: u64) -> io::Result<()> {
-    let (parts, longest) = ([archive, retiring], most_bytes / LARGEST_SHARE);
+    let (parts, longest) = ([archive, retiring], most_bytes / MAX_SHARE);
     let read = |text: &[u8]| serde_json::from_slice::<Line>(text).unwrap_or_default();
     let is_huge = |line: &Line, text: &[u8]| line.event == "command" && text.len() as u64 > longest;
     let (mut sieve, mut sizes) = (Sieve::default(), Vec::new());

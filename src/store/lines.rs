@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::BoundedLog;
 
 /// The longest trajectory fits.
-const LONGEST_LINE: usize = 64 << 20;
+const MAX_LINE: usize = 64 << 20;
 
 pub struct LogReader {
     path: PathBuf,
@@ -146,12 +146,12 @@ impl Part {
 
     /// Whether the line is now whole.
     fn read_into(&mut self, line: &mut Vec<u8>) -> io::Result<bool> {
-        self.bytes.by_ref().take((LONGEST_LINE - line.len()) as u64).read_until(b'\n', line)?;
+        self.bytes.by_ref().take((MAX_LINE - line.len()) as u64).read_until(b'\n', line)?;
         if line.ends_with(b"\n") {
             return Ok(true);
         }
-        if line.len() == LONGEST_LINE {
-            return Err(io::Error::other(format!("{} is longer than {} MiB", self.next_place(), LONGEST_LINE >> 20)));
+        if line.len() == MAX_LINE {
+            return Err(io::Error::other(format!("{} is longer than {} MiB", self.next_place(), MAX_LINE >> 20)));
         }
         // Someone has emptied the file.
         if self.bytes.stream_position()? > self.bytes.get_ref().metadata()?.len() {

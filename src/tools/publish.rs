@@ -8,7 +8,7 @@ use crate::model::{Code, Happening, Notice, Refusal, Topic, shortened};
 use crate::robot::Robot;
 
 /// Telegram takes 1,024 characters under a picture.
-const LONGEST_CAPTION: usize = 900;
+const MAX_CAPTION: usize = 900;
 
 arguments! {
     pub(super) struct Publish() {
@@ -49,7 +49,7 @@ impl Publication {
                 (0, _) => format!("{}: {words}", picture.view),
                 _ => picture.view.clone(),
             };
-            let notice = Notice::new(Topic::Picture, shortened(&text, LONGEST_CAPTION));
+            let notice = Notice::new(Topic::Picture, shortened(&text, MAX_CAPTION));
             robot.events().emit(Happening::Notice(Notice { picture: picture.path.clone(), ..notice }));
         }
         let count = pictures.len();

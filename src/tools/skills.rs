@@ -7,7 +7,7 @@ use super::arguments::arguments;
 use super::{Action, Arguments, Kind, Success, Tool, Toolbox};
 use crate::config::{Group, ToolName};
 use crate::model::Refusal;
-use crate::skills::{LONGEST_NEW_SUMMARY, Skill};
+use crate::skills::{MAX_NEW_SUMMARY, Skill};
 
 arguments! {
     struct SkillId() {
@@ -15,7 +15,7 @@ arguments! {
     }
     struct NewSkill() {
         id: String = required(Kind::Text, "lower-case letters, digits and hyphens"),
-        summary: String = required(Kind::Text, format!("when to use it, in {LONGEST_NEW_SUMMARY} characters at most")),
+        summary: String = required(Kind::Text, format!("when to use it, in {MAX_NEW_SUMMARY} characters at most")),
         body: String = required(Kind::Text, "Markdown"),
         cap_groups: Vec<String> = optional(Kind::Choices(Group::VARIANTS), "the tool groups that it opens"),
     }

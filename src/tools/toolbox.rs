@@ -14,7 +14,7 @@ use super::witnessed::witnessed;
 use super::{Action, Answer, Arguments, Describer, Dispatch, Menu, Request, Success, Tool, arm};
 use crate::config::Config;
 use crate::model::{
-    Applied, BaseMotion, Call, Caller, Code, Done, Happening, MOST_JSON_VALUES, Motion, Outcome, Refusal, fit_for_log,
+    Applied, BaseMotion, Call, Caller, Code, Done, Happening, MAX_JSON_VALUES, Motion, Outcome, Refusal, fit_for_log,
     has_too_many_values, shortened,
 };
 use crate::robot::{Receiver, Robot, Stilled, shutting_down};
@@ -233,7 +233,7 @@ fn as_object(given: &Value) -> Result<Map<String, Value>, Refusal> {
         Value::Null => return Ok(Map::new()),
         Value::Object(object) => return Ok(object.clone()),
         Value::String(text) if has_too_many_values(text.as_bytes()) => {
-            format!("hold more than {MOST_JSON_VALUES} values")
+            format!("hold more than {MAX_JSON_VALUES} values")
         }
         Value::String(text) => match serde_json::from_str::<Value>(text) {
             Ok(_) => "are a string".to_owned(),

@@ -19,7 +19,7 @@ use reins::store::MemoryLatch;
 use reins::tools::{Action, Arguments, Direct, Toolbox};
 use serde_json::Value;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub fn ms(milliseconds: u64) -> Duration {
     Duration::from_millis(milliseconds)
@@ -133,7 +133,7 @@ impl Rig {
     }
 
     pub fn wait<T>(&mut self, mut ticket: Receiver<T>) -> T {
-        self.stepper.wait(&mut ticket, PATIENCE).expect("no answer")
+        self.stepper.wait(&mut ticket, TIMEOUT).expect("no answer")
     }
 
     /// Runs a motion to its end, and gives its code. `None` is success.
@@ -156,7 +156,7 @@ impl Rig {
             return runtime.block_on(self.toolbox.answer(&call, name, arguments)).into_json();
         }
         let mut answering = pin!(self.toolbox.answer(&call, name, arguments));
-        let end = self.clock.now() + PATIENCE;
+        let end = self.clock.now() + TIMEOUT;
         while self.clock.now() < end {
             if let Some(answer) = answering.as_mut().now_or_never() {
                 return answer.into_json();

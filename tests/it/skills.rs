@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use reins::model::{ArmMotion, Code};
-use reins::skills::{LARGEST_SKILL, Layout, Library, MOST_SAVED, Origin, SHIPPED, Skill, export, find};
+use reins::skills::{Layout, Library, MAX_SAVED, MAX_SKILL_BYTES, Origin, SHIPPED, Skill, export, find};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
@@ -115,14 +115,14 @@ fn a_broken_skill_is_refused_with_its_cause_and_costs_only_itself() {
         (WAVE.replace('\n', "\r"), "CR alone"),
         (WAVE.replacen("---\n", "", 1), "no front matter"),
         (WAVE.replace("\n---", ""), "no closing line"),
-        (padded(LARGEST_SKILL + 1), "64 KiB"),
+        (padded(MAX_SKILL_BYTES + 1), "64 KiB"),
     ] {
         let (skills, causes) = read(&[("wave/SKILL.md", &text), ("other/SKILL.md", &other)]);
         assert!(causes.contains(cause), "{causes:?} lacks {cause:?}");
         assert_eq!(skills.iter().map(|skill| &skill.id).collect::<Vec<_>>(), ["other"]);
     }
     let optional = "license: MIT\nmetadata: {\"openclaw\": {\"requires\": {\"bins\": [\"x\"]}}}\nname:";
-    for text in [WAVE.replace(description, &long(1024)), padded(LARGEST_SKILL), WAVE.replace("name:", optional)] {
+    for text in [WAVE.replace(description, &long(1024)), padded(MAX_SKILL_BYTES), WAVE.replace("name:", optional)] {
         assert_eq!(read(&[("wave/SKILL.md", &text)]).1, "");
     }
 }
@@ -241,7 +241,7 @@ fn an_agent_saves_edits_and_deletes_only_skills_of_its_own() {
         rig.refused("delete_skill", json!({"id": id}), "rule");
     }
     assert!(rig.refused("save_skill", draft("../x"), "out_of_range").contains("lower-case"));
-    let large = json!({"id": "nod", "summary": "s", "body": "x".repeat(LARGEST_SKILL)});
+    let large = json!({"id": "nod", "summary": "s", "body": "x".repeat(MAX_SKILL_BYTES)});
     assert!(rig.refused("save_skill", large, "out_of_range").contains("64 KiB"));
     rig.refused("save_skill", json!({"id": "a", "summary": "s", "body": "b", "cap_groups": ["go"]}), "out_of_range");
     rig.ok("delete_skill", json!({"id": "nod"}));
@@ -265,8 +265,8 @@ fn saved_skills_are_bounded_and_their_first_format_opens_whole() {
 
     let library = Library::open(&[], None).0;
     let save = |number: usize| library.save(&format!("s{number}"), "s", "b", Vec::new());
-    assert!((0..MOST_SAVED).all(|number| save(number).is_ok()));
-    assert!(save(MOST_SAVED).is_err() && save(0).is_ok());
+    assert!((0..MAX_SAVED).all(|number| save(number).is_ok()));
+    assert!(save(MAX_SAVED).is_err() && save(0).is_ok());
 }
 
 #[test]

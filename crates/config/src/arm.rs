@@ -11,7 +11,7 @@ use super::Problem;
 use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig, is_identifier};
 
 /// The SO-101's joints and their limits in degrees.
-const SLOWEST_DPS: f64 = 5.0;
+const MIN_DPS: f64 = 5.0;
 /// Friction and the gears' play can keep one of the SO-101's joints this far off for good.
 const TOLERANCE_DEG: f64 = 2.5;
 /// Where the pan's axis passes through the shoulder.
@@ -69,15 +69,15 @@ pub struct ArmConfig {
     pub on_stop: OnStop,
     /// The joints of a `ros` arm that is not an SO-101, without its gripper. Such an arm gets the
     /// joint and gripper tools only, and its paths are not checked for collisions.
-    #[schemars(length(max = Joints::MOST))]
+    #[schemars(length(max = Joints::MAX_LEN))]
     pub joints: Vec<JointConfig>,
     /// Where `go_home` goes, in degrees, one for each joint. The default is changed as far as an arm's ranges need.
     pub home_deg: Vec<f64>,
     /// The speed of the fastest joint when a call gives none, in degrees a second.
-    #[schemars(range(min = SLOWEST_DPS, max = 180))]
+    #[schemars(range(min = MIN_DPS, max = 180))]
     pub speed_dps: f64,
     /// The highest speed that a call may ask for, in degrees a second.
-    #[schemars(range(min = SLOWEST_DPS, max = 180))]
+    #[schemars(range(min = MIN_DPS, max = 180))]
     pub max_speed_dps: f64,
     /// The acceleration limit, in degrees a second squared.
     #[schemars(range(min = 10, max = 2000))]
@@ -232,7 +232,7 @@ impl ArmConfig {
             model,
             home: Joints::from_degrees(&self.home_deg),
             home_is_default: self.home_deg == HOME_DEG,
-            speed: Range::new(SLOWEST_DPS, self.max_speed_dps).to_radians(),
+            speed: Range::new(MIN_DPS, self.max_speed_dps).to_radians(),
             // Lowering the limit alone must be enough to slow the arm down.
             default_speed: self.speed_dps.min(self.max_speed_dps).to_radians(),
             acceleration: self.max_acceleration_dps2.to_radians(),

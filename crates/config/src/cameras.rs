@@ -12,7 +12,7 @@ use strum::Display;
 use super::ros_robot::name_problem;
 use super::{ArmDriver, BaseDriver, Config, Problem};
 
-const MOST_CAMERAS: usize = 8;
+const MAX_CAMERAS: usize = 8;
 /// The simulator's own cameras: the arm's and the car's.
 const SIMULATED: [&str; 2] = ["table", "head"];
 /// What `reins sim` calls its socket. A simulated camera passes over any other `device`.
@@ -245,8 +245,8 @@ impl Config {
 
     pub(super) fn camera_problems(&self) -> Vec<Problem> {
         let (cameras, mut problems) = (self.cameras(), Vec::new());
-        if cameras.len() > MOST_CAMERAS {
-            problems.push(Problem::new("cameras", format!("has {}, but takes at most {MOST_CAMERAS}", cameras.len())));
+        if cameras.len() > MAX_CAMERAS {
+            problems.push(Problem::new("cameras", format!("has {}, but takes at most {MAX_CAMERAS}", cameras.len())));
         }
         for (name, camera) in cameras {
             problems.extend(name_problem(&format!("cameras.{name}.topic"), Some(&camera.topic)));

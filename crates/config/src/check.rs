@@ -17,7 +17,7 @@ impl Problem {
 }
 
 /// A file with more mistakes is probably of another kind, and it takes time to word each.
-pub const MOST_PROBLEMS: usize = 20;
+pub const MAX_PROBLEMS: usize = 20;
 
 /// Lists the mistakes, and tidies what is merely untidy: letter case, and sections left empty.
 pub fn conform(value: &mut Value, schema: &Value) -> Vec<Problem> {
@@ -27,7 +27,7 @@ pub fn conform(value: &mut Value, schema: &Value) -> Vec<Problem> {
 }
 
 fn visit(value: &mut Value, schema: &Value, key: &str, problems: &mut Vec<Problem>) {
-    if problems.len() > MOST_PROBLEMS {
+    if problems.len() > MAX_PROBLEMS {
         return;
     }
     let allows = |kind: &str| schema["type"] == kind || list(&schema["type"]).any(|allowed| allowed == kind);
@@ -84,7 +84,7 @@ fn visit_section(section: &mut Map<String, Value>, schema: &Value, key: &str, pr
         let place = join(key, &name);
         match known.get(&name) {
             Some(schema) => visit(&mut value, schema, &place, problems),
-            None if problems.len() > MOST_PROBLEMS => {}
+            None if problems.len() > MAX_PROBLEMS => {}
             None => problems.push(Problem::new(&place, unknown_key(&name, &value, schema, key))),
         }
         if section.insert(name, value).is_some() {

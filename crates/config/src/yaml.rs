@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use serde_saphyr::{Error, UserMessageFormatter};
 
-use super::check::{self, MOST_PROBLEMS, Problem};
+use super::check::{self, MAX_PROBLEMS, Problem};
 
 /// A kind of file that people write. Its schema supplies the keys, types and ranges.
 pub trait Settings: DeserializeOwned + JsonSchema {
@@ -133,7 +133,7 @@ fn with_paths_from<T: Settings>(folder: &Path, mut settings: T, overrides: &[Ove
 
 pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> Result<T, ConfigError> {
     let report = |problems: Vec<Problem>| {
-        let lines = problems.iter().take(MOST_PROBLEMS).map(|Problem { key, message }| {
+        let lines = problems.iter().take(MAX_PROBLEMS).map(|Problem { key, message }| {
             let place = match line_of(text, key) {
                 _ if overrides.iter().any(|given| given.covers(key)) => "override".to_owned(),
                 Some(line) => format!("{origin}:{line}"),
@@ -141,7 +141,7 @@ pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> R
             };
             format!("{place}: {key}{}{message}", if key.is_empty() { "" } else { ": " })
         });
-        let more = (problems.len() > MOST_PROBLEMS).then(|| format!("{origin}: there are more mistakes"));
+        let more = (problems.len() > MAX_PROBLEMS).then(|| format!("{origin}: there are more mistakes"));
         let space = no_break_space(text).map(|cause| format!("{origin}: {cause}"));
         ConfigError(lines.chain(more).chain(space).collect::<Vec<_>>().join("\n"))
     };

@@ -21,12 +21,12 @@ pub struct Waypoint {
 
 impl Waypoint {
     /// The most that one trajectory may have.
-    pub const MOST: usize = 100_000;
+    pub const MAX_LEN: usize = 100_000;
 
     /// From the lists of a ROS `JointTrajectoryPoint`, of which an empty one is not given.
     pub fn new(seconds: f64, positions: &[f64], velocities: &[f64], accelerations: &[f64]) -> Self {
         // A list that is cut short might fit the arm. An empty one never does.
-        let whole = |list: &[f64]| list.iter().copied().filter(|_| list.len() <= Joints::MOST).collect();
+        let whole = |list: &[f64]| list.iter().copied().filter(|_| list.len() <= Joints::MAX_LEN).collect();
         let given = |list: &[f64]| (!list.is_empty()).then(|| whole(list));
         Self {
             seconds,

@@ -6,13 +6,13 @@ use std::ops::{Deref, DerefMut};
 /// Lives on the stack, because planning makes thousands of these.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Joints {
-    values: [f64; Self::MOST],
+    values: [f64; Self::MAX_LEN],
     count: usize,
 }
 
 impl Joints {
     /// The config refuses an arm with more joints than this.
-    pub const MOST: usize = 8;
+    pub const MAX_LEN: usize = 8;
 
     pub fn from_degrees(degrees: &[f64]) -> Self {
         degrees.iter().map(|angle| angle.to_radians()).collect()

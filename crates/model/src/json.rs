@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::shortened;
 
 /// A megabyte of `0,` would take a hundred times as much to parse, on a thread that a stop needs.
-pub const MOST_JSON_VALUES: usize = 10_000;
+pub const MAX_JSON_VALUES: usize = 10_000;
 /// So that no caller can flush the log with a few calls.
 const LOGGED_CHARS: usize = 4096;
 /// So that no caller can write a line that is too deep to be read back.
@@ -19,7 +19,7 @@ pub fn has_too_many_values(json: &[u8]) -> bool {
         escaped = **byte == b'\\' && !escaped;
         !quoted && matches!(byte, b',' | b'[' | b'{')
     };
-    json.len() > MOST_JSON_VALUES && json.iter().filter(begins_value).nth(MOST_JSON_VALUES).is_some()
+    json.len() > MAX_JSON_VALUES && json.iter().filter(begins_value).nth(MAX_JSON_VALUES).is_some()
 }
 
 /// A call's arguments. Those that are too long or too deep become their text, cut short.

@@ -25,7 +25,7 @@ pub use course::{Course, Tolerance, Tolerances, Waypoint};
 pub use denial::{STREAM_WENT_SILENT, cause_of};
 pub use event::{Command, Event, Happening, Standing};
 pub use joints::Joints;
-pub use json::{MOST_JSON_VALUES, fit_for_log, has_too_many_values};
+pub use json::{MAX_JSON_VALUES, fit_for_log, has_too_many_values};
 pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Region, SpeedScale};
 pub use motion::{ArmMotion, BaseMotion, Motion, Turn};
 pub use notice::{Notice, Topic};

@@ -24,7 +24,7 @@ const GEAR_FRICTION: f64 = 0.05;
 /// In ticks/s for each N·m beyond that.
 const FALL_RATE: f64 = 3000.0;
 /// In ticks/s. Without a floor, a joint would creep towards its balance for ever.
-const SLOWEST_FALL: f64 = 10.0;
+const MIN_FALL_RATE: f64 = 10.0;
 
 /// In seconds, for a powered joint that its load takes down.
 const SINKING_LAG: f64 = 0.04;
@@ -153,7 +153,7 @@ impl Arm {
             sag = sag.signum() * sag.abs().min((-servo.drive() * sag.signum()).max(0.0));
         }
         let fall = (torque - Range::symmetric(GEAR_FRICTION).clamp(torque)) * FALL_RATE;
-        let falling = falls && fall.abs() > SLOWEST_FALL && !servo.powered();
+        let falling = falls && fall.abs() > MIN_FALL_RATE && !servo.powered();
         let fall = if falling && !self.meets_table(index, fall * seconds) { fall } else { 0.0 };
         let backlash = backlash_deg.to_radians() / ServoCalibration::RADIANS_PER_TICK;
         let pull = if torque.abs() < MIN_PULL { 0.0 } else { torque.signum() };

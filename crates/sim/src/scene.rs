@@ -15,9 +15,9 @@ use super::trace::TraceFile;
 use super::{Faults, Truth, World};
 
 const TRACE_PERIOD: Duration = Duration::from_millis(20);
-const LONGEST_STEP: Duration = Duration::from_millis(5);
+const MAX_STEP: Duration = Duration::from_millis(5);
 /// Of a leap of the clock, only this much is played out, so that no call takes long.
-const LONGEST_LEAP: Duration = Duration::from_secs(60);
+const MAX_LEAP: Duration = Duration::from_secs(60);
 /// A write may wake the scene at any time, and its 50 Hz lines are then at most this late.
 const IDLE_PERIOD: Duration = Duration::from_millis(100);
 
@@ -82,8 +82,8 @@ impl Scene {
             }
             let until = self.coming_faults.last().map_or(end, |(at, _)| end.min(*at));
             match self.next_line {
-                Some(line) if played < LONGEST_LEAP => {
-                    let span = (until.min(line) - self.now).min(LONGEST_STEP);
+                Some(line) if played < MAX_LEAP => {
+                    let span = (until.min(line) - self.now).min(MAX_STEP);
                     played += span;
                     self.play(span, line);
                 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reins_drivers::feetech::packet::{self, BROADCAST, Decoder, MOST_DATA, Packet};
+use reins_drivers::feetech::packet::{self, BROADCAST, Decoder, MAX_DATA, Packet};
 use reins_drivers::feetech::{Servo, register};
 use reins_model::Time;
 
@@ -33,7 +33,7 @@ impl ServoBus {
         let connected = |servo: &Servo| !faults.servos_gone.contains(servo) && !faults.servos_unpowered.contains(servo);
         let mut servos: Vec<_> = servos.iter_mut().zip(Servo::ALL).filter(|(_, name)| connected(name)).collect();
         self.decoder.push(bytes);
-        while let Some(request) = self.decoder.pop(MOST_DATA) {
+        while let Some(request) = self.decoder.pop(MAX_DATA) {
             // A servo ignores a damaged request, so that is a lost one too.
             let lost = chance(&mut self.random, faults.packets_lost_percent + faults.packets_damaged_percent);
             if lost || (request.code == packet::SYNC_READ && faults.sync_read_broken) {
@@ -82,7 +82,7 @@ fn obey(servo: &mut Sts3215, request: &Packet) -> Option<Packet> {
     let id = servo.id();
     let data = match (request.code, request.data.as_slice()) {
         (packet::PING, []) => Vec::new(),
-        (packet::READ, &[address, count]) if usize::from(count) <= MOST_DATA => servo.read(address, count)?.to_vec(),
+        (packet::READ, &[address, count]) if usize::from(count) <= MAX_DATA => servo.read(address, count)?.to_vec(),
         (packet::WRITE, &[address, ref bytes @ ..]) => {
             servo.write(address, bytes);
             (servo.get(register::RESPONSE_LEVEL) != 0).then(Vec::new)?

@@ -5,7 +5,7 @@ use glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
 use super::{Intrinsics, Picture};
 
 /// Patches this large average a sensor's noise and a carpet's pile away.
-const LONGEST_SIDE: usize = 128;
+const MAX_SIDE: usize = 128;
 /// The lowest part of the picture shows what the floor looks like.
 const SAMPLE_SHARE: usize = 8;
 /// How far the shares of red and of green may be from the sample's. A shadow changes neither much.
@@ -13,13 +13,13 @@ const HUE_SLACK: f64 = 0.04;
 /// Likewise the logarithm of the brightness: from 0.4 to 2.5 times.
 const BRIGHTNESS_SLACK: f64 = 0.9;
 /// A joint between tiles is thinner than this many patches.
-const LEAST_HEIGHT: usize = 4;
+const MIN_HEIGHT: usize = 4;
 
 /// For each column, the nearest spot on the floor at which something of another colour begins.
 /// A column that only grazes a thing's side gives a spot behind it. `camera` is the optical frame,
 /// above a floor at z = 0.
 pub fn floor_ends(picture: &Picture, lens: &Intrinsics, camera: DAffine3) -> Vec<DVec2> {
-    let picture = picture.fitted(LONGEST_SIDE);
+    let picture = picture.fitted(MAX_SIDE);
     let (width, height) = (picture.width(), picture.height());
     let looks: Vec<DVec3> = picture.data().chunks_exact(picture.pixels().bytes()).map(look_of).collect();
     let (least, most) = usual(&looks[(height - height.div_ceil(SAMPLE_SHARE)) * width..]);
@@ -27,8 +27,8 @@ pub fn floor_ends(picture: &Picture, lens: &Intrinsics, camera: DAffine3) -> Vec
     let is_other = |look: DVec3| look.cmplt(least - slack).any() || look.cmpgt(most + slack).any();
     let to_lens = dvec2(lens.width() as f64 / width as f64, lens.height() as f64 / height as f64);
     let end_of = |column: usize| {
-        let rises_from = |&row: &usize| (0..LEAST_HEIGHT).all(|up| is_other(looks[(row - up) * width + column]));
-        let row = (LEAST_HEIGHT - 1..height).rev().find(rises_from)?;
+        let rises_from = |&row: &usize| (0..MIN_HEIGHT).all(|up| is_other(looks[(row - up) * width + column]));
+        let row = (MIN_HEIGHT - 1..height).rev().find(rises_from)?;
         let way = camera.transform_vector3(lens.ray(dvec2(column as f64 + 0.5, row as f64 + 0.5) * to_lens - 0.5));
         (way.z < 0.0).then(|| (camera.translation - way * camera.translation.z / way.z).truncate())
     };

@@ -20,9 +20,9 @@ use crate::vision::{Dictionary, Known, Picture, detect, marker_pose};
 /// The corners are averaged over this many pictures.
 const PICTURES: usize = 4;
 /// A corner that strays further from one picture to the next has moved, in pixels.
-const MOST_DRIFT: f64 = 2.0;
+const MAX_DRIFT: f64 = 2.0;
 /// Corners that fit worse than this come from a wrong lens or a bent sheet, in pixels.
-const MOST_MISFIT: f64 = 1.5;
+const MAX_MISFIT: f64 = 1.5;
 
 /// The marker that the camera is shown.
 pub struct Target {
@@ -77,7 +77,7 @@ pub fn calibrate_camera(
     let seen = marker_pose(&lens, &corners, target.size, Known::Nothing).context("the marker's corners fit no pose")?;
     let misfit = rounded(seen.best.error, 2);
     ensure!(
-        misfit <= MOST_MISFIT,
+        misfit <= MAX_MISFIT,
         "the corners fit badly ({misfit} px); flatten the sheet, and check the lens's setting"
     );
     ensure!(
@@ -145,7 +145,7 @@ fn corners(pictures: &[Picture], dictionary: Dictionary, id: u16) -> anyhow::Res
     };
     let seen = pictures.iter().map(in_picture).collect::<anyhow::Result<Vec<_>>>()?;
     let mean = [0, 1, 2, 3].map(|corner| seen.iter().map(|each| each[corner]).sum::<DVec2>() / seen.len() as f64);
-    let still = seen.iter().all(|each| each.iter().zip(mean).all(|(corner, mean)| corner.distance(mean) <= MOST_DRIFT));
+    let still = seen.iter().all(|each| each.iter().zip(mean).all(|(corner, mean)| corner.distance(mean) <= MAX_DRIFT));
     ensure!(still, "the marker or the camera moved; keep both still");
     Ok(mean)
 }

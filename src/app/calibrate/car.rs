@@ -18,7 +18,7 @@ use crate::store::StateFolder;
 /// The least that the floor must read above a drop for the two to be told apart.
 /// In degrees. Each is tried on the car, where a slip of the finger could jam the steering.
 const TRIAL_TRIMS: Range = Range::symmetric(30.0);
-const LEAST_CONTRAST: f64 = 30.0;
+const MIN_CONTRAST: f64 = 30.0;
 const CENTIMETRES: Range = Range::new(1.0, 500.0);
 
 pub(super) trait Trials {
@@ -150,7 +150,7 @@ fn cliff_levels(car: &mut impl Trials, person: &mut impl Person) -> anyhow::Resu
     person.ask("Hold the car with its nose out over the edge of a table. Press Enter.")?;
     let drop = car.grayscale()?.map(f64::from);
     person.tell(&format!("The floor reads {floor:?}, and the drop {drop:?}."));
-    if (0..3).any(|sensor| floor[sensor] - drop[sensor] < LEAST_CONTRAST) {
+    if (0..3).any(|sensor| floor[sensor] - drop[sensor] < MIN_CONTRAST) {
         person.tell("Those are too alike, so cliff sensing is off. Check the sensor's cable, or try a lighter floor.");
         return Ok(None);
     }

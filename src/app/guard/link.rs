@@ -20,9 +20,9 @@ use crate::model::{Caller, Source, Time};
 use crate::robot::{Receiver, Robot, Stilled};
 use crate::safety::{IDLE_PERIOD, PERIOD, Permit};
 
-const START_PATIENCE: Duration = Duration::from_secs(10);
+const START_TIMEOUT: Duration = Duration::from_secs(10);
 /// A guard that leaves this many questions in a row unanswered counts as dead.
-const MOST_UNANSWERED: u32 = 5;
+const MAX_UNANSWERED: u32 = 5;
 const RESTART_GAP: Duration = Duration::from_secs(1);
 const NO_GUARD: &str = "the guard, which stops the wheels if the server dies, is not running";
 const STALLED: &str = "the car's control loop stalled, and the guard stopped the wheels";
@@ -55,7 +55,7 @@ impl Link {
     }
 
     fn is_lost(&self) -> bool {
-        self.socket.is_none() || (self.ready && self.unanswered >= MOST_UNANSWERED)
+        self.socket.is_none() || (self.ready && self.unanswered >= MAX_UNANSWERED)
     }
 }
 
@@ -82,7 +82,7 @@ impl Guard {
     /// Returns once the guard can reach the motors.
     pub fn start(i2c: &Path, latch: Option<&Path>) -> io::Result<Self> {
         let (process, mut socket) = spawn(i2c, latch)?;
-        socket.set_read_timeout(Some(START_PATIENCE))?;
+        socket.set_read_timeout(Some(START_TIMEOUT))?;
         socket.read_exact(&mut [0])?;
         socket.set_nonblocking(true)?;
         let link = Arc::new(Mutex::new(Link { socket: Some(socket), ready: true, ..Link::default() }));

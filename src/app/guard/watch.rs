@@ -62,7 +62,7 @@ impl Aftermath {
     /// Two seconds' worth. The dead write no more, and the owner's next program must get its car.
     const ENOUGH_ZEROS: u32 = 200;
     /// A HAT that is silent for this long has been switched off.
-    const PATIENCE: Duration = Duration::from_secs(30);
+    const TIMEOUT: Duration = Duration::from_secs(30);
 
     pub fn new(died: Time) -> Self {
         Self { died, landed: 0 }
@@ -75,7 +75,7 @@ impl Aftermath {
     /// Whether the guard may leave, after a zero that `landed` or not.
     pub fn is_over(&mut self, now: Time, landed: bool, has_successor: bool) -> bool {
         self.landed += u32::from(landed);
-        (has_successor && self.has_landed()) || self.landed >= Self::ENOUGH_ZEROS || now - self.died >= Self::PATIENCE
+        (has_successor && self.has_landed()) || self.landed >= Self::ENOUGH_ZEROS || now - self.died >= Self::TIMEOUT
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::model::Time;
 
 /// A longer gap changes nothing more, since every GO with an expiry has run out.
-const LONGEST_GAP: Duration = Duration::from_secs(2 * 24 * 3600);
+const MAX_GAP: Duration = Duration::from_secs(2 * 24 * 3600);
 /// This much of a rest is always kept, since the rate limit and the streams look back that far.
 const KEPT_REST: f64 = 1.0;
 
@@ -25,7 +25,7 @@ impl Pace {
     pub fn due(&mut self, recorded: Time, now: Time, at_rest: bool) -> (Duration, Time) {
         let (last_recorded, last_due) = self.last.unwrap_or((recorded, now));
         let gap = recorded - last_recorded;
-        let kept = gap.min(LONGEST_GAP).as_secs_f64();
+        let kept = gap.min(MAX_GAP).as_secs_f64();
         self.behind += now.seconds() - last_due.seconds();
         let spare = if at_rest { (kept - KEPT_REST).max(0.0) } else { 0.0 };
         let repaid = self.behind.clamp(-spare, spare);

@@ -10,7 +10,7 @@ use crate::model::{Code, Refusal, rounded, shortened};
 use crate::tools::Answer;
 
 /// Of differences, and of warnings. The counts go on.
-const MOST_LISTED: usize = 100;
+const MAX_LISTED: usize = 100;
 
 #[derive(Default, Serialize)]
 pub struct Report {
@@ -55,7 +55,7 @@ pub struct Difference {
 
 impl Report {
     pub(super) fn warn(&mut self, warning: String) {
-        if self.warnings.len() < MOST_LISTED && !self.warnings.contains(&warning) {
+        if self.warnings.len() < MAX_LISTED && !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }
@@ -71,7 +71,7 @@ impl Report {
 
     pub(super) fn differ(&mut self, difference: Difference) {
         self.differing += 1;
-        if self.differences.len() < MOST_LISTED {
+        if self.differences.len() < MAX_LISTED {
             self.differences.push(difference);
         }
     }

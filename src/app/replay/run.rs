@@ -20,13 +20,13 @@ const COARSE_STEP: Duration = Duration::from_millis(200);
 /// How long a robot is watched after its last motion, before the clock leaps.
 const SETTLING: Duration = Duration::from_secs(1);
 /// How long the simulator gets to find a fault that the recorded server found.
-const FAULT_PATIENCE: Duration = Duration::from_millis(500);
+const FAULT_TIMEOUT: Duration = Duration::from_millis(500);
 /// A motion is cancelled once it has run this long with no further command.
-const LONGEST_MOTION: Duration = Duration::from_secs(3600);
+const MAX_MOTION: Duration = Duration::from_secs(3600);
 /// Well within what the virtual clock can count.
-const LONGEST_REPLAY: f64 = 100.0 * 365.0 * 24.0 * 3600.0;
+const MAX_REPLAY: f64 = 100.0 * 365.0 * 24.0 * 3600.0;
 /// Commands that wait for a recorded outcome, which may have been lost.
-const MOST_OPEN: usize = 256;
+const MAX_OPEN: usize = 256;
 
 pub struct Run {
     stage: Stage,
@@ -41,7 +41,7 @@ pub struct Run {
 
 impl Run {
     pub fn new(stage: Stage, expects_outcomes: bool) -> Self {
-        let events = stage.robot.events().subscribe(MOST_OPEN, || {});
+        let events = stage.robot.events().subscribe(MAX_OPEN, || {});
         Self { stage, events, expects_outcomes, pace: Pace::default(), open: Vec::new(), recorded_epoch: 0 }
     }
 
@@ -68,7 +68,7 @@ impl Run {
             Happening::Lost { count } => report.warn(format!("{count} events are missing from the recording at {ts}")),
             _ => {}
         }
-        self.tally(report, MOST_OPEN);
+        self.tally(report, MAX_OPEN);
         Ok(())
     }
 
@@ -119,7 +119,7 @@ impl Run {
         let is_stopped = |run: &Self| run.stage.robot.state().safety.stop.is_some();
         self.advance(t, report)?;
         if stop.source == Source::Reins {
-            self.pass(self.stage.now() + FAULT_PATIENCE, FINE_STEP, is_stopped)?;
+            self.pass(self.stage.now() + FAULT_TIMEOUT, FINE_STEP, is_stopped)?;
         }
         if !is_stopped(self) {
             report.warn(format!("a stop that no command caused was taken from the recording: {}", stop.reason));
@@ -133,13 +133,13 @@ impl Run {
     fn advance(&mut self, recorded: Time, report: &mut Report) -> Result<()> {
         let now = self.stage.now();
         let (gap, due) = self.pace.due(recorded, now, self.is_at_rest());
-        ensure!(due.seconds() < LONGEST_REPLAY, "the recording's times are damaged: it spans over a century");
+        ensure!(due.seconds() < MAX_REPLAY, "the recording's times are damaged: it spans over a century");
         report.seconds += gap.as_secs_f64();
         let near = if self.expects_outcomes { now + (due - now).saturating_sub(JITTER) } else { due };
-        self.pass(near.min(now + LONGEST_MOTION), COARSE_STEP, Self::is_at_rest)?;
+        self.pass(near.min(now + MAX_MOTION), COARSE_STEP, Self::is_at_rest)?;
         if self.stage.now() < near {
             self.cancel_overdue(|_| false, report)?;
-            let watched = self.stage.faults_end.clamp(self.stage.now(), self.stage.now() + LONGEST_MOTION) + SETTLING;
+            let watched = self.stage.faults_end.clamp(self.stage.now(), self.stage.now() + MAX_MOTION) + SETTLING;
             self.pass(near.min(watched), COARSE_STEP, |_| false)?;
             self.stage.leap_to(near)?;
         }
@@ -158,7 +158,7 @@ impl Run {
     }
 
     fn wait_for(&mut self, done: impl Fn(&Self) -> bool, report: &mut Report) -> Result<()> {
-        self.pass(self.stage.now() + LONGEST_MOTION, FINE_STEP, &done)?;
+        self.pass(self.stage.now() + MAX_MOTION, FINE_STEP, &done)?;
         self.cancel_overdue(done, report)
     }
 

@@ -18,7 +18,7 @@ use crate::safety::Torque;
 use crate::sim::{Simulator, World};
 use crate::store::{LatchStore, MemoryLatch};
 
-const LARGEST_WORLD: u64 = 1 << 20;
+const MAX_WORLD_BYTES: u64 = 1 << 20;
 const TRACE_TROUBLE: &str = "cannot write sim.trace";
 
 /// What a recording says of its server's start.
@@ -128,7 +128,7 @@ fn load_world(config: &Config, recorded: Recorded) -> Result<World> {
     }
     let load = || {
         let found = path.and_then(|path| fs::metadata(path).ok());
-        ensure!(found.is_none_or(|found| found.is_file() && found.len() <= LARGEST_WORLD), "it is no world file");
+        ensure!(found.is_none_or(|found| found.is_file() && found.len() <= MAX_WORLD_BYTES), "it is no world file");
         Ok(World::load(path)?)
     };
     load().context("cannot use sim.world; say where the world is with --set sim.world=FILE")

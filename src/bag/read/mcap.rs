@@ -10,15 +10,15 @@ use mcap::McapError;
 use mcap::records::op;
 use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOptions};
 
-use super::{End, Entry, LARGEST_MESSAGE, Topic, Visitor, too_large};
+use super::{End, Entry, MAX_MESSAGE_BYTES, Topic, Visitor, too_large};
 
 const READ_SIZE: usize = 1 << 16;
-const LONGEST_NAME: usize = 1024;
+const MAX_NAME: usize = 1024;
 const DAMAGED: &str = "it is damaged";
 
 pub fn read(bytes: &mut dyn Read, visitor: &mut dyn Visitor) -> Result<End> {
     let options =
-        LinearReaderOptions::default().with_validate_chunk_crcs(true).with_record_length_limit(LARGEST_MESSAGE);
+        LinearReaderOptions::default().with_validate_chunk_crcs(true).with_record_length_limit(MAX_MESSAGE_BYTES);
     let mut reader = LinearReader::new_with_options(options);
     let mut names = Names::default();
     loop {
@@ -83,6 +83,6 @@ fn id(record: &mut &[u8]) -> Result<u16> {
 
 fn name(record: &mut &[u8]) -> Result<String> {
     let length = record.read_u32::<LE>().context(DAMAGED)? as usize;
-    let name = record.split_off(..length).filter(|name| name.len() <= LONGEST_NAME).context(DAMAGED)?;
+    let name = record.split_off(..length).filter(|name| name.len() <= MAX_NAME).context(DAMAGED)?;
     Ok(String::from_utf8_lossy(name).into_owned())
 }

@@ -14,9 +14,9 @@ use serde::Deserialize;
 use crate::config::yaml::yaml_mistake;
 
 /// The most bytes in one message, packed or unpacked. A raw 4K picture fits twice.
-const LARGEST_MESSAGE: usize = 64 << 20;
-const LARGEST_METADATA: u64 = 16 << 20;
-const MOST_TOPICS: usize = 65_536;
+const MAX_MESSAGE_BYTES: usize = 64 << 20;
+const MAX_METADATA_BYTES: u64 = 16 << 20;
+const MAX_TOPICS: usize = 65_536;
 const METADATA: &str = "metadata.yaml";
 const ENDINGS: [&str; 4] = [".mcap", ".db3", ".mcap.zstd", ".db3.zstd"];
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
@@ -42,8 +42,8 @@ impl Entry<'_> {
             return Ok(self.stored.to_vec());
         }
         let mut payload = Vec::new();
-        zstd::Decoder::new(self.stored)?.take(LARGEST_MESSAGE as u64 + 1).read_to_end(&mut payload)?;
-        if payload.len() > LARGEST_MESSAGE {
+        zstd::Decoder::new(self.stored)?.take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut payload)?;
+        if payload.len() > MAX_MESSAGE_BYTES {
             return Err(io::Error::other(too_large()));
         }
         Ok(payload)
@@ -104,7 +104,7 @@ impl Bag {
         let mut topics = BTreeSet::new();
         let note = |topic: &Topic| {
             topics.insert(topic.clone());
-            ensure!(topics.len() <= MOST_TOPICS, "there are more than {MOST_TOPICS} topics");
+            ensure!(topics.len() <= MAX_TOPICS, "there are more than {MAX_TOPICS} topics");
             Ok(false)
         };
         let mut visitor = (note, |_: Entry| Ok(()));
@@ -140,7 +140,7 @@ fn listed_files(folder: &Path) -> Result<Vec<PathBuf>> {
     struct Information {
         relative_file_paths: Vec<PathBuf>,
     }
-    let text = io::read_to_string(open_plain(&folder.join(METADATA))?.take(LARGEST_METADATA))?;
+    let text = io::read_to_string(open_plain(&folder.join(METADATA))?.take(MAX_METADATA_BYTES))?;
     let metadata: Metadata =
         serde_saphyr::from_str(&text).map_err(|error| anyhow::anyhow!("{}", yaml_mistake(&text, &error)))?;
     // Old versions put the folder's name before each file's.
@@ -213,5 +213,5 @@ fn head(bytes: &mut impl Read) -> io::Result<Vec<u8>> {
 }
 
 fn too_large() -> String {
-    format!("a message is larger than the limit of {} MiB", LARGEST_MESSAGE >> 20)
+    format!("a message is larger than the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::{End, Entry, LARGEST_MESSAGE, Topic, Visitor, too_large};
+use super::{End, Entry, MAX_MESSAGE_BYTES, Topic, Visitor, too_large};
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 
@@ -55,7 +55,7 @@ fn query(database: &Connection, end: &End, visitor: &mut dyn Visitor) -> Result<
     // The index of times may lie beyond a cut.
     let order = if *end == End::Whole { "timestamp, id" } else { "id" };
     let mut messages = database.prepare(&format!(
-        "SELECT topic_id, timestamp, iif(length(data) <= {LARGEST_MESSAGE}, data, NULL) FROM messages \
+        "SELECT topic_id, timestamp, iif(length(data) <= {MAX_MESSAGE_BYTES}, data, NULL) FROM messages \
          WHERE topic_id IN ({ids}) ORDER BY {order}"
     ))?;
     let mut rows = messages.query([])?;

@@ -17,19 +17,19 @@ const SPARE_WIDTH: f64 = 0.018;
 /// From the jaw's hinge to its end.
 const JAW_LENGTH: f64 = 0.08;
 /// The tip goes at least this far below the block's top.
-const LEAST_DEPTH: f64 = 0.003;
+const MIN_DEPTH: f64 = 0.003;
 /// How far above the block's top the tip begins its descent, in the order tried.
 const HOVERS: [f64; 3] = [0.04, 0.025, 0.01];
 /// Leaning fingers reach further.
 const TILTS_DEG: [f64; 3] = [0.0, 12.0, 24.0];
 /// The sine of the most that the fixed finger may lean over the block.
-const MOST_OVERHANG: f64 = 0.15;
+const MAX_OVERHANG: f64 = 0.15;
 /// A tip under this height may be beside a block that it hides, so it leaves by way of home.
 const LOW: f64 = 0.045;
 /// How far the arm pans to uncover what it hides.
 const ASIDE: f64 = 60f64.to_radians();
 /// Each costs several plans, and other behaviours wait meanwhile.
-const MOST_GRIPS_TRIED: usize = 12;
+const MAX_GRIPS_TRIED: usize = 12;
 /// How often a path is checked against the blocks, in seconds.
 const SAMPLE: f64 = 0.04;
 
@@ -70,7 +70,7 @@ impl Sequence {
             other_blocks: among(planner, others),
         };
         let mut obstacle = None;
-        for grip in grips(planner, block).take(MOST_GRIPS_TRIED) {
+        for grip in grips(planner, block).take(MAX_GRIPS_TRIED) {
             match checks.sequence(start, &grip, opening_for(&limits.model, block)) {
                 Ok(sequence) => return Ok(sequence),
                 Err(refusal) => obstacle.get_or_insert(refusal),
@@ -182,10 +182,10 @@ fn grips(planner: &Planner, block: &Block) -> impl Iterator<Item = Grip> {
         let beside = block.top.xy() - DVec2::from_angle(heading) * (block.size / 2.0 + BESIDE);
         let roll = roll_towards(&limits.model, beside.extend(grip_z), tilt, heading)?;
         let upward = limits.model.hand_frame(&planner.solve(beside.extend(grip_z), tilt, roll).ok()?).z_axis;
-        if upward.xy().dot(DVec2::from_angle(heading)) > MOST_OVERHANG {
+        if upward.xy().dot(DVec2::from_angle(heading)) > MAX_OVERHANG {
             return None;
         }
-        let around = pose(beside.extend(grip_z), tilt, roll).filter(|_| grip_z <= block.top.z - LEAST_DEPTH)?;
+        let around = pose(beside.extend(grip_z), tilt, roll).filter(|_| grip_z <= block.top.z - MIN_DEPTH)?;
         let hovers = HOVERS.iter().map(|hover| (block.top.z + hover).min(heights.max));
         let mut hovers = hovers.filter(|z| *z >= block.top.z + HOVERS[2] - 1e-9);
         Some((roll.abs(), Grip { above: hovers.find_map(|z| pose(beside.extend(z), tilt, roll))?, around }))

@@ -12,7 +12,7 @@ use crate::robot::Navigator;
 const REACH: f64 = 0.8;
 /// The car looks again with this much still seen ahead of it, since it cannot see the floor at its nose.
 const OVERLAP: f64 = 0.25;
-const LEAST_STRIDE: f64 = 0.15;
+const MIN_STRIDE: f64 = 0.15;
 const SPACING: f64 = 0.05;
 
 impl Trip<'_> {
@@ -46,7 +46,7 @@ impl Trip<'_> {
 
         let sees_the_end = bearings.len() == ahead.len() && leg.length() - along < REACH - OVERLAP;
         let stride = if sees_the_end { REACH } else { bearings.len() as f64 * SPACING - OVERLAP };
-        self.floor_due = self.wheels.travelled() + stride.max(LEAST_STRIDE);
+        self.floor_due = self.wheels.travelled() + stride.max(MIN_STRIDE);
         Ok(())
     }
 }

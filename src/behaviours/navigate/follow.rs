@@ -9,10 +9,10 @@ use crate::model::{Code, Echo, Pose2, Refusal, Stretch};
 use crate::robot::Navigator;
 
 /// The car looks again when its uncertainty has grown by this much, but within these distances. All in metres.
-const LOOK_AFTER_DOUBT: f64 = 0.05;
+const LOOK_AFTER_UNCERTAINTY: f64 = 0.05;
 const BETWEEN_LOOKS: (f64, f64) = (0.2, 1.2);
 /// No lease outlasts the steering that came with it by more than this many seconds.
-const LONGEST_LEASE: f64 = 0.25;
+const MAX_LEASE_SECONDS: f64 = 0.25;
 /// Nearer than this to the end of a leg is there.
 const CLOSE_ENOUGH: f64 = 0.004;
 const OFF_COURSE: f64 = 25f64.to_radians();
@@ -81,7 +81,7 @@ impl Trip<'_> {
                 self.wheels.steer(steering).await?;
             }
             self.check_for_stranger(leg, along)?;
-            let distance = belief.odometry_for(left - coast).max(CLOSE_ENOUGH).min(self.speed * LONGEST_LEASE);
+            let distance = belief.odometry_for(left - coast).max(CLOSE_ENOUGH).min(self.speed * MAX_LEASE_SECONDS);
             if let Err(refusal) = self.wheels.roll(Stretch { distance, speed, steering }).await {
                 return Err(self.weigh(refusal, leg, along).await?);
             }
@@ -101,7 +101,7 @@ impl Trip<'_> {
 
     fn is_look_due(&self, belief: &Belief, since_look: f64, left: f64) -> bool {
         let (least, most) = BETWEEN_LOOKS;
-        let doubtful = belief.uncertainty() > self.last_look.1 + LOOK_AFTER_DOUBT;
+        let doubtful = belief.uncertainty() > self.last_look.1 + LOOK_AFTER_UNCERTAINTY;
         self.lookout.is_some() && since_look > least && left > least && (doubtful || since_look > most)
     }
 
@@ -154,7 +154,7 @@ impl Trip<'_> {
 
     /// The gate may have stopped the car for a wall that is on the map, or for an echo that is stale.
     async fn weigh(&mut self, refusal: Refusal, leg: &Leg, along: f64) -> Result<Setback, Refusal> {
-        let is_blind = self.steps.robot().state().blind_left < self.speed * LONGEST_LEASE;
+        let is_blind = self.steps.robot().state().blind_left < self.speed * MAX_LEASE_SECONDS;
         if refusal.code != Code::Obstacle || self.wheels.state().cliff == Some(true) || is_blind {
             return Err(refusal);
         }

@@ -15,8 +15,8 @@ use crate::vision::floor_ends;
 /// The head shakes for a moment after it has turned.
 const STEADYING: Duration = Duration::from_millis(150);
 /// A marker is counted on if it is this high in the picture, and turned away by no more than this.
-const LEAST_PIXELS: f64 = 20.0;
-const MOST_SLANT: f64 = 60f64.to_radians();
+const MIN_PIXELS: f64 = 20.0;
+const MAX_SLANT: f64 = 60f64.to_radians();
 /// In degrees. The core clamps them to the head's limits.
 const SWEEP: [f64; 5] = [0.0, 45.0, 90.0, -45.0, -90.0];
 /// Two markers fix a pose. One leaves the car somewhere on a circle about it.
@@ -198,8 +198,8 @@ impl<'a> Lookout<'a> {
             let pixels = lens.focal().y * self.eye.marker_size(landmark.id) / sight.length();
             let shows = (pan - aim.0).abs() < half_view[0]
                 && (tilt - aim.1).abs() < half_view[1]
-                && (LEAST_PIXELS..lens.height() as f64 / 2.0).contains(&pixels)
-                && wrapped(landmark.facing - (-sight).to_angle()).abs() < MOST_SLANT
+                && (MIN_PIXELS..lens.height() as f64 / 2.0).contains(&pixels)
+                && wrapped(landmark.facing - (-sight).to_angle()).abs() < MAX_SLANT
                 && self.navigator.room.in_sight(eye, landmark);
             shows.then_some((pixels, (landmark.id, aim)))
         };

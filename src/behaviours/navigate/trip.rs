@@ -32,10 +32,10 @@ pub const SETTLING: Duration = Duration::from_millis(500);
 const NEAR: f64 = 0.3;
 const ALIGNED: f64 = 15f64.to_radians();
 /// A car that is unsure of its place by more of its widths than this has not arrived, wherever it believes that it is.
-const MOST_DOUBT: f64 = 5.0;
+const MAX_UNCERTAINTY: f64 = 5.0;
 /// Plans in a row that bring the car no nearer, before twice as far will do, and before it gives up.
 const FUSSY_PLANS: u32 = 2;
-const MOST_PLANS: u32 = 6;
+const MAX_PLANS: u32 = 6;
 
 pub struct Trip<'a> {
     pub steps: &'a Steps,
@@ -129,7 +129,7 @@ impl Trip<'_> {
         let (goal, mut shortest, mut plans) = (self.goal()?, f64::INFINITY, 0);
         let mut setback = None;
         while !self.is_at(goal, if plans < FUSSY_PLANS { 1.0 } else { 2.0 })? {
-            if plans == MOST_PLANS {
+            if plans == MAX_PLANS {
                 let message = "The car does not get any nearer. Look, drive it into the open, then call again.";
                 return Err(setback.unwrap_or_else(|| Refusal::new(Code::Stuck, message)));
             }
@@ -219,7 +219,7 @@ impl Trip<'_> {
         let belief = self.belief()?;
         let off = point(belief.pose(), 0.0).distance(point(self.place, 0.0));
         fields["off_m"] = rounded(off, 3).into();
-        if belief.uncertainty() > MOST_DOUBT * self.navigator.body.width {
+        if belief.uncertainty() > MAX_UNCERTAINTY * self.navigator.body.width {
             let message = format!(
                 "The car cannot tell whether it is at {:?}: it knows its place only to within {} cm.",
                 self.name,

@@ -21,7 +21,7 @@ use crate::robot::Robot;
 use crate::store::StateFolder;
 
 const EVENTS: usize = 8192;
-const MOST_WAITING: usize = 16;
+const MAX_WAITING: usize = 16;
 const BATTERY_PERIOD: Duration = Duration::from_secs(1);
 
 /// `speaker` switches the HAT's speaker on, and `console` is where a person can grant GO.
@@ -99,8 +99,8 @@ impl Courier {
         let mut waiting = self.waiting.lock();
         let place = waiting.partition_point(|earlier| earlier.topic <= notice.topic);
         waiting.insert(place, notice.clone());
-        if let Some(last) = waiting.remove(MOST_WAITING) {
-            self.give_up(last, format!("{MOST_WAITING} notices are waiting already"));
+        if let Some(last) = waiting.remove(MAX_WAITING) {
+            self.give_up(last, format!("{MAX_WAITING} notices are waiting already"));
         }
         self.bell.ring();
     }

@@ -12,7 +12,7 @@ use crate::store::{command_name, event_record};
 const SAFETY_STATE: Outlet<SafetyState> = Outlet::latched("safety_state");
 const COMMANDS: Outlet<Command> = Outlet::new("commands", 1000);
 /// Far more than can be under way at once. Only lost events leave any behind.
-const MOST_OPEN: usize = 1024;
+const MAX_OPEN: usize = 1024;
 
 /// The event's line in the audit log.
 pub fn audit_line(event: &Event) -> String {
@@ -84,7 +84,7 @@ impl View for Commands {
                 if *command != model::Command::Cancel {
                     self.0.insert(*id, (caller.clone(), name));
                 }
-                if self.0.len() > MOST_OPEN {
+                if self.0.len() > MAX_OPEN {
                     self.0.pop_first();
                 }
             }

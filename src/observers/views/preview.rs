@@ -11,7 +11,7 @@ use crate::model::{ArmMotion, Caller, Point, Source, Time, shortened};
 use crate::robot::Robot;
 
 /// Faster than anyone clicks, and it keeps a flood from using up a core.
-const SHORTEST_GAP: Duration = Duration::from_millis(200);
+const MIN_GAP: Duration = Duration::from_millis(200);
 
 /// Takes clicks without waiting for a plan. Only the newest is kept.
 #[derive(Clone, Default)]
@@ -35,7 +35,7 @@ impl Previews {
             }
             let click = clicked.lock().take();
             if let Some((frame, point)) = click {
-                earliest = now + SHORTEST_GAP;
+                earliest = now + MIN_GAP;
                 preview(&robot, &layout, &frame, point);
             }
             now + Duration::from_secs(3600)

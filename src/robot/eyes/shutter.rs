@@ -11,7 +11,7 @@ use crate::control::Machine;
 use crate::drivers::camera::{Camera, Flips};
 use crate::model::{Refusal, Time};
 
-const MOST_WAITING: usize = 16;
+const MAX_WAITING: usize = 16;
 
 pub enum Reply {
     Shot(Sender<Result<Shot, Refusal>>),
@@ -54,7 +54,7 @@ pub struct Queue {
 impl Queue {
     pub fn push(&mut self, flips: Flips, deadline: Time, reply: Reply) -> Result<(), Reply> {
         self.requests.retain(|request| request.reply.is_wanted());
-        if self.requests.len() >= MOST_WAITING {
+        if self.requests.len() >= MAX_WAITING {
             return Err(reply);
         }
         self.last_id += 1;

@@ -9,7 +9,7 @@ use crate::model::{Code, Refusal};
 use crate::vision::{Intrinsics, Known, MarkerPose, detect, marker_pose};
 
 /// A larger picture is scaled down first, which bounds the time and the memory.
-const LONGEST_SIDE: usize = 2000;
+const MAX_SIDE: usize = 2000;
 /// A marker counts as lying flat, or as hanging upright, unless that fits its corners worse by this many pixels.
 const SLACK_PX: f64 = 0.6;
 
@@ -62,7 +62,7 @@ impl Sighting {
         };
         let (lens, mount) = eye.lens.zip(eye.mount).ok_or_else(|| cannot("it has not been calibrated"))?;
         let camera = shot.pose.ok_or_else(|| cannot("the arm that carries it does not answer"))?;
-        let picture = shot.picture.fitted(LONGEST_SIDE);
+        let picture = shot.picture.fitted(MAX_SIDE);
         let lens =
             [&*shot.picture, &*picture].iter().try_fold(lens, |lens, it| lens.scaled_to(it.width(), it.height()));
         let lens = lens.map_err(|error| cannot(&error.to_string()))?;

@@ -24,7 +24,7 @@ use crate::store::{Frame, Places};
 /// A drive is short of this, or else straight enough for it, when the first of it is noticed.
 const PARKED_PERIOD: Duration = Duration::from_millis(100);
 const ROUTE_SPACING: f64 = 0.03;
-const MOST_ROUTE_POINTS: f64 = 1000.0;
+const MAX_ROUTE_POINTS: f64 = 1000.0;
 
 pub struct NavigatorParts {
     room: Arc<Room>,
@@ -168,7 +168,7 @@ impl Navigator {
 
     /// `car` is where the car is in the room.
     pub fn show_route(&self, place: &str, path: &Path, car: Pose2) {
-        let spacing = ROUTE_SPACING.max(path.length() / MOST_ROUTE_POINTS);
+        let spacing = ROUTE_SPACING.max(path.length() / MAX_ROUTE_POINTS);
         let in_room: Vec<DVec2> = path.poses(spacing).map(|pose| point(pose, 0.0)).collect();
         let odometry = self.hub.base.state.lock().pose;
         let turn = DVec2::from_angle(odometry.yaw - car.yaw);

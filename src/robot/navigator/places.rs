@@ -9,9 +9,9 @@ use crate::model::{Code, Pose2, Refusal, rounded, shortened};
 use crate::robot::Receiver;
 use crate::store::{Frame, Place, Places};
 
-const MOST_PLACES: usize = 100;
-const LONGEST_NAME: usize = 64;
-const MOST_WAITING: usize = 16;
+const MAX_PLACES: usize = 100;
+const MAX_NAME: usize = 64;
+const MAX_WAITING: usize = 16;
 
 type Errand = Box<dyn FnOnce(&mut Places) + Send>;
 
@@ -36,7 +36,7 @@ impl Book {
         errand: impl FnOnce(&mut Places) -> Result<T, Refusal> + Send + 'static,
     ) -> Receiver<Result<T, Refusal>> {
         let ((answer, ticket), mut errands) = (oneshot::channel(), self.errands.lock());
-        if errands.len() < MOST_WAITING {
+        if errands.len() < MAX_WAITING {
             errands.push(Box::new(move |places| _ = answer.send(errand(places))));
             self.bell.ring();
         } else {
@@ -50,12 +50,12 @@ impl Navigator {
     /// Gives the name without the spaces around it.
     pub fn check_name(name: &str) -> Result<&str, Refusal> {
         let name = name.trim();
-        if (1..=LONGEST_NAME).contains(&name.chars().count()) && !name.contains(char::is_control) {
+        if (1..=MAX_NAME).contains(&name.chars().count()) && !name.contains(char::is_control) {
             return Ok(name);
         }
         let message = format!(
-            "name is {:?}, but must be one line, of a length in the range 1 to {LONGEST_NAME}. Pick one such as kitchen.",
-            shortened(name, LONGEST_NAME)
+            "name is {:?}, but must be one line, of a length in the range 1 to {MAX_NAME}. Pick one such as kitchen.",
+            shortened(name, MAX_NAME)
         );
         Err(Refusal::new(Code::OutOfRange, message))
     }
@@ -70,9 +70,9 @@ impl Navigator {
             let replaced = old.map(|index| places[index].clone());
             match old {
                 Some(index) => places[index] = place,
-                None if places.len() < MOST_PLACES => places.push(place),
+                None if places.len() < MAX_PLACES => places.push(place),
                 None => {
-                    let message = format!("The car knows {MOST_PLACES} places, which is its most. Save over one.");
+                    let message = format!("The car knows {MAX_PLACES} places, which is its most. Save over one.");
                     return Err(Refusal::new(Code::OutOfRange, message));
                 }
             }
@@ -112,13 +112,13 @@ fn load(store: &Places) -> Result<Vec<Place>, Refusal> {
 
 fn unknown(name: &str, places: &[Place], frame: &Frame) -> Refusal {
     let listed = |place: &Place| {
-        format!("{:?}{}", shortened(&place.name, LONGEST_NAME), if place.frame == *frame { "" } else { " (lost)" })
+        format!("{:?}{}", shortened(&place.name, MAX_NAME), if place.frame == *frame { "" } else { " (lost)" })
     };
     let known = match places {
         [] => "None has been saved: call save_place where the car should come back to.".to_owned(),
         _ => format!("The places are: {}.", places.iter().map(listed).collect::<Vec<_>>().join(", ")),
     };
-    Refusal::new(Code::NotFound, format!("There is no place {:?}. {known}", shortened(name, LONGEST_NAME)))
+    Refusal::new(Code::NotFound, format!("There is no place {:?}. {known}", shortened(name, MAX_NAME)))
 }
 
 fn lost(Place { name, frame, .. }: &Place) -> Refusal {

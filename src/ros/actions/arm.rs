@@ -43,7 +43,7 @@ impl Served for MoveJoints::Action {
     fn begin(door: &Door, call: Call, goal: MoveJoints::Goal) -> Work<Self> {
         let MoveJoints::Goal { names, positions, max_joint_speed } = goal;
         let motion = if names.len() == positions.len() {
-            let targets = names.iter().map(|name| joint_name(name)).zip(positions).take(Joints::MOST + 1).collect();
+            let targets = names.iter().map(|name| joint_name(name)).zip(positions).take(Joints::MAX_LEN + 1).collect();
             Ok(ArmMotion::Joints { targets, speed: unless_zero(max_joint_speed) }.into())
         } else {
             let (names, positions) = (names.len(), positions.len());

@@ -40,7 +40,7 @@ impl Served for Follow::Action {
     }
 
     fn begin(door: &Door, call: Call, goal: Follow::Goal) -> Work<Self> {
-        let is_long = (LONG..=Waypoint::MOST).contains(&goal.trajectory.points.len());
+        let is_long = (LONG..=Waypoint::MAX_LEN).contains(&goal.trajectory.points.len());
         let permitted = if is_long { door.robot().check_call(&call) } else { Ok(()) };
         let course = permitted
             .map_err(|refusal| (ErrorCode::InvalidGoal, refusal))
@@ -146,10 +146,10 @@ fn course_of(goal: &Follow::Goal, now: &Stamp) -> Result<Course, (ErrorCode, Ref
             position: given.position,
             velocity: given.velocity,
         };
-        given.iter().take(Joints::MOST + 1).map(demand).collect()
+        given.iter().take(Joints::MAX_LEN + 1).map(demand).collect()
     };
     Ok(Course {
-        names: joint_names.iter().take(Joints::MOST + 1).map(|name| joint_name(name)).collect(),
+        names: joint_names.iter().take(Joints::MAX_LEN + 1).map(|name| joint_name(name)).collect(),
         points: points.iter().map(waypoint).collect(),
         tolerances: Tolerances {
             path: demands(&goal.path_tolerance),

@@ -12,7 +12,7 @@ use crate::ros::{Door, sendable};
 use crate::tools::{Answer, Request};
 
 /// As for a request over HTTP.
-const MOST_BYTES: usize = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 
 impl Served for Run::Action {
     const NAME: &'static str = "run";
@@ -50,8 +50,8 @@ impl Served for Run::Action {
 
 /// Text that is no JSON is left for the toolbox to explain.
 fn read(arguments: &str) -> Result<Value, Refusal> {
-    if arguments.len() > MOST_BYTES {
-        let message = format!("The arguments have {} bytes, outside the range 0 to {MOST_BYTES}.", arguments.len());
+    if arguments.len() > MAX_BYTES {
+        let message = format!("The arguments have {} bytes, outside the range 0 to {MAX_BYTES}.", arguments.len());
         return Err(Refusal::new(Code::BadJson, message));
     }
     Ok(match arguments.trim() {

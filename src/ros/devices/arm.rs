@@ -18,7 +18,7 @@ use crate::ros::action::{Ending, Finished};
 
 /// So that a fast publisher's messages do not push out a slow one's.
 const JOINT_STATES_KEPT: usize = 32;
-const LONGEST_QUOTE: usize = 200;
+const MAX_QUOTE: usize = 200;
 
 pub fn connect(node: &mut Node, config: &ArmConfig, names: &Names) -> r2r::Result<Box<dyn ArmDevice>> {
     let (ros, limits) = (&config.ros, config.limits());
@@ -51,7 +51,7 @@ impl Dialect for Trajectories {
     }
 
     fn status((ending, result): Finished<Self::Action>) -> GoalStatus {
-        let (code, reason) = (result.error_code, shortened(&result.error_string, LONGEST_QUOTE));
+        let (code, reason) = (result.error_code, shortened(&result.error_string, MAX_QUOTE));
         match ending {
             Ending::Succeeded if code == 0 => GoalStatus::Reached,
             Ending::Canceled => GoalStatus::Failed("cancelled the goal, or took another in its place".to_owned()),

@@ -9,7 +9,7 @@ use super::{Camera, Flips};
 use crate::DeviceError;
 use crate::process::{self, Bounds};
 
-const MOST_JPEG_BYTES: usize = 32 << 20;
+const MAX_JPEG_BYTES: usize = 32 << 20;
 
 pub struct Rpicam(pub CameraConfig);
 
@@ -30,7 +30,7 @@ impl Rpicam {
 
 impl Camera for Rpicam {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
-        let bounds = Bounds { time: Duration::from_secs_f64(self.0.timeout_s), output_bytes: MOST_JPEG_BYTES };
+        let bounds = Bounds { time: Duration::from_secs_f64(self.0.timeout_s), output_bytes: MAX_JPEG_BYTES };
         let jpeg = process::run(&self.0.program, self.arguments(flips), bounds)
             .map_err(|error| DeviceError::Failed(error.to_string()))?;
         Picture::decode(&jpeg).map_err(|error| DeviceError::Failed(format!("what {} wrote is {error}", self.0.program)))

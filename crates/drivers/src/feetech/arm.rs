@@ -24,7 +24,7 @@ const SPARE_SPEED: f64 = 100.0;
 /// In ticks/s, for a goal where the servo already is. It takes a push back no faster than its speed setting.
 const HOLD_SPEED: f64 = 3000.0;
 /// After a longer pause, the calls to `follow` have ceased.
-const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+const MAX_PAUSE: Duration = Duration::from_millis(500);
 /// In seconds. A late call must not make the correction leap, nor an early one the speed.
 const STEP: Range = Range::new(0.005, 0.05);
 const RADIANS_PER_TICK: f64 = ServoCalibration::RADIANS_PER_TICK;
@@ -270,7 +270,7 @@ impl ArmDevice for FeetechArm {
         let wanted = Servo::JOINTS.map(|servo| self.calibration[servo].ticks_at_angle(angles[servo.index()]));
         let feedback = self.latest_feedback()?;
         self.wake(&Servo::JOINTS, &feedback)?;
-        let last = self.following.take().filter(|last| now - last.at <= LONGEST_PAUSE);
+        let last = self.following.take().filter(|last| now - last.at <= MAX_PAUSE);
         let going_on = last.as_ref().filter(|last| elapsed > 0.0 && elapsed >= last.elapsed);
         let path = match going_on {
             _ if elapsed >= trajectory.seconds() => Path::Ended,

@@ -12,9 +12,9 @@ use crate::{DeviceError, Interrupt};
 /// The longest that a stop waits for the bus.
 const SLICE: Duration = Duration::from_millis(1);
 /// Silent slices before a reply counts as lost. Some USB adapters sit on bytes for 16 ms.
-const PATIENCE: usize = 20;
+const TIMEOUT: usize = 20;
 /// A line that never falls silent is given up on after this many reads.
-const MOST_READS: usize = 512;
+const MAX_READS: usize = 512;
 /// With one packet in twenty lost each way, a servo misses this many tries once in 10⁸.
 const TRIES: usize = 8;
 /// No servo of an arm has this ID, so whatever answers a ping to it is the adapter's echo.
@@ -257,7 +257,7 @@ impl Bus {
         let mut replies: Vec<Packet> = Vec::new();
         let (mut echo_due, mut silent_slices) = (self.echoes, 0);
         let mut heard = 0;
-        for _ in 0..MOST_READS {
+        for _ in 0..MAX_READS {
             let count = self.wire.receive(&mut buffer, SLICE).map_err(port_failed)?;
             silent_slices += usize::from(count == 0);
             heard += count;
@@ -270,7 +270,7 @@ impl Bus {
                     replies.push(packet);
                 }
             }
-            if silent_slices >= PATIENCE || replies.iter().any(|reply| Some(&reply.id) == ids.last()) {
+            if silent_slices >= TIMEOUT || replies.iter().any(|reply| Some(&reply.id) == ids.last()) {
                 break;
             }
             self.give_way(priority)?;

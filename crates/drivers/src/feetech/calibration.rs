@@ -10,9 +10,9 @@ use super::{Servo, register};
 use crate::DeviceError;
 
 /// A shorter range was never swept: each joint of an SO-101 travels more than twice as far.
-const LEAST_SWEEP: i32 = 500;
+const MIN_SWEEP: i32 = 500;
 /// A longer range crossed the point where the encoder wraps. Only `wrist_roll` turns so far.
-const MOST_SWEEP: i32 = 3900;
+const MAX_SWEEP: i32 = 3900;
 /// A range that ends this near to the encoder's edge may have been cut off there, in ticks.
 const EDGE: i32 = 10;
 /// From stop to stop, and the least that passes for that.
@@ -44,7 +44,7 @@ impl ServoCalibration {
     }
 
     pub fn is_swept(self) -> bool {
-        self.range_max.saturating_sub(self.range_min) >= LEAST_SWEEP
+        self.range_max.saturating_sub(self.range_min) >= MIN_SWEEP
     }
 
     /// In radians.
@@ -101,8 +101,8 @@ impl Calibration {
             let at_edge = range_min < EDGE || range_max >= register::TICKS_PER_TURN - EDGE;
             let fault = match range_max.saturating_sub(range_min) {
                 _ if range_min < 0 || range_max >= register::TICKS_PER_TURN => "it lies outside one turn",
-                ..LEAST_SWEEP => "the joint was never swept from end to end",
-                MOST_SWEEP.. if servo != Servo::WristRoll => {
+                ..MIN_SWEEP => "the joint was never swept from end to end",
+                MAX_SWEEP.. if servo != Servo::WristRoll => {
                     "it was never calibrated, or was not at mid-range when its calibration began"
                 }
                 _ if at_edge && own.short_of(servo).is_some() => {

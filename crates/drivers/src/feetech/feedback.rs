@@ -6,9 +6,9 @@ use super::bus::Block;
 use super::register::{self, Register, alarm};
 
 /// A gripper this many ticks short of its goal has met something: about 3 mm at the fingertips.
-const LEAST_SQUEEZE: i32 = 25;
+const MIN_SQUEEZE: i32 = 25;
 /// In thousandths of full drive. A jaw that merely sticks takes less.
-const LEAST_SQUEEZE_LOAD: i32 = 60;
+const MIN_SQUEEZE_LOAD: i32 = 60;
 
 /// In the servo's own units.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,7 +52,7 @@ impl Feedback {
 
     /// The gripper drives hard towards shut, which is towards fewer ticks. It may still be moving.
     pub fn presses(&self) -> bool {
-        self.offset() <= -LEAST_SQUEEZE && self.load.abs() >= LEAST_SQUEEZE_LOAD
+        self.offset() <= -MIN_SQUEEZE && self.load.abs() >= MIN_SQUEEZE_LOAD
     }
 
     /// Why the position cannot be used, as the rest of a sentence about the servo.

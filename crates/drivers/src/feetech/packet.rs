@@ -9,7 +9,7 @@ pub const SYNC_READ: u8 = 0x82;
 pub const SYNC_WRITE: u8 = 0x83;
 
 /// A packet has 250 bytes at most, six of which are not data.
-pub const MOST_DATA: usize = 244;
+pub const MAX_DATA: usize = 244;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Packet {
@@ -29,7 +29,7 @@ impl Packet {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        debug_assert!(self.data.len() <= MOST_DATA);
+        debug_assert!(self.data.len() <= MAX_DATA);
         let mut bytes = vec![0xFF, 0xFF, self.id, self.data.len() as u8 + 2, self.code];
         bytes.extend(&self.data);
         bytes.push(checksum(&bytes[2..]));
@@ -116,7 +116,7 @@ mod tests {
         let (mut decoder, mut random) = (Decoder::default(), fastrand::Rng::with_seed(1));
         for _ in 0..20_000 {
             decoder.push(&[if random.bool() { 0xFF } else { random.u8(..) }]);
-            while decoder.pop(MOST_DATA).is_some() {}
+            while decoder.pop(MAX_DATA).is_some() {}
             assert!(decoder.pending.len() < 250);
         }
     }

@@ -25,7 +25,7 @@ const TIMED_OUT: i32 = -2;
 const MISSED_EDGE: i32 = -3;
 const SILENT: i32 = -4;
 
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct HatSocket {
     stream: Reopening<UnixStream>,
@@ -38,7 +38,7 @@ impl HatSocket {
         let path = path.to_owned();
         let connect = move || {
             let stream = UnixStream::connect(&path)?;
-            stream.set_read_timeout(Some(PATIENCE))?;
+            stream.set_read_timeout(Some(TIMEOUT))?;
             Ok(stream)
         };
         Ok(Self { stream: Reopening::new(connect)?, gpio })

@@ -21,7 +21,7 @@ use crate::wire::{Button, EchoTimer, I2c, Line, Pulse};
 const HEADER_LABELS: [&str; 3] = ["pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835"];
 const TRIGGER_PULSE: Duration = Duration::from_micros(10);
 /// With no echo, some sensors keep their line high this long, and ignore triggers meanwhile.
-const LONGEST_BUSY: Duration = Duration::from_millis(70);
+const MAX_BUSY: Duration = Duration::from_millis(70);
 
 pub fn i2c(path: &Path) -> io::Result<Box<dyn I2c>> {
     rustix::fs::access(path, Access::READ_OK | Access::WRITE_OK)?;
@@ -134,7 +134,7 @@ impl Sonar {
 
     /// Forgets old edges. False if the line is still high after a while, or never comes to rest.
     fn fall_silent(&self) -> io::Result<bool> {
-        let deadline = Instant::now() + LONGEST_BUSY;
+        let deadline = Instant::now() + MAX_BUSY;
         while Instant::now() < deadline {
             let busy = self.is_busy()?;
             if self.next_edge(if busy { deadline } else { Instant::now() })?.is_none() {

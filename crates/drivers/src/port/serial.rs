@@ -13,7 +13,7 @@ use crate::wire::Serial;
 
 const BAUD: u32 = 1_000_000;
 /// A port that takes no bytes for this long has failed.
-const WRITE_PATIENCE: Duration = Duration::from_millis(20);
+const WRITE_TIMEOUT: Duration = Duration::from_millis(20);
 const IF_MISSING: &str = "Check the arm's USB cable, and arm.port";
 
 /// Opens itself again after a pulled cable.
@@ -48,7 +48,7 @@ impl ArmPort {
 impl Serial for ArmPort {
     fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.0.with(|(port, _)| {
-            port.set_timeout(WRITE_PATIENCE)?;
+            port.set_timeout(WRITE_TIMEOUT)?;
             port.write_all(bytes)
         })
     }

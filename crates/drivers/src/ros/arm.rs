@@ -6,7 +6,7 @@ use reins_core::Permit;
 use reins_model::{ArmLimits, Joints, Range, Time, Waypoint};
 use reins_motion::arm::Trajectory;
 
-use super::slice::{LONGEST, Slice};
+use super::slice::{MAX_DURATION, Slice};
 use super::track::Track;
 use super::{Controller, GoalStatus, Gripper, JointFeed, Shared};
 use crate::{ArmDevice, ArmReading, DeviceError};
@@ -14,11 +14,11 @@ use crate::{ArmDevice, ArmReading, DeviceError};
 const RENEW_AFTER: Duration = Duration::from_millis(100);
 /// The loop bears with a fault for a while longer, and then the last slice has run out too.
 const ANSWERS_WITHIN: Duration = Duration::from_millis(150);
-const SHORTEST_HOLD: f64 = 0.1;
+const MIN_HOLD: f64 = 0.1;
 /// An arm that has gone on this far gets another hold. Any less, and holds would follow a sagging arm down.
 const STRAYED: f64 = 10f64.to_radians();
 /// How long a hold has to be confirmed, before it may be sent again or a motion is refused.
-const HOLD_PATIENCE: Duration = Duration::from_secs(1);
+const HOLD_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A hold that feedback has yet to confirm.
 struct Hold {
@@ -76,7 +76,7 @@ impl RosArm {
                 *position = track.position;
             }
         }
-        let seconds = (positions.distance(&commanded) / self.limits.speed.max).clamp(SHORTEST_HOLD, LONGEST);
+        let seconds = (positions.distance(&commanded) / self.limits.speed.max).clamp(MIN_HOLD, MAX_DURATION);
         Some(Waypoint { seconds, positions, velocities: Some(positions.map(|_| 0.0)), accelerations: None })
     }
 
@@ -87,7 +87,7 @@ impl RosArm {
 
     fn has_strayed(&self, now: Time, hold: &Hold) -> bool {
         let (tried, from) = hold.tried;
-        now - tried >= HOLD_PATIENCE
+        now - tried >= HOLD_TIMEOUT
             && self.pose(now).is_some_and(|pose| from.is_none_or(|from| from.distance(&pose) > STRAYED))
     }
 
@@ -202,6 +202,6 @@ impl ArmDevice for RosArm {
     }
 
     fn is_settling(&self, now: Time) -> bool {
-        self.hold.as_ref().is_some_and(|hold| now - hold.began < HOLD_PATIENCE)
+        self.hold.as_ref().is_some_and(|hold| now - hold.began < HOLD_TIMEOUT)
     }
 }

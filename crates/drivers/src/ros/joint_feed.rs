@@ -13,7 +13,7 @@ const FRESH_FOR: Duration = Duration::from_millis(300);
 /// The gripper's joint may be in metres, so its noise is scaled as if its stroke were this angle.
 const GRIPPER_STROKE: f64 = 60f64.to_radians();
 /// How many names of other joints are kept, to be listed in a refusal.
-const MOST_OTHERS: usize = 16;
+const MAX_OTHERS: usize = 16;
 
 struct Entry {
     /// As the robot's stack calls it.
@@ -48,7 +48,7 @@ impl JointFeed {
         if self.lacks_a_name() {
             for name in names.iter().filter(|&name| self.entries.iter().all(|entry| entry.name != *name)) {
                 let name = shortened(name, 60);
-                if self.others.len() < MOST_OTHERS && !self.others.contains(&name) {
+                if self.others.len() < MAX_OTHERS && !self.others.contains(&name) {
                     self.others.push(name);
                 }
             }

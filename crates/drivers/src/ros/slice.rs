@@ -5,10 +5,10 @@ use reins_model::Waypoint;
 use reins_motion::arm::Trajectory;
 
 /// The most that is handed over at a time, in seconds.
-pub const LONGEST: f64 = 0.5;
+pub const MAX_DURATION: f64 = 0.5;
 /// The next slice is due well within this, so the braking that follows is seldom played.
 const AT_FULL_PACE: f64 = 0.25;
-const BRAKING: f64 = LONGEST - AT_FULL_PACE;
+const BRAKING: f64 = MAX_DURATION - AT_FULL_PACE;
 /// It divides [`AT_FULL_PACE`], so braking begins at a waypoint and a spline between two is true to the path.
 const SPACING: f64 = 0.025;
 
@@ -24,16 +24,16 @@ impl Slice {
 
     /// It reaches the trajectory's end.
     pub fn is_last(&self) -> bool {
-        self.path.seconds() - self.from <= LONGEST
+        self.path.seconds() - self.from <= MAX_DURATION
     }
 
     pub fn seconds(&self) -> f64 {
-        if self.is_last() { (self.path.seconds() - self.from).max(SPACING) } else { LONGEST }
+        if self.is_last() { (self.path.seconds() - self.from).max(SPACING) } else { MAX_DURATION }
     }
 
     /// The trajectory's own time after so many seconds of this slice, and the pace at which it runs.
     pub fn progress(&self, seconds: f64) -> (f64, f64) {
-        let seconds = seconds.min(LONGEST);
+        let seconds = seconds.min(MAX_DURATION);
         let braked = if self.is_last() { 0.0 } else { (seconds - AT_FULL_PACE).max(0.0) };
         (self.from + seconds - braked * braked / (2.0 * BRAKING), 1.0 - braked / BRAKING)
     }

@@ -18,7 +18,7 @@ pub enum UrdfError {
     Joint(String),
     #[error("the link {0:?} has a collision shape other than a box along its axes")]
     Shape(String),
-    #[error("the chain to the tip has a loop, or more than {} joints", Joints::MOST)]
+    #[error("the chain to the tip has a loop, or more than {} joints", Joints::MAX_LEN)]
     TooLong,
 }
 
@@ -99,8 +99,8 @@ impl Chain {
         let tip = parent_joint(tip_link).filter(|joint| joint.joint_type == JointType::Fixed);
         let tip = tip.ok_or_else(|| UrdfError::NoTip(tip_link.to_owned()))?;
         let inward = std::iter::successors(parent_joint(&tip.parent.link), |joint| parent_joint(&joint.parent.link));
-        let mut joints: Vec<_> = inward.take(Joints::MOST + 1).collect();
-        if joints.len() > Joints::MOST {
+        let mut joints: Vec<_> = inward.take(Joints::MAX_LEN + 1).collect();
+        if joints.len() > Joints::MAX_LEN {
             return Err(UrdfError::TooLong);
         }
         joints.reverse();

@@ -30,7 +30,7 @@ pub struct ArmModel {
 
 /// Each link's frame in the base's, from the base outward. It lives on the stack, because planning makes thousands.
 #[derive(Clone, Copy, Debug)]
-pub struct Frames([DAffine3; Joints::MOST + 2], usize);
+pub struct Frames([DAffine3; Joints::MAX_LEN + 2], usize);
 
 impl Deref for Frames {
     type Target = [DAffine3];

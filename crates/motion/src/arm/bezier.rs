@@ -12,7 +12,7 @@ pub struct Bezier {
 /// A stretch of path: one polynomial for each joint.
 #[derive(Clone, Copy, Debug)]
 pub struct Curve {
-    joints: [Bezier; Joints::MOST],
+    joints: [Bezier; Joints::MAX_LEN],
     count: usize,
 }
 
@@ -90,7 +90,7 @@ impl Bezier {
 
 impl Curve {
     fn new(count: usize, joint: impl Fn(usize) -> Bezier) -> Self {
-        let mut joints = [Bezier::default(); Joints::MOST];
+        let mut joints = [Bezier::default(); Joints::MAX_LEN];
         for (index, slot) in joints[..count].iter_mut().enumerate() {
             *slot = joint(index);
         }

@@ -215,10 +215,10 @@ impl Draft<'_> {
 }
 
 pub fn check_count(points: usize) -> Result<(), Refusal> {
-    if (1..=Waypoint::MOST).contains(&points) {
+    if (1..=Waypoint::MAX_LEN).contains(&points) {
         return Ok(());
     }
-    Err(malformed(&format!("it has {points} points, outside the range 1 to {}", Waypoint::MOST)))
+    Err(malformed(&format!("it has {points} points, outside the range 1 to {}", Waypoint::MAX_LEN)))
 }
 
 /// Whether this is a well-formed trajectory for the joints of these names.

@@ -15,7 +15,7 @@ const DRAG_HEIGHT: f64 = 0.035;
 /// The heights above the table at which a lifted path crosses, in the order tried.
 const CROSSINGS: [f64; 3] = [0.06, 0.12, 0.2];
 /// An object that was gripped high up must leave the table too.
-const LEAST_LIFT: f64 = 0.02;
+const MIN_LIFT: f64 = 0.02;
 const UPRIGHT_DEG: [f64; 5] = [0.0, -20.0, -70.0, 0.0, 0.0];
 /// The sizes of the first move out of a start that touches something, in degrees.
 const ESCAPES: [f64; 3] = [8.0, 20.0, 45.0];
@@ -152,7 +152,7 @@ impl Planner {
     /// The pose above this one from which to cross at `height`. The fingers lean if the wrist cannot keep up.
     fn lifted(&self, joints: &Joints, height: f64) -> Joints {
         let rise = self.limits.table_z + height - self.limits.model.tip(joints).z;
-        if rise < -LEAST_LIFT { *joints } else { self.within(&self.limits.model.raised(joints, rise.max(LEAST_LIFT))) }
+        if rise < -MIN_LIFT { *joints } else { self.within(&self.limits.model.raised(joints, rise.max(MIN_LIFT))) }
     }
 
     fn legs(&self, from: &Joints, stops: &[Joints], target: &Joints) -> Vec<Curve> {

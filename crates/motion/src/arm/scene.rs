@@ -14,7 +14,7 @@ pub const RESOLUTION: f64 = 0.0005;
 const WORKING_REACH: f64 = 0.28;
 
 /// One figure for each joint, and then one for the jaw.
-pub type PerJoint = [f64; Joints::MOST + 1];
+pub type PerJoint = [f64; Joints::MAX_LEN + 1];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Obstacle {

@@ -8,7 +8,7 @@ use glam::{DVec2, dvec2};
 use super::Room;
 
 /// Bounds the time and the memory, whatever the size of the room.
-const MOST_CELLS_A_SIDE: f64 = 160.0;
+const MAX_CELLS_A_SIDE: f64 = 160.0;
 
 type Cell = [i32; 2];
 
@@ -26,7 +26,7 @@ impl Guide {
         let corners = || room.shapes().flatten().chain(ends);
         let origin = corners().fold(DVec2::MAX, DVec2::min) - border;
         let extent = corners().fold(DVec2::MIN, DVec2::max) + border - origin;
-        let cell = cell.max(extent.max_element() / MOST_CELLS_A_SIDE);
+        let cell = cell.max(extent.max_element() / MAX_CELLS_A_SIDE);
         let size = (extent / cell).to_array().map(|cells| cells as i32 + 1);
         let mut guide = Self { origin, cell, size, costs: vec![f64::INFINITY; (size[0] * size[1]) as usize] };
         // A cell counts as its best point, so that a coarse grid closes no door.

@@ -17,13 +17,13 @@ const PLANNED_LOCK: f64 = 0.75;
 const HEADINGS: f64 = 36.0;
 /// What a metre costs where a box would go unheard: in reverse, and at 45 degrees to the walls. Things
 /// tend to stand square to a room, and give no echo when they are met at a slant.
-const REVERSE_TOLL: f64 = 5.0;
-const DIAGONAL_TOLL: f64 = 3.0;
+const REVERSE_COST: f64 = 5.0;
+const DIAGONAL_COST: f64 = 3.0;
 /// The gate counts travel by the wheels, which slip, so a blind metre is budgeted as this much.
 const BLIND_RESERVE: f64 = 1.3;
 /// Above 1, the search is quicker and the path a little longer.
-const GREED: f64 = 1.5;
-const MOST_EXPANDED: usize = 30_000;
+const HEURISTIC_WEIGHT: f64 = 1.5;
+const MAX_EXPANDED: usize = 30_000;
 /// How many more poses are tried for a better path once there is one.
 const POLISH: usize = 400;
 
@@ -116,7 +116,7 @@ impl<'a> Search<'a> {
         let (faces_wall, last) = (terrain.faces_wall(start, clearance), Curve { distance: 0.0, curvature: 0.0 });
         let nodes = vec![Node { pose: start, cost: 0.0, blind_left, faces_wall, parent: None, last }];
         let open = guide.cost(point(start, 0.0)).map(|_| (Reverse(0), 0)).into_iter().collect();
-        let (closed, give_up_at) = (HashSet::new(), MOST_EXPANDED / if terrain.minds_echoes { 4 } else { 1 });
+        let (closed, give_up_at) = (HashSet::new(), MAX_EXPANDED / if terrain.minds_echoes { 4 } else { 1 });
         Self { terrain, goal, least_clearance, guide, nodes, open, closed, give_up_at, best: None }
     }
 
@@ -150,7 +150,7 @@ impl<'a> Search<'a> {
                 };
                 if let Some(to_go) = self.guide.cost(point(next.pose, 0.0)) {
                     // The bits of a positive float sort as the float does.
-                    self.open.push((Reverse((next.cost + GREED * to_go).to_bits()), self.nodes.len()));
+                    self.open.push((Reverse((next.cost + HEURISTIC_WEIGHT * to_go).to_bits()), self.nodes.len()));
                     self.nodes.push(Node { parent: Some(index), ..next });
                 }
             }
@@ -160,7 +160,7 @@ impl<'a> Search<'a> {
     /// Tries to go straight for the goal, which steps of one length would never hit.
     fn shoot(&mut self, index: usize) {
         let node = self.nodes[index];
-        for (gear, toll) in [(1.0, 1.0), (-1.0, REVERSE_TOLL)] {
+        for (gear, toll) in [(1.0, 1.0), (-1.0, REVERSE_COST)] {
             let least = self.best.map_or(f64::INFINITY, |(cost, ..)| cost);
             let curves = Curve::joining(node.pose, self.goal, self.terrain.radius(), gear);
             let Some(curves) = curves.filter(|curves| node.cost + toll * length(curves) < least) else { continue };
@@ -192,7 +192,7 @@ impl<'a> Search<'a> {
             }
             let heard = forward && (!terrain.minds_echoes || room.echoes(body, pose));
             let blind = if heard { -metres } else { metres * BLIND_RESERVE };
-            let toll = if forward { 1.0 + (DIAGONAL_TOLL - 1.0) * room.skew(pose) } else { REVERSE_TOLL };
+            let toll = if forward { 1.0 + (DIAGONAL_COST - 1.0) * room.skew(pose) } else { REVERSE_COST };
             node.blind_left = Some(node.blind_left - blind).filter(|&left| left >= 0.0)?.min(limits.blind_distance);
             (node.pose, node.cost) = (pose, node.cost + metres * toll * terrain.toll(clearance));
         }

@@ -49,7 +49,7 @@ impl JointWatch {
     /// A load that takes this share of the correction leaves too little to lift it.
     const HEAVY: f64 = 0.6;
     /// The straggler's time constant, in seconds: five times a real arm's.
-    const MOST_LAG: f64 = 0.5;
+    const MAX_LAG: f64 = 0.5;
     /// Twice what a real arm sags.
     const OFF_PATH: f64 = 10f64.to_radians();
     const ON_TARGET: f64 = 0.15f64.to_radians();
@@ -133,7 +133,7 @@ impl JointWatch {
     /// A joint that crawls, shakes or is pushed aside makes headway, yet takes the arm off the path that was checked.
     fn stray(&mut self, now: Time, wanted: &Joints, measured: &Joints) -> Option<usize> {
         let (then, was) = self.straggler.unwrap_or((now, *measured));
-        let kept = (-(now - then).as_secs_f64() / Self::MOST_LAG).exp();
+        let kept = (-(now - then).as_secs_f64() / Self::MAX_LAG).exp();
         let (_, straggler) = *self.straggler.insert((now, wanted.zip_with(&was, |to, at| to + (at - to) * kept)));
         let excused = wanted.iter().zip(straggler.iter()).map(|(&a, &b)| Range::new(a.min(b), a.max(b)));
         excused.zip(measured.iter()).position(|(excused, &angle)| excused.excess(angle) > Self::OFF_PATH)

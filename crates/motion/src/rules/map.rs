@@ -10,7 +10,7 @@ use crate::base::{Body, Room, advance, point};
 /// From a decision to a car that has rolled to a stand, in seconds of driving.
 const STOPPING_SECONDS: f64 = 0.2;
 /// The car keeps as far from an edge as it is unsure of its place, but no further than this, or it could soon go nowhere.
-const MOST_DOUBT: f64 = 0.3;
+const MAX_UNCERTAINTY: f64 = 0.3;
 /// An edge that comes nearer by less than this share of the travel is being driven along.
 const ALONGSIDE: f64 = 0.01;
 
@@ -59,7 +59,8 @@ impl Map {
         };
         let gap = |pose| body.gap(pose, |at| if room.allows(at) { room.distance(at) } else { -room.distance(at) });
         let (car, travel) = (fix.carried_to(odometry), speed * STOPPING_SECONDS);
-        let (now, then, kept) = (gap(car), gap(advance(car, travel, steering, *wheelbase)), fix.doubt.min(MOST_DOUBT));
+        let (now, then, kept) =
+            (gap(car), gap(advance(car, travel, steering, *wheelbase)), fix.doubt.min(MAX_UNCERTAINTY));
         if then >= kept || then >= now - ALONGSIDE * travel.abs() {
             return Ok(());
         }

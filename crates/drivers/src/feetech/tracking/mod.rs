@@ -47,7 +47,7 @@ const FINE_PUSH: (f64, f64) = (66.0, 0.45);
 const LOADED: f64 = 17.0;
 const NEAR_UNDER_LOAD: f64 = 27.0;
 /// After its path's end, a joint that is near and does not stir under all its push for this many seconds is left there.
-const PATIENCE: f64 = 0.12;
+const TIMEOUT: f64 = 0.12;
 /// The time constant with which a joint's largest recent offset is forgotten, in seconds.
 const OFFSET_MEMORY: f64 = 0.3;
 
@@ -172,7 +172,7 @@ impl Tracker {
         (self.at_range_end, self.saturated) = (self.at_range_end && off_target, self.saturated && off_target);
         let is_strained = is_spent && off_target && demand.path == Path::Ended;
         self.strained_seconds = if is_strained { self.strained_seconds + seconds } else { 0.0 };
-        if self.strained_seconds >= PATIENCE {
+        if self.strained_seconds >= TIMEOUT {
             (self.correction, self.dead_zone) = (self.load_offset - error, error.abs() + DEAD_ZONE.min);
             self.nudge = Nudge::Over;
         }
