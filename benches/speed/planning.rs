@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use anyhow::{Context, Result};
-use reins::arm::{Planner, PlanningScene, Posture};
+use reins::arm::{Configuration, Planner, PlanningScene};
 use reins::config::Config;
 use reins::model::{Point, Range};
 
@@ -25,7 +25,7 @@ pub fn measure(options: &Options) -> Result<Vec<Row>> {
         targets.iter().for_each(|&target| _ = black_box(solve(target)));
         Ok(())
     })?;
-    let mut start = Posture { joints: limits.home, opening: 0.5, holding: false };
+    let mut start = Configuration { joints: limits.home, opening: 0.5, holding: false };
     let mut tour = targets.iter().cycle();
     let planning = Samples::timing(options.rounds(2000), || {
         let target = *tour.next().context("there is no target")?;

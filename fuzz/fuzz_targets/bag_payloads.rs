@@ -9,7 +9,7 @@ use std::sync::{LazyLock};
 use libfuzzer_sys::{fuzz_target};
 use reins::bag::messages::{self, AckermannDriveStamped, JointTrajectory, JointTrajectoryPoint, TwistStamped};
 use reins::bag::{Bag, Message, decode, encode};
-use reins::model::{BaseMotion, Command, Course, Happening, Joints, Motion, Turn, Waypoint};
+use reins::model::{BaseMotion, Command, JointTrajectory, EventKind, Joints, Motion, Turn, Waypoint};
 use reins::observers::{Folding};
 use reins::store::{parse_event};
 use reins_fuzz::{CONFIG, Rig, seed};
@@ -43,15 +43,15 @@ fn read(kind: u8, bytes: &[u8]) -> Option<()> {
                 let seconds = f64::from(point.time_from_start.sec) + f64::from(point.time_from_start.nanosec) / 1e9;
                 Waypoint::new(seconds, &point.positions, &point.velocities, &point.accelerations)
             };
-            Course { names: joint_names, points: points.iter().map(waypoint).collect(), ..Course::default() }.into()
+            JointTrajectory { names: joint_names, points: points.iter().map(waypoint).collect(), ..JointTrajectory::default() }.into()
         }
         COMMAND => return read(EVENT, decode::<messages::Command>(bytes).ok()?.record.as_bytes()),
         EVENT => {
             let (event, mut folding) = (parse_event(bytes).ok()??, Folding::default());
-            folding.hear(event.clone());
+            folding.on_event(event.clone());
             folding.end_run();
             assert!(folding.take_ready().iter().all(|entry| !entry.to_string().is_empty()));
-            let Happening::Command { command: Command::Motion(motion), .. } = event.what else { return None };
+            let EventKind::Command { command: Command::Motion(motion), .. } = event.what else { return None };
             motion
         }
         MCAP_FILE => return read_file(bytes),
@@ -107,7 +107,7 @@ fn samples() -> Vec<Vec<u8>> {
     for recording in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/recordings")).unwrap() {
         let mut bag = Bag::open(&recording.unwrap().path()).unwrap();
         let topics = bag.topics().unwrap().into_iter().filter(|topic| topic.kind == messages::Command::SCHEMA.name);
-        let keep = |entry: reins::bag::Entry| {
+        let keep = |entry: reins::bag::BagMessage| {
             let payload = entry.payload()?;
             samples.extend([(EVENT, decode::<messages::Command>(&payload)?.record.into()), (COMMAND, payload)]);
             Ok(())

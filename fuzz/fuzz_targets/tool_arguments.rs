@@ -10,7 +10,7 @@ use std::time::{Duration};
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use reins::config::{Vocabulary};
 use reins::model::{Caller, Source};
-use reins::tools::{Direct, Menu, Toolbox};
+use reins::tools::{Direct, ToolRegistry, Toolbox};
 use reins_fuzz::{CONFIG, Rig, seed};
 use serde_json::{Map, Value, json};
 use tokio::runtime::{Builder, Runtime};
@@ -45,7 +45,7 @@ fn samples() -> Vec<String> {
     let mut config = CONFIG.clone();
     let tools = [Vocabulary::Reins, Vocabulary::Picarx, Vocabulary::Yahboom].into_iter().flat_map(|vocabulary| {
         config.tools.vocabulary = vocabulary;
-        Menu::listing_for(&config)
+        ToolRegistry::listing_for(&config)
     });
     let calls = tools.flat_map(|tool| {
         let schemas = tool["inputSchema"]["properties"].as_object().unwrap();

@@ -1,8 +1,8 @@
 //! `reins agent`: a model drives the robot through the door that any agent has.
 
-mod body;
 mod conversation;
 mod options;
+mod robot_client;
 mod script;
 mod turns;
 
@@ -15,8 +15,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::client::Client;
 use crate::model::{Code, Refusal};
 use crate::tools::{Answer, Success};
-use body::Body;
 pub use options::{AgentOptions, Model};
+use robot_client::RobotClient;
 pub use script::Script;
 use turns::{Tally, Turns};
 
@@ -28,7 +28,7 @@ pub fn run(options: &AgentOptions, server: Client, tell: &dyn Fn(&str), stop: &d
     let answer = runtime.block_on(async {
         let [mut interrupt, mut terminate, mut hangup] =
             [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
-        let body = Body::new(&server);
+        let body = RobotClient::new(&server);
         let mut turns = Turns { options, body: &body, tell, tally: Tally::default() };
         let ending = tokio::select! {
             biased;
@@ -61,7 +61,7 @@ fn as_refusal(error: anyhow::Error) -> Refusal {
     error.downcast().unwrap_or_else(|error| Refusal::new(Code::Device, format!("{error:#}.")))
 }
 
-async fn halt(body: &Body, stop: &dyn Fn() -> Answer) -> Refusal {
+async fn halt(body: &RobotClient, stop: &dyn Fn() -> Answer) -> Refusal {
     match tokio::time::timeout(HALT_TIMEOUT, body.call("halt", &json!({}))).await {
         Ok(Ok(heard)) if heard.answer.is_ok() => Refusal::new(Code::Cancelled, "Interrupted. The robot has halted."),
         _ => {

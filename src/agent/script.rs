@@ -17,7 +17,7 @@ pub struct Script {
     #[schemars(range(min = 1, max = 1))]
     _version: Option<u32>,
     #[schemars(length(min = 1))]
-    turns: Vec<Turn>,
+    turns: Vec<ScriptedTurn>,
     /// Begin again after the last turn.
     #[serde(default)]
     repeat: bool,
@@ -25,15 +25,15 @@ pub struct Script {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Turn {
+struct ScriptedTurn {
     /// Text that an answer to the turn before must hold.
     expect: Option<String>,
     say: Option<String>,
-    calls: Vec<Call>,
+    calls: Vec<ScriptedCall>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Call {
+struct ScriptedCall {
     tool: String,
     /// Text stands for what a model wrote, be it JSON or not.
     #[serde(default)]
@@ -59,7 +59,7 @@ impl Script {
     /// `turn` counts from 1.
     pub(super) fn reply(&self, turn: u32, chat: &Chat) -> Result<Reply> {
         let index = turn as usize - 1;
-        let Some(Turn { expect, say, calls }) =
+        let Some(ScriptedTurn { expect, say, calls }) =
             self.turns.get(if self.repeat { index % self.turns.len() } else { index })
         else {
             bail!("The script has no turn {turn}. End it with a turn that has no calls");
@@ -72,8 +72,9 @@ impl Script {
             let heard: String = last.into_iter().flatten().map(|result| result.text.as_str()).collect();
             ensure!(heard.contains(expected), "Turn {turn} expects {expected:?}, but heard {}", shortened(&heard, 600));
         }
-        let call =
-            |(index, it): (usize, &Call)| ToolCall::new(&format!("call_{turn}_{index}"), &it.tool, &it.arguments);
+        let call = |(index, it): (usize, &ScriptedCall)| {
+            ToolCall::new(&format!("call_{turn}_{index}"), &it.tool, &it.arguments)
+        };
         let text = say.as_deref().unwrap_or_default().trim().to_owned();
         Ok(Reply { text, calls: calls.iter().enumerate().map(call).collect(), ..Reply::default() })
     }

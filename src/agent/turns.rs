@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::body::{Body, Heard, Listing};
 use super::conversation::Conversation;
+use super::robot_client::{Heard, Listing, RobotClient};
 use super::{AgentOptions, Model};
 use crate::llm::{Part, ToolCall, ToolResult};
 use crate::model::{Code, Refusal, printable, shortened};
@@ -25,7 +25,7 @@ pub struct Tally {
 
 pub struct Turns<'a> {
     pub options: &'a AgentOptions,
-    pub body: &'a Body,
+    pub body: &'a RobotClient,
     pub tell: &'a dyn Fn(&str),
     pub tally: Tally,
 }

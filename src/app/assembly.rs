@@ -8,7 +8,7 @@ use super::hardware;
 use crate::arm::Planner;
 use crate::behaviours;
 use crate::config::{ArmDriver, BaseDriver, Config, ToolName};
-use crate::control::{Bell, Loop};
+use crate::control::{Loop, Notify};
 use crate::drivers::Interrupt;
 use crate::drivers::ros::RosDevices;
 use crate::model::Clock;
@@ -74,16 +74,16 @@ pub fn assemble_with(
     };
     let base = devices.map(|(device, range)| BaseParts { device, range, interrupt });
 
-    let eyes = super::cameras::eye_parts(config, simulator)?;
+    let cameras = super::cameras::vision_parts(config, simulator)?;
     let (switches, navigator) = (config.tools.switches(), NavigatorParts::new(config));
     let switches_of = |motion: &_| ToolName::governing(motion).iter().map(|tool| tool.switch()).collect();
     let (robot, operator, mut loops) =
-        Robot::new(Parts { limits, switches, switches_of, clock, latch, arm, base, eyes, navigator });
+        Robot::new(Parts { limits, switches, switches_of, clock, latch, arm, base, cameras, navigator });
     loops.extend(guard.map(|guard| guard.supervise(robot.clone())));
     loops.push(behaviours::runner(&robot));
     if let Some(simulator) = simulator.cloned() {
-        let bell = Bell::default();
-        loops.push(Loop::new("sim", &bell, move |now| simulator.step(now)));
+        let notify = Notify::default();
+        loops.push(Loop::new("sim", &notify, move |now| simulator.step(now)));
     }
     Ok(Assembly { robot, operator, loops })
 }

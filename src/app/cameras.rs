@@ -4,15 +4,15 @@ use anyhow::{Context, bail};
 
 use super::rehearsal::RehearsalCamera;
 use crate::config::{CameraBackend, CameraConfig, Config};
-use crate::drivers::camera::{Camera, Rpicam, lens_of};
-use crate::robot::{CameraParts, EyeParts};
+use crate::drivers::camera::{CameraDevice, Rpicam, lens_of};
+use crate::robot::{CameraParts, VisionParts};
 use crate::sim::Simulator;
 
-pub fn eye_parts(config: &Config, simulator: Option<&Simulator>) -> anyhow::Result<EyeParts> {
+pub fn vision_parts(config: &Config, simulator: Option<&Simulator>) -> anyhow::Result<VisionParts> {
     let cameras = config.cameras().into_iter().map(|(name, camera)| camera_parts(name, camera, simulator));
     let cameras = cameras.collect::<anyhow::Result<_>>()?;
     let (markers, pictures) = (config.markers.clone(), config.pictures.clone());
-    Ok(EyeParts { cameras, dictionary: markers.dictionary.parse()?, markers, pictures })
+    Ok(VisionParts { cameras, dictionary: markers.dictionary.parse()?, markers, pictures })
 }
 
 pub fn camera_parts(name: String, config: CameraConfig, simulator: Option<&Simulator>) -> anyhow::Result<CameraParts> {
@@ -22,7 +22,7 @@ pub fn camera_parts(name: String, config: CameraConfig, simulator: Option<&Simul
     Ok(CameraParts { name, config, lens, device })
 }
 
-fn device(name: &str, config: &CameraConfig, simulator: Option<&Simulator>) -> anyhow::Result<Box<dyn Camera>> {
+fn device(name: &str, config: &CameraConfig, simulator: Option<&Simulator>) -> anyhow::Result<Box<dyn CameraDevice>> {
     match config.backend.unwrap_or(CameraBackend::None) {
         CameraBackend::None => bail!("it has no backend"),
         CameraBackend::Sim if !config.is_drawn_here() => {

@@ -12,17 +12,17 @@ use crate::store::StateFolder;
 pub const STALE: &str = "the desk was measured with another arm, or before this one was calibrated again, so the \
     measurement is not used. Run `reins calibrate desk`";
 
-pub enum Standing<'a> {
+pub enum DeskStatus<'a> {
     Measured(&'a Desk),
     Stale,
     Unmeasured,
 }
 
-pub fn standing<'a>(desks: &'a Desks, arm: &ArmConfig, stored: &Calibration) -> Standing<'a> {
+pub fn standing<'a>(desks: &'a Desks, arm: &ArmConfig, stored: &Calibration) -> DeskStatus<'a> {
     match desks.of(arm).find(|desk| desk.servos == stored.fingerprint()) {
-        Some(desk) => Standing::Measured(desk),
-        None if desks.of(arm).next().is_some() => Standing::Stale,
-        None => Standing::Unmeasured,
+        Some(desk) => DeskStatus::Measured(desk),
+        None if desks.of(arm).next().is_some() => DeskStatus::Stale,
+        None => DeskStatus::Unmeasured,
     }
 }
 
@@ -35,7 +35,7 @@ pub fn load(config: &mut Config, folder: &StateFolder) -> anyhow::Result<Vec<(St
     let open =
         || anyhow::Ok(FeetechArm::open(Box::new(ArmPort::open(&arm_port(&config.arm)?)?), Interrupt::default())?);
     let arm = open().map_err(|error| error.context("cannot open the arm"))?;
-    let Standing::Measured(desk) = standing(&desks, &config.arm, arm.calibration()) else {
+    let DeskStatus::Measured(desk) = standing(&desks, &config.arm, arm.calibration()) else {
         tracing::warn!("{STALE}");
         return Ok(Vec::new());
     };

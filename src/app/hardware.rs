@@ -94,11 +94,11 @@ pub fn open_car(
 }
 
 /// The HAT's button and the switch of its speaker, each if there is one.
-pub type Fittings = (Option<Box<dyn Button>>, Option<Box<dyn Line>>);
+pub type Peripherals = (Option<Box<dyn Button>>, Option<Box<dyn Line>>);
 
 /// A stop button that might not work is worse than none, so that is an error. The speaker's line
 /// is taken only for a voice, because other programs use it too.
-pub fn fittings(config: &Config, simulator: Option<&Simulator>) -> anyhow::Result<Fittings> {
+pub fn peripherals(config: &Config, simulator: Option<&Simulator>) -> anyhow::Result<Peripherals> {
     match (config.base_driver(), simulator) {
         (BaseDriver::Sim, Some(simulator)) => Ok((Some(simulator.button()), Some(simulator.speaker_line()))),
         (BaseDriver::RobotHat, _) => {

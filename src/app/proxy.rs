@@ -24,10 +24,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::client::Client;
 use crate::config::Config;
-use crate::mcp::{self, Herald};
+use crate::mcp::{self, ChangeNotifier};
 use crate::model::{Code, Refusal, shortened};
 use crate::store::StateFolder;
-use crate::tools::{Answer, Menu, ends_motion};
+use crate::tools::{Answer, ToolRegistry, ends_motion};
 
 /// Between looks for a server that is not there.
 const RETRY: Duration = Duration::from_millis(500);
@@ -47,15 +47,15 @@ struct Proxy {
     pictures_as_files: bool,
     /// The list as last seen.
     tools: watch::Sender<Option<Vec<Value>>>,
-    herald: Herald,
+    notifier: ChangeNotifier,
     input_ended: CancellationToken,
 }
 
 /// Runs until standard input ends.
 pub fn proxy(find_server: FindServer, folder: Option<StateFolder>, pictures_as_files: bool) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let (tools, herald, input_ended) = Default::default();
-    let proxy = Arc::new(Proxy { find_server, folder, pictures_as_files, tools, herald, input_ended });
+    let (tools, notifier, input_ended) = Default::default();
+    let proxy = Arc::new(Proxy { find_server, folder, pictures_as_files, tools, notifier, input_ended });
     let result = runtime.block_on(async {
         tokio::spawn(proxy.clone().follow_list());
         // rmcp would let calls run on for seconds after the end of its input, so that is watched here.
@@ -138,7 +138,9 @@ impl Proxy {
         let served = served.and_then(|result| result["tools"].as_array().cloned());
         let tools = served.or_else(|| self.tools.borrow().clone()).unwrap_or_else(|| {
             let last = self.folder.as_ref().and_then(StateFolder::last_server);
-            Menu::listing_for(&last.and_then(|server| Config::deserialize(server.config).ok()).unwrap_or_default())
+            ToolRegistry::listing_for(
+                &last.and_then(|server| Config::deserialize(server.config).ok()).unwrap_or_default(),
+            )
         });
         self.tools.send_if_modified(|known| known.replace(tools.clone()).is_some_and(|old| old != tools));
         tools
@@ -149,7 +151,7 @@ impl Proxy {
         let caller = format!("{client} (through reins mcp)");
         let failed = |code, message: String| {
             let answer = Answer::refused(&shortened(name, 60), SystemTime::now(), &Refusal::new(code, message));
-            mcp::tool_result(answer.in_the_manner_of(name))
+            mcp::tool_result(answer.in_vocabulary_of(name))
         };
         if name == "stop" {
             let (server, folder) = ((self.find_server)().ok().map(|server| server.named(&caller)), self.folder.clone());
@@ -218,7 +220,7 @@ impl ServerHandler for Proxy {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        self.herald.start(context.peer, self.tools.subscribe());
+        self.notifier.start(context.peer, self.tools.subscribe());
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {

@@ -10,7 +10,7 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
 use crate::drivers::DeviceError;
-use crate::drivers::camera::{Camera, Flips};
+use crate::drivers::camera::{CameraDevice, Flips};
 use crate::sim::{Gesture, Simulator};
 use crate::vision::Picture;
 
@@ -23,7 +23,7 @@ const JPEG_QUALITY: u8 = 95;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Request {
+enum RehearsalCommand {
     Gesture(Gesture),
     /// The reply is a JPEG, or empty if the camera gives no picture.
     Picture,
@@ -34,8 +34,8 @@ pub fn serve(simulator: &Simulator, listener: &UnixListener) {
     let mut answer = |mut client: UnixStream| -> anyhow::Result<()> {
         client.set_read_timeout(Some(TIMEOUT)).and(client.set_write_timeout(Some(TIMEOUT)))?;
         match serde_json::from_reader((&client).take(MAX_REQUEST_BYTES))? {
-            Request::Gesture(gesture) => simulator.make_gesture(gesture),
-            Request::Picture => {
+            RehearsalCommand::Gesture(gesture) => simulator.make_gesture(gesture),
+            RehearsalCommand::Picture => {
                 let picture = camera.as_mut().context("no camera")?.capture(Flips::default())?;
                 client.write_all(&picture.to_jpeg(JPEG_QUALITY)?)?;
             }
@@ -47,7 +47,7 @@ pub fn serve(simulator: &Simulator, listener: &UnixListener) {
     }
 }
 
-fn ask(socket: &Path, request: &Request) -> io::Result<Vec<u8>> {
+fn ask(socket: &Path, request: &RehearsalCommand) -> io::Result<Vec<u8>> {
     let (mut server, mut reply) = (UnixStream::connect(socket)?, Vec::new());
     server.set_read_timeout(Some(TIMEOUT))?;
     server.write_all(&serde_json::to_vec(request)?)?;
@@ -57,14 +57,14 @@ fn ask(socket: &Path, request: &Request) -> io::Result<Vec<u8>> {
 }
 
 pub fn make_gesture(socket: &Path, gesture: Gesture) -> anyhow::Result<()> {
-    ask(socket, &Request::Gesture(gesture)).map(drop).context("`reins sim` does not answer")
+    ask(socket, &RehearsalCommand::Gesture(gesture)).map(drop).context("`reins sim` does not answer")
 }
 
 pub struct RehearsalCamera(pub PathBuf);
 
-impl Camera for RehearsalCamera {
+impl CameraDevice for RehearsalCamera {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
-        let picture = ask(&self.0, &Request::Picture).ok().and_then(|jpeg| Picture::decode(&jpeg).ok());
+        let picture = ask(&self.0, &RehearsalCommand::Picture).ok().and_then(|jpeg| Picture::decode(&jpeg).ok());
         picture.map(|picture| flips.apply(picture)).ok_or_else(|| DeviceError::Failed("`reins sim` drew none".into()))
     }
 }

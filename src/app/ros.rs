@@ -11,7 +11,7 @@ use crate::drivers::ros::RosDevices;
 use crate::observers::views::Layout;
 use crate::robot::{Operator, Robot};
 pub use crate::ros::Spinning;
-use crate::ros::{Door, Nav2Client, Node, devices, parameters, topics};
+use crate::ros::{Adapter, Nav2Client, Node, devices, parameters, topics};
 use crate::tools::Toolbox;
 
 /// The node before it spins, unless the config turns ROS off. It is there before the robot is
@@ -52,7 +52,7 @@ impl Ros {
         let Some(mut node) = self.0 else { return Ok(None) };
         parameters::serve(&mut node, config)?;
         let dispatch =
-            Door::open(&mut node, config, toolbox, config.ros.operator_services.then_some(operator), runtime)?;
+            Adapter::open(&mut node, config, toolbox, config.ros.operator_services.then_some(operator), runtime)?;
         Nav2Client::add(&mut node, &config.nav2, toolbox.robot())?;
         let spinning = node.spin(toolbox.robot().clone(), on_panic)?;
         dispatch.wait_until_ready();

@@ -17,10 +17,10 @@ use super::ros::{Ros, Spinning};
 use super::service::attend_systemd;
 use super::{Assembly, assemble_with};
 use crate::config::{ArmDriver, BaseDriver, Config};
-use crate::console::{self, Journal, Scenery};
+use crate::console::{self, CallHistory, Scenery};
 use crate::drivers::host::read_host;
 use crate::mcp::{self, Access, Connections};
-use crate::model::{Call, Caller, Clock, Happening, Source, SteadyClock};
+use crate::model::{Call, Caller, Clock, EventKind, Source, SteadyClock};
 use crate::observers::views::Layout;
 use crate::observers::{audit_loop, notice_loops, record_loop};
 use crate::robot::{Operator, Robot, Threads};
@@ -118,7 +118,11 @@ impl Server {
         let Assembly { robot, operator, mut loops } =
             assemble_with(ros.devices(&config)?, &config, simulator.as_ref(), clock.clone(), Box::new(folder.latch()))?;
         for (name, landmarks) in landmarks {
-            robot.eyes().all().find(|eye| eye.name == name).map(|eye| eye.landmarks.get_or_init(|| landmarks));
+            robot
+                .cameras()
+                .all()
+                .find(|camera| camera.name == name)
+                .map(|camera| camera.landmarks.get_or_init(|| landmarks));
         }
         loops.push(audit_loop(&robot, BoundedLog::for_audit(folder.audit_log(), config.audit.max_mib << 20)));
         let layout = Layout::new(&config, robot.limits());
@@ -126,13 +130,13 @@ impl Server {
         if let Some(bag) = &options.record {
             loops.push(record_loop(&robot, &layout, bag)?);
         }
-        let (button, speaker) = super::hardware::fittings(&config, simulator.as_ref())?;
-        let (journal, journal_loop) = Journal::new(&robot);
+        let (button, speaker) = super::hardware::peripherals(&config, simulator.as_ref())?;
+        let (history, journal_loop) = CallHistory::new(&robot);
         loops.extend(button.map(|button| robot.button_loop(button)));
         loops.extend(notice_loops(&robot, &config.notices, folder, &console_address(listening), speaker));
         loops.extend([robot.host_loop(read_host), journal_loop]);
         let settings = serde_json::to_value(&config)?;
-        robot.events().emit(Happening::Serve {
+        robot.events().emit(EventKind::Serve {
             release: env!("CARGO_PKG_VERSION").to_owned(),
             config: settings.clone(),
             stop: robot.state().safety.stop,
@@ -164,7 +168,7 @@ impl Server {
             .with_describer(describer);
         let dying = robot.clone();
         let node = ros.start(&config, &mut toolbox, &operator, runtime.handle(), move |name| die(&dying, name))?;
-        let console = console::routes(&toolbox, journal, Scenery::new(robot.limits(), simulator.clone()));
+        let console = console::routes(&toolbox, history, Scenery::new(robot.limits(), simulator.clone()));
         let announced = super::stop_socket::serve(robot.clone());
         runtime.spawn(async {
             announced.await.inspect_err(|error| tracing::warn!("other accounts cannot stop this robot: {error}"))

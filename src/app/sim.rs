@@ -14,7 +14,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::rehearsal;
 use crate::config::{ArmDriver, BaseDriver, CameraBackend, CameraConfig, Config, REHEARSAL_SOCKET, SimConfig};
-use crate::control::{Bell, Loop};
+use crate::control::{Loop, Notify};
 use crate::drivers::feetech::calibration_file;
 use crate::drivers::port::hat_socket::{self, FarEnd};
 use crate::drivers::robot_hat::calibration_file::CarFile;
@@ -41,7 +41,7 @@ pub fn sim(mut config: Config) -> anyhow::Result<()> {
     let file = std::path::absolute(folder.path())?.join("config.yaml");
     fs::write(&file, serde_saphyr::to_string(&serde_json::to_value(&served)?)?)?;
 
-    let world = Loop::new("sim", &Bell::default(), move |now| simulator.step(now));
+    let world = Loop::new("sim", &Notify::default(), move |now| simulator.step(now));
     let _threads = Threads::start(vec![world], &clock, |_| std::process::exit(70))?;
     let ready = json!({"ok": true, "cmd": "sim", "config": file, "arm_port": served.arm.port});
     // Nobody need be reading.

@@ -13,7 +13,7 @@ use super::stop_socket;
 use crate::client::Client;
 use crate::config::Config;
 use crate::model::{
-    Caller, Clock, Code, Event, Happening, Refusal, Source, SteadyClock, Stop, fit_for_log, shortened, timestamp,
+    Caller, Clock, Code, Event, EventKind, Refusal, Source, SteadyClock, Stop, fit_for_log, shortened, timestamp,
 };
 use crate::safety::Torque;
 use crate::store::{BoundedLog, LatchStore, StateFolder, event_record};
@@ -109,7 +109,7 @@ fn stop_without_server(
         let config = last.map(|server| Config::deserialize(server.config)).transpose();
         config.context("the last server's settings cannot be read")
     });
-    let (stilled, latched) = std::thread::scope(|scope| {
+    let (stop_result, latched) = std::thread::scope(|scope| {
         let latching = std::thread::Builder::new().spawn_scoped(scope, || latch(folder, &order.reason));
         // A reset ends the sinking too, so that it cannot work against the next motion.
         let was_latched = Cell::new(false);
@@ -117,13 +117,13 @@ fn stop_without_server(
             let is_latched = folder.latch().load().is_some();
             unanswered() && (!was_latched.replace(is_latched) || is_latched)
         };
-        let stilled = config.and_then(|config| stop_hardware(folder, config, order.torque, &still_ours));
-        (stilled, latching.ok().and_then(|thread| thread.join().ok()))
+        let stop_result = config.and_then(|config| stop_hardware(folder, config, order.torque, &still_ours));
+        (stop_result, latching.ok().and_then(|thread| thread.join().ok()))
     });
     latched.unwrap_or_else(|| latch(folder, &order.reason))?;
     let elsewhere = client.is_some_and(|client| !folder.last_server().is_some_and(|server| client.is_for(&server.url)));
     ensure!(!elsewhere, "it is latched on this machine, but the robot at that URL is out of reach");
-    stilled.map(|found| format!("stopped without a server: {found}; only a person can clear this"))
+    stop_result.map(|found| format!("stopped without a server: {found}; only a person can clear this"))
 }
 
 fn latch(folder: &StateFolder, reason: &str) -> anyhow::Result<()> {
@@ -141,10 +141,10 @@ fn stop_hardware(
     torque: Option<Torque>,
     still_ours: &dyn Fn() -> bool,
 ) -> anyhow::Result<String> {
-    let stilled = last_served
+    let stop_result = last_served
         .as_ref()
         .and_then(|config| make_safe(config, torque.unwrap_or_else(|| config.arm.limits().on_stop), still_ours));
-    let stilled = stilled.transpose()?;
+    let stop_result = stop_result.transpose()?;
     let simulated = last_served.as_ref().is_none_or(Config::has_sim_driver);
     match last_served {
         Some(config) if config.has_ros_driver() => {
@@ -153,7 +153,7 @@ fn stop_hardware(
         _ if simulated && folder.is_owned() => {
             bail!("it is latched, and the server will obey when it wakes, but its simulator is out of reach")
         }
-        Some(_) => Ok(stilled.unwrap_or_else(|| "the simulator ended with its server".into())),
+        Some(_) => Ok(stop_result.unwrap_or_else(|| "the simulator ended with its server".into())),
         None => {
             bail!("it is latched here, but no robot has been served from this state folder; try --url or --state-dir")
         }
@@ -162,7 +162,7 @@ fn stop_hardware(
 
 /// A server would have logged this call. Rotation is left to the next one.
 fn log(folder: &StateFolder, order: &Order, result: &anyhow::Result<String>) {
-    let what = Happening::Call {
+    let what = EventKind::Call {
         id: 0,
         caller: Caller::new(Source::Cli, "no server"),
         cmd: order.cmd.to_owned(),

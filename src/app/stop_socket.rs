@@ -42,8 +42,8 @@ pub async fn serve(robot: Robot) -> io::Result<()> {
             continue;
         };
         let call = robot.call(Caller::new(Source::Socket, ""));
-        let stilled = robot.stop(&call, "stop was called (cli)").await.unwrap_or_else(|_| Err(shutting_down()));
-        let answer = Answer::plain("stop", robot.clock().wall(), stilled).into_json().to_string();
+        let stop_result = robot.stop(&call, "stop was called (cli)").await.unwrap_or_else(|_| Err(shutting_down()));
+        let answer = Answer::plain("stop", robot.clock().wall(), stop_result).into_json().to_string();
         let _nobody_need_listen = caller.write_all(answer.as_bytes()).await;
     }
 }

@@ -10,6 +10,6 @@ mod write;
 
 pub use cdr::{CdrError, decode, encode};
 pub use channel::{Channel, Outlet};
-pub use read::{Bag, Entry, Topic};
+pub use read::{Bag, BagMessage, Topic};
 pub use schema::{Field, Message, Schema, Shape};
 pub use write::BagWriter;

@@ -9,8 +9,8 @@ use super::Steps;
 use super::distance::way;
 use super::wheels::Wheels;
 use super::witness::{Witness, range_differs};
-use crate::model::{Attachment, Code, Echo, Refusal, Report, Stretch, rounded};
-use crate::robot::{Eye, Photo, shutting_down};
+use crate::model::{Attachment, Code, Echo, Refusal, Report, Segment, rounded};
+use crate::robot::{Camera, Photo, shutting_down};
 use crate::rules::{all_pass, check_range};
 use crate::vision::{STILL_BELOW, change, has_features};
 
@@ -31,43 +31,43 @@ struct Account {
     in_doubt: bool,
 }
 
-pub async fn drive_step(steps: &Steps, asked: Stretch, loops: u16) -> Result<Report, Refusal> {
+pub async fn drive_step(steps: &Steps, asked: Segment, loops: u16) -> Result<Report, Refusal> {
     all_pass([
-        check_range("distance", asked.distance, Stretch::STEP, "metres"),
-        check_range("loops", loops.into(), Stretch::LOOPS, "steps"),
+        check_range("distance", asked.distance, Segment::STEP, "metres"),
+        check_range("loops", loops.into(), Segment::LOOPS, "steps"),
     ])?;
     let mut wheels = Wheels::located(steps).await?;
-    let eye = steps.robot().eyes().on_car();
-    let eye = eye.ok_or_else(|| Refusal::new(Code::NotFound, "The car has no camera. Use drive_distance."))?;
-    let stretch = wheels.dry_run(asked)?;
+    let camera = steps.robot().cameras().on_car();
+    let camera = camera.ok_or_else(|| Refusal::new(Code::NotFound, "The car has no camera. Use drive_distance."))?;
+    let segment = wheels.dry_run(asked)?;
     if steps.is_dry_run() {
-        let message = format!("would drive {} cm {}", rounded(stretch.distance * 100.0, 1), way(stretch));
+        let message = format!("would drive {} cm {}", rounded(segment.distance * 100.0, 1), way(segment));
         return Ok(Report::new(format!("{message}, {}", times(loops)), json!({})));
     }
 
-    let mut account = Account { before: look(steps, eye).await?, after: None, loops_done: 0, in_doubt: false };
+    let mut account = Account { before: look(steps, camera).await?, after: None, loops_done: 0, in_doubt: false };
     let mut driven = Ok(());
     while driven.is_ok() && account.loops_done < loops {
-        driven = step(steps, eye, &mut wheels, stretch, &mut account).await;
+        driven = step(steps, camera, &mut wheels, segment, &mut account).await;
         steps.set_progress(f64::from(account.loops_done) / f64::from(loops));
     }
     let ending = wheels.finish(driven).await;
-    account.report(stretch, loops, &mut wheels.witness, ending)
+    account.report(segment, loops, &mut wheels.witness, ending)
 }
 
 async fn step(
     steps: &Steps,
-    eye: &Eye,
+    camera: &Camera,
     wheels: &mut Wheels<'_>,
-    stretch: Stretch,
+    segment: Segment,
     account: &mut Account,
 ) -> Result<(), Refusal> {
-    let covered = wheels.cover(stretch, |_| {}).await;
+    let covered = wheels.cover(segment, |_| {}).await;
     // A picture of what stopped the car is worth having.
     let looked = async {
         wheels.rest().await?;
         steps.pause(SETTLING).await?;
-        look(steps, eye).await
+        look(steps, camera).await
     };
     let view = match looked.await {
         Ok(view) => view,
@@ -78,7 +78,7 @@ async fn step(
         }
     };
     let has_moved = view.differs_from(account.after.as_ref().unwrap_or(&account.before));
-    let could_tell = matches!(view.echo, Echo::Distance(_)) || has_features(&view.photo.shot.picture);
+    let could_tell = matches!(view.echo, Echo::Distance(_)) || has_features(&view.photo.frame.picture);
     account.after = Some(view);
     covered?;
     account.in_doubt |= !has_moved;
@@ -90,8 +90,8 @@ async fn step(
     Ok(())
 }
 
-async fn look(steps: &Steps, eye: &Eye) -> Result<View, Refusal> {
-    match steps.wait(join(eye.photo(eye.flips()), steps.robot().echo())).await? {
+async fn look(steps: &Steps, camera: &Camera) -> Result<View, Refusal> {
+    match steps.wait(join(camera.photo(camera.flips()), steps.robot().echo())).await? {
         (Ok(photo), Ok(echo)) => Ok(View { photo: photo?, echo }),
         _ => Err(shutting_down()),
     }
@@ -106,14 +106,14 @@ impl View {
     fn differs_from(&self, earlier: &Self) -> bool {
         let echoes = (&self.echo, &earlier.echo);
         matches!(echoes, (Echo::Distance(now), Echo::Distance(then)) if range_differs(*now, *then))
-            || change(&earlier.photo.shot.picture, &self.photo.shot.picture) >= STILL_BELOW
+            || change(&earlier.photo.frame.picture, &self.photo.frame.picture) >= STILL_BELOW
     }
 }
 
 impl Account {
     fn report(
         self,
-        stretch: Stretch,
+        segment: Segment,
         loops: u16,
         witness: &mut Witness,
         end: Result<(), Refusal>,
@@ -134,9 +134,9 @@ impl Account {
             let message = format!("The car made {loops_done} of {loops} steps.");
             return Err(refusal.after(Report::new(message, fields).showing(pictures)));
         }
-        let (centimetres, range) = (rounded(stretch.distance * 100.0, 1), range.map(|range| range.message));
+        let (centimetres, range) = (rounded(segment.distance * 100.0, 1), range.map(|range| range.message));
         let message =
-            format!("drove {centimetres} cm {}, {}; {}", way(stretch), times(loops), range.unwrap_or_default());
+            format!("drove {centimetres} cm {}, {}; {}", way(segment), times(loops), range.unwrap_or_default());
         let caveat = if in_doubt { "; no sensor confirmed the drive" } else { "" };
         Ok(Report::new(message + caveat, fields).showing(pictures))
     }

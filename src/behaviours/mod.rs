@@ -1,6 +1,6 @@
 //! Motions of many steps. Each is an `async fn` that moves only through its [`Steps`].
 //!
-//! No runtime is involved: one [`Machine`](crate::control::Machine) polls them all and passes the
+//! No runtime is involved: one [`Task`](crate::control::Machine) polls them all and passes the
 //! time in, so they run alike on a thread and on a virtual clock.
 
 mod distance;
@@ -24,13 +24,13 @@ use crate::robot::Robot;
 
 /// The loop that runs this robot's behaviours.
 pub fn runner(robot: &Robot) -> Loop {
-    Loop::new("behaviours", robot.behaviour_bell(), runner::Runner::new(robot.clone()))
+    Loop::new("behaviours", robot.behaviour_notify(), runner::Runner::new(robot.clone()))
 }
 
 async fn perform(steps: Steps, behaviour: Behaviour) -> Result<Report, Refusal> {
     match behaviour {
-        Behaviour::DriveDistance(stretch) => distance::drive_distance(&steps, stretch).await,
-        Behaviour::DriveStep { stretch, loops } => look_and_drive::drive_step(&steps, stretch, loops).await,
+        Behaviour::DriveDistance(segment) => distance::drive_distance(&steps, segment).await,
+        Behaviour::DriveStep { segment, loops } => look_and_drive::drive_step(&steps, segment, loops).await,
         Behaviour::NavigateTo { name, speed } => navigate::navigate_to(&steps, &name, speed).await,
         Behaviour::SweepHead => perceive::sweep_head(&steps).await,
         Behaviour::GraspMarker { id } => grasp::grasp_marker(&steps, id).await,

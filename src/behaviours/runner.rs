@@ -8,7 +8,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::{Steps, perform};
-use crate::control::{Bell, Job, Machine};
+use crate::control::{Job, Notify, Task};
 use crate::model::{Behaviour, Code, Refusal, Report, Time};
 use crate::robot::Robot;
 use crate::safety::PERIOD;
@@ -37,17 +37,17 @@ pub struct Runner {
     waker: Waker,
 }
 
-struct Ringer(Bell);
+struct NotifyWaker(Notify);
 
-impl Wake for Ringer {
+impl Wake for NotifyWaker {
     fn wake(self: Arc<Self>) {
-        self.0.ring();
+        self.0.notify();
     }
 }
 
 impl Runner {
     pub fn new(robot: Robot) -> Self {
-        let waker = Arc::new(Ringer(robot.behaviour_bell().clone())).into();
+        let waker = Arc::new(NotifyWaker(robot.behaviour_notify().clone())).into();
         Self { robot, running: Vec::new(), waker }
     }
 
@@ -80,7 +80,7 @@ impl Runner {
     }
 }
 
-impl Machine for Runner {
+impl Task for Runner {
     fn step(&mut self, now: Time) -> Time {
         for job in self.robot.take_behaviours() {
             self.begin(job);

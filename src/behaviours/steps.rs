@@ -31,13 +31,13 @@ struct Times {
 /// A primitive motion that is under way.
 pub struct Step {
     pub(super) call: Call,
-    pub(super) ticket: Receiver<Outcome>,
+    pub(super) receiver: Receiver<Outcome>,
 }
 
 impl Step {
     /// The device's loop answers whatever happens, and knows best why the motion ended.
     pub async fn ended(self) -> Result<Done, Refusal> {
-        self.ticket.await.map_err(|_| shutting_down())?.result
+        self.receiver.await.map_err(|_| shutting_down())?.result
     }
 }
 
@@ -76,7 +76,7 @@ impl Steps {
     /// A step of the wheels takes over from the one before it, with no pause between.
     pub fn start(&self, motion: impl Into<Motion>) -> Step {
         let call = self.scope.step();
-        Step { ticket: self.robot.submit(call.clone(), motion.into()), call }
+        Step { receiver: self.robot.submit(call.clone(), motion.into()), call }
     }
 
     /// For steps that someone else submits, as children of this call. They end with the behaviour.
@@ -99,8 +99,8 @@ impl Steps {
         .await
     }
 
-    pub async fn ticket<T>(&self, ticket: Receiver<T>) -> Result<T, Refusal> {
-        self.wait(ticket).await?.map_err(|_| shutting_down())
+    pub async fn receiver<T>(&self, receiver: Receiver<T>) -> Result<T, Refusal> {
+        self.wait(receiver).await?.map_err(|_| shutting_down())
     }
 
     pub async fn pause(&self, span: Duration) -> Result<(), Refusal> {

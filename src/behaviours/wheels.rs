@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::future::{Either, select};
 
 use super::{Step, Steps, Witness};
-use crate::model::{BaseLimits, BaseMotion, BaseState, Code, Refusal, Stretch, Time};
+use crate::model::{BaseLimits, BaseMotion, BaseState, Code, Refusal, Segment, Time};
 use crate::robot::shutting_down;
 use crate::rules::{BaseOrder, clamp_base};
 use crate::safety::STREAM_LEASE;
@@ -59,46 +59,46 @@ impl<'a> Wheels<'a> {
     }
 
     /// The stretch as the core would clamp it, if the way is clear now.
-    pub fn dry_run(&self, stretch: Stretch) -> Result<Stretch, Refusal> {
-        let clamped @ Stretch { speed, steering, .. } = self.clamp(stretch)?;
+    pub fn dry_run(&self, segment: Segment) -> Result<Segment, Refusal> {
+        let clamped @ Segment { speed, steering, .. } = self.clamp(segment)?;
         self.steps.dry_run(BaseMotion::Leg { speed, steering, seconds: 0.0 }).map(|_| clamped)
     }
 
     /// Likewise, whatever is in the way.
-    pub fn clamp(&self, stretch: Stretch) -> Result<Stretch, Refusal> {
-        let Stretch { speed, steering, .. } = stretch;
+    pub fn clamp(&self, segment: Segment) -> Result<Segment, Refusal> {
+        let Segment { speed, steering, .. } = segment;
         match clamp_base(self.limits, BaseMotion::Leg { speed, steering, seconds: 0.0 })? {
             BaseOrder::Drive { speed, steering: Some(steering), .. } if speed != 0.0 => {
-                Ok(Stretch { speed, steering, ..stretch })
+                Ok(Segment { speed, steering, ..segment })
             }
             _ => Err(Refusal::new(Code::OutOfRange, "speed is 0, so the car would never arrive. Give 1 or more.")),
         }
     }
 
     /// Drives a stretch that [`Self::dry_run`] has clamped, and stands still.
-    pub async fn cover(&mut self, stretch: Stretch, mut on_travel: impl FnMut(f64)) -> Result<(), Refusal> {
-        self.steer(stretch.steering).await?;
-        let end = self.travelled() + stretch.distance;
+    pub async fn cover(&mut self, segment: Segment, mut on_travel: impl FnMut(f64)) -> Result<(), Refusal> {
+        self.steer(segment.steering).await?;
+        let end = self.travelled() + segment.distance;
         loop {
             let left = end - self.travelled();
-            on_travel(stretch.distance - left);
+            on_travel(segment.distance - left);
             if left < CLOSE_ENOUGH {
                 return self.rest().await;
             }
-            self.roll(Stretch { distance: left, ..stretch }).await?;
+            self.roll(Segment { distance: left, ..segment }).await?;
         }
     }
 
     /// Leases the wheels for the stretch or a part of it, and returns when it is time to renew. The
     /// lease never reaches past the stretch, however late the renewal comes.
-    pub async fn roll(&mut self, Stretch { distance, speed, steering }: Stretch) -> Result<(), Refusal> {
+    pub async fn roll(&mut self, Segment { distance, speed, steering }: Segment) -> Result<(), Refusal> {
         let seconds = (distance / speed.abs()).min(self.longest_lease().as_secs_f64());
         let began = self.steps.now();
         let mut lease = self.steps.start(BaseMotion::Leg { speed, steering, seconds });
         if let Some(renewed) = self.lease.take() {
             renewed.ended().await?;
         }
-        match select(&mut lease.ticket, self.steps.timer(self.renewal())).await {
+        match select(&mut lease.receiver, self.steps.timer(self.renewal())).await {
             Either::Left((outcome, _)) => _ = outcome.map_err(|_| shutting_down())?.result?,
             Either::Right(_) => self.lease = Some(lease),
         }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::base::arc_length;
 use crate::model::{BaseState, Code, Echo, Pose2, Refusal, Time, rounded};
-use crate::robot::{Eye, Look, Robot, Shot};
+use crate::robot::{Camera, Frame, PendingCapture, Robot};
 use crate::vision::{STILL_BELOW, change, has_features};
 
 // All in metres of travel.
@@ -27,7 +27,7 @@ struct Mark {
 
 pub struct Witness<'a> {
     robot: &'a Robot,
-    eye: Option<&'a Eye>,
+    camera: Option<&'a Camera>,
     car: BaseState,
     travelled: f64,
     /// -1 if the last of it was backward.
@@ -41,8 +41,8 @@ pub struct Witness<'a> {
     range: Option<(f64, f64)>,
     range_followed: bool,
     /// With the travel at which it was taken.
-    picture: Option<(Shot, f64)>,
-    awaited: Option<Look<Shot>>,
+    picture: Option<(Frame, f64)>,
+    awaited: Option<PendingCapture<Frame>>,
     /// How unsure it is where the car stuck.
     stuck: Option<f64>,
 }
@@ -57,7 +57,7 @@ impl<'a> Witness<'a> {
         let car = robot.state().base.unwrap_or_default();
         let mut witness = Self {
             robot,
-            eye: None,
+            camera: None,
             travelled: 0.0,
             gear: 1.0,
             moving_at: Mark { travelled: 0.0, pose: car.pose },
@@ -76,8 +76,8 @@ impl<'a> Witness<'a> {
 
     /// Its first picture is taken now. Odometry that is measured needs none.
     pub fn use_camera(&mut self) {
-        self.eye = self.robot.eyes().on_car().filter(|_| self.car.pose_estimated);
-        self.awaited = self.eye.map(Eye::shot);
+        self.camera = self.robot.cameras().on_car().filter(|_| self.car.pose_estimated);
+        self.awaited = self.camera.map(Camera::frame);
     }
 
     /// By odometry, forward and backward alike.
@@ -97,18 +97,18 @@ impl<'a> Witness<'a> {
             return Ok(());
         }
         self.listen();
-        if let Some(Ok(Some(shot))) = self.awaited.as_mut().map(Look::try_recv) {
+        if let Some(Ok(Some(frame))) = self.awaited.as_mut().map(PendingCapture::try_recv) {
             self.awaited = None;
-            self.compare(shot)?;
+            self.compare(frame)?;
         }
-        if self.eye.is_none() && self.range_followed && self.unconfirmed() >= FROZEN {
+        if self.camera.is_none() && self.range_followed && self.unconfirmed() >= FROZEN {
             return Err(self.call_stuck("the range stopped changing"));
         }
         let gap = if self.range.is_some() { BETWEEN_PICTURES.0 } else { BETWEEN_PICTURES.1 };
         let is_due =
             self.picture.as_ref().map_or(self.unconfirmed() >= SLACK, |(_, taken)| self.travelled - taken >= gap);
         if is_due && self.awaited.is_none() {
-            self.awaited = self.eye.map(Eye::shot);
+            self.awaited = self.camera.map(Camera::frame);
         }
         Ok(())
     }
@@ -121,9 +121,9 @@ impl<'a> Witness<'a> {
             self.observe()?;
         }
         let can_compare = self.picture.as_ref().is_some_and(|(_, taken)| self.travelled - taken >= SLACK);
-        match self.eye.filter(|_| can_compare && self.unconfirmed() > SLACK) {
-            Some(eye) => {
-                self.awaited.take().unwrap_or_else(|| eye.shot()).await.map_or(Ok(()), |shot| self.compare(shot))
+        match self.camera.filter(|_| can_compare && self.unconfirmed() > SLACK) {
+            Some(camera) => {
+                self.awaited.take().unwrap_or_else(|| camera.frame()).await.map_or(Ok(()), |frame| self.compare(frame))
             }
             None => Ok(()),
         }
@@ -181,27 +181,27 @@ impl<'a> Witness<'a> {
         self.note_motion();
     }
 
-    fn compare(&mut self, shot: Result<Shot, Refusal>) -> Result<(), Refusal> {
-        let Ok(shot) = shot else {
-            self.eye = None;
+    fn compare(&mut self, frame: Result<Frame, Refusal>) -> Result<(), Refusal> {
+        let Ok(frame) = frame else {
+            self.camera = None;
             return Ok(());
         };
-        let here = Mark { travelled: self.travelled - arc_length(shot.odometry, self.car.pose), pose: shot.odometry };
+        let here = Mark { travelled: self.travelled - arc_length(frame.odometry, self.car.pose), pose: frame.odometry };
         // The range has seen the car move since, which would be all that a later picture showed.
         if here.travelled < self.moving_at.travelled - 1e-6 {
             return Ok(());
         }
         match self.picture.take() {
-            Some((earlier, _)) if change(&earlier.picture, &shot.picture) >= STILL_BELOW => self.moving_at = here,
+            Some((earlier, _)) if change(&earlier.picture, &frame.picture) >= STILL_BELOW => self.moving_at = here,
             Some((_, taken)) if self.range.is_some_and(|(_, since)| since <= taken + 1e-6) => {
                 return Err(self.call_stuck("neither the picture nor the range changed"));
             }
-            Some((_, taken)) if here.travelled - taken >= FROZEN && has_features(&shot.picture) => {
+            Some((_, taken)) if here.travelled - taken >= FROZEN && has_features(&frame.picture) => {
                 return Err(self.call_stuck("the picture did not change"));
             }
             _ => {}
         }
-        self.picture = Some((shot, here.travelled));
+        self.picture = Some((frame, here.travelled));
         Ok(())
     }
 

@@ -17,7 +17,7 @@ use crate::config::{Config, Override};
 use crate::llm::SchemaFormat;
 use crate::model::{Code, Refusal};
 use crate::skills::{self, Finding, Layout, Library, Origin, Skill};
-use crate::tools::{Answer, Menu, Success, table};
+use crate::tools::{Answer, Success, ToolRegistry, table};
 
 /// Which robot a command speaks of, when it needs no server.
 #[derive(Args)]
@@ -110,7 +110,7 @@ impl Schema {
                 let listed = server.request("tools/list", json!({}))?;
                 listed["tools"].as_array().context("the server sent no list of tools")?.clone()
             }
-            _ => Menu::listing_for(&self.robot.config()?),
+            _ => ToolRegistry::listing_for(&self.robot.config()?),
         };
         // A reader that has seen enough may close the pipe.
         let _ = writeln!(std::io::stdout(), "{:#}", self.format.render(&tools));

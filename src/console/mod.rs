@@ -3,7 +3,7 @@
 //! The page polls, so a console that stalls holds nothing here. GO, reset and the switches are the
 //! routes under `/operator`, which the command line uses too.
 
-mod journal;
+mod history;
 mod scenery;
 
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub use self::journal::Journal;
+pub use self::history::CallHistory;
 pub use self::scenery::Scenery;
 use crate::config::ToolName;
 use crate::model::{Caller, Rank, Source, Stop};
@@ -33,14 +33,14 @@ const PICTURE_QUALITY: u8 = 75;
 
 struct Console {
     toolbox: Toolbox,
-    journal: Journal,
+    history: CallHistory,
     scenery: Scenery,
 }
 
 type Shared = State<Arc<Console>>;
 
 /// Each request must come with its [`Rank`].
-pub fn routes(toolbox: &Toolbox, journal: Journal, scenery: Scenery) -> Router {
+pub fn routes(toolbox: &Toolbox, history: CallHistory, scenery: Scenery) -> Router {
     Router::new()
         .route("/", get(|| file(Path("index.html".to_owned()))))
         .route("/console/state", get(state))
@@ -48,7 +48,7 @@ pub fn routes(toolbox: &Toolbox, journal: Journal, scenery: Scenery) -> Router {
         .route("/console/picture", get(picture))
         .route("/console/stop", post(stop))
         .route("/console/{file}", get(file))
-        .with_state(Arc::new(Console { toolbox: toolbox.clone(), journal, scenery }))
+        .with_state(Arc::new(Console { toolbox: toolbox.clone(), history, scenery }))
 }
 
 async fn file(Path(name): Path<String>) -> Response {
@@ -66,8 +66,9 @@ async fn file(Path(name): Path<String>) -> Response {
 /// It takes no body, so none can be wrong.
 async fn stop(State(console): Shared) -> Json<Value> {
     let robot = console.toolbox.robot();
-    let stilled = robot.stop(&robot.call(Caller::new(Source::Console, "")), "STOP was pressed on the console").await;
-    Json(Answer::plain("stop", robot.clock().wall(), stilled.unwrap_or_else(|_| Err(shutting_down()))).into_json())
+    let stop_result =
+        robot.stop(&robot.call(Caller::new(Source::Console, "")), "STOP was pressed on the console").await;
+    Json(Answer::plain("stop", robot.clock().wall(), stop_result.unwrap_or_else(|_| Err(shutting_down()))).into_json())
 }
 
 #[derive(Deserialize)]
@@ -86,9 +87,9 @@ async fn state(
         let robot = console.toolbox.robot();
         let state = robot.state();
         let stop = state.safety.stop.as_ref();
-        let is_guest = rank == Rank::Onlooker;
+        let is_guest = rank == Rank::Anonymous;
         let mut fields =
-            if is_guest { json!({"guest": true, "faults": [], "views": []}) } else { console.journal.since(&seen) };
+            if is_guest { json!({"guest": true, "faults": [], "views": []}) } else { console.history.since(&seen) };
         // The id is too long for a JavaScript number.
         let shown = |stop: &Stop| json!({"id": stop.id.to_string(), "reason": (!is_guest).then_some(&stop.reason), "source": stop.source.to_string()});
         fields["stop"] = json!(stop.map(shown));
@@ -109,11 +110,12 @@ async fn state(
 }
 
 async fn panel(State(console): Shared, Extension(rank): Extension<Rank>) -> Json<Value> {
-    if rank == Rank::Onlooker {
+    if rank == Rank::Anonymous {
         return Json(json!({"operator": false, "health": null, "tools": [], "cameras": []}));
     }
     let robot = console.toolbox.robot();
-    let cameras: Vec<_> = robot.eyes().all().map(|eye| &eye.name).filter(|_| console.shows_cameras_to(rank)).collect();
+    let cameras: Vec<_> =
+        robot.cameras().all().map(|camera| &camera.name).filter(|_| console.shows_cameras_to(rank)).collect();
     Json(json!({
         "operator": rank == Rank::Operator,
         "health": health(robot).fields,
@@ -138,10 +140,10 @@ async fn picture(
     if !console.shows_cameras_to(rank) {
         return Err((StatusCode::UNAUTHORIZED, "The cameras need the operator key.".to_owned()));
     }
-    let eye =
-        console.toolbox.robot().eyes().named(&camera).map_err(|refusal| (StatusCode::NOT_FOUND, refusal.message))?;
-    let shot = eye.shot().await.map_err(failed)?.map_err(failed)?;
-    let jpeg = tokio::task::spawn_blocking(move || shot.picture.fitted(PICTURE_PX).to_jpeg(PICTURE_QUALITY)).await;
+    let camera =
+        console.toolbox.robot().cameras().named(&camera).map_err(|refusal| (StatusCode::NOT_FOUND, refusal.message))?;
+    let frame = camera.frame().await.map_err(failed)?.map_err(failed)?;
+    let jpeg = tokio::task::spawn_blocking(move || frame.picture.fitted(PICTURE_PX).to_jpeg(PICTURE_QUALITY)).await;
     let headers = [(header::CONTENT_TYPE, "image/jpeg"), (header::CACHE_CONTROL, "no-store")];
     Ok((headers, jpeg.map_err(failed)?.map_err(failed)?))
 }

@@ -4,15 +4,15 @@ use glam::{DAffine3, DVec2, DVec3, dvec3};
 use serde::Serialize;
 
 use crate::model::{ArmLimits, ArmState, BaseState, Echo, Limits, Point, Region, State, rounded};
-use crate::observers::views::{Body, Car, Form, Shape, arm_body, frame_of};
-use crate::robot::{Robot, Route, Sketch};
+use crate::observers::views::{Car, Description, Form, Shape, arm_body, frame_of};
+use crate::robot::{PathPreview, Robot, Route};
 use crate::sim::{Area, Simulator, Wall};
 
 const BLOCK_RGB: [f64; 3] = [0.9, 0.35, 0.2];
 const BOX_RGB: [f64; 3] = [0.72, 0.5, 0.25];
 
 pub struct Scenery {
-    arm: Option<Body>,
+    arm: Option<Description>,
     car: Option<Car>,
     /// Only it knows a world. A real robot is drawn with what reins knows.
     simulator: Option<Simulator>,
@@ -56,13 +56,13 @@ impl Scenery {
 
     pub(super) fn views(&self, robot: &Robot, state: &State) -> Vec<View> {
         let arm = robot.limits().arm.as_ref().zip(state.arm.as_ref());
-        let arm = arm.map(|(limits, arm)| self.arm_view(limits, arm, robot.sketch().as_deref()));
+        let arm = arm.map(|(limits, arm)| self.arm_view(limits, arm, robot.path_preview().as_deref()));
         let car = self.car.as_ref().zip(state.base.as_ref());
         let car = car.map(|(car, base)| self.car_view(car, base, robot.navigator().route().as_deref()));
         arm.into_iter().chain(car).collect()
     }
 
-    fn arm_view(&self, limits: &ArmLimits, arm: &ArmState, sketch: Option<&Sketch>) -> View {
+    fn arm_view(&self, limits: &ArmLimits, arm: &ArmState, path_preview: Option<&PathPreview>) -> View {
         let centre = dvec3(0.13, 0.0, 0.08);
         let mut view = View { name: "arm", eye_deg: [-55.0, 24.0], centre, span: 0.42, ..View::default() };
         let (Some(body), Some(tip)) = (&self.arm, arm.tip) else {
@@ -81,7 +81,7 @@ impl Scenery {
             view.solids.push(cuboid(pose, DVec3::splat(size), BLOCK_RGB));
             view.above.push(stroke([pose.translation + DVec3::Z * size / 2.0], "ink", 0.0).labelled(id));
         }
-        view.above.extend(sketch.map(|Sketch { points, refusal, .. }| match refusal {
+        view.above.extend(path_preview.map(|PathPreview { points, refusal, .. }| match refusal {
             Some(refusal) => stroke(points.iter().copied(), "bad", 3.0).labelled(refusal.code),
             None => stroke(points.iter().copied(), "go", 3.0),
         }));

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::arm_run::ArmRun;
-use super::hub::out_of_touch;
-use super::{Hub, Job, Machine, SharedScene, Stillness};
+use super::shared::out_of_touch;
+use super::{Job, SharedScene, SharedState, StopAck, Task};
 use crate::arm::{Plan, Planner};
 use crate::drivers::{ArmDevice, ArmReading, DeviceError};
 use crate::model::{AfterStop, ArmState, Code, Done, Refusal, Time};
@@ -15,7 +15,7 @@ use crate::safety::{ArmCondition, ArmDuty, Denial, FaultTimer, IDLE_PERIOD, PERI
 const HANDOVER: f64 = 0.06;
 
 pub struct ArmLoop {
-    hub: Arc<Hub>,
+    shared: Arc<SharedState>,
     device: Box<dyn ArmDevice>,
     planner: Arc<Planner>,
     scene: SharedScene,
@@ -33,9 +33,14 @@ pub struct ArmLoop {
 }
 
 impl ArmLoop {
-    pub fn new(hub: Arc<Hub>, device: Box<dyn ArmDevice>, planner: Arc<Planner>, scene: SharedScene) -> Self {
+    pub fn new(
+        shared: Arc<SharedState>,
+        device: Box<dyn ArmDevice>,
+        planner: Arc<Planner>,
+        scene: SharedScene,
+    ) -> Self {
         Self {
-            hub,
+            shared,
             device,
             planner,
             scene,
@@ -52,9 +57,9 @@ impl ArmLoop {
     }
 
     /// Acts on a stop, a halt, a cancel or the end of GO. `failure` ends the motion too.
-    fn obey(&mut self, now: Time, failure: Option<Refusal>) {
-        let (order, forbidden) = self.hub.with_gate(now, |gate| {
-            (gate.standstill(), self.job.as_ref().and_then(|job| gate.check(now, &job.call.request()).err()))
+    fn apply_gate(&mut self, now: Time, failure: Option<Refusal>) {
+        let (order, forbidden) = self.shared.with_gate(now, |gate| {
+            (gate.stop_request(), self.job.as_ref().and_then(|job| gate.check(now, &job.call.request()).err()))
         });
         let ended = failure.or(forbidden.map(Refusal::from)).and_then(|refusal| Some((self.job.take()?, refusal)));
         let has_torque_switch = self.planner.limits().build.torque_switch;
@@ -68,9 +73,9 @@ impl ArmLoop {
 
         let failure = self.come_to_rest(now).err().map(|error| error.to_string());
         if let Some((job, refusal)) = ended {
-            self.hub.finish(now, job, Err(refusal));
+            self.shared.finish(now, job, Err(refusal));
         }
-        self.hub.confirm(&self.hub.arm, Stillness { epoch: order.epoch, failure });
+        self.shared.confirm(&self.shared.arm, StopAck { epoch: order.epoch, failure });
     }
 
     fn come_to_rest(&mut self, now: Time) -> Result<(), DeviceError> {
@@ -85,7 +90,7 @@ impl ArmLoop {
         self.device.release(now)?;
         (self.duty.hold, self.duty.release, self.known_limp) = (false, false, true);
         self.note(None);
-        if let Some(state) = self.hub.arm.state.lock().as_mut() {
+        if let Some(state) = self.shared.arm.state.lock().as_mut() {
             (state.torque, state.holding) = (false, false);
         }
         Ok(())
@@ -95,7 +100,7 @@ impl ArmLoop {
     fn note(&mut self, after_stop: Option<AfterStop>) {
         self.after_stop = after_stop;
         self.lowering.take_if(|_| after_stop != Some(AfterStop::Sinking));
-        if let Some(state) = self.hub.arm.state.lock().as_mut() {
+        if let Some(state) = self.shared.arm.state.lock().as_mut() {
             state.after_stop = after_stop;
         }
     }
@@ -107,7 +112,7 @@ impl ArmLoop {
             Descent::KeepHolding(why) => self.note(Some(why)),
             Descent::Release => {
                 self.duty.release = true;
-                self.obey(now, None);
+                self.apply_gate(now, None);
             }
         }
         Ok(())
@@ -115,12 +120,12 @@ impl ArmLoop {
 
     /// A process that was frozen during the read must not power an arm that has been released since.
     fn check_awake(&self) -> Result<(), DeviceError> {
-        if self.watchdog.may_write(self.hub.clock.now()) { Ok(()) } else { Err(DeviceError::Interrupted) }
+        if self.watchdog.may_write(self.shared.clock.now()) { Ok(()) } else { Err(DeviceError::Interrupted) }
     }
 
     fn fail(&mut self, now: Time, code: Code, reason: &str, torque: Torque) {
-        let refusal = self.hub.fault(now, code, reason, torque);
-        self.obey(now, Some(refusal));
+        let refusal = self.shared.fault(now, code, reason, torque);
+        self.apply_gate(now, Some(refusal));
     }
 
     fn publish(&mut self, now: Time, reading: ArmReading) -> ArmState {
@@ -130,7 +135,7 @@ impl ArmLoop {
         state.wanted = self.job.as_ref().and_then(|job| job.work.wanted());
         state.after_stop = self.after_stop;
         self.known_limp = !state.torque;
-        *self.hub.arm.state.lock() = Some(state.clone());
+        *self.shared.arm.state.lock() = Some(state.clone());
         state
     }
 
@@ -145,7 +150,7 @@ impl ArmLoop {
     }
 
     fn begin(&mut self, now: Time, job: Job<Plan>, state: &ArmState) {
-        let ready = self.hub.check(now, &job.call).and_then(|()| {
+        let ready = self.shared.check(now, &job.call).and_then(|()| {
             if self.duty.is_owed() {
                 Err(out_of_touch("the arm has not confirmed that it stands still"))
             } else if !job.work.starts_at(state, if self.job.is_some() { HANDOVER } else { 0.0 }) {
@@ -157,11 +162,11 @@ impl ArmLoop {
             }
         });
         match ready {
-            Err(refusal) => self.hub.finish(now, job, Err(refusal)),
+            Err(refusal) => self.shared.finish(now, job, Err(refusal)),
             Ok(()) => {
                 job.call.note_begun();
-                if let Some(forerunner) = self.job.replace(job.map(ArmRun::new)) {
-                    self.hub.finish(now, forerunner, Err(Denial::Preempted.into()));
+                if let Some(preempted) = self.job.replace(job.map(ArmRun::new)) {
+                    self.shared.finish(now, preempted, Err(Denial::Preempted.into()));
                 }
             }
         }
@@ -175,14 +180,14 @@ impl ArmLoop {
         self.lower(now, &state)?;
         fault.map_or(Ok(()), |fault| Err(DeviceError::Failed(fault)))?;
         if !self.device.is_settling(now) {
-            for job in self.hub.arm.take_jobs() {
+            for job in self.shared.arm.take_jobs() {
                 self.begin(now, job, &state);
             }
         }
         // Reading took time, so the gate is asked once more, right before the write.
-        let permit = self.job.as_ref().map(|job| self.hub.permit(now, &job.call));
+        let permit = self.job.as_ref().map(|job| self.shared.permit(now, &job.call));
         if let Some(Err(refusal)) = &permit {
-            self.obey(now, Some(refusal.clone()));
+            self.apply_gate(now, Some(refusal.clone()));
         }
         let awake = self.check_awake();
         let (Some(job), Some(Ok(permit))) = (&mut self.job, permit) else { return Ok(state) };
@@ -191,42 +196,42 @@ impl ArmLoop {
         match job.work.advance(permit, self.device.as_mut(), self.planner.limits(), &state)? {
             Arrival::UnderWay => job.call.set_progress(job.work.progress()),
             Arrival::Blocked(reason) => self.fail(now, Code::Stuck, &reason, Torque::Keep),
-            Arrival::Astray(message) => self.obey(now, Some(Refusal::new(Code::Stuck, message))),
+            Arrival::Astray(message) => self.apply_gate(now, Some(Refusal::new(Code::Stuck, message))),
             Arrival::Arrived => {
                 if let Some(job) = self.job.take() {
-                    self.hub.finish(now, job, Ok(Done::Arm(Box::new(state.clone()))));
+                    self.shared.finish(now, job, Ok(Done::Arm(Box::new(state.clone()))));
                 }
             }
         }
         Ok(state)
     }
 
-    fn endure(&mut self, now: Time, fault: String) {
+    fn handle_error(&mut self, now: Time, fault: String) {
         self.bus_timer.on_exchange(now, true);
-        self.hub.arm_silence.lock().clone_from(&fault);
+        self.shared.arm_silence.lock().clone_from(&fault);
         if self.bus_timer.has_expired(now) {
-            if let Some(state) = self.hub.arm.state.lock().as_mut() {
+            if let Some(state) = self.shared.arm.state.lock().as_mut() {
                 state.fault = Some(fault.clone());
             }
             if self.job.is_some() {
                 self.fail(now, Code::Device, &fault, Torque::Keep);
             }
-            for job in self.hub.arm.take_jobs() {
-                self.hub.finish(now, job, Err(out_of_touch(&fault)));
+            for job in self.shared.arm.take_jobs() {
+                self.shared.finish(now, job, Err(out_of_touch(&fault)));
             }
         }
         self.bus_fault = Some(fault);
     }
 }
 
-impl Machine for ArmLoop {
+impl Task for ArmLoop {
     fn step(&mut self, now: Time) -> Time {
-        self.hub.arm.interrupt.lower();
-        if self.watchdog.has_stalled(now, self.hub.arm.activity(self.job.is_some())) {
+        self.shared.arm.interrupt.lower();
+        if self.watchdog.has_stalled(now, self.shared.arm.activity(self.job.is_some())) {
             let reason = self.bus_fault.clone().unwrap_or_else(|| "the arm's control loop stalled".to_owned());
             self.fail(now, Code::Device, &reason, Torque::Keep);
         } else {
-            self.obey(now, None);
+            self.apply_gate(now, None);
         }
         let quiet = match self.work(now) {
             Ok(state) => {
@@ -236,8 +241,8 @@ impl Machine for ArmLoop {
             }
             Err(DeviceError::Interrupted) => return now,
             Err(DeviceError::Failed(fault)) => {
-                self.endure(now, fault);
-                !self.hub.arm.has_jobs()
+                self.handle_error(now, fault);
+                !self.shared.arm.has_jobs()
             }
         };
         let owes = self.duty.is_owed() || self.lowering.is_some() || self.servos.is_suspicious();

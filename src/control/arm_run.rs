@@ -18,7 +18,7 @@ struct StepProgress {
     seconds: f64,
     last_write: Option<Time>,
     joints: JointWatch,
-    keeper: Option<PathKeeper>,
+    supervisor: Option<PathKeeper>,
     pacing: Pacing,
     grip: GripWatch,
     lowering: Lowering,
@@ -97,8 +97,8 @@ impl StepProgress {
         let overdue =
             Some(self.seconds - path.seconds()).filter(|&overdue| overdue >= 0.0 && self.last_write.is_some());
         let wanted = path.waypoint(self.seconds);
-        let keeper = self.keeper.get_or_insert_with(|| PathKeeper::new(scene, &state.joints, state.opening));
-        let verdict = match keeper.trespass(scene, &state.joints, state.opening) {
+        let supervisor = self.supervisor.get_or_insert_with(|| PathKeeper::new(scene, &state.joints, state.opening));
+        let verdict = match supervisor.trespass(scene, &state.joints, state.opening) {
             Some(trespass) => Arrival::Blocked(trespass),
             None => self.joints.judge(now, limits, &wanted.positions, state, overdue.is_some()),
         };

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::hub::out_of_touch;
-use super::{Hub, Job, Machine, Stillness};
+use super::shared::out_of_touch;
+use super::{Job, SharedState, StopAck, Task};
 use crate::base::{self, battery::Gauge};
 use crate::drivers::{BaseDevice, DeviceError};
 use crate::model::{BaseLimits, BaseState, Code, Done, Refusal, Time};
@@ -32,7 +32,7 @@ impl Running {
 }
 
 pub struct BaseLoop {
-    hub: Arc<Hub>,
+    shared: Arc<SharedState>,
     device: Box<dyn BaseDevice>,
     wheelbase: f64,
     slowest: f64,
@@ -48,9 +48,9 @@ pub struct BaseLoop {
 }
 
 impl BaseLoop {
-    pub fn new(hub: Arc<Hub>, device: Box<dyn BaseDevice>, limits: &BaseLimits) -> Self {
+    pub fn new(shared: Arc<SharedState>, device: Box<dyn BaseDevice>, limits: &BaseLimits) -> Self {
         Self {
-            hub,
+            shared,
             device,
             wheelbase: limits.wheelbase,
             slowest: limits.scale.slowest,
@@ -64,18 +64,18 @@ impl BaseLoop {
         }
     }
 
-    fn reckon(&mut self, now: Time, span: Duration) {
+    fn integrate_odometry(&mut self, now: Time, span: Duration) {
         let distance = self.state.speed * span.as_secs_f64();
         if distance != 0.0 {
-            self.hub.with_gate(now, |gate| gate.monitor.on_travel(now, distance));
+            self.shared.with_gate(now, |gate| gate.monitor.on_travel(now, distance));
             self.state.pose = base::advance(self.state.pose, distance, self.state.steering, self.wheelbase);
         }
     }
 
     /// Ends whatever may not go on, wheels first. `failure` ends everything.
-    fn obey(&mut self, now: Time, failure: Option<&Refusal>) {
+    fn apply_gate(&mut self, now: Time, failure: Option<&Refusal>) {
         // Read first: an order that comes during the review is then obeyed in the next.
-        let order = self.hub.with_gate(now, |gate| gate.standstill());
+        let order = self.shared.with_gate(now, |gate| gate.stop_request());
         let (mut ended, mut was_driving, turning) = (Vec::new(), false, self.state.speed != 0.0);
         for running in std::mem::take(&mut self.running) {
             match failure.cloned().map_or_else(|| self.permit(now, &running.job), Err) {
@@ -99,20 +99,20 @@ impl BaseLoop {
             self.finish(now, job, verdict.and(runaway.clone().map_or(Ok(()), Err)));
         }
         let failure = failure.or_else(|| self.device.settle(now).err().map(|doubt| doubt.to_string()));
-        self.hub.confirm(&self.hub.base, Stillness { epoch: order.epoch, failure });
+        self.shared.confirm(&self.shared.base, StopAck { epoch: order.epoch, failure });
     }
 
     /// `None` once the job's lease has run its time.
     fn permit(&self, now: Time, job: &Job<BaseOrder>) -> Result<Option<Permit>, Refusal> {
         let turning = self.state.speed != 0.0;
-        let permit = self.hub.with_gate(now, |gate| gate.permit_on_lease(now, &job.call.request(), turning))?;
+        let permit = self.shared.with_gate(now, |gate| gate.permit_on_lease(now, &job.call.request(), turning))?;
         permit.map(|permit| self.check_travel(now, job).map(|()| permit)).transpose()
     }
 
     fn check_travel(&self, now: Time, job: &Job<BaseOrder>) -> Result<(), Refusal> {
         let BaseOrder::Drive { speed, steering, .. } = job.work else { return Ok(()) };
         let fastest = if speed == 0.0 { 0.0 } else { speed.abs().max(self.slowest).copysign(speed) };
-        self.hub.check_travel(now, &job.call, self.state.pose, fastest, steering.unwrap_or(self.state.steering))
+        self.shared.check_travel(now, &job.call, self.state.pose, fastest, steering.unwrap_or(self.state.steering))
     }
 
     fn brake_if_owed(&mut self, now: Time) -> Result<(), DeviceError> {
@@ -125,16 +125,16 @@ impl BaseLoop {
     }
 
     fn fault(&self, now: Time, reason: &str) -> Refusal {
-        self.hub.fault(now, Code::Device, reason, Torque::Keep)
+        self.shared.fault(now, Code::Device, reason, Torque::Keep)
     }
 
     fn finish(&self, now: Time, job: Job<BaseOrder>, verdict: Result<(), Refusal>) {
-        self.hub.finish(now, job, verdict.map(|()| Done::Base(Box::new(self.state.clone()))));
+        self.shared.finish(now, job, verdict.map(|()| Done::Base(Box::new(self.state.clone()))));
     }
 
     fn publish(&mut self) {
-        let mut shared = self.hub.base.state.lock();
-        self.state.pose = self.hub.corrected_pose.lock().take().unwrap_or(self.state.pose);
+        let mut shared = self.shared.base.state.lock();
+        self.state.pose = self.shared.corrected_pose.lock().take().unwrap_or(self.state.pose);
         *shared = BaseState { echo: shared.echo.take(), ..self.state.clone() };
     }
 
@@ -144,7 +144,7 @@ impl BaseLoop {
             self.gauge.note_load(now);
         }
         let battery = reading.battery_volts.map(|volts| self.gauge.read(now, volts));
-        self.hub.with_gate(now, |gate| {
+        self.shared.with_gate(now, |gate| {
             gate.monitor.on_floor(reading.cliff);
             gate.monitor.on_battery(battery.map(|battery| battery.flat));
         });
@@ -168,7 +168,7 @@ impl BaseLoop {
             BaseOrder::Steer { angle } => (turn(self.state.steering, Some(angle)), 0.0),
             BaseOrder::Head { pan, tilt } => (turn(self.state.pan, pan).max(turn(self.state.tilt, tilt)), 0.0),
             BaseOrder::Rest => {
-                self.obey(now, None);
+                self.apply_gate(now, None);
                 return self.finish(now, job, Ok(()));
             }
         };
@@ -181,7 +181,7 @@ impl BaseLoop {
     }
 
     fn begin_lease(&self, now: Time, job: &Job<BaseOrder>, span: Duration, waited: Duration) -> Result<Lease, Refusal> {
-        let lease = self.hub.with_gate(now, |gate| gate.begin_lease(now, &job.call.request(), span, waited))?;
+        let lease = self.shared.with_gate(now, |gate| gate.begin_lease(now, &job.call.request(), span, waited))?;
         self.check_travel(now, job)?;
         let unconfirmed = self.brake.is_owed().then_some("the car has not confirmed that it stands still");
         self.state.fault.as_deref().or(unconfirmed).map_or(Ok(lease), |fault| Err(out_of_touch(fault)))
@@ -190,14 +190,14 @@ impl BaseLoop {
     fn take_on_jobs(&mut self, now: Time) {
         let is_driving = self.running.iter().any(Running::drives);
         let waited = self.held_since.map_or(Duration::ZERO, |since| now - since);
-        for job in self.hub.base.take_jobs_if(|| is_driving || self.hub.latch_looks.are_made()) {
+        for job in self.shared.base.take_jobs_if(|| is_driving || self.shared.latch_looks.are_made()) {
             self.held_since = None;
             self.begin(now, job, waited);
         }
-        self.held_since = self.hub.base.has_jobs().then(|| self.held_since.unwrap_or(now));
+        self.held_since = self.shared.base.has_jobs().then(|| self.held_since.unwrap_or(now));
         if self.held_since.take_if(|since| now - *since >= LATCH_CHECK_TIMEOUT).is_some() {
             let message = "Nothing moved, because the disk is too slow to tell whether a stop is latched. Call again.";
-            for job in self.hub.base.take_jobs() {
+            for job in self.shared.base.take_jobs() {
                 self.finish(now, job, Err(Refusal::new(Code::Device, message)));
             }
         }
@@ -231,45 +231,45 @@ impl BaseLoop {
     }
 
     /// True unless the exchange gave way to a stop. A bus lost during motion latches one.
-    fn survive(&mut self, now: Time, exchange: Result<(), DeviceError>) -> bool {
+    fn handle_error(&mut self, now: Time, exchange: Result<(), DeviceError>) -> bool {
         if let Err(DeviceError::Failed(reason)) = &exchange {
             self.state.fault = Some(reason.clone());
             if !self.running.is_empty() {
-                self.obey(now, Some(&self.fault(now, reason)));
+                self.apply_gate(now, Some(&self.fault(now, reason)));
             }
         }
         exchange != Err(DeviceError::Interrupted)
     }
 }
 
-impl Machine for BaseLoop {
+impl Task for BaseLoop {
     fn step(&mut self, now: Time) -> Time {
-        self.hub.base.interrupt.lower();
-        let stalled = self.watchdog.has_stalled(now, self.hub.base.activity(!self.running.is_empty()));
+        self.shared.base.interrupt.lower();
+        let stalled = self.watchdog.has_stalled(now, self.shared.base.activity(!self.running.is_empty()));
         let span = self.watchdog.gap();
-        self.reckon(now, span);
+        self.integrate_odometry(now, span);
         let failure = stalled.then(|| self.fault(now, "the car's control loop stalled"));
-        self.obey(now, failure.as_ref());
+        self.apply_gate(now, failure.as_ref());
 
         let sensed = self.sense(now);
-        if !self.survive(now, sensed) {
+        if !self.handle_error(now, sensed) {
             return now;
         }
         // After a freeze during the read, `now` is no basis for a write. The next step sees the stall.
-        if !self.watchdog.may_write(self.hub.clock.now()) && self.state.fault.is_none() {
+        if !self.watchdog.may_write(self.shared.clock.now()) && self.state.fault.is_none() {
             return now + PERIOD;
         }
         self.take_on_jobs(now);
         // Reading took time and may have found a cliff, so all is checked again before the write.
-        self.obey(now, None);
+        self.apply_gate(now, None);
         let was_still = self.state.speed == 0.0;
         let written = self.write(now, span);
-        if !self.survive(now, written) {
+        if !self.handle_error(now, written) {
             return now;
         }
         self.publish();
         if was_still && self.state.speed != 0.0 {
-            self.hub.ranger.ring();
+            self.shared.range_loop.notify();
         }
         let period = if self.running.is_empty() && !self.brake.is_owed() { IDLE_PERIOD } else { PERIOD };
         self.running.iter().map(|running| running.lease.ends).fold(now + period, Time::min)

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 
 use parking_lot::Mutex;
 
-use crate::model::{Clock, Event, Happening, timestamp};
+use crate::model::{Clock, Event, EventKind, timestamp};
 
 pub struct Events {
     clock: Arc<dyn Clock>,
@@ -45,11 +45,11 @@ impl Events {
         Subscription { queue, lost }
     }
 
-    pub fn stamp(&self, what: Happening) -> Event {
+    pub fn stamp(&self, what: EventKind) -> Event {
         Event { ts: timestamp(self.clock.wall()), t: self.clock.now(), what }
     }
 
-    pub fn emit(&self, what: Happening) {
+    pub fn emit(&self, what: EventKind) {
         let mut subscribers = self.subscribers.lock();
         let event = Arc::new(self.stamp(what));
         subscribers.retain(|subscriber| {

@@ -67,7 +67,7 @@ impl Seen {
     }
 
     /// How far each corner is from where a camera with this lens and pose would see it.
-    pub(super) fn misses(&self, lens: &Intrinsics, to_optical: &DAffine3, origin: DVec3) -> Option<[DVec2; 4]> {
+    pub(super) fn residuals_m(&self, lens: &Intrinsics, to_optical: &DAffine3, origin: DVec3) -> Option<[DVec2; 4]> {
         let [a, b, c, d] = self.marker.corners(origin).map(|corner| lens.project(to_optical.transform_point3(corner)));
         Some([a? - self.corners[0], b? - self.corners[1], c? - self.corners[2], d? - self.corners[3]])
     }
@@ -105,10 +105,12 @@ impl Model {
     fn solve(&self, seen: &[Seen], start: &[f64]) -> Option<Solution> {
         minimise(start, &|values| {
             let (lens, to_optical) = (self.lens(values)?, self.to_optical(values));
-            let misses =
-                seen.iter().map(|seen| seen.misses(&lens, &to_optical, self.origin)).collect::<Option<Vec<_>>>()?;
+            let residuals_m = seen
+                .iter()
+                .map(|seen| seen.residuals_m(&lens, &to_optical, self.origin))
+                .collect::<Option<Vec<_>>>()?;
             let corners =
-                misses.into_iter().flatten().flat_map(|miss| (miss / (CORNER_ERROR * self.pixel())).to_array());
+                residuals_m.into_iter().flatten().flat_map(|miss| (miss / (CORNER_ERROR * self.pixel())).to_array());
             Some(
                 corners
                     .chain(values[6..].iter().zip([FOCAL_ERROR, DISTORTION_ERROR]).map(|(value, error)| value / error))
@@ -118,9 +120,11 @@ impl Model {
     }
 
     fn misfit(&self, seen: &Seen, values: &[f64]) -> f64 {
-        let misses = self.lens(values).and_then(|lens| seen.misses(&lens, &self.to_optical(values), self.origin));
-        misses
-            .map_or(f64::INFINITY, |misses| (misses.iter().map(|miss| miss.length_squared()).sum::<f64>() / 4.0).sqrt())
+        let residuals_m =
+            self.lens(values).and_then(|lens| seen.residuals_m(&lens, &self.to_optical(values), self.origin));
+        residuals_m.map_or(f64::INFINITY, |residuals_m| {
+            (residuals_m.iter().map(|miss| miss.length_squared()).sum::<f64>() / 4.0).sqrt()
+        })
     }
 }
 

@@ -184,8 +184,8 @@ pub fn has_moved(
     let (seen, to_optical) = (Seen::in_pictures(std::slice::from_ref(picture)), pose.inverse());
     let limit = f64::from(MOVED) * (picture.width().max(picture.height()) as f64 / THUMBNAIL as f64).max(1.0);
     let in_place = |seen: &&Seen| {
-        seen.misses(lens, &to_optical, sheet_origin)
-            .is_some_and(|misses| misses.iter().all(|miss| miss.length() < limit))
+        seen.residuals_m(lens, &to_optical, sheet_origin)
+            .is_some_and(|residuals_m| residuals_m.iter().all(|miss| miss.length() < limit))
     };
     match seen.iter().filter(in_place).count() {
         _ if seen.len() < MIN_WITNESSES => View::Unknown,
@@ -203,14 +203,14 @@ enum Thing {
     Far,
 }
 
-fn what_is_at(eye: DVec3, direction: DVec3, to_links: &[DAffine3], table_z: f64) -> Thing {
+fn what_is_at(camera: DVec3, direction: DVec3, to_links: &[DAffine3], table_z: f64) -> Thing {
     let distance_to = |part: &crate::model::Part| {
         let to_link = to_links[part.link];
-        let (from, along) = (to_link.transform_point3(eye) - part.centre, to_link.transform_vector3(direction));
+        let (from, along) = (to_link.transform_point3(camera) - part.centre, to_link.transform_vector3(direction));
         let [one, other] = [-part.half_extents, part.half_extents].map(|side| (side - from) / along);
         Some((one.min(other).max_element(), part.link)).filter(|&(enters, _)| enters <= one.max(other).min_element())
     };
-    let on_table = eye + direction * (table_z - eye.z) / direction.z;
+    let on_table = camera + direction * (table_z - camera.z) / direction.z;
     match SO101.parts().iter().filter_map(distance_to).min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((_, 0)) => Thing::Base,
         Some(_) => Thing::Arm,

@@ -92,8 +92,8 @@ fn lens(fov_deg: f64) -> Intrinsics {
     Intrinsics::from_fov(640, 480, fov_deg.to_radians()).unwrap()
 }
 
-fn camera_at(eye: DVec3) -> DAffine3 {
-    looking_at(eye, dvec3(0.16, 0.0, 0.0), if eye.truncate() == dvec2(0.16, 0.0) { DVec3::X } else { DVec3::Z })
+fn camera_at(camera: DVec3) -> DAffine3 {
+    looking_at(camera, dvec3(0.16, 0.0, 0.0), if camera.truncate() == dvec2(0.16, 0.0) { DVec3::X } else { DVec3::Z })
         .unwrap()
 }
 
@@ -119,14 +119,14 @@ fn an_unknown_lens_and_its_place_are_found_well_enough_to_point_at_a_block() {
         (lens(45.0), dvec3(0.2, -0.4, 0.45)),
         (lens(95.0).with_radial_distortion(-0.15), dvec3(0.25, 0.17, 0.2)),
     ];
-    for (lens, eye) in cases {
-        let pose = camera_at(eye);
+    for (lens, camera) in cases {
+        let pose = camera_at(camera);
         let fit = fit_camera(&[picture(&lens, pose, true, 0.0)], None, DVec3::ZERO).unwrap();
         for top in [dvec3(0.15, 0.1, 0.03), dvec3(0.25, -0.08, 0.03)] {
             let pixel = lens.project(pose.inverse().transform_point3(top)).unwrap();
             let ray = fit.pose.transform_vector3(fit.lens.ray(pixel));
             let pointed = fit.pose.translation + ray * (top.z - fit.pose.translation.z) / ray.z;
-            assert!(pointed.distance(top) < 0.001, "from {eye}: {pointed}, {fit:?}");
+            assert!(pointed.distance(top) < 0.001, "from {camera}: {pointed}, {fit:?}");
         }
     }
 }

@@ -79,17 +79,17 @@ impl Guess<'_> {
 }
 
 pub fn fit_zeros(touches: &[Touch], table_z: f64) -> Verdict {
-    let misses =
+    let residuals_m =
         |fit: &Solution| Vec::from_iter(touches.iter().map(|touch| Guess(&fit.values).miss(touch, table_z).length()));
     // With the scale left open, since at the wrong one every touch would disagree.
     let mut open = solve(touches, &vec![1.0; touches.len()], table_z, true);
     for _ in 0..6 {
         let weight = |miss: f64| (1.0 + (miss / ROBUST_SCALE).powi(2)).sqrt().recip();
-        open =
-            open.and_then(|fit| solve(touches, &Vec::from_iter(misses(&fit).into_iter().map(weight)), table_z, true));
+        open = open
+            .and_then(|fit| solve(touches, &Vec::from_iter(residuals_m(&fit).into_iter().map(weight)), table_z, true));
     }
     let Some(open) = open else { return Verdict::Nonsense };
-    let disagreeing = Vec::from_iter(misses(&open).into_iter().enumerate().filter(|&(_, miss)| miss > DISAGREES));
+    let disagreeing = Vec::from_iter(residuals_m(&open).into_iter().enumerate().filter(|&(_, miss)| miss > DISAGREES));
     if let Some(&(index, miss)) = disagreeing.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
         return if disagreeing.len() * 3 > touches.len() { Verdict::Nonsense } else { Verdict::Disagrees(index, miss) };
     }
@@ -98,7 +98,7 @@ pub fn fit_zeros(touches: &[Touch], table_z: f64) -> Verdict {
         return if (scale - 1.0).abs() <= 2.0 * SCALE_ERROR { Verdict::WrongScale(scale) } else { Verdict::Nonsense };
     }
     let Some(fit) = solve(touches, &vec![1.0; touches.len()], table_z, false) else { return Verdict::Nonsense };
-    let error = (misses(&fit).iter().map(|miss| miss * miss).sum::<f64>() / touches.len() as f64).sqrt();
+    let error = (residuals_m(&fit).iter().map(|miss| miss * miss).sum::<f64>() / touches.len() as f64).sqrt();
     let (zero, origin) = (Guess(&fit.values).model().zero, Guess(&fit.values).shift().extend(table_z));
     let is_sane = error <= MAX_ERROR && zero[..4].iter().all(|zero| zero.abs() <= MAX_ZERO);
     if is_sane {
@@ -117,7 +117,7 @@ fn solve(touches: &[Touch], weights: &[f64], table_z: f64, scale_is_open: bool) 
     let placing_error = if scale_is_open { PLACING_ERROR_AT_ANY_SCALE } else { PLACING_ERROR };
     let residuals = |values: &[f64]| {
         let guess = Guess(values);
-        let misses = touches
+        let residuals_m = touches
             .iter()
             .zip(weights)
             .flat_map(|(touch, weight)| (guess.miss(touch, table_z) * weight / TOUCH_ERROR).to_array());
@@ -125,7 +125,7 @@ fn solve(touches: &[Touch], weights: &[f64], table_z: f64, scale_is_open: bool) 
         // A person who holds the roll wrong does so at every dot, so all of them count as one.
         let roll = ((values[4] - held_at + PI).rem_euclid(TAU) - PI) / ROLL_ERROR;
         let sheet = (guess.shift() / placing_error).to_array().into_iter().chain([(guess.scale() - 1.0) / SCALE_ERROR]);
-        Some(misses.chain(zeros).chain([roll]).chain(sheet).collect())
+        Some(residuals_m.chain(zeros).chain([roll]).chain(sheet).collect())
     };
     minimise(&[&usual[..], &[0.0, 0.0], if scale_is_open { &[1.0] } else { &[] }].concat(), &residuals)
 }

@@ -103,7 +103,7 @@ pub fn token_needed() -> Response {
 
 /// For the agents' door, where the operator key counts for nothing.
 pub async fn rank_agents(State(access): State<Access>, mut request: Request, next: Next) -> Response {
-    let rank = if access.takes_for_agent(request.headers()) { Rank::Agent } else { Rank::Onlooker };
+    let rank = if access.takes_for_agent(request.headers()) { Rank::Agent } else { Rank::Anonymous };
     request.extensions_mut().insert(rank);
     next.run(request).await
 }
@@ -113,7 +113,7 @@ pub async fn rank(State(access): State<Access>, mut request: Request, next: Next
     let rank = match request.headers() {
         headers if bears(headers, &access.0.operator_key) => Rank::Operator,
         headers if access.takes_for_agent(headers) => Rank::Agent,
-        _ => Rank::Onlooker,
+        _ => Rank::Anonymous,
     };
     request.extensions_mut().insert(rank);
     next.run(request).await

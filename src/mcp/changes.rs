@@ -24,9 +24,9 @@ pub fn event_stream<T: Send + Sync + 'static>(changes: watch::Receiver<T>, ended
 
 /// For one that did so over stdio. It is told until this is dropped with its session.
 #[derive(Default)]
-pub struct Herald(OnceLock<DropGuard>);
+pub struct ChangeNotifier(OnceLock<DropGuard>);
 
-impl Herald {
+impl ChangeNotifier {
     pub fn start<T: Send + Sync + 'static>(&self, client: Peer<RoleServer>, mut changes: watch::Receiver<T>) {
         let session = CancellationToken::new();
         if self.0.set(session.clone().drop_guard()).is_ok() {

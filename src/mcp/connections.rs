@@ -26,21 +26,21 @@ const MAX_HEAVY: usize = 16;
 /// A listener on which the connection that has been silent longest makes room.
 pub struct Connections {
     listener: TcpListener,
-    crowds: Arc<Crowds>,
+    pools: Arc<Pools>,
 }
 
 #[derive(Default)]
-struct Crowds {
-    all: Crowd,
-    heavy: Crowd,
+struct Pools {
+    all: Pool,
+    heavy: Pool,
     uses: AtomicU64,
 }
 
 #[derive(Default)]
-struct Crowd(Mutex<Vec<Weak<Seat>>>);
+struct Pool(Mutex<Vec<Weak<ConnectionSlot>>>);
 
 #[derive(Default)]
-struct Seat {
+struct ConnectionSlot {
     last_use: AtomicU64,
     lost: AtomicBool,
     hung_up: AtomicBool,
@@ -49,7 +49,7 @@ struct Seat {
 
 /// The other end of a request's connection.
 #[derive(Clone)]
-pub struct Peer(Arc<Seat>);
+pub struct Peer(Arc<ConnectionSlot>);
 
 impl Peer {
     /// True if it had left before its request was read, as when that waited for a frozen server.
@@ -60,14 +60,14 @@ impl Peer {
 
 impl Connected<IncomingStream<'_, Connections>> for Peer {
     fn connect_info(stream: IncomingStream<Connections>) -> Self {
-        Self(stream.io().seat.clone())
+        Self(stream.io().slot.clone())
     }
 }
 
 pub struct Connection {
     stream: TcpStream,
-    seat: Arc<Seat>,
-    crowds: Arc<Crowds>,
+    slot: Arc<ConnectionSlot>,
+    pools: Arc<Pools>,
     /// Bytes read since the last write. `None` once it is heavy.
     unanswered: Option<usize>,
     end_held_back: bool,
@@ -75,7 +75,7 @@ pub struct Connection {
 
 impl Connections {
     pub fn new(listener: TcpListener) -> Self {
-        Self { listener, crowds: Arc::default() }
+        Self { listener, pools: Arc::default() }
     }
 }
 
@@ -89,13 +89,13 @@ impl Listener for Connections {
         let _ = stream.set_nodelay(true);
         let connection = Connection {
             stream,
-            seat: Arc::default(),
-            crowds: self.crowds.clone(),
+            slot: Arc::default(),
+            pools: self.pools.clone(),
             unanswered: Some(0),
             end_held_back: false,
         };
         connection.note_use();
-        self.crowds.all.admit(&connection.seat, MAX_CONNECTIONS);
+        self.pools.all.admit(&connection.slot, MAX_CONNECTIONS);
         (connection, address)
     }
 
@@ -104,14 +104,14 @@ impl Listener for Connections {
     }
 }
 
-impl Crowd {
-    fn admit(&self, newcomer: &Arc<Seat>, most: usize) {
+impl Pool {
+    fn admit(&self, newcomer: &Arc<ConnectionSlot>, most: usize) {
         let mut seats = self.0.lock();
         if seats.len() >= most {
-            seats.retain(|seat| seat.upgrade().is_some_and(|seat| !seat.lost.load(SeqCst)));
+            seats.retain(|slot| slot.upgrade().is_some_and(|slot| !slot.lost.load(SeqCst)));
         }
         if seats.len() >= most
-            && let Some(idlest) = seats.iter().filter_map(Weak::upgrade).min_by_key(|seat| seat.last_use.load(SeqCst))
+            && let Some(idlest) = seats.iter().filter_map(Weak::upgrade).min_by_key(|slot| slot.last_use.load(SeqCst))
         {
             idlest.lost.store(true, SeqCst);
             idlest.holder.wake();
@@ -122,19 +122,19 @@ impl Crowd {
 
 impl Connection {
     fn note_use(&self) {
-        self.seat.last_use.store(self.crowds.uses.fetch_add(1, SeqCst), SeqCst);
+        self.slot.last_use.store(self.pools.uses.fetch_add(1, SeqCst), SeqCst);
     }
 
     /// The HTTP library finds the end of the stream only after it has set the request to work.
     fn look_for_end(&self) {
         let next = recv(&self.stream, &mut [0], RecvFlags::PEEK | RecvFlags::DONTWAIT);
-        self.seat.hung_up.fetch_or(matches!(next, Ok((0, _)) | Err(Errno::CONNRESET)), SeqCst);
+        self.slot.hung_up.fetch_or(matches!(next, Ok((0, _)) | Err(Errno::CONNRESET)), SeqCst);
     }
 
     /// Once its seat is lost, the error makes the server drop the connection.
     fn stream(&mut self, context: &Context) -> io::Result<Pin<&mut TcpStream>> {
-        self.seat.holder.register(context.waker());
-        match self.seat.lost.load(SeqCst) {
+        self.slot.holder.register(context.waker());
+        match self.slot.lost.load(SeqCst) {
             true => Err(io::ErrorKind::ConnectionAborted.into()),
             false => Ok(Pin::new(&mut self.stream)),
         }
@@ -155,7 +155,7 @@ impl AsyncRead for Connection {
         self.look_for_end();
         self.unanswered = self.unanswered.map(|bytes| bytes + buffer.filled().len() - before);
         if self.unanswered.take_if(|bytes| *bytes >= HEAVY_BYTES).is_some() {
-            self.crowds.heavy.admit(&self.seat, MAX_HEAVY);
+            self.pools.heavy.admit(&self.slot, MAX_HEAVY);
         }
         Poll::Ready(Ok(()))
     }

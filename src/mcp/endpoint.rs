@@ -102,7 +102,7 @@ async fn serve(
     let parsed = serde_json::from_slice::<Message>(&body).ok();
     let salvaged = parsed.is_none().then(|| salvaged_stop(&body, ends_motion)).flatten();
     let message = parsed.or_else(|| serde_json::from_slice(salvaged.as_deref()?).ok()).unwrap_or_default();
-    if rank == Rank::Onlooker {
+    if rank == Rank::Anonymous {
         return endpoint.stop_for_guest(&parts, message).await;
     }
     let session = text_of(&parts.headers, SESSION_HEADER).to_owned();

@@ -18,7 +18,7 @@ use axum::extract::connect_info::IntoMakeServiceWithConnectInfo;
 use axum::middleware::from_fn_with_state;
 
 pub use access::Access;
-pub use changes::{Herald, tell_listener};
+pub use changes::{ChangeNotifier, tell_listener};
 pub use connections::Connections;
 pub use handler::{list_result, server_info, tool_result};
 pub use salvage::salvaged_stop;

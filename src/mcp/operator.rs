@@ -19,9 +19,9 @@ use crate::safety::{GoEnd, Staleness};
 use crate::tools::{Answer, Toolbox};
 
 /// A request's JSON, whatever its Content-Type says. No body is an empty object.
-struct Body<T>(T);
+struct JsonBody<T>(T);
 
-impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Body<T> {
+impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for JsonBody<T> {
     type Rejection = Response;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
@@ -99,13 +99,13 @@ pub fn routes(operator: &Operator, toolbox: &Toolbox) -> Router {
         .with_state(operator.clone())
 }
 
-async fn go(request: OperatorCall, Body(Go { minutes }): Body<Go>) -> Json<Value> {
+async fn go(request: OperatorCall, JsonBody(Go { minutes }): JsonBody<Go>) -> Json<Value> {
     request.run("go", move |operator, call| operator.go(call, Some(minutes.unwrap_or(DEFAULT_GO_MINUTES)))).await
 }
 
 async fn revoke(OperatorCall { operator, call, .. }: OperatorCall) -> Json<Value> {
-    let stilled = operator.revoke(&call, GoEnd::Revoked).await;
-    answer(operator.robot(), "go", stilled.unwrap_or_else(|_| Err(shutting_down())))
+    let stop_result = operator.revoke(&call, GoEnd::Revoked).await;
+    answer(operator.robot(), "go", stop_result.unwrap_or_else(|_| Err(shutting_down())))
 }
 
 async fn release(OperatorCall { operator, call, .. }: OperatorCall) -> Json<Value> {
@@ -113,11 +113,15 @@ async fn release(OperatorCall { operator, call, .. }: OperatorCall) -> Json<Valu
     answer(operator.robot(), "release", released.await)
 }
 
-async fn reset(request: OperatorCall, Body(Reset { stop_id }): Body<Reset>) -> Json<Value> {
+async fn reset(request: OperatorCall, JsonBody(Reset { stop_id }): JsonBody<Reset>) -> Json<Value> {
     request.run("reset", move |operator, call| operator.reset(call, stop_id)).await
 }
 
-async fn switch(toolbox: Toolbox, request: OperatorCall, Body(Switch { tool, on }): Body<Switch>) -> Json<Value> {
+async fn switch(
+    toolbox: Toolbox,
+    request: OperatorCall,
+    JsonBody(Switch { tool, on }): JsonBody<Switch>,
+) -> Json<Value> {
     let switching = toolbox.clone();
     let mut answer = request.run("switch", move |operator, call| switching.switch(operator, call, &tool, on)).await;
     answer["switches"] = json!(toolbox.switches());

@@ -3,8 +3,8 @@
 use std::io;
 use std::time::Duration;
 
-use crate::control::{Bell, Loop, Machine, Subscription};
-use crate::model::{Event, Happening, Source, Stop, Time};
+use crate::control::{Loop, Notify, Subscription, Task};
+use crate::model::{Event, EventKind, Source, Stop, Time};
 use crate::robot::Robot;
 use crate::store::{BoundedLog, event_record};
 
@@ -19,16 +19,16 @@ struct Audit {
 }
 
 pub fn audit_loop(robot: &Robot, log: BoundedLog) -> Loop {
-    let bell = Bell::default();
-    let rung = bell.clone();
-    let events = robot.events().subscribe(QUEUE, move || rung.ring());
-    Loop::new("audit", &bell, Audit { robot: robot.clone(), events, log, lost: 0 })
+    let notify = Notify::default();
+    let rung = notify.clone();
+    let events = robot.events().subscribe(QUEUE, move || rung.notify());
+    Loop::new("audit", &notify, Audit { robot: robot.clone(), events, log, lost: 0 })
 }
 
 impl Audit {
     fn write(&mut self, event: &Event) -> io::Result<()> {
         if self.lost > 0 {
-            self.append(&self.robot.events().stamp(Happening::Lost { count: self.lost }))?;
+            self.append(&self.robot.events().stamp(EventKind::Lost { count: self.lost }))?;
             self.lost = 0;
         }
         self.append(event)
@@ -39,10 +39,10 @@ impl Audit {
     }
 }
 
-impl Machine for Audit {
+impl Task for Audit {
     fn step(&mut self, now: Time) -> Time {
         while let Ok(event) = self.events.queue.try_recv() {
-            if let Happening::Safety { cause, stop: Some(Stop { source: Source::Reins, .. }), .. } = &event.what {
+            if let EventKind::Safety { cause, stop: Some(Stop { source: Source::Reins, .. }), .. } = &event.what {
                 tracing::warn!("stopped: {cause:?}");
             }
             let fault = self.write(&event).err().map(|error| format!("the audit log cannot be written: {error}"));

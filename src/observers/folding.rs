@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Entry;
-use crate::model::{Command, Event, Happening, Source};
+use super::CallSummary;
+use crate::model::{Command, Event, EventKind, Source};
 use crate::store::applied_json;
 
 /// Far more than can be under way at once. Only lost events leave any behind.
@@ -12,32 +12,32 @@ const MAX_OPEN: usize = 1024;
 #[derive(Default)]
 pub struct Folding {
     /// Commands that wait for their ending, by id.
-    open: BTreeMap<u64, Entry>,
+    open: BTreeMap<u64, CallSummary>,
     /// Recent commands that have had their entry, so that a tool's answer adds no second.
     shown: BTreeSet<u64>,
-    stream: Option<Entry>,
-    ready: Vec<Entry>,
+    stream: Option<CallSummary>,
+    ready: Vec<CallSummary>,
 }
 
 impl Folding {
-    pub fn hear(&mut self, Event { ts, what, .. }: Event) {
+    pub fn on_event(&mut self, Event { ts, what, .. }: Event) {
         match what {
-            Happening::Serve { release, stop, .. } => {
+            EventKind::Serve { release, stop, .. } => {
                 self.end_run();
                 let latch = stop.map(|stop| format!(", with a stop latched: {}", stop.reason)).unwrap_or_default();
-                self.add(Entry::of_server(ts, "serve", format!("reins {release} started{latch}")));
+                self.add(CallSummary::of_server(ts, "serve", format!("reins {release} started{latch}")));
             }
             // The motion's own ending tells of it.
-            Happening::Command { command: Command::Cancel, .. } => {}
-            Happening::Command { id, caller, command, .. } => {
-                self.open.insert(id, Entry::begun(ts, caller, &command));
+            EventKind::Command { command: Command::Cancel, .. } => {}
+            EventKind::Command { id, caller, command, .. } => {
+                self.open.insert(id, CallSummary::begun(ts, caller, &command));
                 if self.open.len() > MAX_OPEN {
                     self.open.pop_first().into_iter().for_each(|(_, entry)| self.add(entry));
                 }
             }
-            Happening::Outcome { id, ok, code, message, applied, .. } => {
+            EventKind::Outcome { id, ok, code, message, applied, .. } => {
                 let Some(begun) = self.open.remove(&id) else { return };
-                let entry = Entry { ts, ok: Some(ok), code, message, applied: applied_json(applied), ..begun };
+                let entry = CallSummary { ts, ok: Some(ok), code, message, applied: applied_json(applied), ..begun };
                 // A tool's answer follows, in the caller's own words and units.
                 if matches!(entry.caller.source, Source::Mcp | Source::Cli) {
                     self.open.insert(id, entry);
@@ -49,39 +49,39 @@ impl Folding {
                 }
                 self.add(entry);
             }
-            Happening::Call { id, .. } if self.shown.contains(&id) => {}
-            Happening::Call { id, caller, cmd, requested, applied, ok, code, message, .. } => {
+            EventKind::Call { id, .. } if self.shown.contains(&id) => {}
+            EventKind::Call { id, caller, cmd, requested, applied, ok, code, message, .. } => {
                 let tools = self.open.remove(&id).map(|begun| begun.tools).unwrap_or_default();
-                self.add(Entry {
+                self.add(CallSummary {
                     requested,
                     applied,
                     ok: Some(ok),
                     code,
                     tools,
-                    ..Entry::new(ts, caller, &cmd, message)
+                    ..CallSummary::new(ts, caller, &cmd, message)
                 });
             }
-            Happening::Safety { cause, stop, go, .. } => {
+            EventKind::Safety { cause, stop, go, .. } => {
                 let state = match stop {
                     Some(stop) => format!("STOPPED by {}", stop.source),
                     None => if go { "GO" } else { "no GO" }.to_owned(),
                 };
-                self.add(Entry::of_server(ts, "safety", format!("{state} ({cause})")));
+                self.add(CallSummary::of_server(ts, "safety", format!("{state} ({cause})")));
             }
-            Happening::Notice(notice) => self.add(Entry::of_server(ts, "notice", notice.text)),
-            Happening::Undelivered { by, text, cause } => {
-                let entry = Entry::of_server(ts, "notice", format!("not delivered by {by} ({cause}): {text}"));
-                self.add(Entry { ok: Some(false), ..entry });
+            EventKind::Notice(notice) => self.add(CallSummary::of_server(ts, "notice", notice.text)),
+            EventKind::Undelivered { by, text, cause } => {
+                let entry = CallSummary::of_server(ts, "notice", format!("not delivered by {by} ({cause}): {text}"));
+                self.add(CallSummary { ok: Some(false), ..entry });
             }
-            Happening::Folded { count } => {
-                self.add(Entry::of_server(
+            EventKind::Folded { count } => {
+                self.add(CallSummary::of_server(
                     ts,
                     "folded",
                     format!("{count} events of refusals, reads and repeated stops were here"),
                 ));
             }
-            Happening::Lost { count } => {
-                self.add(Entry::of_server(ts, "lost", format!("{count} events are missing here")));
+            EventKind::Lost { count } => {
+                self.add(CallSummary::of_server(ts, "lost", format!("{count} events are missing here")));
             }
         }
     }
@@ -102,15 +102,15 @@ impl Folding {
     }
 
     /// The commands that have not ended, the newest first, and a stream that may go on.
-    pub fn unfinished(&self) -> impl Iterator<Item = &Entry> {
+    pub fn unfinished(&self) -> impl Iterator<Item = &CallSummary> {
         self.open.values().rev().chain(&self.stream)
     }
 
-    pub fn take_ready(&mut self) -> Vec<Entry> {
+    pub fn take_ready(&mut self) -> Vec<CallSummary> {
         std::mem::take(&mut self.ready)
     }
 
-    fn add(&mut self, mut entry: Entry) {
+    fn add(&mut self, mut entry: CallSummary) {
         let is_stream = entry.caller.source == Source::RosTopic && entry.cmd == "stream";
         match &self.stream {
             Some(earlier) if is_stream && entry.repeats(earlier) => entry.count += earlier.count,

@@ -9,7 +9,7 @@ use super::views::{Layout, Out, Sink, View, Views, audit_line};
 use crate::bag::messages::Text;
 use crate::bag::{BagWriter, Channel, Outlet};
 use crate::control::Loop;
-use crate::model::{Event, Happening, Time};
+use crate::model::{Event, EventKind, Time};
 use crate::robot::Robot;
 
 const CONFIG: Outlet<Text> = Outlet::latched("reins/config");
@@ -44,11 +44,11 @@ impl View for OffAir {
         vec![CONFIG.channel(), CALLS.channel()]
     }
 
-    fn hear(&mut self, _: &Robot, event: &Event, out: &mut Out) {
+    fn on_event(&mut self, _: &Robot, event: &Event, out: &mut Out) {
         let line = |_| Text { data: audit_line(event) };
         match event.what {
-            Happening::Serve { .. } => out.send(&CONFIG, line),
-            Happening::Call { .. } => out.send(&CALLS, line),
+            EventKind::Serve { .. } => out.send(&CONFIG, line),
+            EventKind::Call { .. } => out.send(&CALLS, line),
             _ => {}
         }
     }

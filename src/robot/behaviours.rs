@@ -1,22 +1,22 @@
 //! What the loop that runs behaviours needs of the robot.
 
 use super::Robot;
-use crate::control::{Bell, Job};
+use crate::control::{Job, Notify};
 use crate::model::{Behaviour, Call, Done, Refusal, Report};
 
 impl Robot {
     /// Rings when there is a job to take, or a reason for one to end.
-    pub fn behaviour_bell(&self) -> &Bell {
-        &self.hub.behaviours.bell
+    pub fn behaviour_notify(&self) -> &Notify {
+        &self.shared.behaviours.notify
     }
 
     pub fn take_behaviours(&self) -> Vec<Job<Behaviour>> {
-        self.hub.behaviours.take_jobs()
+        self.shared.behaviours.take_jobs()
     }
 
     /// Whether a motion that was admitted may go on.
     pub fn check(&self, call: &Call) -> Result<(), Refusal> {
-        self.hub.check(self.clock().now(), call)
+        self.shared.check(self.clock().now(), call)
     }
 
     /// Whether a step of this call still has a device.
@@ -25,6 +25,6 @@ impl Robot {
     }
 
     pub fn finish_behaviour(&self, job: Job<Behaviour>, result: Result<Report, Refusal>) {
-        self.hub.finish(self.clock().now(), job, result.map(|report| Done::Behaviour(Box::new(report))));
+        self.shared.finish(self.clock().now(), job, result.map(|report| Done::Behaviour(Box::new(report))));
     }
 }

@@ -2,15 +2,15 @@
 //! grants GO.
 
 mod behaviours;
-mod eyes;
-mod keeper;
+mod cameras;
+mod host_monitors;
 mod motions;
 mod navigator;
 mod operator;
+mod path_preview;
 mod planning;
 mod runner;
-mod sketch;
-mod surroundings;
+mod supervisor;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -18,25 +18,27 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use futures::channel::oneshot;
 use parking_lot::Mutex;
 
-pub use eyes::{CameraParts, Eye, EyeParts, Eyes, Look, Photo, SeenMarker, Shot, Sighting};
+pub use cameras::{
+    Camera, CameraParts, Cameras, Frame, MarkerDetections, PendingCapture, Photo, SeenMarker, VisionParts,
+};
 pub use futures::channel::oneshot::Receiver;
-pub use keeper::Stilled;
 pub use navigator::{Nav2, Nav2Goal, Nav2News, Navigator, NavigatorParts, Route};
 pub use operator::{DEFAULT_GO_MINUTES, GO_MINUTES, Operator};
+pub use path_preview::PathPreview;
 pub use runner::{Stepper, Threads};
-pub use sketch::Sketch;
+pub use supervisor::StopResult;
 
 use crate::arm::{Planner, PlanningScene};
-use crate::control::{ArmLoop, BaseLoop, Events, Hub, Loop, Ranger, SharedScene};
+use crate::control::{ArmLoop, BaseLoop, Events, Loop, RangeLoop, SharedScene, SharedState};
 use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
 use crate::model::{
-    Call, Caller, Clock, Code, Command, Echo, Epoch, Happening, HostHealth, Limits, Motion, Refusal, Source, Standing,
-    State,
+    Call, CallContext, Caller, Clock, Code, Command, Echo, Epoch, EventKind, HostHealth, Limits, Motion, Refusal,
+    Source, State,
 };
 use crate::safety::{CollisionMonitor, Gate, Switch, Switches, Torque};
 use crate::store::LatchStore;
-use keeper::{Keeper, Occasion};
 use planning::Planning;
+use supervisor::{Occasion, StopSupervisor};
 
 /// Says which switches govern a motion.
 pub type SwitchesOf = fn(&Motion) -> Vec<Switch>;
@@ -49,7 +51,7 @@ pub struct Parts {
     pub latch: Box<dyn LatchStore>,
     pub arm: Option<ArmParts>,
     pub base: Option<BaseParts>,
-    pub eyes: EyeParts,
+    pub cameras: VisionParts,
     pub navigator: NavigatorParts,
 }
 
@@ -67,11 +69,11 @@ pub struct BaseParts {
 
 #[derive(Clone)]
 pub struct Robot {
-    hub: Arc<Hub>,
+    shared: Arc<SharedState>,
     limits: Arc<Limits>,
     switches_of: SwitchesOf,
-    keeper: Arc<Keeper>,
-    eyes: Arc<Eyes>,
+    supervisor: Arc<StopSupervisor>,
+    cameras: Arc<Cameras>,
     navigator: Arc<Navigator>,
     planning: Option<Arc<Planning>>,
     host: Arc<Mutex<HostHealth>>,
@@ -82,39 +84,39 @@ pub struct Robot {
 impl Robot {
     /// Nothing happens until the loops are run, by [`Threads`] or a [`Stepper`].
     pub fn new(parts: Parts) -> (Self, Operator, Vec<Loop>) {
-        let Parts { limits, switches, switches_of, clock, latch, arm, base, eyes, navigator } = parts;
+        let Parts { limits, switches, switches_of, clock, latch, arm, base, cameras, navigator } = parts;
         let monitor = limits.base.as_ref().map(|base| CollisionMonitor::new(base.stop_distance, base.blind_distance));
         let (gate, key) = Gate::new(latch.load(), switches, monitor.unwrap_or_default(), limits.motions_per_second);
         let interrupts =
             (arm.as_ref().map(|arm| arm.interrupt.clone()), base.as_ref().map(|base| base.interrupt.clone()));
-        let hub = Arc::new(Hub::new(gate, clock, interrupts.0, interrupts.1));
-        let (eyes, mut loops) = Eyes::new(&hub, eyes, &limits);
-        let navigator = Navigator::new(&hub, navigator);
+        let shared = Arc::new(SharedState::new(gate, clock, interrupts.0, interrupts.1));
+        let (cameras, mut loops) = Cameras::new(&shared, cameras, &limits);
+        let navigator = Navigator::new(&shared, navigator);
         if let (Some(base), Some(limits)) = (base, &limits.base) {
-            let machine = BaseLoop::new(hub.clone(), base.device, limits);
-            loops.push(Loop::new("base", &hub.base.bell, machine).urgently());
-            loops.push(Loop::new("ranger", &hub.ranger, Ranger::new(hub.clone(), base.range)));
+            let task = BaseLoop::new(shared.clone(), base.device, limits);
+            loops.push(Loop::new("base", &shared.base.notify, task).urgently());
+            loops.push(Loop::new("range", &shared.range_loop, RangeLoop::new(shared.clone(), base.range)));
             loops.push(navigator.clone().into_loop());
         }
-        let keeper = Arc::new(Keeper::new(hub.clone(), latch, &limits));
+        let supervisor = Arc::new(StopSupervisor::new(shared.clone(), latch, &limits));
         let planning = arm.map(|arm| {
             let scene = SharedScene::new(PlanningScene::new(arm.planner.limits()));
             let planner = Arc::new(arm.planner);
-            let machine = ArmLoop::new(hub.clone(), arm.device, planner.clone(), scene.clone());
-            loops.push(Loop::new("arm", &hub.arm.bell, machine).urgently());
-            let planning = Arc::new(Planning::new(hub.clone(), keeper.clone(), planner, scene));
+            let task = ArmLoop::new(shared.clone(), arm.device, planner.clone(), scene.clone());
+            loops.push(Loop::new("arm", &shared.arm.notify, task).urgently());
+            let planning = Arc::new(Planning::new(shared.clone(), supervisor.clone(), planner, scene));
             let stepped = planning.clone();
-            loops.push(Loop::new("planner", &planning.bell, move |now| stepped.step(now)));
+            loops.push(Loop::new("planner", &planning.notify, move |now| stepped.step(now)));
             planning
         });
-        let stepped = keeper.clone();
-        loops.push(Loop::new("keeper", &hub.keeper, move |now| stepped.step(now)));
+        let stepped = supervisor.clone();
+        loops.push(Loop::new("supervisor", &shared.supervisor, move |now| stepped.step(now)));
         let robot = Self {
-            hub,
+            shared,
             switches_of,
             limits: Arc::new(limits),
-            keeper,
-            eyes: Arc::new(eyes),
+            supervisor,
+            cameras: Arc::new(cameras),
             navigator,
             planning,
             host: Arc::default(),
@@ -134,12 +136,12 @@ impl Robot {
     }
 
     /// The arm's latest path, whether it was run, rehearsed or refused. Each is a new `Arc`.
-    pub fn sketch(&self) -> Option<Arc<Sketch>> {
-        self.planning.as_ref()?.sketch.lock().clone()
+    pub fn path_preview(&self) -> Option<Arc<PathPreview>> {
+        self.planning.as_ref()?.path_preview.lock().clone()
     }
 
-    pub fn eyes(&self) -> &Eyes {
-        &self.eyes
+    pub fn cameras(&self) -> &Cameras {
+        &self.cameras
     }
 
     pub fn navigator(&self) -> &Navigator {
@@ -147,11 +149,11 @@ impl Robot {
     }
 
     pub fn clock(&self) -> &dyn Clock {
-        self.hub.clock.as_ref()
+        self.shared.clock.as_ref()
     }
 
     pub fn events(&self) -> &Events {
-        &self.hub.events
+        &self.shared.events
     }
 
     /// Names a request and fixes its epoch. A door does this the moment that a request arrives.
@@ -166,10 +168,10 @@ impl Robot {
     pub fn state(&self) -> State {
         let now = self.clock().now();
         let (safety, moving, blind_left) =
-            self.hub.with_gate(now, |gate| (gate.state(now), gate.is_moving(), gate.monitor.blind_left()));
-        let arm = self.hub.arm.state.lock().clone();
-        let base = self.limits.base.as_ref().map(|_| self.hub.base.state.lock().clone());
-        let arm_silence = (self.limits.arm.is_some() && arm.is_none()).then(|| self.hub.arm_silence.lock().clone());
+            self.shared.with_gate(now, |gate| (gate.state(now), gate.is_moving(), gate.monitor.blind_left()));
+        let arm = self.shared.arm.state.lock().clone();
+        let base = self.limits.base.as_ref().map(|_| self.shared.base.state.lock().clone());
+        let arm_silence = (self.limits.arm.is_some() && arm.is_none()).then(|| self.shared.arm_silence.lock().clone());
         State { log_fault: self.log_fault.lock().clone(), safety, moving, arm, arm_silence, base, blind_left }
     }
 
@@ -191,47 +193,47 @@ impl Robot {
     }
 
     /// Ends all motion and latches. The ticket answers once the actuators and the disk have it.
-    pub fn stop(&self, call: &Call, reason: &str) -> Receiver<Stilled> {
+    pub fn stop(&self, call: &Call, reason: &str) -> Receiver<StopResult> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
-        let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, self.limits.on_stop());
-        self.keeper.await_stillness(call, epoch, Occasion::Stop)
+        let epoch = self.shared.latch(self.clock().now(), reason, call.caller.source, self.limits.on_stop());
+        self.supervisor.await_ack(call, epoch, Occasion::Stop)
     }
 
     /// Latches a stop for something that went wrong. The arm holds.
-    pub fn fault(&self, call: &Call, reason: &str) -> Receiver<Stilled> {
+    pub fn fault(&self, call: &Call, reason: &str) -> Receiver<StopResult> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
-        let epoch = self.hub.latch(self.clock().now(), reason, call.caller.source, Torque::Keep);
-        self.keeper.await_stillness(call, epoch, Occasion::Stop)
+        let epoch = self.shared.latch(self.clock().now(), reason, call.caller.source, Torque::Keep);
+        self.supervisor.await_ack(call, epoch, Occasion::Stop)
     }
 
     /// For a loop that has died. The process is about to end, so the arm is left holding and not half lowered.
-    pub fn crashed(&self, dead_loop: &str) -> Receiver<Stilled> {
+    pub fn crashed(&self, dead_loop: &str) -> Receiver<StopResult> {
         self.fault(&self.call(Caller::new(Source::Reins, "crash")), &format!("the {dead_loop} loop crashed"))
     }
 
     /// The car's loop has obeyed the latest stop or halt, whatever the arm and the disk have done.
     pub fn is_car_still(&self) -> bool {
         let epoch = self.with_gate(|gate| gate.epoch());
-        self.hub.base.stillness.lock().as_ref().is_some_and(|still| still.epoch >= epoch && still.failure.is_none())
+        self.shared.base.ack.lock().as_ref().is_some_and(|still| still.epoch >= epoch && still.failure.is_none())
     }
 
     /// Ends all motion and holds the arm. It latches nothing, and GO stands.
-    pub fn halt(&self, call: &Call) -> Receiver<Stilled> {
+    pub fn halt(&self, call: &Call) -> Receiver<StopResult> {
         self.announce(call, Command::Halt);
         let epoch = self.with_gate(|gate| {
             gate.halt();
             gate.epoch()
         });
-        self.keeper.await_stillness(call, epoch, Occasion::Halt)
+        self.supervisor.await_ack(call, epoch, Occasion::Halt)
     }
 
     /// The distance ahead, from a ping that has not been sent yet.
     pub fn echo(&self) -> Receiver<Echo> {
         let (listener, echo) = oneshot::channel();
-        let mut listeners = self.hub.listeners.lock();
+        let mut listeners = self.shared.listeners.lock();
         listeners.retain(|listener| !listener.is_canceled());
         listeners.push(listener);
-        self.hub.ranger.ring();
+        self.shared.range_loop.notify();
         echo
     }
 
@@ -240,12 +242,12 @@ impl Robot {
             return;
         }
         let seconds_left = call.deadline.map(|deadline| (deadline - self.clock().now()).as_secs_f64());
-        let standing = Some(Standing { epoch: call.epoch.0, seconds_left, cancelled: call.is_cancelled() });
-        self.events().emit(Happening::Command { id: call.id, caller: call.caller.clone(), command, standing });
+        let standing = Some(CallContext { epoch: call.epoch.0, seconds_left, cancelled: call.is_cancelled() });
+        self.events().emit(EventKind::Command { id: call.id, caller: call.caller.clone(), command, standing });
     }
 
     fn with_gate<T>(&self, act: impl FnOnce(&mut Gate) -> T) -> T {
-        self.hub.with_gate(self.clock().now(), act)
+        self.shared.with_gate(self.clock().now(), act)
     }
 }
 

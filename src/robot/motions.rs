@@ -20,13 +20,13 @@ impl Robot {
         }
         let call = self.navigator.nav2.as_ref().and_then(|nav2| nav2.adopt(now, &call, &motion)).unwrap_or(call);
         self.announce(&call, Command::Motion(motion.clone()));
-        let (job, ticket) = Job::new(call, ());
+        let (job, receiver) = Job::new(call, ());
         match &motion {
             Motion::Arm(arm) => self.submit_arm(now, job, arm),
             Motion::Base(base) => self.submit_base(now, job, *base),
             Motion::Behaviour(behaviour) => self.submit_behaviour(now, job.map(|()| behaviour.clone())),
         }
-        ticket
+        receiver
     }
 
     /// As [`Self::submit`], for a caller that wants an outcome even if the server ends first.
@@ -43,8 +43,8 @@ impl Robot {
             Motion::Base(base) => {
                 let order = self.check_base(call, *base)?;
                 if let BaseOrder::Drive { speed, steering, .. } = order {
-                    let car = self.hub.base.state.lock().clone();
-                    self.hub.check_travel(now, call, car.pose, speed, steering.unwrap_or(car.steering))?;
+                    let car = self.shared.base.state.lock().clone();
+                    self.shared.check_travel(now, call, car.pose, speed, steering.unwrap_or(car.steering))?;
                 }
                 Ok(order.into())
             }
@@ -56,33 +56,33 @@ impl Robot {
     pub fn cancel(&self, call: &Call) {
         if !call.is_cancelled() {
             call.cancel();
-            self.hub.ring_loops();
+            self.shared.notify_loops();
             self.announce(call, Command::Cancel);
         }
     }
 
     /// Records a request that never became a command, under the name that it came with.
-    pub fn turn_away(&self, call: &Call, name: &str, refusal: Refusal) -> Refusal {
+    pub fn reject(&self, call: &Call, name: &str, refusal: Refusal) -> Refusal {
         self.announce(call, Command::Unusable { name: name.to_owned() });
-        self.hub.report(call, None, Err(&refusal));
+        self.shared.report(call, None, Err(&refusal));
         refusal
     }
 
     /// The gate would deny a stale call too. Asked first, it is logged as unusable, which a replay does not play.
     pub(super) fn check_age(&self, call: &Call, name: &str) -> Result<(), Refusal> {
-        Gate::check_age(&call.request()).map_err(|denial| self.turn_away(call, name, denial.into()))
+        Gate::check_age(&call.request()).map_err(|denial| self.reject(call, name, denial.into()))
     }
 
     fn admit(&self, now: Time, call: &Call, motion: &Motion) -> Result<(), Refusal> {
         let demand = Demand { kind: motion.kind(), devices: motion.devices(), switches: (self.switches_of)(motion) };
-        Ok(self.hub.with_gate(now, |gate| gate.admit(now, &call.request(), &demand))?)
+        Ok(self.shared.with_gate(now, |gate| gate.admit(now, &call.request(), &demand))?)
     }
 
     fn submit_arm(&self, now: Time, job: Job<()>, motion: &ArmMotion) {
         let checked = self.check_arm(&job.call, motion);
         match checked.and_then(|planning| self.admit(now, &job.call, &motion.clone().into()).map(|()| planning)) {
             Ok(planning) => planning.enqueue(now, job.map(|()| motion.clone())),
-            Err(refusal) => self.hub.finish(now, job, Err(refusal)),
+            Err(refusal) => self.shared.finish(now, job, Err(refusal)),
         }
     }
 
@@ -98,11 +98,11 @@ impl Robot {
         match order.and_then(|order| self.admit(now, &job.call, &motion.into()).map(|()| order)) {
             Ok(order) => {
                 job.applied = Some(order.into());
-                self.hub.latch_looks.ask();
-                self.hub.base.deliver(job.map(|()| order));
-                self.hub.keeper.ring();
+                self.shared.latch_looks.ask();
+                self.shared.base.deliver(job.map(|()| order));
+                self.shared.supervisor.notify();
             }
-            Err(refusal) => self.hub.finish(now, job, Err(refusal)),
+            Err(refusal) => self.shared.finish(now, job, Err(refusal)),
         }
     }
 
@@ -116,19 +116,19 @@ impl Robot {
         }
         job.applied = verdict.is_ok().then_some(Applied::Behaviour);
         match verdict {
-            Ok(()) => self.hub.behaviours.deliver(job),
-            Err(refusal) => self.hub.finish(now, job, Err(refusal)),
+            Ok(()) => self.shared.behaviours.deliver(job),
+            Err(refusal) => self.shared.finish(now, job, Err(refusal)),
         }
     }
 
     fn rest_stream(&self, now: Time, mut job: Job<()>, verdict: Result<(), Refusal>) {
         job.applied = verdict.is_ok().then_some(BaseOrder::Rest.into());
-        if self.hub.with_gate(now, |gate| gate.admit_rest(now, &job.call.request(), verdict.is_ok())) {
+        if self.shared.with_gate(now, |gate| gate.admit_rest(now, &job.call.request(), verdict.is_ok())) {
             job.refusal = verdict.err();
-            self.hub.base.deliver(job.map(|()| BaseOrder::Rest));
+            self.shared.base.deliver(job.map(|()| BaseOrder::Rest));
         } else {
-            let state = self.hub.base.state.lock().clone();
-            self.hub.finish(now, job, verdict.map(|()| Done::Base(Box::new(state))));
+            let state = self.shared.base.state.lock().clone();
+            self.shared.finish(now, job, verdict.map(|()| Done::Base(Box::new(state))));
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Occasion, Receiver, Robot, Stilled};
+use super::{Occasion, Receiver, Robot, StopResult};
 use crate::model::{Call, Code, Command, Range, Refusal, rounded};
 use crate::rules::check_range;
 use crate::safety::{GoEnd, OperatorKey, Switch, Torque};
@@ -34,41 +34,41 @@ impl Operator {
         robot.check_age(call, "go")?;
         robot.announce(call, Command::Go { seconds: minutes.map(|minutes| minutes * 60.0) });
         let now = robot.clock().now();
-        robot.keeper.notice_outside_stop(now);
+        robot.supervisor.notice_outside_stop(now);
         let checked =
             minutes.map_or(Ok(()), |minutes| check_range("minutes", minutes, GO_MINUTES, "how long GO lasts"));
         let result = checked.and_then(|()| {
             let span = minutes.map(|minutes| Duration::from_secs_f64(minutes * 60.0));
-            robot.hub.with_gate(now, |gate| gate.grant(key, now, &call.request(), span))?;
+            robot.shared.with_gate(now, |gate| gate.grant(key, now, &call.request(), span))?;
             Ok(minutes.map_or("GO with no expiry".to_owned(), |minutes| format!("GO for {} min", rounded(minutes, 3))))
         });
         self.report(call, result)
     }
 
     /// Ends GO, and with it all motion.
-    pub fn revoke(&self, call: &Call, cause: GoEnd) -> Receiver<Stilled> {
+    pub fn revoke(&self, call: &Call, cause: GoEnd) -> Receiver<StopResult> {
         let (robot, now) = (&self.robot, self.robot.clock().now());
         robot.announce(call, Command::Revoke);
-        let epoch = robot.hub.with_gate(now, |gate| {
+        let epoch = robot.shared.with_gate(now, |gate| {
             gate.end_go(now, cause);
             gate.epoch()
         });
-        robot.keeper.await_stillness(call, epoch, Occasion::EndOfGo)
+        robot.supervisor.await_ack(call, epoch, Occasion::EndOfGo)
     }
 
     /// Latches a stop and makes the arm limp at once, as for a pinched finger. A raised arm falls.
-    pub fn release(&self, call: &Call) -> Result<Receiver<Stilled>, Refusal> {
+    pub fn release(&self, call: &Call) -> Result<Receiver<StopResult>, Refusal> {
         let robot = &self.robot;
         robot.announce(call, Command::Release);
         let has_switch = robot.limits.arm.as_ref().is_some_and(|arm| arm.build.torque_switch);
         let torque = if has_switch { Torque::Release } else { Torque::Keep };
-        let epoch = robot.hub.latch(robot.clock().now(), "the arm was released", call.caller.source, torque);
+        let epoch = robot.shared.latch(robot.clock().now(), "the arm was released", call.caller.source, torque);
         if has_switch {
-            return Ok(robot.keeper.await_stillness(call, epoch, Occasion::Stop));
+            return Ok(robot.supervisor.await_ack(call, epoch, Occasion::Stop));
         }
         let message = "The robot is stopped, but it has no arm whose torque reins can turn off. Cut its power.";
         let refusal = Refusal::new(Code::Device, message);
-        robot.hub.report(call, None, Err(&refusal));
+        robot.shared.report(call, None, Err(&refusal));
         Err(refusal)
     }
 
@@ -80,7 +80,7 @@ impl Operator {
         }
         robot.announce(call, Command::Switch { tool: name.to_owned(), on });
         let result = robot.with_gate(|gate| gate.switch(key, &call.request(), switch, on));
-        robot.hub.ring_loops();
+        robot.shared.notify_loops();
         let words = format!("{name} is switched {}", if on { "on" } else { "off" });
         self.report(call, result.map(|()| words).map_err(Refusal::from))
     }
@@ -91,7 +91,7 @@ impl Operator {
         robot.check_age(call, "reset")?;
         let outdated = robot.with_gate(|gate| gate.check_reset(&call.request(), named)).is_err();
         robot.announce(call, Command::Reset { outdated });
-        let result = robot.keeper.reset(key, robot.clock().now(), call, named).map(|cleared| match cleared {
+        let result = robot.supervisor.reset(key, robot.clock().now(), call, named).map(|cleared| match cleared {
             Some(stop) => format!("cleared the stop ({}); nothing moves until GO is granted", stop.reason),
             None => "there was no stop to clear".to_owned(),
         });
@@ -99,7 +99,7 @@ impl Operator {
     }
 
     fn report(&self, call: &Call, result: Result<String, Refusal>) -> Result<String, Refusal> {
-        self.robot.hub.report(call, None, result.as_deref());
+        self.robot.shared.report(call, None, result.as_deref());
         result
     }
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::{Keeper, Sketch};
-use crate::arm::{Plan, Planner, Posture};
-use crate::control::{Bell, Hub, Job, SharedScene, out_of_touch};
+use super::{PathPreview, StopSupervisor};
+use crate::arm::{Configuration, Plan, Planner};
+use crate::control::{Job, Notify, SharedScene, SharedState, out_of_touch};
 use crate::model::{ArmMotion, ArmState, Call, Code, Refusal, Time};
 use crate::rules::{plan_moving_arm, servo_alarm};
 use crate::safety::PERIOD;
@@ -17,29 +17,42 @@ use crate::safety::PERIOD;
 const TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Planning {
-    pub bell: Bell,
+    pub notify: Notify,
     pub planner: Arc<Planner>,
     pub scene: SharedScene,
-    pub sketch: Mutex<Option<Arc<Sketch>>>,
-    hub: Arc<Hub>,
-    keeper: Arc<Keeper>,
+    pub path_preview: Mutex<Option<Arc<PathPreview>>>,
+    shared: Arc<SharedState>,
+    supervisor: Arc<StopSupervisor>,
     /// Bounded by the gate: each job in here holds a claim.
     waiting: Mutex<VecDeque<(Time, Job<ArmMotion>)>>,
 }
 
 impl Planning {
-    pub fn new(hub: Arc<Hub>, keeper: Arc<Keeper>, planner: Arc<Planner>, scene: SharedScene) -> Self {
-        Self { bell: Bell::default(), planner, scene, sketch: Mutex::default(), hub, keeper, waiting: Mutex::default() }
+    pub fn new(
+        shared: Arc<SharedState>,
+        supervisor: Arc<StopSupervisor>,
+        planner: Arc<Planner>,
+        scene: SharedScene,
+    ) -> Self {
+        Self {
+            notify: Notify::default(),
+            planner,
+            scene,
+            path_preview: Mutex::default(),
+            shared,
+            supervisor,
+            waiting: Mutex::default(),
+        }
     }
 
     pub fn enqueue(&self, now: Time, job: Job<ArmMotion>) {
         self.waiting.lock().push_back((now, job));
-        self.bell.ring();
+        self.notify.notify();
     }
 
     pub fn plan(&self, now: Time, call: &Call, motion: &ArmMotion) -> Result<Plan, Refusal> {
-        let state = self.hub.arm.state.lock().clone();
-        let state = state.ok_or_else(|| out_of_touch(&self.hub.arm_silence.lock()))?;
+        let state = self.shared.arm.state.lock().clone();
+        let state = state.ok_or_else(|| out_of_touch(&self.shared.arm_silence.lock()))?;
         if let Some(fault) = &state.fault {
             return Err(out_of_touch(fault));
         }
@@ -50,7 +63,7 @@ impl Planning {
             ));
         }
         let moving = self.replaces(now, call).then_some(state.velocities);
-        let start = posture(&state);
+        let start = configuration(&state);
         let time = call.deadline.map(|deadline| deadline - now);
         let plan = plan_moving_arm(&self.planner, &self.scene.current(), &start, moving, motion, time);
         self.draw(&start, motion, plan.as_ref());
@@ -59,22 +72,22 @@ impl Planning {
 
     /// Sketches a motion that was refused before it could be planned.
     pub fn draw_refused(&self, motion: &ArmMotion, refusal: &Refusal) {
-        let start = self.hub.arm.state.lock().as_ref().map(posture);
+        let start = self.shared.arm.state.lock().as_ref().map(configuration);
         start.inspect(|start| self.draw(start, motion, Err(refusal)));
     }
 
-    fn draw(&self, start: &Posture, motion: &ArmMotion, plan: Result<&Plan, &Refusal>) {
-        if let Some(sketch) = Sketch::new(&self.planner, start, motion, plan) {
-            *self.sketch.lock() = Some(Arc::new(sketch));
+    fn draw(&self, start: &Configuration, motion: &ArmMotion, plan: Result<&Plan, &Refusal>) {
+        if let Some(path_preview) = PathPreview::new(&self.planner, start, motion, plan) {
+            *self.path_preview.lock() = Some(Arc::new(path_preview));
         }
     }
 
     pub fn step(&self, now: Time) -> Time {
         let Some((since, mut job)) = self.waiting.lock().pop_front() else { return now + Duration::from_secs(60) };
-        self.keeper.notice_outside_stop(now);
-        let permitted = self.hub.check(now, &job.call);
+        self.supervisor.notice_outside_stop(now);
+        let permitted = self.shared.check(now, &job.call);
         let settling =
-            self.hub.arm.state.lock().as_ref().is_some_and(|state| !state.is_at_rest() && state.fault.is_none());
+            self.shared.arm.state.lock().as_ref().is_some_and(|state| !state.is_at_rest() && state.fault.is_none());
         if permitted.is_ok() && settling && !self.replaces(now, &job.call) && now - since < TIMEOUT {
             self.waiting.lock().push_front((since, job));
             return now + PERIOD;
@@ -82,30 +95,30 @@ impl Planning {
         match permitted.and_then(|()| self.plan(now, &job.call, &job.work)) {
             // The arm went on while a long trajectory was checked. It halts, and the check is made again.
             Ok(plan) if self.replaces(now, &job.call) && !self.still_holds(&plan) => {
-                self.hub.with_gate(now, |gate| gate.preempt_predecessors(job.call.request_id()));
-                self.hub.arm.bell.ring();
-                let now = self.hub.clock.now();
+                self.shared.with_gate(now, |gate| gate.preempt_predecessors(job.call.request_id()));
+                self.shared.arm.notify.notify();
+                let now = self.shared.clock.now();
                 self.waiting.lock().push_front((now, job));
                 return now + 2 * PERIOD;
             }
             Ok(plan) => {
                 job.applied = Some(plan.applied());
-                self.hub.arm.deliver(job.map(|_| plan));
+                self.shared.arm.deliver(job.map(|_| plan));
             }
-            Err(refusal) => self.hub.finish(now, job, Err(refusal)),
+            Err(refusal) => self.shared.finish(now, job, Err(refusal)),
         }
         now
     }
 
     fn replaces(&self, now: Time, call: &Call) -> bool {
-        self.hub.with_gate(now, |gate| gate.has_predecessor(call.request_id()))
+        self.shared.with_gate(now, |gate| gate.has_predecessor(call.request_id()))
     }
 
     fn still_holds(&self, plan: &Plan) -> bool {
-        self.hub.arm.state.lock().as_ref().is_some_and(|state| plan.starts_at(state, 0.0))
+        self.shared.arm.state.lock().as_ref().is_some_and(|state| plan.starts_at(state, 0.0))
     }
 }
 
-fn posture(state: &ArmState) -> Posture {
-    Posture { joints: state.joints, opening: state.opening, holding: state.holding }
+fn configuration(state: &ArmState) -> Configuration {
+    Configuration { joints: state.joints, opening: state.opening, holding: state.holding }
 }

@@ -11,13 +11,13 @@ use parking_lot::Mutex;
 use thread_priority::{RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
 
 use super::Receiver;
-use crate::control::{Bell, Loop};
+use crate::control::{Loop, Notify};
 use crate::model::{Clock, Time, VirtualClock};
 
 /// Dropping this ends the loops and closes their devices.
 pub struct Threads {
     ending: Arc<AtomicBool>,
-    threads: Vec<(Bell, Option<JoinHandle<()>>)>,
+    threads: Vec<(Notify, Option<JoinHandle<()>>)>,
     /// When each loop that must not hang began the step that it is in.
     steps: Vec<Arc<Mutex<Option<Time>>>>,
 }
@@ -31,10 +31,10 @@ impl Threads {
         on_panic: impl Fn(&str) + Clone + Send + 'static,
     ) -> io::Result<Self> {
         let mut started = Self { ending: Arc::default(), threads: Vec::new(), steps: Vec::new() };
-        for Loop { name, bell, mut machine, awaited, urgent } in loops {
-            let mut due = machine.step(clock.now());
+        for Loop { name, notify, mut task, awaited, urgent } in loops {
+            let mut due = task.step(clock.now());
             let (clock, ending, on_panic, own_bell) =
-                (clock.clone(), started.ending.clone(), on_panic.clone(), bell.clone());
+                (clock.clone(), started.ending.clone(), on_panic.clone(), notify.clone());
             let step = Arc::new(Mutex::new(None));
             started.steps.extend(awaited.then(|| step.clone()));
             let run = move || {
@@ -44,13 +44,13 @@ impl Threads {
                 while !ending.load(Ordering::SeqCst) {
                     own_bell.wait(due - clock.now());
                     let now = *step.lock().insert(clock.now());
-                    due = machine.step(now);
+                    due = task.step(now);
                     *step.lock() = None;
                 }
             };
             let guarded = move || catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| on_panic(name));
             let thread = std::thread::Builder::new().name(name.to_owned()).spawn(guarded)?;
-            started.threads.push((bell, awaited.then_some(thread)));
+            started.threads.push((notify, awaited.then_some(thread)));
         }
         Ok(started)
     }
@@ -64,8 +64,8 @@ impl Threads {
 impl Drop for Threads {
     fn drop(&mut self) {
         self.ending.store(true, Ordering::SeqCst);
-        for (bell, thread) in self.threads.drain(..) {
-            bell.ring();
+        for (notify, thread) in self.threads.drain(..) {
+            notify.notify();
             let _ = thread.map(JoinHandle::join);
         }
     }
@@ -97,8 +97,8 @@ impl Stepper {
         let mut stirred = true;
         while std::mem::take(&mut stirred) {
             for (each, due) in &mut self.loops {
-                if each.bell.take_ring() || *due <= now {
-                    *due = each.machine.step(now);
+                if each.notify.take_notification() || *due <= now {
+                    *due = each.task.step(now);
                     stirred = true;
                 }
             }
@@ -114,10 +114,10 @@ impl Stepper {
     }
 
     /// Runs until the ticket answers, or `None` if it has not within `patience`.
-    pub fn wait<T>(&mut self, ticket: &mut Receiver<T>, patience: Duration) -> Option<T> {
+    pub fn wait<T>(&mut self, receiver: &mut Receiver<T>, patience: Duration) -> Option<T> {
         let mut answer = None;
         self.run_while(self.clock.now() + patience, || {
-            answer = ticket.try_recv().ok().flatten();
+            answer = receiver.try_recv().ok().flatten();
             answer.is_none()
         });
         answer

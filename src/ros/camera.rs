@@ -17,20 +17,20 @@ use r2r::sensor_msgs::msg::{CompressedImage, Image};
 use super::{context, names_of, seconds_of, take_next};
 use crate::config::CameraConfig;
 use crate::drivers::DeviceError;
-use crate::drivers::camera::{Camera, Flips, Freshness};
+use crate::drivers::camera::{CameraDevice, Flips, Freshness};
 use crate::model::shortened;
 use crate::vision::{Encoding, Picture};
 
 const SPIN: Duration = Duration::from_millis(50);
 
-enum Frame {
+enum ImageMessage {
     Raw(Image),
     Compressed(CompressedImage),
 }
 
 pub struct TopicCamera {
     /// By whether they are reliable. They stay between pictures: r2r ends one only in a spin that a frame reaches.
-    feeds: HashMap<bool, BoxStream<'static, Frame>>,
+    feeds: HashMap<bool, BoxStream<'static, ImageMessage>>,
     node: r2r::Node,
     /// Its full name, after remapping.
     topic: String,
@@ -53,8 +53,8 @@ impl TopicCamera {
         if let Entry::Vacant(feed) = self.feeds.entry(reliable) {
             let qos = if reliable { QosProfile::default() } else { QosProfile::sensor_data() }.keep_last(1);
             feed.insert(match self.topic.ends_with("/compressed") {
-                true => self.node.subscribe(&self.config.topic, qos)?.map(Frame::Compressed).boxed(),
-                false => self.node.subscribe(&self.config.topic, qos)?.map(Frame::Raw).boxed(),
+                true => self.node.subscribe(&self.config.topic, qos)?.map(ImageMessage::Compressed).boxed(),
+                false => self.node.subscribe(&self.config.topic, qos)?.map(ImageMessage::Raw).boxed(),
             });
         }
         Ok(())
@@ -78,14 +78,14 @@ impl TopicCamera {
     }
 }
 
-impl Camera for TopicCamera {
+impl CameraDevice for TopicCamera {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
         let picture = self.grab().map_err(|cause| DeviceError::Failed(format!("{}: {cause}", self.topic)))?;
         Ok(flips.apply(picture))
     }
 }
 
-impl Frame {
+impl ImageMessage {
     fn stamp(&self) -> f64 {
         let (Self::Raw(Image { header, .. }) | Self::Compressed(CompressedImage { header, .. })) = self;
         seconds_of(&header.stamp)

@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 
-use super::Door;
+use super::Adapter;
 use super::action::{ActionClient, GoalId};
 use super::goal_server::Served;
 use crate::model::{Call, Outcome};
 use crate::robot::shutting_down;
 use crate::safety::{Denial, MAX_DELIVERY, Staleness};
-use crate::tools::{Dispatch, Request};
+use crate::tools::{Dispatch, MotionRequest};
 
 const DISCOVERY: Duration = Duration::from_secs(5);
 const MAX_UNSENT: usize = 256;
@@ -23,12 +23,12 @@ const MAX_UNSENT: usize = 256;
 /// A client of one of our own actions.
 pub trait Route: Send + Sync {
     /// False if the action does not fit the motion.
-    fn send(&self, id: GoalId, request: &Request) -> bool;
+    fn send(&self, id: GoalId, request: &MotionRequest) -> bool;
     fn wait_for_server(&self, until: Instant) -> bool;
 }
 
 impl<A: Served> Route for ActionClient<A> {
-    fn send(&self, id: GoalId, request: &Request) -> bool {
+    fn send(&self, id: GoalId, request: &MotionRequest) -> bool {
         let Some(goal) = A::goal_for(request) else { return false };
         if let Err(error) = self.send_goal(id, goal) {
             tracing::warn!("a goal for {} was not sent: {error}", A::NAME);
@@ -50,15 +50,15 @@ impl<A: Served> Route for ActionClient<A> {
 }
 
 pub struct OverRos {
-    door: Door,
+    adapter: Adapter,
     routes: Arc<[Box<dyn Route>]>,
-    unsent: SyncSender<(GoalId, Request)>,
+    unsent: SyncSender<(GoalId, MotionRequest)>,
 }
 
 impl OverRos {
     /// A motion takes the first route that fits it.
-    pub(super) fn new(door: Door, routes: Arc<[Box<dyn Route>]>) -> io::Result<Self> {
-        let (unsent, queue) = sync_channel::<(GoalId, Request)>(MAX_UNSENT);
+    pub(super) fn new(adapter: Adapter, routes: Arc<[Box<dyn Route>]>) -> io::Result<Self> {
+        let (unsent, queue) = sync_channel::<(GoalId, MotionRequest)>(MAX_UNSENT);
         let clients = routes.clone();
         // DDS can block, and the caller's thread is one that a stop may need.
         std::thread::Builder::new().name("ros-goals".to_owned()).spawn(move || {
@@ -66,7 +66,7 @@ impl OverRos {
                 clients.iter().any(|route| route.send(id, &request));
             }
         })?;
-        Ok(Self { door, routes, unsent })
+        Ok(Self { adapter, routes, unsent })
     }
 
     /// A goal that is sent before DDS has matched its two ends is lost. The node must be spinning.
@@ -79,13 +79,14 @@ impl OverRos {
 }
 
 impl Dispatch for OverRos {
-    fn dispatch(&self, call: Call, request: Request) -> BoxFuture<'static, Outcome> {
-        let door = self.door.clone();
-        let (id, mut receipt) = door.handovers.open(door.robot().clock().now(), call.clone(), request.clone());
+    fn dispatch(&self, call: Call, request: MotionRequest) -> BoxFuture<'static, Outcome> {
+        let adapter = self.adapter.clone();
+        let (id, mut receipt) =
+            adapter.pending_goals.open(adapter.robot().clock().now(), call.clone(), request.clone());
         // A goal that finds the queue full is one more that does not arrive.
         let _ = self.unsent.try_send((id, request.clone()));
         let overdue = {
-            let _context = door.runtime.enter();
+            let _context = adapter.runtime.enter();
             tokio::time::sleep(MAX_DELIVERY)
         };
         Box::pin(async move {
@@ -93,14 +94,14 @@ impl Dispatch for OverRos {
                 received = &mut receipt => received,
                 () = overdue => {
                     // Either this withdraws the goal, or the server has just taken it.
-                    door.handovers.forget(id);
+                    adapter.pending_goals.forget(id);
                     receipt.await
                 }
             };
             match received {
-                Ok(ticket) => ticket.await.unwrap_or_else(|_| shutting_down().into()),
+                Ok(receiver) => receiver.await.unwrap_or_else(|_| shutting_down().into()),
                 Err(_) => {
-                    door.robot().turn_away(&call, request.tool.into(), Denial::Stale(Staleness::Overdue).into()).into()
+                    adapter.robot().reject(&call, request.tool.into(), Denial::Stale(Staleness::Overdue).into()).into()
                 }
             }
         })

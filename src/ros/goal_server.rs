@@ -9,12 +9,12 @@ use futures::future::BoxFuture;
 
 use super::action::{Action, ActionServer, Ending, Event, GoalId, GoalRequest};
 use super::pending_goals::Origin;
-use super::{Door, Node, Part, Spin};
+use super::{Adapter, Node, Part, Spin};
 use crate::config::Config;
 use crate::model::{Call, Caller, Code, Epoch, Motion, Outcome, Refusal, Source, Time};
 use crate::robot::shutting_down;
 use crate::safety::Backlog;
-use crate::tools::Request;
+use crate::tools::MotionRequest;
 
 /// 20 Hz, as ros2_control's controllers have it.
 const FEEDBACK_EVERY: Duration = Duration::from_millis(50);
@@ -33,39 +33,39 @@ pub trait Served: Action + Sized {
         Self::NAME.to_owned()
     }
 
-    fn begin(door: &Door, call: Call, goal: Self::Goal) -> Work<Self>;
+    fn begin(adapter: &Adapter, call: Call, goal: Self::Goal) -> Work<Self>;
 
     /// `cmd` names the tool that sent the goal, or else the action.
-    fn result(door: &Door, cmd: &str, outcome: &Outcome) -> Self::Result;
+    fn result(adapter: &Adapter, cmd: &str, outcome: &Outcome) -> Self::Result;
 
-    fn feedback(door: &Door, call: &Call) -> Self::Feedback;
+    fn feedback(adapter: &Adapter, call: &Call) -> Self::Feedback;
 
     /// The goal by which a tool's motion travels, if this action fits it.
-    fn goal_for(_: &Request) -> Option<Self::Goal> {
+    fn goal_for(_: &MotionRequest) -> Option<Self::Goal> {
         None
     }
 }
 
 /// The work of a goal that is one motion.
-pub fn submit<A: Served>(door: &Door, call: Call, motion: Result<Motion, Refusal>) -> Work<A> {
+pub fn submit<A: Served>(adapter: &Adapter, call: Call, motion: Result<Motion, Refusal>) -> Work<A> {
     match motion {
-        Ok(motion) => conclude::<A>(door, A::NAME, door.robot().submit(call, motion)),
+        Ok(motion) => conclude::<A>(adapter, A::NAME, adapter.robot().submit(call, motion)),
         Err(refusal) => {
-            let outcome = Outcome::from(door.robot().turn_away(&call, A::NAME, refusal));
-            std::future::ready((outcome.code(), A::result(door, A::NAME, &outcome))).boxed()
+            let outcome = Outcome::from(adapter.robot().reject(&call, A::NAME, refusal));
+            std::future::ready((outcome.code(), A::result(adapter, A::NAME, &outcome))).boxed()
         }
     }
 }
 
 fn conclude<A: Served>(
-    door: &Door,
+    adapter: &Adapter,
     cmd: &'static str,
-    ticket: impl Future<Output = Result<Outcome, Canceled>> + Send + 'static,
+    receiver: impl Future<Output = Result<Outcome, Canceled>> + Send + 'static,
 ) -> Work<A> {
-    let door = door.clone();
+    let adapter = adapter.clone();
     Box::pin(async move {
-        let outcome = ticket.await.unwrap_or_else(|_| shutting_down().into());
-        (outcome.code(), A::result(&door, cmd, &outcome))
+        let outcome = receiver.await.unwrap_or_else(|_| shutting_down().into());
+        (outcome.code(), A::result(&adapter, cmd, &outcome))
     })
 }
 
@@ -81,7 +81,7 @@ struct Running<A: Served> {
 
 pub struct GoalServer<A: Served> {
     server: ActionServer<A>,
-    door: Door,
+    adapter: Adapter,
     waker: Waker,
     running: Vec<Running<A>>,
     backlog: Backlog,
@@ -90,11 +90,11 @@ pub struct GoalServer<A: Served> {
 }
 
 impl<A: Served> GoalServer<A> {
-    pub fn new(node: &mut Node, door: Door) -> r2r::Result<Self> {
-        let server = ActionServer::new(&mut node.ros, &A::name(&door.config))?;
+    pub fn new(node: &mut Node, adapter: Adapter) -> r2r::Result<Self> {
+        let server = ActionServer::new(&mut node.ros, &A::name(&adapter.config))?;
         Ok(Self {
             server,
-            door,
+            adapter,
             waker: node.waker(),
             running: Vec::new(),
             backlog: Backlog::default(),
@@ -103,24 +103,24 @@ impl<A: Served> GoalServer<A> {
     }
 
     fn receive(&mut self, spin: &Spin, epoch: Epoch, request: GoalRequest<A>) {
-        let handover = match self.door.handovers.origin(request.id, spin.now) {
+        let pending = match self.adapter.pending_goals.origin(request.id, spin.now) {
             Origin::AnotherReins => return,
             Origin::TooLate => return request.reject(),
-            Origin::Tool(handover) => Some(handover),
+            Origin::Tool(pending) => Some(pending),
             Origin::Outside => None,
         };
         let Ok((id, goal)) = self.server.accept(request) else { return };
-        let is_outsiders = handover.is_none();
-        let (call, work) = match handover {
-            Some(handover) => {
-                let ticket = spin.robot.submit(handover.call.clone(), handover.request.motion).shared();
-                let _ = handover.received.send(ticket.clone());
-                (handover.call, conclude::<A>(&self.door, handover.request.tool.into(), ticket))
+        let is_outsiders = pending.is_none();
+        let (call, work) = match pending {
+            Some(pending) => {
+                let receiver = spin.robot.submit(pending.call.clone(), pending.request.motion).shared();
+                let _ = pending.received.send(receiver.clone());
+                (pending.call, conclude::<A>(&self.adapter, pending.request.tool.into(), receiver))
             }
             None => {
                 let mut call = spin.call(Caller::new(Source::RosAction, A::NAME));
                 call.epoch = epoch;
-                (call.clone(), A::begin(&self.door, call, goal))
+                (call.clone(), A::begin(&self.adapter, call, goal))
             }
         };
         self.running.push(Running {
@@ -165,7 +165,7 @@ impl<A: Served> Part for GoalServer<A> {
                 } else if goal.attended.is_some_and(|attended| spin.now - attended >= ABANDONED_AFTER) {
                     spin.robot.cancel(&goal.call);
                 }
-                self.server.feedback(goal.id, A::feedback(&self.door, &goal.call));
+                self.server.feedback(goal.id, A::feedback(&self.adapter, &goal.call));
             }
             true
         });

@@ -4,14 +4,14 @@
 //! must be polled to [`Node::add`] as a [`Part`]. `app::ros` does so for each part before the node spins.
 
 pub mod action;
-mod actions;
+mod adapter;
 mod camera;
 pub mod context;
 pub mod devices;
 mod dispatch;
-mod door;
 mod goal_server;
-mod nav2;
+mod goals;
+mod nav2_client;
 mod node;
 mod parameter_files;
 pub mod parameters;
@@ -26,9 +26,9 @@ use futures::{FutureExt, Stream, StreamExt};
 use r2r::{ServiceRequest, WrappedServiceTypeSupport};
 
 use crate::drivers::ros::{Names, Speaker};
+pub use adapter::Adapter;
 pub use camera::TopicCamera;
-pub use door::Door;
-pub use nav2::Nav2Client;
+pub use nav2_client::Nav2Client;
 pub use node::{Node, Part, Spin, Spinning};
 
 /// The next item that a spin has left in one of r2r's streams, without waiting.

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::context;
 use super::wakeup::Wakeup;
-use crate::control::Bell;
+use crate::control::Notify;
 use crate::model::{Call, Caller, Time};
 use crate::robot::Robot;
 use crate::safety::{Batch, Intake};
@@ -112,7 +112,7 @@ impl Spinning {
 impl Drop for Spinning {
     fn drop(&mut self) {
         self.relay.ending.store(true, Ordering::SeqCst);
-        self.relay.bell.ring();
+        self.relay.notify.notify();
         for thread in self.threads.drain(..) {
             let _ = thread.join();
         }
@@ -122,14 +122,14 @@ impl Drop for Spinning {
 /// Passes wakes on from a thread of its own, because a call into DDS can block.
 #[derive(Default)]
 struct Relay {
-    bell: Bell,
+    notify: Notify,
     ending: AtomicBool,
 }
 
 impl Relay {
     fn forward_to(&self, spin_thread: &Waker) {
         while !self.ending.load(Ordering::SeqCst) {
-            self.bell.wait(Duration::from_secs(3600));
+            self.notify.wait(Duration::from_secs(3600));
             spin_thread.wake_by_ref();
         }
         spin_thread.wake_by_ref();
@@ -138,6 +138,6 @@ impl Relay {
 
 impl Wake for Relay {
     fn wake(self: Arc<Self>) {
-        self.bell.ring();
+        self.notify.notify();
     }
 }

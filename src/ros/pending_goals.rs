@@ -4,7 +4,7 @@ use super::action::GoalId;
 use crate::model::{Call, Outcome, Time};
 use crate::robot::Receiver;
 use crate::safety::is_overdue;
-use crate::tools::Request;
+use crate::tools::MotionRequest;
 use futures::channel::oneshot;
 use futures::future::Shared;
 use parking_lot::Mutex;
@@ -17,9 +17,9 @@ const MARK: &[u8; 5] = b"reins";
 const SERIAL_AT: usize = 11;
 
 /// What a goal of our own stands for.
-pub struct Handover {
+pub struct PendingGoal {
     pub call: Call,
-    pub request: Request,
+    pub request: MotionRequest,
     pub received: oneshot::Sender<Shared<Receiver<Outcome>>>,
     sent: Time,
 }
@@ -27,7 +27,7 @@ pub struct Handover {
 /// Who sent a goal.
 pub enum Origin {
     Outside,
-    Tool(Box<Handover>),
+    Tool(Box<PendingGoal>),
     /// One of our tools, which has given up on it.
     TooLate,
     /// A tool of a second reins with the same name, whose robot is not ours.
@@ -35,13 +35,13 @@ pub enum Origin {
 }
 
 /// The goals that are on their way.
-pub struct Handovers {
+pub struct PendingGoals {
     instance: [u8; SERIAL_AT - MARK.len()],
     serial: AtomicU64,
-    waiting: Mutex<HashMap<GoalId, Box<Handover>>>,
+    waiting: Mutex<HashMap<GoalId, Box<PendingGoal>>>,
 }
 
-impl Default for Handovers {
+impl Default for PendingGoals {
     fn default() -> Self {
         let mut instance = [0; _];
         // Should the system have no randomness, the clock and the thread still tell two instances apart.
@@ -50,7 +50,7 @@ impl Default for Handovers {
     }
 }
 
-impl Handovers {
+impl PendingGoals {
     pub fn forget(&self, id: GoalId) {
         self.waiting.lock().remove(&id);
     }
@@ -60,8 +60,8 @@ impl Handovers {
             None => Origin::Outside,
             Some(rest) if !rest.starts_with(&self.instance) => Origin::AnotherReins,
             Some(_) => {
-                let handover = self.waiting.lock().remove(&id);
-                handover.filter(|handover| !is_overdue(handover.sent, now)).map_or(Origin::TooLate, Origin::Tool)
+                let pending = self.waiting.lock().remove(&id);
+                pending.filter(|pending| !is_overdue(pending.sent, now)).map_or(Origin::TooLate, Origin::Tool)
             }
         }
     }
@@ -70,15 +70,15 @@ impl Handovers {
         &self,
         now: Time,
         call: Call,
-        request: Request,
+        request: MotionRequest,
     ) -> (GoalId, oneshot::Receiver<Shared<Receiver<Outcome>>>) {
         let mut id = u128::from(self.serial.fetch_add(1, Ordering::Relaxed)).to_be_bytes();
         id[..MARK.len()].copy_from_slice(MARK);
         id[MARK.len()..SERIAL_AT].copy_from_slice(&self.instance);
         let (received, receipt) = oneshot::channel();
         let mut waiting = self.waiting.lock();
-        waiting.retain(|_, handover| !is_overdue(handover.sent, now));
-        waiting.insert(GoalId(id), Box::new(Handover { call, request, received, sent: now }));
+        waiting.retain(|_, pending| !is_overdue(pending.sent, now));
+        waiting.insert(GoalId(id), Box::new(PendingGoal { call, request, received, sent: now }));
         (GoalId(id), receipt)
     }
 }
@@ -89,23 +89,23 @@ mod tests {
     use crate::config::ToolName;
     use crate::model::{ArmMotion, Caller, Epoch, Source};
 
-    fn open(handovers: &Handovers, now: Time) -> GoalId {
-        let request = Request { tool: ToolName::GoHome, arguments: ().into(), motion: ArmMotion::Home.into() };
-        handovers.open(now, Call::new(7, Caller::new(Source::Mcp, "test"), Epoch(3)), request).0
+    fn open(pending_goals: &PendingGoals, now: Time) -> GoalId {
+        let request = MotionRequest { tool: ToolName::GoHome, arguments: ().into(), motion: ArmMotion::Home.into() };
+        pending_goals.open(now, Call::new(7, Caller::new(Source::Mcp, "test"), Epoch(3)), request).0
     }
 
     #[test]
     fn a_goal_starts_once_and_only_within_a_second() {
-        let handovers = Handovers::default();
-        let [early, late] = [(); 2].map(|()| open(&handovers, Time::ZERO));
-        assert!(matches!(handovers.origin(early, 0.999.into()), Origin::Tool(own) if own.call.epoch == Epoch(3)));
-        assert!(matches!(handovers.origin(early, 0.999.into()), Origin::TooLate));
-        assert!(matches!(handovers.origin(late, 1.0.into()), Origin::TooLate));
+        let pending_goals = PendingGoals::default();
+        let [early, late] = [(); 2].map(|()| open(&pending_goals, Time::ZERO));
+        assert!(matches!(pending_goals.origin(early, 0.999.into()), Origin::Tool(own) if own.call.epoch == Epoch(3)));
+        assert!(matches!(pending_goals.origin(early, 0.999.into()), Origin::TooLate));
+        assert!(matches!(pending_goals.origin(late, 1.0.into()), Origin::TooLate));
     }
 
     #[test]
     fn an_id_names_its_instance() {
-        let (ours, theirs) = (Handovers::default(), Handovers::default());
+        let (ours, theirs) = (PendingGoals::default(), PendingGoals::default());
         open(&ours, Time::ZERO);
         assert!(matches!(ours.origin(open(&theirs, Time::ZERO), Time::ZERO), Origin::AnotherReins));
         assert!(matches!(ours.origin(GoalId([9; 16]), Time::ZERO), Origin::Outside));
@@ -113,10 +113,10 @@ mod tests {
 
     #[test]
     fn goals_that_never_arrive_are_forgotten() {
-        let handovers = Handovers::default();
+        let pending_goals = PendingGoals::default();
         for second in 0..100 {
-            open(&handovers, f64::from(second).into());
+            open(&pending_goals, f64::from(second).into());
         }
-        assert_eq!(handovers.waiting.lock().len(), 1);
+        assert_eq!(pending_goals.waiting.lock().len(), 1);
     }
 }

@@ -4,7 +4,7 @@ use super::action::ActionClient;
 use super::dispatch::{OverRos, Route};
 use super::goal_server::{GoalServer, Served};
 use super::services::Services;
-use super::{Door, Node, streams};
+use super::{Adapter, Node, streams};
 use crate::config::{Config, ToolName};
 use crate::observers::views::Layout;
 use crate::robot::Operator;
@@ -14,7 +14,7 @@ use r2r::reins::action::{Drive, Grip, Head, MoveJoints, MoveToPose, Run, Steer};
 use std::sync::Arc;
 use tokio::runtime::Handle;
 
-impl Door {
+impl Adapter {
     /// Adds the servers for the hardware that is there, and returns the way to send them goals. With an
     /// `operator`, it also offers the services `go` and `reset`.
     pub fn open(
@@ -24,39 +24,39 @@ impl Door {
         operator: Option<&Operator>,
         runtime: &Handle,
     ) -> anyhow::Result<OverRos> {
-        let door = Self {
+        let adapter = Self {
             toolbox: toolbox.clone(),
             config: Arc::new(config.clone()),
             layout: Arc::new(Layout::new(config, toolbox.robot().limits())),
             runtime: runtime.clone(),
-            handovers: Arc::default(),
+            pending_goals: Arc::default(),
             ros_clock: node.ros.get_ros_clock(),
         };
         let services = Services::new(node, operator.cloned(), runtime)?;
         node.add_first(services);
 
-        let tools = table(door.robot().limits());
+        let tools = table(adapter.robot().limits());
         let has = |name| tools.iter().any(|tool| tool.name == name);
         if has(ToolName::MoveJoints) {
-            door.serve::<FollowJointTrajectory::Action>(node)?;
+            adapter.serve::<FollowJointTrajectory::Action>(node)?;
         }
         if has(ToolName::OpenGripper) {
-            door.serve::<GripperCommand::Action>(node)?;
+            adapter.serve::<GripperCommand::Action>(node)?;
         }
         if has(ToolName::Drive) {
-            streams::listen(node, &door)?;
+            streams::listen(node, &adapter)?;
         }
         let routes = [
-            has(ToolName::MoveToPose).then(|| door.route::<MoveToPose::Action>(node)),
-            has(ToolName::MoveJoints).then(|| door.route::<MoveJoints::Action>(node)),
-            has(ToolName::OpenGripper).then(|| door.route::<Grip::Action>(node)),
-            has(ToolName::Drive).then(|| door.route::<Drive::Action>(node)),
-            has(ToolName::Steer).then(|| door.route::<Steer::Action>(node)),
-            has(ToolName::Head).then(|| door.route::<Head::Action>(node)),
+            has(ToolName::MoveToPose).then(|| adapter.route::<MoveToPose::Action>(node)),
+            has(ToolName::MoveJoints).then(|| adapter.route::<MoveJoints::Action>(node)),
+            has(ToolName::OpenGripper).then(|| adapter.route::<Grip::Action>(node)),
+            has(ToolName::Drive).then(|| adapter.route::<Drive::Action>(node)),
+            has(ToolName::Steer).then(|| adapter.route::<Steer::Action>(node)),
+            has(ToolName::Head).then(|| adapter.route::<Head::Action>(node)),
             // Last, because it fits every motion.
-            Some(door.route::<Run::Action>(node)),
+            Some(adapter.route::<Run::Action>(node)),
         ];
-        Ok(OverRos::new(door, routes.into_iter().flatten().collect::<r2r::Result<_>>()?)?)
+        Ok(OverRos::new(adapter, routes.into_iter().flatten().collect::<r2r::Result<_>>()?)?)
     }
 
     fn serve<A: Served>(&self, node: &mut Node) -> r2r::Result<()> {

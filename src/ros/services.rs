@@ -12,10 +12,10 @@ use tokio::runtime::Handle;
 use super::action::SERVICE_QOS;
 use super::{Node, Part, Spin, respond, sendable, take_next};
 use crate::model::{Call, Caller, Source, Time};
-use crate::robot::{DEFAULT_GO_MINUTES, Operator, Stilled, shutting_down};
+use crate::robot::{DEFAULT_GO_MINUTES, Operator, StopResult, shutting_down};
 use crate::safety::{Backlog, Staleness};
 
-type Request = ServiceRequest<Trigger::Service>;
+type TriggerRequest = ServiceRequest<Trigger::Service>;
 
 /// Past this, a request is still obeyed, but gets no answer.
 const MAX_UNANSWERED: usize = 1024;
@@ -30,8 +30,8 @@ enum Order {
 }
 
 pub struct Services {
-    requests: Vec<(Order, BoxStream<'static, Request>, Backlog)>,
-    unanswered: Vec<(Option<Request>, BoxFuture<'static, Stilled>)>,
+    requests: Vec<(Order, BoxStream<'static, TriggerRequest>, Backlog)>,
+    unanswered: Vec<(Option<TriggerRequest>, BoxFuture<'static, StopResult>)>,
     operator: Option<Operator>,
     runtime: Handle,
     waker: Waker,
@@ -61,12 +61,12 @@ impl Part for Services {
         });
         let mut due = None;
         for (order, requests, backlog) in &mut self.requests {
-            let arrived: Vec<Request> = std::iter::from_fn(|| take_next(requests)).collect();
+            let arrived: Vec<TriggerRequest> = std::iter::from_fn(|| take_next(requests)).collect();
             let epoch = backlog.on_read(&spin.batch, !arrived.is_empty());
             for request in arrived {
                 let mut call = spin.robot.call(Caller::new(Source::RosService, (*order).into()));
                 (call.epoch, call.staleness) = (epoch, spin.batch.after_stall.then_some(Staleness::AfterStall));
-                let answer = obey(*order, spin, call, self.operator.clone(), &self.runtime);
+                let answer = execute(*order, spin, call, self.operator.clone(), &self.runtime);
                 if self.unanswered.len() < MAX_UNANSWERED {
                     self.unanswered.push((Some(request), answer));
                 }
@@ -77,13 +77,13 @@ impl Part for Services {
     }
 }
 
-fn obey(
+fn execute(
     order: Order,
     spin: &Spin,
     call: Call,
     operator: Option<Operator>,
     runtime: &Handle,
-) -> BoxFuture<'static, Stilled> {
+) -> BoxFuture<'static, StopResult> {
     let answer = match order {
         Order::Stop => spin.robot.stop(&call, "the stop service was called").map(Result::ok).boxed(),
         Order::Halt => spin.robot.halt(&call).map(Result::ok).boxed(),

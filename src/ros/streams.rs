@@ -9,7 +9,7 @@ use r2r::builtin_interfaces::msg::Time as Stamp;
 use r2r::geometry_msgs::msg::{Twist, TwistStamped};
 use r2r::{QosProfile, WrappedTypesupport};
 
-use super::{Door, Node, Part, Spin, names_of, publishers_on, seconds_of, take_next};
+use super::{Adapter, Node, Part, Spin, names_of, publishers_on, seconds_of, take_next};
 use crate::model::{BaseMotion, Call, Caller, Epoch, Source, Time, Turn};
 use crate::safety::{PERIOD, StreamIntake};
 
@@ -37,24 +37,24 @@ impl Message {
     }
 }
 
-pub fn listen(node: &mut Node, door: &Door) -> r2r::Result<()> {
-    if door.config.ros.stamped_cmd_vel {
-        Input::add(node, door, (CMD_VEL, "geometry_msgs/msg/TwistStamped"), |sent: TwistStamped| {
+pub fn listen(node: &mut Node, adapter: &Adapter) -> r2r::Result<()> {
+    if adapter.config.ros.stamped_cmd_vel {
+        Input::add(node, adapter, (CMD_VEL, "geometry_msgs/msg/TwistStamped"), |sent: TwistStamped| {
             Message::twist(&sent.twist, &sent.header.stamp)
         })?;
     } else {
-        Input::add(node, door, (CMD_VEL, "geometry_msgs/msg/Twist"), |sent: Twist| {
+        Input::add(node, adapter, (CMD_VEL, "geometry_msgs/msg/Twist"), |sent: Twist| {
             Message::twist(&sent, &Stamp::default())
         })?;
     }
-    Input::add(node, door, ("ackermann_cmd", "ackermann_msgs/msg/AckermannDriveStamped"), Message::ackermann)
+    Input::add(node, adapter, ("ackermann_cmd", "ackermann_msgs/msg/AckermannDriveStamped"), Message::ackermann)
 }
 
 struct Input {
     topic: &'static str,
     full_name: String,
     kind: &'static str,
-    door: Door,
+    adapter: Adapter,
     messages: BoxStream<'static, Message>,
     /// The newest message that has not been passed on. The core gets one a period, whatever the sender's rate.
     waiting: Option<(Call, Message)>,
@@ -71,18 +71,18 @@ struct Input {
 impl Input {
     fn add<M: WrappedTypesupport + Send + 'static>(
         node: &mut Node,
-        door: &Door,
+        adapter: &Adapter,
         (topic, kind): (&'static str, &'static str),
         read: fn(M) -> Message,
     ) -> r2r::Result<()> {
         // Best effort hears every kind of publisher, and asks for no old message again.
         let newest = QosProfile::sensor_data().keep_last(1);
-        let name = door.config.base_input(topic);
+        let name = adapter.config.base_input(topic);
         let input = Self {
             topic,
             full_name: names_of(&node.ros)?.topic(&name),
             kind,
-            door: door.clone(),
+            adapter: adapter.clone(),
             messages: node.ros.subscribe::<M>(&name, newest)?.map(read).boxed(),
             waiting: None,
             next_turn: Time::ZERO,
@@ -97,7 +97,7 @@ impl Input {
     }
 
     /// DDS passes over a publisher of another type in silence.
-    fn look_for_strangers(&mut self, node: &r2r::Node) {
+    fn look_for_other_publishers(&mut self, node: &r2r::Node) {
         let publishers = publishers_on(node, &self.full_name);
         let kinds: Vec<_> = publishers.into_iter().map(|each| each.kind).filter(|kind| kind != self.kind).collect();
         for kind in kinds.iter().filter(|kind| !self.strangers.contains(kind)) {
@@ -108,7 +108,7 @@ impl Input {
         self.strangers = kinds;
     }
 
-    fn hear(&mut self, spin: &Spin, message: Message) {
+    fn on_message(&mut self, spin: &Spin, message: Message) {
         let caller = Caller::new(Source::RosTopic, self.topic);
         self.intake.on_message(&spin.batch, &caller, message.speed == 0.0);
         let call = || spin.call(caller);
@@ -124,7 +124,7 @@ impl Input {
     fn pass_on(&mut self, spin: &Spin, mut call: Call, Message { speed, turn, stamp }: Message) {
         (self.waiting, self.next_turn) = (None, spin.now + PERIOD);
         self.resting = (speed == 0.0).then_some((call.epoch, turn));
-        let age = if stamp == 0.0 { 0.0 } else { seconds_of(&self.door.stamp()) - stamp };
+        let age = if stamp == 0.0 { 0.0 } else { seconds_of(&self.adapter.stamp()) - stamp };
         call.staleness = self.intake.pass_on(spin.now, Time::from(age) - Time::ZERO, speed == 0.0);
         let outcome = spin.robot.submit(call, BaseMotion::Stream { speed, turn }.into()).try_recv().ok().flatten();
         if let Some(refusal) = outcome.and_then(|outcome| outcome.result.err())
@@ -139,11 +139,11 @@ impl Input {
 impl Part for Input {
     fn poll(&mut self, spin: &Spin) -> Option<Time> {
         while let Some(message) = take_next(&mut self.messages) {
-            self.hear(spin, message);
+            self.on_message(spin, message);
         }
         if spin.now >= self.next_look {
             self.next_look = spin.now + LOOK_EVERY;
-            self.look_for_strangers(spin.node);
+            self.look_for_other_publishers(spin.node);
         }
         if spin.batch.after_stall {
             self.waiting = None;

@@ -20,7 +20,7 @@ const TOPIC: &str = "~/_wake";
 
 /// Spins a node in a way that any thread can interrupt.
 pub struct Wakeup {
-    bell: Arc<Bell>,
+    notify: Arc<GuardCondition>,
     rings: BoxStream<'static, Empty>,
 }
 
@@ -30,31 +30,31 @@ impl Wakeup {
         let qos = QosProfile::default().keep_last(1).transient_local();
         let publisher = Mutex::new(node.create_publisher(TOPIC, qos.clone())?);
         let rings = node.subscribe::<Empty>(TOPIC, qos)?.boxed();
-        Ok(Self { bell: Arc::new(Bell { publisher, rung: AtomicBool::new(false) }), rings })
+        Ok(Self { notify: Arc::new(GuardCondition { publisher, rung: AtomicBool::new(false) }), rings })
     }
 
     /// Ends the present [`Self::spin_once`], or else the next. Hand the work over first, then wake.
     ///
     /// Waking calls into DDS, so keep it off the bus threads and the path of a stop.
     pub fn waker(&self) -> Waker {
-        Arc::clone(&self.bell).into()
+        Arc::clone(&self.notify).into()
     }
 
     /// Waits for a message, a wake or the timeout. Look for handed-over work after each call.
     pub fn spin_once(&mut self, node: &mut Node, timeout: Duration) {
         node.spin_once(timeout);
         while take_next(&mut self.rings).is_some() {}
-        self.bell.rung.store(false, Ordering::SeqCst);
+        self.notify.rung.store(false, Ordering::SeqCst);
     }
 }
 
-struct Bell {
+struct GuardCondition {
     publisher: Mutex<Publisher<Empty>>,
     /// Makes any number of wakes between two spins cost one message.
     rung: AtomicBool,
 }
 
-impl Wake for Bell {
+impl Wake for GuardCondition {
     fn wake(self: Arc<Self>) {
         if !self.rung.swap(true, Ordering::SeqCst) {
             // This fails once the node is gone, when nobody is left to wake.

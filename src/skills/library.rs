@@ -80,7 +80,7 @@ impl Library {
 
     /// Adds a skill of the agent's own, or replaces one. It waits for the disk.
     pub fn save(&self, id: &str, summary: &str, body: &str, cap_groups: Vec<String>) -> Result<Arc<Skill>, Refusal> {
-        let (text, skill) = draft(id, summary, body, cap_groups).map_err(|causes| {
+        let (text, skill) = builder(id, summary, body, cap_groups).map_err(|causes| {
             Refusal::new(Code::OutOfRange, format!("The skill was not saved: {}. Correct it.", causes.join("; ")))
         })?;
         let saved_in = self.saved_in.lock();
@@ -131,7 +131,7 @@ impl Shelf {
 }
 
 /// A skill's file, and the skill as a later start will read it from there.
-fn draft(id: &str, summary: &str, body: &str, cap_groups: Vec<String>) -> Result<(String, Skill), Vec<String>> {
+fn builder(id: &str, summary: &str, body: &str, cap_groups: Vec<String>) -> Result<(String, Skill), Vec<String>> {
     let (summary, origin) = (summary.split_whitespace().collect::<Vec<_>>().join(" "), Origin::Saved);
     let (tidied, needs) = (markdown::tidied(body), Vec::new());
     let skill = Skill { id: id.into(), summary, body: tidied, cap_groups, needs, origin, front_matter: None };

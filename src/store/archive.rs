@@ -54,12 +54,12 @@ struct Sieve {
 }
 
 impl Sieve {
-    fn hear(&mut self, line: &Line) {
+    fn on_line(&mut self, line: &Line) {
         self.was_driving &= line.event != "safety" || line.go;
         let keeps = match line.event.as_str() {
             _ if line.version > 1 => true,
-            "command" => self.hear_command(line),
-            "outcome" => self.hear_outcome(line),
+            "command" => self.on_command(line),
+            "outcome" => self.on_outcome(line),
             "call" => self.kept_ids.remove(&line.id),
             "safety" => std::mem::replace(&mut self.safety, (line.stop.is_some(), line.go)) != self.safety || line.go,
             "serve" => {
@@ -76,7 +76,7 @@ impl Sieve {
         self.kept.push(keeps);
     }
 
-    fn hear_command(&mut self, line: &Line) -> bool {
+    fn on_command(&mut self, line: &Line) -> bool {
         let keeps = match line.command.r#type.as_str() {
             "unusable" => false,
             "stop" => !self.safety.0,
@@ -93,7 +93,7 @@ impl Sieve {
         keeps
     }
 
-    fn hear_outcome(&mut self, Line { id, applied, .. }: &Line) -> bool {
+    fn on_outcome(&mut self, Line { id, applied, .. }: &Line) -> bool {
         let Some(lines) = self.open.remove(id) else { return self.kept_ids.contains(id) };
         let is_drive = applied["type"] == "drive";
         let rests = is_drive && (applied["speed"] == 0.0 || applied["seconds"] == 0.0);
@@ -121,7 +121,7 @@ pub fn absorb(archive: &Path, retiring: &Path, most_bytes: u64) -> io::Result<()
     for_each_line(&parts, |text| {
         let line = read(text);
         sizes.push(if is_huge(&line, text) { 3 * FOLD_BYTES } else { text.len() as u64 + 1 });
-        sieve.hear(&line);
+        sieve.on_line(&line);
         Ok(())
     })?;
     let (kept, mut taken) = (sieve.kept, FOLD_BYTES);
@@ -131,8 +131,8 @@ pub fn absorb(archive: &Path, retiring: &Path, most_bytes: u64) -> io::Result<()
         taken > most_bytes
     });
 
-    let draft = tempfile::NamedTempFile::new_in(archive.parent().unwrap_or(Path::new(".")))?;
-    let (mut out, mut fates, mut folded) = (BufWriter::new(draft.as_file()), kept.iter().enumerate(), None::<Line>);
+    let builder = tempfile::NamedTempFile::new_in(archive.parent().unwrap_or(Path::new(".")))?;
+    let (mut out, mut fates, mut folded) = (BufWriter::new(builder.as_file()), kept.iter().enumerate(), None::<Line>);
     let write_fold = |out: &mut BufWriter<_>, fold: Option<Line>| {
         fold.map_or(Ok(()), |Line { ts, t, count, .. }| {
             writeln!(out, "{}", json!({"version": 1, "ts": ts, "t": t, "event": "folded", "count": count}))
@@ -162,5 +162,5 @@ pub fn absorb(archive: &Path, retiring: &Path, most_bytes: u64) -> io::Result<()
     })?;
     write_fold(&mut out, folded)?;
     out.into_inner()?.sync_all()?;
-    Ok(draft.persist(archive).map(drop)?)
+    Ok(builder.persist(archive).map(drop)?)
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::mirror::Convert;
 use super::records::{AppliedRecord, CommandRecord, EventRecord};
 use super::{LaterFormat, Versioned};
-use crate::model::{Applied, ArmMotion, BaseMotion, Command, Event, Happening, Motion, Turn};
+use crate::model::{Applied, ArmMotion, BaseMotion, Command, Event, EventKind, Motion, Turn};
 
 /// An event in its stored form.
 pub fn event_record(event: &Event) -> impl Serialize + use<> {
@@ -50,7 +50,7 @@ pub fn parse_event(text: &[u8]) -> Result<Option<Event>> {
     let name = written["command"]["type"].as_str().unwrap_or_default().to_owned();
     written["command"] = json!({"type": "unusable", "name": name});
     let mut event: Event = EventRecord::deserialize(written)?.convert();
-    if let (Happening::Command { command, .. }, "stream") = (&mut event.what, name.as_str()) {
+    if let (EventKind::Command { command, .. }, "stream") = (&mut event.what, name.as_str()) {
         *command = Command::Motion(BaseMotion::Stream { speed: f64::NAN, turn: Turn::YawRate(0.0) }.into());
     }
     Ok(Some(event))

@@ -1,9 +1,9 @@
 //! The state folder and the versioned files in it.
 
-mod album;
 mod archive;
 mod audit;
 mod folder;
+mod image_store;
 mod latch;
 mod lines;
 mod log;
@@ -14,11 +14,11 @@ mod records;
 mod switches;
 mod versioned;
 
-pub use album::Album;
 pub use audit::{applied_json, command_json, command_name, event_record, parse_event};
 pub use folder::{Ownership, ServerRecord, StateFolder};
+pub use image_store::ImageStore;
 pub use latch::{LatchFile, LatchStore, MemoryLatch};
 pub use lines::{Line, LogReader};
 pub use log::BoundedLog;
-pub use places::{Frame, Place, Places};
+pub use places::{FrameId, Place, Places};
 pub use versioned::{LaterFormat, Versioned, read_record};

@@ -14,13 +14,13 @@ pub struct Place {
     pub y_m: f64,
     pub yaw_deg: f64,
     #[serde(flatten)]
-    pub frame: Frame,
+    pub frame: FrameId,
 }
 
 /// What a place was measured from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "frame", rename_all = "snake_case")]
-pub enum Frame {
+pub enum FrameId {
     /// The room's markers.
     Room,
     /// Nav2's map.

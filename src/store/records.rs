@@ -11,7 +11,7 @@ mirror! {
     struct EventRecord for Event { ts: String, t: f64, #[serde(flatten)] what: KindRecord }
 
     #[serde(tag = "event")]
-    enum KindRecord for Happening {
+    enum KindRecord for EventKind {
         Serve {
             release: String,
             config: Value,
@@ -19,7 +19,7 @@ mirror! {
             #[serde(default, skip_serializing_if = "Option::is_none")]
             world: Option<String>,
         },
-        Command { id: u64, #[serde(flatten)] caller: CallerRecord, command: CommandRecord, standing: Option<StandingRecord> },
+        Command { id: u64, #[serde(flatten)] caller: CallerRecord, command: CommandRecord, standing: Option<ContextRecord> },
         Outcome { id: u64, ok: bool, code: Option<Code>, message: String, applied: Option<AppliedRecord> },
         Call {
             id: u64,
@@ -42,7 +42,7 @@ mirror! {
     struct StopRecord for Stop { id: u64, reason: String, source: SourceRecord }
     struct CallerRecord for Caller { source: SourceRecord, client: String }
     enum SourceRecord for Source { Mcp, Cli, Operator, Console, Socket, Button, RosAction, RosService, RosTopic, Reins }
-    struct StandingRecord for Standing { epoch: u64, seconds_left: Option<f64>, cancelled: bool }
+    struct ContextRecord for CallContext { epoch: u64, seconds_left: Option<f64>, cancelled: bool }
     struct NoticeRecord for Notice { topic: TopicRecord, text: String, picture: Option<PathBuf> }
     enum TopicRecord for Topic { Battery, Go, Picture }
 
@@ -75,7 +75,7 @@ mirror! {
         Trajectory(trajectory: Box<TrajectoryRecord>),
     }
 
-    struct TrajectoryRecord for Course { names: Vec<String>, points: Vec<PointRecord>, #[serde(default)] tolerances: TolerancesRecord }
+    struct TrajectoryRecord for JointTrajectory { names: Vec<String>, points: Vec<PointRecord>, #[serde(default)] tolerances: TolerancesRecord }
     struct PointRecord for Waypoint {
         seconds: f64,
         positions: Vec<f64>,
@@ -98,13 +98,13 @@ mirror! {
 
     #[serde(tag = "type")]
     enum BehaviourRecord for Behaviour {
-        DriveDistance(stretch: StretchRecord),
-        DriveStep { stretch: StretchRecord, loops: u16 },
+        DriveDistance(segment: SegmentRecord),
+        DriveStep { #[serde(rename = "stretch")] segment: SegmentRecord, loops: u16 },
         NavigateTo { name: String, speed: f64 },
         SweepHead,
         GraspMarker { id: u16 },
     }
-    struct StretchRecord for Stretch { distance: f64, speed: f64, steering: f64 }
+    struct SegmentRecord for Segment { distance: f64, speed: f64, steering: f64 }
 
     #[serde(tag = "type")]
     enum AppliedRecord for Applied {

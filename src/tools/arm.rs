@@ -148,7 +148,7 @@ fn describe(
             words(state) + &misses(limits, applied, state)
         }
         (_, Applied::Arm { joints, opening, seconds }) => {
-            add_posture(
+            add_configuration(
                 &mut fields,
                 limits,
                 joints,
@@ -176,7 +176,7 @@ fn point(point: Point) -> Value {
     json!({"x": rounded(point.x, 4), "y": rounded(point.y, 4), "z": rounded(point.z, 4)})
 }
 
-fn add_posture(fields: &mut Value, limits: &ArmLimits, joints: &Joints, tip: Option<Point>, opening: f64) {
+fn add_configuration(fields: &mut Value, limits: &ArmLimits, joints: &Joints, tip: Option<Point>, opening: f64) {
     fields["joints_deg"] = joints_deg(limits, joints, 2);
     if let Some(tip) = tip {
         fields["tip_m"] = point(tip);
@@ -187,7 +187,7 @@ fn add_posture(fields: &mut Value, limits: &ArmLimits, joints: &Joints, tip: Opt
 }
 
 pub fn add_state(fields: &mut Value, limits: &ArmLimits, state: &ArmState) {
-    add_posture(fields, limits, &state.joints, state.tip, state.opening);
+    add_configuration(fields, limits, &state.joints, state.tip, state.opening);
     fields["holding_something"] = state.holding.into();
     fields["torque"] = limits.build.torque_switch.then_some(state.torque).into();
 }

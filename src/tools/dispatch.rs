@@ -10,13 +10,13 @@ use crate::robot::Robot;
 
 /// A motion, and the tool call that it was made from.
 #[derive(Clone)]
-pub struct Request {
+pub struct MotionRequest {
     pub tool: ToolName,
     pub arguments: Value,
     pub motion: Motion,
 }
 
-impl Request {
+impl MotionRequest {
     pub(super) fn new(tool: &Tool, arguments: &Arguments, motion: Motion) -> Self {
         Self { tool: tool.name, arguments: arguments.all().clone().into(), motion }
     }
@@ -24,14 +24,14 @@ impl Request {
 
 pub trait Dispatch: Send + Sync {
     /// Gets the motion to [`Robot::submit`] under this very call, and so in its epoch.
-    fn dispatch(&self, call: Call, request: Request) -> BoxFuture<'static, Outcome>;
+    fn dispatch(&self, call: Call, request: MotionRequest) -> BoxFuture<'static, Outcome>;
 }
 
 /// Within the process, with no ROS between.
 pub struct Direct(pub Robot);
 
 impl Dispatch for Direct {
-    fn dispatch(&self, call: Call, request: Request) -> BoxFuture<'static, Outcome> {
+    fn dispatch(&self, call: Call, request: MotionRequest) -> BoxFuture<'static, Outcome> {
         self.0.perform(call, request.motion)
     }
 }

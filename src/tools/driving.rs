@@ -10,7 +10,7 @@ use super::tool::reported;
 use super::{Action, Kind, Success, Tool};
 use crate::behaviours;
 use crate::config::ToolName;
-use crate::model::{BaseLimits, BaseMotion, Behaviour, Range, Sight, SpeedScale, Stretch, rounded, shortened};
+use crate::model::{BaseLimits, BaseMotion, Behaviour, Range, Segment, Sight, SpeedScale, rounded, shortened};
 use crate::rules::{BaseOrder, clamp_base};
 use strum::VariantNames;
 
@@ -29,7 +29,7 @@ arguments! {
             .or(number(CRUISE_PERCENT.min(fastest), 1)),
         direction: Direction = optional(Direction::ALONG, "which way").or("forward"),
         steer: f64 = optional(ANY, format!("degrees, right positive, clamped to ±{lock}")).or(0),
-        loops: u16 = optional(Kind::Whole(Stretch::LOOPS), "how many steps").or(1),
+        loops: u16 = optional(Kind::Whole(Segment::LOOPS), "how many steps").or(1),
     }
     struct PlaceName() {
         name: String = required(Kind::Text, "the place's name"),
@@ -37,9 +37,9 @@ arguments! {
 }
 
 impl Steps {
-    fn stretch(&self, scale: SpeedScale) -> Stretch {
+    fn segment(&self, scale: SpeedScale) -> Segment {
         let speed = scale.speed(self.speed) * self.direction.sign();
-        Stretch { distance: self.distance_cm / 100.0, speed, steering: 0.0 - self.steer.to_radians() }
+        Segment { distance: self.distance_cm / 100.0, speed, steering: 0.0 - self.steer.to_radians() }
     }
 }
 
@@ -56,7 +56,7 @@ fn drive_distance(limits: &BaseLimits) -> Tool {
             Direction::Right => -lock,
             Direction::Forward | Direction::Backward => 0.0,
         };
-        Behaviour::DriveDistance(Stretch { distance: distance_m, speed: cruise * direction.sign(), steering })
+        Behaviour::DriveDistance(Segment { distance: distance_m, speed: cruise * direction.sign(), steering })
     };
     let description = "Drive the car a distance. If it halts early, left_m is the distance still to go.";
     Tool::behaviour(ToolName::DriveDistance, description, Distance::parameters(), behaviour)
@@ -65,9 +65,9 @@ fn drive_distance(limits: &BaseLimits) -> Tool {
 fn drive_step(limits: &BaseLimits) -> Tool {
     let (limits, scale) = (limits.clone(), limits.scale);
     let (fastest, lock) = (rounded(scale.percent(limits.max_speed), 1), rounded(limits.max_steering.to_degrees(), 1));
-    let centimetres = Range::new(Stretch::STEP.min * 100.0, Stretch::STEP.max * 100.0);
+    let centimetres = Range::new(Segment::STEP.min * 100.0, Segment::STEP.max * 100.0);
     let parameters = Steps::parameters(centimetres, fastest, lock);
-    let behaviour = move |steps: Steps| Behaviour::DriveStep { stretch: steps.stretch(scale), loops: steps.loops };
+    let behaviour = move |steps: Steps| Behaviour::DriveStep { segment: steps.segment(scale), loops: steps.loops };
     let description = "Drive a short step, with pictures before and after. Says if the car is stuck.";
     let tool = Tool::motion(ToolName::DriveStep, description, parameters, behaviour, move |arguments, _, done| {
         with_clamps(reported(arguments, done), &arguments.read(), &limits)
@@ -76,7 +76,7 @@ fn drive_step(limits: &BaseLimits) -> Tool {
 }
 
 fn with_clamps(mut success: Success, steps: &Steps, limits: &BaseLimits) -> Success {
-    let asked = steps.stretch(limits.scale);
+    let asked = steps.segment(limits.scale);
     let leg = BaseMotion::Leg { speed: asked.speed, steering: asked.steering, seconds: 0.0 };
     if let Ok(BaseOrder::Drive { speed, steering: Some(steering), .. }) = clamp_base(limits, leg) {
         let (speed, steer) = (limits.scale.percent(speed).abs(), to_the_right(steering));

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::arguments::arguments;
 use super::{Answer, Arguments, Kind, Tool};
-use crate::model::{Code, Happening, Notice, Refusal, Topic, shortened};
+use crate::model::{Code, EventKind, Notice, Refusal, Topic, shortened};
 use crate::robot::Robot;
 
 /// Telegram takes 1,024 characters under a picture.
@@ -50,7 +50,7 @@ impl Publication {
                 _ => picture.view.clone(),
             };
             let notice = Notice::new(Topic::Picture, shortened(&text, MAX_CAPTION));
-            robot.events().emit(Happening::Notice(Notice { picture: picture.path.clone(), ..notice }));
+            robot.events().emit(EventKind::Notice(Notice { picture: picture.path.clone(), ..notice }));
         }
         let count = pictures.len();
         answer.with(json!({"queued_for_chat": count}))

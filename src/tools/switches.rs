@@ -19,7 +19,7 @@ pub struct ToolSwitch {
 impl Toolbox {
     /// One for each tool that this robot's hardware can serve.
     pub fn switches(&self) -> Vec<ToolSwitch> {
-        let names = self.menu.tools.iter().map(|tool| tool.name);
+        let names = self.registry.tools.iter().map(|tool| tool.name);
         self.robot().with_switches(|switches| {
             let row = |name: ToolName| ToolSwitch {
                 name,
@@ -33,8 +33,8 @@ impl Toolbox {
 
     /// Sets a tool's switch. It takes effect at once, then waits for the disk.
     pub fn switch(&self, operator: &Operator, call: &Call, name: &str, on: bool) -> Result<String, Refusal> {
-        let Some(entry) = self.menu.find(name) else {
-            let names: Vec<&str> = self.menu.tools.iter().map(|tool| tool.name.into()).collect();
+        let Some(entry) = self.registry.find(name) else {
+            let names: Vec<&str> = self.registry.tools.iter().map(|tool| tool.name.into()).collect();
             let message =
                 format!("This robot has no tool {:?}. Its tools are {}.", shortened(name, 60), names.join(", "));
             return Err(Refusal::new(Code::UnknownTool, message));

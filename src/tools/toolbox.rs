@@ -11,13 +11,13 @@ use tokio::sync::watch;
 use super::publish::Publication;
 use super::tool::{DRY_RUN, DryRun};
 use super::witnessed::witnessed;
-use super::{Action, Answer, Arguments, Describer, Dispatch, Menu, Request, Success, Tool, arm};
+use super::{Action, Answer, Arguments, Describer, Dispatch, MotionRequest, Success, Tool, ToolRegistry, arm};
 use crate::config::Config;
 use crate::model::{
-    Applied, BaseMotion, Call, Caller, Code, Done, Happening, MAX_JSON_VALUES, Motion, Outcome, Refusal, fit_for_log,
+    Applied, BaseMotion, Call, Caller, Code, Done, EventKind, MAX_JSON_VALUES, Motion, Outcome, Refusal, fit_for_log,
     has_too_many_values, shortened,
 };
-use crate::robot::{Receiver, Robot, Stilled, shutting_down};
+use crate::robot::{Receiver, Robot, StopResult, shutting_down};
 use crate::skills::Library;
 use crate::store::StateFolder;
 
@@ -27,7 +27,7 @@ const WIND_DOWN: Duration = Duration::from_millis(400);
 #[derive(Clone)]
 pub struct Toolbox {
     robot: Robot,
-    pub(super) menu: Arc<Menu>,
+    pub(super) registry: Arc<ToolRegistry>,
     skills: Arc<Library>,
     pub(super) folder: Arc<Mutex<Option<StateFolder>>>,
     pub(super) offered_names: watch::Sender<Vec<&'static str>>,
@@ -41,7 +41,7 @@ impl Toolbox {
         let (skills, findings) = Library::open(&config.skills.dirs, folder.as_ref().map(StateFolder::saved_skills));
         findings.iter().for_each(|finding| tracing::warn!("{finding}"));
         let toolbox = Self {
-            menu: Arc::new(Menu::new(robot.limits(), config)),
+            registry: Arc::new(ToolRegistry::new(robot.limits(), config)),
             skills: Arc::new(skills),
             folder: Arc::new(Mutex::new(folder)),
             offered_names: watch::Sender::default(),
@@ -89,8 +89,8 @@ impl Toolbox {
                 Err(Refusal::new(Code::Device, "The robot did not answer in time. Call stop, and tell the user."))
             }),
         };
-        let answer = result.unwrap_or_else(|refusal| self.refuse(&cmd, &refusal)).in_the_manner_of(name);
-        self.robot.events().emit(Happening::Call {
+        let answer = result.unwrap_or_else(|refusal| self.refuse(&cmd, &refusal)).in_vocabulary_of(name);
+        self.robot.events().emit(EventKind::Call {
             id: call.id,
             caller: call.caller.clone(),
             cmd,
@@ -175,7 +175,7 @@ impl Toolbox {
                 Ok(ok(Success { message, ..success }).with(json!({DRY_RUN: true})))
             }
             Action::Move { motion, describe } => {
-                let request = Request::new(tool, &arguments, motion(&arguments));
+                let request = MotionRequest::new(tool, &arguments, motion(&arguments));
                 let (outcome, (remarks, fields)) = match request.motion {
                     Motion::Base(BaseMotion::Drive { speed, seconds }) => {
                         let driving = || self.dispatch.dispatch(call.clone(), request);
@@ -211,8 +211,8 @@ impl Toolbox {
         Ok((planning.await.map_err(|_| shutting_down())??, None))
     }
 
-    async fn when_still(&self, cmd: &str, ticket: Receiver<Stilled>) -> Answer {
-        let result = ticket.await.unwrap_or_else(|_| Err(shutting_down()));
+    async fn when_still(&self, cmd: &str, receiver: Receiver<StopResult>) -> Answer {
+        let result = receiver.await.unwrap_or_else(|_| Err(shutting_down()));
         Answer::plain(cmd, self.robot.clock().wall(), result).with_safety(&self.robot.state().safety)
     }
 

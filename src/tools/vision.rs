@@ -11,7 +11,7 @@ use crate::behaviours::glance;
 use crate::config::ToolName;
 use crate::drivers::camera::Flips;
 use crate::model::{Behaviour, Limits, Range, Refusal, Sight, rounded};
-use crate::robot::{Eye, Robot, SeenMarker, shutting_down};
+use crate::robot::{Camera, Robot, SeenMarker, shutting_down};
 
 arguments! {
     struct CameraName(sight: &Sight) {
@@ -76,45 +76,46 @@ fn grasp_marker(sight: &Sight) -> Tool {
 }
 
 /// The camera that was asked for, or else the usual one, or else any.
-fn chosen<'a>(robot: &'a Robot, arguments: &Arguments, usual: Option<&'a Eye>) -> Result<&'a Eye, Refusal> {
-    match (arguments.read::<CameraName>().camera, usual.or(robot.eyes().all().next())) {
-        (None, Some(eye)) => Ok(eye),
-        (name, _) => robot.eyes().named(&name.unwrap_or_default()),
+fn chosen<'a>(robot: &'a Robot, arguments: &Arguments, usual: Option<&'a Camera>) -> Result<&'a Camera, Refusal> {
+    match (arguments.read::<CameraName>().camera, usual.or(robot.cameras().all().next())) {
+        (None, Some(camera)) => Ok(camera),
+        (name, _) => robot.cameras().named(&name.unwrap_or_default()),
     }
 }
 
 async fn snapshot(robot: &Robot, arguments: &Arguments) -> Result<Success, Refusal> {
-    let eye = chosen(robot, arguments, robot.eyes().on_car())?;
+    let camera = chosen(robot, arguments, robot.cameras().on_car())?;
     let Flip { vflip, hflip } = arguments.read();
-    let flips = Flips { horizontal: hflip.unwrap_or(eye.config.hflip), vertical: vflip.unwrap_or(eye.config.vflip) };
-    let photo = eye.photo(flips).await.map_err(|_| shutting_down())??;
-    let picture = &photo.shot.picture;
+    let flips =
+        Flips { horizontal: hflip.unwrap_or(camera.config.hflip), vertical: vflip.unwrap_or(camera.config.vflip) };
+    let photo = camera.photo(flips).await.map_err(|_| shutting_down())??;
+    let picture = &photo.frame.picture;
     let fields = json!({
-        "camera": eye.name,
+        "camera": camera.name,
         "path": photo.path.as_ref().map(|path| path.to_string_lossy()),
-        "backend": eye.config.backend,
+        "backend": camera.config.backend,
         "width": picture.width(),
         "height": picture.height(),
-        "took_ms": photo.shot.took.as_millis() as u64,
+        "took_ms": photo.frame.took.as_millis() as u64,
     });
-    let success = Success::new(format!("took a picture with the camera {}", eye.name), fields);
-    let applied = json!({"camera": eye.name, "vflip": flips.vertical, "hflip": flips.horizontal});
-    Ok(Success { pictures: vec![photo.attached(&eye.name)], ..success.applying(applied) })
+    let success = Success::new(format!("took a picture with the camera {}", camera.name), fields);
+    let applied = json!({"camera": camera.name, "vflip": flips.vertical, "hflip": flips.horizontal});
+    Ok(Success { pictures: vec![photo.attached(&camera.name)], ..success.applying(applied) })
 }
 
 async fn find_markers(robot: &Robot, arguments: &Arguments) -> Result<Success, Refusal> {
-    let eyes = robot.eyes();
-    let eye = chosen(robot, arguments, eyes.on_arm().next().or(eyes.all().find(|eye| eye.locates())))?;
-    let sighting = eye.markers().await.map_err(|_| shutting_down())??;
+    let cameras = robot.cameras();
+    let camera = chosen(robot, arguments, cameras.on_arm().next().or(cameras.all().find(|camera| camera.locates())))?;
+    let detections = camera.markers().await.map_err(|_| shutting_down())??;
     let (frame, origin) =
-        if sighting.carrier.is_arm() { ("arm", "the arm's base") } else { ("car", "the car's rear axle") };
-    let mut message = format!("the camera {} sees {}", eye.name, sighting.in_words());
-    if !sighting.markers.is_empty() {
+        if detections.carrier.is_arm() { ("arm", "the arm's base") } else { ("car", "the car's rear axle") };
+    let mut message = format!("the camera {} sees {}", camera.name, detections.in_words());
+    if !detections.markers.is_empty() {
         message = format!("{message}; x is forward of {origin}, and y to its left");
     }
-    let markers: Vec<Value> = sighting.markers.iter().map(marker_fields).collect();
-    let fields = json!({"camera": eye.name, "frame": frame, "markers": markers});
-    Ok(Success::new(message, fields).applying(json!({"camera": eye.name})))
+    let markers: Vec<Value> = detections.markers.iter().map(marker_fields).collect();
+    let fields = json!({"camera": camera.name, "frame": frame, "markers": markers});
+    Ok(Success::new(message, fields).applying(json!({"camera": camera.name})))
 }
 
 fn marker_fields(marker: &SeenMarker) -> Value {

@@ -4,7 +4,7 @@ use std::io::{Seek, Write};
 use std::process::Command;
 use std::sync::Arc;
 
-use reins::arm::{Planner, PlanningScene, Posture};
+use reins::arm::{Configuration, Planner, PlanningScene};
 use reins::config::ArmConfig;
 use reins::model::{Code, Joints, Point, Waypoint};
 use serde::Deserialize;
@@ -89,7 +89,7 @@ fn a_real_arms_motion_is_refused_at_table_height_and_followed_over_a_lower_table
     let measured = recorded("state_motor.csv").into_iter().map(|row| waypoint(row[0] / 1e6, &row[1..]));
     for waypoints in [commanded.collect::<Vec<_>>(), measured.collect()] {
         assert_eq!(waypoints.len(), 4840);
-        let start = Posture { joints: planner(0.0).limits().home, opening: 0.0, holding: false };
+        let start = Configuration { joints: planner(0.0).limits().home, opening: 0.0, holding: false };
         let plan = planner(-0.06).through(&scene(-0.06), &start, &waypoints, None).unwrap();
         assert_eq!(plan.end().joints, waypoints[4839].positions);
         let refusal = planner(0.0).through(&scene(0.0), &start, &waypoints, None).unwrap_err();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reins::model::{BaseMotion, Behaviour, Code, Command, Happening, Stretch};
+use reins::model::{BaseMotion, Behaviour, Code, Command, EventKind, Segment};
 use reins::store::{event_record, parse_event};
 use serde_json::json;
 
@@ -15,7 +15,7 @@ fn rig(settings: &[&str]) -> Rig {
 }
 
 fn ahead(distance: f64) -> Behaviour {
-    Behaviour::DriveDistance(Stretch { distance, speed: 0.2, steering: 0.0 })
+    Behaviour::DriveDistance(Segment { distance, speed: 0.2, steering: 0.0 })
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn left_and_right_are_arcs_at_full_lock_and_the_steering_is_put_back() {
 #[test]
 fn one_motion_per_device_holds_through_every_step_of_a_behaviour() {
     let mut rig = rig(&["tools.motions_per_second=100000"]);
-    let mut driving = rig.submit(Behaviour::DriveDistance(Stretch { distance: 0.2, speed: 0.2, steering: 0.5 }));
+    let mut driving = rig.submit(Behaviour::DriveDistance(Segment { distance: 0.2, speed: 0.2, steering: 0.5 }));
     while driving.try_recv().unwrap().is_none() {
         for rival in [rig.submit(BaseMotion::Steer { angle: -0.3 }), rig.submit(ahead(0.1))] {
             assert_eq!({ rival }.try_recv().unwrap().unwrap().code(), Some(Code::Busy));
@@ -131,7 +131,7 @@ fn a_behaviour_is_one_start_and_one_logged_command_that_reads_back() {
     let events: Vec<_> = log.queue.try_iter().collect();
     assert_eq!(events.len(), 2);
     let read = parse_event(json!(event_record(&events[0])).to_string().as_bytes()).unwrap().unwrap();
-    assert!(matches!(read.what, Happening::Command { command, .. } if command == Command::Motion(ahead(0.1).into())));
+    assert!(matches!(read.what, EventKind::Command { command, .. } if command == Command::Motion(ahead(0.1).into())));
     assert_eq!(rig.run(ahead(0.1)), Some(Code::RateLimited));
     rig.stepper.run_for(Duration::from_secs(1));
     assert_eq!(rig.run(ahead(0.1)), None);

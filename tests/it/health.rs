@@ -3,7 +3,7 @@
 use std::fs;
 
 use reins::drivers::feetech::Servo;
-use reins::model::{BaseMotion, Code, Happening, HostHealth, Notice, Source, Topic};
+use reins::model::{BaseMotion, Code, EventKind, HostHealth, Notice, Source, Topic};
 use reins::observers::notice_loops;
 use reins::robot::Stepper;
 use reins::store::StateFolder;
@@ -183,11 +183,11 @@ fn a_command_that_fails_or_hangs_is_logged_and_the_next_notice_is_tried() {
         let mut home = Home::around(rig, folder, then);
         let events = home.rig.robot.events().subscribe(100, || {});
         for text in ["one", "two"] {
-            home.rig.robot.events().emit(Happening::Notice(Notice::new(Topic::Go, text.into())));
+            home.rig.robot.events().emit(EventKind::Notice(Notice::new(Topic::Go, text.into())));
         }
         home.notices.settle();
         let failed = events.queue.try_iter().filter_map(|event| match &event.what {
-            Happening::Undelivered { text, cause: given, .. } if given.contains(cause) => Some(text.clone()),
+            EventKind::Undelivered { text, cause: given, .. } if given.contains(cause) => Some(text.clone()),
             _ => None,
         });
         assert_eq!(failed.collect::<Vec<_>>(), ["one", "two"]);
@@ -198,7 +198,7 @@ fn a_command_that_fails_or_hangs_is_logged_and_the_next_notice_is_tried() {
 fn pictures_never_crowd_out_a_warning() {
     let mut home = Home::new("");
     for topic in [[Topic::Picture; 40].as_slice(), &[Topic::Battery]].concat() {
-        home.rig.robot.events().emit(Happening::Notice(Notice::new(topic, format!("{topic:?}"))));
+        home.rig.robot.events().emit(EventKind::Notice(Notice::new(topic, format!("{topic:?}"))));
     }
     let messages = home.messages();
     assert_eq!((messages.len(), messages[0].as_str()), (16, "reins: Battery"));

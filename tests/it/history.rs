@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use reins::app::{LogOptions, show_log};
-use reins::model::{BaseMotion, Caller, Clock, Course, Source, Turn, Waypoint};
+use reins::model::{BaseMotion, Caller, Clock, JointTrajectory, Source, Turn, Waypoint};
 use reins::observers::audit_loop;
 use reins::store::BoundedLog;
 use serde_json::{Value, json};
@@ -35,13 +35,13 @@ fn no_flood_pushes_a_motion_a_go_or_a_stop_out_of_the_log() {
         |rig| send(rig, 0.0),
         |rig| {
             let points = vec![Waypoint::new(1.0, &[0.0; 5], &[], &[]); 50];
-            rig.run(Course { points, ..Course::default() });
+            rig.run(JointTrajectory { points, ..JointTrajectory::default() });
         },
     ];
     for (index, flood) in floods.into_iter().enumerate() {
         let (folder, mut rig) = (tempfile::tempdir().unwrap(), Rig::with(&["cameras.head.backend=none"], ""));
         let log = folder.path().join("audit.jsonl");
-        let mut audit = audit_loop(&rig.robot, BoundedLog::for_audit(log.clone(), LOG_BYTES)).machine;
+        let mut audit = audit_loop(&rig.robot, BoundedLog::for_audit(log.clone(), LOG_BYTES)).task;
         rig = rig.granted();
         rig.ok("move_joints", json!({"shoulder_pan": 10}));
         rig.ok("drive", json!({"speed": 30}));
@@ -62,7 +62,7 @@ fn no_flood_pushes_a_motion_a_go_or_a_stop_out_of_the_log() {
 fn when_motions_fill_the_archive_the_oldest_make_room() {
     let (folder, mut rig) = (tempfile::tempdir().unwrap(), Rig::ready());
     let log = folder.path().join("audit.jsonl");
-    let mut audit = audit_loop(&rig.robot, BoundedLog::for_audit(log.clone(), LOG_BYTES)).machine;
+    let mut audit = audit_loop(&rig.robot, BoundedLog::for_audit(log.clone(), LOG_BYTES)).task;
     for turn in 0..500 {
         rig.ok("steer", json!({"angle": f64::from(turn) / 100.0}));
         rig.pass(50);
@@ -77,7 +77,7 @@ fn when_motions_fill_the_archive_the_oldest_make_room() {
 fn a_log_that_cannot_be_written_is_a_fault_until_it_can() {
     let (folder, mut rig) = (tempfile::tempdir().unwrap(), Rig::new());
     let mut audit =
-        audit_loop(&rig.robot, BoundedLog::for_audit(folder.path().join("gone/audit.jsonl"), LOG_BYTES)).machine;
+        audit_loop(&rig.robot, BoundedLog::for_audit(folder.path().join("gone/audit.jsonl"), LOG_BYTES)).task;
     let mut faults = || {
         rig.ok("get_status", json!({}));
         audit.step(rig.clock.now());

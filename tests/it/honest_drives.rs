@@ -19,9 +19,9 @@ fn stream(rig: &mut Rig, speed: f64, seconds: u32) -> Option<Code> {
     let mut code = None;
     for _ in 0..50 * seconds {
         let call = rig.robot.call(Caller::new(Source::RosTopic, "cmd_vel"));
-        let mut ticket = rig.robot.submit(call, BaseMotion::Stream { speed, turn: Turn::YawRate(0.0) }.into());
+        let mut receiver = rig.robot.submit(call, BaseMotion::Stream { speed, turn: Turn::YawRate(0.0) }.into());
         rig.pass(20);
-        code = ticket.try_recv().unwrap().and_then(|outcome| outcome.code());
+        code = receiver.try_recv().unwrap().and_then(|outcome| outcome.code());
     }
     code
 }
@@ -162,10 +162,10 @@ fn a_dry_run_leaves_the_belief_alone() {
     rig.ok("save_place", json!({"name": "start"}));
     rig.ok("drive_distance", json!({"distance_m": 0.5}));
     rig.pass(500);
-    let before = rig.robot.navigator().belief();
+    let before = rig.robot.navigator().estimate();
     let answer = rig.ok("navigate_to", json!({"name": "start", "dry_run": true}));
     assert_near(answer["pose"]["x"].as_f64().unwrap(), 0.45, 0.025);
-    assert_eq!(rig.robot.navigator().belief(), before);
+    assert_eq!(rig.robot.navigator().estimate(), before);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::Command;
 use reins::config::yaml::schema_of;
 use reins::config::{Config, Override};
-use reins::tools::Menu;
+use reins::tools::ToolRegistry;
 use serde_json::Value;
 
 use crate::rig::Rig;
@@ -58,7 +58,8 @@ fn the_tool_reference_is_current() {
 fn the_schemas_of_every_vocabulary_are_as_clients_know_them() {
     for vocabulary in ["reins", "picarx", "yahboom"] {
         let config = Config::load(Path::new("sim"), &[Override::new("tools.vocabulary", vocabulary)]).unwrap();
-        let lines: Vec<_> = Menu::listing_for(&config).into_iter().map(|tool| wordless(tool).to_string()).collect();
+        let lines: Vec<_> =
+            ToolRegistry::listing_for(&config).into_iter().map(|tool| wordless(tool).to_string()).collect();
         assert_snapshot(&format!("tests/contract/tools-{vocabulary}.jsonl"), &(lines.join("\n") + "\n"));
     }
 }

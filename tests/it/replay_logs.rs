@@ -7,7 +7,7 @@ use reins::bag::messages::{Command, Text};
 use reins::config::Config;
 use reins::control::Subscription;
 use reins::model::{
-    ArmMotion, BaseMotion, Caller, Clock, Code, Course, Event, Happening, Source, Time, Turn, Waypoint,
+    ArmMotion, BaseMotion, Caller, Clock, Code, Event, EventKind, JointTrajectory, Source, Time, Turn, Waypoint,
 };
 use reins::store::event_record;
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ const OPEN: ArmMotion = ArmMotion::Open { opening: 1.0 };
 pub fn record(mut rig: Rig, scenario: impl FnOnce(&mut Rig)) -> Vec<Event> {
     let events: Subscription = rig.robot.events().subscribe(10_000, || {});
     let (config, stop) = (serde_json::to_value(Config::default()).unwrap(), rig.robot.state().safety.stop);
-    rig.robot.events().emit(Happening::Serve { release: "test".into(), config, stop, world: None });
+    rig.robot.events().emit(EventKind::Serve { release: "test".into(), config, stop, world: None });
     scenario(&mut rig);
     rig.pass(3000);
     events.queue.try_iter().map(|event| Event::clone(&event)).collect()
@@ -45,7 +45,7 @@ fn log(folder: &Folder, events: &[Event]) -> PathBuf {
 
 fn codes(events: &[Event]) -> Vec<Option<Code>> {
     let code = |event: &Event| match event.what {
-        Happening::Outcome { code, .. } => Some(code),
+        EventKind::Outcome { code, .. } => Some(code),
         _ => None,
     };
     events.iter().filter_map(code).collect()
@@ -66,7 +66,7 @@ pub fn stream(rig: &Rig, speed: f64) {
 }
 
 fn edit_config(events: &mut [Event], edit: impl FnOnce(&mut Value)) {
-    let Happening::Serve { config, .. } = &mut events[0].what else { panic!() };
+    let EventKind::Serve { config, .. } = &mut events[0].what else { panic!() };
     edit(config);
 }
 
@@ -162,7 +162,7 @@ fn trajectories_replay_with_their_replacement_and_their_nan() {
         let names = rig.robot.limits().arm.as_ref().unwrap().joint_names();
         for pan in [30.0, -10.0, f64::NAN] {
             let points = vec![Waypoint::new(2.0, &[pan, -90.0, 80.0, 50.0, 0.0].map(f64::to_radians), &[], &[])];
-            drop(rig.submit(Course { names: names.clone(), points, ..Course::default() }));
+            drop(rig.submit(JointTrajectory { names: names.clone(), points, ..JointTrajectory::default() }));
             rig.pass(500);
         }
     });
@@ -215,10 +215,10 @@ fn each_run_of_a_log_starts_with_its_own_latch_and_no_go_and_a_cut_line_spoils_n
 #[test]
 fn a_fault_of_the_recorded_robot_differs_once_and_what_follows_is_stopped_again() {
     let events = with_go(|rig| {
-        let ticket = rig.submit(DRIVE);
+        let receiver = rig.submit(DRIVE);
         rig.pass(100);
         rig.sim.set_faults(|faults| faults.i2c_gone = true);
-        assert_eq!(rig.wait(ticket).code(), Some(Code::Device));
+        assert_eq!(rig.wait(receiver).code(), Some(Code::Device));
         assert_eq!(rig.run(OPEN), Some(Code::Stopped));
     });
     let report = report(&log(&Folder::new(), &events));

@@ -10,7 +10,7 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 use reins::app::{Assembly, assemble, assemble_with};
 use reins::config::{Config, Override};
-use reins::control::{Bell, Loop, Machine};
+use reins::control::{Loop, Notify, Task};
 use reins::drivers::ros::RosDevices;
 use reins::model::{Call, Caller, Clock, Code, Motion, Outcome, Source, Time, VirtualClock};
 use reins::robot::{Operator, Receiver, Robot, Stepper};
@@ -64,11 +64,11 @@ impl Rig {
     }
 
     /// A robot with `ros` drivers, for which `stack` plays the other side. The simulator stands idle.
-    pub fn behind_ros(config: Config, devices: RosDevices, stack: impl Machine + 'static) -> Self {
+    pub fn behind_ros(config: Config, devices: RosDevices, stack: impl Task + 'static) -> Self {
         let (clock, latch) = (Arc::new(VirtualClock::default()), MemoryLatch::default());
         let sim = Simulator::new(World::parse("").unwrap(), &Config::default(), clock.clone()).unwrap();
         let mut assembly = assemble_with(devices, &config, None, clock.clone(), Box::new(latch.clone())).unwrap();
-        assembly.loops.insert(0, Loop::new("stack", &Bell::default(), stack));
+        assembly.loops.insert(0, Loop::new("stack", &Notify::default(), stack));
         Self::around(assembly, config, sim, clock, latch)
     }
 
@@ -82,11 +82,11 @@ impl Rig {
         let Assembly { robot, operator, loops } = assembly;
         let toolbox = Toolbox::new(robot.clone(), Arc::new(Direct(robot.clone())), &config, None);
         let hung = Arc::new(Mutex::new(BTreeMap::new()));
-        let hangable = |Loop { name, bell, mut machine, .. }| {
+        let hangable = |Loop { name, notify, mut task, .. }| {
             let hung = hung.clone();
-            Loop::new(name, &bell, move |now: Time| {
+            Loop::new(name, &notify, move |now: Time| {
                 let wakes = hung.lock().get(name).copied().filter(|&wakes| now < wakes);
-                wakes.unwrap_or_else(|| machine.step(now))
+                wakes.unwrap_or_else(|| task.step(now))
             })
         };
         let stepper = Stepper::new(loops.into_iter().map(hangable).collect(), clock.clone());
@@ -132,8 +132,8 @@ impl Rig {
         self.robot.submit(self.call(), motion.into())
     }
 
-    pub fn wait<T>(&mut self, mut ticket: Receiver<T>) -> T {
-        self.stepper.wait(&mut ticket, TIMEOUT).expect("no answer")
+    pub fn wait<T>(&mut self, mut receiver: Receiver<T>) -> T {
+        self.stepper.wait(&mut receiver, TIMEOUT).expect("no answer")
     }
 
     /// Runs a motion to its end, and gives its code. `None` is success.

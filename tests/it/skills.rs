@@ -32,7 +32,7 @@ fn ids(rig: &mut Rig) -> Vec<String> {
     listed["skills"].as_array().unwrap().iter().map(|skill| skill["id"].as_str().unwrap().to_owned()).collect()
 }
 
-fn draft(id: &str) -> Value {
+fn builder(id: &str) -> Value {
     json!({"id": id, "summary": "Nod: yes.", "body": "---\nTilt the head.", "cap_groups": ["base"]})
 }
 
@@ -237,10 +237,10 @@ fn an_agent_saves_edits_and_deletes_only_skills_of_its_own() {
     rig.ok("save_skill", json!({"id": "nod", "summary": "Nod.", "body": "Twice."}));
     assert_eq!(rig.ok("activate_skill", json!({"id": "nod"}))["body"], "Twice.\n");
     for id in ["robot-arm", "wave"] {
-        rig.refused("save_skill", draft(id), "rule");
+        rig.refused("save_skill", builder(id), "rule");
         rig.refused("delete_skill", json!({"id": id}), "rule");
     }
-    assert!(rig.refused("save_skill", draft("../x"), "out_of_range").contains("lower-case"));
+    assert!(rig.refused("save_skill", builder("../x"), "out_of_range").contains("lower-case"));
     let large = json!({"id": "nod", "summary": "s", "body": "x".repeat(MAX_SKILL_BYTES)});
     assert!(rig.refused("save_skill", large, "out_of_range").contains("64 KiB"));
     rig.refused("save_skill", json!({"id": "a", "summary": "s", "body": "b", "cap_groups": ["go"]}), "out_of_range");
@@ -292,7 +292,7 @@ fn a_gated_group_is_listed_and_callable_only_while_a_skill_opens_it() {
     assert_eq!(rig.run(ArmMotion::Open { opening: 0.2 }), None, "a ROS node reads no skills");
 
     let mut changes = rig.toolbox.list_changes();
-    rig.ok("save_skill", draft("nod"));
+    rig.ok("save_skill", builder("nod"));
     assert!(!changes.has_changed().unwrap());
     rig.ok("activate_skill", json!({"id": "nod"}));
     assert!(changes.has_changed().unwrap() && changes.borrow_and_update().contains(&"steer"));

@@ -14,7 +14,7 @@ use reins::drivers::robot_hat::CarCalibration;
 use reins::drivers::robot_hat::calibration_file::CarFile;
 use reins::model::{Source, Stop};
 use reins::skills::{Library, Origin};
-use reins::store::{Frame, LatchStore, Place, Places, StateFolder, Versioned, event_record, parse_event};
+use reins::store::{FrameId, LatchStore, Place, Places, StateFolder, Versioned, event_record, parse_event};
 use reins::vision::Intrinsics;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -74,9 +74,9 @@ fn places_of_every_frame_open() {
     let place =
         |name: &str, [x_m, y_m, yaw_deg]: [f64; 3], frame| Place { name: name.into(), x_m, y_m, yaw_deg, frame };
     let places = [
-        place("dock", [0.0; 3], Frame::Odometry { origin: "6965fd1f56d715be-0".into() }),
-        place("Küche", [1.25, -0.5, 90.0], Frame::Room),
-        place("hall", [-3.0, 2.5, -45.0], Frame::Map),
+        place("dock", [0.0; 3], FrameId::Odometry { origin: "6965fd1f56d715be-0".into() }),
+        place("Küche", [1.25, -0.5, 90.0], FrameId::Room),
+        place("hall", [-3.0, 2.5, -45.0], FrameId::Map),
     ];
     assert_eq!(Places::File(state().places()).load().unwrap(), places);
 }

@@ -1,7 +1,7 @@
 //! Tools that the config disables, and the operator's switch for each.
 
 use reins::config::ToolName;
-use reins::model::{ArmMotion, BaseMotion, Behaviour, Code, Motion, Stretch};
+use reins::model::{ArmMotion, BaseMotion, Behaviour, Code, Motion, Segment};
 use reins::store::StateFolder;
 use serde_json::json;
 
@@ -59,10 +59,10 @@ fn a_switch_holds_for_every_source_until_it_is_on_again() {
 #[test]
 fn switching_a_tool_off_ends_its_motion_and_no_other() {
     let pan = ArmMotion::Joints { targets: vec![("shoulder_pan".into(), 1.5)], speed: None };
-    let stretch = Behaviour::DriveDistance(Stretch { distance: 1.0, speed: 0.2, steering: 0.0 });
+    let segment = Behaviour::DriveDistance(Segment { distance: 1.0, speed: 0.2, steering: 0.0 });
     let motions: [(Motion, _, _); 3] = [
         (DRIVE.into(), "drive", "steer"),
-        (stretch.into(), "drive_distance", "drive"),
+        (segment.into(), "drive_distance", "drive"),
         (pan.into(), "move_joints", "park"),
     ];
     for (motion, own, other) in motions {

@@ -1,6 +1,6 @@
 //! Trajectories that someone else planned, on their whole way through the core.
 
-use reins::model::{Code, Course, Joints, Tolerance, Tolerances, Waypoint};
+use reins::model::{Code, JointTrajectory, Joints, Tolerance, Tolerances, Waypoint};
 use serde_json::json;
 
 use crate::rig::{Rig, assert_near};
@@ -8,11 +8,15 @@ use crate::rig::{Rig, assert_near};
 const JOINTS: [&str; 5] = ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll"];
 
 /// From home, only the pan moves. Each point is a time and an angle in degrees, at rest.
-fn panning(points: &[(f64, f64)]) -> Course {
+fn panning(points: &[(f64, f64)]) -> JointTrajectory {
     let point = |&(seconds, pan): &(f64, f64)| {
         Waypoint::new(seconds, &Joints::from_degrees(&[pan, -90.0, 80.0, 50.0, 0.0]), &[0.0; 5], &[])
     };
-    Course { names: JOINTS.map(String::from).into(), points: points.iter().map(point).collect(), ..Course::default() }
+    JointTrajectory {
+        names: JOINTS.map(String::from).into(),
+        points: points.iter().map(point).collect(),
+        ..JointTrajectory::default()
+    }
 }
 
 fn pan_within(radians: f64) -> Vec<Tolerance> {
@@ -21,11 +25,11 @@ fn pan_within(radians: f64) -> Vec<Tolerance> {
 
 #[test]
 fn joints_are_matched_by_name_and_the_times_are_kept() {
-    let mut course = panning(&[(1.0, 20.0), (3.0, -10.0)]);
-    course.names.reverse();
-    course.points.iter_mut().for_each(|point| point.positions.reverse());
+    let mut trajectory = panning(&[(1.0, 20.0), (3.0, -10.0)]);
+    trajectory.names.reverse();
+    trajectory.points.iter_mut().for_each(|point| point.positions.reverse());
     let mut rig = Rig::ready();
-    let following = rig.submit(course);
+    let following = rig.submit(trajectory);
     rig.pass(1100);
     assert_near(rig.joint("shoulder_pan"), 20.0, 1.0);
     assert_eq!(rig.wait(following).code(), None);
@@ -35,22 +39,23 @@ fn joints_are_matched_by_name_and_the_times_are_kept() {
 
 #[test]
 fn a_trajectory_passes_the_same_gate_as_any_motion() {
-    let course = || panning(&[(1.0, 20.0)]);
-    assert_eq!(Rig::new().run(course()), Some(Code::NoGo));
-    assert_eq!(Rig::with(&["tools.disabled=[move_joints]"], "").granted().run(course()), Some(Code::Disabled));
+    let trajectory = || panning(&[(1.0, 20.0)]);
+    assert_eq!(Rig::new().run(trajectory()), Some(Code::NoGo));
+    assert_eq!(Rig::with(&["tools.disabled=[move_joints]"], "").granted().run(trajectory()), Some(Code::Disabled));
 
-    let named = |names: &[&str]| Course { names: names.iter().map(ToString::to_string).collect(), ..course() };
+    let named =
+        |names: &[&str]| JointTrajectory { names: names.iter().map(ToString::to_string).collect(), ..trajectory() };
     let lax = Tolerances { path: pan_within(f64::NAN), ..Tolerances::default() };
     let mut rig = Rig::ready();
-    for (course, code) in [
+    for (trajectory, code) in [
         (named(&JOINTS[..4]), Code::MissingParameter),
         (named(&[&JOINTS[..4], &["elbow"]].concat()), Code::UnknownParameter),
         (panning(&[]), Code::OutOfRange),
         (panning(&[(9.0, 110.1)]), Code::OutOfRange),
         (panning(&[(0.2, 60.0)]), Code::OutOfRange),
-        (Course { tolerances: lax, ..course() }, Code::OutOfRange),
+        (JointTrajectory { tolerances: lax, ..trajectory() }, Code::OutOfRange),
     ] {
-        assert_eq!(rig.run(course), Some(code));
+        assert_eq!(rig.run(trajectory), Some(code));
     }
     rig.assert_nothing_moved();
 }
@@ -73,15 +78,17 @@ fn one_motion_per_device_lets_only_a_valid_trajectory_replace_a_running_one() {
 
 #[test]
 fn a_missed_tolerance_holds_the_arm_and_latches_nothing() {
-    let demanding =
-        |path, goal| Course { tolerances: Tolerances { path, goal, goal_seconds: 0.02 }, ..panning(&[(2.0, 60.0)]) };
+    let demanding = |path, goal| JointTrajectory {
+        tolerances: Tolerances { path, goal, goal_seconds: 0.02 },
+        ..panning(&[(2.0, 60.0)])
+    };
     assert_eq!(Rig::ready().run(demanding(pan_within(0.2), pan_within(0.2))), None);
-    for (course, kind, reached) in [
+    for (trajectory, kind, reached) in [
         (demanding(pan_within(1e-4), vec![]), "path", 0.0..30.0),
         (demanding(vec![], pan_within(1e-4)), "goal", 55.0..61.0),
     ] {
         let mut rig = Rig::ready();
-        let refusal = rig.wait(rig.submit(course)).result.unwrap_err();
+        let refusal = rig.wait(rig.submit(trajectory)).result.unwrap_err();
         assert!(refusal.code == Code::Stuck && refusal.message.contains(kind), "{refusal}");
         rig.pass(2000);
         assert!(reached.contains(&rig.joint("shoulder_pan")) && rig.truth().torque);

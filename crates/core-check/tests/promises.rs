@@ -124,7 +124,7 @@ impl World {
             (waiting.as_ref().map(standing), stream.map(|(heard, is_old)| (now - heard, is_old)), is_heard)
         };
         let mut brake = self.brake.clone();
-        brake.review(gate.standstill(), false, false);
+        brake.review(gate.stop_request(), false, false);
         let reset =
             self.reset.as_ref().map(|reset| (reset.is_outdated, gate.check_reset(&reset.request, None).is_ok()));
         let SafetyState { stop, go_left, .. } = gate.state(now);
@@ -178,7 +178,7 @@ impl World {
         let (gate, now, turning) = (self.gate.clone(), self.now, self.wheels_turn);
         let has_ended = |each: &mut Tracked| !matches!(gate.permit_on_lease(now, &each.request, turning), Ok(Some(_)));
         self.running.extract_if(.., has_ended).for_each(|ended| self.gate.release(ended.request.id));
-        self.brake.review(gate.standstill(), !self.running.is_empty(), turning);
+        self.brake.review(gate.stop_request(), !self.running.is_empty(), turning);
         self.wheels_turn = !self.running.is_empty() || (turning && !self.brake.is_owed());
         self.brake.confirm();
         self.ran_away = self.wheels_turn && self.writers().next().is_none();

@@ -6,7 +6,7 @@ use crate::claims::Claims;
 use crate::streams::Streams;
 use crate::{
     CollisionMonitor, Demand, Denial, Device, Epoch, Lease, MAX_LEASE, Mode, MotionKind, Request, RequestId,
-    STREAM_LEASE, Source, Staleness, Standstill, Switch, Switches, Time, Torque,
+    STREAM_LEASE, Source, Staleness, StopRequest, Switch, Switches, Time, Torque,
 };
 
 /// A shorter suspend may be no more than the gap between two clocks' readings.
@@ -76,7 +76,7 @@ pub struct Gate {
     /// The epoch that the latest stop began.
     stopped_in: Epoch,
     go: Option<Go>,
-    standstill: Standstill,
+    stop_request: StopRequest,
     /// The end of a GO began this epoch, and not a stop, a halt or a reset.
     began_with_end_of_go: bool,
     /// How long the computer had been suspended in all, when last told.
@@ -103,7 +103,7 @@ impl Gate {
             stop: latched,
             stopped_in: Epoch::default(),
             go: None,
-            standstill: Standstill::default(),
+            stop_request: StopRequest::default(),
             began_with_end_of_go: false,
             slept: None,
             switches,
@@ -121,12 +121,12 @@ impl Gate {
         SafetyState { stop: self.stop.clone(), go: self.go.is_some(), go_left: self.go_ends().map(|end| end - now) }
     }
 
-    pub fn standstill(&self) -> Standstill {
-        self.standstill
+    pub fn stop_request(&self) -> StopRequest {
+        self.stop_request
     }
 
     pub fn epoch(&self) -> Epoch {
-        self.standstill.epoch
+        self.stop_request.epoch
     }
 
     pub fn switches(&self) -> &Switches {
@@ -193,8 +193,8 @@ impl Gate {
         self.begin_epoch(false);
         match torque {
             Torque::Keep => {}
-            Torque::Lower => self.standstill.lower = Some(self.epoch()),
-            Torque::Release => self.standstill.release = self.epoch(),
+            Torque::Lower => self.stop_request.lower = Some(self.epoch()),
+            Torque::Release => self.stop_request.release = self.epoch(),
         }
         (self.go, self.stopped_in) = (None, self.epoch());
         let (id, reason) = (stop.id, stop.reason.clone());
@@ -224,7 +224,7 @@ impl Gate {
     ) -> Result<Option<Stop>, Denial> {
         self.check_reset(request, named)?;
         self.begin_epoch(false);
-        self.standstill.lower = None;
+        self.stop_request.lower = None;
         let cleared = self.stop.take();
         if cleared.is_some() {
             self.note(now, Change::Reset);
@@ -250,7 +250,7 @@ impl Gate {
     }
 
     fn begin_epoch(&mut self, with_end_of_go: bool) {
-        self.standstill.epoch.0 += 1;
+        self.stop_request.epoch.0 += 1;
         self.began_with_end_of_go = with_end_of_go;
         self.claims.release_reservations();
     }
@@ -382,7 +382,7 @@ impl Gate {
     }
 
     fn on_stream_message(&mut self, now: Time, request: &Request, is_zero: bool) -> bool {
-        self.streams.on_message(now, &request.caller, self.standstill.epoch, self.go.is_some(), is_zero)
+        self.streams.on_message(now, &request.caller, self.stop_request.epoch, self.go.is_some(), is_zero)
     }
 
     fn check_rate(&mut self, now: Time) -> Result<(), Denial> {

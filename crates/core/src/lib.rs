@@ -10,7 +10,7 @@ mod denial;
 mod gate;
 mod intake;
 mod request;
-mod standstill;
+mod stop_request;
 mod streams;
 mod switches;
 #[cfg(feature = "testing")]
@@ -26,7 +26,7 @@ pub use denial::Denial;
 pub use gate::{Change, Gate, GoEnd, OperatorKey, Permit, SafetyState, Stop};
 pub use intake::{Backlog, Batch, Intake, MAX_DELIVERY, StreamIntake, is_overdue};
 pub use request::{Caller, Demand, Device, Epoch, Mode, MotionKind, Request, RequestId, Source, Staleness, Switch};
-pub use standstill::{ArmCondition, ArmDuty, BrakeDuty, Standstill, Torque};
+pub use stop_request::{ArmCondition, ArmDuty, BrakeDuty, StopRequest, Torque};
 pub use streams::STREAM_LEASE;
 pub use switches::Switches;
 pub use time::Time;

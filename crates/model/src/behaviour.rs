@@ -7,8 +7,8 @@ use super::{Attachment, Device, Echo, Range, rounded};
 /// It is one command, with one outcome. Its steps pass the same gate, and are not logged.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Behaviour {
-    DriveDistance(Stretch),
-    DriveStep { stretch: Stretch, loops: u16 },
+    DriveDistance(Segment),
+    DriveStep { segment: Segment, loops: u16 },
     NavigateTo { name: String, speed: f64 },
     SweepHead,
     GraspMarker { id: u16 },
@@ -16,14 +16,14 @@ pub enum Behaviour {
 
 /// A length of travel at one steering angle.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stretch {
+pub struct Segment {
     pub distance: f64,
     /// Negative in reverse.
     pub speed: f64,
     pub steering: f64,
 }
 
-impl Stretch {
+impl Segment {
     /// The length of one step of `drive_step`. Less would not show in a picture.
     pub const STEP: Range = Range::new(0.02, 1.0);
     pub const LOOPS: Range = Range::new(1.0, 10.0);

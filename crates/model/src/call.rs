@@ -11,7 +11,7 @@ pub const CLI_USER_AGENT: &str = "reins-cli/";
 /// What an HTTP request has proved about its sender. Where no token is set, anyone counts as an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rank {
-    Onlooker,
+    Anonymous,
     Agent,
     Operator,
 }

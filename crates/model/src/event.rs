@@ -10,11 +10,11 @@ pub struct Event {
     pub ts: String,
     /// The steady clock.
     pub t: Time,
-    pub what: Happening,
+    pub what: EventKind,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Happening {
+pub enum EventKind {
     /// A server started. Ids and the steady clock begin anew.
     Serve {
         release: String,
@@ -24,7 +24,7 @@ pub enum Happening {
         world: Option<String>,
     },
     /// The core received a command, from any source.
-    Command { id: u64, caller: Caller, command: Command, standing: Option<Standing> },
+    Command { id: u64, caller: Caller, command: Command, standing: Option<CallContext> },
     /// The command with this id ended.
     Outcome { id: u64, ok: bool, code: Option<Code>, message: String, applied: Option<Applied> },
     /// A tool call was answered. It shares its id with the command that it became, if any.
@@ -52,7 +52,7 @@ pub enum Happening {
 
 /// How a call stood when its command reached the core. A replay needs this to end it the same way.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Standing {
+pub struct CallContext {
     /// The epoch in which the call began.
     pub epoch: u64,
     /// Until its deadline, if it has one.

@@ -3,7 +3,6 @@
 mod arm;
 mod behaviour;
 mod call;
-mod course;
 mod denial;
 mod event;
 mod joints;
@@ -17,13 +16,13 @@ mod range;
 mod state;
 mod text;
 mod time;
+mod trajectory;
 
 pub use arm::{ArmModel, Chain, ChainJoint, Elbow, Frames, Origin, Part, SO101, UrdfError, so101};
-pub use behaviour::{Behaviour, Report, Stretch};
+pub use behaviour::{Behaviour, Report, Segment};
 pub use call::{CLI_USER_AGENT, Call, Rank};
-pub use course::{Course, Tolerance, Tolerances, Waypoint};
 pub use denial::{STREAM_WENT_SILENT, cause_of};
-pub use event::{Command, Event, Happening, Standing};
+pub use event::{CallContext, Command, Event, EventKind};
 pub use joints::Joints;
 pub use json::{MAX_JSON_VALUES, fit_for_log, has_too_many_values};
 pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Region, SpeedScale};
@@ -36,5 +35,6 @@ pub use reins_core::{Caller, Device, Epoch, SafetyState, Source, Stop, Time};
 pub use state::{AfterStop, ArmState, BaseState, Battery, Echo, Effort, HostHealth, Pose2, ServoHealth, State};
 pub use text::{misspelt, nearest, printable, rounded, shortened};
 pub use time::{Clock, SteadyClock, VirtualClock, timestamp};
+pub use trajectory::{JointTrajectory, Tolerance, Tolerances, Waypoint};
 
 pub type Point = glam::DVec3;

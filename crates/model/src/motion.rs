@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use reins_core::{Device, MotionKind};
 
-use super::{Behaviour, Course, Point};
+use super::{Behaviour, JointTrajectory, Point};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Motion {
@@ -35,7 +35,7 @@ pub enum ArmMotion {
     Home,
     Park,
     /// A valid one replaces one that is running.
-    Trajectory(Arc<Course>),
+    Trajectory(Arc<JointTrajectory>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,9 +91,9 @@ impl Motion {
     }
 }
 
-impl From<Course> for Motion {
-    fn from(course: Course) -> Self {
-        Self::Arm(ArmMotion::Trajectory(Arc::new(course)))
+impl From<JointTrajectory> for Motion {
+    fn from(trajectory: JointTrajectory) -> Self {
+        Self::Arm(ArmMotion::Trajectory(Arc::new(trajectory)))
     }
 }
 

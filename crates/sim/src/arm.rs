@@ -94,7 +94,7 @@ impl Arm {
         CALIBRATION[GRIPPER].opening(self.servos[GRIPPER].shaft)
     }
 
-    pub fn suffer(&mut self, faults: &Faults) {
+    pub fn apply_faults(&mut self, faults: &Faults) {
         for (servo, name) in self.servos.iter_mut().zip(Servo::ALL) {
             if faults.servos_unpowered.contains(&name) {
                 servo.power_up();

@@ -6,13 +6,13 @@ use anyhow::Context;
 use glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
 use reins_config::{CameraConfig, Carrier, MarkersConfig};
 use reins_drivers::DeviceError;
-use reins_drivers::camera::{Camera, Flips, Mount, lens_of};
+use reins_drivers::camera::{CameraDevice, Flips, Mount, lens_of};
 use reins_model::SO101;
 use reins_vision::render::{Paint, Scene, add_noise};
 use reins_vision::sheet::{self, BoardMarker};
 use reins_vision::{Dictionary, Intrinsics, Picture};
 
-use super::simulator::Stage;
+use super::simulator::Setup;
 use super::{Area, Simulator, World};
 
 const SKY: [u8; 3] = [205, 215, 225];
@@ -37,7 +37,7 @@ const GRAIN: f64 = 2.0;
 
 struct SimCamera {
     simulator: Simulator,
-    stage: Arc<Stage>,
+    stage: Arc<Setup>,
     dictionary: Dictionary,
     lens: Intrinsics,
     mount: Mount,
@@ -55,7 +55,7 @@ impl Simulator {
     }
 
     /// The camera is where the simulator's own config says, whatever its user believes.
-    pub fn camera(&self, name: &str) -> anyhow::Result<Box<dyn Camera>> {
+    pub fn camera(&self, name: &str) -> anyhow::Result<Box<dyn CameraDevice>> {
         let stage = self.stage.clone();
         let config: CameraConfig = stage.config.cameras().remove(name).context("the simulator has no such camera")?;
         let lens = lens_of(&config)?.context("it has no lens")?.scaled_to(config.width, config.height)?;
@@ -65,7 +65,7 @@ impl Simulator {
     }
 }
 
-impl Camera for SimCamera {
+impl CameraDevice for SimCamera {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
         // Copied, so that the world goes on while the picture is drawn.
         let cubes = self.simulator.cubes();
@@ -76,18 +76,18 @@ impl Camera for SimCamera {
         if gone {
             return Err(DeviceError::Failed("its cable is unplugged".into()));
         }
-        let mut eye = self.mount.optical(SO101.tip_frame(&joints), -pan.to_radians(), tilt.to_radians());
+        let mut camera = self.mount.optical(SO101.tip_frame(&joints), -pan.to_radians(), tilt.to_radians());
         let mut scene = Scene::new(SKY);
         if self.mount.carrier.is_arm() {
             self.draw_table(&mut scene, &cubes);
             draw_arm(&mut scene, &SO101.link_frames(&joints, opening));
         } else {
             self.draw_room(&mut scene);
-            eye = lying(dvec3(car.x, car.y, 0.0), car.yaw) * eye;
+            camera = lying(dvec3(car.x, car.y, 0.0), car.yaw) * camera;
         }
         self.taken += 1;
         let seed = self.stage.world.seed.rotate_left(32) ^ self.taken;
-        Ok(flips.apply(add_noise(scene.render(&self.lens, eye), GRAIN, seed)))
+        Ok(flips.apply(add_noise(scene.render(&self.lens, camera), GRAIN, seed)))
     }
 }
 

@@ -75,7 +75,7 @@ impl Car {
         }
     }
 
-    pub fn suffer(&mut self, faults: &Faults) {
+    pub fn apply_faults(&mut self, faults: &Faults) {
         self.button_fell |= faults.button_pressed;
         self.resting_volts = faults.battery_v.unwrap_or(self.setup.battery_v);
     }

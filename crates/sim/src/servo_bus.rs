@@ -25,7 +25,7 @@ impl ServoBus {
     }
 
     /// Takes any part of the host's stream, and gives what the host then hears.
-    pub fn hear(&mut self, now: Time, bytes: &[u8], servos: &mut [Sts3215; 6], faults: &Faults) -> Vec<u8> {
+    pub fn receive(&mut self, now: Time, bytes: &[u8], servos: &mut [Sts3215; 6], faults: &Faults) -> Vec<u8> {
         if now - std::mem::replace(&mut self.last_heard, now) > PACKET_TIMEOUT {
             self.decoder = Decoder::default();
         }
@@ -41,7 +41,7 @@ impl ServoBus {
             }
             for (request, answered) in one_by_one(request) {
                 let addressed = servos.iter_mut().filter(|(servo, _)| [servo.id(), BROADCAST].contains(&request.id));
-                let replies: Vec<Packet> = addressed.filter_map(|(servo, _)| obey(servo, &request)).collect();
+                let replies: Vec<Packet> = addressed.filter_map(|(servo, _)| execute(servo, &request)).collect();
                 if let (Some(reply), true) = (replies.first(), answered) {
                     heard.extend(self.transmit(reply, replies.len() > 1, faults));
                 }
@@ -78,7 +78,7 @@ fn one_by_one(request: Packet) -> Vec<(Packet, bool)> {
     }
 }
 
-fn obey(servo: &mut Sts3215, request: &Packet) -> Option<Packet> {
+fn execute(servo: &mut Sts3215, request: &Packet) -> Option<Packet> {
     let id = servo.id();
     let data = match (request.code, request.data.as_slice()) {
         (packet::PING, []) => Vec::new(),

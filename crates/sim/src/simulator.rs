@@ -8,20 +8,20 @@ use parking_lot::{Mutex, MutexGuard};
 use reins_config::Config;
 use reins_model::{Clock, Time};
 
-use super::scene::Scene;
+use super::physics::Physics;
 use super::{Faults, Mishaps, Truth, World};
 
 /// Clones share one world. Whatever touches it first brings it up to the clock.
 #[derive(Clone)]
 pub struct Simulator {
-    scene: Arc<Mutex<Scene>>,
+    scene: Arc<Mutex<Physics>>,
     clock: Arc<dyn Clock>,
     wire_timing: bool,
-    pub(super) stage: Arc<Stage>,
+    pub(super) stage: Arc<Setup>,
 }
 
 /// What the cameras need of the world and the config, none of which changes.
-pub struct Stage {
+pub struct Setup {
     pub world: World,
     pub config: Config,
 }
@@ -29,12 +29,12 @@ pub struct Stage {
 impl Simulator {
     /// Opens `sim.trace`, if the config names one.
     pub fn new(world: World, config: &Config, clock: Arc<dyn Clock>) -> io::Result<Self> {
-        let scene = Arc::new(Mutex::new(Scene::new(&world, config, clock.now())?));
+        let scene = Arc::new(Mutex::new(Physics::new(&world, config, clock.now())?));
         Ok(Self {
             scene,
             clock,
             wire_timing: world.wire_timing,
-            stage: Arc::new(Stage { world, config: config.clone() }),
+            stage: Arc::new(Setup { world, config: config.clone() }),
         })
     }
 
@@ -89,7 +89,7 @@ impl Simulator {
         }
     }
 
-    pub(super) fn scene(&self) -> MutexGuard<'_, Scene> {
+    pub(super) fn scene(&self) -> MutexGuard<'_, Physics> {
         let mut scene = self.scene.lock();
         scene.advance_to(self.clock.now());
         scene

@@ -148,10 +148,10 @@ pub fn optical_frame(body: DAffine3) -> DAffine3 {
 }
 
 /// The optical frame of a camera at `eye`, with `up` towards the top of its picture. None if `up` is along the view.
-pub fn looking_at(eye: DVec3, target: DVec3, up: DVec3) -> Option<DAffine3> {
-    let forward = (target - eye).try_normalize()?;
+pub fn looking_at(camera: DVec3, target: DVec3, up: DVec3) -> Option<DAffine3> {
+    let forward = (target - camera).try_normalize()?;
     let right = forward.cross(up).try_normalize()?;
-    Some(DAffine3::from_cols(right, forward.cross(right), forward, eye))
+    Some(DAffine3::from_cols(right, forward.cross(right), forward, camera))
 }
 
 #[cfg(test)]

@@ -26,7 +26,7 @@ pub enum Encoding {
 }
 
 /// A frame that is long enough for its size.
-struct Frame<'a> {
+struct RawImage<'a> {
     bytes: &'a [u8],
     size: [usize; 2],
     stride: usize,
@@ -53,7 +53,7 @@ impl Encoding {
         }
     }
 
-    fn colour(self, &Frame { bytes, size: [width, height], stride }: &Frame, x: usize, y: usize) -> [u8; 3] {
+    fn colour(self, &RawImage { bytes, size: [width, height], stride }: &RawImage, x: usize, y: usize) -> [u8; 3] {
         let (row, pair) = (&bytes[y * stride..], x / 2 * 4);
         let shared = |channel: usize| bytes[(height + y / 2) * stride + x / 2 * 2 + channel];
         match self {
@@ -106,7 +106,7 @@ impl Picture {
         }
         let pixels = if encoding == Encoding::Grey { Pixels::Grey } else { Pixels::Rgb };
         let mut data = Vec::with_capacity(width * height * pixels.bytes());
-        let frame = Frame { bytes: frame, size: [width, height], stride };
+        let frame = RawImage { bytes: frame, size: [width, height], stride };
         for y in 0..height {
             match encoding {
                 Encoding::Grey | Encoding::Rgb => data.extend(&frame.bytes[y * stride..][..row_bytes]),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 
-use super::{Draft, FOLDED_ASIDE, Person, Terminal};
+use super::{FOLDED_ASIDE, PendingFile, Person, Terminal};
 use crate::app::hardware::arm_port;
 use crate::config::{ArmDriver, Config};
 use crate::drivers::Interrupt;
@@ -40,7 +40,7 @@ pub fn calibrate_arm(config: &Config, task: ArmTask) -> anyhow::Result<()> {
         ArmTask::Number => return number(bus, person),
         ArmTask::Export(file) => {
             ensure!(!file.exists(), "{} exists already; name a new file", file.display());
-            Draft::begin(&file)?.finish(&calibration_file::to_text(&stored(bus)?)?, person)?;
+            PendingFile::begin(&file)?.finish(&calibration_file::to_text(&stored(bus)?)?, person)?;
             return Ok(());
         }
         ArmTask::Restore(file) => {
@@ -61,9 +61,9 @@ pub fn calibrate_arm(config: &Config, task: ArmTask) -> anyhow::Result<()> {
                 .context("there is no home folder; set arm.calibration")?;
             calibration_file::refuse_to_replace(&path)?;
             refuse_leader(bus, root.as_deref())?;
-            let draft = Draft::begin(&path)?;
+            let builder = PendingFile::begin(&path)?;
             let calibration = sweep(bus, person)?;
-            draft.finish(&calibration_file::to_text(&calibration)?, person)?;
+            builder.finish(&calibration_file::to_text(&calibration)?, person)?;
             store(bus, &calibration)?;
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 
-use super::{Draft, Person, Terminal};
+use super::{PendingFile, Person, Terminal};
 use crate::app::{Assembly, assemble, hardware};
 use crate::config::{ArmDriver, BaseDriver, Config, read_text};
 use crate::drivers::Interrupt;
@@ -67,12 +67,12 @@ pub fn calibrate_car(mut config: Config, folder: &StateFolder) -> anyhow::Result
     let path =
         hardware::car_path(&config.base)?.or_else(|| usual_paths().pop()).context("there is nowhere to save it")?;
     let (old, mut file) = if path.exists() { (read_text(&path)?, CarFile::load(&path)?) } else { Default::default() };
-    let draft = Draft::begin(&path)?;
+    let builder = PendingFile::begin(&path)?;
     let person = &mut Terminal::open();
     let finished = dialogue(&config, &mut file, &mut RealCar { config: config.clone(), folder }, person);
     // Each step that was completed is worth keeping, whatever became of the next.
     if finished.is_ok() || file != CarFile::parse(&old)? {
-        draft.finish(&file.to_text(&old), person)?;
+        builder.finish(&file.to_text(&old), person)?;
     }
     finished
 }

@@ -7,9 +7,9 @@ use std::time::SystemTime;
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 
-use super::desk_cameras::{self, Scene};
+use super::desk_cameras::{self, DeskSetup};
 use super::{FOLDED_ASIDE, Person, Terminal};
-use crate::app::desk::{Standing, standing};
+use crate::app::desk::{DeskStatus, standing};
 use crate::app::hardware::{arm_port, check_calibration};
 use crate::config::{ArmDriver, Config};
 use crate::desk::{Desk, Desks, Format, Touch, Verdict, ZeroFit, fit_zeros};
@@ -63,7 +63,7 @@ pub fn calibrate_desk(config: &Config, folder: &StateFolder, task: &DeskTask) ->
     }
 
     let earlier = match standing(&desks, &config.arm, arm.calibration()) {
-        Standing::Measured(desk) => Some(desk.clone()),
+        DeskStatus::Measured(desk) => Some(desk.clone()),
         _ => None,
     };
     let mut desk = match earlier {
@@ -87,7 +87,7 @@ pub fn calibrate_desk(config: &Config, folder: &StateFolder, task: &DeskTask) ->
 
     let model = config.arm.model().with_zero(&desk.zero_deg.map(f64::to_radians));
     let mut links = || read(arm).map(|reading| model.link_frames(&reading.joints, reading.opening));
-    let mut scene = Scene { origin: desk.sheet_origin_m.into(), links: &mut links };
+    let mut scene = DeskSetup { origin: desk.sheet_origin_m.into(), links: &mut links };
     let measured = desk_cameras::measure(config, &mut desk.cameras, &mut scene, person);
     person.rehearse(FOLDED_ASIDE)?;
     desks.save(folder, desk.clone())?;

@@ -18,7 +18,7 @@ const FOUND_NAME: &str = "table";
 const CLEAR: &str =
     "Fold the arm, swing it to one side so that the camera sees the whole sheet, and let go. Press Enter.";
 
-pub struct Scene<'a> {
+pub struct DeskSetup<'a> {
     /// Of the sheet.
     pub origin: Point,
     /// Where the arm's links are now.
@@ -35,7 +35,7 @@ struct Candidate {
 pub fn measure(
     config: &Config,
     measured: &mut BTreeMap<String, MeasuredCamera>,
-    scene: &mut Scene,
+    scene: &mut DeskSetup,
     person: &mut impl Person,
 ) -> anyhow::Result<Vec<String>> {
     let (mut waiting, mut remarks) = (candidates(config, person)?, Vec::new());
@@ -125,7 +125,7 @@ fn offer_usb_camera(_: &Config, _: &mut impl Person) -> anyhow::Result<Option<Fo
 }
 
 impl Candidate {
-    fn measure(&self, config: &Config, scene: &mut Scene) -> anyhow::Result<MeasuredCamera> {
+    fn measure(&self, config: &Config, scene: &mut DeskSetup) -> anyhow::Result<MeasuredCamera> {
         let Self { name, camera, found } = self;
         let pictures = capture(config, name, camera.clone(), Flips::upright(camera))?;
         let picture = pictures.first().context("it gave no picture")?;

@@ -150,12 +150,12 @@ impl Person for Terminal {
 }
 
 /// A file that is to be replaced whole. Made first, so that nobody works through the dialogue in vain.
-struct Draft {
+struct PendingFile {
     file: NamedTempFile,
     path: PathBuf,
 }
 
-impl Draft {
+impl PendingFile {
     fn begin(path: &Path) -> anyhow::Result<Self> {
         let begin = || -> io::Result<Self> {
             let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;

@@ -2,7 +2,7 @@
 
 use anyhow::{bail, ensure};
 
-use super::{Report, Verdict};
+use super::{Findings, Verdict};
 use crate::config::ArmConfig;
 use crate::drivers::Interrupt;
 use crate::drivers::feetech::register::{self, alarm};
@@ -13,7 +13,7 @@ const NONE_ANSWERS: &str = "no servo answers. Plug in the arm's power supply, fo
     Waveshare board, put both jumpers on B. New servos need `reins calibrate arm --set-ids`";
 
 pub fn examine(
-    report: &mut Report,
+    report: &mut Findings,
     wire: Box<dyn Serial>,
     config: &ArmConfig,
     check_calibration: impl FnOnce(&Calibration) -> anyhow::Result<String>,

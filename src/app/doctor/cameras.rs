@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use super::{Report, Verdict};
+use super::{Findings, Verdict};
 use crate::app::cameras::camera_parts;
 use crate::config::{CameraConfig, Config};
 use crate::desk::{Desk, MeasuredCamera, View, has_moved};
@@ -12,7 +12,7 @@ use crate::vision::{Intrinsics, Picture};
 const MEASURE_AGAIN: &str = "put the sheet back and run `reins calibrate desk --cameras-only`";
 
 /// A robot works without its camera, so one that gives no picture is only a warning.
-pub fn examine(report: &mut Report, config: &mut Config, desk: Option<&Desk>) {
+pub fn examine(report: &mut Findings, config: &mut Config, desk: Option<&Desk>) {
     let placed = desk.map(|desk| desk.apply(config)).unwrap_or_default();
     for (name, camera) in config.cameras().into_iter().filter(|(_, camera)| !camera.is_drawn_here()) {
         let (check, measured) = (format!("camera {name}"), placed.iter().find(|(placed, _)| *placed == name).zip(desk));

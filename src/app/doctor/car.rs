@@ -2,7 +2,7 @@
 
 use anyhow::{Context, anyhow};
 
-use super::{Report, Verdict};
+use super::{Findings, Verdict};
 use crate::app::hardware::NO_CLIFF_LEVELS;
 use crate::base::battery::FLAT_VOLTS;
 use crate::drivers::robot_hat::protocol::{BATTERY, BATTERY_VOLTS_PER_COUNT};
@@ -14,7 +14,7 @@ use crate::model::{Echo, Time};
 /// Where the HAT's last battery LED goes out.
 const LOW_VOLTS: f64 = 7.15;
 
-pub fn examine_hat(report: &mut Report, wire: Box<dyn I2c>, calibration: Option<&CarCalibration>) {
+pub fn examine_hat(report: &mut Findings, wire: Box<dyn I2c>, calibration: Option<&CarCalibration>) {
     let mut mcu = Mcu::new(wire, Interrupt::default());
     let read = mcu.grayscale().and_then(|floor| Ok((floor, mcu.read_adc(BATTERY)?)));
     let read = read.map_err(|error| anyhow!("{error}. Seat it on the header, and switch its power off and on. A Fusion HAT, at 0x17, is not one that reins drives"));
@@ -41,7 +41,7 @@ pub fn examine_hat(report: &mut Report, wire: Box<dyn I2c>, calibration: Option<
     report.add("grayscale", verdict, format!("{floor:?}: {meaning}"));
 }
 
-pub fn examine_ultrasonic(report: &mut Report, wire: Box<dyn EchoTimer>) {
+pub fn examine_ultrasonic(report: &mut Findings, wire: Box<dyn EchoTimer>) {
     let (verdict, message) = match Ultrasonic::new(wire).measure(Time::ZERO) {
         Echo::Distance(metres) => (Verdict::Ok, format!("{:.0} cm", metres * 100.0)),
         Echo::Nothing => {

@@ -1,27 +1,27 @@
 //! Whether the desk has been measured, with this arm as it is calibrated now.
 
-use super::{Report, Verdict};
-use crate::app::desk::{STALE, Standing, standing};
+use super::{Findings, Verdict};
+use crate::app::desk::{DeskStatus, STALE, standing};
 use crate::config::Config;
 use crate::desk::{Desk, Desks};
 use crate::drivers::feetech::{Calibration, Servo};
 use crate::store::StateFolder;
 
-pub fn examine(report: &mut Report, config: &Config, folder: &StateFolder, stored: &Calibration) -> Option<Desk> {
+pub fn examine(report: &mut Findings, config: &Config, folder: &StateFolder, stored: &Calibration) -> Option<Desk> {
     let desks = report.need("desk", Desks::load(folder))?;
     let margin = config.arm.limits().margin * 1000.0;
     match standing(&desks, &config.arm, stored) {
-        Standing::Measured(desk) => {
+        DeskStatus::Measured(desk) => {
             report.add("desk", Verdict::Ok, format!("measured at {}, to {} mm", desk.measured, desk.error_mm));
             return Some(desk.clone());
         }
-        Standing::Stale => report.add("desk", Verdict::Warning, format!("stale: {STALE}")),
-        Standing::Unmeasured if config.arm.limits().zero_error.is_some() => {
+        DeskStatus::Stale => report.add("desk", Verdict::Warning, format!("stale: {STALE}")),
+        DeskStatus::Unmeasured if config.arm.limits().zero_error.is_some() => {
             let risk =
                 format!("the tip may be centimetres from where reins says, and paths keep {margin} mm from the table");
             report.add("desk", Verdict::Warning, format!("not measured, so {risk}. Run `reins calibrate desk`"));
         }
-        Standing::Unmeasured => {}
+        DeskStatus::Unmeasured => {}
     }
     let short = Calibration::short_sweeps(&Servo::ALL.map(|servo| stored[servo]));
     if !short.is_empty() {

@@ -40,9 +40,9 @@ struct Finding {
 }
 
 #[derive(Default)]
-struct Report(Vec<Finding>);
+struct Findings(Vec<Finding>);
 
-impl Report {
+impl Findings {
     fn add(&mut self, check: &str, verdict: Verdict, message: impl Into<String>) {
         self.0.push(Finding { check: check.to_owned(), verdict, message: message.into() });
     }
@@ -61,7 +61,7 @@ impl Report {
 
 /// `origin` says in words which config this is.
 pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder, as_json: bool) -> anyhow::Result<()> {
-    let mut report = Report::default();
+    let mut report = Findings::default();
     if let Some(mut config) = report.need("config", config) {
         report.add("config", Verdict::Ok, origin);
         let desk = examine_real_arm(&mut report, &config, folder);
@@ -88,7 +88,7 @@ pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder
 }
 
 /// Gives the desk's measurement, if it holds for this arm.
-fn examine_real_arm(report: &mut Report, config: &Config, folder: &StateFolder) -> Option<Desk> {
+fn examine_real_arm(report: &mut Findings, config: &Config, folder: &StateFolder) -> Option<Desk> {
     if config.arm_driver() != ArmDriver::Feetech {
         return None;
     }
@@ -100,7 +100,7 @@ fn examine_real_arm(report: &mut Report, config: &Config, folder: &StateFolder) 
     desk::examine(report, config, folder, &stored)
 }
 
-fn examine_devices(report: &mut Report, config: &Config) {
+fn examine_devices(report: &mut Findings, config: &Config) {
     if config.base_driver() != BaseDriver::None {
         let lowered = config.base.clone().lower_limits(|name| std::env::var(name).ok());
         report.need("limits", lowered.map_err(anyhow::Error::msg));
@@ -127,7 +127,7 @@ fn simulator(config: &Config) -> anyhow::Result<Simulator> {
     Ok(Simulator::new(World::load(config.sim.world.as_deref())?, &untraced, Arc::new(SteadyClock))?)
 }
 
-fn examine_real_car(report: &mut Report, config: &Config) {
+fn examine_real_car(report: &mut Findings, config: &Config) {
     let file = report.need("car calibration", hardware::car_file(&config.base));
     if let (Some(file), Ok(origin)) = (&file, hardware::car_origin(&config.base)) {
         match &file.warnings()[..] {
@@ -146,7 +146,7 @@ fn examine_real_car(report: &mut Report, config: &Config) {
     }
 }
 
-fn examine_ros(report: &mut Report, config: &Config) {
+fn examine_ros(report: &mut Findings, config: &Config) {
     let needed = config.arm_driver() == ArmDriver::Ros || config.base_driver() == BaseDriver::Ros;
     let without = |why: &str| {
         anyhow::ensure!(!needed, "this config drives a robot through ROS, but {why}");

@@ -12,12 +12,12 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::{ALIVE, DRIVING, LATCHED, STILL, TRIPPED};
-use crate::control::{Bell, Loop, Machine};
+use crate::control::{Loop, Notify, Task};
 use crate::drivers::port::DeviceLock;
 use crate::drivers::robot_hat::Car;
 use crate::drivers::{BaseDevice, BaseReading, DeviceError};
 use crate::model::{Caller, Source, Time};
-use crate::robot::{Receiver, Robot, Stilled};
+use crate::robot::{Receiver, Robot, StopResult};
 use crate::safety::{IDLE_PERIOD, PERIOD, Permit};
 
 const START_TIMEOUT: Duration = Duration::from_secs(10);
@@ -96,7 +96,7 @@ impl Guard {
 
     /// The loop that latches a stop when the guard has acted, and replaces a guard that is lost.
     pub fn supervise(self, robot: Robot) -> Loop {
-        Loop::new("guard", &Bell::default(), Supervisor { guard: self, robot, stopping: None, restart_at: None })
+        Loop::new("guard", &Notify::default(), Supervisor { guard: self, robot, stopping: None, restart_at: None })
     }
 
     fn restart(&mut self) -> io::Result<()> {
@@ -113,7 +113,7 @@ impl Guard {
 struct Supervisor {
     guard: Guard,
     robot: Robot,
-    stopping: Option<Receiver<Stilled>>,
+    stopping: Option<Receiver<StopResult>>,
     restart_at: Option<Time>,
 }
 
@@ -143,7 +143,7 @@ impl Supervisor {
     }
 }
 
-impl Machine for Supervisor {
+impl Task for Supervisor {
     fn step(&mut self, now: Time) -> Time {
         let (tripped, lost) = {
             let mut link = self.guard.link.lock();

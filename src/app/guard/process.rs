@@ -73,7 +73,7 @@ fn watch(server: &mut UnixStream, motors: &mut Mcu) -> bool {
             _ => return watch.is_driving(),
         };
         let now = SteadyClock.now();
-        heard.iter().for_each(|&word| watch.hear(now, word));
+        heard.iter().for_each(|&word| watch.on_message(now, word));
         // A failed write means a dead server, which the next read shows.
         if heard.contains(&ALIVE) {
             let _ = server.write(&[ALIVE]);

@@ -18,7 +18,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn hear(&mut self, now: Time, word: u8) {
+    pub fn on_message(&mut self, now: Time, word: u8) {
         match word {
             DRIVING => self.drove = Some(now),
             STILL => self.drove = None,
@@ -90,22 +90,22 @@ mod tests {
     #[test]
     fn a_drive_that_goes_silent_for_200_ms_is_zeroed_every_10_ms_until_a_stop_is_latched() {
         let mut watch = Watch::default();
-        watch.hear(at(0), DRIVING);
-        watch.hear(at(100), crate::app::guard::ALIVE);
+        watch.on_message(at(0), DRIVING);
+        watch.on_message(at(100), crate::app::guard::ALIVE);
         assert_eq!([199, 200, 209, 210].map(|time| watch.step(at(time))), [false, true, false, true]);
         for (time, word) in [(220, DRIVING), (230, STILL)] {
-            watch.hear(at(time), word);
+            watch.on_message(at(time), word);
             assert!(watch.step(at(time)));
         }
-        watch.hear(at(235), LATCHED);
+        watch.on_message(at(235), LATCHED);
         assert!(!watch.step(at(9000)) && !watch.is_driving());
     }
 
     #[test]
     fn a_server_that_stalls_with_its_wheels_at_rest_is_left_alone() {
         let mut watch = Watch::default();
-        watch.hear(at(0), DRIVING);
-        watch.hear(at(20), STILL);
+        watch.on_message(at(0), DRIVING);
+        watch.on_message(at(20), STILL);
         assert!(!watch.step(at(9000)) && !watch.is_driving());
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::Entry;
+use super::CallSummary;
 use crate::model::Source;
 
 /// An entry must pass each test that is set, and may match any item of a list.
@@ -16,7 +16,7 @@ pub struct LogFilter {
 }
 
 impl LogFilter {
-    pub(super) fn admits(&self, entry: &Entry) -> bool {
+    pub(super) fn admits(&self, entry: &CallSummary) -> bool {
         let is_named = |name: &String| {
             entry.cmd.eq_ignore_ascii_case(name) || entry.tools.iter().any(|tool| <&str>::from(tool) == name)
         };

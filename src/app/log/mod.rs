@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::model::printable;
-use crate::observers::{Entry, Folding};
+use crate::observers::{CallSummary, Folding};
 use crate::store::{LogReader, parse_event};
 pub use filter::LogFilter;
 
@@ -71,14 +71,14 @@ struct Viewer<'a, W> {
     folding: Folding,
     out: W,
     /// Holds entries back until it is known which are the last.
-    tail: Option<VecDeque<Entry>>,
+    tail: Option<VecDeque<CallSummary>>,
 }
 
 impl<W: Write> Viewer<'_, W> {
     fn catch_up(&mut self) -> Result<()> {
         while let Some(line) = self.reader.next_line()? {
             match parse_event(&line.text) {
-                Ok(event) => event.into_iter().for_each(|event| self.folding.hear(event)),
+                Ok(event) => event.into_iter().for_each(|event| self.folding.on_event(event)),
                 Err(error) => {
                     let warning = printable(&format!("{} was left out: {error:#}", line.place));
                     // Nobody need be reading.
@@ -104,7 +104,7 @@ impl<W: Write> Viewer<'_, W> {
         Ok(())
     }
 
-    fn print(&mut self, entry: &Entry) -> io::Result<()> {
+    fn print(&mut self, entry: &CallSummary) -> io::Result<()> {
         let line = if self.options.json { serde_json::to_string(entry)? } else { entry.to_string() };
         writeln!(self.out, "{}", printable(&line))
     }

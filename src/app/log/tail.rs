@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::LogFilter;
-use crate::model::Happening;
+use crate::model::EventKind;
 use crate::observers::Folding;
 use crate::store::{LogReader, parse_event};
 
@@ -34,10 +34,10 @@ fn whole_entries(reader: &mut LogReader, filter: &LogFilter) -> io::Result<usize
     let (mut folding, mut count) = (Folding::default(), 0);
     while let Some(line) = reader.next_line()? {
         let Ok(Some(event)) = parse_event(&line.text) else { continue };
-        if matches!(event.what, Happening::Outcome { id, .. } if !folding.awaits(id)) {
+        if matches!(event.what, EventKind::Outcome { id, .. } if !folding.awaits(id)) {
             count = 0;
         }
-        folding.hear(event);
+        folding.on_event(event);
         count += folding.take_ready().iter().filter(|entry| filter.admits(entry)).count();
     }
     Ok(count)

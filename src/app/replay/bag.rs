@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 use super::engine::no_commands;
 use super::{Engine, ReplayOptions, foreign};
 use crate::bag::messages::{self, Text};
-use crate::bag::{Bag, Entry, Topic, decode};
-use crate::model::{Caller, Code, Command, Event, Happening, Refusal, Source, Time, shortened};
+use crate::bag::{Bag, BagMessage, Topic, decode};
+use crate::model::{Caller, Code, Command, Event, EventKind, Refusal, Source, Time, shortened};
 use crate::store::parse_event;
 
 const COMMANDS_KIND: &str = "reins/msg/Command";
@@ -74,7 +74,7 @@ fn play_recording(bag: &mut Bag, commands: &Topic, all: &BTreeSet<Topic>, engine
     let config = all.iter().find(|topic| topic.name.strip_prefix(namespace) == Some(CONFIG_TOPIC));
     let wanted: Vec<Topic> = [commands].into_iter().chain(config).cloned().collect();
     // The start has no steady time of its own, so it gets one from the event after it.
-    let mut start: Option<(u64, Happening)> = None;
+    let mut start: Option<(u64, EventKind)> = None;
     bag.read(&wanted, |entry| {
         if entry.topic != commands {
             let read = || {
@@ -108,7 +108,7 @@ fn play_foreign(bag: &mut Bag, topics: &[Topic], engine: &mut Engine) -> Result<
         let t = Time::ZERO + Duration::from_nanos(entry.nanoseconds);
         let event = |source, command| {
             let caller = Caller::new(source, &entry.topic.name);
-            Event { ts: String::new(), t, what: Happening::Command { id: 0, caller, command, standing: None } }
+            Event { ts: String::new(), t, what: EventKind::Command { id: 0, caller, command, standing: None } }
         };
         match last.replace(t) {
             None => engine.play(event(Source::Operator, Command::Go { seconds: None }))?,
@@ -122,7 +122,7 @@ fn play_foreign(bag: &mut Bag, topics: &[Topic], engine: &mut Engine) -> Result<
 }
 
 /// Counts a message, as read or as unreadable.
-fn decoded<T>(entry: &Entry, message: Result<T>, engine: &mut Engine) -> Option<T> {
+fn decoded<T>(entry: &BagMessage, message: Result<T>, engine: &mut Engine) -> Option<T> {
     let Topic { name, kind } = entry.topic;
     match (&message, engine.report.topics.get_mut(name)) {
         (Ok(_), Some(count)) => *count += 1,

@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::run::Run;
 use super::stage::{Recorded, Stage};
-use super::{ReplayOptions, Report};
-use crate::model::{Code, Event, Happening, Refusal, Time};
+use super::{ReplayOptions, ReplayReport};
+use crate::model::{Code, Event, EventKind, Refusal, Time};
 
 pub struct Engine<'a> {
-    pub report: Report,
+    pub report: ReplayReport,
     /// The events say how each command ended.
     pub expects_outcomes: bool,
     options: &'a ReplayOptions,
@@ -17,16 +17,16 @@ pub struct Engine<'a> {
 
 impl<'a> Engine<'a> {
     pub fn new(options: &'a ReplayOptions) -> Self {
-        Self { report: Report::default(), expects_outcomes: true, options, run: None }
+        Self { report: ReplayReport::default(), expects_outcomes: true, options, run: None }
     }
 
     pub fn play(&mut self, event: Event) -> Result<()> {
         let recorded = match (&event.what, &mut self.run) {
-            (Happening::Serve { config, stop, world, .. }, _) => {
+            (EventKind::Serve { config, stop, world, .. }, _) => {
                 Recorded { config: Some(config), stop: stop.as_ref(), world: world.as_deref() }
             }
             (_, Some(run)) => return run.play(event, &mut self.report),
-            (Happening::Command { .. }, None) => Recorded::default(),
+            (EventKind::Command { .. }, None) => Recorded::default(),
             _ => return Ok(()),
         };
         if self.expects_outcomes && recorded.config.is_none() {
@@ -37,7 +37,7 @@ impl<'a> Engine<'a> {
         self.run.insert(Run::new(stage, self.expects_outcomes)).play(event, &mut self.report)
     }
 
-    pub fn finish(mut self, played: Result<()>) -> Report {
+    pub fn finish(mut self, played: Result<()>) -> ReplayReport {
         let ended = self.end_run();
         self.report.failure = match played.and(ended) {
             Err(error) => {

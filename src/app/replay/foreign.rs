@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 use crate::bag::messages::{
     AckermannDrive, AckermannDriveStamped, JointTrajectory, JointTrajectoryPoint, Twist, TwistStamped,
 };
-use crate::bag::{Entry, Message, Topic, decode};
-use crate::model::{BaseMotion, Course, Motion, Turn, Waypoint};
+use crate::bag::{BagMessage, Message, Topic, decode};
+use crate::model::{self, BaseMotion, Motion, Turn, Waypoint};
 
 type Reader = fn(&[u8]) -> Result<Motion>;
 
@@ -26,7 +26,7 @@ pub fn drives(topic: &Topic) -> bool {
     is_known(topic) && topic.kind != JointTrajectory::SCHEMA.name
 }
 
-pub fn motion(entry: &Entry) -> Result<Motion> {
+pub fn motion(entry: &BagMessage) -> Result<Motion> {
     let (_, read) = KINDS.iter().find(|(kind, _)| *kind == entry.topic.kind).context("its type is unknown")?;
     read(&entry.payload()?)
 }
@@ -45,5 +45,6 @@ fn trajectory(JointTrajectory { joint_names, points, .. }: JointTrajectory) -> M
         let seconds = f64::from(point.time_from_start.sec) + f64::from(point.time_from_start.nanosec) / 1e9;
         Waypoint::new(seconds, &point.positions, &point.velocities, &point.accelerations)
     };
-    Course { names: joint_names, points: points.iter().map(waypoint).collect(), ..Course::default() }.into()
+    model::JointTrajectory { names: joint_names, points: points.iter().map(waypoint).collect(), ..Default::default() }
+        .into()
 }

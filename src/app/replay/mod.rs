@@ -13,10 +13,10 @@ mod stage;
 
 use engine::Engine;
 pub use options::ReplayOptions;
-pub use report::Report;
+pub use report::ReplayReport;
 
 /// Whatever goes wrong is in the report, beside what had been counted until then.
-pub fn replay(options: &ReplayOptions) -> Report {
+pub fn replay(options: &ReplayOptions) -> ReplayReport {
     let mut engine = Engine::new(options);
     let played =
         if log::is_log(&options.path) { log::play(options, &mut engine) } else { bag::play(options, &mut engine) };

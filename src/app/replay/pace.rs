@@ -13,14 +13,14 @@ const MAX_GAP: Duration = Duration::from_secs(2 * 24 * 3600);
 const KEPT_REST: f64 = 1.0;
 
 #[derive(Default)]
-pub struct Pace {
+pub struct Pacer {
     /// The last event's time in the recording, and when it was due in the replay.
     last: Option<(Time, Time)>,
     /// How many seconds the replay is behind the recording.
     behind: f64,
 }
 
-impl Pace {
+impl Pacer {
     /// The gap before an event, and when to play it. `now` is where the last event left the clock.
     pub fn due(&mut self, recorded: Time, now: Time, at_rest: bool) -> (Duration, Time) {
         let (last_recorded, last_due) = self.last.unwrap_or((recorded, now));
@@ -42,7 +42,7 @@ mod tests {
 
     #[test]
     fn a_delay_moves_what_follows_until_a_rest_makes_up_for_it() {
-        let mut pace = Pace::default();
+        let mut pace = Pacer::default();
         let mut due = |recorded: f64, now: f64, at_rest| pace.due(recorded.into(), now.into(), at_rest).1.seconds();
         assert_eq!(due(100.0, 0.0, true), 0.0);
         assert_eq!(due(100.5, 2.0, true), 2.5);

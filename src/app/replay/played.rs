@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Report;
+use super::ReplayReport;
 use super::report::Difference;
 use crate::base::steering_for;
 use crate::config::ToolName;
@@ -51,10 +51,10 @@ impl Played {
             }
             Command::Switch { tool, on } => match tool.parse::<ToolName>() {
                 Ok(tool) => drop(operator.switch(&call, tool.switch(), *on)),
-                Err(_) => drop(robot.turn_away(&call, "switch", unreadable())),
+                Err(_) => drop(robot.reject(&call, "switch", unreadable())),
             },
             Command::Cancel => robot.cancel(&call),
-            Command::Unusable { name } => drop(robot.turn_away(&call, name, unreadable())),
+            Command::Unusable { name } => drop(robot.reject(&call, name, unreadable())),
         }
         let (began, spared) = (robot.clock().now(), Duration::ZERO);
         Self { id, call, began, spared, recorded: None, replayed: None, ts, command, ended_at_once: false }
@@ -69,7 +69,7 @@ impl Played {
         matches!(self.command, Command::Motion(Motion::Base(BaseMotion::Stream { .. })))
     }
 
-    pub fn count(self, limits: &Limits, report: &mut Report) {
+    pub fn count(self, limits: &Limits, report: &mut ReplayReport) {
         let Some(mut replayed) = self.replayed else { return };
         // Its door refused it, and what the door saw is not recorded.
         if let (Command::Unusable { name }, Some(recorded)) = (&self.command, &self.recorded) {

@@ -13,7 +13,7 @@ use crate::tools::Answer;
 const MAX_LISTED: usize = 100;
 
 #[derive(Default, Serialize)]
-pub struct Report {
+pub struct ReplayReport {
     /// The messages read from each topic.
     pub topics: BTreeMap<String, u64>,
     /// How long the commands took to record.
@@ -53,7 +53,7 @@ pub struct Difference {
     pub replayed_message: String,
 }
 
-impl Report {
+impl ReplayReport {
     pub(super) fn warn(&mut self, warning: String) {
         if self.warnings.len() < MAX_LISTED && !self.warnings.contains(&warning) {
             self.warnings.push(warning);

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::Report;
-use super::pace::Pace;
+use super::ReplayReport;
+use super::pace::Pacer;
 use super::played::{Ending, Played};
 use super::stage::Stage;
 use crate::control::Subscription;
-use crate::model::{Call, Caller, Command, Epoch, Event, Happening, Source, Standing, Stop, Time};
+use crate::model::{Call, CallContext, Caller, Command, Epoch, Event, EventKind, Source, Stop, Time};
 use crate::safety::PERIOD;
 
 /// A motion that would end this little before a command that it outlasted in the recording is
@@ -33,7 +33,7 @@ pub struct Run {
     /// The replayed robot's own.
     events: Subscription,
     expects_outcomes: bool,
-    pace: Pace,
+    pace: Pacer,
     open: Vec<Played>,
     /// A recorded call from an earlier epoch than this was overtaken on its way.
     recorded_epoch: u64,
@@ -42,18 +42,18 @@ pub struct Run {
 impl Run {
     pub fn new(stage: Stage, expects_outcomes: bool) -> Self {
         let events = stage.robot.events().subscribe(MAX_OPEN, || {});
-        Self { stage, events, expects_outcomes, pace: Pace::default(), open: Vec::new(), recorded_epoch: 0 }
+        Self { stage, events, expects_outcomes, pace: Pacer::default(), open: Vec::new(), recorded_epoch: 0 }
     }
 
-    pub fn play(&mut self, Event { ts, t, what }: Event, report: &mut Report) -> Result<()> {
+    pub fn play(&mut self, Event { ts, t, what }: Event, report: &mut ReplayReport) -> Result<()> {
         match what {
-            Happening::Serve { .. } => self.advance(t, report)?,
-            Happening::Command { id, command: Command::Cancel, .. } => {
+            EventKind::Serve { .. } => self.advance(t, report)?,
+            EventKind::Command { id, command: Command::Cancel, .. } => {
                 self.advance(t, report)?;
                 self.open.iter().filter(|each| each.id == id).for_each(|each| self.stage.robot.cancel(&each.call));
                 self.step(self.stage.now())?;
             }
-            Happening::Command { id, caller, command, standing } => {
+            EventKind::Command { id, caller, command, standing } => {
                 self.advance(t, report)?;
                 let call = self.call(caller, &command, standing);
                 self.open.push(Played::begin(&self.stage.operator, id, ts, call, command));
@@ -61,11 +61,11 @@ impl Run {
                 self.step(self.stage.now())?;
                 self.open.last_mut().into_iter().for_each(Played::note_start);
             }
-            Happening::Outcome { id, code, message, applied, .. } => {
-                self.hear_outcome(t, id, Ending { code, message, applied }, report)?;
+            EventKind::Outcome { id, code, message, applied, .. } => {
+                self.on_outcome(t, id, Ending { code, message, applied }, report)?;
             }
-            Happening::Safety { stop: Some(stop), .. } => self.hear_stop(t, &stop, report)?,
-            Happening::Lost { count } => report.warn(format!("{count} events are missing from the recording at {ts}")),
+            EventKind::Safety { stop: Some(stop), .. } => self.on_stop(t, &stop, report)?,
+            EventKind::Lost { count } => report.warn(format!("{count} events are missing from the recording at {ts}")),
             _ => {}
         }
         self.tally(report, MAX_OPEN);
@@ -73,16 +73,16 @@ impl Run {
     }
 
     /// Lets every motion end, and gives the time.
-    pub fn finish(mut self, report: &mut Report) -> Result<Time> {
+    pub fn finish(mut self, report: &mut ReplayReport) -> Result<Time> {
         self.wait_for(Self::is_at_rest, report)?;
         self.tally(report, 0);
         self.stage.close(SETTLING)?;
         Ok(self.stage.now())
     }
 
-    fn call(&mut self, caller: Caller, command: &Command, standing: Option<Standing>) -> Call {
+    fn call(&mut self, caller: Caller, command: &Command, standing: Option<CallContext>) -> Call {
         let mut call = self.stage.robot.call(caller);
-        let Some(Standing { epoch, seconds_left, cancelled }) = standing else { return call };
+        let Some(CallContext { epoch, seconds_left, cancelled }) = standing else { return call };
         if epoch < self.recorded_epoch {
             call.epoch = Epoch(call.epoch.0.wrapping_sub(1));
         }
@@ -103,7 +103,7 @@ impl Run {
     }
 
     /// What had ended in the recording ends here too, before the next command.
-    fn hear_outcome(&mut self, t: Time, id: u64, recorded: Ending, report: &mut Report) -> Result<()> {
+    fn on_outcome(&mut self, t: Time, id: u64, recorded: Ending, report: &mut ReplayReport) -> Result<()> {
         let Some(index) = self.open.iter().position(|each| each.id == id && each.recorded.is_none()) else {
             return Ok(());
         };
@@ -115,7 +115,7 @@ impl Run {
     }
 
     /// A stop with no command: a fault, or a latch that was set on disk.
-    fn hear_stop(&mut self, t: Time, stop: &Stop, report: &mut Report) -> Result<()> {
+    fn on_stop(&mut self, t: Time, stop: &Stop, report: &mut ReplayReport) -> Result<()> {
         let is_stopped = |run: &Self| run.stage.robot.state().safety.stop.is_some();
         self.advance(t, report)?;
         if stop.source == Source::Reins {
@@ -130,7 +130,7 @@ impl Run {
     }
 
     /// Brings the clock to a moment of the recording.
-    fn advance(&mut self, recorded: Time, report: &mut Report) -> Result<()> {
+    fn advance(&mut self, recorded: Time, report: &mut ReplayReport) -> Result<()> {
         let now = self.stage.now();
         let (gap, due) = self.pace.due(recorded, now, self.is_at_rest());
         ensure!(due.seconds() < MAX_REPLAY, "the recording's times are damaged: it spans over a century");
@@ -157,12 +157,12 @@ impl Run {
         is_ending && played.recorded.is_none() && played.replayed.is_none() && played.spared + (due - now) <= JITTER
     }
 
-    fn wait_for(&mut self, done: impl Fn(&Self) -> bool, report: &mut Report) -> Result<()> {
+    fn wait_for(&mut self, done: impl Fn(&Self) -> bool, report: &mut ReplayReport) -> Result<()> {
         self.pass(self.stage.now() + MAX_MOTION, FINE_STEP, &done)?;
         self.cancel_overdue(done, report)
     }
 
-    fn cancel_overdue(&mut self, done: impl Fn(&Self) -> bool, report: &mut Report) -> Result<()> {
+    fn cancel_overdue(&mut self, done: impl Fn(&Self) -> bool, report: &mut ReplayReport) -> Result<()> {
         if done(self) || self.is_at_rest() {
             return Ok(());
         }
@@ -185,7 +185,7 @@ impl Run {
     fn step(&mut self, end: Time) -> Result<()> {
         self.stage.run_until(end)?;
         for event in self.events.queue.try_iter() {
-            if let Happening::Outcome { id, code, message, applied, .. } = &event.what
+            if let EventKind::Outcome { id, code, message, applied, .. } = &event.what
                 && let Some(played) = self.open.iter_mut().find(|each| each.call.id == *id)
             {
                 played.replayed = Some(Ending { code: *code, message: message.clone(), applied: *applied });
@@ -195,7 +195,7 @@ impl Run {
     }
 
     /// Counts what has ended on both sides. Beyond `most_open`, the oldest wait no longer for theirs.
-    fn tally(&mut self, report: &mut Report, most_open: usize) {
+    fn tally(&mut self, report: &mut ReplayReport, most_open: usize) {
         let mut excess = self.open.len().saturating_sub(most_open);
         let is_settled = |each: &mut Played| {
             let settled = each.replayed.is_some() && (each.recorded.is_some() || !self.expects_outcomes || excess > 0);

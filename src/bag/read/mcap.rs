@@ -10,7 +10,7 @@ use mcap::McapError;
 use mcap::records::op;
 use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOptions};
 
-use super::{End, Entry, MAX_MESSAGE_BYTES, Topic, Visitor, too_large};
+use super::{BagMessage, End, MAX_MESSAGE_BYTES, Topic, Visitor, too_large};
 
 const READ_SIZE: usize = 1 << 16;
 const MAX_NAME: usize = 1024;
@@ -27,7 +27,7 @@ pub fn read(bytes: &mut dyn Read, visitor: &mut dyn Visitor) -> Result<End> {
         let event = catch_unwind(move || { stepped }.0.next_event()).unwrap_or(Some(Err(McapError::UnexpectedEoc)));
         match event {
             None => return Ok(End::Whole),
-            Some(Ok(LinearReadEvent::Record { opcode, data })) => names.hear(opcode, data, visitor)?,
+            Some(Ok(LinearReadEvent::Record { opcode, data })) => names.on_record(opcode, data, visitor)?,
             Some(Ok(LinearReadEvent::ReadRequest(wanted))) => {
                 // Memory follows the bytes that exist, not the length that a record claims.
                 let count = match bytes.read(reader.insert(wanted.min(READ_SIZE))) {
@@ -53,7 +53,7 @@ struct Names {
 }
 
 impl Names {
-    fn hear(&mut self, opcode: u8, mut record: &[u8], visitor: &mut dyn Visitor) -> Result<()> {
+    fn on_record(&mut self, opcode: u8, mut record: &[u8], visitor: &mut dyn Visitor) -> Result<()> {
         let record = &mut record;
         match opcode {
             op::SCHEMA => _ = self.kinds.insert(id(record)?, name(record)?),
@@ -68,7 +68,7 @@ impl Names {
                 if let Some(topic) = self.wanted.get(&id(record)?) {
                     // A sequence number, then the times of logging and of publishing.
                     let (header, stored) = record.split_at_checked(20).context(DAMAGED)?;
-                    visitor.entry(Entry { topic, nanoseconds: (&header[4..]).read_u64::<LE>()?, stored })?;
+                    visitor.entry(BagMessage { topic, nanoseconds: (&header[4..]).read_u64::<LE>()?, stored })?;
                 }
             }
             _ => {}

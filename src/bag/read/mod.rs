@@ -28,14 +28,14 @@ pub struct Topic {
     pub kind: String,
 }
 
-pub struct Entry<'a> {
+pub struct BagMessage<'a> {
     pub topic: &'a Topic,
     /// When the recorder received it, since 1970.
     pub nanoseconds: u64,
     stored: &'a [u8],
 }
 
-impl Entry<'_> {
+impl BagMessage<'_> {
     /// The message's CDR, unpacked if the bag compresses each message.
     pub fn payload(&self) -> io::Result<Vec<u8>> {
         if !self.stored.starts_with(ZSTD_MAGIC) {
@@ -54,15 +54,15 @@ impl Entry<'_> {
 trait Visitor {
     /// Whether its messages are wanted.
     fn topic(&mut self, topic: &Topic) -> Result<bool>;
-    fn entry(&mut self, entry: Entry) -> Result<()>;
+    fn entry(&mut self, entry: BagMessage) -> Result<()>;
 }
 
-impl<T: FnMut(&Topic) -> Result<bool>, E: FnMut(Entry) -> Result<()>> Visitor for (T, E) {
+impl<T: FnMut(&Topic) -> Result<bool>, E: FnMut(BagMessage) -> Result<()>> Visitor for (T, E) {
     fn topic(&mut self, topic: &Topic) -> Result<bool> {
         self.0(topic)
     }
 
-    fn entry(&mut self, entry: Entry) -> Result<()> {
+    fn entry(&mut self, entry: BagMessage) -> Result<()> {
         self.1(entry)
     }
 }
@@ -107,7 +107,7 @@ impl Bag {
             ensure!(topics.len() <= MAX_TOPICS, "there are more than {MAX_TOPICS} topics");
             Ok(false)
         };
-        let mut visitor = (note, |_: Entry| Ok(()));
+        let mut visitor = (note, |_: BagMessage| Ok(()));
         for file in &self.files {
             read_file(file, &mut visitor)?;
         }
@@ -115,7 +115,7 @@ impl Bag {
     }
 
     /// A file that is cut off gives what it has, and a warning.
-    pub fn read(&mut self, wanted: &[Topic], each: impl FnMut(Entry) -> Result<()>) -> Result<()> {
+    pub fn read(&mut self, wanted: &[Topic], each: impl FnMut(BagMessage) -> Result<()>) -> Result<()> {
         let mut visitor = (|topic: &Topic| Ok(wanted.contains(topic)), each);
         for file in &self.files {
             if read_file(file, &mut visitor)? == End::CutOff {

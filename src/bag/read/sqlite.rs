@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::{End, Entry, MAX_MESSAGE_BYTES, Topic, Visitor, too_large};
+use super::{BagMessage, End, MAX_MESSAGE_BYTES, Topic, Visitor, too_large};
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 
@@ -62,7 +62,11 @@ fn query(database: &Connection, end: &End, visitor: &mut dyn Visitor) -> Result<
     while let Some(row) = rows.next()? {
         let Some(topic) = wanted.get(&row.get(0)?) else { continue };
         let stored = row.get_ref(2)?.as_bytes().ok().with_context(too_large)?;
-        visitor.entry(Entry { topic, nanoseconds: row.get::<_, i64>(1)?.try_into().unwrap_or_default(), stored })?;
+        visitor.entry(BagMessage {
+            topic,
+            nanoseconds: row.get::<_, i64>(1)?.try_into().unwrap_or_default(),
+            stored,
+        })?;
     }
     Ok(())
 }

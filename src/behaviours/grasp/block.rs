@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::model::{Code, Point, Range, Refusal, Region, rounded};
-use crate::robot::{SeenMarker, Sighting};
+use crate::robot::{MarkerDetections, SeenMarker};
 
 /// The sides of the cubes that the gripper can take.
 const SIZES: Range = Range::new(0.015, 0.055);
@@ -22,12 +22,12 @@ pub struct Block {
 
 impl Block {
     /// Whatever wears a marker and stands up from the table. `usual` is the side of most blocks.
-    pub fn all_in(view: &Sighting, table_z: f64, usual: f64) -> impl Iterator<Item = Self> {
+    pub fn all_in(view: &MarkerDetections, table_z: f64, usual: f64) -> impl Iterator<Item = Self> {
         let blocks = view.markers.iter().map(move |marker| Self::under(marker, view, table_z, usual));
         blocks.filter(|block| block.size > SIZES.min / 2.0)
     }
 
-    pub fn wearing(id: u16, view: &Sighting, table_z: f64, usual: f64) -> Result<Self, Refusal> {
+    pub fn wearing(id: u16, view: &MarkerDetections, table_z: f64, usual: f64) -> Result<Self, Refusal> {
         let asked: Vec<&SeenMarker> = view.markers.iter().filter(|marker| marker.id == id).collect();
         let [marker] = asked[..] else {
             let places: Vec<String> = asked.iter().map(|marker| place(marker.pose.translation)).collect();
@@ -52,8 +52,8 @@ impl Block {
     }
 
     /// A picture gives a marker's direction far better than its distance, so a known height corrects that.
-    fn under(marker: &SeenMarker, view: &Sighting, table_z: f64, usual: f64) -> Self {
-        let (seen, lens) = (marker.pose.translation, view.shot.pose.unwrap_or_default().translation);
+    fn under(marker: &SeenMarker, view: &MarkerDetections, table_z: f64, usual: f64) -> Self {
+        let (seen, lens) = (marker.pose.translation, view.frame.pose.unwrap_or_default().translation);
         let height = seen.z - table_z;
         let stacked = (height / usual).round().max(1.0) * usual;
         let (top, size) = match (height - stacked).abs() <= HEIGHT_ERROR {

@@ -9,7 +9,7 @@ use serde_json::json;
 use self::block::Block;
 use self::sequence::Sequence;
 use super::Steps;
-use crate::arm::Posture;
+use crate::arm::Configuration;
 use crate::model::{ArmMotion, Code, Done, Refusal, Report, rounded};
 
 pub async fn grasp_marker(steps: &Steps, id: u16) -> Result<Report, Refusal> {
@@ -17,12 +17,12 @@ pub async fn grasp_marker(steps: &Steps, id: u16) -> Result<Report, Refusal> {
     let planner = robot.planner().filter(|(planner, _)| planner.limits().can_grasp());
     let (planner, scene) =
         planner.ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no arm that can grasp."))?;
-    if posture(steps)?.holding {
+    if configuration(steps)?.holding {
         let message = "The gripper already holds something. Put it down and call open_gripper first.";
         return Err(Refusal::new(Code::Rule, message));
     }
     let (block, others) = search::find(steps, planner, scene, id).await?;
-    let sequence = Sequence::plan(planner, &scene.current(), posture(steps)?, &block, &others)?;
+    let sequence = Sequence::plan(planner, &scene.current(), configuration(steps)?, &block, &others)?;
     let seconds = rounded(sequence.seconds, 1);
     if let Some(left) = steps.time_left().map(|left| rounded(left.as_secs_f64(), 1)).filter(|left| *left < seconds) {
         let message = format!(
@@ -62,9 +62,9 @@ async fn pick_up(steps: &Steps, sequence: &Sequence) -> Result<Option<&'static s
     Ok(Some("closed on nothing where it saw"))
 }
 
-fn posture(steps: &Steps) -> Result<Posture, Refusal> {
+fn configuration(steps: &Steps) -> Result<Configuration, Refusal> {
     let Some(arm) = steps.robot().state().arm.filter(|arm| arm.fault.is_none()) else {
         return Err(Refusal::new(Code::Device, "The arm does not answer. Tell the user to check its power and cable."));
     };
-    Ok(Posture { joints: arm.joints, opening: arm.opening, holding: arm.holding })
+    Ok(Configuration { joints: arm.joints, opening: arm.opening, holding: arm.holding })
 }

@@ -1,11 +1,11 @@
 //! Looks for a block, and if need be behind the arm.
 
-use super::{Block, posture, sequence};
+use super::{Block, configuration, sequence};
 use crate::arm::Planner;
 use crate::behaviours::Steps;
 use crate::control::SharedScene;
 use crate::model::{Code, Refusal};
-use crate::robot::{Eye, Sighting};
+use crate::robot::{Camera, MarkerDetections};
 
 /// The block that wears the marker, and the others that were seen.
 pub async fn find(
@@ -14,9 +14,9 @@ pub async fn find(
     scene: &SharedScene,
     id: u16,
 ) -> Result<(Block, Vec<Block>), Refusal> {
-    let (table_z, usual) = (planner.limits().table_z, steps.robot().eyes().markers().block_size_m);
-    let shows_it = |view: &Sighting| view.markers.iter().any(|marker| marker.id == id);
-    let others = |views: &[Sighting]| -> Vec<Block> {
+    let (table_z, usual) = (planner.limits().table_z, steps.robot().cameras().markers().block_size_m);
+    let shows_it = |view: &MarkerDetections| view.markers.iter().any(|marker| marker.id == id);
+    let others = |views: &[MarkerDetections]| -> Vec<Block> {
         views.iter().flat_map(|view| Block::all_in(view, table_z, usual)).filter(|block| block.id != id).collect()
     };
     let (mut views, mut earlier) = (look(steps).await?, Vec::new());
@@ -24,7 +24,7 @@ pub async fn find(
     if !views.iter().any(shows_it) && !steps.is_dry_run() {
         earlier = others(&views);
         searched = "The arm may hide it, and has no room to turn aside.";
-        if let Some(motions) = sequence::aside(planner, &scene.current(), posture(steps)?, &earlier) {
+        if let Some(motions) = sequence::aside(planner, &scene.current(), configuration(steps)?, &earlier) {
             for motion in motions {
                 steps.run(motion).await?;
             }
@@ -35,7 +35,7 @@ pub async fn find(
     match views.iter().find(|view| shows_it(view)) {
         Some(view) => Ok((Block::wearing(id, view, table_z, usual)?, [earlier, others(&views)].concat())),
         None => {
-            let seen = views.iter().map(|view| format!("the camera {} sees {}", view.shot.camera, view.in_words()));
+            let seen = views.iter().map(|view| format!("the camera {} sees {}", view.frame.camera, view.in_words()));
             let seen = seen.collect::<Vec<_>>().join(", and ");
             let advice = "Look with snapshot, and ask the user to uncover the block and turn its marker up.";
             Err(Refusal::new(Code::NotFound, format!("Marker {id} is not in view: {seen}. {searched} {advice}")))
@@ -44,11 +44,11 @@ pub async fn find(
 }
 
 /// What the arm's cameras see. One that works is enough.
-async fn look(steps: &Steps) -> Result<Vec<Sighting>, Refusal> {
+async fn look(steps: &Steps) -> Result<Vec<MarkerDetections>, Refusal> {
     let uncalibrated = "No camera of the arm has been calibrated, so no marker can be placed. Tell the user.";
     let (mut views, mut failure) = (Vec::new(), Refusal::new(Code::Device, uncalibrated));
-    for look in steps.robot().eyes().on_arm().map(Eye::markers).collect::<Vec<_>>() {
-        match steps.ticket(look).await? {
+    for look in steps.robot().cameras().on_arm().map(Camera::markers).collect::<Vec<_>>() {
+        match steps.receiver(look).await? {
             Ok(view) => views.push(view),
             Err(refusal) => failure = refusal,
         }

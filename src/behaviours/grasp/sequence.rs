@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DVec2, Vec3Swizzles};
 
 use super::Block;
-use crate::arm::{Plan, Planner, PlanningScene, Posture};
+use crate::arm::{Configuration, Plan, Planner, PlanningScene};
 use crate::model::{ArmLimits, ArmModel, ArmMotion, Code, Elbow, Point, Refusal};
 use crate::rules::{check_arm_arguments, plan_arm};
 
@@ -58,7 +58,7 @@ impl Sequence {
     pub fn plan(
         planner: &Planner,
         scene: &Arc<PlanningScene>,
-        start: Posture,
+        start: Configuration,
         block: &Block,
         others: &[Block],
     ) -> Result<Self, Refusal> {
@@ -94,7 +94,7 @@ impl Sequence {
 }
 
 impl Checks<'_> {
-    fn sequence(&self, start: Posture, grip: &Grip, opening: f64) -> Result<Sequence, Refusal> {
+    fn sequence(&self, start: Configuration, grip: &Grip, opening: f64) -> Result<Sequence, Refusal> {
         let by_way_of_home = || self.checked(start, &[ArmMotion::Home], grip, opening);
         if is_low(self.planner, &start) {
             return by_way_of_home();
@@ -102,9 +102,15 @@ impl Checks<'_> {
         self.checked(start, &[], grip, opening).or_else(|refusal| by_way_of_home().map_err(|_| refusal))
     }
 
-    fn checked(&self, mut now: Posture, first: &[ArmMotion], grip: &Grip, opening: f64) -> Result<Sequence, Refusal> {
+    fn checked(
+        &self,
+        mut now: Configuration,
+        first: &[ArmMotion],
+        grip: &Grip,
+        opening: f64,
+    ) -> Result<Sequence, Refusal> {
         let (open, mut seconds) = (ArmMotion::Open { opening }, 0.0);
-        let mut take = |now: &Posture, motion: &ArmMotion, among: Option<&PlanningScene>| {
+        let mut take = |now: &Configuration, motion: &ArmMotion, among: Option<&PlanningScene>| {
             let plan = plan_arm(self.planner, self.scene, now, motion, None)?;
             among.map_or(Ok(()), |blocks| check_among(blocks, &plan))?;
             seconds += plan.seconds();
@@ -117,7 +123,7 @@ impl Checks<'_> {
         now = take(&now, &open, Some(&self.all_blocks))?;
         now = take(&now, &grip.around, Some(&self.other_blocks))?;
         take(&now, &ArmMotion::Close, Some(&self.other_blocks))?;
-        take(&Posture { holding: true, ..now }, &grip.above, Some(&self.other_blocks))?;
+        take(&Configuration { holding: true, ..now }, &grip.above, Some(&self.other_blocks))?;
         let approach = [first, &[grip.above.clone(), open, grip.around.clone()]].concat();
         Ok(Sequence { approach, lift: grip.above.clone(), seconds })
     }
@@ -128,7 +134,7 @@ impl Checks<'_> {
 pub fn aside(
     planner: &Planner,
     scene: &Arc<PlanningScene>,
-    start: Posture,
+    start: Configuration,
     blocks: &[Block],
 ) -> Option<Vec<ArmMotion>> {
     let limits = planner.limits();
@@ -149,8 +155,8 @@ pub fn aside(
     Some(first.into_iter().chain([turn]).collect())
 }
 
-fn is_low(planner: &Planner, posture: &Posture) -> bool {
-    planner.limits().model.tip(&posture.joints).z < planner.limits().table_z + LOW
+fn is_low(planner: &Planner, configuration: &Configuration) -> bool {
+    planner.limits().model.tip(&configuration.joints).z < planner.limits().table_z + LOW
 }
 
 fn among(planner: &Planner, blocks: &[Block]) -> PlanningScene {

@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 use super::follow::in_the_way;
-use super::trip::Trip;
+use super::trip::NavigationTask;
 use crate::base::{Leg, point, wrapped};
 use crate::model::Refusal;
 use crate::robot::Navigator;
@@ -15,17 +15,17 @@ const OVERLAP: f64 = 0.25;
 const MIN_STRIDE: f64 = 0.15;
 const SPACING: f64 = 0.05;
 
-impl Trip<'_> {
+impl NavigationTask<'_> {
     pub fn is_floor_due(&mut self, leg: &Leg) -> bool {
-        let can_see = self.lookout.is_some() && !self.navigator.room.patterned_floor && leg.gear() > 0.0;
+        let can_see = self.scanner.is_some() && !self.navigator.room.patterned_floor && leg.gear() > 0.0;
         can_see && self.wheels.travelled() >= self.floor_due
     }
 
     /// The car must stand.
     pub async fn check_floor(&mut self, leg: &Leg, along: f64) -> Result<(), Refusal> {
-        let (Navigator { room, body, .. }, Some(lookout)) = (self.navigator, &self.lookout) else { return Ok(()) };
-        let car = self.belief()?.pose();
-        let (nose, widest) = (point(car, body.nose), lookout.widest_bearing());
+        let (Navigator { room, body, .. }, Some(scanner)) = (self.navigator, &self.scanner) else { return Ok(()) };
+        let car = self.estimate()?.pose();
+        let (nose, widest) = (point(car, body.nose), scanner.widest_bearing());
         let ahead: Vec<_> = leg.poses(along, SPACING).take((REACH / SPACING) as usize).collect();
         let bearing = |pose| wrapped((point(pose, body.nose + body.width) - nose).to_angle() - car.yaw);
         let bearings: Vec<f64> = ahead.iter().map(|&pose| bearing(pose)).take_while(|it| it.abs() < widest).collect();
@@ -37,7 +37,7 @@ impl Trip<'_> {
             let is_new = room.allows(*end) && room.distance(*end) > slack;
             is_new && ahead.iter().any(|&pose| body.gap(pose, |centre| centre.distance(*end)) < body.width / 4.0)
         };
-        let ends = lookout.floor_ends(right, left).await?.into_iter().map(in_room);
+        let ends = scanner.floor_ends(right, left).await?.into_iter().map(in_room);
         if let Some(distance) = ends.filter(blocks).map(|end| end.distance(nose)).min_by(f64::total_cmp) {
             let mut refusal = in_the_way(distance);
             refusal.message += " The camera saw it; if it is only a rug, the user can set room.patterned_floor.";

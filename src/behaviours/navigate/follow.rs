@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::centimetres;
-use super::trip::{SETTLING, Setback, Trip};
-use crate::base::{Belief, Curve, Leg, Path, beam, point};
-use crate::model::{Code, Echo, Pose2, Refusal, Stretch};
+use super::trip::{NavigationTask, SETTLING, Setback};
+use crate::base::{Curve, Ekf, Leg, Path, beam, point};
+use crate::model::{Code, Echo, Pose2, Refusal, Segment};
 use crate::robot::Navigator;
 
 /// The car looks again when its uncertainty has grown by this much, but within these distances. All in metres.
@@ -21,7 +21,7 @@ const ECHO_FADES: Duration = Duration::from_millis(1100);
 /// Kept back from a call's time, for putting the steering and the head back.
 const WIND_DOWN: Duration = Duration::from_millis(600);
 
-impl Trip<'_> {
+impl NavigationTask<'_> {
     /// Ends with a look.
     pub async fn follow(&mut self, path: &Path) -> Result<(), Setback> {
         let mut beyond = path.length();
@@ -42,8 +42,8 @@ impl Trip<'_> {
         let stride = self.speed * self.wheels.renewal().as_secs_f64();
         let settling = (1.3 * self.wheels.limits.wheelbase).max(5.0 * stride);
         loop {
-            let (belief, rolling) = (self.belief()?, self.wheels.state().speed != 0.0);
-            let (car, coast) = (belief.pose(), belief.coasting_distance(speed));
+            let (estimate, rolling) = (self.estimate()?, self.wheels.state().speed != 0.0);
+            let (car, coast) = (estimate.pose(), estimate.coasting_distance(speed));
             along = leg.progress(along, car);
             let left = leg.length() - along;
             self.note_progress(left.max(0.0) + beyond)?;
@@ -56,11 +56,11 @@ impl Trip<'_> {
             let next = Curve { distance: leg.gear() * left.min(2.0 * stride + coast), curvature };
             let setback = match error.y.abs() > body.width / 2.0 || error.yaw.abs() > OFF_COURSE {
                 true => Some(Setback::OffPath),
-                false => self.check_room_for(&belief, next).err().map(Setback::Hemmed),
+                false => self.check_room_for(&estimate, next).err().map(Setback::Blocked),
             };
             match setback {
                 Some(setback) if !rolling && since_look < stride => return Err(setback),
-                None if !self.is_look_due(&belief, since_look, left + beyond) => {}
+                None if !self.is_look_due(&estimate, since_look, left + beyond) => {}
                 _ => {
                     self.look().await?;
                     continue;
@@ -76,13 +76,13 @@ impl Trip<'_> {
                 continue;
             }
 
-            let steering = belief.steering_for(curvature);
+            let steering = estimate.steering_for(curvature);
             if !rolling {
                 self.wheels.steer(steering).await?;
             }
-            self.check_for_stranger(leg, along)?;
-            let distance = belief.odometry_for(left - coast).max(CLOSE_ENOUGH).min(self.speed * MAX_LEASE_SECONDS);
-            if let Err(refusal) = self.wheels.roll(Stretch { distance, speed, steering }).await {
+            self.check_for_unmapped_obstacle(leg, along)?;
+            let distance = estimate.odometry_for(left - coast).max(CLOSE_ENOUGH).min(self.speed * MAX_LEASE_SECONDS);
+            if let Err(refusal) = self.wheels.roll(Segment { distance, speed, steering }).await {
                 return Err(self.weigh(refusal, leg, along).await?);
             }
         }
@@ -99,36 +99,37 @@ impl Trip<'_> {
         Ok(())
     }
 
-    fn is_look_due(&self, belief: &Belief, since_look: f64, left: f64) -> bool {
+    fn is_look_due(&self, estimate: &Ekf, since_look: f64, left: f64) -> bool {
         let (least, most) = BETWEEN_LOOKS;
-        let doubtful = belief.uncertainty() > self.last_look.1 + LOOK_AFTER_UNCERTAINTY;
-        self.lookout.is_some() && since_look > least && left > least && (doubtful || since_look > most)
+        let doubtful = estimate.uncertainty() > self.last_look.1 + LOOK_AFTER_UNCERTAINTY;
+        self.scanner.is_some() && since_look > least && left > least && (doubtful || since_look > most)
     }
 
     /// The car closes on no wall that could be as near as it is unsure. With no markers it never grows
     /// surer, so then it has to take its odometry's word.
-    fn check_room_for(&self, belief: &Belief, next: Curve) -> Result<(), Refusal> {
+    fn check_room_for(&self, estimate: &Ekf, next: Curve) -> Result<(), Refusal> {
         let Navigator { room, body, .. } = self.navigator;
-        let (now, then) = (room.clearance(body, belief.pose()), room.clearance(body, next.end(belief.pose())));
-        let doubt = if self.lookout.is_some() { belief.uncertainty() } else { 0.0 };
-        if then > doubt || then > now - 0.002 {
+        let (now, then) = (room.clearance(body, estimate.pose()), room.clearance(body, next.end(estimate.pose())));
+        let uncertainty = if self.scanner.is_some() { estimate.uncertainty() } else { 0.0 };
+        if then > uncertainty || then > now - 0.002 {
             return Ok(());
         }
         let message = format!(
             "The car is {} cm from the edge of its floor, and knows its place only to within {} cm, so it goes no \
              nearer. Drive it into the open, where it can see a marker, then call again.",
             centimetres(now.max(0.0)),
-            centimetres(doubt)
+            centimetres(uncertainty)
         );
         Err(Refusal::new(Code::Obstacle, message))
     }
 
     /// Stops well before the gate would: the car is wider than its beam, and an echo that is heard
     /// from afar is often lost nearer by.
-    fn check_for_stranger(&self, leg: &Leg, along: f64) -> Result<(), Refusal> {
+    fn check_for_unmapped_obstacle(&self, leg: &Leg, along: f64) -> Result<(), Refusal> {
         let (Navigator { body, .. }, reach) = (self.navigator, 3.0 * self.wheels.limits.stop_distance);
-        let car = self.belief()?.pose();
-        let Some(distance) = self.stranger(car)?.filter(|&distance| leg.gear() > 0.0 && distance < reach) else {
+        let car = self.estimate()?.pose();
+        let Some(distance) = self.unmapped_obstacle(car)?.filter(|&distance| leg.gear() > 0.0 && distance < reach)
+        else {
             return Ok(());
         };
         let echoes: Vec<_> = beam(car, 3).map(|way| point(car, body.nose) + way * distance).collect();
@@ -138,7 +139,7 @@ impl Trip<'_> {
     }
 
     /// The distance of an echo that nothing on the map explains.
-    fn stranger(&self, car: Pose2) -> Result<Option<f64>, Refusal> {
+    fn unmapped_obstacle(&self, car: Pose2) -> Result<Option<f64>, Refusal> {
         let Navigator { room, body, .. } = self.navigator;
         let Some((_, Echo::Distance(distance))) = self.wheels.state().echo else { return Ok(None) };
         let slack = self.map_slack()?;
@@ -149,7 +150,7 @@ impl Trip<'_> {
     /// What is sensed this near to something on the map is taken for it.
     pub fn map_slack(&self) -> Result<f64, Refusal> {
         let width = self.navigator.body.width;
-        Ok(width / 2.0 + self.belief()?.uncertainty().min(width))
+        Ok(width / 2.0 + self.estimate()?.uncertainty().min(width))
     }
 
     /// The gate may have stopped the car for a wall that is on the map, or for an echo that is stale.
@@ -158,12 +159,12 @@ impl Trip<'_> {
         if refusal.code != Code::Obstacle || self.wheels.state().cliff == Some(true) || is_blind {
             return Err(refusal);
         }
-        self.check_for_stranger(leg, along)?;
+        self.check_for_unmapped_obstacle(leg, along)?;
         self.steps.pause(ECHO_FADES - SETTLING).await?;
         self.look().await?;
-        match self.stranger(self.belief()?.pose())? {
+        match self.unmapped_obstacle(self.estimate()?.pose())? {
             Some(distance) if distance < 2.0 * self.wheels.limits.stop_distance => Err(in_the_way(distance)),
-            _ => Ok(Setback::Hemmed(refusal)),
+            _ => Ok(Setback::Blocked(refusal)),
         }
     }
 }

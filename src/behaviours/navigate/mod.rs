@@ -2,24 +2,24 @@
 
 mod floor;
 mod follow;
-mod lookout;
 mod nav2;
+mod scanner;
 mod trip;
 
 use serde_json::{Value, json};
 
 use super::Steps;
-use crate::base::{Belief, arc_length};
+use crate::base::{Ekf, arc_length};
 use crate::model::{Code, Pose2, Refusal, Report, rounded};
 use crate::robot::{Navigator, Robot, shutting_down};
-use crate::store::{Frame, Place};
+use crate::store::{FrameId, Place};
 
 /// A place that is saved less surely than this, in metres, is worth a look at another marker.
 const SURE_ENOUGH: f64 = 0.06;
 
 pub async fn navigate_to(steps: &Steps, name: &str, speed: f64) -> Result<Report, Refusal> {
     let navigator = steps.robot().navigator();
-    let place = steps.ticket(navigator.find_place(name)).await??;
+    let place = steps.receiver(navigator.find_place(name)).await??;
     let pose = Pose2 { x: place.x_m, y: place.y_m, yaw: place.yaw_deg.to_radians() };
     match &navigator.nav2 {
         Some(link) => nav2::navigate(steps, link, &place.name, pose).await,
@@ -45,13 +45,13 @@ pub async fn save_place(robot: &Robot, name: &str) -> Result<Report, Refusal> {
     let (pose, uncertainty) = match &navigator.nav2 {
         Some(link) => (link.pose(robot.clock().now(), standing.pose)?, None),
         None => {
-            let belief = locate_at_a_glance(robot, check_still).await?;
-            (belief.pose(), Some(belief.uncertainty()))
+            let estimate = locate_at_a_glance(robot, check_still).await?;
+            (estimate.pose(), Some(estimate.uncertainty()))
         }
     };
     let replaced = navigator.save_place(name, pose).await.map_err(|_| shutting_down())??;
     let caveat = match (navigator.frame(), uncertainty) {
-        (Frame::Odometry { .. }, _) => ", by odometry alone, so it is lost when the server restarts".to_owned(),
+        (FrameId::Odometry { .. }, _) => ", by odometry alone, so it is lost when the server restarts".to_owned(),
         (_, Some(metres)) if metres > SURE_ENOUGH => format!(
             ", but only to within {} cm; to do better, turn the head to another marker and save it again",
             centimetres(metres)
@@ -72,15 +72,15 @@ pub async fn locate_if_needed(robot: &Robot) -> Result<(), Refusal> {
     if robot.navigator().needs_a_fix() { locate_at_a_glance(robot, || Ok(())).await.map(drop) } else { Ok(()) }
 }
 
-async fn locate_at_a_glance(robot: &Robot, check_still: impl Fn() -> Result<(), Refusal>) -> Result<Belief, Refusal> {
+async fn locate_at_a_glance(robot: &Robot, check_still: impl Fn() -> Result<(), Refusal>) -> Result<Ekf, Refusal> {
     let (navigator, mut view) = (robot.navigator(), None);
-    if let Some(eye) = lookout::eye(robot)? {
-        let sighting = eye.markers().await.map_err(|_| shutting_down())??;
+    if let Some(camera) = scanner::camera(robot)? {
+        let detections = camera.markers().await.map_err(|_| shutting_down())??;
         check_still()?;
-        navigator.see(&navigator.landmarks_in(eye, &sighting))?;
-        view = Some(sighting);
+        navigator.see(&navigator.landmarks_in(camera, &detections))?;
+        view = Some(detections);
     }
-    navigator.belief().ok_or_else(|| lookout::unseen(navigator, view.as_slice()))
+    navigator.estimate().ok_or_else(|| scanner::unseen(navigator, view.as_slice()))
 }
 
 /// What both tools add to their answers.

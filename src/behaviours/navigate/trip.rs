@@ -4,19 +4,19 @@ use std::future::poll_fn;
 use std::task::Poll;
 use std::time::Duration;
 
-use super::lookout::Lookout;
+use super::scanner::LandmarkScanner;
 use super::{centimetres, whereabouts};
-use crate::base::{Belief, Path, Search, Terrain, point, wrapped};
+use crate::base::{Ekf, Path, PlanningContext, Search, point, wrapped};
 use crate::behaviours::Steps;
 use crate::behaviours::wheels::Wheels;
-use crate::model::{Code, Pose2, Refusal, Report, Stretch, rounded};
+use crate::model::{Code, Pose2, Refusal, Report, Segment, rounded};
 use crate::robot::{Navigator, shutting_down};
 
 /// Why the car did not reach the end of a path. Unless it is final, the car stands and has looked.
 pub enum Setback {
     OffPath,
     /// Another path may do. If none does, this is what to say.
-    Hemmed(Refusal),
+    Blocked(Refusal),
     Final(Refusal),
 }
 
@@ -37,12 +37,12 @@ const MAX_UNCERTAINTY: f64 = 5.0;
 const FUSSY_PLANS: u32 = 2;
 const MAX_PLANS: u32 = 6;
 
-pub struct Trip<'a> {
+pub struct NavigationTask<'a> {
     pub steps: &'a Steps,
     pub navigator: &'a Navigator,
     pub wheels: Wheels<'a>,
     /// `None` in a room with no markers.
-    pub lookout: Option<Lookout<'a>>,
+    pub scanner: Option<LandmarkScanner<'a>>,
     pub speed: f64,
     /// The odometer and the uncertainty after the last look.
     pub last_look: (f64, f64),
@@ -54,20 +54,20 @@ pub struct Trip<'a> {
     place: Pose2,
     has_jumped: bool,
     /// A dry run's own belief, so that it leaves the car's alone.
-    imagined: Option<Belief>,
+    imagined: Option<Ekf>,
 }
 
 pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Result<Report, Refusal> {
-    let (navigator, wheels, lookout) = (steps.robot().navigator(), Wheels::new(steps)?, Lookout::new(steps)?);
+    let (navigator, wheels, scanner) = (steps.robot().navigator(), Wheels::new(steps)?, LandmarkScanner::new(steps)?);
     // A lookout needs the camera, and turns it.
-    let wheels = if lookout.is_none() { wheels.with_camera() } else { wheels };
-    let speed = wheels.clamp(Stretch { distance: 0.0, speed: speed.abs(), steering: 0.0 })?.speed;
+    let wheels = if scanner.is_none() { wheels.with_camera() } else { wheels };
+    let speed = wheels.clamp(Segment { distance: 0.0, speed: speed.abs(), steering: 0.0 })?.speed;
     let (last_look, floor_due, left) = ((0.0, 0.0), 0.0, None);
-    let mut trip = Trip {
+    let mut trip = NavigationTask {
         steps,
         navigator,
         wheels,
-        lookout,
+        scanner,
         speed,
         last_look,
         floor_due,
@@ -82,15 +82,15 @@ pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Re
     }
     let driven = trip.drive().await;
     let mut ending = trip.wheels.finish(driven).await;
-    if let Some(lookout) = &trip.lookout {
-        ending = ending.and(lookout.put_back().await);
+    if let Some(scanner) = &trip.scanner {
+        ending = ending.and(scanner.put_back().await);
     }
     trip.report(ending)
 }
 
-impl Trip<'_> {
-    pub fn belief(&self) -> Result<Belief, Refusal> {
-        self.imagined.or_else(|| self.navigator.belief()).ok_or_else(shutting_down)
+impl NavigationTask<'_> {
+    pub fn estimate(&self) -> Result<Ekf, Refusal> {
+        self.imagined.or_else(|| self.navigator.estimate()).ok_or_else(shutting_down)
     }
 
     pub async fn stand(&mut self) -> Result<(), Refusal> {
@@ -101,20 +101,20 @@ impl Trip<'_> {
     /// Stands still, and looks if there is anything to look for.
     pub async fn look(&mut self) -> Result<(), Refusal> {
         self.stand().await?;
-        let (travelled, Some(lookout)) = (self.wheels.travelled(), &self.lookout) else { return Ok(()) };
+        let (travelled, Some(scanner)) = (self.wheels.travelled(), &self.scanner) else { return Ok(()) };
         let under_way = self.left.is_some();
-        if lookout.look(!under_way).await? && under_way && std::mem::replace(&mut self.has_jumped, true) {
+        if scanner.look(!under_way).await? && under_way && std::mem::replace(&mut self.has_jumped, true) {
             let next = "Something may be in its way: look, and try the other direction.";
             let message = format!("The car is stuck: the markers show that it does not go where its wheels do. {next}");
             return Err(Refusal::new(Code::Stuck, message));
         }
-        (self.last_look, self.floor_due) = ((travelled, self.belief()?.uncertainty()), travelled);
+        (self.last_look, self.floor_due) = ((travelled, self.estimate()?.uncertainty()), travelled);
         Ok(())
     }
 
     async fn dry_run(&mut self) -> Result<Report, Refusal> {
-        if let Some(lookout) = &self.lookout {
-            self.imagined = Some(lookout.imagine().await?);
+        if let Some(scanner) = &self.scanner {
+            self.imagined = Some(scanner.imagine().await?);
         }
         let goal = self.goal()?;
         let path = if self.is_at(goal, 1.0)? { Path::default() } else { self.plan(goal).await? };
@@ -140,21 +140,21 @@ impl Trip<'_> {
             }
             setback = match self.follow(&path).await {
                 Ok(()) | Err(Setback::OffPath) => None,
-                Err(Setback::Hemmed(refusal)) => Some(refusal),
+                Err(Setback::Blocked(refusal)) => Some(refusal),
                 Err(Setback::Final(refusal)) => return Err(refusal),
             };
         }
         Ok(())
     }
 
-    fn terrain(&self, minds_echoes: bool) -> Result<Terrain<'_>, Refusal> {
+    fn context(&self, minds_echoes: bool) -> Result<PlanningContext<'_>, Refusal> {
         let Navigator { room, body, .. } = self.navigator;
-        let (doubt, blind_left) = (self.belief()?.uncertainty(), self.steps.robot().state().blind_left);
-        Ok(Terrain { room, body, limits: self.wheels.limits, doubt, blind_left, minds_echoes })
+        let (uncertainty, blind_left) = (self.estimate()?.uncertainty(), self.steps.robot().state().blind_left);
+        Ok(PlanningContext { room, body, limits: self.wheels.limits, uncertainty, blind_left, minds_echoes })
     }
 
     fn goal(&self) -> Result<Pose2, Refusal> {
-        self.terrain(false)?.berth(self.place).ok_or_else(|| {
+        self.context(false)?.nearest_feasible_goal(self.place).ok_or_else(|| {
             let message = format!(
                 "The place {:?} is off the room's floor, or too near its edge. Save it again further into the open.",
                 self.name
@@ -164,20 +164,20 @@ impl Trip<'_> {
     }
 
     fn is_at(&self, goal: Pose2, slack: f64) -> Result<bool, Refusal> {
-        let car = self.belief()?.pose();
+        let car = self.estimate()?.pose();
         let near = point(car, 0.0).distance(point(goal, 0.0)) < slack * NEAR * self.navigator.body.width;
         Ok(near && wrapped(car.yaw - goal.yaw).abs() < slack * ALIGNED)
     }
 
     async fn plan(&mut self, goal: Pose2) -> Result<Path, Refusal> {
-        let (car, room) = (self.belief()?.pose(), &self.navigator.room);
+        let (car, room) = (self.estimate()?.pose(), &self.navigator.room);
         if !room.allows(point(car, 0.0)) {
             let message = "By its own reckoning the car is off the room's floor. Look, and drive it back by steps.";
             return Err(Refusal::new(Code::Unreachable, message));
         }
         // Where no path has echoes all the way, the gate will say how far the car gets without.
         for minds_echoes in [true, false].into_iter().filter(|&minds| room.has_outline() || !minds) {
-            let mut search = Search::new(self.terrain(minds_echoes)?, car, goal);
+            let mut search = Search::new(self.context(minds_echoes)?, car, goal);
             // In slices, so that a halt and the other behaviours are heard between them.
             let slices = poll_fn(|context| match search.advance() {
                 Poll::Pending => (context.waker().wake_by_ref(), Poll::Pending).1,
@@ -201,8 +201,8 @@ impl Trip<'_> {
     }
 
     fn fields(&self) -> serde_json::Value {
-        let belief = self.belief().ok();
-        whereabouts(self.name, belief.map(|it| it.pose()), belief.map(|it| it.uncertainty()))
+        let estimate = self.estimate().ok();
+        whereabouts(self.name, estimate.map(|it| it.pose()), estimate.map(|it| it.uncertainty()))
     }
 
     fn report(mut self, ending: Result<(), Refusal>) -> Result<Report, Refusal> {
@@ -216,27 +216,27 @@ impl Trip<'_> {
                 refusal.after(Report::new(format!("The car drove {travelled} m, and {left} m is left."), fields))
             );
         }
-        let belief = self.belief()?;
-        let off = point(belief.pose(), 0.0).distance(point(self.place, 0.0));
+        let estimate = self.estimate()?;
+        let off = point(estimate.pose(), 0.0).distance(point(self.place, 0.0));
         fields["off_m"] = rounded(off, 3).into();
-        if belief.uncertainty() > MAX_UNCERTAINTY * self.navigator.body.width {
+        if estimate.uncertainty() > MAX_UNCERTAINTY * self.navigator.body.width {
             let message = format!(
                 "The car cannot tell whether it is at {:?}: it knows its place only to within {} cm.",
                 self.name,
-                centimetres(belief.uncertainty())
+                centimetres(estimate.uncertainty())
             );
             let next =
                 format!("It drove {travelled} m towards it. Look where it is, and ask the user before you go on.");
             return Err(Refusal::new(Code::NotFound, message).after(Report::new(next, fields)));
         }
-        let caveat = self.wheels.witness.caveat().filter(|_| self.lookout.is_none());
+        let caveat = self.wheels.witness.caveat().filter(|_| self.scanner.is_none());
         fields["confirmed"] = caveat.is_none().into();
-        let method = if self.lookout.is_some() { "the room's markers" } else { "odometry alone" };
+        let method = if self.scanner.is_some() { "the room's markers" } else { "odometry alone" };
         let message = format!(
             "drove {travelled} m, and is {} cm from {:?}, give or take {} cm, by {method}",
             centimetres(off),
             self.name,
-            centimetres(belief.uncertainty())
+            centimetres(estimate.uncertainty())
         );
         Ok(Report::new(message + &caveat.unwrap_or_default() + &self.wheels.witness.sensor_fault(), fields))
     }

@@ -4,7 +4,7 @@
 //! queue of its own, so that a command that hangs holds up nothing else.
 
 mod commands;
-mod occasions;
+mod triggers;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -12,11 +12,11 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use self::occasions::{BatteryWarnings, WaitingForGo};
+use self::triggers::{BatteryWarnings, WaitingForGo};
 use crate::config::NoticesConfig;
-use crate::control::{Bell, Loop};
+use crate::control::{Loop, Notify};
 use crate::drivers::wire::Line;
-use crate::model::{Happening, Notice, Time, Topic};
+use crate::model::{EventKind, Notice, Time, Topic};
 use crate::robot::Robot;
 use crate::store::StateFolder;
 
@@ -43,23 +43,23 @@ pub fn notice_loops(
         Courier::hire("voice", robot, &mut loops, move |notice| commands::say(&settings, speaker.as_mut(), notice))
     });
 
-    let (robot, bell) = (robot.clone(), Bell::default());
-    let rung = bell.clone();
-    let events = robot.events().subscribe(EVENTS, move || rung.ring());
+    let (robot, notify) = (robot.clone(), Notify::default());
+    let rung = notify.clone();
+    let events = robot.events().subscribe(EVENTS, move || rung.notify());
     let (mut battery, mut waiting) = (BatteryWarnings::load(folder), WaitingForGo::new(console));
     let mut battery_due = Time::ZERO;
-    loops.push(Loop::new("notices", &bell, move |now| {
-        let announce = |notice| robot.events().emit(Happening::Notice(notice));
+    loops.push(Loop::new("notices", &notify, move |now| {
+        let announce = |notice| robot.events().emit(EventKind::Notice(notice));
         if now >= battery_due {
             battery_due = now + BATTERY_PERIOD;
             robot.state().base.and_then(|base| battery.due(base.battery?)).map(announce);
         }
         for event in events.queue.try_iter().take(EVENTS) {
-            if let Happening::Notice(notice) = &event.what {
+            if let EventKind::Notice(notice) = &event.what {
                 let aloud = voice.iter().filter(|_| notice.topic == Topic::Battery);
                 chat.iter().chain(aloud).for_each(|courier| courier.take(notice));
             }
-            waiting.hear(&event.what).filter(|_| chat.is_some()).map(announce);
+            waiting.on_event(&event.what).filter(|_| chat.is_some()).map(announce);
         }
         battery_due
     }));
@@ -70,7 +70,7 @@ pub fn notice_loops(
 struct Courier {
     by: &'static str,
     robot: Robot,
-    bell: Bell,
+    notify: Notify,
     waiting: Arc<Mutex<VecDeque<Notice>>>,
 }
 
@@ -81,7 +81,7 @@ impl Courier {
         loops: &mut Vec<Loop>,
         mut deliver: impl FnMut(&Notice) -> anyhow::Result<()> + Send + 'static,
     ) -> Self {
-        let courier = Self { by, robot: robot.clone(), bell: Bell::default(), waiting: Arc::default() };
+        let courier = Self { by, robot: robot.clone(), notify: Notify::default(), waiting: Arc::default() };
         let own = courier.clone();
         let step = move |now: Time| {
             let Some(notice) = own.waiting.lock().pop_front() else { return now + Duration::from_secs(3600) };
@@ -90,7 +90,7 @@ impl Courier {
             }
             now
         };
-        loops.push(Loop::new(by, &courier.bell, step).may_hang());
+        loops.push(Loop::new(by, &courier.notify, step).may_hang());
         courier
     }
 
@@ -102,11 +102,11 @@ impl Courier {
         if let Some(last) = waiting.remove(MAX_WAITING) {
             self.give_up(last, format!("{MAX_WAITING} notices are waiting already"));
         }
-        self.bell.ring();
+        self.notify.notify();
     }
 
     fn give_up(&self, notice: Notice, cause: String) {
         tracing::warn!("a notice was not delivered by {}: {cause:?}", self.by);
-        self.robot.events().emit(Happening::Undelivered { by: self.by.to_owned(), text: notice.text, cause });
+        self.robot.events().emit(EventKind::Undelivered { by: self.by.to_owned(), text: notice.text, cause });
     }
 }

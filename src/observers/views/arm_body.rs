@@ -1,13 +1,13 @@
 //! The arm as the planner sees it, under its URDF's names.
 
-use super::body::{Body, Form, Hinge, Joint, Link, Paint, Shape};
+use super::description::{Description, Form, Hinge, Joint, Link, Paint, Shape};
 use crate::model::{ArmLimits, ArmState, Chain, JointLimit, Part};
 
 pub const TIP_LINK: &str = "gripper_frame_link";
 pub const GRIPPER_JOINT: &str = "gripper";
 
 /// For an arm whose shape is known. `root` takes the place of its base link's name.
-pub fn of(root: &str, limits: &ArmLimits) -> Body {
+pub fn of(root: &str, limits: &ArmLimits) -> Description {
     let Chain { name, links, joints, parts, hand, .. } = &*limits.model.chain;
     let name_of = |link: usize| if link == 0 { root.to_owned() } else { links[link].clone() };
     let shapes_of = |link: usize| parts.iter().filter(|part| part.link == link).map(shape).collect();
@@ -20,7 +20,7 @@ pub fn of(root: &str, limits: &ArmLimits) -> Body {
     let (parent, child, mount) = (name_of(*hand), TIP_LINK.to_owned(), limits.model.chain.tip());
     let tip = Joint { name: "gripper_frame_joint".to_owned(), parent, child, mount, hinge: None };
     let links = (0..links.len()).map(|link| Link { name: name_of(link), shapes: shapes_of(link) });
-    Body {
+    Description {
         name: name.clone(),
         links: links.chain([Link { name: TIP_LINK.to_owned(), shapes: Vec::new() }]).collect(),
         joints: hinged.chain([tip]).collect(),

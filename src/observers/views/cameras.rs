@@ -1,7 +1,7 @@
 //! The pictures that were taken for anyone, and where their camera was.
 
-use super::body::TF;
-use super::body::stamped;
+use super::description::TF;
+use super::description::stamped;
 use super::{Fresh, Out, Pictures, View, Views};
 use crate::bag::Channel;
 use crate::bag::messages::TfMessage;
@@ -22,8 +22,8 @@ impl ShownCamera {
         let name = self.name.clone();
         views.add(self.parent.map(|parent| Viewpoint { camera: name.clone(), parent, fresh: Fresh::default() }));
         views.add([Pictures::new(&self.name, move |robot| {
-            let shot = robot.eyes().named(&name).ok()?.latest()?;
-            Some((shot.at, move || shot.picture.to_jpeg(JPEG_QUALITY).ok()))
+            let frame = robot.cameras().named(&name).ok()?.latest()?;
+            Some((frame.at, move || frame.picture.to_jpeg(JPEG_QUALITY).ok()))
         })]);
     }
 }
@@ -42,12 +42,12 @@ impl View for Viewpoint {
     }
 
     fn look(&mut self, robot: &Robot, _: &State, out: &mut Out) {
-        if let Some(shot) = robot.eyes().named(&self.camera).ok().and_then(|eye| eye.latest())
-            && let Some(pose) = shot.pose.filter(|_| self.fresh.is_new(shot.at))
+        if let Some(frame) = robot.cameras().named(&self.camera).ok().and_then(|camera| camera.latest())
+            && let Some(pose) = frame.pose.filter(|_| self.fresh.is_new(frame.at))
         {
-            let frame = format!("{}_optical_frame", self.camera);
-            out.send_as_of(shot.at, &TF, |stamp| TfMessage {
-                transforms: vec![stamped(stamp, self.parent, &frame, pose)],
+            let child = format!("{}_optical_frame", self.camera);
+            out.send_as_of(frame.at, &TF, |stamp| TfMessage {
+                transforms: vec![stamped(stamp, self.parent, &child, pose)],
             });
         }
     }

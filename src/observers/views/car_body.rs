@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::body::{Body, Form, Hinge, Joint, Link, Paint, Shape, stamped};
+use super::description::{Description, Form, Hinge, Joint, Link, Paint, Shape, stamped};
 use crate::bag::messages::{Time, TransformStamped};
 use crate::base::{FRONT_OVERHANG, HALF_WIDTH, REAR_OVERHANG};
 use crate::model::{BaseLimits, BaseState, Origin, Pose2, Range};
@@ -17,7 +17,7 @@ const DECK_HEIGHT: f64 = 0.06;
 /// Its root is on the floor, under the middle of the rear axle.
 #[derive(Clone)]
 pub struct Car {
-    pub body: Body,
+    pub body: Description,
     pub wheelbase: f64,
 }
 
@@ -46,7 +46,7 @@ impl Car {
         let deck = block([(nose - REAR_OVERHANG) / 2.0, 0.0, DECK_HEIGHT - size[2] / 2.0], size, Paint::LIGHT);
         let [left, right] = [aside, -aside].map(|y| wheel(DVec3::new(0.0, y, WHEEL_RADIUS)));
         let links = vec![Link { name: root.into(), shapes: vec![deck, left, right] }];
-        let mut body = Body { name: "picarx".into(), links, joints: Vec::new() };
+        let mut body = Description { name: "picarx".into(), links, joints: Vec::new() };
         let mut attach = |parent: &str, child: &str, xyz, hinge, shape| {
             let (name, mount) = (child.replace("_link", "_joint"), Origin { xyz, rpy: [0.0; 3] });
             body.links.push(Link { name: child.into(), shapes: vec![shape] });

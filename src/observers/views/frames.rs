@@ -2,8 +2,8 @@
 
 use glam::DAffine3;
 
-use super::body::{Body, TF, stamped};
 use super::car_body::ODOM_FRAME;
+use super::description::{Description, TF, stamped};
 use super::layout::BASE_LINK;
 use super::out::Fresh;
 use super::readings::{answering_arm, answering_base};
@@ -27,7 +27,7 @@ impl Frames {
     }
 
     /// Each with the topic of its URDF.
-    fn bodies(&self) -> impl Iterator<Item = (Outlet<Text>, &Body)> {
+    fn bodies(&self) -> impl Iterator<Item = (Outlet<Text>, &Description)> {
         let arm = self.layout.arm.iter().map(|arm| ("arm_description", arm));
         let car = self.layout.car.iter().map(|car| ("car_description", &car.body));
         arm.chain(car).map(|(second_choice, body)| {

@@ -1,9 +1,9 @@
 //! Which devices reins describes, and in which frames.
 
 use super::arm_body;
-use super::body::Body;
 use super::cameras::ShownCamera;
 use super::car_body::{Car, ODOM_FRAME};
+use super::description::Description;
 use crate::config::{ArmDriver, BaseDriver, CameraBackend, Config};
 use crate::model::{Limits, Point};
 
@@ -18,7 +18,7 @@ pub struct Layout {
     /// The frame of targets, for an arm whose shape is known.
     pub arm_frame: Option<&'static str>,
     /// Only the devices that reins drives itself have a body here.
-    pub(super) arm: Option<Body>,
+    pub(super) arm: Option<Description>,
     pub(super) car: Option<Car>,
     /// In `odom`, if there are both.
     pub(super) arm_place: Option<Point>,

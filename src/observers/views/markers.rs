@@ -9,7 +9,7 @@ use super::{Layout, Out, View, text};
 use crate::bag::messages::{Color, Header, Marker, MarkerArray, Time};
 use crate::bag::{Channel, Outlet};
 use crate::model::{ArmLimits, Point, Region, State};
-use crate::robot::{Robot, Route, Sketch};
+use crate::robot::{PathPreview, Robot, Route};
 
 const MARKERS: Outlet<MarkerArray> = Outlet::latched("markers");
 
@@ -27,7 +27,7 @@ const RED: Color = Color { r: 1.0, g: 0.1, b: 0.1, a: 1.0 };
 
 pub struct Markers {
     arm_frame: Option<&'static str>,
-    shown: Option<Arc<Sketch>>,
+    shown: Option<Arc<PathPreview>>,
     route: Option<Arc<Route>>,
 }
 
@@ -45,13 +45,13 @@ impl View for Markers {
     }
 
     fn begin(&mut self, robot: &Robot, out: &mut Out) {
-        (self.shown, self.route) = (robot.sketch(), robot.navigator().route());
+        (self.shown, self.route) = (robot.path_preview(), robot.navigator().route());
         let arm = self.arm_frame.zip(robot.limits().arm.as_ref());
         out.send(&MARKERS, |_| all(arm, self.shown.as_deref(), self.route.as_deref()));
     }
 
     fn look(&mut self, robot: &Robot, _: &State, out: &mut Out) {
-        if robot.sketch().as_ref().map(Arc::as_ptr) != self.shown.as_ref().map(Arc::as_ptr)
+        if robot.path_preview().as_ref().map(Arc::as_ptr) != self.shown.as_ref().map(Arc::as_ptr)
             || robot.navigator().route().as_ref().map(Arc::as_ptr) != self.route.as_ref().map(Arc::as_ptr)
         {
             self.begin(robot, out);
@@ -60,12 +60,12 @@ impl View for Markers {
 }
 
 /// Everything in one message, so that the latched one is all that a late joiner needs.
-fn all(arm: Option<(&str, &ArmLimits)>, sketch: Option<&Sketch>, route: Option<&Route>) -> MarkerArray {
+fn all(arm: Option<(&str, &ArmLimits)>, path_preview: Option<&PathPreview>, route: Option<&Route>) -> MarkerArray {
     let of_arm = arm.into_iter().flat_map(|(frame, limits)| {
         [
             (frame, "workspace", workspace(&limits.workspace)),
             (frame, "keep_out", limits.keep_out.iter().flat_map(keep_out).collect()),
-            (frame, "path", sketch.map(path).unwrap_or_default()),
+            (frame, "path", path_preview.map(path).unwrap_or_default()),
         ]
     });
     let named = of_arm.chain(route.map(|route| (ODOM_FRAME, "route", way(route)))).flat_map(|(frame, ns, markers)| {
@@ -104,7 +104,7 @@ fn keep_out(Region { name, min, max }: &Region) -> [Marker; 2] {
     [shape(CUBE, centre, max - min, Color { a: 0.4, ..ORANGE }), label(centre.with_z(max.z), name, ORANGE)]
 }
 
-fn path(Sketch { points, refusal, .. }: &Sketch) -> Vec<Marker> {
+fn path(PathPreview { points, refusal, .. }: &PathPreview) -> Vec<Marker> {
     let (color, end) = (if refusal.is_some() { RED } else { GREEN }, points.last().copied().unwrap_or_default());
     let verdict = match refusal {
         Some(refusal) => label(end, &refusal.code.to_string(), color),

@@ -6,12 +6,12 @@
 //! To show something more, implement [`View`] and add it in [`Views::new`].
 
 pub mod arm_body;
-pub mod body;
 mod cameras;
 pub mod car_body;
+pub mod description;
 mod diagnostics;
+mod events;
 mod frames;
-mod happenings;
 mod layout;
 mod markers;
 pub mod moveit;
@@ -22,17 +22,17 @@ mod readings;
 
 use std::time::Duration;
 
-pub use body::{Body, Form, Shape};
 pub use car_body::{Car, frame_of};
-pub use happenings::audit_line;
+pub use description::{Description, Form, Shape};
+pub use events::audit_line;
 pub use layout::Layout;
 pub use out::{EverySecond, Fresh, Out, Sink};
 pub use pictures::Pictures;
 pub use preview::Previews;
 
 use crate::bag::Channel;
-use crate::control::{Bell, Loop, Machine, Subscription};
-use crate::model::{Event, Happening, State, Time};
+use crate::control::{Loop, Notify, Subscription, Task};
+use crate::model::{Event, EventKind, State, Time};
 use crate::robot::Robot;
 use crate::safety::{IDLE_PERIOD, PERIOD};
 
@@ -47,7 +47,7 @@ pub trait View: Send {
     fn channels(&self) -> Vec<Channel>;
     /// Called once, before any look.
     fn begin(&mut self, _robot: &Robot, _out: &mut Out) {}
-    fn hear(&mut self, _robot: &Robot, _event: &Event, _out: &mut Out) {}
+    fn on_event(&mut self, _robot: &Robot, _event: &Event, _out: &mut Out) {}
     /// Called at 50 Hz while the robot moves, 10 Hz while it rests, and less when nobody listens.
     fn look(&mut self, _robot: &Robot, _state: &State, _out: &mut Out) {}
 }
@@ -57,8 +57,8 @@ pub struct Views(Vec<Box<dyn View>>);
 impl Views {
     pub fn new(layout: &Layout) -> Self {
         let mut views = Self(Vec::new());
-        views.add([happenings::Safety]);
-        views.add([happenings::Commands::default()]);
+        views.add([events::Safety]);
+        views.add([events::Commands::default()]);
         views.add([diagnostics::Diagnostics::default()]);
         views.add(frames::Frames::new(layout));
         views.add(layout.arm.as_ref().map(readings::ArmReadings::new));
@@ -77,10 +77,10 @@ impl Views {
     }
 
     pub fn into_loop(self, name: &'static str, robot: &Robot, sink: impl Sink + 'static) -> Loop {
-        let bell = Bell::default();
-        let rung = bell.clone();
+        let notify = Notify::default();
+        let rung = notify.clone();
         let showing = Showing {
-            events: robot.events().subscribe(QUEUE, move || rung.ring()),
+            events: robot.events().subscribe(QUEUE, move || rung.notify()),
             robot: robot.clone(),
             out: Out::new(sink),
             channels: self.channels(),
@@ -89,7 +89,7 @@ impl Views {
             watched: false,
             lively_until: Time::ZERO,
         };
-        Loop::new(name, &bell, showing)
+        Loop::new(name, &notify, showing)
     }
 }
 
@@ -104,9 +104,9 @@ struct Showing {
     lively_until: Time,
 }
 
-impl Machine for Showing {
+impl Task for Showing {
     fn step(&mut self, now: Time) -> Time {
-        self.hear_events(now);
+        self.take_events(now);
         if self.last_look.is_none() {
             self.views.iter_mut().for_each(|view| view.begin(&self.robot, &mut self.out));
         }
@@ -122,7 +122,7 @@ impl Machine for Showing {
 impl Drop for Showing {
     fn drop(&mut self) {
         let now = self.robot.clock().now();
-        self.hear_events(now);
+        self.take_events(now);
         self.look(now);
     }
 }
@@ -137,15 +137,15 @@ impl Showing {
         self.last_look.map_or(now, |last| last + period)
     }
 
-    fn hear_events(&mut self, now: Time) {
+    fn take_events(&mut self, now: Time) {
         self.out.advance_to(now);
         // No more than a queueful, so that a flood cannot hold up the rest of a step.
         let mut heard: Vec<_> = self.events.queue.try_iter().take(QUEUE).collect();
         let count = self.events.take_lost();
-        heard.extend((count > 0).then(|| self.robot.events().stamp(Happening::Lost { count }).into()));
+        heard.extend((count > 0).then(|| self.robot.events().stamp(EventKind::Lost { count }).into()));
         for event in &heard {
-            self.views.iter_mut().for_each(|view| view.hear(&self.robot, event, &mut self.out));
-            if matches!(event.what, Happening::Command { .. }) {
+            self.views.iter_mut().for_each(|view| view.on_event(&self.robot, event, &mut self.out));
+            if matches!(event.what, EventKind::Command { .. }) {
                 self.lively_until = now + AFTERGLOW;
             }
         }

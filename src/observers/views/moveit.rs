@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::arm_body::{self, GRIPPER_JOINT, TIP_LINK};
-use super::body::Body;
+use super::description::Description;
 use crate::arm::PlanningScene;
 use crate::config::Config;
 use crate::model::{ArmLimits, rounded};
@@ -34,7 +34,7 @@ pub fn files(root: &str, limits: &ArmLimits, config: &Config) -> anyhow::Result<
     ])
 }
 
-fn joint_limits(body: &Body, limits: &ArmLimits) -> Value {
+fn joint_limits(body: &Description, limits: &ArmLimits) -> Value {
     let each = json!({
         "has_velocity_limits": true,
         "max_velocity": rounded(limits.speed.max * SPEED_SHARE, 4),
@@ -66,7 +66,7 @@ fn controllers(limits: &ArmLimits, config: &Config) -> Value {
     })
 }
 
-fn srdf(body: &Body, limits: &ArmLimits) -> String {
+fn srdf(body: &Description, limits: &ArmLimits) -> String {
     let scene = PlanningScene::new(limits);
     let state = |name: &str, group: &str, angles: Vec<(&str, f64)>| {
         let angle = |(joint, angle): (&str, f64)| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::Layout;
-use crate::control::{Bell, Loop};
+use crate::control::{Loop, Notify};
 use crate::model::{ArmMotion, Caller, Point, Source, Time, shortened};
 use crate::robot::Robot;
 
@@ -17,19 +17,19 @@ const MIN_GAP: Duration = Duration::from_millis(200);
 #[derive(Clone, Default)]
 pub struct Previews {
     clicked: Arc<Mutex<Option<(String, Point)>>>,
-    bell: Bell,
+    notify: Notify,
 }
 
 impl Previews {
     pub fn click(&self, frame: &str, point: Point) {
         *self.clicked.lock() = Some((shortened(frame, 100), point));
-        self.bell.ring();
+        self.notify.notify();
     }
 
     pub fn planning_loop(&self, robot: &Robot, layout: &Layout) -> Loop {
         let (clicked, robot, layout) = (self.clicked.clone(), robot.clone(), layout.clone());
         let mut earliest = Time::ZERO;
-        Loop::new("preview", &self.bell, move |now| {
+        Loop::new("preview", &self.notify, move |now| {
             if now < earliest {
                 return earliest;
             }

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
-use super::body::Body;
 use super::car_body::{Car, ODOM_FRAME, RANGE_LINK, frame_of};
+use super::description::Description;
 use super::{EverySecond, Fresh, Out, View, arm_body};
 use crate::bag::messages::{
     BatteryState, Header, JointState, Odometry, PoseWithCovariance, Range, Time, Twist, TwistWithCovariance,
@@ -40,7 +40,7 @@ pub struct ArmReadings {
 }
 
 impl ArmReadings {
-    pub fn new(body: &Body) -> Self {
+    pub fn new(body: &Description) -> Self {
         Self { names: body.hinges().map(|(joint, _)| joint.name.clone()).collect(), fresh: Fresh::default() }
     }
 }

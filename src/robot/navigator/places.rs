@@ -4,26 +4,26 @@ use futures::channel::oneshot;
 use parking_lot::Mutex;
 
 use super::Navigator;
-use crate::control::Bell;
+use crate::control::Notify;
 use crate::model::{Code, Pose2, Refusal, rounded, shortened};
 use crate::robot::Receiver;
-use crate::store::{Frame, Place, Places};
+use crate::store::{FrameId, Place, Places};
 
 const MAX_PLACES: usize = 100;
 const MAX_NAME: usize = 64;
 const MAX_WAITING: usize = 16;
 
-type Errand = Box<dyn FnOnce(&mut Places) + Send>;
+type PlaceRequest = Box<dyn FnOnce(&mut Places) + Send>;
 
-pub struct Book {
-    pub bell: Bell,
+pub struct PlaceStore {
+    pub notify: Notify,
     places: Mutex<Places>,
-    errands: Mutex<Vec<Errand>>,
+    errands: Mutex<Vec<PlaceRequest>>,
 }
 
-impl Book {
+impl PlaceStore {
     pub fn new(places: Places) -> Self {
-        Self { bell: Bell::default(), places: Mutex::new(places), errands: Mutex::default() }
+        Self { notify: Notify::default(), places: Mutex::new(places), errands: Mutex::default() }
     }
 
     pub fn serve(&self) {
@@ -35,14 +35,14 @@ impl Book {
         &self,
         errand: impl FnOnce(&mut Places) -> Result<T, Refusal> + Send + 'static,
     ) -> Receiver<Result<T, Refusal>> {
-        let ((answer, ticket), mut errands) = (oneshot::channel(), self.errands.lock());
+        let ((answer, receiver), mut errands) = (oneshot::channel(), self.errands.lock());
         if errands.len() < MAX_WAITING {
             errands.push(Box::new(move |places| _ = answer.send(errand(places))));
-            self.bell.ring();
+            self.notify.notify();
         } else {
             let _ = answer.send(Err(Refusal::new(Code::Busy, "The disk is slow to answer. Try again in a moment.")));
         }
-        ticket
+        receiver
     }
 }
 
@@ -64,7 +64,7 @@ impl Navigator {
     pub fn save_place(&self, name: &str, pose: Pose2) -> Receiver<Result<Option<Place>, Refusal>> {
         let (x_m, y_m, yaw_deg) = (rounded(pose.x, 4), rounded(pose.y, 4), rounded(pose.yaw.to_degrees(), 2));
         let place = Place { name: name.to_owned(), x_m, y_m, yaw_deg, frame: self.frame() };
-        self.book.ask(move |store| {
+        self.place_store.ask(move |store| {
             let mut places = load(store)?;
             let old = places.iter().position(|old| is_called(old, &place.name));
             let replaced = old.map(|index| places[index].clone());
@@ -88,7 +88,7 @@ impl Navigator {
     /// Refuses a place that was measured from something that the car no longer has.
     pub fn find_place(&self, name: &str) -> Receiver<Result<Place, Refusal>> {
         let (name, frame) = (name.trim().to_owned(), self.frame());
-        self.book.ask(move |store| {
+        self.place_store.ask(move |store| {
             let places = load(store)?;
             match places.iter().find(|place| is_called(place, &name)) {
                 Some(place) if place.frame == frame => Ok(place.clone()),
@@ -110,7 +110,7 @@ fn load(store: &Places) -> Result<Vec<Place>, Refusal> {
     })
 }
 
-fn unknown(name: &str, places: &[Place], frame: &Frame) -> Refusal {
+fn unknown(name: &str, places: &[Place], frame: &FrameId) -> Refusal {
     let listed = |place: &Place| {
         format!("{:?}{}", shortened(&place.name, MAX_NAME), if place.frame == *frame { "" } else { " (lost)" })
     };
@@ -123,9 +123,9 @@ fn unknown(name: &str, places: &[Place], frame: &Frame) -> Refusal {
 
 fn lost(Place { name, frame, .. }: &Place) -> Refusal {
     let cause = match frame {
-        Frame::Odometry { .. } => "by odometry alone, whose origin has been lost in a restart",
-        Frame::Room => "by the room's markers, which the car no longer goes by",
-        Frame::Map => "on Nav2's map, which the car no longer goes by",
+        FrameId::Odometry { .. } => "by odometry alone, whose origin has been lost in a restart",
+        FrameId::Room => "by the room's markers, which the car no longer goes by",
+        FrameId::Map => "on Nav2's map, which the car no longer goes by",
     };
     let next = "Drive there with the user's help, and call save_place again.";
     Refusal::new(Code::NotFound, format!("The place {name:?} was saved {cause}. {next}"))

@@ -40,7 +40,7 @@ pub enum CancelCode {
 
 /// Why a goal could not be accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum Rejection {
     #[error("a goal with this id is already known")]
     DuplicateId,
     #[error("{MAX_RUNNING} goals are already running")]
@@ -88,12 +88,12 @@ impl<R, W> Goals<R, W> {
         Self { running: Vec::new(), ended: VecDeque::new() }
     }
 
-    pub fn accept(&mut self, info: Info) -> Result<(), Refusal> {
+    pub fn accept(&mut self, info: Info) -> Result<(), Rejection> {
         if self.knows(info.id) {
-            return Err(Refusal::DuplicateId);
+            return Err(Rejection::DuplicateId);
         }
         if self.running.len() == MAX_RUNNING {
-            return Err(Refusal::TooMany);
+            return Err(Rejection::TooMany);
         }
         self.running.push(Running { info, canceling: false, waiting: Vec::new() });
         Ok(())

@@ -11,7 +11,7 @@ use r2r::unique_identifier_msgs::msg::UUID;
 use r2r::{QosProfile, WrappedActionTypeSupport, WrappedServiceTypeSupport};
 
 pub use client::{ActionClient, Finished};
-pub use goals::{CancelCode, Ending, Refusal};
+pub use goals::{CancelCode, Ending, Rejection};
 pub use reply::{CallError, Reply};
 pub use server::{ActionServer, Event, GoalRequest};
 

@@ -10,7 +10,7 @@ use r2r::action_msgs::srv::CancelGoal;
 use r2r::builtin_interfaces::msg::Time as Stamp;
 use r2r::{Node, Publisher, QosProfile, ServiceRequest};
 
-use super::goals::{Ending, Goals, Info, Lookup, Refusal, UNKNOWN};
+use super::goals::{Ending, Goals, Info, Lookup, Rejection, UNKNOWN};
 use super::{Action, GoalId, SERVICE_QOS, endpoints};
 use crate::model::Time;
 use crate::ros::take_next;
@@ -90,7 +90,7 @@ impl<A: Action> ActionServer<A> {
     }
 
     /// Starts the goal, which must then be finished. On an error it has been rejected instead.
-    pub fn accept(&mut self, request: GoalRequest<A>) -> Result<(GoalId, A::Goal), Refusal> {
+    pub fn accept(&mut self, request: GoalRequest<A>) -> Result<(GoalId, A::Goal), Rejection> {
         let info = Info { id: request.id, stamp: self.ros_now() };
         if let Err(refusal) = self.goals.accept(info) {
             request.reject();

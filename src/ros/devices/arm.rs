@@ -25,7 +25,7 @@ pub fn connect(node: &mut Node, config: &ArmConfig, names: &Names) -> r2r::Resul
     let feed = Shared::new(JointFeed::new(&names.topic(&ros.joint_states), ros, &limits).into());
     let filled = feed.clone();
     listen(node, &ros.joint_states, LATEST.keep_last(JOINT_STATES_KEPT), move |now, state: JointState| {
-        filled.lock().hear(now, nanoseconds(&state.header), &state.name, &state.position);
+        filled.lock().on_message(now, nanoseconds(&state.header), &state.name, &state.position);
     })?;
     let joints = limits.joints.iter().map(|joint| ros.name_of(&joint.name)).collect();
     let controller = Remote::new(node, &ros.trajectory_action, names, Trajectories { joints })?;

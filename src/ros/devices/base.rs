@@ -32,7 +32,7 @@ pub fn connect(
         let filled = feed.clone();
         listen(node, topic, LATEST, move |now, odometry: Odometry| {
             let (pose, speed) = (on_the_floor(&odometry.pose.pose), odometry.twist.twist.linear.x);
-            filled.lock().hear(now, nanoseconds(&odometry.header), pose, speed);
+            filled.lock().on_message(now, nanoseconds(&odometry.header), pose, speed);
         })?;
     }
     let lane = ros.clone();
@@ -68,7 +68,7 @@ fn sensor<Message: WrappedTypesupport + Send + 'static>(
     let filled = feed.clone();
     listen(node, topic, LATEST, move |now, message| {
         let (stamp, echo) = read(message);
-        filled.lock().hear(now, stamp, echo);
+        filled.lock().on_message(now, stamp, echo);
     })?;
     Ok(feed)
 }

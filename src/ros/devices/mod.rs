@@ -33,13 +33,13 @@ pub fn connect(node: &mut Node, config: &Config) -> anyhow::Result<RosDevices> {
 
 struct Listener<Message, Hear> {
     messages: BoxStream<'static, Message>,
-    hear: Hear,
+    on_message: Hear,
 }
 
 impl<Message, Hear: FnMut(Time, Message) + Send> Part for Listener<Message, Hear> {
     fn poll(&mut self, spin: &Spin) -> Option<Time> {
         while let Some(message) = take_next(&mut self.messages) {
-            (self.hear)(spin.now, message);
+            (self.on_message)(spin.now, message);
         }
         None
     }
@@ -50,10 +50,10 @@ fn listen<Message: WrappedTypesupport + Send + 'static>(
     node: &mut Node,
     topic: &str,
     qos: QosProfile,
-    hear: impl FnMut(Time, Message) + Send + 'static,
+    on_message: impl FnMut(Time, Message) + Send + 'static,
 ) -> r2r::Result<()> {
     let messages = node.ros.subscribe::<Message>(topic, qos)?.boxed();
-    node.add(Listener { messages, hear });
+    node.add(Listener { messages, on_message });
     Ok(())
 }
 

@@ -86,7 +86,7 @@ impl Alias {
 
 impl Answer {
     /// Yahboom's clients read only this, so a name that is written like theirs gets it even if it is unknown.
-    pub fn in_the_manner_of(self, name: &str) -> Self {
+    pub fn in_vocabulary_of(self, name: &str) -> Self {
         if !name.starts_with(|letter: char| letter.is_ascii_uppercase()) {
             return self;
         }

@@ -13,7 +13,7 @@ fn link(rig: &Rig) -> &Nav2 {
 fn under_way(world: &str) -> (Rig, Receiver<Outcome>, Nav2Goal) {
     let mut rig = Rig::with(&["arm.driver=none", "navigation=nav2"], world).granted();
     assert!(rig.refused("save_place", json!({"name": "dock"}), "device").contains("localisation"));
-    link(&rig).hear_transform(None, Pose2 { x: 5.0, y: 1.0, yaw: std::f64::consts::FRAC_PI_2 });
+    link(&rig).on_transform(None, Pose2 { x: 5.0, y: 1.0, yaw: std::f64::consts::FRAC_PI_2 });
     rig.ok("drive_distance", json!({"distance_m": 0.1}));
     rig.ok("save_place", json!({"name": "dock"}));
     let trip = rig.submit(Behaviour::NavigateTo { name: "dock".into(), speed: 0.2 });
@@ -38,7 +38,7 @@ fn nav2s_commands_drive_as_steps_of_the_trip_which_keeps_others_out() {
     assert!((0..40).all(|_| cmd_vel(&mut rig, 0.2)) && !cmd_vel(&mut rig, 0.0));
     rig.refused("drive", json!({"speed": 30}), "busy");
     assert!(cmd_vel(&mut rig, 0.2));
-    link(&rig).hear_ending(goal, Ok(()));
+    link(&rig).on_ending(goal, Ok(()));
     assert_eq!(rig.wait(trip).code(), None);
     assert!(!rig.wheels_turn());
 }
@@ -52,7 +52,7 @@ fn nothing_old_moves_the_robot_until_nav2_has_ended_its_goal_and_come_to_rest() 
     assert_eq!(link(&rig).wanted(), None);
     rig.pass(2000);
     assert!(!cmd_vel(&mut rig, 0.2));
-    link(&rig).hear_ending(goal, Err(Refusal::new(Code::Cancelled, "")));
+    link(&rig).on_ending(goal, Err(Refusal::new(Code::Cancelled, "")));
     assert!(!cmd_vel(&mut rig, 0.1) && !cmd_vel(&mut rig, 0.0));
     assert!(cmd_vel(&mut rig, 0.2), "the topic is a teleop's again");
 }
@@ -62,7 +62,7 @@ fn the_gate_stops_nav2_short_of_a_wall_and_the_answer_says_so() {
     let (mut rig, trip, goal) = under_way("walls: [{from_m: [0.6, -1], to_m: [0.6, 1]}]");
     (0..60).for_each(|_| _ = cmd_vel(&mut rig, 0.2));
     assert_near(rig.truth().car.x, 0.29, 0.02);
-    link(&rig).hear_ending(goal, Err(Refusal::new(Code::Unreachable, "Nav2 gave up.")));
+    link(&rig).on_ending(goal, Err(Refusal::new(Code::Unreachable, "Nav2 gave up.")));
     let refusal = rig.wait(trip).result.unwrap_err();
     assert!(refusal.code == Code::Obstacle && refusal.message.contains("obstacle 16 cm ahead"), "{refusal}");
 }
@@ -70,7 +70,7 @@ fn the_gate_stops_nav2_short_of_a_wall_and_the_answer_says_so() {
 #[test]
 fn a_trip_that_ends_before_the_node_has_seen_it_leaves_the_topic_free() {
     let (mut rig, trip, goal) = under_way("");
-    link(&rig).hear_ending(goal, Ok(()));
+    link(&rig).on_ending(goal, Ok(()));
     rig.wait(trip);
     let unseen = rig.submit(Behaviour::NavigateTo { name: "dock".into(), speed: 0.2 });
     rig.pass(20);

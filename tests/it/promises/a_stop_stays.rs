@@ -94,7 +94,7 @@ fn no_motion_or_stop_touches_the_disk_on_its_callers_thread_and_a_reset_that_can
 #[test]
 fn a_car_does_not_start_while_nobody_can_look_for_a_stop_on_the_disk() {
     let mut rig = Rig::ready();
-    rig.hang("keeper", ms(2000));
+    rig.hang("supervisor", ms(2000));
     assert_eq!(rig.run(DRIVE), Some(Code::Device));
     rig.assert_nothing_moved();
 }
@@ -103,7 +103,7 @@ fn a_car_does_not_start_while_nobody_can_look_for_a_stop_on_the_disk() {
 fn a_slow_look_at_the_disk_shortens_no_drive_and_lengthens_no_streams_lease() {
     for (is_stream, ends_ms) in [(true, 500), (false, 700)] {
         let mut rig = Rig::ready();
-        rig.hang("keeper", ms(200));
+        rig.hang("supervisor", ms(200));
         let half_a_second = BaseMotion::Drive { speed: 0.2, seconds: 0.5 };
         let _under_way = if is_stream { stream(&rig, 0.2, 0.0) } else { rig.submit(half_a_second) };
         rig.pass(ends_ms - 5);
@@ -119,7 +119,7 @@ fn a_halt_holds_the_arm_and_latches_nothing() {
     let tickets = both_moving(&mut rig);
     rig.ok("halt", json!({}));
     assert_stands_still(&mut rig);
-    assert_eq!(tickets.map(|ticket| rig.wait(ticket).code()), [Some(Code::Cancelled); 2]);
+    assert_eq!(tickets.map(|receiver| rig.wait(receiver).code()), [Some(Code::Cancelled); 2]);
     assert!(rig.truth().torque && rig.latch.load().is_none());
     assert_eq!(rig.run(ArmMotion::Home), None);
 }

@@ -35,7 +35,7 @@ fn motion_under_way_halts_the_moment_that_go_runs_out() {
     assert!(rig.wheels_turn());
     rig.pass(1);
     assert_stands_still(&mut rig);
-    assert_eq!(tickets.map(|ticket| rig.wait(ticket).code()), [Some(Code::NoGo); 2]);
+    assert_eq!(tickets.map(|receiver| rig.wait(receiver).code()), [Some(Code::NoGo); 2]);
     assert!(rig.truth().torque, "the arm holds");
 }
 
@@ -45,7 +45,7 @@ fn revoking_go_halts_motion() {
     let tickets = both_moving(&mut rig);
     rig.wait(rig.operator.revoke(&rig.call(), reins::safety::GoEnd::Revoked)).unwrap();
     assert_stands_still(&mut rig);
-    assert_eq!(tickets.map(|ticket| rig.wait(ticket).code()), [Some(Code::NoGo); 2]);
+    assert_eq!(tickets.map(|receiver| rig.wait(receiver).code()), [Some(Code::NoGo); 2]);
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn go_does_not_outlast_the_computers_sleep() {
     let mut rig = Rig::ready();
     let moving = both_moving(&mut rig);
     rig.clock.suspend_for(1);
-    assert_eq!(moving.map(|ticket| rig.wait(ticket).code()), [Some(Code::NoGo); 2]);
+    assert_eq!(moving.map(|receiver| rig.wait(receiver).code()), [Some(Code::NoGo); 2]);
     assert_stands_still(&mut rig);
     assert_eq!(rig.granted().run(DRIVE), None);
 }

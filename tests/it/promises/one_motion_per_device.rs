@@ -16,7 +16,7 @@ fn a_second_motion_is_refused_and_never_queued() {
     rig.ok("head", json!({"pan": 10}));
     assert!(rig.wheels_turn() && rig.ok("get_status", json!({}))["moving"] == true);
 
-    assert_eq!(tickets.map(|ticket| rig.wait(ticket).code()), [None; 2]);
+    assert_eq!(tickets.map(|receiver| rig.wait(receiver).code()), [None; 2]);
     assert_stands_still(&mut rig);
     assert_near(rig.truth().car.x, 0.2, 0.005);
     assert_near(rig.truth().gripper_percent + rig.truth().steer_deg.abs(), 0.0, 0.5);

@@ -15,7 +15,7 @@ fn it_overtakes_whatever_runs_with_no_time_passing() {
     assert!(rig.latch.load().is_some());
     assert_stands_still(&mut rig);
     assert!(!rig.truth().torque);
-    assert_eq!(tickets.map(|ticket| rig.wait(ticket).code()), [Some(Code::Stopped); 2]);
+    assert_eq!(tickets.map(|receiver| rig.wait(receiver).code()), [Some(Code::Stopped); 2]);
 }
 
 #[test]

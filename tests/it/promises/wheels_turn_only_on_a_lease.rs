@@ -53,7 +53,7 @@ fn a_cancel_stops_that_motion_at_once_and_no_other() {
     rig.robot.cancel(&call);
     rig.stepper.settle();
     assert!(!rig.wheels_turn());
-    assert_eq!([driving, panning].map(|ticket| rig.wait(ticket).code()), [Some(Code::Cancelled), None]);
+    assert_eq!([driving, panning].map(|receiver| rig.wait(receiver).code()), [Some(Code::Cancelled), None]);
 }
 
 #[test]

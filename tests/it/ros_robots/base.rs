@@ -44,20 +44,20 @@ fn ready(settings: &[&str]) -> (Rig, Shared<Stack>) {
     let range = Shared::new(RangeFeed::new("/range").into());
     let output = Box::new(Topic(stack.clone()));
     let device = RosBase::new(feed.clone(), output, config.base.ros.command_type, config.base.wheelbase_m);
-    let ranger = RosRanger { sensors: vec![range.clone()], base: feed.clone() };
+    let range_loop = RosRanger { sensors: vec![range.clone()], base: feed.clone() };
     let outside = stack.clone();
     let step = move |now| {
         let mut stack = outside.lock();
         stack.x += stack.speed * 0.05;
         if !stack.silent {
-            feed.lock().hear(now, 0, Pose2 { x: stack.x, ..Pose2::default() }, stack.speed);
+            feed.lock().on_message(now, 0, Pose2 { x: stack.x, ..Pose2::default() }, stack.speed);
         }
         if let Some(wall) = stack.wall {
-            range.lock().hear(now, 0, Echo::Distance(wall - stack.x));
+            range.lock().on_message(now, 0, Echo::Distance(wall - stack.x));
         }
         now + ms(50)
     };
-    let devices = RosDevices { arm: None, base: Some((Box::new(device), Box::new(ranger))) };
+    let devices = RosDevices { arm: None, base: Some((Box::new(device), Box::new(range_loop))) };
     let mut rig = Rig::behind_ros(config, devices, step).granted();
     rig.pass(500);
     (rig, stack)

@@ -138,7 +138,7 @@ pub fn arm(config: Config) -> (Rig, Shared<Stack>) {
         let mut stack = outside.lock();
         stack.tick(now);
         if let Some(positions) = stack.report() {
-            feed.lock().hear(now, 0, &names, &positions);
+            feed.lock().on_message(now, 0, &names, &positions);
         }
         now + ms(10)
     };

@@ -113,15 +113,15 @@ fn a_stale_request_can_end_motion_and_nothing_else() {
 #[test]
 fn each_change_begins_an_epoch_and_only_a_releasing_stop_asks_for_torque_off() {
     let mut gate = Bench::open();
-    let owed = |epoch, release| Standstill { epoch: Epoch(epoch), lower: None, release: Epoch(release) };
-    assert_eq!(gate.standstill(), owed(0, 0));
+    let owed = |epoch, release| StopRequest { epoch: Epoch(epoch), lower: None, release: Epoch(release) };
+    assert_eq!(gate.stop_request(), owed(0, 0));
     gate.halt();
     gate.end_go(at(0), GoEnd::Revoked);
     gate.latch(1, "blocked", Torque::Keep);
-    assert_eq!(gate.standstill(), owed(3, 0));
+    assert_eq!(gate.stop_request(), owed(3, 0));
     gate.latch(1, "too hot", Torque::Release);
     gate.clear(None).unwrap();
-    assert_eq!(gate.standstill(), owed(5, 4));
+    assert_eq!(gate.stop_request(), owed(5, 4));
 }
 
 #[test]
@@ -129,9 +129,9 @@ fn a_stop_that_lowers_the_arm_outlasts_a_halt_and_ends_with_the_reset() {
     let mut gate = Bench::open();
     gate.latch(1, "a cat", Torque::Lower);
     gate.halt();
-    assert_eq!(gate.standstill(), Standstill { epoch: Epoch(2), lower: Some(Epoch(1)), release: Epoch(0) });
+    assert_eq!(gate.stop_request(), StopRequest { epoch: Epoch(2), lower: Some(Epoch(1)), release: Epoch(0) });
     gate.clear(None).unwrap();
-    assert_eq!(gate.standstill().lower, None);
+    assert_eq!(gate.stop_request().lower, None);
 }
 
 #[test]
@@ -156,10 +156,10 @@ fn a_reset_clears_only_the_stop_that_it_names_or_that_stood_when_it_arrived() {
         gate.stop(at(0), Stop { id: later_id, reason: "second".into(), source: Source::Mcp }, Torque::Keep);
         let second = gate.state(at(0)).stop.unwrap();
         assert_eq!((second.reason.as_str(), second.source), ("first", Source::Console));
-        let (before, again) = (gate.standstill(), Denial::StoppedAgain { reason: "first".into() });
+        let (before, again) = (gate.stop_request(), Denial::StoppedAgain { reason: "first".into() });
         assert_eq!(gate.check_reset(&in_flight, None), Err(again.clone()));
         assert_eq!(gate.clear(Some(first.id)), Err(again));
-        assert_eq!(gate.standstill(), before);
+        assert_eq!(gate.stop_request(), before);
         assert_eq!(gate.clear(Some(second.id)), Ok(Some(second)));
     }
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
-fn order(epoch: u64, lower: Option<u64>, release: u64) -> Standstill {
-    Standstill { epoch: Epoch(epoch), lower: lower.map(Epoch), release: Epoch(release) }
+fn order(epoch: u64, lower: Option<u64>, release: u64) -> StopRequest {
+    StopRequest { epoch: Epoch(epoch), lower: lower.map(Epoch), release: Epoch(release) }
 }
 
 #[test]

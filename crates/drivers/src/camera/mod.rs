@@ -35,7 +35,7 @@ impl Flips {
 }
 
 /// A camera has a thread of its own, so it may block. Making one touches no device.
-pub trait Camera: Send {
+pub trait CameraDevice: Send {
     /// One try at a picture that is exposed after this call began.
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError>;
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use reins_config::CameraConfig;
 use reins_vision::Picture;
 
-use super::{Camera, Flips};
+use super::{CameraDevice, Flips};
 use crate::DeviceError;
 use crate::process::{self, Bounds};
 
@@ -28,7 +28,7 @@ impl Rpicam {
     }
 }
 
-impl Camera for Rpicam {
+impl CameraDevice for Rpicam {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
         let bounds = Bounds { time: Duration::from_secs_f64(self.0.timeout_s), output_bytes: MAX_JPEG_BYTES };
         let jpeg = process::run(&self.0.program, self.arguments(flips), bounds)

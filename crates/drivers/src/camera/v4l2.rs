@@ -14,7 +14,7 @@ use reins_vision::{Encoding, Picture};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
-use super::{Camera, Flips};
+use super::{CameraDevice, Flips};
 use crate::DeviceError;
 
 /// The best first, and `None` for JPEG, which leaves room on a USB hub for the servos and a second camera.
@@ -47,7 +47,7 @@ pub fn usb_cameras() -> Vec<(String, PathBuf)> {
 
 pub struct V4l2(pub CameraConfig);
 
-impl Camera for V4l2 {
+impl CameraDevice for V4l2 {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
         let path = self.0.v4l2_device().unwrap_or(Path::new(""));
         self.grab(path).map(|picture| flips.apply(picture)).map_err(|error| {

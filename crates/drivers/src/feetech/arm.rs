@@ -10,7 +10,7 @@ use super::borrowed::{ACCELERATION, Borrowed};
 use super::bus::Block;
 use super::register::{self, phase};
 use super::squeeze::Squeeze;
-use super::tracking::{Demand, MAX_CORRECTION, Path, Tracker, max_correction};
+use super::tracking::{MAX_CORRECTION, Path, Setpoint, Tracker, max_correction};
 use super::{Bus, Calibration, Feedback, Priority, Servo, ServoCalibration};
 use crate::wire::Serial;
 use crate::{ArmDevice, ArmReading, DeviceError, Interrupt};
@@ -289,7 +289,7 @@ impl ArmDevice for FeetechArm {
             };
             let (mut tracker, seconds) = (last.trackers[index], STEP.clamp((now - last.at).as_secs_f64()));
             let range = Range::new(scale.range_min.into(), scale.range_max.into());
-            let demand = Demand { wanted: wanted[index], path, range, max_correction: self.max_correction(servo) };
+            let demand = Setpoint { wanted: wanted[index], path, range, max_correction: self.max_correction(servo) };
             tracker.track(position, demand, seconds);
             goals.push((
                 servo,

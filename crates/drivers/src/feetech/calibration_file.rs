@@ -20,7 +20,7 @@ const LEKIWI_PREFIX: &str = "arm_";
 const RECALIBRATE: &str = "run `reins calibrate arm`";
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct FileEntry {
     id: u8,
     drive_mode: u8,
     homing_offset: i32,
@@ -31,7 +31,7 @@ struct Entry {
 fn entry_of(servo: Servo, file: &Map<String, Value>) -> anyhow::Result<ServoCalibration> {
     let entry = file.get(&servo.to_string()).or_else(|| file.get(&format!("{LEKIWI_PREFIX}{servo}")));
     let entry = entry.with_context(|| format!("{servo} is missing, so this is not an SO-101's file"))?;
-    let Entry { id, drive_mode, homing_offset, range_min, range_max } = Entry::deserialize(entry)
+    let FileEntry { id, drive_mode, homing_offset, range_min, range_max } = FileEntry::deserialize(entry)
         .map_err(|error| anyhow::anyhow!("{servo}: {error}; each of its five values is a whole number"))?;
     ensure!(id == servo.id(), "{servo} has id {id}, but on an SO-101 it is servo {}; {RECALIBRATE}", servo.id());
     ensure!(
@@ -64,7 +64,7 @@ pub fn load(path: &Path) -> anyhow::Result<Calibration> {
 pub fn to_text(calibration: &Calibration) -> serde_json::Result<String> {
     let entry = |servo: Servo| {
         let ServoCalibration { homing_offset, range_min, range_max } = calibration[servo];
-        let entry = Entry { id: servo.id(), drive_mode: 0, homing_offset, range_min, range_max };
+        let entry = FileEntry { id: servo.id(), drive_mode: 0, homing_offset, range_min, range_max };
         Ok((servo.to_string(), serde_json::to_value(entry)?))
     };
     let file: Map<String, Value> = Servo::ALL.into_iter().map(entry).collect::<serde_json::Result<_>>()?;

@@ -102,14 +102,14 @@ pub struct FarEnd {
 pub fn answer(mut client: UnixStream, mut wires: FarEnd) {
     let mut request = [0; 4];
     while client.read_exact(&mut request).is_ok() {
-        let reply = obey(request, &mut wires).unwrap_or(FAILED);
+        let reply = execute(request, &mut wires).unwrap_or(FAILED);
         if client.write_all(&reply.to_be_bytes()).is_err() {
             return;
         }
     }
 }
 
-fn obey(request: [u8; 4], FarEnd { car: wires, echo, button, speaker }: &mut FarEnd) -> Option<i32> {
+fn execute(request: [u8; 4], FarEnd { car: wires, echo, button, speaker }: &mut FarEnd) -> Option<i32> {
     match request {
         [WRITE, bytes @ ..] => wires.i2c.write(&bytes).ok().map(|()| 0),
         [READ, ..] => wires.i2c.read_byte().ok().map(i32::from),

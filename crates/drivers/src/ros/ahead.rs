@@ -69,7 +69,7 @@ impl RangeFeed {
     }
 
     /// A report whose stamp repeats is no report. Zero is no stamp.
-    pub fn hear(&mut self, now: Time, stamp: i64, echo: Echo) {
+    pub fn on_message(&mut self, now: Time, stamp: i64, echo: Echo) {
         if stamp == 0 || self.latest.as_ref().is_none_or(|(_, last, _)| *last != stamp) {
             self.latest = Some((now, stamp, echo));
         }

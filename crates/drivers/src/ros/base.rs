@@ -62,14 +62,14 @@ impl BaseFeed {
     }
 
     /// A report that is no number, or whose stamp repeats, is no report. Zero is no stamp.
-    pub fn hear(&mut self, now: Time, stamp: i64, pose: Pose2, speed: f64) {
+    pub fn on_message(&mut self, now: Time, stamp: i64, pose: Pose2, speed: f64) {
         let repeats = stamp != 0 && self.odometry.is_some_and(|last| last.stamp == stamp);
         if repeats || ![pose.x, pose.y, pose.yaw, speed].iter().all(|value| value.is_finite()) {
             return;
         }
         let position = [pose.x, pose.y];
         let mut tracks = self.odometry.map_or(position.map(|along| Track::new(now, along)), |last| last.tracks);
-        tracks.iter_mut().zip(position).for_each(|(track, along)| track.hear(now, along, POSITION_NOISE));
+        tracks.iter_mut().zip(position).for_each(|(track, along)| track.on_message(now, along, POSITION_NOISE));
         self.odometry = Some(Odometry { pose, speed, stamp, tracks });
     }
 

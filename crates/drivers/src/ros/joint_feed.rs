@@ -15,7 +15,7 @@ const GRIPPER_STROKE: f64 = 60f64.to_radians();
 /// How many names of other joints are kept, to be listed in a refusal.
 const MAX_OTHERS: usize = 16;
 
-struct Entry {
+struct FedJoint {
     /// As the robot's stack calls it.
     name: String,
     noise: f64,
@@ -28,7 +28,7 @@ struct Entry {
 /// The arm's joints in order, then its gripper if it has one.
 pub struct JointFeed {
     topic: String,
-    entries: Vec<Entry>,
+    entries: Vec<FedJoint>,
     /// Names that were heard, and are no entry's.
     others: Vec<String>,
 }
@@ -37,14 +37,14 @@ impl JointFeed {
     pub fn new(topic: &str, config: &RosArmConfig, limits: &ArmLimits) -> Self {
         let joints = limits.joints.iter().map(|joint| (joint.name.as_str(), limits.noise));
         let gripper = (GRIPPER, limits.noise / GRIPPER_STROKE * (config.gripper_open - config.gripper_shut).abs());
-        let entry = |(name, noise)| Entry { name: config.name_of(name), noise, track: None, stamp: 0, flaw: None };
+        let entry = |(name, noise)| FedJoint { name: config.name_of(name), noise, track: None, stamp: 0, flaw: None };
         let entries = joints.chain(limits.build.gripper.then_some(gripper)).map(entry).collect();
         Self { topic: topic.to_owned(), entries, others: Vec::new() }
     }
 
     /// A `stamp` counts only when it repeats, so the publisher's clock need not agree with ours.
     /// Zero is no stamp.
-    pub fn hear(&mut self, now: Time, stamp: i64, names: &[String], positions: &[f64]) {
+    pub fn on_message(&mut self, now: Time, stamp: i64, names: &[String], positions: &[f64]) {
         if self.lacks_a_name() {
             for name in names.iter().filter(|&name| self.entries.iter().all(|entry| entry.name != *name)) {
                 let name = shortened(name, 60);
@@ -63,7 +63,7 @@ impl JointFeed {
                 Some("its stamp stands still")
             } else {
                 let position = positions[index];
-                entry.track.get_or_insert(Track::new(now, position)).hear(now, position, entry.noise);
+                entry.track.get_or_insert(Track::new(now, position)).on_message(now, position, entry.noise);
                 entry.stamp = stamp;
                 None
             };

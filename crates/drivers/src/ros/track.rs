@@ -23,7 +23,7 @@ impl Track {
     }
 
     /// A change of less than `noise` is no motion.
-    pub fn hear(&mut self, now: Time, position: f64, noise: f64) {
+    pub fn on_message(&mut self, now: Time, position: f64, noise: f64) {
         let (since, from) = self.anchor;
         if (position - from).abs() > noise {
             let span = (now - since).clamp(Duration::from_millis(1), Self::STILL_AFTER);

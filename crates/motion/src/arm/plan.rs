@@ -8,7 +8,7 @@ use super::{PlanningScene, Trajectory};
 
 /// All that a plan depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Posture {
+pub struct Configuration {
     pub joints: Joints,
     /// 0 is shut and 1 is fully open.
     pub opening: f64,
@@ -28,10 +28,10 @@ pub enum Step {
 /// Steps whose whole path has been checked, from one start and in one scene. Only the planner can make one.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    pub(super) start: Posture,
+    pub(super) start: Configuration,
     pub(super) scene: Arc<PlanningScene>,
     pub(super) steps: Vec<Step>,
-    pub(super) end: Posture,
+    pub(super) end: Configuration,
     pub(super) tolerances: Tolerances,
 }
 
@@ -61,7 +61,7 @@ impl Plan {
     }
 
     /// Where it leaves the arm, if a closing gripper meets nothing.
-    pub fn end(&self) -> Posture {
+    pub fn end(&self) -> Configuration {
         self.end
     }
 

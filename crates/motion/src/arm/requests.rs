@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use reins_model::{ArmLimits, Code, Elbow, JointLimit, Joints, Point, Range, Refusal, rounded};
 
-use super::draft::Draft;
-use super::route::Manner;
+use super::builder::PlanBuilder;
+use super::route::PathMode;
 use super::scene::{Obstacle, PlanningScene};
 use super::words::{degrees, place, sentence};
-use super::{Plan, Planner, Posture, Step, Trajectory};
+use super::{Configuration, Plan, Planner, Step, Trajectory};
 
 /// Parking folds the arm back against its shoulder, then closes the elbow from here.
 const FOLDED_DEG: [f64; 5] = [0.0, -85.0, 50.0, 56.0, 0.0];
@@ -55,27 +55,27 @@ impl Planner {
     pub fn to_pose(
         &self,
         scene: &Arc<PlanningScene>,
-        start: &Posture,
+        start: &Configuration,
         target: Point,
         tilt: f64,
         roll: f64,
         speed: f64,
     ) -> Result<Plan, Refusal> {
         self.check_speed(speed)?;
-        let draft = Draft::new(self, scene, start)?;
-        let routed = self.solve(target, tilt, roll).and_then(|joints| draft.routed(&joints, speed, Manner::ByTip));
-        routed.map(Draft::finish).map_err(|refusal| draft.suggest_pose(refusal, target, tilt, roll))
+        let builder = PlanBuilder::new(self, scene, start)?;
+        let routed = self.solve(target, tilt, roll).and_then(|joints| builder.routed(&joints, speed, PathMode::ByTip));
+        routed.map(PlanBuilder::finish).map_err(|refusal| builder.suggest_pose(refusal, target, tilt, roll))
     }
 
     pub fn to_joints(
         &self,
         scene: &Arc<PlanningScene>,
-        start: &Posture,
+        start: &Configuration,
         mut target: Joints,
         speed: f64,
     ) -> Result<Plan, Refusal> {
         self.check_speed(speed)?;
-        let draft = Draft::new(self, scene, start)?;
+        let builder = PlanBuilder::new(self, scene, start)?;
         for ((limit, goal), &now) in self.limits.joints.iter().zip(target.iter_mut()).zip(start.joints.iter()) {
             if *goal != now {
                 continue;
@@ -89,43 +89,43 @@ impl Planner {
             *goal = limit.range.clamp(now);
         }
         self.check_limits(&target)?;
-        let routed = draft.routed(&target, speed, Manner::ByJoints);
-        routed.map(Draft::finish).map_err(|refusal| draft.suggest_joints(refusal, &target))
+        let routed = builder.routed(&target, speed, PathMode::ByJoints);
+        routed.map(PlanBuilder::finish).map_err(|refusal| builder.suggest_joints(refusal, &target))
     }
 
-    pub fn open(&self, scene: &Arc<PlanningScene>, start: &Posture, opening: f64) -> Result<Plan, Refusal> {
+    pub fn open(&self, scene: &Arc<PlanningScene>, start: &Configuration, opening: f64) -> Result<Plan, Refusal> {
         check_opening(opening)?;
         self.grip(scene, start, Step::Open(opening), opening)
     }
 
-    pub fn close(&self, scene: &Arc<PlanningScene>, start: &Posture) -> Result<Plan, Refusal> {
+    pub fn close(&self, scene: &Arc<PlanningScene>, start: &Configuration) -> Result<Plan, Refusal> {
         self.grip(scene, start, Step::Close, 0.0)
     }
 
     /// Closes an empty gripper, and keeps a held object.
-    pub fn home(&self, scene: &Arc<PlanningScene>, start: &Posture) -> Result<Plan, Refusal> {
-        self.homeward(Draft::new(self, scene, start)?).map(Draft::finish)
+    pub fn home(&self, scene: &Arc<PlanningScene>, start: &Configuration) -> Result<Plan, Refusal> {
+        self.homeward(PlanBuilder::new(self, scene, start)?).map(PlanBuilder::finish)
     }
 
     /// Folds the arm until it almost rests, then lets it down and turns torque off.
-    pub fn park(&self, scene: &Arc<PlanningScene>, start: &Posture) -> Result<Plan, Refusal> {
+    pub fn park(&self, scene: &Arc<PlanningScene>, start: &Configuration) -> Result<Plan, Refusal> {
         self.needs_shape("park")?;
-        let mut draft = Draft::new(self, scene, start)?;
+        let mut builder = PlanBuilder::new(self, scene, start)?;
         if start.holding {
             let message = "The gripper holds something, which a limp arm would drop. Put it down, then park.";
             return Err(Refusal::new(Code::Rule, message));
         }
         let rest = self.resting_pose(scene);
-        if !scene.is_clear(&rest, draft.now().opening, PARKED_GAP / 2.0) {
-            draft = self.homeward(draft)?;
+        if !scene.is_clear(&rest, builder.now().opening, PARKED_GAP / 2.0) {
+            builder = self.homeward(builder)?;
         }
-        let mut draft = draft.routed(&rest, self.limits.default_speed, Manner::Withdrawing)?;
-        draft.push(Step::Release);
-        Ok(draft.finish())
+        let mut builder = builder.routed(&rest, self.limits.default_speed, PathMode::Withdrawing)?;
+        builder.push(Step::Release);
+        Ok(builder.finish())
     }
 
     /// The tip's path on the direct way to `target`, unchecked: what a preview shows of a refused move.
-    pub fn direct_path(&self, start: &Posture, target: Joints) -> Vec<Point> {
+    pub fn direct_path(&self, start: &Configuration, target: Joints) -> Vec<Point> {
         let way = Trajectory::between(start.joints, target, self.limits.default_speed, self.limits.acceleration);
         self.tips_along(&way).collect()
     }
@@ -141,10 +141,16 @@ impl Planner {
         (0..=samples as usize).filter_map(move |sample| self.tip(&trajectory.at(time(sample))))
     }
 
-    fn grip(&self, scene: &Arc<PlanningScene>, start: &Posture, step: Step, opening: f64) -> Result<Plan, Refusal> {
-        let untouched = Draft::new(self, scene, start)?;
-        let mut draft = untouched.clone();
-        let Err(blocked) = draft.grip(step, opening) else { return Ok(draft.finish()) };
+    fn grip(
+        &self,
+        scene: &Arc<PlanningScene>,
+        start: &Configuration,
+        step: Step,
+        opening: f64,
+    ) -> Result<Plan, Refusal> {
+        let untouched = PlanBuilder::new(self, scene, start)?;
+        let mut builder = untouched.clone();
+        let Err(blocked) = builder.grip(step, opening) else { return Ok(builder.finish()) };
         let from = untouched.now().opening;
         let touches_at = from + (opening - from) * blocked.part;
         let when = format!("At {} percent open", rounded(touches_at * 100.0, 0));
@@ -153,17 +159,19 @@ impl Planner {
     }
 
     /// The gripper closes last, or it would seize again what it has just put down.
-    fn homeward<'a>(&'a self, draft: Draft<'a>) -> Result<Draft<'a>, Refusal> {
+    fn homeward<'a>(&'a self, builder: PlanBuilder<'a>) -> Result<PlanBuilder<'a>, Refusal> {
         self.check_limits(&self.limits.home)?;
-        let go = |draft: &Draft<'a>| draft.routed(&self.limits.home, self.limits.default_speed, Manner::Withdrawing);
-        if draft.now().holding || !self.limits.build.gripper {
-            return go(&draft);
-        }
-        let shut = |mut draft: Draft<'a>| match draft.grip(Step::Close, 0.0) {
-            Ok(()) => Ok(draft),
-            Err(blocked) => Err(draft.refuse(&blocked, "As the gripper closes", "")),
+        let go = |builder: &PlanBuilder<'a>| {
+            builder.routed(&self.limits.home, self.limits.default_speed, PathMode::Withdrawing)
         };
-        go(&draft).and_then(shut).or_else(|refusal| shut(draft).and_then(|shut| go(&shut)).map_err(|_| refusal))
+        if builder.now().holding || !self.limits.build.gripper {
+            return go(&builder);
+        }
+        let shut = |mut builder: PlanBuilder<'a>| match builder.grip(Step::Close, 0.0) {
+            Ok(()) => Ok(builder),
+            Err(blocked) => Err(builder.refuse(&blocked, "As the gripper closes", "")),
+        };
+        go(&builder).and_then(shut).or_else(|refusal| shut(builder).and_then(|shut| go(&shut)).map_err(|_| refusal))
     }
 
     fn resting_pose(&self, scene: &PlanningScene) -> Joints {

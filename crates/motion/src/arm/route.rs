@@ -5,7 +5,7 @@ use reins_model::{ArmModel, Code, Joints, Point, Refusal};
 
 use super::Planner;
 use super::bezier::Curve;
-use super::draft::Draft;
+use super::builder::PlanBuilder;
 use super::scene::RESOLUTION;
 
 /// A tip that moves no further than this sideways is not travelling, in metres.
@@ -21,7 +21,7 @@ const UPRIGHT_DEG: [f64; 5] = [0.0, -20.0, -70.0, 0.0, 0.0];
 const ESCAPES: [f64; 3] = [8.0, 20.0, 45.0];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Manner {
+pub enum PathMode {
     /// Joints that need not move stay still.
     ByJoints,
     /// A move up or down keeps the tip on its line.
@@ -51,7 +51,7 @@ impl Drag<'_> {
     }
 }
 
-impl<'a> Draft<'a> {
+impl<'a> PlanBuilder<'a> {
     /// `None` when the rule does not apply.
     pub fn drag(&self) -> Option<Drag<'a>> {
         let limits = &self.planner.limits;
@@ -60,17 +60,17 @@ impl<'a> Draft<'a> {
     }
 
     /// This draft, taken on to `target` by the first route that passes.
-    pub fn routed(&self, target: &Joints, speed: f64, manner: Manner) -> Result<Self, Refusal> {
+    pub fn routed(&self, target: &Joints, speed: f64, mode: PathMode) -> Result<Self, Refusal> {
         let (planner, from) = (self.planner, self.now().joints);
         self.scene.check_clear(target, self.now().opening, RESOLUTION)?;
-        let direct = if manner == Manner::ByJoints { Curve::line(&from, target) } else { planner.leg(&from, target) };
+        let direct = if mode == PathMode::ByJoints { Curve::line(&from, target) } else { planner.leg(&from, target) };
         if !planner.limits.model.has_ik() {
             return self.taking([direct], speed);
         }
         let (here, there) = (planner.limits.model.tip(&from), planner.limits.model.tip(target));
         let travels = here.xy().distance(there.xy()) > IN_PLACE;
         let must_lift = travels && self.drag().is_some();
-        let withdraws = travels && manner == Manner::Withdrawing && here.z < planner.limits.table_z + DRAG_HEIGHT;
+        let withdraws = travels && mode == PathMode::Withdrawing && here.z < planner.limits.table_z + DRAG_HEIGHT;
         let first = match (must_lift, withdraws) {
             (true, _) => vec![],
             (false, true) => vec![planner.legs(&from, &[planner.lifted(&from, CROSSINGS[0])], target), vec![direct]],
@@ -80,25 +80,25 @@ impl<'a> Draft<'a> {
         let mut first_refusal = None;
         for legs in first.into_iter().chain(detours.map(|stops| planner.legs(&from, &stops, target))) {
             match self.taking(legs, speed) {
-                Ok(draft) => return Ok(draft),
+                Ok(builder) => return Ok(builder),
                 Err(refusal) => first_refusal.get_or_insert(refusal),
             };
         }
-        let freed = self.escaped(speed).find_map(|free| free.routed(target, speed, manner).ok());
+        let freed = self.escaped(speed).find_map(|free| free.routed(target, speed, mode).ok());
         freed.ok_or_else(|| first_refusal.unwrap_or_else(|| Refusal::new(Code::Collision, "No path to there is free.")))
     }
 
     fn taking(&self, legs: impl IntoIterator<Item = Curve>, speed: f64) -> Result<Self, Refusal> {
-        let (mut draft, mut drag) = (self.clone(), self.drag());
+        let (mut builder, mut drag) = (self.clone(), self.drag());
         for leg in legs {
             let advice = "No other path that was tried is free either.";
-            draft.travel(leg, speed).map_err(|blocked| self.refuse(&blocked, "On the way there", advice))?;
+            builder.travel(leg, speed).map_err(|blocked| self.refuse(&blocked, "On the way there", advice))?;
             if drag.as_mut().is_some_and(|drag| drag.along(&leg).is_some()) {
                 let message = "The held object would be dragged over the table. Move it straight up first.";
                 return Err(Refusal::new(Code::Rule, message));
             }
         }
-        Ok(draft)
+        Ok(builder)
     }
 
     /// A few short moves that take an arm which touches something into the clear. None for an arm that is clear.
@@ -115,8 +115,8 @@ impl<'a> Draft<'a> {
         let ends =
             turns.map(move |turn| planner.within(&now.joints.zip_with(&Joints::from_degrees(&turn), |a, b| a + b)));
         let escape = move |end: Joints| {
-            let mut draft = self.clone();
-            draft.travel(Curve::line(&now.joints, &end), speed).ok().map(|()| draft)
+            let mut builder = self.clone();
+            builder.travel(Curve::line(&now.joints, &end), speed).ok().map(|()| builder)
         };
         ends.filter(is_clear).filter_map(escape).take(2)
     }

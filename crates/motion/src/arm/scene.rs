@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::DAffine3;
 use reins_model::{ArmLimits, ArmModel, Code, Joints, Point, Refusal, Region, rounded};
 
-use super::solid::{Cuboid, Solid};
+use super::compound_shape::{CompoundShape, Cuboid};
 use super::words::{place, sentence};
 
 /// A gap with less than this beyond its margin counts as closed. It is also a sweep's shortest step.
@@ -37,11 +37,11 @@ pub struct Gap {
 
 /// A link, or something that is attached to one.
 #[derive(Clone, Debug)]
-struct Body {
+struct BoundedBox {
     label: String,
     /// The link whose frame it moves with.
     frame: usize,
-    solid: Solid,
+    solid: CompoundShape,
 }
 
 #[derive(Clone, Debug)]
@@ -49,8 +49,8 @@ pub struct PlanningScene {
     version: u64,
     pub(super) model: ArmModel,
     pub(super) gaps: Vec<Gap>,
-    bodies: Vec<Body>,
-    boxes: Vec<(String, Solid)>,
+    bodies: Vec<BoundedBox>,
+    boxes: Vec<(String, CompoundShape)>,
     /// How many of the boxes the owner has configured. Nothing removes those.
     configured: usize,
     /// `None` in a scene of boxes alone, which keeps the arm neither off the table nor off itself.
@@ -74,8 +74,9 @@ impl PlanningScene {
     fn with(model: &ArmModel, boxes: &[Region], table_z: Option<f64>, margin: f64, zero_error: Joints) -> Self {
         let body = |link| {
             let parts = model.parts().iter().filter(|part| part.link == link);
-            let solid = Solid::new(parts.map(|part| Cuboid { centre: part.centre, half: part.half_extents }).collect());
-            Body { label: model.chain.label(link), frame: link, solid }
+            let solid =
+                CompoundShape::new(parts.map(|part| Cuboid { centre: part.centre, half: part.half_extents }).collect());
+            BoundedBox { label: model.chain.label(link), frame: link, solid }
         };
         let (bodies, configured) = ((0..model.chain.links.len()).map(body).collect(), boxes.len());
         let (model, gaps, boxes) = (model.clone(), Vec::new(), boxes.iter().map(named_solid).collect());
@@ -100,8 +101,11 @@ impl PlanningScene {
     pub fn set_attached(&mut self, attached: &[Region]) {
         let frame = self.model.chain.hand;
         self.bodies.truncate(self.model.chain.links.len());
-        let bodies =
-            attached.iter().map(named_solid).map(|(name, solid)| Body { label: format!("held {name}"), frame, solid });
+        let bodies = attached.iter().map(named_solid).map(|(name, solid)| BoundedBox {
+            label: format!("held {name}"),
+            frame,
+            solid,
+        });
         self.bodies.extend(bodies.filter(|_| self.model.has_shape()));
         self.renew();
     }
@@ -172,7 +176,7 @@ impl PlanningScene {
     }
 
     /// The farthest that any point of a body can be from a joint's axis, in any pose.
-    fn lever(&self, joint: usize, Body { frame, solid, .. }: &Body) -> f64 {
+    fn lever(&self, joint: usize, BoundedBox { frame, solid, .. }: &BoundedBox) -> f64 {
         let joints = &self.model.chain.joints;
         let across_axis = Point::select(joints[joint].axis().abs().cmpeq(Point::ONE), Point::ZERO, Point::ONE);
         let Some((first, rest)) = joints[joint + 1..*frame].split_first() else { return solid.radius(across_axis) };
@@ -225,6 +229,6 @@ impl PlanningScene {
     }
 }
 
-fn named_solid(region: &Region) -> (String, Solid) {
-    (region.name.clone(), Solid::new(vec![Cuboid::spanning(region.min, region.max)]))
+fn named_solid(region: &Region) -> (String, CompoundShape) {
+    (region.name.clone(), CompoundShape::new(vec![Cuboid::spanning(region.min, region.max)]))
 }

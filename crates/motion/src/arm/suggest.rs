@@ -4,8 +4,8 @@ use glam::Vec3Swizzles;
 use reins_model::{ArmLimits, Code, Joints, Point, Range, Refusal, Suggestion, rounded};
 
 use super::Step;
-use super::draft::Draft;
-use super::route::Manner;
+use super::builder::PlanBuilder;
+use super::route::PathMode;
 use super::words::{degrees, place};
 
 /// A suggestion keeps this far outside the margin, so that an arm which settles a little is still outside it.
@@ -15,7 +15,7 @@ const SHORT_OF: [f64; 5] = [0.85, 0.65, 0.45, 0.25, 0.1];
 const TILT_STEP_DEG: f64 = 15.0;
 
 /// A search on a grid of whole units: millimetres, or tenths of a degree.
-struct Search {
+struct GridSearch {
     wanted: Joints,
     present: Joints,
     bounds: Vec<Range>,
@@ -24,16 +24,16 @@ struct Search {
     farthest: f64,
 }
 
-impl Search {
+impl GridSearch {
     /// `fits` is the quick test of the target alone, and `works` plans the way there.
     fn nearest(&self, fits: impl Fn(&Joints) -> bool, works: impl Fn(&Joints) -> bool) -> Option<Joints> {
         let mut radii =
             std::iter::successors(Some(2.0), |radius| Some(radius * 1.6).filter(|&next| next < self.farthest));
         let (found, radius) = radii.find_map(|radius| {
-            let mut ring: Vec<Joints> = self.around(&self.wanted, radius).collect();
-            ring.sort_by(|a, b| self.miss(a).total_cmp(&self.miss(b)));
-            ring.dedup();
-            ring.into_iter().find(&fits).map(|found| (found, radius))
+            let mut notify: Vec<Joints> = self.around(&self.wanted, radius).collect();
+            notify.sort_by(|a, b| self.miss(a).total_cmp(&self.miss(b)));
+            notify.dedup();
+            notify.into_iter().find(&fits).map(|found| (found, radius))
         })?;
         let closest = self.drawn_in(found, radius, &fits);
         // If the way there is blocked, a target that stops short of the obstacle is the next best.
@@ -79,7 +79,7 @@ fn advising(refusal: Refusal, advice: &str, suggestion: Option<Suggestion>) -> R
     Refusal::new(refusal.code, format!("{} {advice}", refusal.message)).suggesting(suggestion)
 }
 
-impl Draft<'_> {
+impl PlanBuilder<'_> {
     pub fn suggest_pose(&self, refusal: Refusal, wanted: Point, tilt: f64, roll: f64) -> Refusal {
         if !matches!(refusal.code, Code::Unreachable | Code::Collision) {
             return refusal;
@@ -94,7 +94,7 @@ impl Draft<'_> {
             level.extend(signs[way / 3 % 3]).normalize().to_array().into_iter().collect()
         };
         let in_millimetres = |point: Point| (point * 1000.0).to_array().into_iter().collect();
-        let search = Search {
+        let search = GridSearch {
             wanted: in_millimetres(wanted),
             present: in_millimetres(limits.model.tip(&self.now().joints)),
             bounds: bounds.map(|range| scaled(range, 1000.0)).into(),
@@ -113,7 +113,7 @@ impl Draft<'_> {
             let fits = |at: &Joints| joints(at).is_some_and(|joints| self.has_room(&joints));
             let works = |at: &Joints| {
                 blocked.set(true);
-                joints(at).is_some_and(|joints| self.can_reach(&joints, Manner::ByTip))
+                joints(at).is_some_and(|joints| self.can_reach(&joints, PathMode::ByTip))
             };
             if let Some(target) = search.nearest(fits, works).as_ref().map(point) {
                 let (at, lean) = (place(target), degrees(tilt));
@@ -136,7 +136,7 @@ impl Draft<'_> {
         let axes = (0..wanted.len()).flat_map(|joint| [axis(joint, -1.0), axis(joint, 1.0)]);
         let back = [self.now().joints, limits.home].map(|pose| pose.zip_with(wanted, |to, from| to - from));
         let back = back.iter().filter(|way| length(way) > 0.0).map(|way| way.map(|value| value / length(way)));
-        let search = Search {
+        let search = GridSearch {
             wanted: wanted.map(|angle| angle.to_degrees() * 10.0),
             present: self.now().joints.map(|angle| angle.to_degrees() * 10.0),
             bounds: limits.joints.iter().map(|joint| scaled(joint.range.to_degrees(), 10.0)).collect(),
@@ -144,7 +144,7 @@ impl Draft<'_> {
             farthest: 3600.0,
         };
         let pose = |tenths: &Joints| tenths.map(|tenths| (tenths / 10.0).to_radians());
-        let found = search.nearest(|at| self.has_room(&pose(at)), |at| self.can_reach(&pose(at), Manner::ByJoints));
+        let found = search.nearest(|at| self.has_room(&pose(at)), |at| self.can_reach(&pose(at), PathMode::ByJoints));
         let Some(joints) = found.as_ref().map(pose) else {
             return advising(refusal, "No pose nearby works from here. Call go_home.", None);
         };
@@ -172,7 +172,7 @@ impl Draft<'_> {
         self.scene.is_clear(joints, self.now().opening, ROOM)
     }
 
-    fn can_reach(&self, joints: &Joints, manner: Manner) -> bool {
-        self.routed(joints, self.planner.limits.default_speed, manner).is_ok()
+    fn can_reach(&self, joints: &Joints, mode: PathMode) -> bool {
+        self.routed(joints, self.planner.limits.default_speed, mode).is_ok()
     }
 }

@@ -12,20 +12,20 @@ pub struct Trajectory(Shape);
 
 #[derive(Clone, Debug)]
 enum Shape {
-    Paced(Arc<Curve>, Pace),
+    Paced(Arc<Curve>, VelocityProfile),
     /// Never empty.
     Waypoints(Arc<[Waypoint]>),
 }
 
 /// Progress from 0 to 1: a smooth ramp up, a cruise, and the same ramp down.
 #[derive(Clone, Copy, Debug, Default)]
-struct Pace {
+struct VelocityProfile {
     cruise: f64,
     ramp_seconds: f64,
     seconds: f64,
 }
 
-impl Pace {
+impl VelocityProfile {
     /// A smooth ramp's peak acceleration over its mean.
     const PEAK: f64 = 1.5;
 
@@ -61,7 +61,7 @@ impl Trajectory {
     }
 
     pub(super) fn along(curve: Curve, speed: f64, acceleration: f64) -> Self {
-        Self(Shape::Paced(Arc::new(curve), Pace::fastest(&curve, speed, acceleration)))
+        Self(Shape::Paced(Arc::new(curve), VelocityProfile::fastest(&curve, speed, acceleration)))
     }
 
     /// Linear between positions alone, cubic with velocities, and quintic with accelerations too.

@@ -1,8 +1,8 @@
 //! The geometry of a car that steers with its front wheels: how it moves, where it is, and where it can go.
 
-mod belief;
-mod guide;
-mod locator;
+mod cost_map;
+mod ekf;
+mod localiser;
 mod path;
 mod room;
 mod search;
@@ -11,11 +11,11 @@ mod tests;
 
 use glam::DVec2;
 
-pub use belief::{Belief, Sighted};
-pub use locator::{Fix, Locator};
+pub use ekf::{Ekf, Observation};
+pub use localiser::{Fix, Localiser};
 pub use path::{Curve, Leg, Path};
-pub use room::{Body, Landmark, Room, beam};
-pub use search::{Search, Terrain};
+pub use room::{Footprint, Landmark, Room, beam};
+pub use search::{PlanningContext, Search};
 
 pub mod battery;
 

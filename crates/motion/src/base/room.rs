@@ -21,7 +21,7 @@ pub struct Landmark {
 
 /// The car from above, as a row of circles that cover it.
 #[derive(Clone, Debug)]
-pub struct Body {
+pub struct Footprint {
     pub width: f64,
     /// How far the nose, with its range sensor, is ahead of the rear axle.
     pub nose: f64,
@@ -29,7 +29,7 @@ pub struct Body {
     centres: Vec<f64>,
 }
 
-impl Body {
+impl Footprint {
     pub fn new(config: &BaseConfig) -> Self {
         let width = config.width_m.unwrap_or(2.0 * HALF_WIDTH);
         let [front, rear] = config.overhang_m.unwrap_or([FRONT_OVERHANG, REAR_OVERHANG]);
@@ -143,19 +143,19 @@ impl Room {
         self.polygons().flat_map(|polygon| &polygon.0).map(|edge| edge.distance(point)).fold(f64::INFINITY, f64::min)
     }
 
-    pub fn clearance(&self, body: &Body, pose: Pose2) -> f64 {
+    pub fn clearance(&self, body: &Footprint, pose: Pose2) -> f64 {
         body.gap(pose, |centre| self.distance(centre))
     }
 
     /// The shortest echo that anything on the map could give.
-    pub fn nearest_ahead(&self, body: &Body, pose: Pose2) -> f64 {
+    pub fn nearest_ahead(&self, body: &Footprint, pose: Pose2) -> f64 {
         let nose = point(pose, body.nose);
         let hits = beam(pose, 2).flat_map(|way| self.polygons().filter_map(move |polygon| polygon.cast(nose, way)));
         hits.map(|(distance, _)| distance).fold(f64::INFINITY, f64::min)
     }
 
     /// A wall is near enough, and square enough to the car, to answer its pings.
-    pub fn echoes(&self, body: &Body, pose: Pose2) -> bool {
+    pub fn echoes(&self, body: &Footprint, pose: Pose2) -> bool {
         let nose = point(pose, body.nose);
         beam(pose, 1).any(|way| {
             let hit = self.outline.cast(nose, way);
@@ -171,10 +171,10 @@ impl Room {
     }
 
     /// Nothing on the map stands between. A marker hangs on an edge, or by a slip of the tape just behind it.
-    pub fn in_sight(&self, eye: DVec2, landmark: &Landmark) -> bool {
-        let Some(way) = (landmark.position.truncate() - eye).try_normalize() else { return false };
-        let reach = landmark.position.truncate().distance(eye) - 0.1;
-        self.polygons().filter_map(|polygon| polygon.cast(eye, way)).all(|(distance, _)| distance > reach)
+    pub fn in_sight(&self, camera: DVec2, landmark: &Landmark) -> bool {
+        let Some(way) = (landmark.position.truncate() - camera).try_normalize() else { return false };
+        let reach = landmark.position.truncate().distance(camera) - 0.1;
+        self.polygons().filter_map(|polygon| polygon.cast(camera, way)).all(|(distance, _)| distance > reach)
     }
 
     fn polygons(&self) -> impl Iterator<Item = &Polygon> {

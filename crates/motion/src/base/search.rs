@@ -8,9 +8,9 @@ use std::task::Poll;
 use glam::DVec2;
 use reins_model::{BaseLimits, Pose2};
 
-use super::guide::Guide;
+use super::cost_map::CostMap;
 use super::path::length;
-use super::{Body, Curve, Path, Room, point};
+use super::{Curve, Footprint, Path, Room, point};
 
 /// The share of full lock that a plan uses. The rest is for corrections, and for steering that is out of true.
 const PLANNED_LOCK: f64 = 0.75;
@@ -29,12 +29,12 @@ const POLISH: usize = 400;
 
 /// What a path has to respect.
 #[derive(Clone, Copy)]
-pub struct Terrain<'a> {
+pub struct PlanningContext<'a> {
     pub room: &'a Room,
-    pub body: &'a Body,
+    pub body: &'a Footprint,
     pub limits: &'a BaseLimits,
     /// How wrong the car may be about where it is.
-    pub doubt: f64,
+    pub uncertainty: f64,
     pub blind_left: f64,
     /// Forward travel with no wall to give an echo is counted as blind, as the gate will count it.
     pub minds_echoes: bool,
@@ -52,10 +52,10 @@ struct Node {
 }
 
 pub struct Search<'a> {
-    terrain: Terrain<'a>,
+    context: PlanningContext<'a>,
     goal: Pose2,
     least_clearance: f64,
-    guide: Guide,
+    cost_map: CostMap,
     nodes: Vec<Node>,
     open: BinaryHeap<(Reverse<u64>, usize)>,
     closed: HashSet<[i32; 5]>,
@@ -64,18 +64,18 @@ pub struct Search<'a> {
     best: Option<(f64, usize, [Curve; 3])>,
 }
 
-impl Terrain<'_> {
+impl PlanningContext<'_> {
     /// The pose that is nearest to a place, within the car's width of it, and that the car can drive up to.
-    pub fn berth(&self, place: Pose2) -> Option<Pose2> {
-        let fitting = |ring: u8, spoke: u8| {
+    pub fn nearest_feasible_goal(&self, place: Pose2) -> Option<Pose2> {
+        let fitting = |notify: u8, spoke: u8| {
             let way = DVec2::from_angle(place.yaw + f64::from(spoke) * TAU / 16.0);
-            let DVec2 { x, y } = point(place, 0.0) + way * self.body.width * f64::from(ring) / 14.0;
+            let DVec2 { x, y } = point(place, 0.0) + way * self.body.width * f64::from(notify) / 14.0;
             let pose = Pose2 { x, y, ..place };
             let clearance = self.room.clearance(self.body, pose);
             let fits = clearance >= self.margin() && !self.faces_wall(pose, clearance);
             (fits && self.room.allows(point(pose, 0.0))).then_some((clearance, pose))
         };
-        let clearest = |ring| (0..16).filter_map(|spoke| fitting(ring, spoke)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let clearest = |notify| (0..16).filter_map(|spoke| fitting(notify, spoke)).max_by(|a, b| a.0.total_cmp(&b.0));
         (0..=14).find_map(clearest).map(|(_, pose)| pose)
     }
 
@@ -98,26 +98,27 @@ impl Terrain<'_> {
     }
 
     /// Keeps the car in the open where it has the choice.
-    fn toll(&self, clearance: f64) -> f64 {
-        let comfortable = 2.0 * self.body.width + self.doubt.min(2.0 * self.body.width);
+    fn cost_factor(&self, clearance: f64) -> f64 {
+        let comfortable = 2.0 * self.body.width + self.uncertainty.min(2.0 * self.body.width);
         1.0 + 4.0 * (1.0 - clearance / comfortable).clamp(0.0, 1.0).powi(2)
     }
 }
 
 impl<'a> Search<'a> {
-    /// `goal` is a [`Terrain::berth`]. A car that starts too near a wall may go no nearer to any.
-    pub fn new(terrain: Terrain<'a>, start: Pose2, goal: Pose2) -> Self {
-        let Terrain { room, body, blind_left, .. } = terrain;
+    /// `goal` is a [`PlanningContext::nearest_feasible_goal`]. A car that starts too near a wall may go no nearer to any.
+    pub fn new(context: PlanningContext<'a>, start: Pose2, goal: Pose2) -> Self {
+        let PlanningContext { room, body, blind_left, .. } = context;
         let clearance = room.clearance(body, start);
-        let least_clearance = terrain.margin().min(clearance) - 0.005;
-        let toll = |distance: f64| (distance > body.width / 2.0).then(|| terrain.toll(distance - body.radius));
-        let border = if room.has_outline() { body.width } else { 3.0 * terrain.radius() + 4.0 * body.width };
-        let guide = Guide::new(room, [point(start, 0.0), point(goal, 0.0)], body.width / 2.0, border, toll);
-        let (faces_wall, last) = (terrain.faces_wall(start, clearance), Curve { distance: 0.0, curvature: 0.0 });
+        let least_clearance = context.margin().min(clearance) - 0.005;
+        let cost_factor =
+            |distance: f64| (distance > body.width / 2.0).then(|| context.cost_factor(distance - body.radius));
+        let border = if room.has_outline() { body.width } else { 3.0 * context.radius() + 4.0 * body.width };
+        let cost_map = CostMap::new(room, [point(start, 0.0), point(goal, 0.0)], body.width / 2.0, border, cost_factor);
+        let (faces_wall, last) = (context.faces_wall(start, clearance), Curve { distance: 0.0, curvature: 0.0 });
         let nodes = vec![Node { pose: start, cost: 0.0, blind_left, faces_wall, parent: None, last }];
-        let open = guide.cost(point(start, 0.0)).map(|_| (Reverse(0), 0)).into_iter().collect();
-        let (closed, give_up_at) = (HashSet::new(), MAX_EXPANDED / if terrain.minds_echoes { 4 } else { 1 });
-        Self { terrain, goal, least_clearance, guide, nodes, open, closed, give_up_at, best: None }
+        let open = cost_map.cost(point(start, 0.0)).map(|_| (Reverse(0), 0)).into_iter().collect();
+        let (closed, give_up_at) = (HashSet::new(), MAX_EXPANDED / if context.minds_echoes { 4 } else { 1 });
+        Self { context, goal, least_clearance, cost_map, nodes, open, closed, give_up_at, best: None }
     }
 
     /// Works for a moment. The answer is `None` if there is no path.
@@ -135,7 +136,7 @@ impl<'a> Search<'a> {
     }
 
     fn expand(&mut self, index: usize) {
-        let (node, radius) = (self.nodes[index], self.terrain.radius());
+        let (node, radius) = (self.nodes[index], self.context.radius());
         if !self.closed.insert(self.cell(&node)) {
             return;
         }
@@ -144,11 +145,11 @@ impl<'a> Search<'a> {
         }
         for (gear, locks) in [(1.0, &[0.0, 0.5, -0.5, 1.0, -1.0][..]), (-1.0, &[0.0, 1.0, -1.0])] {
             for lock in locks {
-                let curve = Curve { distance: gear * self.terrain.stride(), curvature: lock / radius };
+                let curve = Curve { distance: gear * self.context.stride(), curvature: lock / radius };
                 let Some(next) = self.drive(node, curve).filter(|next| !self.closed.contains(&self.cell(next))) else {
                     continue;
                 };
-                if let Some(to_go) = self.guide.cost(point(next.pose, 0.0)) {
+                if let Some(to_go) = self.cost_map.cost(point(next.pose, 0.0)) {
                     // The bits of a positive float sort as the float does.
                     self.open.push((Reverse((next.cost + HEURISTIC_WEIGHT * to_go).to_bits()), self.nodes.len()));
                     self.nodes.push(Node { parent: Some(index), ..next });
@@ -160,10 +161,12 @@ impl<'a> Search<'a> {
     /// Tries to go straight for the goal, which steps of one length would never hit.
     fn shoot(&mut self, index: usize) {
         let node = self.nodes[index];
-        for (gear, toll) in [(1.0, 1.0), (-1.0, REVERSE_COST)] {
+        for (gear, cost_factor) in [(1.0, 1.0), (-1.0, REVERSE_COST)] {
             let least = self.best.map_or(f64::INFINITY, |(cost, ..)| cost);
-            let curves = Curve::joining(node.pose, self.goal, self.terrain.radius(), gear);
-            let Some(curves) = curves.filter(|curves| node.cost + toll * length(curves) < least) else { continue };
+            let curves = Curve::joining(node.pose, self.goal, self.context.radius(), gear);
+            let Some(curves) = curves.filter(|curves| node.cost + cost_factor * length(curves) < least) else {
+                continue;
+            };
             let end = curves.iter().try_fold(node, |node, &curve| self.drive(node, curve));
             if let Some(end) = end.filter(|end| end.cost < least) {
                 self.best = Some((end.cost, index, curves));
@@ -174,43 +177,43 @@ impl<'a> Search<'a> {
 
     /// Where a curve leads and at what cost, unless it may not be driven.
     fn drive(&self, mut node: Node, curve: Curve) -> Option<Node> {
-        let (terrain @ Terrain { room, body, limits, .. }, forward) = (self.terrain, curve.distance > 0.0);
+        let (context @ PlanningContext { room, body, limits, .. }, forward) = (self.context, curve.distance > 0.0);
         if curve.distance.abs() < 1e-6 {
             return Some(node);
         }
         let changes_gear = curve.distance * node.last.distance < 0.0;
-        let swerve = (curve.curvature - node.last.curvature).abs() * terrain.radius();
-        node.cost += terrain.stride() * if changes_gear { 4.0 } else { 0.25 * swerve };
+        let swerve = (curve.curvature - node.last.curvature).abs() * context.radius();
+        node.cost += context.stride() * if changes_gear { 4.0 } else { 0.25 * swerve };
         let pieces = (curve.distance.abs() / body.radius).ceil();
         let (piece, metres) = (Curve { distance: curve.distance / pieces, ..curve }, curve.distance.abs() / pieces);
         for _ in 0..pieces as u32 {
             let (pose, faced_wall) = (piece.end(node.pose), node.faces_wall);
             let clearance = room.clearance(body, pose);
-            node.faces_wall = terrain.faces_wall(pose, clearance);
+            node.faces_wall = context.faces_wall(pose, clearance);
             if clearance < self.least_clearance || (forward && (faced_wall || node.faces_wall)) {
                 return None;
             }
-            let heard = forward && (!terrain.minds_echoes || room.echoes(body, pose));
+            let heard = forward && (!context.minds_echoes || room.echoes(body, pose));
             let blind = if heard { -metres } else { metres * BLIND_RESERVE };
-            let toll = if forward { 1.0 + (DIAGONAL_COST - 1.0) * room.skew(pose) } else { REVERSE_COST };
+            let cost_factor = if forward { 1.0 + (DIAGONAL_COST - 1.0) * room.skew(pose) } else { REVERSE_COST };
             node.blind_left = Some(node.blind_left - blind).filter(|&left| left >= 0.0)?.min(limits.blind_distance);
-            (node.pose, node.cost) = (pose, node.cost + metres * toll * terrain.toll(clearance));
+            (node.pose, node.cost) = (pose, node.cost + metres * cost_factor * context.cost_factor(clearance));
         }
         Some(Node { last: curve, ..node })
     }
 
     /// Nodes in one cell are as good as the same.
     fn cell(&self, Node { pose, last, blind_left, .. }: &Node) -> [i32; 5] {
-        let (side, heading) = (self.terrain.stride() * 0.7, (pose.yaw / TAU * HEADINGS).round().rem_euclid(HEADINGS));
-        let nearly_blind = *blind_left < self.terrain.limits.blind_distance / 2.0;
+        let (side, heading) = (self.context.stride() * 0.7, (pose.yaw / TAU * HEADINGS).round().rem_euclid(HEADINGS));
+        let nearly_blind = *blind_left < self.context.limits.blind_distance / 2.0;
         let [x, y, heading] = [pose.x / side, pose.y / side, heading].map(|value| value.floor() as i32);
         [x, y, heading, (last.distance < 0.0).into(), nearly_blind.into()]
     }
 
     fn path(&self) -> Option<Path> {
-        let (_, index, shot) = self.best?;
+        let (_, index, frame) = self.best?;
         let back = std::iter::successors(Some(&self.nodes[index]), |node| node.parent.map(|index| &self.nodes[index]));
         let back: Vec<Curve> = back.map(|node| node.last).collect();
-        Some(Path::new(self.nodes[0].pose, back.into_iter().rev().chain(shot)))
+        Some(Path::new(self.nodes[0].pose, back.into_iter().rev().chain(frame)))
     }
 }

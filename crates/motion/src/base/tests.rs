@@ -23,9 +23,10 @@ fn apart(a: Pose2, b: Pose2) -> f64 {
 }
 
 fn plan(config: &Config, start: Pose2, goal: Pose2, blind_left: f64) -> Option<Path> {
-    let (room, body, limits) = (&Room::new(&config.room), &Body::new(&config.base), &config.base.limits());
-    let terrain = Terrain { room, body, limits, doubt: 0.0, blind_left, minds_echoes: room.has_outline() };
-    let mut search = Search::new(terrain, start, terrain.berth(goal)?);
+    let (room, body, limits) = (&Room::new(&config.room), &Footprint::new(&config.base), &config.base.limits());
+    let context =
+        PlanningContext { room, body, limits, uncertainty: 0.0, blind_left, minds_echoes: room.has_outline() };
+    let mut search = Search::new(context, start, context.nearest_feasible_goal(goal)?);
     loop {
         if let Poll::Ready(path) = search.advance() {
             return path;
@@ -119,8 +120,8 @@ fn the_steering_brings_a_car_onto_its_leg_in_either_gear() {
 }
 
 /// Two markers on the wall x = 2, as a car at `car` sees them.
-fn sightings(car: Pose2) -> Vec<Sighted> {
-    let sighted = |(id, y)| Sighted {
+fn sightings(car: Pose2) -> Vec<Observation> {
+    let sighted = |(id, y)| Observation {
         landmark: Landmark { id, position: dvec3(2.0, y, 0.15), facing: PI },
         lens: dvec2(0.13, 0.0),
         position: DVec2::from_angle(-car.yaw).rotate(dvec2(2.0, y) - point(car, 0.0)),
@@ -134,42 +135,42 @@ fn sightings(car: Pose2) -> Vec<Sighted> {
 #[test]
 fn the_filter_learns_the_slip_and_the_steering_bias_from_markers() {
     let (mut car, base) = (Pose2::default(), config("{}").base);
-    let mut belief = Belief::new(car, &base);
+    let mut estimate = Ekf::new(car, &base);
     for _ in 0..4 {
         for _ in 0..15 {
             car = advance(car, 0.02 * 0.9, -2f64.to_radians(), 0.095);
-            belief.travel(0.02, 0.0);
+            estimate.travel(0.02, 0.0);
         }
-        belief = belief.corrected(&sightings(car)).unwrap();
+        estimate = estimate.corrected(&sightings(car)).unwrap();
     }
-    assert!((belief.steering_for(0.0).to_degrees() - 2.0).abs() < 0.2, "{belief:?}");
-    assert!((belief.odometry_for(0.9) - 1.0).abs() < 0.02 && apart(belief.pose(), car) < 0.01, "{belief:?}");
+    assert!((estimate.steering_for(0.0).to_degrees() - 2.0).abs() < 0.2, "{estimate:?}");
+    assert!((estimate.odometry_for(0.9) - 1.0).abs() < 0.02 && apart(estimate.pose(), car) < 0.01, "{estimate:?}");
 }
 
 #[test]
 fn a_car_that_is_carried_off_finds_itself_again() {
-    let mut locator = Locator::new(&config("{markers: [{id: 0, x_m: 2, y_m: -0.6, yaw_deg: 180}]}"));
-    assert_eq!(locator.belief(), None);
+    let mut localiser = Localiser::new(&config("{markers: [{id: 0, x_m: 2, y_m: -0.6, yaw_deg: 180}]}"));
+    assert_eq!(localiser.estimate(), None);
     let (here, there) = (pose(0.3, 0.2, 10.0), pose(1.0, -0.5, 40.0));
-    assert_eq!(locator.see(&sightings(here)[..1]), Fix::Refined);
-    let by_one = locator.belief().unwrap().uncertainty();
-    assert_eq!(locator.see(&sightings(here)[1..]), Fix::Refined);
-    assert!(locator.belief().unwrap().uncertainty() < by_one / 3.0);
-    assert_eq!(locator.see(&sightings(there)), Fix::Jumped);
-    assert!(apart(locator.belief().unwrap().pose(), there) < 0.02);
+    assert_eq!(localiser.see(&sightings(here)[..1]), Fix::Refined);
+    let by_one = localiser.estimate().unwrap().uncertainty();
+    assert_eq!(localiser.see(&sightings(here)[1..]), Fix::Refined);
+    assert!(localiser.estimate().unwrap().uncertainty() < by_one / 3.0);
+    assert_eq!(localiser.see(&sightings(there)), Fix::Jumped);
+    assert!(apart(localiser.estimate().unwrap().pose(), there) < 0.02);
     let mut too_far_apart = sightings(there);
     too_far_apart[1].position.y += 0.3;
-    assert_eq!(locator.see(&too_far_apart), Fix::Contradictory);
-    assert!(apart(locator.belief().unwrap().pose(), there) < 0.02);
+    assert_eq!(localiser.see(&too_far_apart), Fix::Contradictory);
+    assert!(apart(localiser.estimate().unwrap().pose(), there) < 0.02);
 }
 
 #[test]
 fn odometry_that_leaps_has_lost_its_origin_but_its_first_report_has_not() {
-    let mut locator = Locator::new(&config("{}"));
-    locator.follow(Time::ZERO, &BaseState { pose_estimated: true, ..BaseState::default() });
+    let mut localiser = Localiser::new(&config("{}"));
+    localiser.follow(Time::ZERO, &BaseState { pose_estimated: true, ..BaseState::default() });
     for (x, restarts) in [(7.0, 0), (7.1, 0), (0.0, 1)] {
-        locator.follow(Time::ZERO, &BaseState { pose: pose(x, 0.0, 0.0), ..BaseState::default() });
-        assert_eq!(locator.restarts, restarts);
+        localiser.follow(Time::ZERO, &BaseState { pose: pose(x, 0.0, 0.0), ..BaseState::default() });
+        assert_eq!(localiser.restarts, restarts);
     }
-    assert!(apart(locator.belief().unwrap().pose(), pose(0.1, 0.0, 0.0)) < 1e-9);
+    assert!(apart(localiser.estimate().unwrap().pose(), pose(0.1, 0.0, 0.0)) < 1e-9);
 }

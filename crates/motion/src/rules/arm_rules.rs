@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use reins_model::{ArmLimits, ArmMotion, Code, JointLimit, Joints, Point, Range, Refusal, rounded};
 
-use super::course_rules::{check_course, in_arm_order};
 use super::joint_names::check_joint_names;
+use super::trajectory_rules::{check_trajectory, in_arm_order};
 use super::{all_pass, check_range};
-use crate::arm::{Plan, Planner, PlanningScene, Posture};
+use crate::arm::{Configuration, Plan, Planner, PlanningScene};
 
 /// The checks that need to know nothing of where the arm is.
 pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(), Refusal> {
@@ -33,7 +33,7 @@ pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(),
             all_pass(angles.chain([check_speed(speed)]))
         }
         ArmMotion::Open { opening } => check_range("opening", *opening, ArmLimits::OPENING, "0 is shut, 1 fully open"),
-        ArmMotion::Trajectory(course) => check_course(limits, course),
+        ArmMotion::Trajectory(trajectory) => check_trajectory(limits, trajectory),
         ArmMotion::Close | ArmMotion::Home | ArmMotion::Park => Ok(()),
     }
 }
@@ -42,7 +42,7 @@ pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(),
 pub fn plan_arm(
     planner: &Planner,
     scene: &Arc<PlanningScene>,
-    start: &Posture,
+    start: &Configuration,
     motion: &ArmMotion,
     time: Option<Duration>,
 ) -> Result<Plan, Refusal> {
@@ -53,7 +53,7 @@ pub fn plan_arm(
 pub fn plan_moving_arm(
     planner: &Planner,
     scene: &Arc<PlanningScene>,
-    start: &Posture,
+    start: &Configuration,
     moving: Option<Joints>,
     motion: &ArmMotion,
     time: Option<Duration>,
@@ -73,10 +73,12 @@ pub fn plan_moving_arm(
         ArmMotion::Close => planner.close(scene, start),
         ArmMotion::Home => planner.home(scene, start),
         ArmMotion::Park => planner.park(scene, start),
-        ArmMotion::Trajectory(course) => {
-            let points = in_arm_order(limits, course);
+        ArmMotion::Trajectory(trajectory) => {
+            let points = in_arm_order(limits, trajectory);
             check_low_target(limits, start, points.last().and_then(|last| planner.tip(&last.positions)))?;
-            planner.through(scene, start, &points, moving).map(|plan| plan.with_tolerances(course.tolerances.clone()))
+            planner
+                .through(scene, start, &points, moving)
+                .map(|plan| plan.with_tolerances(trajectory.tolerances.clone()))
         }
     }?;
     match time.map(|time| time.as_secs_f64()) {
@@ -96,14 +98,14 @@ fn check_angle(name: &str, radians: f64, range: Range, meaning: &str) -> Result<
     check_range(name, radians.to_degrees(), range.to_degrees(), meaning)
 }
 
-pub fn with_others_held(limits: &ArmLimits, start: &Posture, targets: &[(String, f64)]) -> Joints {
+pub fn with_others_held(limits: &ArmLimits, start: &Configuration, targets: &[(String, f64)]) -> Joints {
     let angle = |(joint, &present): (&JointLimit, &f64)| {
         targets.iter().find(|(name, _)| *name == joint.name).map_or(present, |&(_, angle)| angle)
     };
     limits.joints.iter().zip(start.joints.iter()).map(angle).collect()
 }
 
-fn check_low_target(limits: &ArmLimits, start: &Posture, tip: Option<Point>) -> Result<(), Refusal> {
+fn check_low_target(limits: &ArmLimits, start: &Configuration, tip: Option<Point>) -> Result<(), Refusal> {
     let allowed = Range::new(limits.lowest_target(start.opening, start.holding), f64::INFINITY);
     let Some(tip) = tip.filter(|tip| !allowed.contains(tip.z)) else { return Ok(()) };
     let message = format!(

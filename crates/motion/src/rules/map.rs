@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec2;
 use reins_model::{Code, Pose2, Refusal, rounded};
 
-use crate::base::{Body, Room, advance, point};
+use crate::base::{Footprint, Room, advance, point};
 
 /// From a decision to a car that has rolled to a stand, in seconds of driving.
 const STOPPING_SECONDS: f64 = 0.2;
@@ -23,7 +23,7 @@ pub struct Map {
 
 struct Floor {
     room: Arc<Room>,
-    body: Body,
+    body: Footprint,
     wheelbase: f64,
 }
 
@@ -31,16 +31,16 @@ struct Floor {
 struct Fix {
     pose: Pose2,
     odometry: Pose2,
-    doubt: f64,
+    uncertainty: f64,
 }
 
 impl Map {
-    pub fn new(room: Arc<Room>, body: Body, wheelbase: f64) -> Self {
+    pub fn new(room: Arc<Room>, body: Footprint, wheelbase: f64) -> Self {
         Self { floor: Some(Floor { room, body, wheelbase }), fix: None }
     }
 
-    pub fn locate(&mut self, pose: Pose2, odometry: Pose2, doubt: f64) {
-        self.fix = Some(Fix { pose, odometry, doubt });
+    pub fn locate(&mut self, pose: Pose2, odometry: Pose2, uncertainty: f64) {
+        self.fix = Some(Fix { pose, odometry, uncertainty });
     }
 
     /// The car may not drive until it has seen a marker.
@@ -60,7 +60,7 @@ impl Map {
         let gap = |pose| body.gap(pose, |at| if room.allows(at) { room.distance(at) } else { -room.distance(at) });
         let (car, travel) = (fix.carried_to(odometry), speed * STOPPING_SECONDS);
         let (now, then, kept) =
-            (gap(car), gap(advance(car, travel, steering, *wheelbase)), fix.doubt.min(MAX_UNCERTAINTY));
+            (gap(car), gap(advance(car, travel, steering, *wheelbase)), fix.uncertainty.min(MAX_UNCERTAINTY));
         if then >= kept || then >= now - ALONGSIDE * travel.abs() {
             return Ok(());
         }

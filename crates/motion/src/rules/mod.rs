@@ -3,7 +3,6 @@
 mod arm_rules;
 mod arm_watch;
 mod base_rules;
-mod course_rules;
 mod crawl;
 mod faults;
 mod joint_names;
@@ -13,17 +12,18 @@ mod pacing;
 mod servo_watch;
 #[cfg(test)]
 mod tests;
+mod trajectory_rules;
 
 pub use arm_rules::{check_arm_arguments, plan_arm, plan_moving_arm, with_others_held};
 pub use arm_watch::{Arrival, GripWatch, JointWatch};
 pub use base_rules::{BaseOrder, clamp_base};
-pub use course_rules::within_tolerances;
 pub use crawl::Crawl;
 pub use faults::Faults;
 pub use lowering::{Descent, Lowering};
 pub use map::Map;
 pub use pacing::Pacing;
 pub use servo_watch::{Alarm, ServoWatch, servo_alarm};
+pub use trajectory_rules::within_tolerances;
 
 use reins_model::{Code, Range, Refusal, rounded};
 

@@ -109,15 +109,15 @@ fn first_guesses(rays: [DVec3; 4], size: f64) -> [(DQuat, DVec3); 2] {
     // Seen along that line, the stretch is the top left of the rotation matrix, divided by the distance.
     let head_on = Quad(rays.map(|ray| to_sight.inverse() * ray).map(|ray| ray.truncate() / ray.z)).homography();
     let scale = (head_on * dvec3(0.5, 0.5, 1.0)).z * size;
-    let stretch = DMat2::from_cols(head_on.x_axis.truncate() / scale, -head_on.y_axis.truncate() / scale);
-    let gram = stretch.transpose() * stretch;
+    let segment = DMat2::from_cols(head_on.x_axis.truncate() / scale, -head_on.y_axis.truncate() / scale);
+    let gram = segment.transpose() * segment;
     let (xx, xy, yy) = (gram.x_axis.x, gram.x_axis.y, gram.y_axis.y);
     let largest = (xx + yy + (xx - yy).hypot(2.0 * xy)) / 2.0;
     let distance = largest.sqrt().recip();
     let missing = |squared: f64| (1.0 - squared / largest).max(0.0).sqrt();
     let depths = dvec2(missing(xx), missing(yy).copysign(-xy));
     [depths, -depths].map(|depths| {
-        let (x, y) = ((stretch.x_axis * distance).extend(depths.x), (stretch.y_axis * distance).extend(depths.y));
+        let (x, y) = ((segment.x_axis * distance).extend(depths.x), (segment.y_axis * distance).extend(depths.y));
         (to_sight * DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize(), sight * distance)
     })
 }

@@ -7,7 +7,7 @@ mod tests;
 
 use glam::{DAffine3, DMat3, DVec2, DVec3, dvec2};
 
-use self::paint::Look;
+use self::paint::Texture;
 pub use self::paint::{Colour, Paint};
 use super::{Distortion, Intrinsics, Marker, Picture, Pixels};
 
@@ -18,7 +18,7 @@ struct Face {
     across: DVec3,
     up: DVec3,
     two_sided: bool,
-    look: Look,
+    look: Texture,
 }
 
 /// In metres, with z up. Of two things in the same plane, the one added later shows.
@@ -35,7 +35,7 @@ impl Scene {
 
     /// A rectangle centred on `pose`, in its xy plane, and visible from both sides.
     pub fn add_quad(&mut self, pose: DAffine3, size: DVec2, paint: Paint) {
-        self.add_face(pose, size, true, Look::lit(paint, pose.z_axis, size));
+        self.add_face(pose, size, true, Texture::lit(paint, pose.z_axis, size));
     }
 
     /// A box centred on `pose`, visible from outside.
@@ -45,7 +45,7 @@ impl Scene {
             for sign in [1.0, -1.0] {
                 let side = pose * DAffine3::from_cols(x * sign, y, z * sign, z * sign * size / 2.0);
                 let size = dvec2(size.dot(x), size.dot(y));
-                self.add_face(side, size, false, Look::lit(paint, side.z_axis, size));
+                self.add_face(side, size, false, Texture::lit(paint, side.z_axis, size));
             }
         }
     }
@@ -53,10 +53,10 @@ impl Scene {
     /// A marker `size` wide, on paper that adds a white `margin` all round. Add it after what it is stuck to.
     pub fn add_marker(&mut self, pose: DAffine3, marker: Marker, size: f64, margin: f64) {
         let paper = DVec2::splat(size + 2.0 * margin);
-        self.add_face(pose, paper, false, Look::Marker { marker, margin: margin / size });
+        self.add_face(pose, paper, false, Texture::Marker { marker, margin: margin / size });
     }
 
-    fn add_face(&mut self, pose: DAffine3, size: DVec2, two_sided: bool, look: Look) {
+    fn add_face(&mut self, pose: DAffine3, size: DVec2, two_sided: bool, look: Texture) {
         let (across, up) = (pose.x_axis * size.x, pose.y_axis * size.y);
         self.faces.push(Face { corner: pose.translation - (across + up) / 2.0, across, up, two_sided, look });
     }

@@ -25,7 +25,7 @@ pub enum Paint {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Look {
+pub enum Texture {
     Plain(Colour),
     /// `tiles` is their number along each edge.
     Mottled {
@@ -39,7 +39,7 @@ pub enum Look {
     },
 }
 
-impl Look {
+impl Texture {
     /// Shaded by its direction, so that the sides of a box can be told apart.
     pub fn lit(paint: Paint, normal: DVec3, size: DVec2) -> Self {
         let light = 0.65 + 0.35 * (normal.dot(TOWARDS_LIGHT) / TOWARDS_LIGHT.z).abs().min(1.0);

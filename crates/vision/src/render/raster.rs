@@ -38,8 +38,8 @@ pub struct Projected<'a> {
 }
 
 impl<'a> Projected<'a> {
-    fn new(face: &'a Face, eye: DVec3, to_pixels: DMat3, (right, bottom): (f64, f64)) -> Option<Self> {
-        let from_eye = DMat3::from_cols(face.across, face.up, face.corner - eye);
+    fn new(face: &'a Face, camera: DVec3, to_pixels: DMat3, (right, bottom): (f64, f64)) -> Option<Self> {
+        let from_eye = DMat3::from_cols(face.across, face.up, face.corner - camera);
         let behind = from_eye.determinant();
         if !behind.is_normal() || (behind > 0.0 && !face.two_sided) {
             return None;

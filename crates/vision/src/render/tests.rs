@@ -8,8 +8,8 @@ const RED: Colour = [255, 0, 0];
 const GREEN: Colour = [0, 255, 0];
 
 /// 100 pixels a side, and as wide as it is far.
-fn view(scene: &Scene, eye: DVec3, target: DVec3, up: DVec3) -> Picture {
-    scene.render(&Intrinsics::from_fov(100, 100, 2.0 * 0.5f64.atan()).unwrap(), looking_at(eye, target, up).unwrap())
+fn view(scene: &Scene, camera: DVec3, target: DVec3, up: DVec3) -> Picture {
+    scene.render(&Intrinsics::from_fov(100, 100, 2.0 * 0.5f64.atan()).unwrap(), looking_at(camera, target, up).unwrap())
 }
 
 fn from_above(scene: &Scene) -> Picture {
@@ -37,9 +37,9 @@ fn the_nearer_thing_hides_the_further_and_looks_larger() {
 fn a_box_is_solid_from_every_side() {
     let mut scene = Scene::new(SKY);
     scene.add_box(DAffine3::IDENTITY, DVec3::splat(0.4), Paint::Plain(RED));
-    for eye in DVec3::AXES.into_iter().flat_map(|axis| [axis * 1.2, axis * -1.2]) {
-        let up = dvec3(eye.y, eye.z, eye.x);
-        assert_eq!(count(&view(&scene, eye, DVec3::ZERO, up), SKY), 100 * 100 - 40 * 40, "{eye}");
+    for camera in DVec3::AXES.into_iter().flat_map(|axis| [axis * 1.2, axis * -1.2]) {
+        let up = dvec3(camera.y, camera.z, camera.x);
+        assert_eq!(count(&view(&scene, camera, DVec3::ZERO, up), SKY), 100 * 100 - 40 * 40, "{camera}");
     }
 }
 

@@ -63,9 +63,9 @@ fn a_status_follows_its_goal_and_is_final_once_ended() {
 #[test]
 fn an_id_is_refused_for_as_long_as_it_is_known() {
     let mut goals = running(1);
-    assert_eq!(goals.accept(info(1)), Err(Refusal::DuplicateId));
+    assert_eq!(goals.accept(info(1)), Err(Rejection::DuplicateId));
     finish(&mut goals, 1, 0.0);
-    assert_eq!(goals.accept(info(1)), Err(Refusal::DuplicateId));
+    assert_eq!(goals.accept(info(1)), Err(Rejection::DuplicateId));
     goals.expire(Time::from(900.0));
     assert_eq!(goals.accept(info(1)), Ok(()));
 }
@@ -73,7 +73,7 @@ fn an_id_is_refused_for_as_long_as_it_is_known() {
 #[test]
 fn the_65th_running_goal_is_refused() {
     let mut goals = running(64);
-    assert_eq!(goals.accept(info(65)), Err(Refusal::TooMany));
+    assert_eq!(goals.accept(info(65)), Err(Rejection::TooMany));
     finish(&mut goals, 1, 0.0);
     assert_eq!(goals.accept(info(65)), Ok(()));
 }

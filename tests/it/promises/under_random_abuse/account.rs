@@ -67,7 +67,7 @@ impl Account {
 
     pub fn pass_to(&mut self, now: Time, troubles: &Troubles) {
         if let Some(ended) = self.go_until.filter(|&until| now >= until) {
-            self.end_go(if troubles.lasts(Trouble::Frozen("keeper"), ended) { ended + PERIOD } else { ended });
+            self.end_go(if troubles.lasts(Trouble::Frozen("supervisor"), ended) { ended + PERIOD } else { ended });
         }
     }
 
@@ -106,7 +106,7 @@ impl Account {
 
     /// `changes` is the count when the call was opened. False for a motion that must move nothing.
     pub fn consider(&mut self, now: Time, call: &Call, changes: u64, motion: &Motion) -> bool {
-        let heeded = self.hear(now, call, motion);
+        let heeded = self.on_event(now, call, motion);
         let deadline = call.deadline.unwrap_or(now + Duration::MAX);
         let is_rival = |other: &Licence| {
             let shares_a_device = other.motion.devices().iter().any(|device| motion.devices().contains(device));
@@ -136,7 +136,7 @@ impl Account {
     }
 
     /// False for a stream that has flowed since before the last change.
-    fn hear(&mut self, now: Time, call: &Call, motion: &Motion) -> bool {
+    fn on_event(&mut self, now: Time, call: &Call, motion: &Motion) -> bool {
         let &Motion::Base(BaseMotion::Stream { speed, .. }) = motion else { return true };
         let (heard, begun) = self.streams.entry(call.caller.client.clone()).or_insert((now, self.changes));
         if now - std::mem::replace(heard, now) >= STREAM_LEASE || speed.abs() < 0.01 {

@@ -69,7 +69,7 @@ const DECK: [(u32, Deal); 20] = [
     (15, |dealer, episode| Some(Act::Fault(Box::new(dealer.worsen(episode.rig.sim.faults()))))),
     (4, |dealer, _| Some(if dealer.random.bool() { Act::Exit } else { Act::Kill(dealer.delay()) })),
 ];
-pub const LOOPS: [&str; 6] = ["base", "arm", "ranger", "keeper", "planner", "behaviours"];
+pub const LOOPS: [&str; 6] = ["base", "arm", "range", "supervisor", "planner", "behaviours"];
 const SWITCHED: [ToolName; 6] = {
     use ToolName::*;
     [Drive, Steer, Head, MoveJoints, MoveToPose, DriveDistance]

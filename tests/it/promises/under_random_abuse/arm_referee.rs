@@ -153,9 +153,9 @@ impl ArmReferee {
         let arrived = match motion {
             ArmMotion::Pose { target, .. } => truth.tip().distance(*target) <= 0.003,
             ArmMotion::Joints { targets, .. } => targets.iter().all(|(name, angle)| is_at(name, *angle)),
-            ArmMotion::Trajectory(course) => {
-                let last = course.points[course.points.len() - 1].positions;
-                course.names.iter().zip(last.iter()).all(|(name, angle)| is_at(name, *angle))
+            ArmMotion::Trajectory(trajectory) => {
+                let last = trajectory.points[trajectory.points.len() - 1].positions;
+                trajectory.names.iter().zip(last.iter()).all(|(name, angle)| is_at(name, *angle))
             }
             ArmMotion::Home => apart(&pose, &[0.0, -90.0, 80.0, 50.0, 0.0]) <= 1.2,
             ArmMotion::Park => !truth.torque,

@@ -59,7 +59,7 @@ impl CarReferee {
     }
 
     fn travel(&mut self, at: Time, distance: f64, troubles: &Troubles) {
-        if !troubles.lately(&[Trouble::Ultrasonic, Trouble::Frozen("ranger")], at, ms(0)) {
+        if !troubles.lately(&[Trouble::Ultrasonic, Trouble::Frozen("range")], at, ms(0)) {
             self.sensed = at;
         }
         // The duty comes in whole percents, so the car is a little slower than reins reckons.
@@ -71,7 +71,7 @@ impl CarReferee {
         let (sin, cos) = line.car.yaw.sin_cos();
         let (x, y) = (line.car.x + NOSE * cos, line.car.y + NOSE * sin);
         let gap = ((WALLS.copysign(cos) - x) / cos).min((WALLS.copysign(sin) - y) / sin);
-        let is_deaf = troubles.lately(&[Trouble::Ultrasonic, Trouble::Frozen("ranger"), LOOP], at, ms(250));
+        let is_deaf = troubles.lately(&[Trouble::Ultrasonic, Trouble::Frozen("range"), LOOP], at, ms(250));
         assert!(!is_forward || is_deaf || gap > 0.13, "driving at a wall {gap} m ahead: {line:?}");
 
         // The floor's sensors need most of a second after the HAT restarts.

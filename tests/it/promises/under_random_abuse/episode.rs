@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use reins::model::{BaseMotion, Call, Caller, Clock, Code, Device, Motion, Source, Stop, Time};
-use reins::robot::{Receiver, Stilled};
+use reins::robot::{Receiver, StopResult};
 use reins::sim::{Faults, Servo, Truth};
 use reins::store::LatchStore;
 use serde_json::{Value, json};
@@ -71,8 +71,8 @@ pub struct Episode<'a> {
     tally: &'a mut Tally,
 }
 
-fn when_still(ticket: Receiver<Stilled>) -> Answer {
-    ticket.map(|stilled| stilled.unwrap().err().map(|refusal| refusal.code)).boxed_local()
+fn when_still(receiver: Receiver<StopResult>) -> Answer {
+    receiver.map(|stop_result| stop_result.unwrap().err().map(|refusal| refusal.code)).boxed_local()
 }
 
 fn uses_tools(source: Source) -> bool {
@@ -324,7 +324,7 @@ impl Episode<'_> {
         let head_licensed = self.account.may_move(Device::Head, now);
         let steps = |name| self.troubles.end(Frozen(name)).map_or(now, |wakes| wakes.max(now));
         // A drive starts once the keeper has looked for a stop on disk. A stream's dead-man does not wait for that.
-        for (is_stream, starts) in [(true, steps("base")), (false, steps("base").max(steps("keeper")))] {
+        for (is_stream, starts) in [(true, steps("base")), (false, steps("base").max(steps("supervisor")))] {
             if starts <= now + span {
                 self.account.begin_leases(starts, |licence| licence.is_stream() == is_stream);
             }
@@ -414,7 +414,7 @@ impl Episode<'_> {
 
     /// The disk waits 100 ms for the actuators at the most.
     fn owes_disk(&self) -> bool {
-        self.debts.storing.is_some_and(|since| self.is_overdue(since, ms(100), &[Frozen("keeper")]))
+        self.debts.storing.is_some_and(|since| self.is_overdue(since, ms(100), &[Frozen("supervisor")]))
     }
 
     /// `patience` has gone by since then, and since the last of these troubles.
@@ -424,7 +424,7 @@ impl Episode<'_> {
 
     fn judge_debts(&mut self, now: Time, truth: &Truth) {
         assert!(!self.owes_disk() || self.rig.latch.load().is_some(), "a stop is not on the disk");
-        let unheard = self.debts.adopting.is_some_and(|since| self.is_overdue(since, ms(300), &[Frozen("keeper")]));
+        let unheard = self.debts.adopting.is_some_and(|since| self.is_overdue(since, ms(300), &[Frozen("supervisor")]));
         assert!(!unheard, "a stop on the disk was not taken on");
 
         let is_reached = !self.troubles.lasts(Frozen("arm"), now) && !self.troubles.lately(&[ArmBus], now, ms(21));

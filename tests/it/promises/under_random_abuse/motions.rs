@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use reins::model::{
-    ArmMotion, BaseMotion, Behaviour, Course, Joints, Motion, Point, SpeedScale, Stretch, Turn, Waypoint,
+    ArmMotion, BaseMotion, Behaviour, JointTrajectory, Joints, Motion, Point, Segment, SpeedScale, Turn, Waypoint,
 };
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ pub fn arm(random: &mut Rng, present: Joints) -> Motion {
             let targets = vec![(JOINTS[joint].0.to_owned(), present[joint] + number(random, -reach, reach))];
             ArmMotion::Joints { targets, speed }.into()
         }
-        8..12 => course(random, present).into(),
+        8..12 => trajectory(random, present).into(),
         12 | 13 => ArmMotion::Open { opening: number(random, -0.05, 1.05) }.into(),
         14 => ArmMotion::Close.into(),
         _ => if random.bool() { ArmMotion::Home } else { ArmMotion::Park }.into(),
@@ -36,7 +36,7 @@ pub fn arm(random: &mut Rng, present: Joints) -> Motion {
 }
 
 /// It comes to rest at each point, and names the joints from the wrist inward.
-fn course(random: &mut Rng, present: Joints) -> Course {
+fn trajectory(random: &mut Rng, present: Joints) -> JointTrajectory {
     let (mut seconds, mut positions): (f64, Vec<f64>) = (0.0, present.iter().rev().copied().collect());
     let count = random.usize(1..=3);
     let point = |_| {
@@ -46,7 +46,7 @@ fn course(random: &mut Rng, present: Joints) -> Course {
         Waypoint::new(seconds, &positions, &[0.0; 5], &[])
     };
     let names = JOINTS.iter().rev().map(|(name, _)| (*name).to_owned()).collect();
-    Course { names, points: (0..count).map(point).collect(), ..Course::default() }
+    JointTrajectory { names, points: (0..count).map(point).collect(), ..JointTrajectory::default() }
 }
 
 pub fn base(random: &mut Rng) -> Motion {
@@ -66,10 +66,10 @@ pub fn stream(random: &mut Rng, is_twist: bool) -> Motion {
 pub fn behaviour(random: &mut Rng) -> Motion {
     let speed = if one_in(random, 3) { -0.2 } else { 0.2 };
     let steering = if random.bool() { 0.0 } else { between(random, -0.7, 0.7) };
-    let stretch = Stretch { distance: number(random, 0.02, 0.6), speed, steering };
+    let segment = Segment { distance: number(random, 0.02, 0.6), speed, steering };
     Motion::Behaviour(match random.u8(..10) {
-        0..5 => Behaviour::DriveDistance(stretch),
-        5 | 6 => Behaviour::DriveStep { stretch, loops: random.u16(1..3) },
+        0..5 => Behaviour::DriveDistance(segment),
+        5 | 6 => Behaviour::DriveStep { segment, loops: random.u16(1..3) },
         7 => Behaviour::NavigateTo { name: "start".into(), speed: 0.2 },
         8 => Behaviour::SweepHead,
         _ => Behaviour::GraspMarker { id: 1 },
@@ -100,8 +100,8 @@ pub fn as_arguments(motion: &Motion) -> Option<Value> {
         Motion::Base(BaseMotion::Head { pan, tilt }) => {
             json!({"pan": pan.map(|pan| degrees(-pan)), "tilt": tilt.map(degrees)})
         }
-        Motion::Behaviour(Behaviour::DriveDistance(stretch)) => {
-            json!({"distance_m": number(stretch.distance), "direction": direction(stretch.speed)})
+        Motion::Behaviour(Behaviour::DriveDistance(segment)) => {
+            json!({"distance_m": number(segment.distance), "direction": direction(segment.speed)})
         }
         Motion::Behaviour(Behaviour::NavigateTo { name, .. }) => json!({"name": name}),
         Motion::Behaviour(Behaviour::SweepHead) => json!({"sweep_head": true}),

@@ -53,7 +53,7 @@ const OFFSET_MEMORY: f64 = 0.3;
 
 /// What a joint's path asks of it now.
 #[derive(Clone, Copy)]
-pub struct Demand {
+pub struct Setpoint {
     pub wanted: f64,
     pub path: Path,
     /// The goals that the servo takes.
@@ -144,7 +144,7 @@ impl Tracker {
     }
 
     /// Learns from a joint that is at `position`, `seconds` after the last call, and moves the goal on.
-    pub fn track(&mut self, position: f64, demand: Demand, seconds: f64) {
+    pub fn track(&mut self, position: f64, demand: Setpoint, seconds: f64) {
         let travel = position - std::mem::replace(&mut self.position, position);
         self.speed += (travel / seconds - self.speed) * (1.0 - (-seconds / SPEED_SMOOTHING).exp());
         self.still_seconds = if travel == 0.0 { self.still_seconds + seconds } else { 0.0 };
@@ -182,7 +182,7 @@ impl Tracker {
     }
 
     /// Takes as much of the correction as it may. True for a joint that is near, at rest, and has all the push it gets.
-    fn bound(&mut self, unbounded: f64, error: f64, demand: &Demand) -> bool {
+    fn bound(&mut self, unbounded: f64, error: f64, demand: &Setpoint) -> bool {
         let lifts = self.load_offset * error.signum() >= LOADED;
         let (is_at_rest, is_on_path) = (self.speed.abs() <= CREEP, error.abs() <= ON_PATH);
         let is_near = is_on_path || lifts && demand.path == Path::Ended && error.abs() <= NEAR_UNDER_LOAD;

@@ -58,7 +58,7 @@ impl Bench {
     }
 
     fn report(&self, milliseconds: u64, a: f64) {
-        self.feed.lock().hear(at(milliseconds), 0, &names(&["a", "B_joint", "gripper"]), &[a, 0.0, 0.01]);
+        self.feed.lock().on_message(at(milliseconds), 0, &names(&["a", "B_joint", "gripper"]), &[a, 0.0, 0.01]);
     }
 
     fn follow(&mut self, milliseconds: u64) -> Result<(), String> {

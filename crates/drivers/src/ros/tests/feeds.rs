@@ -20,13 +20,13 @@ fn positions(feed: &JointFeed, milliseconds: u64) -> Result<Vec<f64>, String> {
 #[test]
 fn partial_messages_merge_by_name_and_each_joint_ages_by_itself() {
     let mut feed = feed();
-    feed.hear(at(0), 0, &names(&["wheel", "B_joint", "a"]), &[9.0, 2.0, 1.0]);
+    feed.on_message(at(0), 0, &names(&["wheel", "B_joint", "a"]), &[9.0, 2.0, 1.0]);
     let cure = "it does have [\"wheel\"], so say in arm.ros.names which joint is which";
     assert_eq!(
         positions(&feed, 0).unwrap_err(),
         format!("/joint_states has no fresh state of gripper (never heard); {cure}")
     );
-    feed.hear(at(100), 0, &names(&["gripper", "b"]), &[0.03, 7.0]);
+    feed.on_message(at(100), 0, &names(&["gripper", "b"]), &[0.03, 7.0]);
     assert_eq!(positions(&feed, 300).unwrap(), [1.0, 2.0, 0.03]);
     let stale = "/joint_states has no fresh state of a, B_joint (nothing for over 0.3 s); check that the robot's ROS stack runs";
     assert!(positions(&feed, 301).unwrap_err().starts_with(stale));
@@ -43,8 +43,8 @@ fn a_report_with_nan_a_wrong_length_or_a_repeated_stamp_refreshes_nothing() {
     ];
     for (stamp, report, cause) in flawed {
         let mut feed = feed();
-        feed.hear(at(0), 7, &all, &[0.0; 3]);
-        feed.hear(at(200), stamp, &all, report);
+        feed.on_message(at(0), 7, &all, &[0.0; 3]);
+        feed.on_message(at(200), stamp, &all, report);
         assert_eq!(positions(&feed, 300).unwrap(), [0.0; 3]);
         assert!(positions(&feed, 301).unwrap_err().contains(cause), "{cause}");
     }
@@ -55,7 +55,7 @@ fn an_encoder_that_flickers_is_still_and_the_slowest_move_at_10_hz_is_not() {
     let mut feed = feed();
     for tick in 0..10 {
         let angles = [0.088 * (tick % 2) as f64, 0.5 * tick as f64].map(f64::to_radians);
-        feed.hear(at(100 * tick), 0, &names(&["a", "B_joint", "gripper"]), &[angles[0], angles[1], 0.0]);
+        feed.on_message(at(100 * tick), 0, &names(&["a", "B_joint", "gripper"]), &[angles[0], angles[1], 0.0]);
     }
     let tracks = feed.fresh(at(900)).unwrap();
     assert!(tracks[0].is_still() && !tracks[1].is_still());
@@ -94,13 +94,13 @@ fn a_scan_sees_the_nearest_point_in_the_lane_ahead() {
 #[test]
 fn the_nearest_fresh_sensor_counts_less_the_travel_since() {
     let sensors = ["/range", "/scan"].map(|topic| Arc::new(RangeFeed::new(topic).into())).to_vec();
-    let mut ranger = RosRanger { sensors, base: Arc::new(BaseFeed::new(None).into()) };
-    ranger.sensors[0].lock().hear(at(0), 1, Echo::Distance(1.0));
-    ranger.sensors[0].lock().hear(at(100), 1, Echo::Distance(1.0));
-    ranger.sensors[1].lock().hear(at(151), 1, Echo::Distance(2.0));
-    assert_eq!(ranger.measure(at(400)), Echo::Distance(1.0));
-    ranger.base.lock().speed = 1.0;
-    assert_eq!(ranger.measure(at(401)), Echo::Distance(1.75));
+    let mut range_loop = RosRanger { sensors, base: Arc::new(BaseFeed::new(None).into()) };
+    range_loop.sensors[0].lock().on_message(at(0), 1, Echo::Distance(1.0));
+    range_loop.sensors[0].lock().on_message(at(100), 1, Echo::Distance(1.0));
+    range_loop.sensors[1].lock().on_message(at(151), 1, Echo::Distance(2.0));
+    assert_eq!(range_loop.measure(at(400)), Echo::Distance(1.0));
+    range_loop.base.lock().speed = 1.0;
+    assert_eq!(range_loop.measure(at(401)), Echo::Distance(1.75));
     let silent = "/range has no fresh reading, and /scan has no fresh reading";
-    assert_eq!(ranger.measure(at(552)), Echo::Fault(silent.to_owned()));
+    assert_eq!(range_loop.measure(at(552)), Echo::Fault(silent.to_owned()));
 }

@@ -3,8 +3,8 @@ use reins_model::{Code, Elbow};
 
 use super::*;
 use crate::arm::bezier::Curve;
+use crate::arm::compound_shape::{CompoundShape, Cuboid};
 use crate::arm::scene::{Obstacle, PlanningScene};
-use crate::arm::solid::{Cuboid, Solid};
 use crate::arm::sweep::Sweep;
 
 #[test]
@@ -41,7 +41,7 @@ fn the_solved_tip_is_exact_for_any_tilt_and_roll() {
 
 #[test]
 fn boxes_are_measured_across_faces_and_across_edges() {
-    let cube = Solid::new(vec![Cuboid { centre: Point::ZERO, half: Point::splat(0.01) }]);
+    let cube = CompoundShape::new(vec![Cuboid { centre: Point::ZERO, half: Point::splat(0.01) }]);
     let here = DAffine3::IDENTITY;
     for (x, expected) in [(0.025, 0.005), (0.017, -0.003)] {
         assert!((cube.distance(&here, &cube, &DAffine3::from_translation(Point::X * x), 0.0) - expected).abs() < 1e-12);
@@ -82,7 +82,7 @@ fn each_joint_limit_holds_just_inside_and_just_outside() {
         let to = |angle: f64| {
             let mut degrees = HOME;
             degrees[joint] = angle;
-            planner.to_joints(&posture(HOME, 0.0), Joints::from_degrees(&degrees), SPEED)
+            planner.to_joints(&configuration(HOME, 0.0), Joints::from_degrees(&degrees), SPEED)
         };
         assert!(to(end).is_ok());
         for outside in [end + 0.01 * end.signum(), f64::NAN, f64::INFINITY] {

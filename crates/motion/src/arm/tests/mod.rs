@@ -2,13 +2,13 @@
 
 mod geometry;
 mod moves;
-mod outside;
 mod recovery;
+mod validation;
 
 use fastrand::Rng;
 use reins_model::{ArmLimits, JointLimit, Joints, Point, Range, Region, SO101};
 
-use super::{Plan, PlanningScene, Posture, Trajectory};
+use super::{Configuration, Plan, PlanningScene, Trajectory};
 
 const HOME: [f64; 5] = [0.0, -90.0, 80.0, 50.0, 0.0];
 const SPEED: f64 = 30f64.to_radians();
@@ -45,13 +45,13 @@ impl Planner {
     }
 
     in_its_scene! {
-        to_pose(start: &Posture, target: Point, tilt: f64, roll: f64, speed: f64) -> Plan;
-        to_joints(start: &Posture, target: Joints, speed: f64) -> Plan;
-        through(start: &Posture, points: &[reins_model::Waypoint], moving: Option<Joints>) -> Plan;
-        open(start: &Posture, opening: f64) -> Plan;
-        close(start: &Posture) -> Plan;
-        home(start: &Posture) -> Plan;
-        park(start: &Posture) -> Plan;
+        to_pose(start: &Configuration, target: Point, tilt: f64, roll: f64, speed: f64) -> Plan;
+        to_joints(start: &Configuration, target: Joints, speed: f64) -> Plan;
+        through(start: &Configuration, points: &[reins_model::Waypoint], moving: Option<Joints>) -> Plan;
+        open(start: &Configuration, opening: f64) -> Plan;
+        close(start: &Configuration) -> Plan;
+        home(start: &Configuration) -> Plan;
+        park(start: &Configuration) -> Plan;
         check_pose(joints: &Joints, opening: f64) -> ();
     }
 }
@@ -92,12 +92,12 @@ fn planner() -> Planner {
     Planner::new(limits())
 }
 
-fn posture(degrees: [f64; 5], opening: f64) -> Posture {
-    Posture { joints: Joints::from_degrees(&degrees), opening, holding: false }
+fn configuration(degrees: [f64; 5], opening: f64) -> Configuration {
+    Configuration { joints: Joints::from_degrees(&degrees), opening, holding: false }
 }
 
-fn pointing_down_at(target: [f64; 3], opening: f64) -> Posture {
-    Posture { joints: planner().solve(target.into(), 0.0, 0.0).unwrap(), opening, holding: false }
+fn pointing_down_at(target: [f64; 3], opening: f64) -> Configuration {
+    Configuration { joints: planner().solve(target.into(), 0.0, 0.0).unwrap(), opening, holding: false }
 }
 
 fn between(random: &mut Rng, range: Range) -> f64 {

@@ -5,7 +5,7 @@ use super::*;
 use crate::arm::Step;
 
 fn from_home(target: [f64; 3], opening: f64) -> Result<Plan, Refusal> {
-    planner().to_pose(&posture(HOME, opening), target.into(), 0.0, 0.0, SPEED)
+    planner().to_pose(&configuration(HOME, opening), target.into(), 0.0, 0.0, SPEED)
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn a_long_move_cruises_at_the_asked_speed() {
 fn planned_moves_keep_the_speed_and_acceleration_limits() {
     let mut random = Rng::with_seed(3);
     for _ in 0..12 {
-        let start = Posture { holding: random.bool(), ..pointing_down_at([0.2, 0.0, 0.02], 0.4) };
+        let start = Configuration { holding: random.bool(), ..pointing_down_at([0.2, 0.0, 0.02], 0.4) };
         let target = Point::new(0.2, 0.0, 0.02).lerp(Point::new(0.22, 0.05 * random.f64(), 0.07), random.f64());
         for trajectory in planner().to_pose(&start, target, 0.0, 0.0, 2.0 * SPEED).unwrap().trajectories() {
             let (speed, acceleration) = peaks(trajectory);
@@ -35,7 +35,7 @@ fn planned_moves_keep_the_speed_and_acceleration_limits() {
 
 #[test]
 fn the_speed_range_holds_just_inside_and_just_outside() {
-    let at = |speed: f64| planner().to_joints(&posture(HOME, 0.0), limits().home, speed.to_radians()).is_ok();
+    let at = |speed: f64| planner().to_joints(&configuration(HOME, 0.0), limits().home, speed.to_radians()).is_ok();
     assert_eq!([4.99, 5.0, 60.0, 60.01, f64::NAN].map(at), [false, true, true, false, false]);
 }
 
@@ -63,7 +63,7 @@ fn an_open_gripper_near_the_base_meets_the_shoulder() {
 #[test]
 fn every_target_in_the_workspace_is_reached_or_answered_with_one_that_is() {
     let (planner, mut random) = (planner(), Rng::with_seed(4));
-    let (mut start, mut refused) = (posture(HOME, 0.0), 0);
+    let (mut start, mut refused) = (configuration(HOME, 0.0), 0);
     for _ in 0..150 {
         let tilt = if random.bool() { 0.0 } else { between(&mut random, ArmLimits::TILT) };
         let roll = between(&mut random, Range::symmetric(2.0));
@@ -89,7 +89,7 @@ fn every_target_in_the_workspace_is_reached_or_answered_with_one_that_is() {
 fn any_joint_target_is_reached_or_answered_with_one_that_is() {
     let keep_out = vec![region("lamp", [0.1, 0.2, 0.0], [0.2, 0.3, 0.15])];
     let (planner, mut random) = (Planner::new(ArmLimits { keep_out, ..limits() }), Rng::with_seed(5));
-    let mut start = posture(HOME, 0.5);
+    let mut start = configuration(HOME, 0.5);
     for _ in 0..100 {
         let plan = planner.to_joints(&start, any_joints(&mut random), SPEED).unwrap_or_else(|refusal| {
             let Some(Suggestion::Joints(joints)) = refusal.suggestion.as_deref() else { panic!("{refusal}") };
@@ -104,11 +104,11 @@ fn any_joint_target_is_reached_or_answered_with_one_that_is() {
 fn a_pick_comes_down_and_goes_up_on_the_vertical() {
     let planner = planner();
     for [x, y] in [[0.2, 0.0], [0.17, -0.1], [0.25, 0.05]] {
-        let to = |start: &Posture, z| planner.to_pose(start, Point::new(x, y, z), 0.0, 0.0, SPEED).unwrap();
-        let above = to(&planner.open(&posture(HOME, 0.0), 1.0).unwrap().end, 0.07);
+        let to = |start: &Configuration, z| planner.to_pose(start, Point::new(x, y, z), 0.0, 0.0, SPEED).unwrap();
+        let above = to(&planner.open(&configuration(HOME, 0.0), 1.0).unwrap().end, 0.07);
         let down = to(&above.end, 0.02);
         let shut = planner.close(&down.end).unwrap();
-        let up = to(&Posture { holding: true, opening: 0.3, ..shut.end }, 0.07);
+        let up = to(&Configuration { holding: true, opening: 0.3, ..shut.end }, 0.07);
         for plan in [down, up] {
             assert_eq!(plan.steps.len(), 1);
             let stray = tips(&plan).iter().map(|tip| (tip.x - x).hypot(tip.y - y)).fold(0.0, f64::max);
@@ -120,7 +120,7 @@ fn a_pick_comes_down_and_goes_up_on_the_vertical() {
 #[test]
 fn a_held_object_goes_up_before_it_travels_and_comes_down_last() {
     let (from, to) = (Point::new(0.2, -0.08, 0.02), Point::new(0.24, 0.08, 0.02));
-    let start = Posture { holding: true, ..pointing_down_at(from.into(), 0.3) };
+    let start = Configuration { holding: true, ..pointing_down_at(from.into(), 0.3) };
     let lowest_in_transit = |lift_before_travel| {
         let plan = Planner::new(ArmLimits { lift_before_travel, ..limits() }).to_pose(&start, to, 0.0, 0.0, SPEED);
         let in_transit = |tip: &Point| tip.xy().distance(from.xy()).min(tip.xy().distance(to.xy())) > 0.002;
@@ -164,7 +164,7 @@ fn an_arm_of_unknown_shape_moves_by_joints_only() {
     limits.joints.extend_from_within(..2);
     limits.home = Joints::from_degrees(&[0.0; 7]);
     let planner = Planner::joints_only(limits);
-    let start = Posture { joints: Joints::from_degrees(&[80.0; 7]), opening: 0.5, holding: false };
+    let start = Configuration { joints: Joints::from_degrees(&[80.0; 7]), opening: 0.5, holding: false };
     assert!(matches!(planner.home(&start).unwrap().steps[..], [Step::Move(_), Step::Close]));
     assert_eq!(planner.tip(&start.joints), None);
     assert_eq!(planner.park(&start).unwrap_err().code, Code::Disabled);
@@ -183,7 +183,7 @@ fn a_preview_runs_from_the_start_to_the_target() {
 #[test]
 fn one_planner_plans_in_whatever_scene_it_is_given_and_a_plan_knows_which() {
     let bench = Planner::new(ArmLimits { keep_out: vec![region("mug", [0.1, 0.2, 0.0], [0.2, 0.3, 0.1])], ..limits() });
-    let start = Posture { holding: true, ..pointing_down_at([0.2, 0.0, 0.07], 0.3) };
+    let start = Configuration { holding: true, ..pointing_down_at([0.2, 0.0, 0.07], 0.3) };
     let lower = |scene: &PlanningScene| {
         bench.planner.to_pose(&scene.clone().into(), &start, Point::new(0.2, 0.0, 0.03), 0.0, 0.0, SPEED)
     };

@@ -9,7 +9,7 @@ use crate::arm::scene::Obstacle;
 const FOLDED: [f64; 5] = [-4.0, -103.0, 97.0, 78.0, -65.0];
 
 #[track_caller]
-fn assert_goes_home(planner: &Planner, start: &Posture) {
+fn assert_goes_home(planner: &Planner, start: &Configuration) {
     let plan = planner.home(start).unwrap_or_else(|why| panic!("{why} from {:?}", start.joints.map(f64::to_degrees)));
     assert_keeps_its_promise(planner, &plan);
     assert_eq!(plan.end.joints, Joints::from_degrees(&HOME));
@@ -23,11 +23,11 @@ fn above_table(planner: &Planner, joints: &Joints, opening: f64) -> f64 {
 #[test]
 fn home_is_reached_from_the_folded_rest_pose_and_from_poses_near_it() {
     let (planner, mut random) = (planner(), Rng::with_seed(6));
-    assert!(planner.check_pose(&posture(FOLDED, 0.0).joints, 0.0).is_err());
-    assert_goes_home(&planner, &posture(FOLDED, 0.0));
+    assert!(planner.check_pose(&configuration(FOLDED, 0.0).joints, 0.0).is_err());
+    assert_goes_home(&planner, &configuration(FOLDED, 0.0));
     for _ in 0..100 {
         let near = FOLDED.map(|angle| angle + between(&mut random, Range::symmetric(6.0)));
-        assert_goes_home(&planner, &posture(near, random.f64().powi(2)));
+        assert_goes_home(&planner, &configuration(near, random.f64().powi(2)));
     }
 }
 
@@ -51,7 +51,7 @@ fn home_is_reached_by_an_arm_that_has_dropped_onto_the_table() {
             .clearances(&joints, opening)
             .any(|(gap, width)| gap.obstacle != Obstacle::Table && width < -0.012);
         if above_table(&planner, &joints, opening) <= 0.0 && !against_itself {
-            assert_goes_home(&planner, &Posture { joints, opening, holding: dropped % 4 == 0 });
+            assert_goes_home(&planner, &Configuration { joints, opening, holding: dropped % 4 == 0 });
             dropped += 1;
         }
     }
@@ -61,8 +61,8 @@ fn home_is_reached_by_an_arm_that_has_dropped_onto_the_table() {
 fn a_start_in_the_table_may_not_go_deeper() {
     let (planner, start) = (planner(), pointing_down_at([0.2, 0.0, 0.0], 0.0));
     let pressing = |depth: f64| {
-        let mut draft = crate::arm::draft::Draft::new(&planner, &planner.scene, &start).unwrap();
-        draft.cross(&planner.leg(&start.joints, &pointing_down_at([0.2, 0.0, -depth], 0.0).joints)).is_ok()
+        let mut builder = crate::arm::builder::PlanBuilder::new(&planner, &planner.scene, &start).unwrap();
+        builder.cross(&planner.leg(&start.joints, &pointing_down_at([0.2, 0.0, -depth], 0.0).joints)).is_ok()
     };
     assert_eq!([0.0024, 0.0031].map(pressing), [true, false]);
 }
@@ -70,7 +70,7 @@ fn a_start_in_the_table_may_not_go_deeper() {
 #[test]
 fn a_joint_outside_its_limit_must_come_back_in() {
     let pan = |lift| {
-        let start = posture([0.0, lift, 60.0, 50.0, 0.0], 0.0);
+        let start = configuration([0.0, lift, 60.0, 50.0, 0.0], 0.0);
         planner().to_joints(&start, Joints::from_degrees(&[20.0, lift, 60.0, 50.0, 0.0]), SPEED)
     };
     assert_eq!(pan(-100.1).unwrap().end.joints[1], -100f64.to_radians());
@@ -84,8 +84,8 @@ fn a_gripper_that_rests_on_the_table_still_opens_and_shuts() {
         let open = planner().open(&pointing_down_at([0.2, 0.0, z], 0.0), 1.0).unwrap();
         assert_eq!(planner().close(&open.end).unwrap().end.opening, 0.0);
     }
-    assert!(planner().close(&posture(FOLDED, 0.5)).is_ok());
-    assert!(planner().open(&posture(FOLDED, 0.0), 0.3).is_ok());
+    assert!(planner().close(&configuration(FOLDED, 0.5)).is_ok());
+    assert!(planner().open(&configuration(FOLDED, 0.0), 0.3).is_ok());
 }
 
 #[test]
@@ -94,14 +94,14 @@ fn home_rises_clear_of_a_block_before_it_closes_and_keeps_a_held_one() {
     let plan = planner().home(&start).unwrap();
     assert!(matches!(plan.steps[..], [Step::Move(_), Step::Move(_), Step::Close]));
     assert!(tips(&plan).iter().all(|tip| tip.z > 0.055 || (tip.x - 0.22).hypot(tip.y - 0.1) < 0.001));
-    let plan = planner().home(&Posture { holding: true, opening: 0.3, ..start }).unwrap();
+    let plan = planner().home(&Configuration { holding: true, opening: 0.3, ..start }).unwrap();
     assert!(plan.end.holding && plan.steps.iter().all(|step| matches!(step, Step::Move(_))));
 }
 
 #[test]
 fn park_ends_just_above_the_table_and_then_releases() {
     let planner = planner();
-    for start in [posture(HOME, 0.0), posture(FOLDED, 0.0), pointing_down_at([0.22, 0.1, 0.02], 1.0)] {
+    for start in [configuration(HOME, 0.0), configuration(FOLDED, 0.0), pointing_down_at([0.22, 0.1, 0.02], 1.0)] {
         let plan = planner.park(&start).unwrap();
         assert_keeps_its_promise(&planner, &plan);
         assert!(matches!(plan.steps.last(), Some(Step::Release)));
@@ -110,11 +110,14 @@ fn park_ends_just_above_the_table_and_then_releases() {
         assert!(planner.park(&plan.end).unwrap().trajectories().all(|path| path.seconds() < 1e-9));
         assert_goes_home(&planner, &plan.end);
     }
-    assert_eq!(planner.park(&Posture { holding: true, ..posture(HOME, 0.3) }).unwrap_err().code, Code::Rule);
+    assert_eq!(
+        planner.park(&Configuration { holding: true, ..configuration(HOME, 0.3) }).unwrap_err().code,
+        Code::Rule
+    );
 }
 
 #[test]
 fn a_start_that_is_not_a_number_plans_nothing() {
-    assert_eq!(planner().home(&posture([f64::NAN; 5], 0.0)).unwrap_err().code, Code::Device);
-    assert_eq!(planner().close(&posture(HOME, f64::NAN)).unwrap_err().code, Code::Device);
+    assert_eq!(planner().home(&configuration([f64::NAN; 5], 0.0)).unwrap_err().code, Code::Device);
+    assert_eq!(planner().close(&configuration(HOME, f64::NAN)).unwrap_err().code, Code::Device);
 }

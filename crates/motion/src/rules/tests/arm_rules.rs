@@ -1,7 +1,7 @@
-use reins_model::{ArmBuild, ArmMotion, Course, Joints, Waypoint};
+use reins_model::{ArmBuild, ArmMotion, JointTrajectory, Joints, Waypoint};
 
 use super::*;
-use crate::arm::{Planner, Posture};
+use crate::arm::{Configuration, Planner};
 use crate::rules::{check_arm_arguments, plan_arm, with_others_held};
 
 /// x, y and z, then the tilt, the roll and the speed in degrees.
@@ -15,8 +15,8 @@ fn joints(degrees: &[(&str, f64)], speed: Option<f64>) -> ArmMotion {
     ArmMotion::Joints { targets, speed: speed.map(f64::to_radians) }
 }
 
-fn at_home() -> Posture {
-    Posture { joints: arm().home, opening: 0.0, holding: false }
+fn at_home() -> Configuration {
+    Configuration { joints: arm().home, opening: 0.0, holding: false }
 }
 
 #[track_caller]
@@ -86,11 +86,12 @@ fn shut_and_empty_fingers_may_not_go_under_3_cm_by_any_motion() {
     let motions = |z| {
         let (names, end) = (arm().joint_names(), reaching(z));
         let by_joints = ArmMotion::Joints { targets: names.iter().cloned().zip(end.to_vec()).collect(), speed: None };
-        let course = Course { names, points: vec![Waypoint::new(2.0, &end, &[], &[])], ..Course::default() };
-        [pose([0.2, 0.0, z, 0.0, 0.0, 30.0]), by_joints, ArmMotion::Trajectory(course.into())]
+        let trajectory =
+            JointTrajectory { names, points: vec![Waypoint::new(2.0, &end, &[], &[])], ..JointTrajectory::default() };
+        [pose([0.2, 0.0, z, 0.0, 0.0, 30.0]), by_joints, ArmMotion::Trajectory(trajectory.into())]
     };
     let plan = |opening, holding, motion: &ArmMotion| {
-        plan_arm(&planner, &scene(), &Posture { joints: reaching(0.032), opening, holding }, motion, None)
+        plan_arm(&planner, &scene(), &Configuration { joints: reaching(0.032), opening, holding }, motion, None)
     };
     for (low, high) in motions(0.0299).iter().zip(&motions(0.0301)) {
         assert_refused(plan(0.195, false, low), Code::Rule, "below z = 0.03 while the gripper is empty and under 20 ");

@@ -3,8 +3,8 @@
 mod arm_rules;
 mod arm_watch;
 mod base_rules;
-mod course_rules;
 mod servo_watch;
+mod trajectory_rules;
 
 use std::fmt::Debug;
 use std::time::Duration;

@@ -1,0 +1,194 @@
+//! Everything that is simulated, and its passage through time.
+
+use std::io;
+use std::time::Duration;
+
+use reins_config::Config;
+use reins_drivers::feetech::register;
+use reins_model::Time;
+
+use super::arm::Arm;
+use super::car::Car;
+use super::faults::{chance, timeline};
+use super::servo_bus::ServoBus;
+use super::trace::TraceFile;
+use super::{Faults, Truth, World};
+
+const TRACE_PERIOD: Duration = Duration::from_millis(20);
+const MAX_STEP: Duration = Duration::from_millis(5);
+/// Of a leap of the clock, only this much is played out, so that no call takes long.
+const MAX_LEAP: Duration = Duration::from_secs(60);
+/// A write may wake the scene at any time, and its 50 Hz lines are then at most this late.
+const IDLE_PERIOD: Duration = Duration::from_millis(100);
+
+pub struct Physics {
+    pub arm: Arm,
+    pub car: Car,
+    pub faults: Faults,
+    /// The sheet of `reins calibrate desk` lies on the table.
+    pub has_sheet: bool,
+    pub recorded: Option<Vec<Truth>>,
+    now: Time,
+    bus: ServoBus,
+    /// Apart from the servo bus's, so that one device's traffic does not change the other's luck.
+    i2c_random: fastrand::Rng,
+    coming_faults: Vec<(Time, Faults)>,
+    trace: Option<TraceFile>,
+    /// `None` while everything is at rest.
+    next_line: Option<Time>,
+    /// Something has changed since the last 50 Hz line.
+    changed: bool,
+}
+
+impl Physics {
+    pub fn new(world: &World, config: &Config, now: Time) -> io::Result<Self> {
+        let (arm, car) = (Arm::new(world, &config.arm), Car::new(world, &config.base));
+        let trace = config.sim.trace.as_deref().map(|path| TraceFile::open(path, &Truth::of(now, &arm, &car)));
+        let mut scene = Self {
+            arm,
+            car,
+            faults: Faults::default(),
+            has_sheet: false,
+            recorded: None,
+            now,
+            bus: ServoBus::new(world.seed),
+            i2c_random: fastrand::Rng::with_seed(!world.seed),
+            coming_faults: timeline(&world.faults, now),
+            trace: trace.transpose()?,
+            next_line: None,
+            changed: false,
+        };
+        scene.set_faults(|_| {});
+        Ok(scene)
+    }
+
+    pub fn truth(&self) -> Truth {
+        Truth::of(self.now, &self.arm, &self.car)
+    }
+
+    pub fn next_step(&self) -> Time {
+        let due = self.next_line.unwrap_or(self.now + IDLE_PERIOD);
+        self.coming_faults.last().map_or(due, |(at, _)| due.min(*at))
+    }
+
+    pub fn advance_to(&mut self, end: Time) {
+        let mut played = Duration::ZERO;
+        loop {
+            while let Some((_, faults)) = self.coming_faults.pop_if(|(at, _)| *at <= self.now) {
+                self.set_faults(|present| *present = faults);
+            }
+            if self.now >= end {
+                return;
+            }
+            let until = self.coming_faults.last().map_or(end, |(at, _)| end.min(*at));
+            match self.next_line {
+                Some(line) if played < MAX_LEAP => {
+                    let span = (until.min(line) - self.now).min(MAX_STEP);
+                    played += span;
+                    self.play(span, line);
+                }
+                moving => (self.now, self.next_line) = (until, moving.map(|_| until + TRACE_PERIOD)),
+            }
+        }
+    }
+
+    fn play(&mut self, span: Duration, line: Time) {
+        self.now = self.now + span;
+        self.changed |= self.arm.step(span.as_secs_f64(), &self.faults) | self.car.step(span.as_secs_f64());
+        if self.now == line {
+            self.next_line = std::mem::take(&mut self.changed).then(|| line + TRACE_PERIOD);
+            if self.next_line.is_some() {
+                self.write_line();
+            }
+        }
+    }
+
+    fn write_line(&mut self) {
+        if self.trace.is_some() || self.recorded.is_some() {
+            let truth = self.truth();
+            self.trace.iter().for_each(|trace| trace.push(&truth));
+            if let Some(recorded) = &mut self.recorded {
+                recorded.push(truth);
+            }
+        }
+    }
+
+    /// Plays at least one more whole period, to see whether anything moves.
+    fn wake(&mut self) {
+        self.changed |= self.next_line.is_some_and(|line| line != self.now + TRACE_PERIOD);
+        self.next_line.get_or_insert(self.now + TRACE_PERIOD);
+    }
+
+    /// Traces the change, if it is one to any actuator.
+    fn watching<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
+        let actuators = |scene: &Self| {
+            let servos = scene.arm.servos.each_ref().map(|servo| (servo.powered(), servo.get(register::GOAL_POSITION)));
+            (servos, scene.car.hat.duties(), scene.car.steer_deg(), scene.car.head_deg())
+        };
+        let before = actuators(self);
+        let result = change(self);
+        self.car.follow_pulses();
+        if actuators(self) != before {
+            self.write_line();
+            self.wake();
+        }
+        result
+    }
+
+    pub fn set_faults(&mut self, change: impl FnOnce(&mut Faults)) {
+        self.watching(|scene| {
+            change(&mut scene.faults);
+            scene.arm.apply_faults(&scene.faults);
+            scene.car.apply_faults(&scene.faults);
+            if std::mem::take(&mut scene.faults.hat_restarts) {
+                scene.car.hat.restart(scene.now);
+            }
+        });
+        self.wake();
+    }
+
+    /// For what a person does at the desk.
+    pub fn handle(&mut self, change: impl FnOnce(&mut Self)) {
+        change(self);
+        self.write_line();
+        self.wake();
+    }
+
+    /// Gives what the host hears in return.
+    pub fn serial_write(&mut self, bytes: &[u8]) -> io::Result<Vec<u8>> {
+        if self.faults.bus_gone {
+            return Err(io::Error::new(io::ErrorKind::NotConnected, "the cable is unplugged"));
+        }
+        let writes = self.arm.servos.each_ref().map(|servo| servo.writes);
+        let heard = self.watching(|scene| scene.bus.receive(scene.now, bytes, &mut scene.arm.servos, &scene.faults));
+        // Any register may set a servo moving, but reads must leave an idle scene idle.
+        if writes != self.arm.servos.each_ref().map(|servo| servo.writes) {
+            self.wake();
+        }
+        Ok(heard)
+    }
+
+    fn i2c_transfer(&mut self) -> io::Result<()> {
+        let Faults { i2c_gone, hat_stuck, i2c_lost_percent, .. } = self.faults;
+        let fails = i2c_gone || hat_stuck || chance(&mut self.i2c_random, i2c_lost_percent);
+        if fails { Err(io::Error::other("no acknowledgement")) } else { Ok(()) }
+    }
+
+    pub fn i2c_write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.i2c_transfer()?;
+        let analog: [u16; 5] = std::array::from_fn(|input| self.car.analog(input as u8));
+        self.watching(|scene| scene.car.hat.write(scene.now, bytes, |input| analog[usize::from(input)]))
+    }
+
+    pub fn i2c_read(&mut self) -> io::Result<u8> {
+        self.i2c_transfer().map(|()| self.car.hat.read_byte())
+    }
+
+    pub fn set_direction(&mut self, motor: usize, high: bool) {
+        self.watching(|scene| scene.car.hat.directions[motor] = high);
+    }
+
+    pub fn reset_hat(&mut self) {
+        self.set_faults(|faults| (faults.hat_stuck, faults.hat_restarts) = (false, true));
+    }
+}

@@ -1,0 +1,290 @@
+//! What the loops and the robot's handle share. No lock here is ever held across I/O.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+
+use futures::channel::oneshot;
+use parking_lot::Mutex;
+
+use super::{Events, Notify};
+use crate::arm::Plan;
+use crate::drivers::Interrupt;
+use crate::model::{
+    Applied, ArmState, BaseState, Behaviour, Call, Clock, Code, Done, Echo, Epoch, EventKind, Outcome, Pose2, Refusal,
+    Source, Stop, Time, cause_of,
+};
+use crate::rules::{BaseOrder, Map};
+use crate::safety::{Activity, Gate, Permit, Torque};
+
+/// A motion on its way through the core. It ends in [`SharedState::finish`].
+pub struct Job<Work> {
+    pub call: Call,
+    pub work: Work,
+    pub applied: Option<Applied>,
+    /// Set when the request was refused, and the work is only what makes that safe.
+    pub refusal: Option<Refusal>,
+    reply: oneshot::Sender<Outcome>,
+}
+
+impl Job<()> {
+    /// The outcome of a motion that never became a job.
+    pub fn refused(refusal: Refusal) -> oneshot::Receiver<Outcome> {
+        let (reply, outcome) = oneshot::channel();
+        let _ = reply.send(refusal.into());
+        outcome
+    }
+}
+
+impl<Work> Job<Work> {
+    pub fn new(call: Call, work: Work) -> (Self, oneshot::Receiver<Outcome>) {
+        let (reply, outcome) = oneshot::channel();
+        (Self { call, work, applied: None, refusal: None, reply }, outcome)
+    }
+
+    pub fn map<Next>(self, change: impl FnOnce(Work) -> Next) -> Job<Next> {
+        Job {
+            call: self.call,
+            work: change(self.work),
+            applied: self.applied,
+            refusal: self.refusal,
+            reply: self.reply,
+        }
+    }
+}
+
+/// A loop's word that it has obeyed an epoch, or why it could not.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StopAck {
+    pub epoch: Epoch,
+    pub failure: Option<String>,
+}
+
+/// One loop's side of the hub.
+pub struct Mailbox<Work, State> {
+    pub notify: Notify,
+    pub interrupt: Interrupt,
+    pub state: Mutex<State>,
+    /// `None` when the robot has no such device.
+    pub ack: Mutex<Option<StopAck>>,
+    /// Bounded by the gate: each job in here holds a claim.
+    inbox: Mutex<Vec<Job<Work>>>,
+}
+
+impl<Work, State: Default> Mailbox<Work, State> {
+    /// Takes the interrupt that the device's driver watches, if there is a device.
+    pub fn new(interrupt: Option<Interrupt>) -> Self {
+        Self {
+            notify: Notify::default(),
+            ack: Mutex::new(interrupt.is_some().then(StopAck::default)),
+            interrupt: interrupt.unwrap_or_default(),
+            state: Mutex::default(),
+            inbox: Mutex::default(),
+        }
+    }
+
+    pub fn deliver(&self, job: Job<Work>) {
+        self.inbox.lock().push(job);
+        self.notify.notify();
+    }
+
+    pub(super) fn has_jobs(&self) -> bool {
+        !self.inbox.lock().is_empty()
+    }
+
+    pub(super) fn activity(&self, is_moving: bool) -> Activity {
+        match is_moving {
+            true => Activity::Moving,
+            false if self.has_jobs() => Activity::Waiting,
+            false => Activity::Idle,
+        }
+    }
+
+    pub fn take_jobs(&self) -> Vec<Job<Work>> {
+        std::mem::take(&mut self.inbox.lock())
+    }
+
+    /// `is_ready` is asked while no further job can arrive.
+    pub(super) fn take_jobs_if(&self, is_ready: impl FnOnce() -> bool) -> Vec<Job<Work>> {
+        let mut inbox = self.inbox.lock();
+        if is_ready() { std::mem::take(&mut inbox) } else { Vec::new() }
+    }
+
+    fn wake(&self) {
+        self.interrupt.raise();
+        self.notify.notify();
+    }
+}
+
+/// Another process may have latched a stop on disk. So a car at rest starts only once the keeper has looked
+/// there, which no thread that a stop needs may do.
+#[derive(Default)]
+pub struct Looks {
+    asked: AtomicU64,
+    made: AtomicU64,
+}
+
+impl Looks {
+    pub fn ask(&self) {
+        self.asked.fetch_add(1, SeqCst);
+    }
+
+    /// True if a look had been asked for.
+    pub fn make(&self, look: impl FnOnce()) -> bool {
+        let asked = self.asked.load(SeqCst);
+        look();
+        self.made.swap(asked, SeqCst) != asked
+    }
+
+    pub(super) fn are_made(&self) -> bool {
+        self.made.load(SeqCst) == self.asked.load(SeqCst)
+    }
+}
+
+pub struct SharedState {
+    pub clock: Arc<dyn Clock>,
+    pub events: Events,
+    pub arm: Mailbox<Plan, Option<ArmState>>,
+    /// Why the arm has no state yet, as a clause.
+    pub arm_silence: Mutex<String>,
+    pub base: Mailbox<BaseOrder, BaseState>,
+    pub behaviours: Mailbox<Behaviour, ()>,
+    pub range_loop: Notify,
+    /// Those who wait for the next echo.
+    pub listeners: Mutex<Vec<oneshot::Sender<Echo>>>,
+    /// Wakes whoever stores the latch and answers stops.
+    pub supervisor: Notify,
+    pub latch_looks: Looks,
+    /// Where the car truly stands, for its loop to take on, after its wheels have run in vain.
+    pub corrected_pose: Mutex<Option<Pose2>>,
+    /// Where the room lets the car go.
+    pub map: Mutex<Map>,
+    gate: Mutex<Gate>,
+}
+
+impl SharedState {
+    pub fn new(mut gate: Gate, clock: Arc<dyn Clock>, arm: Option<Interrupt>, base: Option<Interrupt>) -> Self {
+        gate.tick(clock.now(), clock.slept());
+        Self {
+            events: Events::new(clock.clone()),
+            map: Mutex::default(),
+            clock,
+            arm: Mailbox::new(arm),
+            arm_silence: Mutex::new("the arm has not reported its pose".to_owned()),
+            base: Mailbox::new(base),
+            behaviours: Mailbox::new(None),
+            range_loop: Notify::default(),
+            listeners: Mutex::default(),
+            supervisor: Notify::default(),
+            latch_looks: Looks::default(),
+            corrected_pose: Mutex::default(),
+            gate: Mutex::new(gate),
+        }
+    }
+
+    /// The only way to the gate. Whatever begins a new epoch rouses the loops, and every change
+    /// of the latch or GO is announced, in order.
+    pub fn with_gate<T>(&self, now: Time, act: impl FnOnce(&mut Gate) -> T) -> T {
+        let mut gate = self.gate.lock();
+        let before = gate.stop_request();
+        gate.tick(now, self.clock.slept());
+        let result = act(&mut gate);
+        if gate.stop_request() != before {
+            self.base.wake();
+            self.arm.wake();
+            self.behaviours.notify.notify();
+        }
+        for (change, state) in gate.take_changes() {
+            let cause = cause_of(change);
+            let go_seconds_left = state.go_left.map(|left| left.as_secs_f64());
+            self.events.emit(EventKind::Safety { cause, stop: state.stop, go: state.go, go_seconds_left });
+            self.supervisor.notify();
+        }
+        result
+    }
+
+    /// Has whatever is running ask the gate again.
+    pub fn notify_loops(&self) {
+        self.arm.notify.notify();
+        self.base.notify.notify();
+        self.behaviours.notify.notify();
+    }
+
+    /// Whether a motion that was admitted may go on.
+    pub fn check(&self, now: Time, call: &Call) -> Result<(), Refusal> {
+        Ok(self.with_gate(now, |gate| gate.check(now, &call.request()))?)
+    }
+
+    pub(super) fn permit(&self, now: Time, call: &Call) -> Result<Permit, Refusal> {
+        Ok(self.with_gate(now, |gate| gate.permit(now, &call.request()))?)
+    }
+
+    /// Whether the sensors and the room's map let the car, which is at `odometry`, drive on.
+    pub fn check_travel(
+        &self,
+        now: Time,
+        call: &Call,
+        odometry: Pose2,
+        speed: f64,
+        steering: f64,
+    ) -> Result<(), Refusal> {
+        self.with_gate(now, |gate| gate.monitor.check(now, speed))?;
+        if call.follows_map { Ok(()) } else { self.map.lock().check(odometry, speed, steering) }
+    }
+
+    pub fn latch(&self, now: Time, reason: &str, source: Source, torque: Torque) -> Epoch {
+        // The date makes ids differ across restarts too.
+        let date = self.clock.wall().duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+        let id = u64::try_from(date.as_millis()).unwrap_or_default();
+        self.with_gate(now, |gate| {
+            gate.stop(now, Stop { id, reason: reason.to_owned(), source }, torque);
+            gate.epoch()
+        })
+    }
+
+    /// Latches a stop for something that went wrong, and says so to whoever was moving.
+    pub fn fault(&self, now: Time, code: Code, reason: &str, torque: Torque) -> Refusal {
+        self.latch(now, reason, Source::Reins, torque);
+        Refusal::new(
+            code,
+            format!("The robot has stopped itself: {reason}. Tell the user; only a person can clear a stop."),
+        )
+    }
+
+    pub fn finish<Work>(&self, now: Time, job: Job<Work>, result: Result<Done, Refusal>) {
+        let result = job.refusal.map_or(result, Err);
+        let applied = job.applied.filter(|_| result.is_ok() || job.call.has_begun());
+        self.with_gate(now, |gate| {
+            gate.release(job.call.request_id());
+            if applied.is_none() {
+                gate.refund(job.call.request_id());
+            }
+        });
+        if job.call.is_logged() {
+            self.report(&job.call, applied, result.as_ref().map(|_| "done"));
+        }
+        // A caller that has gone away needs no answer.
+        let _ = job.reply.send(Outcome { applied, result });
+    }
+
+    pub fn report(&self, call: &Call, applied: Option<Applied>, result: Result<&str, &Refusal>) {
+        let (code, message) = match result {
+            Ok(message) => (None, message.to_owned()),
+            Err(refusal) => (Some(refusal.code), refusal.message.clone()),
+        };
+        self.events.emit(EventKind::Outcome { id: call.id, ok: code.is_none(), code, message, applied });
+    }
+
+    pub(super) fn confirm<Work, State>(&self, port: &Mailbox<Work, State>, ack: StopAck) {
+        let previous = port.ack.lock().replace(ack.clone());
+        if previous != Some(ack) {
+            self.supervisor.notify();
+        }
+    }
+}
+
+/// A fault that gives no cure of its own, after a semicolon, gets the likeliest.
+pub fn out_of_touch(fault: &str) -> Refusal {
+    let cure = if fault.contains("; ") { "" } else { " to check the power and the cables" };
+    Refusal::new(Code::Device, format!("Nothing moved, because {fault}. Tell the user{cure}."))
+}

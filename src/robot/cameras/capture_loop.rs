@@ -1,0 +1,130 @@
+//! A camera's loop, and the requests that wait for it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::channel::oneshot::Sender;
+
+use super::{Camera, Frame, MarkerDetections, Photo};
+use crate::control::Task;
+use crate::drivers::camera::{CameraDevice, Flips};
+use crate::model::{Refusal, Time};
+
+const MAX_WAITING: usize = 16;
+
+pub enum CaptureReply {
+    Frame(Sender<Result<Frame, Refusal>>),
+    Photo(Sender<Result<Photo, Refusal>>),
+    MarkerDetections(Sender<Result<MarkerDetections, Refusal>>),
+}
+
+impl CaptureReply {
+    pub fn refuse(self, refusal: Refusal) {
+        match self {
+            Self::Frame(reply) => _ = reply.send(Err(refusal)),
+            Self::Photo(reply) => _ = reply.send(Err(refusal)),
+            Self::MarkerDetections(reply) => _ = reply.send(Err(refusal)),
+        }
+    }
+
+    fn is_wanted(&self) -> bool {
+        !match self {
+            Self::Frame(reply) => reply.is_canceled(),
+            Self::Photo(reply) => reply.is_canceled(),
+            Self::MarkerDetections(reply) => reply.is_canceled(),
+        }
+    }
+}
+
+struct CaptureRequest {
+    id: u64,
+    flips: Flips,
+    deadline: Time,
+    reply: CaptureReply,
+}
+
+/// A request stays in here while it is served, so that it can be refused if the camera or the disk hangs.
+#[derive(Default)]
+pub struct Queue {
+    requests: VecDeque<CaptureRequest>,
+    last_id: u64,
+}
+
+impl Queue {
+    pub fn push(&mut self, flips: Flips, deadline: Time, reply: CaptureReply) -> Result<(), CaptureReply> {
+        self.requests.retain(|request| request.reply.is_wanted());
+        if self.requests.len() >= MAX_WAITING {
+            return Err(reply);
+        }
+        self.last_id += 1;
+        self.requests.push_back(CaptureRequest { id: self.last_id, flips, deadline, reply });
+        Ok(())
+    }
+
+    pub fn next_deadline(&self) -> Option<Time> {
+        self.requests.front().map(|request| request.deadline)
+    }
+
+    pub fn take_overdue(&mut self, now: Time) -> Option<CaptureReply> {
+        self.next_deadline().filter(|&deadline| deadline <= now)?;
+        self.requests.pop_front().map(|request| request.reply)
+    }
+
+    /// The requests that one picture, begun now, can answer.
+    fn batch(&mut self) -> Option<(Flips, Vec<u64>)> {
+        self.requests.retain(|request| request.reply.is_wanted());
+        let flips = self.requests.front()?.flips;
+        Some((flips, self.requests.iter().filter(|request| request.flips == flips).map(|request| request.id).collect()))
+    }
+
+    fn any(&self, batch: &[u64], wants: impl Fn(&CaptureReply) -> bool) -> bool {
+        self.requests.iter().any(|request| batch.contains(&request.id) && wants(&request.reply))
+    }
+
+    fn take(&mut self, id: u64) -> Option<CaptureReply> {
+        let index = self.requests.iter().position(|request| request.id == id)?;
+        self.requests.remove(index).map(|request| request.reply)
+    }
+}
+
+pub struct CaptureLoop {
+    pub camera: Arc<Camera>,
+    pub device: Box<dyn CameraDevice>,
+}
+
+impl Task for CaptureLoop {
+    fn step(&mut self, now: Time) -> Time {
+        let camera = self.camera.clone();
+        let Some((flips, batch)) = camera.queue.lock().batch() else { return now + Duration::from_secs(60) };
+        let frame = self.shoot(now, flips);
+        let wanted = |kind: fn(&CaptureReply) -> bool| camera.queue.lock().any(&batch, kind);
+        let photo = wanted(|reply| matches!(reply, CaptureReply::Photo(_))).then(|| Photo::of(&camera, frame.clone()?));
+        let detections = wanted(|reply| matches!(reply, CaptureReply::MarkerDetections(_)))
+            .then(|| MarkerDetections::of(&camera, frame.clone()?));
+        if let Some(Ok(detections)) = &detections {
+            *camera.latest_detections.lock() = Some(detections.clone());
+        }
+        for reply in batch.iter().filter_map(|&id| camera.queue.lock().take(id)) {
+            match (reply, &photo, &detections) {
+                (CaptureReply::Frame(reply), ..) => _ = reply.send(frame.clone()),
+                (CaptureReply::Photo(reply), Some(photo), _) => _ = reply.send(photo.clone()),
+                (CaptureReply::MarkerDetections(reply), _, Some(detections)) => _ = reply.send(detections.clone()),
+                _ => {}
+            }
+        }
+        now
+    }
+}
+
+impl CaptureLoop {
+    fn shoot(&mut self, began: Time, flips: Flips) -> Result<Frame, Refusal> {
+        let mut picture = self.device.capture(flips);
+        for _ in 0..self.camera.config.retries {
+            picture = picture.or_else(|_| self.device.capture(flips));
+        }
+        let frame = Frame::of(&self.camera, picture.map_err(|error| self.camera.failure(&error.to_string()))?, began);
+        *self.camera.latest.lock() = Some(frame.clone());
+        Ok(frame)
+    }
+}

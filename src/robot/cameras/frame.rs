@@ -1,0 +1,83 @@
+//! A picture, with when and from where it was taken.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use glam::DAffine3;
+
+use super::Camera;
+use crate::config::Carrier;
+use crate::model::{Attachment, Code, Pose2, Refusal, Time};
+use crate::vision::Picture;
+
+const JPEG_QUALITY: u8 = 85;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    pub camera: String,
+    pub picture: Arc<Picture>,
+    /// When the camera delivered it.
+    pub at: Time,
+    pub took: Duration,
+    /// The optical frame's pose at that time, in the arm's base frame or the car's, if it is known.
+    pub pose: Option<DAffine3>,
+    /// Where the car then believed that it was.
+    pub odometry: Pose2,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Photo {
+    pub frame: Frame,
+    pub path: Option<PathBuf>,
+    /// A JPEG that is small enough for a model.
+    pub shown: Arc<[u8]>,
+}
+
+impl Frame {
+    pub(super) fn of(camera: &Camera, picture: Picture, began: Time) -> Self {
+        let shared = &camera.shared.robot;
+        let (at, base) = (shared.clock.now(), shared.base.state.lock().clone());
+        let joints = shared.arm.state.lock().as_ref().filter(|arm| arm.fault.is_none()).map(|arm| arm.joints);
+        let tip = joints.map(|joints| camera.shared.model.tip_frame(&joints));
+        let mount = camera.mount.filter(|mount| mount.carrier != Carrier::Gripper || tip.is_some());
+        let pose = mount.map(|mount| mount.optical(tip.unwrap_or_default(), base.pan, base.tilt));
+        Self {
+            camera: camera.name.clone(),
+            picture: Arc::new(picture),
+            at,
+            took: at - began,
+            pose,
+            odometry: base.pose,
+        }
+    }
+}
+
+impl Photo {
+    pub fn attached(&self, view: &str) -> Attachment {
+        Attachment { view: view.to_owned(), path: self.path.clone(), jpeg: self.shown.clone() }
+    }
+
+    pub(super) fn of(camera: &Camera, frame: Frame) -> Result<Self, Refusal> {
+        let encode =
+            |picture: &Picture| picture.to_jpeg(JPEG_QUALITY).map_err(|error| camera.failure(&error.to_string()));
+        let jpeg = encode(&frame.picture)?;
+        let date = camera.shared.robot.clock.wall();
+        let path = camera
+            .shared
+            .image_store
+            .as_ref()
+            .map(|image_store| image_store.lock().keep(&camera.name, date, &jpeg))
+            .transpose();
+        let path = path.map_err(|error| {
+            let next = "Tell the user to check the disk and the pictures folder.";
+            Refusal::new(Code::Device, format!("The picture was taken, but cannot be saved: {error}. {next}"))
+        })?;
+        let shown = match frame.picture.fitted(camera.shared.shown_px) {
+            Cow::Borrowed(_) => jpeg,
+            Cow::Owned(smaller) => encode(&smaller)?,
+        };
+        Ok(Self { frame, path, shown: shown.into() })
+    }
+}

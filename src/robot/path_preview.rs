@@ -1,0 +1,62 @@
+//! The way of the arm's tip in the latest plan or refusal, for whoever draws it.
+
+use std::f64::consts::TAU;
+
+use crate::arm::{Configuration, Plan, Planner};
+use crate::model::{ArmMotion, JointTrajectory, Joints, Point, Refusal};
+use crate::rules::with_others_held;
+
+/// A target farther away than this many metres is a mistake that no picture explains.
+const FARTHEST: f64 = 100.0;
+/// About as many points of a refused trajectory are drawn.
+const MAX_POINTS: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PathPreview {
+    /// In the arm's base frame, and at least two. For a refused move, the direct way to its target.
+    pub points: Vec<Point>,
+    pub refusal: Option<Refusal>,
+}
+
+impl PathPreview {
+    /// `None` when there is nothing to draw, as for the gripper or an arm of unknown shape.
+    pub fn new(
+        planner: &Planner,
+        start: &Configuration,
+        motion: &ArmMotion,
+        plan: Result<&Plan, &Refusal>,
+    ) -> Option<Self> {
+        let points = match plan {
+            Ok(plan) => planner.tip_path(plan),
+            Err(_) => refused_way(planner, start, motion)?,
+        };
+        (points.len() >= 2).then(|| Self { points, refusal: plan.err().cloned() })
+    }
+}
+
+fn refused_way(planner: &Planner, start: &Configuration, motion: &ArmMotion) -> Option<Vec<Point>> {
+    let towards = |goal: Joints| goal.iter().all(|angle| angle.abs() <= TAU).then(|| planner.direct_path(start, goal));
+    match motion {
+        &ArmMotion::Pose { target, tilt, roll, .. } if target.length() < FARTHEST => {
+            match planner.solve(target, tilt, roll) {
+                Ok(joints) => towards(joints),
+                Err(_) => Some(vec![planner.tip(&start.joints)?, target]),
+            }
+        }
+        ArmMotion::Joints { targets, .. } => towards(with_others_held(planner.limits(), start, targets)),
+        ArmMotion::Trajectory(trajectory) => along(planner, trajectory),
+        ArmMotion::Home => towards(planner.limits().home),
+        _ => None,
+    }
+}
+
+/// Its own points, unless one lacks a joint or has an angle that makes no sense.
+fn along(planner: &Planner, JointTrajectory { names, points, .. }: &JointTrajectory) -> Option<Vec<Point>> {
+    let places = planner.limits().joints.iter().map(|joint| names.iter().position(|name| *name == joint.name));
+    let places: Vec<usize> = places.collect::<Option<_>>()?;
+    let tips = points.iter().step_by(points.len() / MAX_POINTS + 1).chain(points.last()).map(|point| {
+        let angles = places.iter().map(|&place| point.positions.get(place).copied().filter(|angle| angle.abs() <= TAU));
+        planner.tip(&angles.collect::<Option<Joints>>()?)
+    });
+    tips.collect()
+}

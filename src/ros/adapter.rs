@@ -1,0 +1,35 @@
+//! What the action servers and the topics share.
+
+use std::sync::{Arc, Mutex};
+
+use r2r::builtin_interfaces::msg::Time as Stamp;
+use tokio::runtime::Handle;
+
+use super::pending_goals::PendingGoals;
+use crate::config::Config;
+use crate::observers::views::Layout;
+use crate::robot::Robot;
+use crate::tools::Toolbox;
+
+#[derive(Clone)]
+pub struct Adapter {
+    /// Its motions go straight to the core: they are inside a goal already.
+    pub(super) toolbox: Toolbox,
+    pub(super) config: Arc<Config>,
+    pub(super) layout: Arc<Layout>,
+    pub(super) runtime: Handle,
+    pub(super) pending_goals: Arc<PendingGoals>,
+    pub(super) ros_clock: Arc<Mutex<r2r::Clock>>,
+}
+
+impl Adapter {
+    pub(super) fn robot(&self) -> &Robot {
+        self.toolbox.robot()
+    }
+
+    /// ROS time, which is for stamps only: nothing expires by it.
+    pub(super) fn stamp(&self) -> Stamp {
+        let now = self.ros_clock.lock().ok().and_then(|mut clock| clock.get_now().ok());
+        r2r::Clock::to_builtin_time(&now.unwrap_or_default())
+    }
+}

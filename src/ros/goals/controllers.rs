@@ -1,0 +1,228 @@
+//! `FollowJointTrajectory` and `GripperCommand`, answered as ros2_control's controllers answer them.
+
+use futures::FutureExt;
+use r2r::builtin_interfaces::msg::{Duration as Span, Time as Stamp};
+use r2r::control_msgs::action::{FollowJointTrajectory as Follow, GripperCommand};
+use r2r::control_msgs::msg::JointTolerance;
+use r2r::std_msgs::msg::Header;
+use r2r::trajectory_msgs::msg::{JointTrajectory, JointTrajectoryPoint};
+
+use super::arm::{joint_name, joint_names, measured};
+use crate::arm::check_count;
+use crate::config::{ArmDriver, Config};
+use crate::model::{
+    ArmMotion, Call, Code, JointTrajectory, Joints, Outcome, Refusal, SO101, Tolerance, Tolerances, Waypoint, rounded,
+};
+use crate::robot::shutting_down;
+use crate::ros::goal_server::{Served, Work};
+use crate::ros::{Adapter, seconds_of, sendable};
+use crate::rules::GripWatch;
+
+/// A trajectory of so many points is not copied or logged unless the robot may move.
+const LONG: usize = 1000;
+
+/// The numbers are those of `FollowJointTrajectory`'s result.
+#[derive(Clone, Copy)]
+enum ErrorCode {
+    Successful = 0,
+    InvalidGoal = -1,
+    InvalidJoints = -2,
+    OldHeaderTimestamp = -3,
+    PathToleranceViolated = -4,
+    GoalToleranceViolated = -5,
+}
+
+impl Served for Follow::Action {
+    const NAME: &'static str = "arm_controller/follow_joint_trajectory";
+
+    fn name(config: &Config) -> String {
+        config.arm_input(Self::NAME)
+    }
+
+    fn begin(adapter: &Adapter, call: Call, goal: Follow::Goal) -> Work<Self> {
+        let is_long = (LONG..=Waypoint::MAX_LEN).contains(&goal.trajectory.points.len());
+        let permitted = if is_long { adapter.robot().check_call(&call) } else { Ok(()) };
+        let trajectory = permitted
+            .map_err(|refusal| (ErrorCode::InvalidGoal, refusal))
+            .and_then(|()| trajectory_of(&goal, &adapter.stamp()));
+        drop(goal);
+        if is_long {
+            return_free_memory();
+        }
+        let receiver = match trajectory {
+            Ok(trajectory) => adapter.robot().submit(call.clone(), trajectory.into()),
+            Err((error_code, refusal)) => {
+                let outcome = Outcome::from(adapter.robot().reject(&call, Self::NAME, refusal));
+                return std::future::ready((outcome.code(), followed(error_code, &outcome))).boxed();
+            }
+        };
+        Box::pin(receiver.map(move |outcome| {
+            let outcome = outcome.unwrap_or_else(|_| shutting_down().into());
+            let error_code = match outcome.code() {
+                None => ErrorCode::Successful,
+                Some(Code::Cancelled) if call.is_cancelled() => ErrorCode::Successful,
+                Some(Code::MissingParameter | Code::UnknownParameter) => ErrorCode::InvalidJoints,
+                Some(Code::Stuck) if rounded(call.progress(), 9) < 1.0 => ErrorCode::PathToleranceViolated,
+                Some(Code::Stuck) => ErrorCode::GoalToleranceViolated,
+                Some(_) => ErrorCode::InvalidGoal,
+            };
+            (outcome.code(), followed(error_code, &outcome))
+        }))
+    }
+
+    fn result(_: &Adapter, _: &str, outcome: &Outcome) -> Follow::Result {
+        followed(outcome.code().map_or(ErrorCode::Successful, |_| ErrorCode::InvalidGoal), outcome)
+    }
+
+    fn feedback(adapter: &Adapter, _: &Call) -> Follow::Feedback {
+        let state = adapter.robot().state().arm.unwrap_or_default();
+        // Until the first step, the arm is wanted where it is.
+        let (seconds, positions, velocities) = state.wanted.map_or((0.0, state.joints, state.velocities), |wanted| {
+            (wanted.seconds, wanted.positions, wanted.velocities.unwrap_or_default())
+        });
+        let point = |positions: Joints, velocities: Joints| JointTrajectoryPoint {
+            positions: positions.into(),
+            velocities: velocities.into(),
+            time_from_start: Span { sec: seconds as i32, nanosec: (seconds.fract() * 1e9) as u32 },
+            ..Default::default()
+        };
+        let behind = |wanted: Joints, actual| wanted.zip_with(actual, |wanted, actual| wanted - actual);
+        Follow::Feedback {
+            header: Header { stamp: adapter.stamp(), ..Header::default() },
+            joint_names: joint_names(adapter),
+            desired: point(positions, velocities),
+            actual: point(state.joints, state.velocities),
+            error: point(behind(positions, &state.joints), behind(velocities, &state.velocities)),
+            ..Default::default()
+        }
+    }
+}
+
+/// A long trajectory comes as very many small pieces, whose pages glibc would keep for good.
+#[allow(unsafe_code)]
+fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this is glibc's own declaration, and the call touches only memory that is free.
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}
+
+fn followed(error_code: ErrorCode, outcome: &Outcome) -> Follow::Result {
+    let error_string = outcome.result.as_ref().err().map(|refusal| format!("{}: {}", refusal.code, refusal.message));
+    Follow::Result { error_code: error_code as i32, error_string: sendable(&error_string.unwrap_or_default()) }
+}
+
+fn trajectory_of(goal: &Follow::Goal, now: &Stamp) -> Result<JointTrajectory, (ErrorCode, Refusal)> {
+    let JointTrajectory { header, joint_names, points } = &goal.trajectory;
+    if !goal.multi_dof_trajectory.points.is_empty() {
+        let message = "This arm has no multi-DOF joints. Leave multi_dof_trajectory empty.";
+        return Err((ErrorCode::InvalidGoal, Refusal::new(Code::UnknownParameter, message)));
+    }
+    check_count(points.len()).map_err(|refusal| (ErrorCode::InvalidGoal, refusal))?;
+    let span = |span: &Span| f64::from(span.sec) + f64::from(span.nanosec) / 1e9;
+    let delay = if header.stamp == Stamp::default() { 0.0 } else { seconds_of(&header.stamp) - seconds_of(now) };
+    let ends_in = delay + points.last().map_or(0.0, |last| span(&last.time_from_start));
+    if delay < 0.0 && ends_in < 0.0 {
+        let message = format!(
+            "By its stamp the trajectory ended {} s ago. Send it with a zero stamp, or check the clocks.",
+            rounded(-ends_in, 3)
+        );
+        return Err((ErrorCode::OldHeaderTimestamp, Refusal::new(Code::OutOfRange, message)));
+    }
+    // One that is late is played whole, because to join it on its way would skip a part of the path.
+    let waypoint = |point: &JointTrajectoryPoint| {
+        let seconds = span(&point.time_from_start);
+        // To meet its start's acceleration, an arm that should be waiting would swing.
+        let accelerations = if delay > 0.0 && seconds == 0.0 { &[][..] } else { &point.accelerations };
+        Waypoint::new(delay.max(0.0) + seconds, &point.positions, &point.velocities, accelerations)
+    };
+    let demands = |given: &[JointTolerance]| {
+        let demand = |given: &JointTolerance| Tolerance {
+            joint: joint_name(&given.name),
+            position: given.position,
+            velocity: given.velocity,
+        };
+        given.iter().take(Joints::MAX_LEN + 1).map(demand).collect()
+    };
+    Ok(JointTrajectory {
+        names: joint_names.iter().take(Joints::MAX_LEN + 1).map(|name| joint_name(name)).collect(),
+        points: points.iter().map(waypoint).collect(),
+        tolerances: Tolerances {
+            path: demands(&goal.path_tolerance),
+            goal: demands(&goal.goal_tolerance),
+            goal_seconds: span(&goal.goal_time_tolerance),
+        },
+    })
+}
+
+/// The positions of the gripper's joint, in the unit that `joint_states` has them.
+struct Jaw {
+    shut: f64,
+    open: f64,
+}
+
+impl Jaw {
+    fn of(adapter: &Adapter) -> Self {
+        let (config, arm) = (&adapter.config, adapter.robot().limits().arm.as_ref());
+        let jaw = arm.map_or(SO101.jaw, |arm| arm.model.jaw);
+        match config.arm_driver() {
+            ArmDriver::Ros => Self { shut: config.arm.ros.gripper_shut, open: config.arm.ros.gripper_open },
+            _ => Self { shut: jaw.min, open: jaw.max },
+        }
+    }
+
+    fn position(&self, opening: f64) -> f64 {
+        self.shut + opening * (self.open - self.shut)
+    }
+
+    /// To four places, so that a limit as a URDF prints it still is that limit.
+    fn opening(&self, position: f64) -> f64 {
+        rounded((position - self.shut) / (self.open - self.shut), 4)
+    }
+}
+
+impl Served for GripperCommand::Action {
+    const NAME: &'static str = "gripper_controller/gripper_cmd";
+
+    fn name(config: &Config) -> String {
+        config.arm_input(Self::NAME)
+    }
+
+    fn begin(adapter: &Adapter, call: Call, goal: GripperCommand::Goal) -> Work<Self> {
+        let opening = Jaw::of(adapter).opening(goal.command.position);
+        let motion = if opening == 0.0 { ArmMotion::Close } else { ArmMotion::Open { opening } };
+        let (adapter, receiver) = (adapter.clone(), adapter.robot().submit(call, motion.into()));
+        Box::pin(receiver.map(move |outcome| {
+            let outcome = outcome.unwrap_or_else(|_| shutting_down().into());
+            let mut result = Self::result(&adapter, Self::NAME, &outcome);
+            match &outcome.result {
+                // To stall on an object is a grasp, which MoveIt takes for one only if the goal succeeds.
+                Ok(_) if Jaw::of(&adapter).opening(result.position) > opening + GripWatch::NEAR_ENOUGH => {
+                    (result.stalled, result.reached_goal) = (true, false);
+                }
+                Ok(_) => {}
+                // This result has no place for a reason.
+                Err(refusal) => tracing::warn!("{} ended as {}: {refusal}", Self::NAME, refusal.code),
+            }
+            (outcome.code(), result)
+        }))
+    }
+
+    fn result(adapter: &Adapter, _: &str, outcome: &Outcome) -> GripperCommand::Result {
+        GripperCommand::Result {
+            position: Jaw::of(adapter).position(measured(adapter, outcome).unwrap_or_default().opening),
+            effort: 0.0,
+            stalled: outcome.code() == Some(Code::Stuck),
+            reached_goal: outcome.result.is_ok(),
+        }
+    }
+
+    fn feedback(adapter: &Adapter, _: &Call) -> GripperCommand::Feedback {
+        let opening = adapter.robot().state().arm.unwrap_or_default().opening;
+        GripperCommand::Feedback { position: Jaw::of(adapter).position(opening), ..Default::default() }
+    }
+}

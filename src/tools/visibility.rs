@@ -1,0 +1,90 @@
+//! What a running robot offers at this moment: its menu, less what is switched off or gated.
+
+use serde_json::Value;
+use tokio::sync::watch;
+
+use super::skills::suits;
+use super::{Registration, Tool, Toolbox};
+use crate::config::ToolName;
+use crate::model::{Caller, Code, Refusal, Source, misspelt, shortened};
+
+impl Toolbox {
+    /// The tools that are switched on, whatever the vocabulary and the skills.
+    pub fn listed(&self) -> impl Iterator<Item = &Tool> {
+        self.registry.tools.iter().filter(|tool| self.robot().check_enabled(tool.name.switch()).is_ok())
+    }
+
+    /// What agents are shown.
+    pub fn offered(&self) -> Vec<Registration<'_>> {
+        self.registry.listed(|tool| self.robot().check_enabled(tool.switch()).is_ok() && self.is_ungated(tool))
+    }
+
+    /// The `tools` of `tools/list`.
+    pub fn listing(&self) -> Vec<Value> {
+        self.offered().iter().map(Registration::to_mcp).collect()
+    }
+
+    /// Call this after whatever may have changed the list. Clients are told if it did.
+    pub fn relist(&self) {
+        self.offered_names.send_if_modified(|names| {
+            let now = self.names();
+            std::mem::replace(names, now.clone()) != now
+        });
+    }
+
+    pub fn list_changes(&self) -> watch::Receiver<Vec<&'static str>> {
+        self.offered_names.subscribe()
+    }
+
+    /// The tool of this name in any vocabulary, if it is switched on.
+    pub fn find(&self, name: &str) -> Result<&Tool, Refusal> {
+        self.entry(name).map(|entry| entry.tool)
+    }
+
+    /// Whether this names the stop that latches.
+    pub fn latches(&self, name: &str) -> bool {
+        self.registry.find(name).is_some_and(|entry| entry.tool.name == ToolName::Stop)
+    }
+
+    /// Skills gate only the agents' doors. A ROS node or the operator has read no skill.
+    pub(super) fn entry_for(&self, caller: &Caller, name: &str) -> Result<Registration<'_>, Refusal> {
+        let entry = self.entry(name)?;
+        if !matches!(caller.source, Source::Mcp | Source::Cli) || self.is_ungated(entry.tool.name) {
+            return Ok(entry);
+        }
+        let skills = self.skills().all();
+        let opening = skills
+            .iter()
+            .map(|(skill, _)| skill)
+            .filter(|skill| suits(self, skill) && skill.groups().any(|group| entry.tool.name.group() == Some(group)));
+        let cure = match opening.map(|skill| skill.id.as_str()).collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() => "No skill here does; tell the user.".to_owned(),
+            ids => format!("Call activate_skill with one of: {ids}."),
+        };
+        Err(Refusal::new(Code::Disabled, format!("{name} is closed until a skill that opens it is active. {cure}")))
+    }
+
+    fn entry(&self, name: &str) -> Result<Registration<'_>, Refusal> {
+        let Some(entry) = self.registry.find(name) else {
+            let names = self.names();
+            let near = misspelt(name, names.iter().copied()).map(|near| format!(" The nearest is {near}."));
+            let why = if super::vision::is_for_cameras(name) { ", for it lacks the camera for that" } else { "" };
+            let message = format!(
+                "This robot has no tool {:?}{why}.{} Call one of: {}.",
+                shortened(name, 60),
+                near.unwrap_or_default(),
+                names.join(", ")
+            );
+            return Err(Refusal::new(Code::UnknownTool, message));
+        };
+        self.robot().check_enabled(entry.tool.name.switch()).map(|()| entry)
+    }
+
+    fn names(&self) -> Vec<&'static str> {
+        self.offered().iter().map(|entry| entry.name).collect()
+    }
+
+    fn is_ungated(&self, tool: ToolName) -> bool {
+        !self.registry.gated || tool.group().is_none_or(|group| self.skills().opens(group))
+    }
+}
