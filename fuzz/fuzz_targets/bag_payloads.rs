@@ -57,7 +57,7 @@ fn read(kind: u8, bytes: &[u8]) -> Option<()> {
         MCAP_FILE => return read_file(bytes),
         _ => return None,
     };
-    let applied = RIG.with(|rig| rig.robot.rehearse(&rig.call(), &motion)).ok()?.applied;
+    let applied = RIG.with(|rig| rig.robot.dry_run(&rig.call().dry_run(), &motion)).ok()?;
     let applied = format!("{applied:?}");
     assert!(!applied.contains("NaN") && !applied.contains("inf"), "{motion:?} was accepted as {applied}");
     Some(())

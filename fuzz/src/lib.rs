@@ -38,10 +38,10 @@ impl Rig {
     pub fn start() -> Self {
         let clock = Arc::new(VirtualClock::default());
         let simulator = Simulator::new(WORLD.clone(), &CONFIG, clock.clone()).unwrap();
-        let Assembly { robot, loops } =
+        let Assembly { robot, operator, loops } =
             assemble(&CONFIG, Some(&simulator), clock.clone(), Box::new(MemoryLatch::default())).unwrap();
         let rig = Self { robot, simulator, stepper: Stepper::new(loops, clock) };
-        rig.robot.go(&rig.call(), None).unwrap();
+        operator.go(&rig.call(), None).unwrap();
         rig
     }
 

@@ -13,8 +13,9 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::client::Client;
+use crate::model::Report;
 use crate::model::{Code, Refusal};
-use crate::tools::{Answer, Success};
+use crate::tools::Answer;
 pub use options::{AgentOptions, Model};
 use robot_client::RobotClient;
 pub use script::Script;
@@ -46,7 +47,7 @@ pub fn run(options: &AgentOptions, server: Client, tell: &dyn Fn(&str), stop: &d
                 "agent",
                 SystemTime::now(),
                 json!({"request": options.request}),
-                Success::new(words, json!({})),
+                Report::new(words, json!({})),
             ),
             Err(refusal) => Answer::refused("agent", SystemTime::now(), &refusal),
         };

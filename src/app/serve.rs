@@ -11,11 +11,10 @@ use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::ServeOptions;
 use super::console_link::console_address;
 use super::ros::{Ros, Spinning};
 use super::service::attend_systemd;
-use super::{Assembly, assemble_with};
+use super::{Assembly, ServeOptions, assemble_with};
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::console::{self, CallHistory, Scenery};
 use crate::drivers::host::read_host;

@@ -1,9 +1,10 @@
 //! What `reins serve` is asked to do.
 
-use crate::config::Override;
-use crate::store::StateFolder;
 use std::net::SocketAddr;
 use std::path::PathBuf;
+
+use crate::config::Override;
+use crate::store::StateFolder;
 
 pub struct ServeOptions {
     pub config: PathBuf,

@@ -15,9 +15,9 @@ use strum::VariantNames;
 use super::{Connection, print};
 use crate::config::{Config, Override};
 use crate::llm::SchemaFormat;
-use crate::model::{Code, Refusal};
+use crate::model::{Code, Refusal, Report};
 use crate::skills::{self, Finding, Layout, Library, Origin, Skill};
-use crate::tools::{Answer, Success, ToolRegistry, table};
+use crate::tools::{Answer, ToolRegistry, table};
 
 /// Which robot a command speaks of, when it needs no server.
 #[derive(Args)]
@@ -142,7 +142,7 @@ impl SkillsCommand {
 }
 
 fn done(message: String, fields: Value) -> Answer {
-    Answer::ok("skills", SystemTime::now(), json!({}), Success::new(message, fields))
+    Answer::ok("skills", SystemTime::now(), json!({}), Report::new(message, fields))
 }
 
 /// Each finding also goes to standard error, one to a line, for a person to read.

@@ -11,8 +11,8 @@ use super::Connection;
 use super::camera::CameraTask;
 use super::settings::Settings;
 use crate::app::{self, ArmTask, DeskTask};
-use crate::model::{Code, Refusal};
-use crate::tools::{Answer, Success};
+use crate::model::{Code, Refusal, Report};
+use crate::tools::Answer;
 
 #[derive(Subcommand)]
 pub enum HardwareCommand {
@@ -94,11 +94,11 @@ impl HardwareCommand {
 }
 
 /// A script gets the usual envelope, whatever the ending.
-fn report_desk(result: anyhow::Result<Success>, as_json: bool) -> anyhow::Result<()> {
+fn report_desk(result: anyhow::Result<Report>, as_json: bool) -> anyhow::Result<()> {
     let (cmd, now) = ("calibrate desk", SystemTime::now());
     let line = match &result {
-        Ok(success) if as_json => Answer::ok(cmd, now, json!({}), success.clone()).into_json().to_string(),
-        Ok(success) => success.message.clone(),
+        Ok(report) if as_json => Answer::ok(cmd, now, json!({}), report.clone()).into_json().to_string(),
+        Ok(report) => report.message.clone(),
         Err(error) if as_json => {
             Answer::refused(cmd, now, &Refusal::new(Code::Device, format!("{error:#}."))).into_json().to_string()
         }

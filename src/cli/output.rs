@@ -1,10 +1,11 @@
 //! How an answer is printed, and the exit code that it gives.
 
-use crate::model::{Code, Refusal, printable};
-use crate::tools::Answer;
 use std::io::Write;
 use std::process::ExitCode;
 use std::time::SystemTime;
+
+use crate::model::{Code, Refusal, printable};
+use crate::tools::Answer;
 
 /// Prints an answer as one line. Not reaching the server is an answer too.
 pub fn print(cmd: &str, answer: anyhow::Result<Answer>) -> ExitCode {

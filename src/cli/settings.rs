@@ -1,11 +1,13 @@
 //! The flags that choose a config.
 
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde::Deserialize;
+
 use super::Connection;
 use crate::app::{self};
 use crate::config::{Config, Override};
-use clap::Args;
-use serde::Deserialize;
-use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct Settings {

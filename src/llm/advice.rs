@@ -1,10 +1,11 @@
 //! A failure in words that say what to do.
 
+use serde_json::Value;
+
 use super::failure::Failure;
 use super::target::Target;
 use crate::http::root_cause;
 use crate::model::shortened;
-use serde_json::Value;
 
 const MAX_QUOTE: usize = 300;
 

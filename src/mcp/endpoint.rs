@@ -16,7 +16,9 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Extension, Json, Router};
 use futures::FutureExt;
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
+use rmcp::ErrorData;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::Deserialize;
@@ -32,10 +34,7 @@ use super::protocol::{self, text_of};
 use super::sessions::Sessions;
 use super::{MAX_REQUEST_BYTES, salvaged_stop, tool_result};
 use crate::model::{Call, Caller, MAX_JSON_VALUES, Rank, Source, has_too_many_values, shortened};
-use crate::tools::Answer;
-use crate::tools::{Toolbox, ends_motion};
-use futures::future::BoxFuture;
-use rmcp::ErrorData;
+use crate::tools::{Answer, Toolbox, ends_motion};
 
 const SESSION_HEADER: &str = "mcp-session-id";
 

@@ -1,15 +1,17 @@
 //! The goals that this node's tools have sent to its own action servers, and that have yet to arrive.
 
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use futures::channel::oneshot;
+use futures::future::Shared;
+use parking_lot::Mutex;
+
 use super::action::GoalId;
 use crate::model::{Call, Outcome, Time};
 use crate::robot::Receiver;
 use crate::safety::is_overdue;
 use crate::tools::MotionRequest;
-use futures::channel::oneshot;
-use futures::future::Shared;
-use parking_lot::Mutex;
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 /// An id is this mark, six bytes that name the instance, and a serial number.
 const MARK: &[u8; 5] = b"reins";

@@ -1,5 +1,11 @@
 //! Everything that ROS may ask of the robot, put on the node.
 
+use std::sync::Arc;
+
+use r2r::control_msgs::action::{FollowJointTrajectory, GripperCommand};
+use r2r::reins::action::{Drive, Grip, Head, MoveJoints, MoveToPose, Run, Steer};
+use tokio::runtime::Handle;
+
 use super::action::ActionClient;
 use super::dispatch::{OverRos, Route};
 use super::goal_server::{GoalServer, Served};
@@ -9,10 +15,6 @@ use crate::config::{Config, ToolName};
 use crate::observers::views::Layout;
 use crate::robot::Operator;
 use crate::tools::{Toolbox, table};
-use r2r::control_msgs::action::{FollowJointTrajectory, GripperCommand};
-use r2r::reins::action::{Drive, Grip, Head, MoveJoints, MoveToPose, Run, Steer};
-use std::sync::Arc;
-use tokio::runtime::Handle;
 
 impl Adapter {
     /// Adds the servers for the hardware that is there, and returns the way to send them goals. With an

@@ -5,8 +5,7 @@ use std::path::{Component, Path};
 use serde_json::{Value, json};
 
 use super::markdown::tidied;
-use super::skill::read;
-use super::skill::{Causes, check_id, check_summary, names, required_text};
+use super::skill::{Causes, check_id, check_summary, names, read, required_text};
 use super::{Origin, Skill};
 use crate::model::shortened;
 

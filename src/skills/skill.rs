@@ -1,14 +1,15 @@
 //! One skill, and the rules that hold for it in either layout.
 
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use crate::config::{Group, ToolName};
 use crate::model::shortened;
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::Path;
 
 /// In bytes, for the whole file.
 pub const MAX_SKILL_BYTES: usize = 64 * 1024;

@@ -6,39 +6,13 @@ use serde_json::{Map, Value, json};
 
 use crate::model::{Attachment, Refusal, Report, timestamp};
 
-#[derive(Clone, Debug)]
-pub struct Success {
-    pub message: String,
-    /// What the core made of the arguments, in the tool's units. An object.
-    pub applied: Value,
-    /// What the tool adds to the envelope. An object.
-    pub fields: Value,
-    pub pictures: Vec<Attachment>,
-}
-
-impl Success {
-    pub fn new(message: impl Into<String>, fields: Value) -> Self {
-        Self { message: message.into(), applied: json!({}), fields, pictures: Vec::new() }
-    }
-
-    pub fn applying(self, applied: Value) -> Self {
-        Self { applied, ..self }
-    }
-}
-
-impl From<Report> for Success {
-    fn from(report: Report) -> Self {
-        Self { pictures: report.pictures, ..Self::new(report.message, report.fields) }
-    }
-}
-
 /// MCP's `structuredContent`, and the command line's one line.
 #[derive(Clone, Debug, Default)]
 pub struct Answer(Map<String, Value>, Vec<Attachment>);
 
 impl Answer {
-    pub fn ok(cmd: &str, date: SystemTime, requested: Value, success: Success) -> Self {
-        let Success { message, applied, fields, pictures } = success;
+    pub fn ok(cmd: &str, date: SystemTime, requested: Value, report: Report) -> Self {
+        let Report { message, applied, fields, pictures } = report;
         let head = json!({"ok": true, "cmd": cmd, "ts": timestamp(date), "message": message});
         Self::default()
             .with(head)
@@ -58,7 +32,7 @@ impl Answer {
     /// For a command that takes nothing and adds nothing.
     pub fn plain(cmd: &str, date: SystemTime, result: Result<String, Refusal>) -> Self {
         match result {
-            Ok(message) => Self::ok(cmd, date, json!({}), Success::new(message, json!({}))),
+            Ok(message) => Self::ok(cmd, date, json!({}), Report::new(message, json!({}))),
             Err(refusal) => Self::refused(cmd, date, &refusal),
         }
     }

@@ -1,9 +1,10 @@
 //! A call's arguments: checked against the tool's parameters, and then read as a struct.
 
+use serde_json::{Map, Value};
+
 use super::Parameter;
 use super::client_keys::is_clients;
 use crate::model::{Code, Refusal, nearest, shortened};
-use serde_json::{Map, Value};
 
 /// Arguments that have passed their parameters' checks, with the defaults filled in.
 #[derive(Clone, Debug, Default)]

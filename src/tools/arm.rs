@@ -5,9 +5,9 @@ use serde_json::{Map, Value, json};
 use super::arguments::arguments;
 use super::parameter::number;
 use super::tool::DRY_RUN;
-use super::{Arguments, Kind, Parameter, Success, Tool};
+use super::{Arguments, Kind, Parameter, Tool};
 use crate::config::ToolName;
-use crate::model::{Applied, ArmLimits, ArmMotion, ArmState, Done, Joints, Point, Range, Suggestion, rounded};
+use crate::model::{Applied, ArmLimits, ArmMotion, ArmState, Done, Joints, Point, Range, Report, Suggestion, rounded};
 
 const NOTICEABLE_DEG: f64 = 0.75;
 
@@ -131,13 +131,7 @@ fn misses(limits: &ArmLimits, applied: &Applied, state: &ArmState) -> String {
         .collect()
 }
 
-fn describe(
-    limits: &ArmLimits,
-    arguments: &Arguments,
-    applied: &Applied,
-    done: Option<&Done>,
-    words: Words,
-) -> Success {
+fn describe(limits: &ArmLimits, arguments: &Arguments, applied: &Applied, done: Option<&Done>, words: Words) -> Report {
     // The arm's arguments are never changed, so they are what was applied.
     let mut taken = arguments.all().clone();
     taken.shift_remove(DRY_RUN);
@@ -161,7 +155,7 @@ fn describe(
         }
         _ => String::new(),
     };
-    Success::new(message, fields).applying(taken.into())
+    Report::new(message, fields).applying(taken.into())
 }
 
 fn joints_deg(limits: &ArmLimits, joints: &Joints, decimals: i32) -> Value {

@@ -1,13 +1,13 @@
 //! The car's tools, as the PiCar-X's owners know them: percent, centimetres, and right positive.
 
 use serde_json::{Value, json};
+use strum::{Display, EnumString, VariantNames};
 
 use super::arguments::{Field, arguments};
 use super::parameter::number;
-use super::{Action, Kind, Success, Tool};
+use super::{Action, Kind, Tool};
 use crate::config::ToolName;
-use crate::model::{Applied, BaseLimits, BaseMotion, BaseState, Done, HeadLimits, Range, SpeedScale, rounded};
-use strum::{Display, EnumString, VariantNames};
+use crate::model::{Applied, BaseLimits, BaseMotion, BaseState, Done, HeadLimits, Range, Report, SpeedScale, rounded};
 
 pub(super) const ANY: Kind = Kind::Number(Range::symmetric(f64::INFINITY));
 pub(super) const NOT_NEGATIVE: Kind = Kind::Number(Range::new(0.0, f64::INFINITY));
@@ -72,7 +72,7 @@ fn drive(limits: &BaseLimits) -> Tool {
     })
 }
 
-fn drove(scale: SpeedScale, asked: Drive, applied: &Applied, done: Option<&Done>) -> Success {
+fn drove(scale: SpeedScale, asked: Drive, applied: &Applied, done: Option<&Done>) -> Report {
     let (speed, seconds) = match *applied {
         Applied::Drive { speed, seconds, .. } => (rounded(scale.percent(speed).abs(), 6), seconds),
         _ => (0.0, 0.0),
@@ -136,8 +136,8 @@ pub(super) fn to_the_right(radians: f64) -> f64 {
     rounded(-radians.to_degrees(), 6)
 }
 
-fn echoing(message: String, applied: Value) -> Success {
-    Success::new(message, applied.clone()).applying(applied)
+fn echoing(message: String, applied: Value) -> Report {
+    Report::new(message, applied.clone()).applying(applied)
 }
 
 /// Names the values that a clamp changed, so that it is never quiet. Each is as asked, as applied, and its unit.

@@ -1,18 +1,17 @@
 //! The car's tools that take more than one step.
 
 use futures::FutureExt;
+use strum::VariantNames;
 
 use super::arguments::arguments;
-use super::base::Direction;
-use super::base::{ANY, NOT_NEGATIVE, asked_for, to_the_right};
+use super::base::{ANY, Direction, NOT_NEGATIVE, asked_for, to_the_right};
 use super::parameter::number;
 use super::tool::reported;
-use super::{Action, Kind, Success, Tool};
+use super::{Action, Kind, Tool};
 use crate::behaviours;
 use crate::config::ToolName;
-use crate::model::{BaseLimits, BaseMotion, Behaviour, Range, Segment, Sight, SpeedScale, rounded, shortened};
+use crate::model::{BaseLimits, BaseMotion, Behaviour, Range, Report, Segment, Sight, SpeedScale, rounded, shortened};
 use crate::rules::{BaseOrder, clamp_base};
-use strum::VariantNames;
 
 /// Slow enough to stop within a few centimetres, and fast enough not to stall on a carpet.
 const CRUISE_PERCENT: f64 = 30.0;
@@ -75,24 +74,23 @@ fn drive_step(limits: &BaseLimits) -> Tool {
     tool.with_alias("turn")
 }
 
-fn with_clamps(mut success: Success, steps: &Steps, limits: &BaseLimits) -> Success {
+fn with_clamps(mut report: Report, steps: &Steps, limits: &BaseLimits) -> Report {
     let asked = steps.segment(limits.scale);
     let leg = BaseMotion::Leg { speed: asked.speed, steering: asked.steering, seconds: 0.0 };
     if let Ok(BaseOrder::Drive { speed, steering: Some(steering), .. }) = clamp_base(limits, leg) {
         let (speed, steer) = (limits.scale.percent(speed).abs(), to_the_right(steering));
-        (success.applied["speed"], success.applied["steer"]) = (number(speed, 6), number(steer, 6));
+        (report.applied["speed"], report.applied["steer"]) = (number(speed, 6), number(steer, 6));
         let asked = asked_for([(Some(steps.speed), Some(speed), " percent"), (Some(steps.steer), Some(steer), "°")]);
         if !asked.is_empty() {
-            success.message += &format!("; clamped to {} percent and {steer}°{asked}", rounded(speed, 1));
+            report.message += &format!("; clamped to {} percent and {steer}°{asked}", rounded(speed, 1));
         }
     }
-    success
+    report
 }
 
 fn save_place() -> Tool {
     let save = Action::Look(|robot, arguments| {
-        async move { behaviours::save_place(robot, &arguments.read::<PlaceName>().name).await.map(Success::from) }
-            .boxed()
+        async move { behaviours::save_place(robot, &arguments.read::<PlaceName>().name).await }.boxed()
     });
     Tool::new(ToolName::SavePlace, "Remember where the car stands, for navigate_to.", PlaceName::parameters(), save)
 }

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::parameter::number;
-use super::{Action, Answer, Kind, Parameter, Success, Tool, arm, base};
+use super::{Action, Answer, Kind, Parameter, Tool, arm, base};
 use crate::config::ToolName;
-use crate::model::{AfterStop, Limits, SafetyState, State};
+use crate::model::{AfterStop, Limits, Report, SafetyState, State};
 use crate::rules::Faults;
 
 pub fn tools() -> Vec<Tool> {
@@ -48,7 +48,7 @@ impl Answer {
     }
 }
 
-fn status(limits: &Limits, state: &State) -> Success {
+fn status(limits: &Limits, state: &State) -> Report {
     let after_stop = state.arm.as_ref().and_then(|arm| arm.after_stop);
     let faults = Faults::of(limits, state);
     let mut message = match (&state.safety.stop, state.safety.go, state.moving) {
@@ -77,5 +77,5 @@ fn status(limits: &Limits, state: &State) -> Success {
     message.extend(faults.alarm.iter().map(|alarm| format!("; the arm cannot move, because {alarm}")));
     message.extend(faults.others.iter().map(|fault| format!("; {fault}")));
     fields["faults"] = json!(faults.all());
-    Success::new(message, fields)
+    Report::new(message, fields)
 }

@@ -3,9 +3,9 @@
 use futures::FutureExt;
 use serde_json::{Map, Value, json};
 
-use super::{Action, Success, Tool};
+use super::{Action, Tool};
 use crate::config::{GRIPPER, ToolName};
-use crate::model::{Battery, rounded};
+use crate::model::{Battery, Report, rounded};
 use crate::robot::Robot;
 
 pub fn tool() -> Tool {
@@ -14,7 +14,7 @@ pub fn tool() -> Tool {
     Tool::new(ToolName::Health, description, Vec::new(), action)
 }
 
-pub fn health(robot: &Robot) -> Success {
+pub fn health(robot: &Robot) -> Report {
     let (host, battery) = (robot.host(), battery(robot));
     let mut summary = Vec::new();
     summary.extend(battery.iter().map(|battery| match battery.flat {
@@ -43,7 +43,7 @@ pub fn health(robot: &Robot) -> Success {
         summary.push("`unknown` says why a figure is null".to_owned());
     }
     fields["unknown"] = reasons.into();
-    Success::new(summary.join("; "), fields)
+    Report::new(summary.join("; "), fields)
 }
 
 fn battery(robot: &Robot) -> Result<Battery, String> {

@@ -25,7 +25,7 @@ mod vision;
 mod vocabulary;
 mod witnessed;
 
-pub use answer::{Answer, Success};
+pub use answer::Answer;
 pub use arguments::{Arguments, FromArguments};
 pub use describe::Describer;
 pub use dispatch::{Direct, Dispatch, MotionRequest};

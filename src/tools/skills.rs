@@ -4,9 +4,9 @@ use serde_json::json;
 use strum::VariantNames;
 
 use super::arguments::arguments;
-use super::{Action, Arguments, Kind, Success, Tool, Toolbox};
+use super::{Action, Arguments, Kind, Tool, Toolbox};
 use crate::config::{Group, ToolName};
-use crate::model::Refusal;
+use crate::model::{Refusal, Report};
 use crate::skills::{MAX_NEW_SUMMARY, Skill};
 
 arguments! {
@@ -34,13 +34,13 @@ pub fn tools() -> Vec<Tool> {
 }
 
 /// It may wait for the disk.
-pub type Act = fn(&Toolbox, &Arguments) -> Result<Success, Refusal>;
+pub type Act = fn(&Toolbox, &Arguments) -> Result<Report, Refusal>;
 
 pub(super) fn suits(toolbox: &Toolbox, skill: &Skill) -> bool {
     skill.suits(|name| toolbox.listed().any(|tool| tool.name == name))
 }
 
-fn list(toolbox: &Toolbox, _: &Arguments) -> Result<Success, Refusal> {
+fn list(toolbox: &Toolbox, _: &Arguments) -> Result<Report, Refusal> {
     let mut skills = Vec::new();
     for (skill, active) in toolbox.skills().all().iter().filter(|(skill, _)| suits(toolbox, skill)) {
         let mut entry = skill.outline();
@@ -48,31 +48,31 @@ fn list(toolbox: &Toolbox, _: &Arguments) -> Result<Success, Refusal> {
         skills.push(entry);
     }
     let message = format!("{} skills; call activate_skill with an id to read one", skills.len());
-    Ok(Success::new(message, json!({"skills": skills})))
+    Ok(Report::new(message, json!({"skills": skills})))
 }
 
-fn activate(toolbox: &Toolbox, arguments: &Arguments) -> Result<Success, Refusal> {
+fn activate(toolbox: &Toolbox, arguments: &Arguments) -> Result<Report, Refusal> {
     let skill = toolbox.skills().set_active(&arguments.read::<SkillId>().id, true)?;
     let opens = |tool: ToolName| skill.groups().any(|group| tool.group() == Some(group));
     let mut fields = skill.outline();
     fields["tools"] = toolbox.offered().iter().filter(|each| opens(each.tool.name)).map(|each| each.name).collect();
     fields["body"] = skill.body.as_str().into();
-    Ok(Success::new(format!("{} is active; follow its body", skill.id), fields))
+    Ok(Report::new(format!("{} is active; follow its body", skill.id), fields))
 }
 
-fn deactivate(toolbox: &Toolbox, arguments: &Arguments) -> Result<Success, Refusal> {
+fn deactivate(toolbox: &Toolbox, arguments: &Arguments) -> Result<Report, Refusal> {
     let skill = toolbox.skills().set_active(&arguments.read::<SkillId>().id, false)?;
-    Ok(Success::new(format!("{} is not active", skill.id), json!({"id": skill.id})))
+    Ok(Report::new(format!("{} is not active", skill.id), json!({"id": skill.id})))
 }
 
-fn save(toolbox: &Toolbox, arguments: &Arguments) -> Result<Success, Refusal> {
+fn save(toolbox: &Toolbox, arguments: &Arguments) -> Result<Report, Refusal> {
     let NewSkill { id, summary, body, cap_groups } = arguments.read();
     let skill = toolbox.skills().save(&id, &summary, &body, cap_groups)?;
-    Ok(Success::new(format!("saved {id}"), skill.outline()))
+    Ok(Report::new(format!("saved {id}"), skill.outline()))
 }
 
-fn delete(toolbox: &Toolbox, arguments: &Arguments) -> Result<Success, Refusal> {
+fn delete(toolbox: &Toolbox, arguments: &Arguments) -> Result<Report, Refusal> {
     let SkillId { id } = arguments.read();
     toolbox.skills().delete(&id)?;
-    Ok(Success::new(format!("deleted {id}"), json!({"id": id})))
+    Ok(Report::new(format!("deleted {id}"), json!({"id": id})))
 }

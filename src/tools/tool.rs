@@ -3,11 +3,10 @@
 use futures::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
-use super::FromArguments;
 use super::arguments::arguments;
-use super::{Arguments, Kind, Parameter, Success};
+use super::{Arguments, FromArguments, Kind, Parameter};
 use crate::config::ToolName;
-use crate::model::{Applied, Behaviour, Done, Limits, Motion, Refusal};
+use crate::model::{Applied, Behaviour, Done, Limits, Motion, Refusal, Report};
 use crate::robot::Robot;
 
 pub(super) const DRY_RUN: &str = "dry_run";
@@ -33,14 +32,14 @@ pub struct Tool {
 
 type ToMotion = Box<dyn Fn(&Arguments) -> Motion + Send + Sync>;
 /// Words for what was applied and, unless this is a dry run or it failed, how it ended.
-type Describe = Box<dyn Fn(&Arguments, &Applied, Option<&Done>) -> Success + Send + Sync>;
-type Looking = for<'a> fn(&'a Robot, &'a Arguments) -> BoxFuture<'a, Result<Success, Refusal>>;
+type Describe = Box<dyn Fn(&Arguments, &Applied, Option<&Done>) -> Report + Send + Sync>;
+type Looking = for<'a> fn(&'a Robot, &'a Arguments) -> BoxFuture<'a, Result<Report, Refusal>>;
 
 pub enum Action {
     Stop,
     Halt,
     /// Answers at once from what the robot already knows.
-    Read(fn(&Limits, &crate::model::State) -> Success),
+    Read(fn(&Limits, &crate::model::State) -> Report),
     Ultrasonic,
     Skills(super::skills::Act),
     /// Waits for a sensor, and moves nothing.
@@ -62,7 +61,7 @@ impl Tool {
         description: &str,
         mut parameters: Vec<Parameter>,
         motion: impl Fn(A) -> M + Send + Sync + 'static,
-        describe: impl Fn(&Arguments, &Applied, Option<&Done>) -> Success + Send + Sync + 'static,
+        describe: impl Fn(&Arguments, &Applied, Option<&Done>) -> Report + Send + Sync + 'static,
     ) -> Self {
         parameters.extend(DryRun::parameters());
         let action = Action::Move {
@@ -121,14 +120,14 @@ impl Tool {
 }
 
 /// A behaviour's own words, with its arguments applied as they came.
-pub(super) fn reported(arguments: &Arguments, done: Option<&Done>) -> Success {
-    let success = match done {
-        Some(Done::Behaviour(report)) => Success::from(report.as_ref().clone()),
-        _ => Success::new("", json!({})),
+pub(super) fn reported(arguments: &Arguments, done: Option<&Done>) -> Report {
+    let report = match done {
+        Some(Done::Behaviour(report)) => report.as_ref().clone(),
+        _ => Report::new("", json!({})),
     };
     let mut applied = arguments.all().clone();
     applied.shift_remove(DRY_RUN);
-    success.applying(applied.into())
+    report.applying(applied.into())
 }
 
 pub(super) fn object_schema(parameters: &[Parameter], closed: bool) -> Map<String, Value> {

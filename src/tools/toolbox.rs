@@ -11,11 +11,11 @@ use tokio::sync::watch;
 use super::publish::Publication;
 use super::tool::{DRY_RUN, DryRun};
 use super::witnessed::witnessed;
-use super::{Action, Answer, Arguments, Describer, Dispatch, MotionRequest, Success, Tool, ToolRegistry, arm};
+use super::{Action, Answer, Arguments, Describer, Dispatch, MotionRequest, Tool, ToolRegistry, arm};
 use crate::config::Config;
 use crate::model::{
-    Applied, BaseMotion, Call, Caller, Code, Done, EventKind, MAX_JSON_VALUES, Motion, Outcome, Refusal, fit_for_log,
-    has_too_many_values, shortened,
+    Applied, BaseMotion, Call, Caller, Code, Done, EventKind, MAX_JSON_VALUES, Motion, Outcome, Refusal, Report,
+    fit_for_log, has_too_many_values, shortened,
 };
 use crate::robot::{Receiver, Robot, StopResult, shutting_down};
 use crate::skills::Library;
@@ -150,7 +150,7 @@ impl Toolbox {
         arguments: Arguments,
     ) -> Result<Answer, Refusal> {
         let requested = if given.is_object() && !tool.ignores_bad_arguments() { given.clone() } else { json!({}) };
-        let ok = |success| Answer::ok(name, self.robot.clock().wall(), requested.clone(), success);
+        let ok = |report| Answer::ok(name, self.robot.clock().wall(), requested.clone(), report);
         match tool.action_for(&arguments) {
             Action::Stop => {
                 let reason = given["reason"].as_str().map(str::trim).filter(|reason| !reason.is_empty());
@@ -166,13 +166,13 @@ impl Toolbox {
                     tokio::task::spawn_blocking(move || act(&toolbox, &arguments).inspect(|_| toolbox.relist()));
                 Ok(ok(acting.await.map_err(|_| shutting_down())??))
             }
-            Action::Ultrasonic => Ok(ok(self.robot.echo().await.map_err(|_| shutting_down())?.report().into())),
+            Action::Ultrasonic => Ok(ok(self.robot.echo().await.map_err(|_| shutting_down())?.report())),
             Action::Look(look) => Ok(ok(look(&self.robot, &arguments).await?)),
             Action::Move { motion, describe } if arguments.read::<DryRun>().dry_run => {
                 let (applied, done) = self.dry_run(call, motion(&arguments)).await?;
-                let success = describe(&arguments, &applied, done.as_ref());
-                let message = format!("dry run, nothing moved: {}", success.message);
-                Ok(ok(Success { message, ..success }).with(json!({DRY_RUN: true})))
+                let report = describe(&arguments, &applied, done.as_ref());
+                let message = format!("dry run, nothing moved: {}", report.message);
+                Ok(ok(Report { message, ..report }).with(json!({DRY_RUN: true})))
             }
             Action::Move { motion, describe } => {
                 let request = MotionRequest::new(tool, &arguments, motion(&arguments));
@@ -185,8 +185,8 @@ impl Toolbox {
                 };
                 match outcome {
                     Outcome { applied: Some(applied), result: Ok(done) } => {
-                        let success = describe(&arguments, &applied, Some(&done));
-                        Ok(ok(Success { message: success.message.clone() + &remarks, ..success }).with(fields))
+                        let report = describe(&arguments, &applied, Some(&done));
+                        Ok(ok(Report { message: report.message.clone() + &remarks, ..report }).with(fields))
                     }
                     Outcome { applied: Some(applied), result: Err(refusal) } => {
                         let applied = describe(&arguments, &applied, None).applied;

@@ -1,10 +1,11 @@
 //! Carries out a call that came under another robot's name for it.
 
+use serde_json::{Value, json};
+
 use super::tool::{DRY_RUN, DryRun};
 use super::vocabulary::Wording;
 use super::{Answer, Arguments, Toolbox};
 use crate::model::{Call, Refusal};
-use serde_json::{Value, json};
 
 impl Toolbox {
     /// The steps share one call, so a halt or a cancel between two of them ends the rest.

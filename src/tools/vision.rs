@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use super::arguments::arguments;
 use super::describe::Describe;
 use super::publish::{Caption, Publish};
-use super::{Action, Arguments, Kind, Parameter, Success, Tool};
+use super::{Action, Arguments, Kind, Parameter, Tool};
 use crate::behaviours::glance;
 use crate::config::ToolName;
 use crate::drivers::camera::Flips;
-use crate::model::{Behaviour, Limits, Range, Refusal, Sight, rounded};
+use crate::model::{Behaviour, Limits, Range, Refusal, Report, Sight, rounded};
 use crate::robot::{Camera, Robot, SeenMarker, shutting_down};
 
 arguments! {
@@ -57,7 +57,7 @@ pub fn is_for_cameras(name: &str) -> bool {
 fn perceive(sight: &Sight) -> Tool {
     let extras = [Describe::parameters(), Publish::parameters()].concat();
     let description = "Get the distance ahead of the car and a picture.";
-    let at_rest = Action::Look(|robot, _| async move { glance(robot).await.map(Success::from) }.boxed());
+    let at_rest = Action::Look(|robot, _| glance(robot).boxed());
     if !sight.on_head {
         return Tool::new(ToolName::Perceive, description, extras, at_rest);
     }
@@ -83,7 +83,7 @@ fn chosen<'a>(robot: &'a Robot, arguments: &Arguments, usual: Option<&'a Camera>
     }
 }
 
-async fn snapshot(robot: &Robot, arguments: &Arguments) -> Result<Success, Refusal> {
+async fn snapshot(robot: &Robot, arguments: &Arguments) -> Result<Report, Refusal> {
     let camera = chosen(robot, arguments, robot.cameras().on_car())?;
     let Flip { vflip, hflip } = arguments.read();
     let flips =
@@ -98,12 +98,12 @@ async fn snapshot(robot: &Robot, arguments: &Arguments) -> Result<Success, Refus
         "height": picture.height(),
         "took_ms": photo.frame.took.as_millis() as u64,
     });
-    let success = Success::new(format!("took a picture with the camera {}", camera.name), fields);
+    let report = Report::new(format!("took a picture with the camera {}", camera.name), fields);
     let applied = json!({"camera": camera.name, "vflip": flips.vertical, "hflip": flips.horizontal});
-    Ok(Success { pictures: vec![photo.attached(&camera.name)], ..success.applying(applied) })
+    Ok(Report { pictures: vec![photo.attached(&camera.name)], ..report.applying(applied) })
 }
 
-async fn find_markers(robot: &Robot, arguments: &Arguments) -> Result<Success, Refusal> {
+async fn find_markers(robot: &Robot, arguments: &Arguments) -> Result<Report, Refusal> {
     let cameras = robot.cameras();
     let camera = chosen(robot, arguments, cameras.on_arm().next().or(cameras.all().find(|camera| camera.locates())))?;
     let detections = camera.markers().await.map_err(|_| shutting_down())??;
@@ -115,7 +115,7 @@ async fn find_markers(robot: &Robot, arguments: &Arguments) -> Result<Success, R
     }
     let markers: Vec<Value> = detections.markers.iter().map(marker_fields).collect();
     let fields = json!({"camera": camera.name, "frame": frame, "markers": markers});
-    Ok(Success::new(message, fields).applying(json!({"camera": camera.name})))
+    Ok(Report::new(message, fields).applying(json!({"camera": camera.name})))
 }
 
 fn marker_fields(marker: &SeenMarker) -> Value {

@@ -45,6 +45,8 @@ impl Behaviour {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Report {
     pub message: String,
+    /// What became of the arguments, in the tool's units. An object.
+    pub applied: Value,
     /// What the answer adds. An object.
     pub fields: Value,
     pub pictures: Vec<Attachment>,
@@ -52,7 +54,11 @@ pub struct Report {
 
 impl Report {
     pub fn new(message: impl Into<String>, fields: Value) -> Self {
-        Self { message: message.into(), fields, pictures: Vec::new() }
+        Self { message: message.into(), applied: json!({}), fields, pictures: Vec::new() }
+    }
+
+    pub fn applying(self, applied: Value) -> Self {
+        Self { applied, ..self }
     }
 
     pub fn showing(self, pictures: Vec<Attachment>) -> Self {

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use reins_core::Torque;
 
-use super::Range;
-use super::{ArmModel, ArmMotion, Joints, Point, SO101, Sight, so101};
+use super::{ArmModel, ArmMotion, Joints, Point, Range, SO101, Sight, so101};
 
 /// A box along the axes of the arm's base frame.
 #[derive(Clone, Debug, PartialEq)]

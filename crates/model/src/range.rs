@@ -1,7 +1,8 @@
 //! A closed range of numbers.
 
-use super::rounded;
 use std::fmt;
+
+use super::rounded;
 
 /// Both ends belong to the range.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,14 +1,16 @@
 //! The real drivers on the simulator's wires.
 
-use super::Simulator;
-use super::car::CLIFF_LEVELS;
-use super::wires::{ButtonWire, DirectionLine, EchoWire, I2cWire, ResetLine, SerialWire, SpeakerLine};
+use std::collections::VecDeque;
+
 use reins_drivers::feetech::{Calibration, FeetechArm};
 use reins_drivers::robot_hat::{Car, CarCalibration, HatWires, Ultrasonic};
 use reins_drivers::wire::{Button, EchoTimer, Line, Serial};
 use reins_drivers::{ArmDevice, BaseDevice, DeviceError, Interrupt, RangeSensor};
 use reins_model::BaseLimits;
-use std::collections::VecDeque;
+
+use super::Simulator;
+use super::car::CLIFF_LEVELS;
+use super::wires::{ButtonWire, DirectionLine, EchoWire, I2cWire, ResetLine, SerialWire, SpeakerLine};
 
 type BaseAndRange = (Box<dyn BaseDevice>, Box<dyn RangeSensor>);
 

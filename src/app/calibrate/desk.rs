@@ -16,10 +16,9 @@ use crate::desk::{Desk, Desks, Format, Touch, Verdict, ZeroFit, fit_zeros};
 use crate::drivers::feetech::{FeetechArm, Servo};
 use crate::drivers::port::ArmPort;
 use crate::drivers::{ArmDevice, ArmReading, Interrupt};
-use crate::model::{Clock, SteadyClock, rounded, timestamp};
+use crate::model::{Clock, Report, SteadyClock, rounded, timestamp};
 use crate::sim::Gesture;
 use crate::store::StateFolder;
-use crate::tools::Success;
 use crate::vision::sheet::{self, DOTS};
 
 /// How often one dot is asked for again, and how often any is.
@@ -34,16 +33,16 @@ pub struct DeskTask {
     pub json: bool,
 }
 
-pub fn print_sheet(file: &Path) -> anyhow::Result<Success> {
+pub fn print_sheet(file: &Path) -> anyhow::Result<Report> {
     let format = file.extension().and_then(|ending| ending.to_str()?.parse::<Format>().ok());
     let format = format.context("the file's name must end in .pdf, .svg or .png")?;
     std::fs::write(file, format.sheet()?).with_context(|| format!("cannot write {}", file.display()))?;
     let message =
         format!("Saved {}. Print it on A4 or Letter at 100%, which is also called actual size.", file.display());
-    Ok(Success::new(message, json!({"file": file, "size_m": sheet::size(), "at_m": sheet::middle()})))
+    Ok(Report::new(message, json!({"file": file, "size_m": sheet::size(), "at_m": sheet::middle()})))
 }
 
-pub fn calibrate_desk(config: &Config, folder: &StateFolder, task: &DeskTask) -> anyhow::Result<Success> {
+pub fn calibrate_desk(config: &Config, folder: &StateFolder, task: &DeskTask) -> anyhow::Result<Report> {
     ensure!(
         config.arm_driver() == ArmDriver::Feetech,
         "this config has no real arm; try --config so101, or rehearse with the config that `reins sim` prints"
@@ -152,7 +151,7 @@ fn touch_dots(arm: &mut FeetechArm, person: &mut impl Person, table_z: f64) -> a
     }
 }
 
-fn summary(config: &Config, desk: &Desk, mut remarks: Vec<String>) -> Success {
+fn summary(config: &Config, desk: &Desk, mut remarks: Vec<String>) -> Report {
     if desk.zero_deg[4].abs() > 45.0 {
         remarks.push(
             "The zero of wrist_roll is a quarter turn off. reins allows for that, but LeRobot does not.".to_owned(),
@@ -173,5 +172,5 @@ fn summary(config: &Config, desk: &Desk, mut remarks: Vec<String>) -> Success {
         )
     });
     let zeros = Value::from_iter(zeros().map(|(servo, zero)| (servo.to_string(), zero)));
-    Success::new(message, json!({"error_mm": desk.error_mm, "zero_deg": zeros, "cameras": Value::from_iter(cameras)}))
+    Report::new(message, json!({"error_mm": desk.error_mm, "zero_deg": zeros, "cameras": Value::from_iter(cameras)}))
 }

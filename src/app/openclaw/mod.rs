@@ -12,9 +12,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::drivers::process::{self, Bounds};
+use crate::model::Report;
 use crate::skills::SHIPPED;
 use crate::store::StateFolder;
-use crate::tools::Success;
 
 /// OpenClaw is slow to start on a Raspberry Pi.
 const BOUNDS: Bounds = Bounds { time: Duration::from_secs(300), output_bytes: 16 << 20 };
@@ -41,7 +41,7 @@ struct Listed {
     root_dir: Option<PathBuf>,
 }
 
-pub fn install_in_openclaw(options: &OpenClawOptions) -> anyhow::Result<Success> {
+pub fn install_in_openclaw(options: &OpenClawOptions) -> anyhow::Result<Report> {
     if let Some((old, _)) = installed()?.filter(|_| !options.force)
         && let Some(loss) = plugin::at_stake(&old)?
     {
@@ -88,7 +88,7 @@ pub fn install_in_openclaw(options: &OpenClawOptions) -> anyhow::Result<Success>
     let skills: Vec<_> = SHIPPED.iter().map(|(id, _)| id).collect();
     let fields =
         json!({"plugin": plugin, "enabled": enabled, "skills": skills, "commands": commands, "pictures": pictures});
-    Ok(Success::new(message, fields))
+    Ok(Report::new(message, fields))
 }
 
 /// The folder of the plugin named reins, and whether it is switched on.

@@ -1,7 +1,8 @@
 //! What `reins replay` is asked to do.
 
-use crate::config::Override;
 use std::path::PathBuf;
+
+use crate::config::Override;
 
 #[derive(Default)]
 pub struct ReplayOptions {

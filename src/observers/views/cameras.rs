@@ -1,7 +1,6 @@
 //! The pictures that were taken for anyone, and where their camera was.
 
-use super::description::TF;
-use super::description::stamped;
+use super::description::{TF, stamped};
 use super::{Fresh, Out, Pictures, View, Views};
 use crate::bag::Channel;
 use crate::bag::messages::TfMessage;

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use glam::{DAffine3, DVec3};
 
 use crate::bag::Outlet;
-use crate::bag::messages::TfMessage;
-use crate::bag::messages::{Header, Time, TransformStamped};
+use crate::bag::messages::{Header, TfMessage, Time, TransformStamped};
 use crate::model::{Origin, Range, rounded};
 
 pub(super) const TF: Outlet<TfMessage> = Outlet::new("tf", 100);

@@ -1,7 +1,6 @@
 //! The planner of one arm. `requests.rs` has what can be asked of it.
 
-use reins_model::ArmLimits;
-use reins_model::{Joints, Point};
+use reins_model::{ArmLimits, Joints, Point};
 
 /// Plans for one arm, in whatever scene it is given.
 #[derive(Clone, Debug)]
