@@ -5,7 +5,7 @@ use r2r::builtin_interfaces::msg::{Duration as Span, Time as Stamp};
 use r2r::control_msgs::action::{FollowJointTrajectory as Follow, GripperCommand};
 use r2r::control_msgs::msg::JointTolerance;
 use r2r::std_msgs::msg::Header;
-use r2r::trajectory_msgs::msg::{JointTrajectory, JointTrajectoryPoint};
+use r2r::trajectory_msgs::msg::JointTrajectoryPoint;
 
 use super::arm::{joint_name, joint_names, measured};
 use crate::arm::check_count;
@@ -117,7 +117,7 @@ fn followed(error_code: ErrorCode, outcome: &Outcome) -> Follow::Result {
 }
 
 fn trajectory_of(goal: &Follow::Goal, now: &Stamp) -> Result<JointTrajectory, (ErrorCode, Refusal)> {
-    let JointTrajectory { header, joint_names, points } = &goal.trajectory;
+    let r2r::trajectory_msgs::msg::JointTrajectory { header, joint_names, points } = &goal.trajectory;
     if !goal.multi_dof_trajectory.points.is_empty() {
         let message = "This arm has no multi-DOF joints. Leave multi_dof_trajectory empty.";
         return Err((ErrorCode::InvalidGoal, Refusal::new(Code::UnknownParameter, message)));
