@@ -1,4 +1,4 @@
-//! `drive_distance`: one stretch, measured by odometry.
+//! `drive_distance`: drives one segment, measured by odometry.
 
 use serde_json::json;
 

@@ -14,7 +14,7 @@ use crate::robot::{Camera, Photo, shutting_down};
 use crate::rules::{all_pass, check_range};
 use crate::vision::{STILL_BELOW, change, has_features};
 
-/// Lets the car roll to a stand, so that the picture is sharp.
+/// How long the car gets to roll to a stand, so that the picture is sharp.
 const SETTLING: Duration = Duration::from_millis(300);
 
 struct View {
@@ -22,13 +22,13 @@ struct View {
     echo: Echo,
 }
 
-/// What the loops have come to so far.
-struct Account {
+/// What the steps have achieved so far.
+struct Progress {
     before: View,
     after: Option<View>,
     loops_done: u16,
-    /// In some step, there was nothing to hear or see that could have changed.
-    in_doubt: bool,
+    /// Some step went unconfirmed: there was nothing to hear or see that could have changed.
+    unconfirmed: bool,
 }
 
 pub async fn drive_step(steps: &Steps, asked: Segment, loops: u16) -> Result<Report, Refusal> {
@@ -45,14 +45,14 @@ pub async fn drive_step(steps: &Steps, asked: Segment, loops: u16) -> Result<Rep
         return Ok(Report::new(format!("{message}, {}", times(loops)), json!({})));
     }
 
-    let mut account = Account { before: look(steps, camera).await?, after: None, loops_done: 0, in_doubt: false };
+    let mut progress = Progress { before: look(steps, camera).await?, after: None, loops_done: 0, unconfirmed: false };
     let mut driven = Ok(());
-    while driven.is_ok() && account.loops_done < loops {
-        driven = step(steps, camera, &mut wheels, segment, &mut account).await;
-        steps.set_progress(f64::from(account.loops_done) / f64::from(loops));
+    while driven.is_ok() && progress.loops_done < loops {
+        driven = step(steps, camera, &mut wheels, segment, &mut progress).await;
+        steps.set_progress(f64::from(progress.loops_done) / f64::from(loops));
     }
     let ending = wheels.finish(driven).await;
-    account.report(segment, loops, &mut wheels.witness, ending)
+    progress.report(segment, loops, &mut wheels.witness, ending)
 }
 
 async fn step(
@@ -60,7 +60,7 @@ async fn step(
     camera: &Camera,
     wheels: &mut Wheels<'_>,
     segment: Segment,
-    account: &mut Account,
+    progress: &mut Progress,
 ) -> Result<(), Refusal> {
     let covered = wheels.cover(segment, |_| {}).await;
     // A picture of what stopped the car is worth having.
@@ -73,20 +73,20 @@ async fn step(
         Ok(view) => view,
         Err(refusal) => {
             // The last picture no longer shows where the car is.
-            account.after = None;
+            progress.after = None;
             return covered.and(Err(refusal));
         }
     };
-    let has_moved = view.differs_from(account.after.as_ref().unwrap_or(&account.before));
+    let has_moved = view.differs_from(progress.after.as_ref().unwrap_or(&progress.before));
     let could_tell = matches!(view.echo, Echo::Distance(_)) || has_features(&view.photo.frame.picture);
-    account.after = Some(view);
+    progress.after = Some(view);
     covered?;
-    account.in_doubt |= !has_moved;
+    progress.unconfirmed |= !has_moved;
     if !has_moved && could_tell {
         let cause = "its wheels ran, but neither the picture nor the range changed";
         return Err(Refusal::new(Code::Stuck, format!("The car is stuck: {cause}. Try the other direction once.")));
     }
-    account.loops_done += 1;
+    progress.loops_done += 1;
     Ok(())
 }
 
@@ -102,7 +102,7 @@ fn times(loops: u16) -> String {
 }
 
 impl View {
-    /// An echo comes and goes by itself, so only two distances can differ.
+    /// Whether the picture or the range changed. An echo comes and goes by itself, so only two distances can differ.
     fn differs_from(&self, earlier: &Self) -> bool {
         let echoes = (&self.echo, &earlier.echo);
         matches!(echoes, (Echo::Distance(now), Echo::Distance(then)) if range_differs(*now, *then))
@@ -110,7 +110,7 @@ impl View {
     }
 }
 
-impl Account {
+impl Progress {
     fn report(
         self,
         segment: Segment,
@@ -118,7 +118,7 @@ impl Account {
         witness: &mut Witness,
         end: Result<(), Refusal>,
     ) -> Result<Report, Refusal> {
-        let Self { before, after, loops_done, in_doubt } = self;
+        let Self { before, after, loops_done, unconfirmed } = self;
         let views = [("before", Some(&before)), ("after", after.as_ref())];
         let pictures: Vec<_> =
             views.iter().filter_map(|(name, view)| Some(view.as_ref()?.photo.attached(name))).collect();
@@ -128,7 +128,7 @@ impl Account {
         fields["loops_done"] = loops_done.into();
         fields["travelled_m"] = rounded(witness.travelled(), 3).into();
         (fields["pose"], fields["confirmed"]) =
-            (witness.fields(true)["pose"].take(), (end.is_ok() && !in_doubt).into());
+            (witness.fields(true)["pose"].take(), (end.is_ok() && !unconfirmed).into());
         fields["pictures"] = pictures.iter().map(Attachment::listed).collect();
         if let Err(refusal) = end {
             let message = format!("The car made {loops_done} of {loops} steps.");
@@ -137,7 +137,7 @@ impl Account {
         let (centimetres, range) = (rounded(segment.distance * 100.0, 1), range.map(|range| range.message));
         let message =
             format!("drove {centimetres} cm {}, {}; {}", way(segment), times(loops), range.unwrap_or_default());
-        let caveat = if in_doubt { "; no sensor confirmed the drive" } else { "" };
+        let caveat = if unconfirmed { "; no sensor confirmed the drive" } else { "" };
         Ok(Report::new(message + caveat, fields).showing(pictures))
     }
 }

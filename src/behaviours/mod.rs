@@ -1,6 +1,6 @@
 //! Motions of many steps. Each is an `async fn` that moves only through its [`Steps`].
 //!
-//! No runtime is involved: one [`Task`](crate::control::Machine) polls them all and passes the
+//! No runtime is involved: one [`Task`](crate::control::Task) polls them all and passes the
 //! time in, so they run alike on a thread and on a virtual clock.
 
 mod distance;

@@ -12,10 +12,10 @@ use crate::robot::{Camera, Robot, shutting_down};
 /// Each view's pan (left positive) and tilt, in degrees. The core clamps them to the head's limits.
 const VIEWS: [(&str, f64, f64); 5] =
     [("left", 45.0, 0.0), ("centre", 0.0, 0.0), ("right", -45.0, 0.0), ("up", 0.0, 30.0), ("down", 0.0, -25.0)];
-/// The head shakes for a moment after it has turned.
+/// The wait before a picture. The head shakes for a moment after it has turned.
 const STEADYING: Duration = Duration::from_millis(150);
 
-/// Moves nothing, so it needs no [`Steps`].
+/// Takes one picture and one range reading. It moves nothing, so it needs no [`Steps`].
 pub async fn glance(robot: &Robot) -> Result<Report, Refusal> {
     let camera = camera(robot)?;
     let (echo, photo) = join(robot.echo(), camera.photo(camera.flips())).await;

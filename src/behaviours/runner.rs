@@ -13,7 +13,7 @@ use crate::model::{Behaviour, Code, Refusal, Report, Time};
 use crate::robot::Robot;
 use crate::safety::PERIOD;
 
-/// The gate bounds those that hold a device. This bounds the others.
+/// How many dry runs may be under way. They hold no device, so the gate does not bound them.
 const MAX_DRY_RUNS: usize = 8;
 const IDLE: Duration = Duration::from_secs(60);
 
@@ -21,7 +21,7 @@ type Ending = Result<Report, Refusal>;
 
 enum Phase {
     Performing(BoxFuture<'static, Ending>),
-    /// Waits for the steps that it left running.
+    /// It has its result, and waits for the steps that it left running.
     Over(Ending),
 }
 
@@ -61,7 +61,7 @@ impl Runner {
         self.running.push(Running { job, steps, phase });
     }
 
-    /// Gives the behaviour back unless it has been answered.
+    /// Polls a behaviour, and gives it back unless it has been answered.
     fn advance(&self, now: Time, mut running: Running) -> Option<Running> {
         running.steps.pass_time(now, now + PERIOD);
         if let Phase::Performing(future) = &mut running.phase

@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 use crate::model::{Applied, Call, Code, Done, Motion, Outcome, Refusal, Time};
 use crate::robot::{Receiver, Robot, shutting_down};
 
+/// The handle through which a behaviour moves the robot and waits.
+///
 /// Every wait here ends early with the gate's refusal when the call may no longer move, so `?`
 /// is all that a behaviour needs to obey a stop, a halt, a cancel, its deadline and GO's end.
 #[derive(Clone)]
@@ -35,7 +37,7 @@ pub struct Step {
 }
 
 impl Step {
-    /// The device's loop answers whatever happens, and knows best why the motion ended.
+    /// Waits for the motion to end. The device's loop answers whatever happens, and knows best why it ended.
     pub async fn ended(self) -> Result<Done, Refusal> {
         self.receiver.await.map_err(|_| shutting_down())?.result
     }
@@ -46,7 +48,7 @@ impl Steps {
         Self { robot, scope: call.step(), call, times: Arc::default() }
     }
 
-    /// For reading. Motion goes through [`Self::run`].
+    /// The robot, for reading. Motion goes through [`Self::run`].
     pub fn robot(&self) -> &Robot {
         &self.robot
     }
@@ -55,7 +57,7 @@ impl Steps {
         self.times.lock().now
     }
 
-    /// The behaviour should check and plan, and say what it would do. The gate refuses its steps.
+    /// Whether the behaviour should only check and plan, and say what it would do. The gate then refuses its steps.
     pub fn is_dry_run(&self) -> bool {
         self.call.is_dry_run()
     }
@@ -73,13 +75,13 @@ impl Steps {
         self.start(motion).ended().await
     }
 
-    /// A step of the wheels takes over from the one before it, with no pause between.
+    /// Starts a motion without waiting. A step of the wheels takes over from the one before it, with no pause between.
     pub fn start(&self, motion: impl Into<Motion>) -> Step {
         let call = self.scope.step();
         Step { receiver: self.robot.submit(call.clone(), motion.into()), call }
     }
 
-    /// For steps that someone else submits, as children of this call. They end with the behaviour.
+    /// The parent call for steps that someone else submits. They end with the behaviour.
     pub fn delegate(&self) -> Call {
         self.scope.clone()
     }
@@ -107,7 +109,7 @@ impl Steps {
         self.wait(self.timer(span)).await
     }
 
-    /// Heeds nothing but the time, for a race with something that does.
+    /// A timer that heeds no stop or cancel, for a race with something that does.
     pub fn timer(&self, span: Duration) -> impl Future<Output = ()> + Unpin {
         let end = self.now() + span;
         poll_fn(move |_| {

@@ -10,7 +10,7 @@ use crate::robot::shutting_down;
 use crate::rules::{BaseOrder, clamp_base};
 use crate::safety::STREAM_LEASE;
 
-/// Nearer than this to the end of a stretch is there.
+/// Nearer than this to the end of a segment is there.
 const CLOSE_ENOUGH: f64 = 0.002;
 /// Odometry that gains no centimetre in this time, while the wheels are told to turn, means stuck.
 const STUCK_AFTER: Duration = Duration::from_secs(2);
@@ -34,7 +34,7 @@ impl<'a> Wheels<'a> {
         Ok(Self { steps, limits, lease: None, witness, headway: Default::default(), found_steering })
     }
 
-    /// For a behaviour that has no other use for the camera. A dry run takes no picture.
+    /// Lets the witness use the camera, for a behaviour that has no other use for it. A dry run takes no picture.
     pub fn with_camera(mut self) -> Self {
         if !self.steps.is_dry_run() {
             self.witness.use_camera();
@@ -42,7 +42,7 @@ impl<'a> Wheels<'a> {
         self
     }
 
-    /// Where the map binds the car and it does not know its place, it looks first.
+    /// As [`Self::new`], but where the map binds the car and it does not know its place, it looks first.
     pub async fn located(steps: &'a Steps) -> Result<Self, Refusal> {
         if !steps.is_dry_run() {
             steps.wait(super::locate_if_needed(steps.robot())).await??;
@@ -58,13 +58,13 @@ impl<'a> Wheels<'a> {
         self.witness.travelled()
     }
 
-    /// The stretch as the core would clamp it, if the way is clear now.
+    /// The segment as the core would clamp it, if the way is clear now.
     pub fn dry_run(&self, segment: Segment) -> Result<Segment, Refusal> {
         let clamped @ Segment { speed, steering, .. } = self.clamp(segment)?;
         self.steps.dry_run(BaseMotion::Leg { speed, steering, seconds: 0.0 }).map(|_| clamped)
     }
 
-    /// Likewise, whatever is in the way.
+    /// The segment as the core would clamp it, whatever is in the way.
     pub fn clamp(&self, segment: Segment) -> Result<Segment, Refusal> {
         let Segment { speed, steering, .. } = segment;
         match clamp_base(self.limits, BaseMotion::Leg { speed, steering, seconds: 0.0 })? {
@@ -75,7 +75,7 @@ impl<'a> Wheels<'a> {
         }
     }
 
-    /// Drives a stretch that [`Self::dry_run`] has clamped, and stands still.
+    /// Drives a segment that [`Self::dry_run`] has clamped, and stands still.
     pub async fn cover(&mut self, segment: Segment, mut on_travel: impl FnMut(f64)) -> Result<(), Refusal> {
         self.steer(segment.steering).await?;
         let end = self.travelled() + segment.distance;
@@ -89,8 +89,8 @@ impl<'a> Wheels<'a> {
         }
     }
 
-    /// Leases the wheels for the stretch or a part of it, and returns when it is time to renew. The
-    /// lease never reaches past the stretch, however late the renewal comes.
+    /// Leases the wheels for the segment or a part of it, and returns when it is time to renew. The
+    /// lease never reaches past the segment, however late the renewal comes.
     pub async fn roll(&mut self, Segment { distance, speed, steering }: Segment) -> Result<(), Refusal> {
         let seconds = (distance / speed.abs()).min(self.longest_lease().as_secs_f64());
         let began = self.steps.now();
@@ -114,7 +114,7 @@ impl<'a> Wheels<'a> {
         self.limits.lease.min(STREAM_LEASE)
     }
 
-    /// Returns once the motors are off.
+    /// Ends the lease, and returns once the motors are off.
     pub async fn rest(&mut self) -> Result<(), Refusal> {
         if let Some(lease) = self.lease.take() {
             self.steps.robot().cancel(&lease.call);
@@ -132,7 +132,7 @@ impl<'a> Wheels<'a> {
         self.steps.run(BaseMotion::Steer { angle }).await.map(drop)
     }
 
-    /// What `steer` has set stays set, so a behaviour leaves the front wheels as it found them.
+    /// Turns the front wheels back to where they were found, since what `steer` has set stays set.
     async fn put_back(&mut self) -> Result<(), Refusal> {
         if self.state().steering == self.found_steering {
             self.rest().await
@@ -141,7 +141,7 @@ impl<'a> Wheels<'a> {
         }
     }
 
-    /// Stands still, hears the witness out, and puts the front wheels back if the call may still move them.
+    /// Stands still, awaits the witness's verdict, and puts the front wheels back if the call may still move them.
     pub async fn finish(&mut self, mut result: Result<(), Refusal>) -> Result<(), Refusal> {
         result = result.and(self.rest().await);
         if result.is_ok() {

@@ -1,4 +1,4 @@
-//! Holds a drive against what the range and the camera show, since wheels turn just as well when the car is wedged.
+//! Checks a drive against what the range and the camera show, since wheels turn just as well when the car is wedged.
 //!
 //! Neither alone proves that it stands: a wall alongside echoes from the same distance all the way, and a bare
 //! wall looks the same from anywhere.
@@ -11,9 +11,9 @@ use crate::robot::{Camera, Frame, PendingCapture, Robot};
 use crate::vision::{STILL_BELOW, change, has_features};
 
 // All in metres of travel.
-/// So much may go unconfirmed. After it, the camera is asked.
+/// How far the car may go unconfirmed. After that, the camera is asked.
 const SLACK: f64 = 0.04;
-/// Between two pictures that are compared: with a range that stands still, and with none.
+/// The gap between two pictures that are compared: with a range that stands still, and with none.
 const BETWEEN_PICTURES: (f64, f64) = (0.08, 0.2);
 /// With no camera, a range that had followed the car and then stands still for so long is proof enough.
 const FROZEN: f64 = 0.15;
@@ -30,24 +30,24 @@ pub struct Witness<'a> {
     camera: Option<&'a Camera>,
     car: BaseState,
     travelled: f64,
-    /// -1 if the last of it was backward.
+    /// The direction of the latest travel: 1 forward, -1 backward.
     gear: f64,
     /// Where the car was last seen to move.
     moving_at: Mark,
     /// How much of the way up to there nothing has confirmed.
-    doubted: f64,
+    unverified: f64,
     heard_at: Option<Time>,
     /// The range, and the travel at which it last changed.
     range: Option<(f64, f64)>,
     range_followed: bool,
-    /// With the travel at which it was taken.
+    /// The latest picture, with the travel at which it was taken.
     picture: Option<(Frame, f64)>,
     awaited: Option<PendingCapture<Frame>>,
-    /// How unsure it is where the car stuck.
+    /// Once the car is stuck, the uncertainty of where it stuck.
     stuck: Option<f64>,
 }
 
-/// Two pings at one thing differ by less.
+/// Whether two ranges differ by more than two pings at one thing do.
 pub fn range_differs(now: f64, then: f64) -> bool {
     (now - then).abs() > 0.012 + 0.005 * now
 }
@@ -62,7 +62,7 @@ impl<'a> Witness<'a> {
             gear: 1.0,
             moving_at: Mark { travelled: 0.0, pose: car.pose },
             car,
-            doubted: 0.0,
+            unverified: 0.0,
             heard_at: None,
             range: None,
             range_followed: false,
@@ -74,13 +74,13 @@ impl<'a> Witness<'a> {
         witness
     }
 
-    /// Its first picture is taken now. Odometry that is measured needs none.
+    /// Starts to use the camera, with a first picture now. Odometry that is measured needs none.
     pub fn use_camera(&mut self) {
         self.camera = self.robot.cameras().on_car().filter(|_| self.car.pose_estimated);
         self.awaited = self.camera.map(Camera::frame);
     }
 
-    /// By odometry, forward and backward alike.
+    /// The distance driven by odometry, forward and backward alike.
     pub fn travelled(&mut self) -> f64 {
         let last = std::mem::replace(&mut self.car, self.robot.state().base.unwrap_or_default()).pose;
         let ahead = (self.car.pose.x - last.x) * last.yaw.cos() + (self.car.pose.y - last.y) * last.yaw.sin();
@@ -89,7 +89,7 @@ impl<'a> Witness<'a> {
         self.travelled
     }
 
-    /// Call it often while the car drives. It never waits.
+    /// Refuses if the sensors show that the car is stuck. Call it often while the car drives. It never waits.
     pub fn observe(&mut self) -> Result<(), Refusal> {
         self.travelled();
         if !self.car.pose_estimated {
@@ -102,7 +102,7 @@ impl<'a> Witness<'a> {
             self.compare(frame)?;
         }
         if self.camera.is_none() && self.range_followed && self.unconfirmed() >= FROZEN {
-            return Err(self.call_stuck("the range stopped changing"));
+            return Err(self.declare_stuck("the range stopped changing"));
         }
         let gap = if self.range.is_some() { BETWEEN_PICTURES.0 } else { BETWEEN_PICTURES.1 };
         let is_due =
@@ -131,20 +131,20 @@ impl<'a> Witness<'a> {
 
     /// Once the car stands, takes what its wheels ran in vain off its odometry.
     pub fn take_back(&mut self) {
-        let Some(doubt) = self.stuck.take() else { return };
+        let Some(uncertainty) = self.stuck.take() else { return };
         let in_vain = self.travelled() - self.moving_at.travelled;
-        self.robot.navigator().take_back(self.moving_at.pose, in_vain * self.gear, doubt);
+        self.robot.navigator().take_back(self.moving_at.pose, in_vain * self.gear, uncertainty);
         (self.travelled, self.car.pose) = (self.moving_at.travelled, self.moving_at.pose);
     }
 
     /// What an answer's message must add, unless the sensors have confirmed the drive.
     pub fn caveat(&self) -> Option<String> {
-        let doubted = self.doubted + self.unconfirmed();
-        let is_confirmed = doubted <= SLACK && doubted <= self.travelled / 2.0;
-        (!is_confirmed).then(|| format!("; no sensor confirmed {} m of that", rounded(doubted, 2)))
+        let unverified = self.unverified + self.unconfirmed();
+        let is_confirmed = unverified <= SLACK && unverified <= self.travelled / 2.0;
+        (!is_confirmed).then(|| format!("; no sensor confirmed {} m of that", rounded(unverified, 2)))
     }
 
-    /// Likewise for a range sensor that does not work. Empty if it does.
+    /// What an answer's message must add for a range sensor that does not work. Empty if it does.
     pub fn sensor_fault(&self) -> String {
         self.car.range_fault().map(|fault| format!("; it drove blind, because {fault}")).unwrap_or_default()
     }
@@ -174,7 +174,7 @@ impl<'a> Witness<'a> {
             ((range - then).abs(), self.travelled - since, self.car.steering.abs() < 0.05);
         // The wheels slip, or the echo is from a wall at a slant.
         if is_straight && shift < travel / 2.0 {
-            self.doubted += self.unconfirmed();
+            self.unverified += self.unconfirmed();
         }
         self.range_followed = is_straight && (travel / 2.0..=1.5 * travel + 0.02).contains(&shift);
         self.range = Some((range, self.travelled));
@@ -194,10 +194,10 @@ impl<'a> Witness<'a> {
         match self.picture.take() {
             Some((earlier, _)) if change(&earlier.picture, &frame.picture) >= STILL_BELOW => self.moving_at = here,
             Some((_, taken)) if self.range.is_some_and(|(_, since)| since <= taken + 1e-6) => {
-                return Err(self.call_stuck("neither the picture nor the range changed"));
+                return Err(self.declare_stuck("neither the picture nor the range changed"));
             }
             Some((_, taken)) if here.travelled - taken >= FROZEN && has_features(&frame.picture) => {
-                return Err(self.call_stuck("the picture did not change"));
+                return Err(self.declare_stuck("the picture did not change"));
             }
             _ => {}
         }
@@ -205,7 +205,7 @@ impl<'a> Witness<'a> {
         Ok(())
     }
 
-    fn call_stuck(&mut self, evidence: &str) -> Refusal {
+    fn declare_stuck(&mut self, evidence: &str) -> Refusal {
         self.stuck = Some(if self.range_followed { SLACK } else { BETWEEN_PICTURES.1 });
         let message = format!(
             "The car is stuck: its wheels ran, but {evidence}{}. Try the other direction once.",

@@ -16,42 +16,42 @@ const EVENTS: usize = 8192;
 const MAX_CALLS: usize = 50;
 const MAX_MESSAGE: usize = 600;
 
-pub struct CallHistory(Arc<Mutex<Pages>>);
+pub struct CallHistory(Arc<Mutex<History>>);
 
-struct Pages {
+struct History {
     folding: Folding,
-    /// The newest first.
+    /// The calls that have ended, the newest first.
     ended: VecDeque<CallSummary>,
     wanted: Option<Value>,
-    /// It starts anywhere, so that a page does not take a restarted server's calls for those that it has.
+    /// Counts changes. It starts at random, so that a page does not take a restarted server's calls for those it has.
     revision: u64,
 }
 
 impl CallHistory {
     pub fn new(robot: &Robot) -> (Self, Loop) {
-        let pages =
-            Pages { folding: Folding::default(), ended: VecDeque::new(), wanted: None, revision: fastrand::u64(..) };
-        let (pages, notify) = (Arc::new(Mutex::new(pages)), Notify::default());
-        let (written, rung) = (pages.clone(), notify.clone());
-        let events = robot.events().subscribe(EVENTS, move || rung.notify());
+        let history =
+            History { folding: Folding::default(), ended: VecDeque::new(), wanted: None, revision: fastrand::u64(..) };
+        let (history, notify) = (Arc::new(Mutex::new(history)), Notify::default());
+        let (written, wake) = (history.clone(), notify.clone());
+        let events = robot.events().subscribe(EVENTS, move || wake.notify());
         let listening = Loop::new("console", &notify, move |now: Time| {
             events.queue.try_iter().take(EVENTS).for_each(|event| written.lock().on_event(&event));
             now + Duration::from_secs(3600)
         });
-        (Self(pages), listening)
+        (Self(history), listening)
     }
 
-    /// The calls are left out for a page that has `seen` this revision.
+    /// The history as JSON. The calls are left out for a page that has `seen` this revision.
     pub fn since(&self, seen: &str) -> Value {
-        let pages = self.0.lock();
-        let revision = pages.revision.to_string();
+        let history = self.0.lock();
+        let revision = history.revision.to_string();
         let calls = (seen != revision)
-            .then(|| pages.folding.unfinished().chain(&pages.ended).take(MAX_CALLS).map(shown).collect::<Value>());
-        json!({"wanted": pages.wanted, "calls_revision": revision, "calls": calls})
+            .then(|| history.folding.unfinished().chain(&history.ended).take(MAX_CALLS).map(shown).collect::<Value>());
+        json!({"wanted": history.wanted, "calls_revision": revision, "calls": calls})
     }
 }
 
-impl Pages {
+impl History {
     fn on_event(&mut self, event: &Event) {
         self.revision = self.revision.wrapping_add(1);
         match event.what {

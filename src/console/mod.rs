@@ -26,7 +26,7 @@ use crate::rules::Faults;
 use crate::tools::{Answer, Toolbox, health};
 
 static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/console/page");
-/// Nothing loads from elsewhere, no markup can run, and no other page can frame the GO button.
+/// The content security policy: nothing loads from elsewhere, no markup can run, and no page can frame the GO button.
 const POLICY: &str = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'";
 const PICTURE_PX: usize = 640;
 const PICTURE_QUALITY: u8 = 75;
@@ -39,7 +39,7 @@ struct Console {
 
 type Shared = State<Arc<Console>>;
 
-/// Each request must come with its [`Rank`].
+/// The console's routes. Each request must come with its [`Rank`].
 pub fn routes(toolbox: &Toolbox, history: CallHistory, scenery: Scenery) -> Router {
     Router::new()
         .route("/", get(|| file(Path("index.html".to_owned()))))
@@ -63,7 +63,7 @@ async fn file(Path(name): Path<String>) -> Response {
     PAGE.get_file(name).map(|file| (headers, file.contents())).ok_or(StatusCode::NOT_FOUND).into_response()
 }
 
-/// It takes no body, so none can be wrong.
+/// The STOP button's route. It takes no body, so none can be wrong.
 async fn stop(State(console): Shared) -> Json<Value> {
     let robot = console.toolbox.robot();
     let stop_result =
@@ -87,16 +87,16 @@ async fn state(
         let robot = console.toolbox.robot();
         let state = robot.state();
         let stop = state.safety.stop.as_ref();
-        let is_guest = rank == Rank::Anonymous;
+        let is_anonymous = rank == Rank::Anonymous;
         let mut fields =
-            if is_guest { json!({"guest": true, "faults": [], "views": []}) } else { console.history.since(&seen) };
+            if is_anonymous { json!({"guest": true, "faults": [], "views": []}) } else { console.history.since(&seen) };
         // The id is too long for a JavaScript number.
-        let shown = |stop: &Stop| json!({"id": stop.id.to_string(), "reason": (!is_guest).then_some(&stop.reason), "source": stop.source.to_string()});
+        let shown = |stop: &Stop| json!({"id": stop.id.to_string(), "reason": (!is_anonymous).then_some(&stop.reason), "source": stop.source.to_string()});
         fields["stop"] = json!(stop.map(shown));
         fields["go"] = state.safety.go.into();
         fields["go_seconds_left"] = state.safety.go_left.map(|left| left.as_secs_f64()).into();
         fields["moving"] = state.moving.into();
-        if !is_guest {
+        if !is_anonymous {
             let arm = robot.limits().arm.as_ref().zip(state.arm.as_ref());
             fields["faults"] = Faults::of(robot.limits(), &state).all().into();
             fields["arm_powered"] = arm.is_some_and(|(limits, arm)| limits.build.torque_switch && arm.torque).into();
@@ -149,7 +149,7 @@ async fn picture(
 }
 
 impl Console {
-    /// Nobody sees here what the `snapshot` tool would refuse them.
+    /// Whether this rank may see the cameras. Nobody sees here what the `snapshot` tool would refuse them.
     fn shows_cameras_to(&self, rank: Rank) -> bool {
         rank == Rank::Operator
             || (rank == Rank::Agent && self.toolbox.robot().check_enabled(ToolName::Snapshot.switch()).is_ok())

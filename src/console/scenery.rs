@@ -14,14 +14,14 @@ const BOX_RGB: [f64; 3] = [0.72, 0.5, 0.25];
 pub struct Scenery {
     arm: Option<Description>,
     car: Option<Car>,
-    /// Only it knows a world. A real robot is drawn with what reins knows.
+    /// The simulator, which alone knows a world. A real robot is drawn with what reins knows.
     simulator: Option<Simulator>,
 }
 
 #[derive(Default, Serialize)]
 pub struct View {
     name: &'static str,
-    /// Around the vertical from x, and above the floor.
+    /// The viewpoint's angles: around the vertical from x, and above the floor.
     eye_deg: [f64; 2],
     centre: Point,
     span: f64,
@@ -132,7 +132,7 @@ impl Stroke {
     }
 }
 
-/// A tenth of a millimetre is finer than any screen, and keeps the answer small.
+/// Rounds to a tenth of a millimetre, which is finer than any screen and keeps the answer small.
 fn coarse<const N: usize>(values: [f64; N]) -> [f64; N] {
     values.map(|value| rounded(value, 4))
 }

@@ -12,7 +12,7 @@ use crate::rules::{Arrival, Descent, Lowering, ServoWatch};
 use crate::safety::{ArmCondition, ArmDuty, Denial, FaultTimer, IDLE_PERIOD, PERIOD, Torque, Watchdog};
 
 /// How far a running trajectory goes on while its successor is handed over, in seconds.
-const HANDOVER: f64 = 0.06;
+const OVERLAP: f64 = 0.06;
 
 pub struct ArmLoop {
     shared: Arc<SharedState>,
@@ -85,7 +85,7 @@ impl ArmLoop {
         released.and(held)
     }
 
-    /// A limp arm needs no confirmed hold, so that is owed only if this fails.
+    /// Turns the torque off. A limp arm needs no confirmed hold, so that is owed only if this fails.
     fn release(&mut self, now: Time) -> Result<(), DeviceError> {
         self.device.release(now)?;
         (self.duty.hold, self.duty.release, self.known_limp) = (false, false, true);
@@ -118,7 +118,7 @@ impl ArmLoop {
         Ok(())
     }
 
-    /// A process that was frozen during the read must not power an arm that has been released since.
+    /// Fails if the process was frozen during the read: it must not power an arm that has been released since.
     fn check_awake(&self) -> Result<(), DeviceError> {
         if self.watchdog.may_write(self.shared.clock.now()) { Ok(()) } else { Err(DeviceError::Interrupted) }
     }
@@ -139,7 +139,7 @@ impl ArmLoop {
         state
     }
 
-    /// A servo in distress alone loses its torque by force. The others do as any stop has them do.
+    /// Stops for a servo's alarm. Only that servo loses its torque by force. The others do as any stop has them do.
     fn watch_servos(&mut self, now: Time, state: &ArmState) -> Result<(), DeviceError> {
         let alarms = self.servos.judge(self.planner.limits(), state);
         if let Some(alarm) = alarms.iter().find(|alarm| alarm.is_new || self.job.is_some()) {
@@ -153,7 +153,7 @@ impl ArmLoop {
         let ready = self.shared.check(now, &job.call).and_then(|()| {
             if self.duty.is_owed() {
                 Err(out_of_touch("the arm has not confirmed that it stands still"))
-            } else if !job.work.starts_at(state, if self.job.is_some() { HANDOVER } else { 0.0 }) {
+            } else if !job.work.starts_at(state, if self.job.is_some() { OVERLAP } else { 0.0 }) {
                 Err(Refusal::new(Code::Busy, "Something else is moving the arm. Call again when it is at rest."))
             } else if job.work.scene().version() != self.scene.current().version() {
                 Err(Refusal::new(Code::Busy, "The arm's surroundings changed while its path was checked. Call again."))

@@ -14,11 +14,11 @@ pub struct ArmRun {
 
 #[derive(Default)]
 struct StepProgress {
-    /// On a trajectory's own clock, which pauses while its path waits.
+    /// The time into the step, on a trajectory's own clock, which pauses while its path waits.
     seconds: f64,
     last_write: Option<Time>,
     joints: JointWatch,
-    supervisor: Option<PathKeeper>,
+    path_keeper: Option<PathKeeper>,
     pacing: Pacing,
     grip: GripWatch,
     lowering: Lowering,
@@ -97,8 +97,8 @@ impl StepProgress {
         let overdue =
             Some(self.seconds - path.seconds()).filter(|&overdue| overdue >= 0.0 && self.last_write.is_some());
         let wanted = path.waypoint(self.seconds);
-        let supervisor = self.supervisor.get_or_insert_with(|| PathKeeper::new(scene, &state.joints, state.opening));
-        let verdict = match supervisor.trespass(scene, &state.joints, state.opening) {
+        let path_keeper = self.path_keeper.get_or_insert_with(|| PathKeeper::new(scene, &state.joints, state.opening));
+        let verdict = match path_keeper.trespass(scene, &state.joints, state.opening) {
             Some(trespass) => Arrival::Blocked(trespass),
             None => self.joints.judge(now, limits, &wanted.positions, state, overdue.is_some()),
         };

@@ -11,17 +11,17 @@ use crate::model::{BaseLimits, BaseState, Code, Done, Refusal, Time};
 use crate::rules::{BaseOrder, Crawl};
 use crate::safety::{BrakeDuty, IDLE_PERIOD, Lease, PERIOD, Permit, Torque, Watchdog};
 
-/// The servos report nothing, so a turn counts as done after the time that a slow one needs.
+/// A slow servo's speed. The servos report nothing, so a turn counts as done after the time that this takes.
 const SERVO_SPEED: f64 = 300f64.to_radians();
 
-/// How long a job waits for the keeper's look at the disk.
+/// How long a job waits for the stop supervisor to check the latch on disk.
 const LATCH_CHECK_TIMEOUT: Duration = Duration::from_millis(300);
 
 /// An order that has a lease.
 struct Running {
     job: Job<BaseOrder>,
     lease: Lease,
-    /// For its next write.
+    /// The permit for its next write.
     permit: Option<Permit>,
 }
 
@@ -37,11 +37,11 @@ pub struct BaseLoop {
     wheelbase: f64,
     slowest: f64,
     crawl: Crawl,
-    /// Since when new jobs have been waiting for a look at the latch on disk.
+    /// Since when new jobs have been waiting for a check of the latch on disk.
     held_since: Option<Time>,
     state: BaseState,
     gauge: Gauge,
-    /// One for the wheels and steering, and one for the head, at most.
+    /// The orders under way: at most one for the wheels and steering, and one for the head.
     running: Vec<Running>,
     brake: BrakeDuty,
     watchdog: Watchdog,
@@ -98,11 +98,11 @@ impl BaseLoop {
         for (job, verdict) in ended {
             self.finish(now, job, verdict.and(runaway.clone().map_or(Ok(()), Err)));
         }
-        let failure = failure.or_else(|| self.device.settle(now).err().map(|doubt| doubt.to_string()));
+        let failure = failure.or_else(|| self.device.settle(now).err().map(|error| error.to_string()));
         self.shared.confirm(&self.shared.base, StopAck { epoch: order.epoch, failure });
     }
 
-    /// `None` once the job's lease has run its time.
+    /// Asks the gate for the job's next write. `None` once its lease has run its time.
     fn permit(&self, now: Time, job: &Job<BaseOrder>) -> Result<Option<Permit>, Refusal> {
         let turning = self.state.speed != 0.0;
         let permit = self.shared.with_gate(now, |gate| gate.permit_on_lease(now, &job.call.request(), turning))?;
@@ -190,7 +190,7 @@ impl BaseLoop {
     fn take_on_jobs(&mut self, now: Time) {
         let is_driving = self.running.iter().any(Running::drives);
         let waited = self.held_since.map_or(Duration::ZERO, |since| now - since);
-        for job in self.shared.base.take_jobs_if(|| is_driving || self.shared.latch_looks.are_made()) {
+        for job in self.shared.base.take_jobs_if(|| is_driving || self.shared.latch_checks.are_made()) {
             self.held_since = None;
             self.begin(now, job, waited);
         }
@@ -230,7 +230,7 @@ impl BaseLoop {
         Ok(())
     }
 
-    /// True unless the exchange gave way to a stop. A bus lost during motion latches one.
+    /// Records a failed exchange, and latches a stop if it came during motion. False if it gave way to a stop.
     fn handle_error(&mut self, now: Time, exchange: Result<(), DeviceError>) -> bool {
         if let Err(DeviceError::Failed(reason)) = &exchange {
             self.state.fault = Some(reason.clone());

@@ -36,7 +36,7 @@ impl Events {
         Self { clock, subscribers: Mutex::default() }
     }
 
-    /// `wake` is called after each event, on the thread that made it. It must return at once and
+    /// Opens a queue of events. `wake` is called after each, on the thread that made it. It must return at once and
     /// must not call back into the robot.
     pub fn subscribe(&self, capacity: usize, wake: impl Fn() + Send + 'static) -> Subscription {
         let (sender, queue) = sync_channel(capacity);

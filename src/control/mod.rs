@@ -1,4 +1,4 @@
-//! The device loops, which alone command motion, and the hub through which they take orders.
+//! The device loops, which alone command motion, and the shared state through which they take orders.
 
 mod arm_loop;
 mod arm_run;

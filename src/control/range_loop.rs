@@ -7,9 +7,9 @@ use super::{SharedState, Task};
 use crate::drivers::RangeSensor;
 use crate::model::{Echo, Time};
 
-/// Any sooner, and the last ping's echoes are still about.
+/// The shortest time between pings. Any sooner, and the last ping's echoes are still about.
 const MIN_GAP: Duration = Duration::from_millis(60);
-/// A parked car still measures, so that a drive can start at once.
+/// The time between pings of a parked car. It still measures, so that a drive can start at once.
 const PARKED_GAP: Duration = Duration::from_millis(200);
 
 pub struct RangeLoop {

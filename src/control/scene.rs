@@ -19,7 +19,7 @@ impl SharedScene {
         self.0.lock().clone()
     }
 
-    /// A plan that was checked before this does not begin.
+    /// Changes the scene. A plan that was checked before this does not begin.
     pub fn update(&self, change: impl FnOnce(&mut PlanningScene)) {
         change(Arc::make_mut(&mut self.0.lock()));
     }

@@ -60,14 +60,14 @@ pub struct StopAck {
     pub failure: Option<String>,
 }
 
-/// One loop's side of the hub.
+/// One loop's part of the shared state.
 pub struct Mailbox<Work, State> {
     pub notify: Notify,
     pub interrupt: Interrupt,
     pub state: Mutex<State>,
-    /// `None` when the robot has no such device.
+    /// The loop's latest stop acknowledgement. `None` when the robot has no such device.
     pub ack: Mutex<Option<StopAck>>,
-    /// Bounded by the gate: each job in here holds a claim.
+    /// The jobs that wait for the loop. The gate bounds them: each holds a claim.
     inbox: Mutex<Vec<Job<Work>>>,
 }
 
@@ -104,7 +104,7 @@ impl<Work, State: Default> Mailbox<Work, State> {
         std::mem::take(&mut self.inbox.lock())
     }
 
-    /// `is_ready` is asked while no further job can arrive.
+    /// Takes the jobs if `is_ready`, which is asked while no further job can arrive.
     pub(super) fn take_jobs_if(&self, is_ready: impl FnOnce() -> bool) -> Vec<Job<Work>> {
         let mut inbox = self.inbox.lock();
         if is_ready() { std::mem::take(&mut inbox) } else { Vec::new() }
@@ -116,23 +116,23 @@ impl<Work, State: Default> Mailbox<Work, State> {
     }
 }
 
-/// Another process may have latched a stop on disk. So a car at rest starts only once the keeper has looked
-/// there, which no thread that a stop needs may do.
+/// Counts the checks of the latch on disk, where another process may have latched a stop. A car at rest starts
+/// only once the stop supervisor has checked, which no thread that a stop needs may do.
 #[derive(Default)]
-pub struct Looks {
+pub struct LatchChecks {
     asked: AtomicU64,
     made: AtomicU64,
 }
 
-impl Looks {
+impl LatchChecks {
     pub fn ask(&self) {
         self.asked.fetch_add(1, SeqCst);
     }
 
-    /// True if a look had been asked for.
-    pub fn make(&self, look: impl FnOnce()) -> bool {
+    /// Runs a check. True if one had been asked for.
+    pub fn make(&self, check: impl FnOnce()) -> bool {
         let asked = self.asked.load(SeqCst);
-        look();
+        check();
         self.made.swap(asked, SeqCst) != asked
     }
 
@@ -154,7 +154,7 @@ pub struct SharedState {
     pub listeners: Mutex<Vec<oneshot::Sender<Echo>>>,
     /// Wakes whoever stores the latch and answers stops.
     pub supervisor: Notify,
-    pub latch_looks: Looks,
+    pub latch_checks: LatchChecks,
     /// Where the car truly stands, for its loop to take on, after its wheels have run in vain.
     pub corrected_pose: Mutex<Option<Pose2>>,
     /// Where the room lets the car go.
@@ -176,7 +176,7 @@ impl SharedState {
             range_loop: Notify::default(),
             listeners: Mutex::default(),
             supervisor: Notify::default(),
-            latch_looks: Looks::default(),
+            latch_checks: LatchChecks::default(),
             corrected_pose: Mutex::default(),
             gate: Mutex::new(gate),
         }
@@ -275,15 +275,15 @@ impl SharedState {
         self.events.emit(EventKind::Outcome { id: call.id, ok: code.is_none(), code, message, applied });
     }
 
-    pub(super) fn confirm<Work, State>(&self, port: &Mailbox<Work, State>, ack: StopAck) {
-        let previous = port.ack.lock().replace(ack.clone());
+    pub(super) fn confirm<Work, State>(&self, mailbox: &Mailbox<Work, State>, ack: StopAck) {
+        let previous = mailbox.ack.lock().replace(ack.clone());
         if previous != Some(ack) {
             self.supervisor.notify();
         }
     }
 }
 
-/// A fault that gives no cure of its own, after a semicolon, gets the likeliest.
+/// The refusal for a failing device. A fault that gives no cure of its own, after a semicolon, gets the likeliest.
 pub fn out_of_touch(fault: &str) -> Refusal {
     let cure = if fault.contains("; ") { "" } else { " to check the power and the cables" };
     Refusal::new(Code::Device, format!("Nothing moved, because {fault}. Tell the user{cure}."))

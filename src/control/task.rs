@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::model::Time;
 
-/// Never sleeps and never reads a clock, so that threads and a virtual clock can drive it alike.
+/// Work done in steps. It never sleeps and never reads a clock, so threads and a virtual clock can drive it alike.
 pub trait Task: Send {
     /// Does what is due, and says when it next wants a step. An early step does no harm.
     fn step(&mut self, now: Time) -> Time;
@@ -19,7 +19,7 @@ impl<F: FnMut(Time) -> Time + Send> Task for F {
     }
 }
 
-/// Asks for a step at once. A ring during a step is kept for the next.
+/// Asks for a step at once. A notification during a step is kept for the next.
 #[derive(Clone, Default)]
 pub struct Notify(Arc<(Mutex<bool>, Condvar)>);
 
@@ -34,9 +34,9 @@ impl Notify {
     }
 
     pub fn wait(&self, at_most: Duration) {
-        let mut rung = self.0.0.lock();
-        self.0.1.wait_while_for(&mut rung, |rung| !*rung, at_most);
-        *rung = false;
+        let mut notified = self.0.0.lock();
+        self.0.1.wait_while_for(&mut notified, |notified| !*notified, at_most);
+        *notified = false;
     }
 }
 
@@ -44,9 +44,9 @@ pub struct Loop {
     pub name: &'static str,
     pub notify: Notify,
     pub task: Box<dyn Task>,
-    /// An exit waits for its last step to end.
+    /// Whether an exit waits for its last step to end.
     pub awaited: bool,
-    /// It runs ahead of all ordinary threads, where the system permits that.
+    /// Whether it runs ahead of all ordinary threads, where the system permits that.
     pub urgent: bool,
 }
 
@@ -55,12 +55,12 @@ impl Loop {
         Self { name, notify: notify.clone(), task: Box::new(task), awaited: true, urgent: false }
     }
 
-    /// For a loop that stops an actuator. Its steps must be short, since nothing can take the core from it.
+    /// Marks a loop that stops an actuator. Its steps must be short, since nothing can take the core from it.
     pub fn urgently(self) -> Self {
         Self { urgent: true, ..self }
     }
 
-    /// For a loop that moves nothing, and whose device may never answer.
+    /// Marks a loop that an exit does not wait for: it moves nothing, and its device may never answer.
     pub fn may_hang(self) -> Self {
         Self { awaited: false, ..self }
     }

@@ -48,7 +48,7 @@ impl Access {
         self.0.token.as_ref().is_none_or(|token| bears(headers, token))
     }
 
-    /// A page that rebinds its own name to this machine still sends that name, so an address is safe.
+    /// Whether `host` is ours. A page that rebinds its name to this machine still sends it, so an address is safe.
     fn is_own_host(&self, host: &Authority) -> bool {
         let listed =
             |allowed: &String| [host.host(), host.as_str()].iter().any(|name| name.eq_ignore_ascii_case(allowed));
@@ -101,7 +101,7 @@ pub fn token_needed() -> Response {
     unauthorised("This server needs its agent token, as `Authorization: Bearer TOKEN`.")
 }
 
-/// For the agents' door, where the operator key counts for nothing.
+/// Tells the MCP endpoint who is asking. The operator key counts for nothing there.
 pub async fn rank_agents(State(access): State<Access>, mut request: Request, next: Next) -> Response {
     let rank = if access.takes_for_agent(request.headers()) { Rank::Agent } else { Rank::Anonymous };
     request.extensions_mut().insert(rank);

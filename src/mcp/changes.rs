@@ -13,7 +13,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 const CHANGED: &str = r#"{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}"#;
 
-/// For a client that opened with `initialize` over HTTP.
+/// The stream of changes for a client that opened with `initialize` over HTTP.
 pub fn event_stream<T: Send + Sync + 'static>(changes: watch::Receiver<T>, ended: CancellationToken) -> Response {
     let news = futures::stream::unfold(changes, |mut changes| async move {
         changes.changed().await.ok()?;
@@ -22,7 +22,7 @@ pub fn event_stream<T: Send + Sync + 'static>(changes: watch::Receiver<T>, ended
     Sse::new(news.take_until(ended.cancelled_owned())).keep_alive(KeepAlive::default()).into_response()
 }
 
-/// For one that did so over stdio. It is told until this is dropped with its session.
+/// Notifies a client that opened with `initialize` over stdio, until this is dropped with its session.
 #[derive(Default)]
 pub struct ChangeNotifier(OnceLock<DropGuard>);
 
@@ -37,7 +37,7 @@ impl ChangeNotifier {
     }
 }
 
-/// For a client that sent `subscriptions/listen`. It is told until it cancels or hangs up.
+/// Notifies a client that sent `subscriptions/listen`, until it cancels or hangs up.
 pub async fn tell_listener<T>(listener: SubscriptionContext, mut changes: watch::Receiver<T>) {
     let telling = async {
         while changes.changed().await.is_ok() {

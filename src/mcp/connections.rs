@@ -17,13 +17,13 @@ use rustix::net::{RecvFlags, recv};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 
-/// Two for each MCP session, and half of the descriptors that a process usually gets.
+/// The most open connections: two for each MCP session, and half of the descriptors that a process usually gets.
 const MAX_CONNECTIONS: usize = 512;
 /// A connection that has brought this much without an answer is heavy: its buffers may hold megabytes.
 const HEAVY_BYTES: usize = 32 * 1024;
 const MAX_HEAVY: usize = 16;
 
-/// A listener on which the connection that has been silent longest makes room.
+/// A listener that makes room by closing the connection that has been idle longest.
 pub struct Connections {
     listener: TcpListener,
     pools: Arc<Pools>,
@@ -105,18 +105,18 @@ impl Listener for Connections {
 }
 
 impl Pool {
-    fn admit(&self, newcomer: &Arc<ConnectionSlot>, most: usize) {
-        let mut seats = self.0.lock();
-        if seats.len() >= most {
-            seats.retain(|slot| slot.upgrade().is_some_and(|slot| !slot.lost.load(SeqCst)));
+    fn admit(&self, newcomer: &Arc<ConnectionSlot>, max: usize) {
+        let mut slots = self.0.lock();
+        if slots.len() >= max {
+            slots.retain(|slot| slot.upgrade().is_some_and(|slot| !slot.lost.load(SeqCst)));
         }
-        if seats.len() >= most
-            && let Some(idlest) = seats.iter().filter_map(Weak::upgrade).min_by_key(|slot| slot.last_use.load(SeqCst))
+        if slots.len() >= max
+            && let Some(idlest) = slots.iter().filter_map(Weak::upgrade).min_by_key(|slot| slot.last_use.load(SeqCst))
         {
             idlest.lost.store(true, SeqCst);
             idlest.holder.wake();
         }
-        seats.push(Arc::downgrade(newcomer));
+        slots.push(Arc::downgrade(newcomer));
     }
 }
 
@@ -125,13 +125,13 @@ impl Connection {
         self.slot.last_use.store(self.pools.uses.fetch_add(1, SeqCst), SeqCst);
     }
 
-    /// The HTTP library finds the end of the stream only after it has set the request to work.
-    fn look_for_end(&self) {
+    /// Notes whether the peer has hung up. The HTTP library finds that out only after it has set the request to work.
+    fn detect_hang_up(&self) {
         let next = recv(&self.stream, &mut [0], RecvFlags::PEEK | RecvFlags::DONTWAIT);
         self.slot.hung_up.fetch_or(matches!(next, Ok((0, _)) | Err(Errno::CONNRESET)), SeqCst);
     }
 
-    /// Once its seat is lost, the error makes the server drop the connection.
+    /// The TCP stream. Once its connection slot is lost, an error that makes the server drop the connection.
     fn stream(&mut self, context: &Context) -> io::Result<Pin<&mut TcpStream>> {
         self.slot.holder.register(context.waker());
         match self.slot.lost.load(SeqCst) {
@@ -152,7 +152,7 @@ impl AsyncRead for Connection {
         }
         read?;
         self.note_use();
-        self.look_for_end();
+        self.detect_hang_up();
         self.unanswered = self.unanswered.map(|bytes| bytes + buffer.filled().len() - before);
         if self.unanswered.take_if(|bytes| *bytes >= HEAVY_BYTES).is_some() {
             self.pools.heavy.admit(&self.slot, MAX_HEAVY);

@@ -44,7 +44,7 @@ struct Endpoint {
     toolbox: Toolbox,
     sessions: Sessions,
     stateless: Service,
-    /// One for each open `tools/call`.
+    /// Each open `tools/call`.
     running: Mutex<Vec<(RequestName, Call)>>,
 }
 
@@ -63,7 +63,7 @@ struct Message<'a> {
 }
 
 impl Message<'_> {
-    /// One that cannot be read is given as its text.
+    /// A parameter's value. One that cannot be read is given as its text.
     fn param(&self, name: &str) -> Value {
         let Some(text) = self.params.get(name).map(|raw| raw.get()) else { return Value::Null };
         let read = (!has_too_many_values(text.as_bytes())).then(|| serde_json::from_str(text).ok());
@@ -102,7 +102,7 @@ async fn serve(
     let salvaged = parsed.is_none().then(|| salvaged_stop(&body, ends_motion)).flatten();
     let message = parsed.or_else(|| serde_json::from_slice(salvaged.as_deref()?).ok()).unwrap_or_default();
     if rank == Rank::Anonymous {
-        return endpoint.stop_for_guest(&parts, message).await;
+        return endpoint.stop_for_anonymous(&parts, message).await;
     }
     let session = text_of(&parts.headers, SESSION_HEADER).to_owned();
     let client = endpoint.sessions.touch(&session);
@@ -161,8 +161,8 @@ fn too_large() -> Response {
 }
 
 impl Endpoint {
-    /// All that a caller without the token may do. Nothing that it says reaches an agent, and it hears nothing of theirs.
-    async fn stop_for_guest(&self, parts: &Parts, message: Message<'_>) -> Response {
+    /// Serves a stop, all that an anonymous caller may do. Nothing it says reaches agents, and it hears none of theirs.
+    async fn stop_for_anonymous(&self, parts: &Parts, message: Message<'_>) -> Response {
         let name = message.param("name").as_str().unwrap_or_default().to_owned();
         if parts.method != Method::POST || message.method != "tools/call" || !self.toolbox.latches(&name) {
             return token_needed();
@@ -216,7 +216,7 @@ impl Endpoint {
         }
     }
 
-    /// A stop or a halt begins here and now, even if its headers are wrong. Any other call begins when it is awaited.
+    /// Makes the answer's future. A stop or a halt begins at once, even with wrong headers. Others begin when awaited.
     fn begin(&self, call: Call, name: String, arguments: Value) -> BoxFuture<'static, Answer> {
         let (urgent, toolbox) = (ends_motion(&name), self.toolbox.clone());
         let answering = async move { toolbox.answer(&call, &name, arguments).await }.boxed().shared();
@@ -231,7 +231,7 @@ fn protocol_error(id: &Value, error: ErrorData) -> Response {
     (StatusCode::BAD_REQUEST, Json(json!({"jsonrpc": "2.0", "id": id, "error": error}))).into_response()
 }
 
-/// Dropped unanswered when the caller hangs up, which ends its motion.
+/// A `tools/call` under way. It is dropped unanswered when the caller hangs up, which ends its motion.
 struct OpenCall {
     endpoint: Arc<Endpoint>,
     call: Call,
@@ -239,8 +239,8 @@ struct OpenCall {
 }
 
 impl OpenCall {
-    /// A refusal is a result, never a JSON-RPC error: after three of those, a client may block the whole server,
-    /// and its stop with it.
+    /// Awaits the answer. A refusal is a result, never a JSON-RPC error: after three of those, a client may block
+    /// the whole server, and its stop with it.
     async fn respond(mut self, answering: BoxFuture<'static, Answer>, id: Value, is_sessionless: bool) -> Response {
         // In a task of its own, a call is seen through and logged even if its caller goes away.
         let Ok(answer) = tokio::spawn(answering).await else {

@@ -72,7 +72,7 @@ pub fn tool_result(answer: Answer) -> CallToolResult {
     result
 }
 
-/// They follow the envelope, whose paths serve a client that shows its model no images.
+/// The pictures as content blocks. They follow the envelope, whose paths serve a client that shows its model no images.
 fn shown(pictures: &[Attachment]) -> Vec<ContentBlock> {
     let blocks = pictures.iter().flat_map(|Attachment { view, jpeg, .. }| {
         let caption = (pictures.len() > 1).then(|| ContentBlock::text(format!("{view}:")));

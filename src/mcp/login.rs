@@ -22,7 +22,7 @@ use crate::tools::Answer;
 const LIFE: Duration = Duration::from_secs(300);
 const MAX_CODES: usize = 16;
 
-/// Each with the time at which it ends.
+/// The codes that have been issued, each with the time at which it ends.
 #[derive(Default)]
 struct Codes(VecDeque<(String, Time)>);
 

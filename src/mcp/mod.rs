@@ -1,4 +1,4 @@
-//! The HTTP door: MCP at `/mcp` for agents, and `/operator` for the person in charge.
+//! The HTTP adapter: MCP at `/mcp` for agents, and `/operator` for the person in charge.
 
 mod access;
 mod changes;
@@ -31,7 +31,7 @@ use crate::tools::Toolbox;
 
 pub const MAX_REQUEST_BYTES: usize = 1024 * 1024;
 
-/// `console` is open to anyone, and is told each request's rank.
+/// All of the server's routes. `console` is open to anyone, and is told each request's rank.
 pub fn router(
     toolbox: &Toolbox,
     operator: &Operator,

@@ -23,7 +23,7 @@ pub fn is_sessionless(headers: &HeaderMap) -> bool {
     text_of(headers, "mcp-protocol-version") >= SESSIONLESS.as_str()
 }
 
-/// Holds the headers to the body. `name` is the tool's, and `meta` the request's `_meta`.
+/// Checks that the headers match the body. `name` is the tool's, and `meta` the request's `_meta`.
 pub fn check(headers: &HeaderMap, name: &str, meta: &Value) -> Result<(), ErrorData> {
     let mismatch =
         |header| Err(ErrorData::header_mismatch(format!("The {header} header does not match the body."), None));

@@ -39,14 +39,14 @@ impl Sessions {
         self.known.lock().sessions.remove(id);
     }
 
-    /// Says when the session's new event stream must end. It ends any earlier one.
+    /// Gives the token that ends the session's new event stream, and ends any earlier stream.
     pub fn listen(&self, id: &str) -> Option<CancellationToken> {
         let ended = CancellationToken::new();
         self.known.lock().sessions.get_mut(id)?.stream.replace(ended.clone().drop_guard());
         Some(ended)
     }
 
-    /// Gives the new session's id, which opens nothing and so is no secret. A session ends only to make
+    /// Opens a session and gives its id, which unlocks nothing and so is no secret. A session ends only to make
     /// room, the idlest first, since some clients never initialise a second time.
     pub fn open(&self, client: String) -> String {
         let Known { sessions, uses } = &mut *self.known.lock();

@@ -14,14 +14,14 @@ struct Audit {
     robot: Robot,
     events: Subscription,
     log: BoundedLog,
-    /// Events that are not in the log, and that the log has yet to own up to.
+    /// How many events are missing from the log, and have yet to be noted there as lost.
     lost: u64,
 }
 
 pub fn audit_loop(robot: &Robot, log: BoundedLog) -> Loop {
     let notify = Notify::default();
-    let rung = notify.clone();
-    let events = robot.events().subscribe(QUEUE, move || rung.notify());
+    let wake = notify.clone();
+    let events = robot.events().subscribe(QUEUE, move || wake.notify());
     Loop::new("audit", &notify, Audit { robot: robot.clone(), events, log, lost: 0 })
 }
 
@@ -59,7 +59,7 @@ impl Task for Audit {
     }
 }
 
-/// The last events of a server are those of its exit.
+/// Writes what is still queued, since the last events of a server are those of its exit.
 impl Drop for Audit {
     fn drop(&mut self) {
         self.step(Time::ZERO);

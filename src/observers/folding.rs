@@ -6,7 +6,7 @@ use super::CallSummary;
 use crate::model::{Command, Event, EventKind, Source};
 use crate::store::applied_json;
 
-/// Far more than can be under way at once. Only lost events leave any behind.
+/// The most commands remembered: far more than can be under way at once. Only lost events leave any behind.
 const MAX_OPEN: usize = 1024;
 
 #[derive(Default)]
@@ -91,7 +91,7 @@ impl Folding {
         self.open.contains_key(&id)
     }
 
-    /// No more is to come for the commands that are open.
+    /// Makes entries of the open commands, since no more is to come for them.
     pub fn end_run(&mut self) {
         self.shown.clear();
         std::mem::take(&mut self.open).into_values().for_each(|entry| self.add(entry));

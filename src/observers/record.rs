@@ -14,32 +14,32 @@ use crate::robot::Robot;
 
 const CONFIG: Outlet<Text> = Outlet::latched("reins/config");
 const CALLS: Outlet<Text> = Outlet::new("reins/calls", 1000);
-/// With the time between two looks at an idle robot, this stays under a second.
+/// How often the bag is flushed. With the time between two looks at an idle robot, this stays under a second.
 const FLUSH_PERIOD: Duration = Duration::from_millis(500);
 
 struct Recorder {
-    /// `None` once a write has failed.
+    /// The open bag. `None` once a write has failed.
     bag: Option<BagWriter>,
-    /// Later dates count on from here by the steady clock, so that a bag's time never jumps.
+    /// The start's time and date. Later dates count on from it by the steady clock, so that a bag's time never jumps.
     start: (Time, Duration),
     flush_due: Time,
 }
 
-/// Make this before the `Serve` event is emitted: the bag gets its config from there.
+/// The loop that records. Make it before the `Serve` event is emitted: the bag gets its config from there.
 pub fn record_loop(robot: &Robot, layout: &Layout, folder: &Path) -> anyhow::Result<Loop> {
     let date = robot.clock().wall().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     let start = (robot.clock().now(), date);
     let mut views = Views::new(layout);
-    views.add([OffAir]);
+    views.add([RecordingOnly]);
     let bag = BagWriter::create(folder, views.channels(), date);
     let bag = bag.with_context(|| format!("cannot record to {}", folder.display()))?;
     Ok(views.into_loop("record", robot, Recorder { bag: Some(bag), start, flush_due: Time::ZERO }))
 }
 
 /// What only a recording holds: the config, and every tool call, also those that never became a command.
-struct OffAir;
+struct RecordingOnly;
 
-impl View for OffAir {
+impl View for RecordingOnly {
     fn channels(&self) -> Vec<Channel> {
         vec![CONFIG.channel(), CALLS.channel()]
     }

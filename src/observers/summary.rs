@@ -21,7 +21,7 @@ pub struct CallSummary {
     pub cmd: String,
     pub requested: Value,
     pub applied: Value,
-    /// `None` until a request has ended, and for what is no request.
+    /// Whether it succeeded. `None` until a request has ended, and for what is no request.
     pub ok: Option<bool>,
     pub code: Option<Code>,
     pub message: String,
@@ -95,7 +95,7 @@ impl fmt::Display for CallSummary {
     }
 }
 
-/// Such as `speed=30 direction="forward"`.
+/// Arguments on one short line, such as `speed=30 direction="forward"`.
 pub fn in_brief(arguments: &Value) -> String {
     let words = match arguments {
         Value::Null => String::new(),

@@ -5,7 +5,7 @@ use crate::control::{Job, Notify};
 use crate::model::{Behaviour, Call, Done, Refusal, Report};
 
 impl Robot {
-    /// Rings when there is a job to take, or a reason for one to end.
+    /// Notified when there is a job to take, or a reason for one to end.
     pub fn behaviour_notify(&self) -> &Notify {
         &self.shared.behaviours.notify
     }

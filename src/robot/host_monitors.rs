@@ -26,7 +26,7 @@ impl Robot {
         Loop::new("host", &Notify::default(), step).may_hang()
     }
 
-    /// A press stops the robot. A button that is held down outlasts a reset.
+    /// The loop that stops the robot when its button is pressed. A button that is held down outlasts a reset.
     pub fn button_loop(&self, mut button: Box<dyn Button>) -> Loop {
         let (robot, mut was_down, mut was_readable) = (self.clone(), false, true);
         Loop::new("button", &Notify::default(), move |now: Time| {

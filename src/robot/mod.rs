@@ -82,7 +82,7 @@ pub struct Robot {
 }
 
 impl Robot {
-    /// Nothing happens until the loops are run, by [`Threads`] or a [`Stepper`].
+    /// Builds the robot. Nothing happens until the loops are run, by [`Threads`] or a [`Stepper`].
     pub fn new(parts: Parts) -> (Self, Operator, Vec<Loop>) {
         let Parts { limits, switches, switches_of, clock, latch, arm, base, cameras, navigator } = parts;
         let monitor = limits.base.as_ref().map(|base| CollisionMonitor::new(base.stop_distance, base.blind_distance));
@@ -135,7 +135,7 @@ impl Robot {
         self.planning.as_ref().map(|planning| (planning.planner.as_ref(), &planning.scene))
     }
 
-    /// The arm's latest path, whether it was run, rehearsed or refused. Each is a new `Arc`.
+    /// The arm's latest path, whether it was run, only checked or refused. Each is a new `Arc`.
     pub fn path_preview(&self) -> Option<Arc<PathPreview>> {
         self.planning.as_ref()?.path_preview.lock().clone()
     }
@@ -156,7 +156,7 @@ impl Robot {
         &self.shared.events
     }
 
-    /// Names a request and fixes its epoch. A door does this the moment that a request arrives.
+    /// Names a request and fixes its epoch. An adapter does this the moment that a request arrives.
     pub fn call(&self, caller: Caller) -> Call {
         Call::new(self.next_call.fetch_add(1, Ordering::Relaxed), caller, self.epoch())
     }
@@ -192,7 +192,7 @@ impl Robot {
         self.with_gate(|gate| read(gate.switches()))
     }
 
-    /// Ends all motion and latches. The ticket answers once the actuators and the disk have it.
+    /// Ends all motion and latches. The receiver answers once the actuators and the disk have it.
     pub fn stop(&self, call: &Call, reason: &str) -> Receiver<StopResult> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
         let epoch = self.shared.latch(self.clock().now(), reason, call.caller.source, self.limits.on_stop());
@@ -206,12 +206,12 @@ impl Robot {
         self.supervisor.await_ack(call, epoch, Occasion::Stop)
     }
 
-    /// For a loop that has died. The process is about to end, so the arm is left holding and not half lowered.
+    /// Latches a stop for a dead loop. The process is about to end, so the arm is left holding and not half lowered.
     pub fn crashed(&self, dead_loop: &str) -> Receiver<StopResult> {
         self.fault(&self.call(Caller::new(Source::Reins, "crash")), &format!("the {dead_loop} loop crashed"))
     }
 
-    /// The car's loop has obeyed the latest stop or halt, whatever the arm and the disk have done.
+    /// Whether the car's loop has obeyed the latest stop or halt, whatever the arm and the disk have done.
     pub fn is_car_still(&self) -> bool {
         let epoch = self.with_gate(|gate| gate.epoch());
         self.shared.base.ack.lock().as_ref().is_some_and(|still| still.epoch >= epoch && still.failure.is_none())

@@ -12,7 +12,7 @@ use crate::rules::{BaseOrder, check_arm_arguments, clamp_base};
 use crate::safety::{Demand, Gate, Switch};
 
 impl Robot {
-    /// Returns at once. A refusal arrives on the ticket like any other ending.
+    /// Submits a motion, and returns at once. A refusal arrives on the receiver like any other ending.
     pub fn submit(&self, call: Call, motion: Motion) -> Receiver<Outcome> {
         let now = self.clock().now();
         if let Err(refusal) = self.check_age(&call, &call.caller.client) {
@@ -68,7 +68,7 @@ impl Robot {
         refusal
     }
 
-    /// The gate would deny a stale call too. Asked first, it is logged as unusable, which a replay does not play.
+    /// Rejects a stale call. The gate would too, but this way it is logged as unusable, which a replay does not play.
     pub(super) fn check_age(&self, call: &Call, name: &str) -> Result<(), Refusal> {
         Gate::check_age(&call.request()).map_err(|denial| self.reject(call, name, denial.into()))
     }
@@ -98,7 +98,7 @@ impl Robot {
         match order.and_then(|order| self.admit(now, &job.call, &motion.into()).map(|()| order)) {
             Ok(order) => {
                 job.applied = Some(order.into());
-                self.shared.latch_looks.ask();
+                self.shared.latch_checks.ask();
                 self.shared.base.deliver(job.map(|()| order));
                 self.shared.supervisor.notify();
             }
@@ -132,7 +132,7 @@ impl Robot {
         }
     }
 
-    /// A step answers to its behaviour's switch alone, so navigating can be on while driving is off.
+    /// Checks a motion's switches. Only its behaviour's governs a step, so navigating can be on while driving is off.
     fn check_switches(&self, call: &Call, motion: &Motion) -> Result<(), Refusal> {
         let governing = if call.is_step() { Vec::new() } else { (self.switches_of)(motion) };
         Ok(self.with_switches(|switches| switches.check(&governing))?)

@@ -9,7 +9,7 @@ use crate::rules::check_range;
 use crate::safety::{GoEnd, OperatorKey, Switch, Torque};
 
 pub const DEFAULT_GO_MINUTES: f64 = 5.0;
-/// Up to a day.
+/// How long GO may be granted for: up to a day.
 pub const GO_MINUTES: Range = Range::new(0.001, 1440.0);
 
 /// The handle of the person in charge. It is made with the robot, and no [`Robot`] leads to it.

@@ -7,19 +7,19 @@ use crate::model::{ArmMotion, JointTrajectory, Joints, Point, Refusal};
 use crate::rules::with_others_held;
 
 /// A target farther away than this many metres is a mistake that no picture explains.
-const FARTHEST: f64 = 100.0;
+const MAX_DISTANCE: f64 = 100.0;
 /// About as many points of a refused trajectory are drawn.
 const MAX_POINTS: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PathPreview {
-    /// In the arm's base frame, and at least two. For a refused move, the direct way to its target.
+    /// At least two points in the arm's base frame. For a refused move, the direct way to its target.
     pub points: Vec<Point>,
     pub refusal: Option<Refusal>,
 }
 
 impl PathPreview {
-    /// `None` when there is nothing to draw, as for the gripper or an arm of unknown shape.
+    /// The preview, or `None` when there is nothing to draw, as for the gripper or an arm of unknown shape.
     pub fn new(
         planner: &Planner,
         start: &Configuration,
@@ -37,7 +37,7 @@ impl PathPreview {
 fn refused_way(planner: &Planner, start: &Configuration, motion: &ArmMotion) -> Option<Vec<Point>> {
     let towards = |goal: Joints| goal.iter().all(|angle| angle.abs() <= TAU).then(|| planner.direct_path(start, goal));
     match motion {
-        &ArmMotion::Pose { target, tilt, roll, .. } if target.length() < FARTHEST => {
+        &ArmMotion::Pose { target, tilt, roll, .. } if target.length() < MAX_DISTANCE => {
             match planner.solve(target, tilt, roll) {
                 Ok(joints) => towards(joints),
                 Err(_) => Some(vec![planner.tip(&start.joints)?, target]),
@@ -50,7 +50,7 @@ fn refused_way(planner: &Planner, start: &Configuration, motion: &ArmMotion) -> 
     }
 }
 
-/// Its own points, unless one lacks a joint or has an angle that makes no sense.
+/// The tip at a trajectory's own points, unless one lacks a joint or has an angle that makes no sense.
 fn along(planner: &Planner, JointTrajectory { names, points, .. }: &JointTrajectory) -> Option<Vec<Point>> {
     let places = planner.limits().joints.iter().map(|joint| names.iter().position(|name| *name == joint.name));
     let places: Vec<usize> = places.collect::<Option<_>>()?;

@@ -1,4 +1,4 @@
-//! Plans the arm's admitted motions, away from its bus and from the doors.
+//! Plans the arm's admitted motions, away from its bus and from the adapters.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::model::{ArmMotion, ArmState, Call, Code, Refusal, Time};
 use crate::rules::{plan_moving_arm, servo_alarm};
 use crate::safety::PERIOD;
 
-/// Long enough for an arm that was just halted or let go to come to rest.
+/// How long a job waits for the arm to come to rest. It is enough for one that was just halted or let go.
 const TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Planning {
@@ -23,7 +23,7 @@ pub struct Planning {
     pub path_preview: Mutex<Option<Arc<PathPreview>>>,
     shared: Arc<SharedState>,
     supervisor: Arc<StopSupervisor>,
-    /// Bounded by the gate: each job in here holds a claim.
+    /// The jobs to plan, each with when it came. The gate bounds them: each holds a claim.
     waiting: Mutex<VecDeque<(Time, Job<ArmMotion>)>>,
 }
 
@@ -70,7 +70,7 @@ impl Planning {
         plan
     }
 
-    /// Sketches a motion that was refused before it could be planned.
+    /// Makes the path preview of a motion that was refused before it could be planned.
     pub fn draw_refused(&self, motion: &ArmMotion, refusal: &Refusal) {
         let start = self.shared.arm.state.lock().as_ref().map(configuration);
         start.inspect(|start| self.draw(start, motion, Err(refusal)));

@@ -14,7 +14,7 @@ use super::Receiver;
 use crate::control::{Loop, Notify};
 use crate::model::{Clock, Time, VirtualClock};
 
-/// Dropping this ends the loops and closes their devices.
+/// The loops' threads. Dropping this ends the loops and closes their devices.
 pub struct Threads {
     ending: Arc<AtomicBool>,
     threads: Vec<(Notify, Option<JoinHandle<()>>)>,
@@ -23,8 +23,8 @@ pub struct Threads {
 }
 
 impl Threads {
-    /// Each loop has made one step when this returns, so the robot's state is known. `on_panic`
-    /// hears the name of a loop that has died.
+    /// Starts a thread for each loop. Each has made one step when this returns, so the robot's state is known.
+    /// `on_panic` hears the name of a loop that has died.
     pub fn start(
         loops: Vec<Loop>,
         clock: &Arc<dyn Clock>,
@@ -33,7 +33,7 @@ impl Threads {
         let mut started = Self { ending: Arc::default(), threads: Vec::new(), steps: Vec::new() };
         for Loop { name, notify, mut task, awaited, urgent } in loops {
             let mut due = task.step(clock.now());
-            let (clock, ending, on_panic, own_bell) =
+            let (clock, ending, on_panic, wake) =
                 (clock.clone(), started.ending.clone(), on_panic.clone(), notify.clone());
             let step = Arc::new(Mutex::new(None));
             started.steps.extend(awaited.then(|| step.clone()));
@@ -42,7 +42,7 @@ impl Threads {
                     let _refused_to_most_accounts = run_in_real_time();
                 }
                 while !ending.load(Ordering::SeqCst) {
-                    own_bell.wait(due - clock.now());
+                    wake.wait(due - clock.now());
                     let now = *step.lock().insert(clock.now());
                     due = task.step(now);
                     *step.lock() = None;
@@ -71,7 +71,7 @@ impl Drop for Threads {
     }
 }
 
-/// The lowest such priority is ahead of every ordinary thread, and behind the kernel's own for interrupts.
+/// Takes the lowest real-time priority: ahead of every ordinary thread, and behind the kernel's own for interrupts.
 fn run_in_real_time() -> Result<(), thread_priority::Error> {
     let policy = ThreadSchedulePolicy::Realtime(RealtimeThreadSchedulePolicy::Fifo);
     thread_priority::set_thread_priority_and_policy(thread_priority::thread_native_id(), ThreadPriority::Min, policy)
@@ -94,12 +94,12 @@ impl Stepper {
     /// Steps whatever is due or has been woken, until nothing is. No time passes.
     pub fn settle(&mut self) {
         let now = self.clock.now();
-        let mut stirred = true;
-        while std::mem::take(&mut stirred) {
+        let mut stepped = true;
+        while std::mem::take(&mut stepped) {
             for (each, due) in &mut self.loops {
                 if each.notify.take_notification() || *due <= now {
                     *due = each.task.step(now);
-                    stirred = true;
+                    stepped = true;
                 }
             }
         }
@@ -113,10 +113,10 @@ impl Stepper {
         self.run_until(self.clock.now() + span);
     }
 
-    /// Runs until the ticket answers, or `None` if it has not within `patience`.
-    pub fn wait<T>(&mut self, receiver: &mut Receiver<T>, patience: Duration) -> Option<T> {
+    /// Runs until the receiver answers, or `None` if it has not within `timeout`.
+    pub fn wait<T>(&mut self, receiver: &mut Receiver<T>, timeout: Duration) -> Option<T> {
         let mut answer = None;
-        self.run_while(self.clock.now() + patience, || {
+        self.run_while(self.clock.now() + timeout, || {
             answer = receiver.try_recv().ok().flatten();
             answer.is_none()
         });

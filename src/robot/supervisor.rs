@@ -18,11 +18,11 @@ use crate::store::LatchStore;
 pub type StopResult = Result<String, Refusal>;
 
 /// The disk waits this long for a slow bus, and no longer.
-const DISK_WAITS: Duration = Duration::from_millis(100);
+const DISK_TIMEOUT: Duration = Duration::from_millis(100);
 /// After this, the answer says what has not been confirmed.
-const ANSWER_WAITS: Duration = Duration::from_secs(1);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(1);
 /// How often the disk is checked for a stop that was latched from outside.
-const LOOK_EVERY: Duration = Duration::from_millis(200);
+const LATCH_CHECK_PERIOD: Duration = Duration::from_millis(200);
 
 /// Why the robot was told to stand still.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +46,7 @@ pub struct StopSupervisor {
     remarks: String,
     shared: Arc<SharedState>,
     store: Mutex<Box<dyn LatchStore>>,
-    /// Each stays for [`ANSWER_WAITS`] at most.
+    /// The calls that wait for their answer. Each stays for [`ANSWER_TIMEOUT`] at most.
     waiters: Mutex<Vec<Waiter>>,
 }
 
@@ -99,19 +99,22 @@ impl StopSupervisor {
         let waiters = std::mem::take(&mut *self.waiters.lock());
         let (ready, mut waiting): (Vec<_>, Vec<_>) = waiters
             .into_iter()
-            .partition(|waiter| self.unconfirmed(waiter.epoch).is_empty() || now - waiter.since >= ANSWER_WAITS);
-        let disk_due = waiting.iter().map(|waiter| waiter.since + DISK_WAITS).min();
+            .partition(|waiter| self.unconfirmed(waiter.epoch).is_empty() || now - waiter.since >= ANSWER_TIMEOUT);
+        let disk_due = waiting.iter().map(|waiter| waiter.since + DISK_TIMEOUT).min();
         if !ready.is_empty() || disk_due.is_none_or(|due| now >= due) {
             let mut stored = Ok(());
-            if self.shared.latch_looks.make(|| stored = self.synchronise(now)) {
+            if self.shared.latch_checks.make(|| stored = self.synchronise(now)) {
                 self.shared.base.notify.notify();
             }
             ready.into_iter().for_each(|waiter| self.answer(waiter, &stored));
         }
-        let answer_due = waiting.iter().map(|waiter| waiter.since + ANSWER_WAITS).min();
+        let answer_due = waiting.iter().map(|waiter| waiter.since + ANSWER_TIMEOUT).min();
         self.waiters.lock().append(&mut waiting);
         let go_ends = self.shared.with_gate(now, |gate| gate.go_ends());
-        [disk_due.filter(|&due| due > now), answer_due, go_ends].into_iter().flatten().fold(now + LOOK_EVERY, Time::min)
+        [disk_due.filter(|&due| due > now), answer_due, go_ends]
+            .into_iter()
+            .flatten()
+            .fold(now + LATCH_CHECK_PERIOD, Time::min)
     }
 
     fn synchronise(&self, now: Time) -> io::Result<()> {
@@ -137,12 +140,12 @@ impl StopSupervisor {
     /// What stands between `epoch` and a robot that is known to be still.
     fn unconfirmed(&self, epoch: Epoch) -> Vec<String> {
         let devices = [("car", &self.shared.base.ack), ("arm", &self.shared.arm.ack)];
-        let doubts = devices.into_iter().filter_map(|(name, ack)| {
+        let problems = devices.into_iter().filter_map(|(name, ack)| {
             let ack = ack.lock().clone()?;
             let silent = (ack.epoch < epoch).then(|| "its loop does not answer".to_owned());
             Some(format!("the {name} has not confirmed it: {}", silent.or(ack.failure)?))
         });
-        doubts.collect()
+        problems.collect()
     }
 
     fn confirmation(&self, occasion: Occasion) -> String {
@@ -170,15 +173,15 @@ impl StopSupervisor {
     }
 
     fn answer(&self, waiter: Waiter, stored: &io::Result<()>) {
-        let mut doubts = self.unconfirmed(waiter.epoch);
-        doubts.extend(stored.as_ref().err().map(|error| format!("the stop would not survive a restart: {error}")));
-        let result = if doubts.is_empty() {
+        let mut problems = self.unconfirmed(waiter.epoch);
+        problems.extend(stored.as_ref().err().map(|error| format!("the stop would not survive a restart: {error}")));
+        let result = if problems.is_empty() {
             Ok(self.confirmation(waiter.occasion))
         } else {
             let next = "reins keeps trying. Tell the user at once, so that they can cut the power.";
             Err(Refusal::new(
                 Code::Device,
-                format!("All motion has been ordered to end, but {}. {next}", doubts.join(", and ")),
+                format!("All motion has been ordered to end, but {}. {next}", problems.join(", and ")),
             ))
         };
         self.shared.report(&waiter.call, None, result.as_deref());

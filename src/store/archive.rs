@@ -48,7 +48,7 @@ struct Sieve {
     kept_ids: HashSet<u64>,
     /// Whether a stop was latched, and whether there was GO.
     safety: (bool, bool),
-    /// Something has been asked to move, and since then nothing has halted it.
+    /// Whether something has been asked to move, and since then nothing has halted it.
     may_halt: bool,
     was_driving: bool,
 }
@@ -112,9 +112,9 @@ fn for_each_line(parts: &[&Path], mut act: impl FnMut(&[u8]) -> io::Result<()>) 
     Ok(())
 }
 
-/// Takes the part that is `retiring` into the archive. The oldest history makes room beyond `most_bytes`.
-pub fn absorb(archive: &Path, retiring: &Path, most_bytes: u64) -> io::Result<()> {
-    let (parts, longest) = ([archive, retiring], most_bytes / MAX_SHARE);
+/// Takes the part that is `retiring` into the archive. The oldest history makes room beyond `max_bytes`.
+pub fn absorb(archive: &Path, retiring: &Path, max_bytes: u64) -> io::Result<()> {
+    let (parts, longest) = ([archive, retiring], max_bytes / MAX_SHARE);
     let read = |text: &[u8]| serde_json::from_slice::<Line>(text).unwrap_or_default();
     let is_huge = |line: &Line, text: &[u8]| line.event == "command" && text.len() as u64 > longest;
     let (mut sieve, mut sizes) = (Sieve::default(), Vec::new());
@@ -128,11 +128,11 @@ pub fn absorb(archive: &Path, retiring: &Path, most_bytes: u64) -> io::Result<()
     let first = (0..kept.len()).rfind(|&index| {
         let begins_fold = index > 0 && kept[index - 1];
         taken += if kept[index] { sizes[index] } else { FOLD_BYTES * u64::from(begins_fold) };
-        taken > most_bytes
+        taken > max_bytes
     });
 
-    let builder = tempfile::NamedTempFile::new_in(archive.parent().unwrap_or(Path::new(".")))?;
-    let (mut out, mut fates, mut folded) = (BufWriter::new(builder.as_file()), kept.iter().enumerate(), None::<Line>);
+    let temporary = tempfile::NamedTempFile::new_in(archive.parent().unwrap_or(Path::new(".")))?;
+    let (mut out, mut fates, mut folded) = (BufWriter::new(temporary.as_file()), kept.iter().enumerate(), None::<Line>);
     let write_fold = |out: &mut BufWriter<_>, fold: Option<Line>| {
         fold.map_or(Ok(()), |Line { ts, t, count, .. }| {
             writeln!(out, "{}", json!({"version": 1, "ts": ts, "t": t, "event": "folded", "count": count}))
@@ -162,5 +162,5 @@ pub fn absorb(archive: &Path, retiring: &Path, most_bytes: u64) -> io::Result<()
     })?;
     write_fold(&mut out, folded)?;
     out.into_inner()?.sync_all()?;
-    Ok(builder.persist(archive).map(drop)?)
+    Ok(temporary.persist(archive).map(drop)?)
 }

@@ -18,7 +18,7 @@ const SERVER: &str = "server.json";
 #[derive(Clone, Debug)]
 pub struct StateFolder(PathBuf);
 
-/// Held for as long as a server runs. The system lets go of it when the process dies.
+/// The lock on the folder, held for as long as a server runs. The system lets go of it when the process dies.
 pub struct Ownership {
     _lock: File,
 }
@@ -69,7 +69,7 @@ impl StateFolder {
         created.with_context(|| format!("cannot create the state folder {}", self.0.display()))
     }
 
-    /// A folder that a later format's server has used is left alone.
+    /// Locks the folder for this server. One that a later format's server has used is left alone.
     pub fn own(&self) -> anyhow::Result<Ownership> {
         self.create()?;
         self.refuse_later_format(SERVER)?;
@@ -90,16 +90,16 @@ impl StateFolder {
     pub fn tidy(&self) {
         let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let folders = [self.0.clone()].into_iter().chain(entries(&self.saved_skills()));
-        let is_draft =
+        let is_temporary =
             |name: &str| name.strip_prefix(".tmp").is_some_and(|rest| rest.len() == 6 && !rest.contains('.'));
         for path in folders.flat_map(|folder| entries(&folder)) {
-            if path.file_name().and_then(|name| name.to_str()).is_some_and(is_draft) {
+            if path.file_name().and_then(|name| name.to_str()).is_some_and(is_temporary) {
                 let _harmless_if_it_stays = fs::remove_file(path);
             }
         }
     }
 
-    /// A server is alive, though it may not be answering.
+    /// Whether a server is alive, though it may not be answering.
     pub fn is_owned(&self) -> bool {
         let lock = File::open(self.0.join("server.lock"));
         lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
@@ -109,7 +109,7 @@ impl StateFolder {
         self.write_private(SERVER, &serde_json::to_vec(&Versioned::first(server))?)
     }
 
-    /// For callers that can do without it.
+    /// The last server's record if it can be read, for callers that can do without it.
     pub fn last_server(&self) -> Option<ServerRecord> {
         self.read_last_server().ok().flatten()
     }
@@ -119,7 +119,7 @@ impl StateFolder {
         read_record(&path).with_context(|| format!("cannot read {}", path.display()))
     }
 
-    /// For a file that is replaced whatever it holds, unless that is a later format.
+    /// Fails if the file has a later format. It is for a file that is otherwise replaced whatever it holds.
     pub fn refuse_later_format(&self, name: &str) -> anyhow::Result<()> {
         let path = self.0.join(name);
         match read_record::<IgnoredAny>(&path) {
@@ -135,7 +135,7 @@ impl StateFolder {
         Ok(key.trim().to_owned())
     }
 
-    /// Keeps the key across restarts. One that is too short or that others could read is replaced.
+    /// The operator key, which is kept across restarts. One that is too short or that others could read is replaced.
     pub fn ensure_operator_key(&self) -> anyhow::Result<String> {
         let mut secret = [0; 32];
         let private =

@@ -8,26 +8,26 @@ use std::time::SystemTime;
 
 use crate::model::timestamp;
 
-/// The folder may be the user's own, so only files that are named like this are ever deleted.
+/// How a picture's file name begins. The folder may be the user's own, so no other file is ever deleted.
 const PREFIX: &str = "reins-shot-";
 
 pub struct ImageStore {
     folder: PathBuf,
-    most_bytes: u64,
-    /// The oldest first, with their sizes. `None` until the folder has been read.
+    max_bytes: u64,
+    /// The files and their sizes, the oldest first. `None` until the folder has been read.
     kept: Option<VecDeque<(PathBuf, u64)>>,
 }
 
 impl ImageStore {
-    pub fn new(folder: PathBuf, most_bytes: u64) -> Self {
-        Self { folder: std::path::absolute(&folder).unwrap_or(folder), most_bytes, kept: None }
+    pub fn new(folder: PathBuf, max_bytes: u64) -> Self {
+        Self { folder: std::path::absolute(&folder).unwrap_or(folder), max_bytes, kept: None }
     }
 
-    /// Makes room first, and never replaces a file.
+    /// Saves a picture and gives its path. It makes room first, and never replaces a file.
     pub fn keep(&mut self, camera: &str, date: SystemTime, jpeg: &[u8]) -> io::Result<PathBuf> {
         let mut kept = self.kept.take().map_or_else(|| self.list(), Ok)?;
         let mut bytes = kept.iter().map(|(_, size)| size).sum::<u64>() + jpeg.len() as u64;
-        while let Some((oldest, size)) = (bytes > self.most_bytes).then(|| kept.pop_front()).flatten() {
+        while let Some((oldest, size)) = (bytes > self.max_bytes).then(|| kept.pop_front()).flatten() {
             // The user may have deleted it.
             let _ = fs::remove_file(oldest);
             bytes -= size;

@@ -13,7 +13,7 @@ use super::{Versioned, read_record};
 use crate::model::{Source, Stop};
 
 pub trait LatchStore: Send {
-    /// A latch that cannot be read counts as a stop.
+    /// The latched stop, if any. A latch that cannot be read counts as a stop.
     fn load(&self) -> Option<Stop>;
     fn save(&self, stop: &Stop) -> io::Result<()>;
     fn clear(&self) -> io::Result<()>;
@@ -24,7 +24,7 @@ pub trait LatchStore: Send {
     }
 }
 
-/// The file's existence is the latch, and its content only the reason. So it is written in place:
+/// A latch on disk. The file's existence is the latch, and its content only the reason. So it is written in place:
 /// a full disk or a power cut part-way still leaves the robot stopped.
 pub struct LatchFile(pub PathBuf);
 
@@ -64,7 +64,7 @@ impl LatchStore for LatchFile {
     }
 }
 
-/// For a robot that exists only in memory. Clones share one latch.
+/// A latch for a robot that exists only in memory. Clones share one latch.
 #[derive(Clone, Default)]
 pub struct MemoryLatch(Arc<Mutex<Option<Stop>>>);
 

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 
 use super::BoundedLog;
 
-/// The longest trajectory fits.
+/// The longest line, in bytes. The longest trajectory fits.
 const MAX_LINE: usize = 64 << 20;
 
 pub struct LogReader {
     path: PathBuf,
-    /// Oldest first. They stay open, so that a rotation hides none of them.
+    /// The log's files, oldest first. They stay open, so that a rotation hides none of them.
     parts: VecDeque<Part>,
-    /// Grows until its newline has been written.
+    /// The line being read. It grows until its newline has been written.
     line: Vec<u8>,
     follows: bool,
 }
@@ -24,20 +24,20 @@ struct Part {
     path: PathBuf,
     bytes: BufReader<File>,
     when_opened: Metadata,
-    /// `None` if its beginning was skipped.
+    /// How many lines have been read. `None` if its beginning was skipped.
     lines_read: Option<u64>,
     bytes_read: u64,
 }
 
 pub struct Line {
-    /// With no byte-order mark and no white space around it.
+    /// The line, with no byte-order mark and no white space around it.
     pub text: Vec<u8>,
-    /// Such as `line 7 of audit.jsonl`.
+    /// Where it is, such as `line 7 of audit.jsonl`.
     pub place: String,
 }
 
 impl LogReader {
-    /// Reads what is there.
+    /// Opens a log to read what is there now.
     pub fn open(path: &Path) -> io::Result<Self> {
         let reader = Self { follows: false, ..Self::follow(path)? };
         if reader.parts.is_empty() {
@@ -46,14 +46,14 @@ impl LogReader {
         Ok(reader)
     }
 
-    /// Reads on after each end, when asked again. The log need not exist yet.
+    /// Opens a log to read on after each end, when asked again. The log need not exist yet.
     pub fn follow(path: &Path) -> io::Result<Self> {
         let mut reader = Self { path: path.to_owned(), parts: VecDeque::new(), line: Vec::new(), follows: true };
         reader.open_newer_parts()?;
         Ok(reader)
     }
 
-    /// In bytes, when it was opened.
+    /// The log's size in bytes, when it was opened.
     pub fn size(&self) -> u64 {
         self.parts.iter().map(|part| part.when_opened.len()).sum()
     }
@@ -71,7 +71,7 @@ impl LogReader {
         Ok(())
     }
 
-    /// Blank lines are passed over.
+    /// The next line that is not blank.
     pub fn next_line(&mut self) -> io::Result<Option<Line>> {
         loop {
             let is_live = self.follows && self.parts.len() <= 1;
@@ -97,7 +97,7 @@ impl LogReader {
         }
     }
 
-    /// Whether there were any.
+    /// Opens the parts that are newer than the known ones, and says whether there were any.
     fn open_newer_parts(&mut self) -> io::Result<bool> {
         let known = self.parts.len();
         let newest_known = self.parts.back().map(|part| part.when_opened.modified()).transpose()?;
@@ -144,7 +144,7 @@ impl Part {
         }
     }
 
-    /// Whether the line is now whole.
+    /// Reads more of a line, and says whether it is now whole.
     fn read_into(&mut self, line: &mut Vec<u8>) -> io::Result<bool> {
         self.bytes.by_ref().take((MAX_LINE - line.len()) as u64).read_until(b'\n', line)?;
         if line.ends_with(b"\n") {

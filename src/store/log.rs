@@ -16,13 +16,13 @@ pub struct BoundedLog {
 impl BoundedLog {
     const PARTS: u64 = 4;
 
-    pub fn new(path: PathBuf, most_bytes: u64) -> Self {
-        Self { path, part_bytes: most_bytes / Self::PARTS, open: None, archives: false }
+    pub fn new(path: PathBuf, max_bytes: u64) -> Self {
+        Self { path, part_bytes: max_bytes / Self::PARTS, open: None, archives: false }
     }
 
-    /// For events. Its last part is an archive, which keeps those that matter for far longer.
-    pub fn for_audit(path: PathBuf, most_bytes: u64) -> Self {
-        Self { archives: true, ..Self::new(path, most_bytes) }
+    /// A log for events. Its last part is an archive, which keeps those that matter for far longer.
+    pub fn for_audit(path: PathBuf, max_bytes: u64) -> Self {
+        Self { archives: true, ..Self::new(path, max_bytes) }
     }
 
     /// The files of a log, newest first. The older ones may not exist.
@@ -41,7 +41,7 @@ impl BoundedLog {
         self.append(&line)
     }
 
-    /// `lines` ends with a newline. After a failure, the next call opens the file afresh.
+    /// Appends `lines`, which ends with a newline. After a failure, the next call opens the file afresh.
     fn append(&mut self, lines: &[u8]) -> io::Result<()> {
         let (mut file, mut size) = self.open.take().map_or_else(|| self.reopen(), Ok)?;
         if size > 0 && size + lines.len() as u64 > self.part_bytes {

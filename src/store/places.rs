@@ -34,7 +34,7 @@ struct Listing {
     places: Vec<Place>,
 }
 
-/// The file is read at each use, so a person may edit it while the server runs.
+/// Where places are kept. The file is read at each use, so a person may edit it while the server runs.
 pub enum Places {
     File(PathBuf),
     Memory(Vec<Place>),

@@ -17,7 +17,7 @@ struct Switches {
 }
 
 impl StateFolder {
-    /// A file that cannot be read is an error, because to guess would switch tools on.
+    /// The tools that are switched off. An unreadable file is an error, because to guess would switch tools on.
     pub fn switched_off(&self) -> anyhow::Result<BTreeSet<ToolName>> {
         let path = self.path().join(FILE);
         let read = || {

@@ -20,7 +20,7 @@ impl<T> Versioned<T> {
     }
 }
 
-/// What has this cannot be understood, so it must not be written over either.
+/// The error for a record from a later release. It cannot be understood, so it must not be written over either.
 #[derive(Debug, thiserror::Error)]
 #[error("its format has version {0}, which needs a later reins")]
 pub struct LaterFormat(u64);
@@ -35,7 +35,7 @@ impl LaterFormat {
     }
 }
 
-/// `None` if there is no such file. A link that leads nowhere is an error.
+/// Reads a versioned record. `None` if there is no such file. A link that leads nowhere is an error.
 pub fn read_record<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
     #[derive(Deserialize)]
     struct Head {

@@ -10,13 +10,13 @@ use crate::config::ToolName::{self, *};
 #[serde(rename_all = "camelCase")]
 pub struct Hints {
     read_only_hint: bool,
-    /// It can lose or damage something. MCP has this and the next only for a tool that is not read-only.
+    /// Whether it can lose or damage something. MCP has this and the next only for a tool that is not read-only.
     #[serde(skip_serializing_if = "Option::is_none")]
     destructive_hint: Option<bool>,
-    /// A second call with the same arguments changes nothing more.
+    /// Whether a second call with the same arguments changes nothing more.
     #[serde(skip_serializing_if = "Option::is_none")]
     idempotent_hint: Option<bool>,
-    /// It senses or acts on the robot's surroundings, where anything may be.
+    /// Whether it senses or acts on the robot's surroundings, where anything may be.
     open_world_hint: bool,
 }
 

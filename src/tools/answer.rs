@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::model::{Attachment, Refusal, Report, timestamp};
 
-/// MCP's `structuredContent`, and the command line's one line.
+/// An answer and its pictures. Its fields are MCP's `structuredContent`, and the command line's one line.
 #[derive(Clone, Debug, Default)]
 pub struct Answer(Map<String, Value>, Vec<Attachment>);
 
@@ -29,7 +29,7 @@ impl Answer {
             .showing(report.as_ref().map_or_else(Vec::new, |report| report.pictures.clone()))
     }
 
-    /// For a command that takes nothing and adds nothing.
+    /// The answer of a command that takes nothing and adds nothing.
     pub fn plain(cmd: &str, date: SystemTime, result: Result<String, Refusal>) -> Self {
         match result {
             Ok(message) => Self::ok(cmd, date, json!({}), Report::new(message, json!({}))),

@@ -53,7 +53,7 @@ impl Arguments {
         T::from_arguments(self)
     }
 
-    /// For [`arguments!`], and for parameters whose names come from the config.
+    /// One argument by name, for [`arguments!`] and for parameters whose names come from the config.
     pub(super) fn field<T: Field>(&self, name: &str) -> T {
         T::from_value(self.0.get(name).unwrap_or(&Value::Null))
     }
@@ -102,7 +102,7 @@ impl<T: Field> Field for Vec<T> {
 }
 
 impl Field for f64 {
-    /// A parameter that is neither required nor has a default gives NaN, which every limit refuses.
+    /// The number. A parameter that is neither required nor has a default gives NaN, which every limit refuses.
     fn from_value(value: &Value) -> Self {
         value.as_f64().unwrap_or(Self::NAN)
     }

@@ -122,7 +122,7 @@ fn gripped(state: &ArmState) -> String {
 }
 
 /// Names the joints that friction or the gears' play has kept noticeably off their targets.
-fn misses(limits: &ArmLimits, applied: &Applied, state: &ArmState) -> String {
+fn off_target(limits: &ArmLimits, applied: &Applied, state: &ArmState) -> String {
     let (Applied::Arm { joints, .. }, true) = (applied, state.torque) else { return String::new() };
     let errors = joints.zip_with(&state.joints, |wanted, measured| (wanted - measured).abs().to_degrees());
     let missed = limits.joints.iter().zip(errors.iter()).filter(|(_, error)| **error >= NOTICEABLE_DEG);
@@ -139,7 +139,7 @@ fn describe(limits: &ArmLimits, arguments: &Arguments, applied: &Applied, done: 
     let message = match (done, applied) {
         (Some(Done::Arm(state)), _) => {
             add_state(&mut fields, limits, state);
-            words(state) + &misses(limits, applied, state)
+            words(state) + &off_target(limits, applied, state)
         }
         (_, Applied::Arm { joints, opening, seconds }) => {
             add_configuration(
@@ -186,7 +186,7 @@ pub fn add_state(fields: &mut Value, limits: &ArmLimits, state: &ArmState) {
     fields["torque"] = limits.build.torque_switch.then_some(state.torque).into();
 }
 
-/// As arguments that can be sent to the same tool unchanged.
+/// A suggestion as arguments that can be sent to the same tool unchanged.
 pub fn suggested_arguments(limits: &ArmLimits, suggestion: &Suggestion) -> Value {
     match suggestion {
         Suggestion::Pose { target, tilt, roll } => {

@@ -27,7 +27,7 @@ pub trait Dispatch: Send + Sync {
     fn dispatch(&self, call: Call, request: MotionRequest) -> BoxFuture<'static, Outcome>;
 }
 
-/// Within the process, with no ROS between.
+/// Dispatches within the process, with no ROS between.
 pub struct Direct(pub Robot);
 
 impl Dispatch for Direct {

@@ -13,7 +13,7 @@ use crate::config::ToolName;
 use crate::model::{BaseLimits, BaseMotion, Behaviour, Range, Report, Segment, Sight, SpeedScale, rounded, shortened};
 use crate::rules::{BaseOrder, clamp_base};
 
-/// Slow enough to stop within a few centimetres, and fast enough not to stall on a carpet.
+/// The usual speed: slow enough to stop within a few centimetres, and fast enough not to stall on a carpet.
 const CRUISE_PERCENT: f64 = 30.0;
 
 arguments! {

@@ -7,9 +7,9 @@ use crate::rules::check_range;
 
 #[derive(Clone, Debug)]
 pub enum Kind {
-    /// Refused outside the range. An infinite end is left out of the schema.
+    /// A number, refused outside the range. An infinite end is left out of the schema.
     Number(Range),
-    /// A number with no fraction, from 0 to this.
+    /// A number with no fraction, refused outside the range.
     Whole(Range),
     Choice(&'static [&'static str]),
     /// A list of any number of these.
@@ -106,7 +106,7 @@ impl Parameter {
     }
 }
 
-/// Rounded, and written without a fraction when it has none.
+/// A JSON number that is rounded, and written without a fraction when it has none.
 pub fn number(value: f64, decimals: i32) -> Value {
     let value = rounded(value, decimals);
     if value.fract() == 0.0 && value.abs() < 1e15 { (value as i64).into() } else { value.into() }

@@ -7,7 +7,7 @@ use super::{Answer, Arguments, Kind, Tool};
 use crate::model::{Code, EventKind, Notice, Refusal, Topic, shortened};
 use crate::robot::Robot;
 
-/// Telegram takes 1,024 characters under a picture.
+/// The longest caption. Telegram takes 1,024 characters under a picture.
 const MAX_CAPTION: usize = 900;
 
 arguments! {
@@ -39,7 +39,7 @@ impl Publication {
         Ok(publish.then_some(Self { caption }))
     }
 
-    /// Sending takes seconds, so the answer does not wait for it.
+    /// Queues the answer's pictures for the chat. Sending takes seconds, so the answer does not wait for it.
     pub fn queue(self, robot: &Robot, answer: Answer) -> Answer {
         let words = self.caption.as_deref().or(answer.get("description").as_str()).unwrap_or(answer.words());
         let pictures = answer.pictures();

@@ -13,7 +13,7 @@ pub struct ToolRegistry {
     pub(super) tools: Vec<Tool>,
     translations: Vec<Translation>,
     vocabulary: Vocabulary,
-    /// Skills open the tool groups.
+    /// Whether a tool group is closed until a skill opens it.
     pub(super) gated: bool,
     has_chat: bool,
 }
@@ -87,7 +87,7 @@ impl<'a> Registration<'a> {
         self.wording().map_or(&self.tool.parameters, |wording| &wording.parameters)
     }
 
-    /// As `tools/list` shows it.
+    /// The tool as `tools/list` shows it.
     pub fn to_mcp(&self) -> Value {
         let (description, schema) = match self.wording() {
             Some(wording) => (&wording.description, object_schema(&wording.parameters, true)),

@@ -33,7 +33,7 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-/// It may wait for the disk.
+/// What a skill tool does. It may wait for the disk.
 pub type Act = fn(&Toolbox, &Arguments) -> Result<Report, Refusal>;
 
 pub(super) fn suits(toolbox: &Toolbox, skill: &Skill) -> bool {

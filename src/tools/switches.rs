@@ -12,12 +12,12 @@ pub struct ToolSwitch {
     pub name: ToolName,
     pub group: Option<Group>,
     pub on: bool,
-    /// Off by the config, or on because it ends motion.
+    /// Whether it cannot be changed: it is off by the config, or on because it ends motion.
     pub locked: bool,
 }
 
 impl Toolbox {
-    /// One for each tool that this robot's hardware can serve.
+    /// The switch of each tool that this robot's hardware can serve.
     pub fn switches(&self) -> Vec<ToolSwitch> {
         let names = self.registry.tools.iter().map(|tool| tool.name);
         self.robot().with_switches(|switches| {

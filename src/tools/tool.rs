@@ -109,7 +109,7 @@ impl Tool {
         self.moves() && (self.at_rest.is_none() || given[&self.parameters[0].name] == true)
     }
 
-    /// A way to end motion works whatever comes with it.
+    /// Whether it runs whatever arguments come with it, as a way to end motion must.
     pub fn ignores_bad_arguments(&self) -> bool {
         matches!(self.action, Action::Stop | Action::Halt)
     }

@@ -36,7 +36,7 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    /// With no state folder, saved skills and switches last as long as the process.
+    /// Makes the robot's toolbox. With no state folder, saved skills and switches last as long as the process.
     pub fn new(robot: Robot, dispatch: Arc<dyn Dispatch>, config: &Config, folder: Option<StateFolder>) -> Self {
         let (skills, findings) = Library::open(&config.skills.dirs, folder.as_ref().map(StateFolder::saved_skills));
         findings.iter().for_each(|finding| tracing::warn!("{finding}"));
@@ -53,7 +53,7 @@ impl Toolbox {
         toolbox
     }
 
-    /// Clones that were made earlier keep their way.
+    /// Sets how motions reach the core. Clones that were made earlier keep their way.
     pub fn dispatch_by(&mut self, dispatch: Arc<dyn Dispatch>) {
         self.dispatch = dispatch;
     }
@@ -124,7 +124,7 @@ impl Toolbox {
         })
     }
 
-    /// The model is asked once any motion is over, so it holds no device.
+    /// Runs a tool, and describes its pictures if asked. The model is asked after any motion, so it holds no device.
     async fn perform_and_describe(
         &self,
         call: &Call,
@@ -140,7 +140,7 @@ impl Toolbox {
         Ok(describer.add_to(answer, time_left).await)
     }
 
-    /// `name` and `given` are what the caller sent, for the answer to repeat.
+    /// Runs a tool. `name` and `given` are what the caller sent, for the answer to repeat.
     pub(super) async fn perform(
         &self,
         call: &Call,
@@ -227,7 +227,7 @@ impl Toolbox {
     }
 }
 
-/// A door passes on arguments that it cannot read as the text that they were.
+/// The arguments as an object. An adapter passes on those that it cannot read as the text that they were.
 fn as_object(given: &Value) -> Result<Map<String, Value>, Refusal> {
     let problem = match given {
         Value::Null => return Ok(Map::new()),

@@ -8,7 +8,7 @@ use super::{Answer, Arguments, Toolbox};
 use crate::model::{Call, Refusal};
 
 impl Toolbox {
-    /// The steps share one call, so a halt or a cancel between two of them ends the rest.
+    /// Runs a translated call's steps. They share one call, so a halt or a cancel between two of them ends the rest.
     pub(super) async fn translate(
         &self,
         call: &Call,

@@ -1,4 +1,4 @@
-//! What a running robot offers at this moment: its menu, less what is switched off or gated.
+//! What a running robot offers at this moment: its tool registry, less what is switched off or gated.
 
 use serde_json::Value;
 use tokio::sync::watch;
@@ -24,7 +24,7 @@ impl Toolbox {
         self.offered().iter().map(Registration::to_mcp).collect()
     }
 
-    /// Call this after whatever may have changed the list. Clients are told if it did.
+    /// Tells clients if the list of tools has changed. Call it after whatever may have changed the list.
     pub fn relist(&self) {
         self.offered_names.send_if_modified(|names| {
             let now = self.names();
@@ -46,7 +46,7 @@ impl Toolbox {
         self.registry.find(name).is_some_and(|entry| entry.tool.name == ToolName::Stop)
     }
 
-    /// Skills gate only the agents' doors. A ROS node or the operator has read no skill.
+    /// The tool, if this caller may use it. Skills gate only agents: a ROS node or the operator has read no skill.
     pub(super) fn entry_for(&self, caller: &Caller, name: &str) -> Result<Registration<'_>, Refusal> {
         let entry = self.entry(name)?;
         if !matches!(caller.source, Source::Mcp | Source::Cli) || self.is_ungated(entry.tool.name) {

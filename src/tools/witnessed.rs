@@ -10,7 +10,7 @@ use crate::robot::Robot;
 /// Measured odometry that gains less than this share of a drive of at least so many metres means stuck.
 const NO_HEADWAY: (f64, f64) = (0.1, 0.1);
 
-/// Also gives what the answer's message and fields gain. `asked` is the distance, before any clamp.
+/// Runs a drive with a witness, and gives what its answer's message and fields gain. `asked` is the unclamped distance.
 pub async fn witnessed(
     robot: &Robot,
     call: &Call,

@@ -21,7 +21,7 @@ pub struct Block {
 }
 
 impl Block {
-    /// Whatever wears a marker and stands up from the table. `usual` is the side of most blocks.
+    /// The blocks in view: whatever wears a marker and stands up from the table. `usual` is the side of most blocks.
     pub fn all_in(view: &MarkerDetections, table_z: f64, usual: f64) -> impl Iterator<Item = Self> {
         let blocks = view.markers.iter().map(move |marker| Self::under(marker, view, table_z, usual));
         blocks.filter(|block| block.size > SIZES.min / 2.0)
@@ -51,7 +51,7 @@ impl Block {
         Err(Refusal::new(Code::NotFound, format!("Marker {id} {problem}. {advice}")))
     }
 
-    /// A picture gives a marker's direction far better than its distance, so a known height corrects that.
+    /// The block under a marker. A picture gives direction far better than distance, so a known height corrects that.
     fn under(marker: &SeenMarker, view: &MarkerDetections, table_z: f64, usual: f64) -> Self {
         let (seen, lens) = (marker.pose.translation, view.frame.pose.unwrap_or_default().translation);
         let height = seen.z - table_z;

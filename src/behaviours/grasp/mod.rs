@@ -45,7 +45,7 @@ pub async fn grasp_marker(steps: &Steps, id: u16) -> Result<Report, Refusal> {
     Err(Refusal::new(Code::NotFound, format!("The gripper {mishap} {block}.")).after(report(advice.into(), false)))
 }
 
-/// Says what went wrong with the block, if anything did.
+/// Runs the grasp, and says what went wrong with the block, if anything did.
 async fn pick_up(steps: &Steps, sequence: &Sequence) -> Result<Option<&'static str>, Refusal> {
     let holds = async |motion: &ArmMotion| {
         let done = steps.run(motion.clone()).await?;

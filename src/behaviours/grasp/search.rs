@@ -47,8 +47,8 @@ pub async fn find(
 async fn look(steps: &Steps) -> Result<Vec<MarkerDetections>, Refusal> {
     let uncalibrated = "No camera of the arm has been calibrated, so no marker can be placed. Tell the user.";
     let (mut views, mut failure) = (Vec::new(), Refusal::new(Code::Device, uncalibrated));
-    for look in steps.robot().cameras().on_arm().map(Camera::markers).collect::<Vec<_>>() {
-        match steps.receiver(look).await? {
+    for capture in steps.robot().cameras().on_arm().map(Camera::markers).collect::<Vec<_>>() {
+        match steps.receiver(capture).await? {
             Ok(view) => views.push(view),
             Err(refusal) => failure = refusal,
         }

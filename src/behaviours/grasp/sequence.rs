@@ -10,17 +10,17 @@ use crate::arm::{Configuration, Plan, Planner, PlanningScene};
 use crate::model::{ArmLimits, ArmModel, ArmMotion, Code, Elbow, Point, Refusal};
 use crate::rules::{check_arm_arguments, plan_arm};
 
-/// The tip is on the finger that does not move, so it comes down this far beside the block.
+/// How far beside the block the tip comes down, since the tip is on the finger that does not move.
 const BESIDE: f64 = 0.004;
 /// How much wider than the block the fingers open.
 const SPARE_WIDTH: f64 = 0.018;
-/// From the jaw's hinge to its end.
+/// The distance from the jaw's hinge to its end.
 const JAW_LENGTH: f64 = 0.08;
 /// The tip goes at least this far below the block's top.
 const MIN_DEPTH: f64 = 0.003;
 /// How far above the block's top the tip begins its descent, in the order tried.
 const HOVERS: [f64; 3] = [0.04, 0.025, 0.01];
-/// Leaning fingers reach further.
+/// The tilts of the gripper, in the order tried. Leaning fingers reach further.
 const TILTS_DEG: [f64; 3] = [0.0, 12.0, 24.0];
 /// The sine of the most that the fixed finger may lean over the block.
 const MAX_OVERHANG: f64 = 0.15;
@@ -28,13 +28,13 @@ const MAX_OVERHANG: f64 = 0.15;
 const LOW: f64 = 0.045;
 /// How far the arm pans to uncover what it hides.
 const ASIDE: f64 = 60f64.to_radians();
-/// Each costs several plans, and other behaviours wait meanwhile.
+/// How many grips are tried. Each costs several plans, and other behaviours wait meanwhile.
 const MAX_GRIPS_TRIED: usize = 12;
 /// How often a path is checked against the blocks, in seconds.
 const SAMPLE: f64 = 0.04;
 
 pub struct Sequence {
-    /// Ends with the block between the open fingers.
+    /// The motions that bring the open fingers around the block.
     pub approach: Vec<ArmMotion>,
     pub lift: ArmMotion,
     pub seconds: f64,
@@ -164,7 +164,7 @@ fn among(planner: &Planner, blocks: &[Block]) -> PlanningScene {
     PlanningScene::of_boxes(model, &Vec::from_iter(blocks.iter().map(|block| block.bounds(*table_z))))
 }
 
-/// The core plans each step again, and knows no blocks. So its own path is the one to check against them.
+/// Checks a plan against the blocks. The core plans each step again and knows no blocks, so this must be its own path.
 fn check_among(blocks: &PlanningScene, plan: &Plan) -> Result<(), Refusal> {
     for path in plan.trajectories() {
         for sample in 1..=(path.seconds() / SAMPLE) as usize {

@@ -8,7 +8,7 @@ use crate::base::{Leg, point, wrapped};
 use crate::model::Refusal;
 use crate::robot::Navigator;
 
-/// So low a camera cannot tell distances beyond this. All in metres.
+/// How far ahead the floor is checked. So low a camera cannot tell distances beyond this. All in metres.
 const REACH: f64 = 0.8;
 /// The car looks again with this much still seen ahead of it, since it cannot see the floor at its nose.
 const OVERLAP: f64 = 0.25;
@@ -21,7 +21,7 @@ impl NavigationTask<'_> {
         can_see && self.wheels.travelled() >= self.floor_due
     }
 
-    /// The car must stand.
+    /// Refuses if the camera sees an unmapped obstacle on the path ahead. The car must stand.
     pub async fn check_floor(&mut self, leg: &Leg, along: f64) -> Result<(), Refusal> {
         let (Navigator { room, body, .. }, Some(scanner)) = (self.navigator, &self.scanner) else { return Ok(()) };
         let car = self.estimate()?.pose();

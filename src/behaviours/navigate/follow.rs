@@ -16,13 +16,13 @@ const MAX_LEASE_SECONDS: f64 = 0.25;
 /// Nearer than this to the end of a leg is there.
 const CLOSE_ENOUGH: f64 = 0.004;
 const OFF_COURSE: f64 = 25f64.to_radians();
-/// The gate forgets an echo after a second.
+/// How long to wait until an echo no longer counts. The gate forgets an echo after a second.
 const ECHO_FADES: Duration = Duration::from_millis(1100);
 /// Kept back from a call's time, for putting the steering and the head back.
 const WIND_DOWN: Duration = Duration::from_millis(600);
 
 impl NavigationTask<'_> {
-    /// Ends with a look.
+    /// Drives along the path, and ends with a look.
     pub async fn follow(&mut self, path: &Path) -> Result<(), Setback> {
         let mut beyond = path.length();
         for (index, leg) in path.legs.iter().enumerate() {
@@ -36,7 +36,7 @@ impl NavigationTask<'_> {
         Ok(self.look().await?)
     }
 
-    /// `beyond` is the length of the legs that come after it.
+    /// Drives along one leg. `beyond` is the length of the legs that come after it.
     async fn follow_leg(&mut self, leg: &Leg, beyond: f64) -> Result<(), Setback> {
         let (body, speed, mut along) = (&self.navigator.body, self.speed * leg.gear(), 0.0);
         let stride = self.speed * self.wheels.renewal().as_secs_f64();
@@ -83,7 +83,7 @@ impl NavigationTask<'_> {
             self.check_for_unmapped_obstacle(leg, along)?;
             let distance = estimate.odometry_for(left - coast).max(CLOSE_ENOUGH).min(self.speed * MAX_LEASE_SECONDS);
             if let Err(refusal) = self.wheels.roll(Segment { distance, speed, steering }).await {
-                return Err(self.weigh(refusal, leg, along).await?);
+                return Err(self.setback_for(refusal, leg, along).await?);
             }
         }
     }
@@ -100,12 +100,12 @@ impl NavigationTask<'_> {
     }
 
     fn is_look_due(&self, estimate: &Ekf, since_look: f64, left: f64) -> bool {
-        let (least, most) = BETWEEN_LOOKS;
-        let doubtful = estimate.uncertainty() > self.last_look.1 + LOOK_AFTER_UNCERTAINTY;
-        self.scanner.is_some() && since_look > least && left > least && (doubtful || since_look > most)
+        let (min, max) = BETWEEN_LOOKS;
+        let is_uncertain = estimate.uncertainty() > self.last_look.1 + LOOK_AFTER_UNCERTAINTY;
+        self.scanner.is_some() && since_look > min && left > min && (is_uncertain || since_look > max)
     }
 
-    /// The car closes on no wall that could be as near as it is unsure. With no markers it never grows
+    /// Refuses to close on a wall that is within the car's uncertainty. With no markers it never grows
     /// surer, so then it has to take its odometry's word.
     fn check_room_for(&self, estimate: &Ekf, next: Curve) -> Result<(), Refusal> {
         let Navigator { room, body, .. } = self.navigator;
@@ -123,8 +123,8 @@ impl NavigationTask<'_> {
         Err(Refusal::new(Code::Obstacle, message))
     }
 
-    /// Stops well before the gate would: the car is wider than its beam, and an echo that is heard
-    /// from afar is often lost nearer by.
+    /// Refuses if an unmapped echo lies on the path, well before the gate would: the car is wider than its beam,
+    /// and an echo that is heard from afar is often lost nearer by.
     fn check_for_unmapped_obstacle(&self, leg: &Leg, along: f64) -> Result<(), Refusal> {
         let (Navigator { body, .. }, reach) = (self.navigator, 3.0 * self.wheels.limits.stop_distance);
         let car = self.estimate()?.pose();
@@ -153,8 +153,9 @@ impl NavigationTask<'_> {
         Ok(width / 2.0 + self.estimate()?.uncertainty().min(width))
     }
 
-    /// The gate may have stopped the car for a wall that is on the map, or for an echo that is stale.
-    async fn weigh(&mut self, refusal: Refusal, leg: &Leg, along: f64) -> Result<Setback, Refusal> {
+    /// Decides whether another path may get round a refusal. The gate may have stopped the car for a wall that is on
+    /// the map, or for an echo that is stale.
+    async fn setback_for(&mut self, refusal: Refusal, leg: &Leg, along: f64) -> Result<Setback, Refusal> {
         let is_blind = self.steps.robot().state().blind_left < self.speed * MAX_LEASE_SECONDS;
         if refusal.code != Code::Obstacle || self.wheels.state().cliff == Some(true) || is_blind {
             return Err(refusal);

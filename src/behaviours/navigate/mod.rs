@@ -27,7 +27,7 @@ pub async fn navigate_to(steps: &Steps, name: &str, speed: f64) -> Result<Report
     }
 }
 
-/// Moves nothing, so it needs no [`Steps`].
+/// Saves where the car stands under a name. It moves nothing, so it needs no [`Steps`].
 pub async fn save_place(robot: &Robot, name: &str) -> Result<Report, Refusal> {
     let (navigator, name) = (robot.navigator(), Navigator::check_name(name)?);
     let standing = robot.state().base.unwrap_or_default();
@@ -67,7 +67,7 @@ pub async fn save_place(robot: &Robot, name: &str) -> Result<Report, Refusal> {
     Ok(Report::new(message + &caveat, fields))
 }
 
-/// For a drive that the map would otherwise refuse.
+/// Localises the car by one picture, if the map would otherwise refuse a drive.
 pub async fn locate_if_needed(robot: &Robot) -> Result<(), Refusal> {
     if robot.navigator().needs_a_fix() { locate_at_a_glance(robot, || Ok(())).await.map(drop) } else { Ok(()) }
 }

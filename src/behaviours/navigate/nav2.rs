@@ -37,7 +37,7 @@ pub async fn navigate(steps: &Steps, link: &Nav2, name: &str, place: Pose2) -> R
     }
 }
 
-/// Nav2 is left to recover from a refused command. If it gives up, the refusal is the likely reason.
+/// Awaits the goal. Nav2 is left to recover from a refused command. If it gives up, that refusal is the likely reason.
 async fn watch(steps: &Steps, link: &Nav2, goal: Nav2Goal) -> Result<(), Refusal> {
     let (mut longest, mut refused) = (f64::MIN_POSITIVE, None);
     loop {

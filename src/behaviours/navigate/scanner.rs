@@ -12,14 +12,14 @@ use crate::model::{BaseMotion, Code, HeadLimits, Pose2, Refusal};
 use crate::robot::{Camera, MarkerDetections, Navigator, Robot};
 use crate::vision::floor_ends;
 
-/// The head shakes for a moment after it has turned.
+/// The wait before a picture. The head shakes for a moment after it has turned.
 const STEADYING: Duration = Duration::from_millis(150);
 /// A marker is counted on if it is this high in the picture, and turned away by no more than this.
 const MIN_PIXELS: f64 = 20.0;
 const MAX_SLANT: f64 = 60f64.to_radians();
-/// In degrees. The core clamps them to the head's limits.
+/// The pan angles of a sweep, in degrees. The core clamps them to the head's limits.
 const SWEEP: [f64; 5] = [0.0, 45.0, 90.0, -45.0, -90.0];
-/// Two markers fix a pose. One leaves the car somewhere on a circle about it.
+/// How many markers a look needs. Two fix a pose. One leaves the car somewhere on a circle about it.
 const ENOUGH: usize = 2;
 
 /// The camera to look with, if the room has markers to look for.
@@ -54,7 +54,7 @@ pub struct LandmarkScanner<'a> {
     steps: &'a Steps,
     navigator: &'a Navigator,
     camera: &'a Camera,
-    /// `None` when the head may not or cannot turn the camera.
+    /// The head's limits. `None` when the head may not or cannot turn the camera.
     head: Option<HeadLimits>,
     found_head: (f64, f64),
 }
@@ -76,7 +76,7 @@ impl<'a> LandmarkScanner<'a> {
         }))
     }
 
-    /// For a dry run: the belief that a look would give. A car that may be on its way is taken at its word.
+    /// For a dry run: the estimate that a look would give. A car that may be on its way is taken at its word.
     pub async fn imagine(&self) -> Result<Ekf, Refusal> {
         let (robot, mut seen) = (self.steps.robot(), Seen::default());
         let place = || Some(robot.state()).filter(|state| !state.moving).and_then(|state| Some(state.base?.pose));
@@ -89,7 +89,7 @@ impl<'a> LandmarkScanner<'a> {
         estimate.filter(|estimate| !is_missing(estimate)).ok_or_else(|| unseen(self.navigator, &seen.views))
     }
 
-    /// Corrects the belief, and says whether it was far out. Before a trip, markers that should show must:
+    /// Corrects the estimate, and says whether it was far out. Before a trip, markers that should show must:
     /// somebody may have carried the car off.
     pub async fn look(&self, before_trip: bool) -> Result<bool, Refusal> {
         let estimate = self.navigator.estimate();
@@ -176,7 +176,7 @@ impl<'a> LandmarkScanner<'a> {
         if self.aim(aim).await? { self.steps.pause(STEADYING).await } else { Ok(()) }
     }
 
-    /// False if the head had no need to move.
+    /// Turns the head. False if it had no need to move.
     async fn aim(&self, (pan, tilt): (f64, f64)) -> Result<bool, Refusal> {
         if self.head.is_none() || self.steps.robot().state().base.is_some_and(|at| (at.pan, at.tilt) == (pan, tilt)) {
             return Ok(false);

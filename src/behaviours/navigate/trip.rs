@@ -34,14 +34,14 @@ const ALIGNED: f64 = 15f64.to_radians();
 /// A car that is unsure of its place by more of its widths than this has not arrived, wherever it believes that it is.
 const MAX_UNCERTAINTY: f64 = 5.0;
 /// Plans in a row that bring the car no nearer, before twice as far will do, and before it gives up.
-const FUSSY_PLANS: u32 = 2;
+const STRICT_PLANS: u32 = 2;
 const MAX_PLANS: u32 = 6;
 
 pub struct NavigationTask<'a> {
     pub steps: &'a Steps,
     pub navigator: &'a Navigator,
     pub wheels: Wheels<'a>,
-    /// `None` in a room with no markers.
+    /// The landmark scanner. `None` in a room with no markers.
     pub scanner: Option<LandmarkScanner<'a>>,
     pub speed: f64,
     /// The odometer and the uncertainty after the last look.
@@ -53,13 +53,13 @@ pub struct NavigationTask<'a> {
     name: &'a str,
     place: Pose2,
     has_jumped: bool,
-    /// A dry run's own belief, so that it leaves the car's alone.
-    imagined: Option<Ekf>,
+    /// A dry run's own estimate, so that it leaves the car's alone.
+    dry_run_estimate: Option<Ekf>,
 }
 
 pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Result<Report, Refusal> {
     let (navigator, wheels, scanner) = (steps.robot().navigator(), Wheels::new(steps)?, LandmarkScanner::new(steps)?);
-    // A lookout needs the camera, and turns it.
+    // A landmark scanner needs the camera, and turns it.
     let wheels = if scanner.is_none() { wheels.with_camera() } else { wheels };
     let speed = wheels.clamp(Segment { distance: 0.0, speed: speed.abs(), steering: 0.0 })?.speed;
     let (last_look, floor_due, left) = ((0.0, 0.0), 0.0, None);
@@ -75,7 +75,7 @@ pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Re
         name,
         place,
         has_jumped: false,
-        imagined: None,
+        dry_run_estimate: None,
     };
     if steps.is_dry_run() {
         return trip.dry_run().await;
@@ -90,7 +90,7 @@ pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Re
 
 impl NavigationTask<'_> {
     pub fn estimate(&self) -> Result<Ekf, Refusal> {
-        self.imagined.or_else(|| self.navigator.estimate()).ok_or_else(shutting_down)
+        self.dry_run_estimate.or_else(|| self.navigator.estimate()).ok_or_else(shutting_down)
     }
 
     pub async fn stand(&mut self) -> Result<(), Refusal> {
@@ -114,7 +114,7 @@ impl NavigationTask<'_> {
 
     async fn dry_run(&mut self) -> Result<Report, Refusal> {
         if let Some(scanner) = &self.scanner {
-            self.imagined = Some(scanner.imagine().await?);
+            self.dry_run_estimate = Some(scanner.imagine().await?);
         }
         let goal = self.goal()?;
         let path = if self.is_at(goal, 1.0)? { Path::default() } else { self.plan(goal).await? };
@@ -128,7 +128,7 @@ impl NavigationTask<'_> {
         self.look().await?;
         let (goal, mut shortest, mut plans) = (self.goal()?, f64::INFINITY, 0);
         let mut setback = None;
-        while !self.is_at(goal, if plans < FUSSY_PLANS { 1.0 } else { 2.0 })? {
+        while !self.is_at(goal, if plans < STRICT_PLANS { 1.0 } else { 2.0 })? {
             if plans == MAX_PLANS {
                 let message = "The car does not get any nearer. Look, drive it into the open, then call again.";
                 return Err(setback.unwrap_or_else(|| Refusal::new(Code::Stuck, message)));

@@ -10,7 +10,7 @@ use crate::drivers::process::{self, Bounds};
 use crate::drivers::wire::Line;
 use crate::model::Notice;
 
-/// The amplifier would swallow the first word.
+/// How long the speaker gets to start. Without it, the amplifier would swallow the first word.
 const SPEAKER_START: Duration = Duration::from_millis(100);
 
 pub fn send_to_chat(config: &NoticesConfig, notice: &Notice) -> anyhow::Result<()> {
@@ -22,7 +22,7 @@ pub fn send_to_chat(config: &NoticesConfig, notice: &Notice) -> anyhow::Result<(
     run(config, &config.openclaw, words.map(OsString::from).into_iter().chain(media))
 }
 
-/// The speaker is on only while it speaks, because it heats up when it is left on with no sound.
+/// Says a notice aloud. The speaker is on only meanwhile, because it heats up when it is left on with no sound.
 pub fn say(config: &NoticesConfig, speaker: Option<&mut Box<dyn Line>>, notice: &Notice) -> anyhow::Result<()> {
     let speak = || run(config, &config.voice, [notice.text.as_str().into()]);
     let Some(speaker) = speaker else { return speak() };
@@ -41,8 +41,8 @@ fn run(config: &NoticesConfig, command: &[String], more: impl IntoIterator<Item 
     Ok(())
 }
 
-/// Also parts the brackets of OpenClaw's `[[directives]]` and of Markdown's images, which name files too,
-/// and a written `\n`, which OpenClaw makes a line break.
+/// Puts text on one line. It also parts the brackets of OpenClaw's `[[directives]]` and of Markdown's images,
+/// which name files too, and a written `\n`, which OpenClaw makes a line break.
 fn on_one_line(text: &str) -> String {
     // OpenClaw deletes markers made of private-use characters, which would join what is parted here.
     let is_gap =

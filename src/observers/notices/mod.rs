@@ -24,7 +24,7 @@ const EVENTS: usize = 8192;
 const MAX_WAITING: usize = 16;
 const BATTERY_PERIOD: Duration = Duration::from_secs(1);
 
-/// `speaker` switches the HAT's speaker on, and `console` is where a person can grant GO.
+/// The loops that make and deliver notices. `speaker` switches the HAT's speaker, and `console` is where to grant GO.
 pub fn notice_loops(
     robot: &Robot,
     config: &NoticesConfig,
@@ -37,15 +37,15 @@ pub fn notice_loops(
     let chat = config
         .channel
         .as_ref()
-        .map(|_| Courier::hire("chat", robot, &mut loops, move |notice| commands::send_to_chat(&settings, notice)));
+        .map(|_| Courier::start("chat", robot, &mut loops, move |notice| commands::send_to_chat(&settings, notice)));
     let settings = config.clone();
     let voice = config.voice.first().map(|_| {
-        Courier::hire("voice", robot, &mut loops, move |notice| commands::say(&settings, speaker.as_mut(), notice))
+        Courier::start("voice", robot, &mut loops, move |notice| commands::say(&settings, speaker.as_mut(), notice))
     });
 
     let (robot, notify) = (robot.clone(), Notify::default());
-    let rung = notify.clone();
-    let events = robot.events().subscribe(EVENTS, move || rung.notify());
+    let wake = notify.clone();
+    let events = robot.events().subscribe(EVENTS, move || wake.notify());
     let (mut battery, mut waiting) = (BatteryWarnings::load(folder), WaitingForGo::new(console));
     let mut battery_due = Time::ZERO;
     loops.push(Loop::new("notices", &notify, move |now| {
@@ -57,7 +57,7 @@ pub fn notice_loops(
         for event in events.queue.try_iter().take(EVENTS) {
             if let EventKind::Notice(notice) = &event.what {
                 let aloud = voice.iter().filter(|_| notice.topic == Topic::Battery);
-                chat.iter().chain(aloud).for_each(|courier| courier.take(notice));
+                chat.iter().chain(aloud).for_each(|courier| courier.enqueue(notice));
             }
             waiting.on_event(&event.what).filter(|_| chat.is_some()).map(announce);
         }
@@ -75,7 +75,7 @@ struct Courier {
 }
 
 impl Courier {
-    fn hire(
+    fn start(
         by: &'static str,
         robot: &Robot,
         loops: &mut Vec<Loop>,
@@ -94,8 +94,8 @@ impl Courier {
         courier
     }
 
-    /// Warnings overtake pictures, so that no agent can crowd one out.
-    fn take(&self, notice: &Notice) {
+    /// Queues a notice. Warnings overtake pictures, so that no agent can crowd one out.
+    fn enqueue(&self, notice: &Notice) {
         let mut waiting = self.waiting.lock();
         let place = waiting.partition_point(|earlier| earlier.topic <= notice.topic);
         waiting.insert(place, notice.clone());

@@ -6,11 +6,11 @@ use crate::model::{Battery, Code, EventKind, Notice, Topic, shortened};
 use crate::store::{StateFolder, Versioned, read_record};
 
 const FILE: &str = "battery.json";
-/// In percent, the lowest first.
+/// The battery levels that warn, in percent and the lowest first, each with its advice.
 const WARNINGS: [(u8, &str); 2] = [(10, "Charge it now."), (20, "Charge it soon.")];
 /// A pack that has risen this many percent above a warning's level has been charged, not merely rested.
 const RECHARGE: f64 = 20.0;
-/// Less means that the HAT is switched off, or has no pack.
+/// The least voltage of a pack. Less means that the HAT is switched off, or has no pack.
 const PRESENT_VOLTS: f64 = 3.0;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -18,14 +18,14 @@ struct Discharge {
     warned_percent: Vec<u8>,
 }
 
-/// Each level warns once per discharge, whichever server sees it.
+/// Warns of a low battery. Each level warns once per discharge, whichever server sees it.
 pub struct BatteryWarnings {
     folder: StateFolder,
     discharge: Discharge,
 }
 
 impl BatteryWarnings {
-    /// An unreadable file costs at worst a second warning.
+    /// Reads which warnings have been given. An unreadable file costs at worst a second warning.
     pub fn load(folder: &StateFolder) -> Self {
         let discharge = read_record(&folder.path().join(FILE)).unwrap_or_default().unwrap_or_default();
         Self { folder: folder.clone(), discharge }
@@ -60,7 +60,7 @@ impl BatteryWarnings {
     }
 }
 
-/// One notice for each wait, however often the agent tries.
+/// Tells the owner that an agent waits for GO: once for each wait, however often the agent tries.
 pub struct WaitingForGo {
     console: String,
     told: bool,

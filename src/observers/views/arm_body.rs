@@ -6,7 +6,7 @@ use crate::model::{ArmLimits, ArmState, Chain, JointLimit, Part};
 pub const TIP_LINK: &str = "gripper_frame_link";
 pub const GRIPPER_JOINT: &str = "gripper";
 
-/// For an arm whose shape is known. `root` takes the place of its base link's name.
+/// The description of an arm whose shape is known. `root` takes the place of its base link's name.
 pub fn of(root: &str, limits: &ArmLimits) -> Description {
     let Chain { name, links, joints, parts, hand, .. } = &*limits.model.chain;
     let name_of = |link: usize| if link == 0 { root.to_owned() } else { links[link].clone() };
@@ -27,7 +27,7 @@ pub fn of(root: &str, limits: &ArmLimits) -> Description {
     }
 }
 
-/// In the order of the body's hinges.
+/// The joint angles, in the order of the body's hinges.
 pub fn angles(arm: &ArmState) -> Vec<f64> {
     arm.joints.iter().copied().chain([arm.jaw_angle]).collect()
 }

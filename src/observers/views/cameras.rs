@@ -27,7 +27,7 @@ impl ShownCamera {
     }
 }
 
-/// The optical frame, stamped as its picture is.
+/// Publishes a camera's optical frame, stamped as its picture is.
 struct Viewpoint {
     camera: String,
     parent: &'static str,
@@ -35,7 +35,7 @@ struct Viewpoint {
 }
 
 impl View for Viewpoint {
-    /// The robot's frames have opened the topic.
+    /// None, since the robot's frames have opened the topic.
     fn channels(&self) -> Vec<Channel> {
         Vec::new()
     }

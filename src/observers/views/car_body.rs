@@ -14,7 +14,7 @@ const WHEEL_RADIUS: f64 = 0.033;
 const WHEEL_WIDTH: f64 = 0.026;
 const DECK_HEIGHT: f64 = 0.06;
 
-/// Its root is on the floor, under the middle of the rear axle.
+/// The car's body. Its root is on the floor, under the middle of the rear axle.
 #[derive(Clone)]
 pub struct Car {
     pub body: Description,
@@ -29,7 +29,7 @@ fn block(centre: [f64; 3], size: [f64; 3], paint: Paint) -> Shape {
     Shape { centre: centre.into(), form: Form::Box(size.into()), paint }
 }
 
-/// A hobby servo's.
+/// A hobby servo's hinge.
 fn hinge(axis: DVec3, range: Range) -> Option<Hinge> {
     Some(Hinge { axis, range, speed: 5.0, effort: 0.15 })
 }
@@ -70,7 +70,7 @@ impl Car {
         self.wheelbase + FRONT_OVERHANG
     }
 
-    /// In the order of the body's hinges.
+    /// The joint angles, in the order of the body's hinges.
     pub fn angles(state: &BaseState) -> [f64; 4] {
         [state.steering, state.steering, state.pan, state.tilt]
     }

@@ -13,7 +13,7 @@ pub(super) const TF: Outlet<TfMessage> = Outlet::new("tf", 100);
 #[derive(Clone)]
 pub struct Description {
     pub name: String,
-    /// The root comes first.
+    /// The links, the root first.
     pub links: Vec<Link>,
     pub joints: Vec<Joint>,
 }
@@ -30,7 +30,7 @@ pub struct Joint {
     pub parent: String,
     pub child: String,
     pub mount: Origin,
-    /// `None` for a fixed joint.
+    /// How it turns. `None` for a fixed joint.
     pub hinge: Option<Hinge>,
 }
 
@@ -39,7 +39,7 @@ pub struct Hinge {
     pub axis: DVec3,
     pub range: Range,
     pub speed: f64,
-    /// In newton metres.
+    /// The most torque, in newton metres.
     pub effort: f64,
 }
 
@@ -89,7 +89,7 @@ impl Description {
         fixed.map(move |joint| stamped(stamp, &joint.parent, &joint.child, joint.mount.transform()))
     }
 
-    /// `angles` are in the order of [`Self::hinges`].
+    /// The transforms of the joints that turn. `angles` are in the order of [`Self::hinges`].
     pub fn moving_transforms(&self, stamp: Time, angles: &[f64]) -> Vec<TransformStamped> {
         let turned = self.hinges().zip(angles).map(|((joint, hinge), &angle)| {
             let frame = joint.mount.transform() * DAffine3::from_axis_angle(hinge.axis, angle);
@@ -114,7 +114,7 @@ impl Description {
             .flat_map(move |link| std::iter::repeat(frames[link.name.as_str()]).zip(link.shapes.iter().copied()))
     }
 
-    /// Every name in it is one of ours, so none needs escaping.
+    /// The URDF's text. Every name in it is one of ours, so none needs escaping.
     pub fn urdf(&self) -> String {
         let parts: String = self.links.iter().map(Link::xml).chain(self.joints.iter().map(Joint::xml)).collect();
         format!("<?xml version=\"1.0\"?>\n<robot name=\"{}\">\n{parts}</robot>\n", self.name)

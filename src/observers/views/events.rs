@@ -11,7 +11,7 @@ use crate::store::{command_name, event_record};
 
 const SAFETY_STATE: Outlet<SafetyState> = Outlet::latched("safety_state");
 const COMMANDS: Outlet<Command> = Outlet::new("commands", 1000);
-/// Far more than can be under way at once. Only lost events leave any behind.
+/// The most commands remembered: far more than can be under way at once. Only lost events leave any behind.
 const MAX_OPEN: usize = 1024;
 
 /// The event's line in the audit log.

@@ -21,12 +21,12 @@ pub struct Frames {
 }
 
 impl Frames {
-    /// `None` when every device has a ROS stack of its own.
+    /// The view, or `None` when every device has a ROS stack of its own.
     pub fn new(layout: &Layout) -> Option<Self> {
         (layout.arm.is_some() || layout.car.is_some()).then(|| Self { layout: layout.clone(), arm: Fresh::default() })
     }
 
-    /// Each with the topic of its URDF.
+    /// The bodies, each with the topic of its URDF.
     fn bodies(&self) -> impl Iterator<Item = (Outlet<Text>, &Description)> {
         let arm = self.layout.arm.iter().map(|arm| ("arm_description", arm));
         let car = self.layout.car.iter().map(|car| ("car_description", &car.body));

@@ -11,18 +11,18 @@ pub const BASE_LINK: &str = "base_link";
 /// Nothing says where the arm stands on the car's floor, so it is drawn this far left of the car's start.
 const ARM_ASIDE: f64 = 0.5;
 
-/// `base_link` and `robot_description` go to a robot with a ROS stack of its own, or else to the
-/// arm, or else to the car.
+/// The devices' bodies and frames. `base_link` and `robot_description` go to a robot with a ROS stack of its own,
+/// or else to the arm, or else to the car.
 #[derive(Clone)]
 pub struct Layout {
     /// The frame of targets, for an arm whose shape is known.
     pub arm_frame: Option<&'static str>,
-    /// Only the devices that reins drives itself have a body here.
+    /// The arm's body. Only the devices that reins drives itself have one here.
     pub(super) arm: Option<Description>,
     pub(super) car: Option<Car>,
-    /// In `odom`, if there are both.
+    /// Where the arm is drawn in `odom`, if there are both an arm and a car.
     pub(super) arm_place: Option<Point>,
-    /// Those that have no topic of their own.
+    /// The cameras that have no topic of their own.
     pub(super) cameras: Vec<ShownCamera>,
 }
 
@@ -49,7 +49,7 @@ impl Layout {
         }
     }
 
-    /// An empty frame is the arm's. Its place in `odom` is only for drawing, so no other will do.
+    /// Whether `frame` is the arm's, as an empty one is. Its place in `odom` is only for drawing, so no other will do.
     pub fn is_arm_frame(&self, frame: &str) -> bool {
         let frame = frame.trim_start_matches('/');
         frame.is_empty() || Some(frame) == self.arm_frame

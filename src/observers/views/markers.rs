@@ -32,7 +32,7 @@ pub struct Markers {
 }
 
 impl Markers {
-    /// `None` when reins describes neither an SO-101 nor a car.
+    /// The view, or `None` when reins describes neither an SO-101 nor a car.
     pub fn new(layout: &Layout) -> Option<Self> {
         let Layout { arm_frame, .. } = *layout;
         (arm_frame.is_some() || layout.car.is_some()).then_some(Self { arm_frame, shown: None, route: None })
@@ -93,7 +93,7 @@ fn label(above: Point, words: &str, color: Color) -> Marker {
     Marker { text: text(words), ..shape(TEXT, above + DVec3::Z * 0.02, DVec3::Z * 0.015, color) }
 }
 
-/// Its edges, and a sheet at half height: rviz can only click on a surface.
+/// The workspace's edges, and a sheet at half height: rviz can only click on a surface.
 fn workspace(region @ &Region { min, max, .. }: &Region) -> Vec<Marker> {
     let sheet = shape(CUBE, min.midpoint(max), (max - min).with_z(0.0005), Color { a: 0.2, ..BLUE });
     vec![line(LINE_LIST, region.edges().flatten(), 0.001, BLUE), sheet]

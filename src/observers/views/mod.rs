@@ -39,8 +39,8 @@ use crate::safety::{IDLE_PERIOD, PERIOD};
 const QUEUE: usize = 8192;
 /// How soon a first subscriber is noticed.
 const UNWATCHED_PERIOD: Duration = Duration::from_millis(250);
-/// A command is announced before it moves anything, and a stop before everything is still.
-const AFTERGLOW: Duration = Duration::from_millis(300);
+/// How long the fast rate lasts. A command is announced before it moves anything, and a stop before all is still.
+const ACTIVE_HOLD: Duration = Duration::from_millis(300);
 
 /// Some topics, and how their messages are made.
 pub trait View: Send {
@@ -78,22 +78,22 @@ impl Views {
 
     pub fn into_loop(self, name: &'static str, robot: &Robot, sink: impl Sink + 'static) -> Loop {
         let notify = Notify::default();
-        let rung = notify.clone();
-        let showing = Showing {
-            events: robot.events().subscribe(QUEUE, move || rung.notify()),
+        let wake = notify.clone();
+        let task = ViewLoop {
+            events: robot.events().subscribe(QUEUE, move || wake.notify()),
             robot: robot.clone(),
             out: Out::new(sink),
             channels: self.channels(),
             views: self.0,
             last_look: None,
             watched: false,
-            lively_until: Time::ZERO,
+            active_until: Time::ZERO,
         };
-        Loop::new(name, &notify, showing)
+        Loop::new(name, &notify, task)
     }
 }
 
-struct Showing {
+struct ViewLoop {
     robot: Robot,
     events: Subscription,
     views: Vec<Box<dyn View>>,
@@ -101,10 +101,10 @@ struct Showing {
     out: Out,
     last_look: Option<Time>,
     watched: bool,
-    lively_until: Time,
+    active_until: Time,
 }
 
-impl Task for Showing {
+impl Task for ViewLoop {
     fn step(&mut self, now: Time) -> Time {
         self.take_events(now);
         if self.last_look.is_none() {
@@ -118,8 +118,8 @@ impl Task for Showing {
     }
 }
 
-/// The last events of a server are those of its exit, and a recording ends with the state that they left.
-impl Drop for Showing {
+/// Shows the last events, those of the server's exit, so that a recording ends with the state that they left.
+impl Drop for ViewLoop {
     fn drop(&mut self) {
         let now = self.robot.clock().now();
         self.take_events(now);
@@ -127,9 +127,9 @@ impl Drop for Showing {
     }
 }
 
-impl Showing {
+impl ViewLoop {
     fn due(&self, now: Time) -> Time {
-        let period = match (self.watched, now < self.lively_until) {
+        let period = match (self.watched, now < self.active_until) {
             (false, _) => UNWATCHED_PERIOD,
             (true, false) => IDLE_PERIOD,
             (true, true) => PERIOD,
@@ -146,7 +146,7 @@ impl Showing {
         for event in &heard {
             self.views.iter_mut().for_each(|view| view.on_event(&self.robot, event, &mut self.out));
             if matches!(event.what, EventKind::Command { .. }) {
-                self.lively_until = now + AFTERGLOW;
+                self.active_until = now + ACTIVE_HOLD;
             }
         }
     }
@@ -157,13 +157,13 @@ impl Showing {
         let state = self.robot.state();
         let arm_moves = state.arm.as_ref().is_some_and(|arm| arm.fault.is_none() && !arm.is_at_rest());
         if state.moving || arm_moves || state.base.as_ref().is_some_and(|base| base.speed != 0.0) {
-            self.lively_until = now + AFTERGLOW;
+            self.active_until = now + ACTIVE_HOLD;
         }
         self.views.iter_mut().for_each(|view| view.look(&self.robot, &state, &mut self.out));
     }
 }
 
-/// A string on the wire ends at its first NUL.
+/// Replaces each NUL, since a string on the wire ends at its first.
 fn text(from_outside: &str) -> String {
     from_outside.replace('\0', "\u{fffd}")
 }

@@ -48,7 +48,7 @@ fn joint_limits(body: &Description, limits: &ArmLimits) -> Value {
     })
 }
 
-/// They name reins' own inputs. A `ros` arm's controllers would move it with no GO.
+/// MoveIt's controllers, which name reins' own inputs. A `ros` arm's controllers would move it with no GO.
 fn controllers(limits: &ArmLimits, config: &Config) -> Value {
     let [arm, gripper] = ["arm_controller", "gripper_controller"].map(|name| config.arm_input(name));
     let joints: Vec<&str> = limits.joints.iter().map(|joint| joint.name.as_str()).collect();

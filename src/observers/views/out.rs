@@ -32,17 +32,17 @@ impl Out {
         self.now
     }
 
-    /// A latched message always is, for whoever subscribes later.
+    /// Whether anybody would get a message. A latched one is always wanted, for whoever subscribes later.
     pub fn is_wanted(&self, channel: &Channel) -> bool {
         channel.latched || self.sink.wants(&channel.name)
     }
 
-    /// `build` gets the present stamp, and runs only if the message is wanted.
+    /// Sends a message. `build` gets the present stamp, and runs only if the message is wanted.
     pub fn send<M: Message>(&mut self, outlet: &Outlet<M>, build: impl FnOnce(messages::Time) -> M) {
         self.send_as_of(self.now, outlet, build);
     }
 
-    /// Likewise, with the stamp of the moment at which a reading was taken.
+    /// As [`Self::send`], with the stamp of the moment at which a reading was taken.
     pub fn send_as_of<M: Message>(&mut self, taken: Time, outlet: &Outlet<M>, build: impl FnOnce(messages::Time) -> M) {
         let channel = outlet.channel();
         if self.is_wanted(&channel) {

@@ -15,7 +15,7 @@ pub struct Pictures<Latest> {
 }
 
 impl<Latest> Pictures<Latest> {
-    /// `latest` says when the camera's last picture was taken, and how to make a JPEG of it. That
+    /// Shows a camera. `latest` says when its last picture was taken, and how to make a JPEG of it. That
     /// is done only for a new picture that somebody would get.
     pub fn new<Jpeg>(camera: &str, latest: Latest) -> Self
     where

@@ -10,7 +10,7 @@ use crate::control::{Loop, Notify};
 use crate::model::{ArmMotion, Caller, Point, Source, Time, shortened};
 use crate::robot::Robot;
 
-/// Faster than anyone clicks, and it keeps a flood from using up a core.
+/// The shortest time between plans. It is faster than anyone clicks, and keeps a flood from using up a core.
 const MIN_GAP: Duration = Duration::from_millis(200);
 
 /// Takes clicks without waiting for a plan. Only the newest is kept.

@@ -21,11 +21,11 @@ const BATTERY_STATE: Outlet<BatteryState> = Outlet::new("battery_state", 5);
 const LITHIUM_ION: u8 = 2;
 const CELLS: usize = 2;
 const ULTRASOUND: u8 = 0;
-/// Nominal. The car has no encoders, and zero would tell a filter to trust it above all else.
+/// A nominal variance. The car has no encoders, and zero would tell a filter to trust it above all else.
 const POSE_VARIANCE: f64 = 1.0;
 const TWIST_VARIANCE: f64 = 0.01;
 
-/// A device that does not answer is left out, so that its frames and readings go stale.
+/// The arm's state, if it answers. One that does not is left out, so that its frames and readings go stale.
 pub fn answering_arm(state: &State) -> Option<&ArmState> {
     state.arm.as_ref().filter(|arm| arm.fault.is_none())
 }
@@ -91,7 +91,7 @@ impl View for CarReadings {
     }
 }
 
-/// The Robot HAT measures only the pack's voltage. NaN is how the message says "not measured".
+/// The battery's message. The Robot HAT measures only the pack's voltage, and NaN says "not measured".
 fn battery(stamp: Time, frame: &str, reading: Battery) -> BatteryState {
     BatteryState {
         header: Header::new(stamp, frame),
@@ -125,7 +125,7 @@ fn diagonal(variance: f64) -> [[f64; 6]; 6] {
     std::array::from_fn(|row| std::array::from_fn(|column| if row == column { variance } else { 0.0 }))
 }
 
-/// The values that are no distance follow REP 117.
+/// An echo's message. The values that are no distance follow REP 117.
 fn range(stamp: Time, echo: &Echo) -> Range {
     let range = match *echo {
         Echo::Distance(metres) if metres < ECHO_RANGE.min => f32::NEG_INFINITY,

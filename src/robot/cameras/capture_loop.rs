@@ -44,7 +44,7 @@ struct CaptureRequest {
     reply: CaptureReply,
 }
 
-/// A request stays in here while it is served, so that it can be refused if the camera or the disk hangs.
+/// The waiting requests. One stays here while it is served, so that it can be refused if the camera or disk hangs.
 #[derive(Default)]
 pub struct Queue {
     requests: VecDeque<CaptureRequest>,
@@ -97,7 +97,7 @@ impl Task for CaptureLoop {
     fn step(&mut self, now: Time) -> Time {
         let camera = self.camera.clone();
         let Some((flips, batch)) = camera.queue.lock().batch() else { return now + Duration::from_secs(60) };
-        let frame = self.shoot(now, flips);
+        let frame = self.capture(now, flips);
         let wanted = |kind: fn(&CaptureReply) -> bool| camera.queue.lock().any(&batch, kind);
         let photo = wanted(|reply| matches!(reply, CaptureReply::Photo(_))).then(|| Photo::of(&camera, frame.clone()?));
         let detections = wanted(|reply| matches!(reply, CaptureReply::MarkerDetections(_)))
@@ -118,7 +118,7 @@ impl Task for CaptureLoop {
 }
 
 impl CaptureLoop {
-    fn shoot(&mut self, began: Time, flips: Flips) -> Result<Frame, Refusal> {
+    fn capture(&mut self, began: Time, flips: Flips) -> Result<Frame, Refusal> {
         let mut picture = self.device.capture(flips);
         for _ in 0..self.camera.config.retries {
             picture = picture.or_else(|_| self.device.capture(flips));

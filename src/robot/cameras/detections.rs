@@ -8,7 +8,7 @@ use crate::desk::{View, has_moved};
 use crate::model::{Code, Refusal};
 use crate::vision::{Intrinsics, Known, MarkerPose, detect, marker_pose};
 
-/// A larger picture is scaled down first, which bounds the time and the memory.
+/// The longest side to search, in pixels. A larger picture is scaled down first, which bounds the time and the memory.
 const MAX_SIDE: usize = 2000;
 /// A marker counts as lying flat, or as hanging upright, unless that fits its corners worse by this many pixels.
 const SLACK_PX: f64 = 0.6;
@@ -17,7 +17,7 @@ const SLACK_PX: f64 = 0.6;
 pub struct MarkerDetections {
     pub frame: Frame,
     pub carrier: Carrier,
-    /// By id. An id that is in view twice is listed twice.
+    /// The markers, sorted by id. An id that is in view twice is listed twice.
     pub markers: Vec<SeenMarker>,
 }
 
@@ -25,14 +25,14 @@ pub struct MarkerDetections {
 pub struct SeenMarker {
     pub id: u16,
     pub size: f64,
-    /// In the arm's base frame or the car's. The marker's x is to its right, y to its top and z out of its face.
+    /// Its pose in the arm's base frame or the car's. Its x is to its right, y to its top and z out of its face.
     pub pose: DAffine3,
-    /// It may be tilted the other way. Its position is good all the same.
+    /// Whether it may be tilted the other way. Its position is good all the same.
     pub ambiguous: bool,
 }
 
 impl SeenMarker {
-    /// Within 30 degrees.
+    /// Whether it faces up, to within 30 degrees.
     pub fn faces_up(&self) -> bool {
         self.pose.z_axis.z > 30f64.to_radians().cos()
     }
@@ -45,7 +45,7 @@ impl SeenMarker {
 }
 
 impl MarkerDetections {
-    /// Such as "markers 1, 4".
+    /// The ids in words, such as "markers 1, 4".
     pub fn in_words(&self) -> String {
         let ids: Vec<String> = self.markers.iter().map(|marker| marker.id.to_string()).collect();
         match &ids[..] {
@@ -86,7 +86,7 @@ impl MarkerDetections {
     }
 }
 
-/// Four corners say little about a small marker's tilt, so the first likely attitude that fits is believed.
+/// A marker's pose. Four corners say little about a small one's tilt, so the first likely attitude that fits wins.
 fn likeliest(lens: &Intrinsics, corners: &[DVec2; 4], size: f64, likely: [Known; 2]) -> Option<MarkerPose> {
     let free = marker_pose(lens, corners, size, Known::Nothing)?;
     let mut fits = likely.into_iter().filter_map(|known| marker_pose(lens, corners, size, known));

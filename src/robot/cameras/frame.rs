@@ -23,7 +23,7 @@ pub struct Frame {
     pub took: Duration,
     /// The optical frame's pose at that time, in the arm's base frame or the car's, if it is known.
     pub pose: Option<DAffine3>,
-    /// Where the car then believed that it was.
+    /// The car's pose by odometry at that time.
     pub odometry: Pose2,
 }
 

@@ -25,7 +25,7 @@ use crate::model::{ArmModel, Code, Limits, Point, Refusal, Time, shortened};
 use crate::store::ImageStore;
 use crate::vision::{Dictionary, Intrinsics};
 
-/// On top of the camera's own tries: for reading markers and writing the file, on a busy machine.
+/// The time allowed on top of the camera's own tries, for reading markers and writing the file on a busy machine.
 const WORK_TIME: Duration = Duration::from_secs(2);
 
 /// A camera's answer to come.
@@ -36,7 +36,7 @@ pub struct VisionParts {
     pub cameras: Vec<CameraParts>,
     pub dictionary: Dictionary,
     pub markers: MarkersConfig,
-    /// With no `dir`, pictures get no file.
+    /// How pictures are kept. With no `dir`, they get no file.
     pub pictures: PicturesConfig,
 }
 
@@ -118,7 +118,7 @@ impl Cameras {
         &self.shared.markers
     }
 
-    /// In the order of their names.
+    /// Every camera, in the order of their names.
     pub fn all(&self) -> impl Iterator<Item = &Camera> {
         self.cameras.iter().map(Arc::as_ref)
     }
@@ -157,7 +157,7 @@ impl Camera {
         latest.map_or(Some(lens), |frame| lens.scaled_to(frame.picture.width(), frame.picture.height()).ok())
     }
 
-    /// Its lens and its place are known, so it can say where a marker is.
+    /// Whether its lens and its place are known, so that it can say where a marker is.
     pub fn locates(&self) -> bool {
         self.lens.is_some() && self.mount.is_some()
     }
@@ -200,7 +200,7 @@ impl Camera {
         flips: Flips,
         reply: fn(oneshot::Sender<Result<T, Refusal>>) -> CaptureReply,
     ) -> PendingCapture<T> {
-        let (sender, look) = oneshot::channel();
+        let (sender, receiver) = oneshot::channel();
         let deadline = self.shared.robot.clock.now() + self.timeout;
         if let Err(reply) = self.queue.lock().push(flips, deadline, reply(sender)) {
             let message = format!("The camera {} has too many requests waiting. Try again in a moment.", self.name);
@@ -208,7 +208,7 @@ impl Camera {
         }
         self.notify.notify();
         self.shared.watch.notify();
-        look
+        receiver
     }
 
     /// Refuses the requests that have waited too long, and says when the next one will have.

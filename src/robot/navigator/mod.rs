@@ -21,7 +21,8 @@ use crate::rules::Map;
 use crate::safety::PERIOD;
 use crate::store::{FrameId, Places};
 
-/// A drive is short of this, or else straight enough for it, when the first of it is noticed.
+/// How often a parked car's odometry is read. A drive is short of this, or else straight enough for it, when the first
+/// of it is noticed.
 const PARKED_PERIOD: Duration = Duration::from_millis(100);
 const ROUTE_SPACING: f64 = 0.03;
 const MAX_ROUTE_POINTS: f64 = 1000.0;
@@ -36,7 +37,7 @@ pub struct NavigatorParts {
 }
 
 impl NavigatorParts {
-    /// With no `room.places_file`, places last as long as the robot does.
+    /// Reads the parts from the config. With no `room.places_file`, places last as long as the robot does.
     pub fn new(config: &Config) -> Self {
         Self {
             room: Arc::new(Room::new(&config.room)),
@@ -52,7 +53,7 @@ impl NavigatorParts {
 pub struct Navigator {
     pub room: Arc<Room>,
     pub body: Footprint,
-    /// With `navigation: nav2`.
+    /// The link to Nav2, with `navigation: nav2`.
     pub nav2: Option<Nav2>,
     shared: Arc<SharedState>,
     localiser: Mutex<Localiser>,
@@ -95,7 +96,7 @@ impl Navigator {
         Loop::new("navigator", &notify, step).may_hang()
     }
 
-    /// As of now. `None` in a room with markers, until the car has seen one.
+    /// The estimate of the car's pose as of now. `None` in a room with markers, until the car has seen one.
     pub fn estimate(&self) -> Option<Ekf> {
         let mut localiser = self.localiser.lock();
         let state = self.shared.base.state.lock().clone();
@@ -106,12 +107,13 @@ impl Navigator {
         Some(estimate)
     }
 
-    /// The map lets the car drive only once it has seen a marker.
+    /// Whether the map keeps the car from driving until it has seen a marker.
     pub fn needs_a_fix(&self) -> bool {
         self.shared.map.lock().needs_a_fix()
     }
 
-    /// The wheels ran in vain for the last `metres`, negative in reverse. The car truly stands at `odometry`, give or take `doubt`.
+    /// Takes back the last `metres`, negative in reverse, in which the wheels ran in vain. The car truly stands at
+    /// `odometry`, give or take `uncertainty`.
     pub fn take_back(&self, odometry: Pose2, metres: f64, uncertainty: f64) {
         self.estimate();
         let (mut localiser, mut state) = (self.localiser.lock(), self.shared.base.state.lock());
@@ -136,7 +138,7 @@ impl Navigator {
         camera: &Camera,
         MarkerDetections { markers, frame, .. }: &MarkerDetections,
     ) -> Vec<Observation> {
-        let sighted = markers.iter().filter_map(|marker| {
+        let observed = markers.iter().filter_map(|marker| {
             let landmark = *self.room.landmarks.iter().find(|landmark| landmark.id == marker.id)?;
             let is_unique = markers.iter().filter(|other| other.id == marker.id).count() == 1;
             let (lens, position) = (frame.pose?.translation, marker.pose.translation);
@@ -150,10 +152,10 @@ impl Navigator {
                 pixels: focal * marker.size / position.distance(lens),
             })
         });
-        sighted.collect()
+        observed.collect()
     }
 
-    /// Corrects the belief by markers that the car has seen from where it stands. True if it was far out.
+    /// Corrects the estimate by markers that the car has seen from where it stands. True if it was far out.
     pub fn see(&self, seen: &[Observation]) -> Result<bool, Refusal> {
         self.estimate();
         let jumped = correct(&mut self.localiser.lock(), seen);
@@ -161,7 +163,7 @@ impl Navigator {
         jumped
     }
 
-    /// What [`Self::see`] would make of the belief.
+    /// What [`Self::see`] would make of the estimate.
     pub fn imagine(&self, seen: &[Observation]) -> Result<Option<Ekf>, Refusal> {
         self.estimate();
         let mut localiser = self.localiser.lock().clone();
@@ -173,7 +175,7 @@ impl Navigator {
         self.route.lock().clone()
     }
 
-    /// `car` is where the car is in the room.
+    /// Keeps a path as the latest route. `car` is where the car is in the room.
     pub fn show_route(&self, place: &str, path: &Path, car: Pose2) {
         let spacing = ROUTE_SPACING.max(path.length() / MAX_ROUTE_POINTS);
         let in_room: Vec<DVec2> = path.poses(spacing).map(|pose| point(pose, 0.0)).collect();
@@ -189,7 +191,7 @@ fn correct(localiser: &mut Localiser, seen: &[Observation]) -> Result<bool, Refu
     if fix != Fix::Contradictory {
         return Ok(fix == Fix::Jumped);
     }
-    let ids: Vec<String> = seen.iter().map(|sighted| sighted.landmark.id.to_string()).collect();
+    let ids: Vec<String> = seen.iter().map(|observed| observed.landmark.id.to_string()).collect();
     let message = format!(
         "The markers {} do not hang as the room's map says, so the car cannot tell where it is. Ask the user to check \
          their places and their printed size.",

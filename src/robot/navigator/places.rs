@@ -18,26 +18,26 @@ type PlaceRequest = Box<dyn FnOnce(&mut Places) + Send>;
 pub struct PlaceStore {
     pub notify: Notify,
     places: Mutex<Places>,
-    errands: Mutex<Vec<PlaceRequest>>,
+    requests: Mutex<Vec<PlaceRequest>>,
 }
 
 impl PlaceStore {
     pub fn new(places: Places) -> Self {
-        Self { notify: Notify::default(), places: Mutex::new(places), errands: Mutex::default() }
+        Self { notify: Notify::default(), places: Mutex::new(places), requests: Mutex::default() }
     }
 
     pub fn serve(&self) {
-        let errands = std::mem::take(&mut *self.errands.lock());
-        errands.into_iter().for_each(|errand| errand(&mut self.places.lock()));
+        let requests = std::mem::take(&mut *self.requests.lock());
+        requests.into_iter().for_each(|request| request(&mut self.places.lock()));
     }
 
     fn ask<T: Send + 'static>(
         &self,
-        errand: impl FnOnce(&mut Places) -> Result<T, Refusal> + Send + 'static,
+        request: impl FnOnce(&mut Places) -> Result<T, Refusal> + Send + 'static,
     ) -> Receiver<Result<T, Refusal>> {
-        let ((answer, receiver), mut errands) = (oneshot::channel(), self.errands.lock());
-        if errands.len() < MAX_WAITING {
-            errands.push(Box::new(move |places| _ = answer.send(errand(places))));
+        let ((answer, receiver), mut requests) = (oneshot::channel(), self.requests.lock());
+        if requests.len() < MAX_WAITING {
+            requests.push(Box::new(move |places| _ = answer.send(request(places))));
             self.notify.notify();
         } else {
             let _ = answer.send(Err(Refusal::new(Code::Busy, "The disk is slow to answer. Try again in a moment.")));
@@ -47,7 +47,7 @@ impl PlaceStore {
 }
 
 impl Navigator {
-    /// Gives the name without the spaces around it.
+    /// Checks a place's name, and gives it without the spaces around it.
     pub fn check_name(name: &str) -> Result<&str, Refusal> {
         let name = name.trim();
         if (1..=MAX_NAME).contains(&name.chars().count()) && !name.contains(char::is_control) {
@@ -60,7 +60,7 @@ impl Navigator {
         Err(Refusal::new(Code::OutOfRange, message))
     }
 
-    /// `name` has passed [`Self::check_name`]. The answer is the place of that name that it replaced.
+    /// Saves a place whose `name` has passed [`Self::check_name`]. The answer is the place that it replaced.
     pub fn save_place(&self, name: &str, pose: Pose2) -> Receiver<Result<Option<Place>, Refusal>> {
         let (x_m, y_m, yaw_deg) = (rounded(pose.x, 4), rounded(pose.y, 4), rounded(pose.yaw.to_degrees(), 2));
         let place = Place { name: name.to_owned(), x_m, y_m, yaw_deg, frame: self.frame() };
@@ -85,7 +85,7 @@ impl Navigator {
         })
     }
 
-    /// Refuses a place that was measured from something that the car no longer has.
+    /// Finds a place by name. It refuses one that was measured from something that the car no longer has.
     pub fn find_place(&self, name: &str) -> Receiver<Result<Place, Refusal>> {
         let (name, frame) = (name.trim().to_owned(), self.frame());
         self.place_store.ask(move |store| {

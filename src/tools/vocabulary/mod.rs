@@ -15,7 +15,7 @@ pub struct Translation {
     pub vocabulary: Vocabulary,
     /// The tool whose switch and group govern this name.
     pub onto: ToolName,
-    /// `None` when only the name differs.
+    /// Its own parameters and steps. `None` when only the name differs.
     pub wording: Option<Wording>,
 }
 
@@ -37,7 +37,7 @@ struct Alias {
     parameter: Option<(&'static str, &'static str)>,
 }
 
-/// Those that these tools can serve.
+/// The translations that these tools can serve.
 pub fn translations(limits: &Limits, tools: &[Tool]) -> Vec<Translation> {
     let picarx = picarx::ALIASES.iter().filter_map(|alias| alias.translation(Vocabulary::Picarx, tools));
     let yahboom = yahboom::ALIASES.iter().filter_map(|alias| alias.translation(Vocabulary::Yahboom, tools));
@@ -51,7 +51,7 @@ pub fn ends_motion(name: &str) -> bool {
     matches!(own_name.parse(), Ok(ToolName::Stop | ToolName::Halt))
 }
 
-/// Model APIs take no dot in a name, so an underscore may stand for it.
+/// Whether `called` names `listed`. Model APIs take no dot in a name, so an underscore may stand for it.
 pub(super) fn answers_to(listed: &str, called: &str) -> bool {
     listed == called || listed.split_once('.').is_some_and(|parts| called.split_once('_') == Some(parts))
 }
@@ -85,7 +85,7 @@ impl Alias {
 }
 
 impl Answer {
-    /// Yahboom's clients read only this, so a name that is written like theirs gets it even if it is unknown.
+    /// Adds `common_response`, all that Yahboom's clients read, for any name written like theirs, even an unknown one.
     pub fn in_vocabulary_of(self, name: &str) -> Self {
         if !name.starts_with(|letter: char| letter.is_ascii_uppercase()) {
             return self;
