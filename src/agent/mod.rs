@@ -1,4 +1,4 @@
-//! `reins agent`: a model drives the robot through the door that any agent has.
+//! `reins agent`: a model drives the robot through MCP, as any agent does.
 
 mod conversation;
 mod options;
@@ -23,14 +23,14 @@ use turns::{Tally, Turns};
 
 const HALT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// `tell` hears each line of the transcript. `stop` is for when a signal's halt is not confirmed.
+/// Runs the agent. `tell` gets each line of the transcript. `stop` is called if a signal's halt is not confirmed.
 pub fn run(options: &AgentOptions, server: Client, tell: &dyn Fn(&str), stop: &dyn Fn() -> Answer) -> Result<Answer> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let answer = runtime.block_on(async {
         let [mut interrupt, mut terminate, mut hangup] =
             [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
-        let body = RobotClient::new(&server);
-        let mut turns = Turns { options, body: &body, tell, tally: Tally::default() };
+        let robot = RobotClient::new(&server);
+        let mut turns = Turns { options, robot: &robot, tell, tally: Tally::default() };
         let ending = tokio::select! {
             biased;
             _ = interrupt.recv() => None,
@@ -40,7 +40,7 @@ pub fn run(options: &AgentOptions, server: Client, tell: &dyn Fn(&str), stop: &d
         };
         let ending = match ending {
             Some(ending) => ending.map_err(as_refusal),
-            None => Err(halt(&body, stop).await),
+            None => Err(halt(&robot, stop).await),
         };
         let answer = match ending {
             Ok(words) => Answer::ok(
@@ -62,9 +62,9 @@ fn as_refusal(error: anyhow::Error) -> Refusal {
     error.downcast().unwrap_or_else(|error| Refusal::new(Code::Device, format!("{error:#}.")))
 }
 
-async fn halt(body: &RobotClient, stop: &dyn Fn() -> Answer) -> Refusal {
-    match tokio::time::timeout(HALT_TIMEOUT, body.call("halt", &json!({}))).await {
-        Ok(Ok(heard)) if heard.answer.is_ok() => Refusal::new(Code::Cancelled, "Interrupted. The robot has halted."),
+async fn halt(robot: &RobotClient, stop: &dyn Fn() -> Answer) -> Refusal {
+    match tokio::time::timeout(HALT_TIMEOUT, robot.call("halt", &json!({}))).await {
+        Ok(Ok(result)) if result.answer.is_ok() => Refusal::new(Code::Cancelled, "Interrupted. The robot has halted."),
         _ => {
             let stopped = stop();
             let code = if stopped.is_ok() { Code::Stopped } else { Code::Device };

@@ -11,6 +11,6 @@ pub enum Model {
 pub struct AgentOptions {
     pub request: String,
     pub model: Model,
-    pub most_turns: u32,
+    pub max_turns: u32,
     pub shows_pictures: bool,
 }

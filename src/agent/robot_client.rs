@@ -14,13 +14,13 @@ pub struct RobotClient {
     server: Client,
 }
 
-/// What the server lists just now. A skill or a switch can change it.
+/// The tools that the server lists just now. A skill or a switch can change them.
 pub struct Listing(pub Vec<Value>);
 
-pub struct Heard {
+pub struct CallResult {
     pub answer: Answer,
     /// The pictures, with their captions.
-    pub sights: Vec<Part>,
+    pub pictures: Vec<Part>,
 }
 
 impl RobotClient {
@@ -28,7 +28,7 @@ impl RobotClient {
         Self { server: server.named(NAME) }
     }
 
-    /// What the server tells every agent.
+    /// Fetches the instructions that the server gives every agent.
     pub async fn instructions(&self) -> Result<String> {
         let client = json!({"name": NAME, "version": env!("CARGO_PKG_VERSION")});
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
@@ -40,19 +40,19 @@ impl RobotClient {
         Ok(Listing(listed["tools"].as_array().context("The server sent no list of tools")?.clone()))
     }
 
-    /// Dropping this hangs up, which ends its motion.
-    pub async fn call(&self, tool: &str, arguments: &Value) -> Result<Heard> {
+    /// Calls a tool. Dropping the future hangs up, which ends the call's motion.
+    pub async fn call(&self, tool: &str, arguments: &Value) -> Result<CallResult> {
         let result = self.request("tools/call", json!({"name": tool, "arguments": arguments})).await?;
         let answer = Answer::from_json(result["structuredContent"].clone()).context("The server is not reins")?;
-        let sight = |block: &Value| match block["data"].as_str() {
+        let picture = |block: &Value| match block["data"].as_str() {
             Some(data) => {
                 Some(Part::Image { mime_type: block["mimeType"].as_str()?.to_owned(), base64: data.to_owned() })
             }
             None => block["text"].as_str().map(|text| Part::Text(text.to_owned())),
         };
         // The first block is the envelope again.
-        let sights = result["content"].as_array().into_iter().flatten().skip(1).filter_map(sight).collect();
-        Ok(Heard { answer, sights })
+        let pictures = result["content"].as_array().into_iter().flatten().skip(1).filter_map(picture).collect();
+        Ok(CallResult { answer, pictures })
     }
 
     async fn request(&self, method: &str, params: Value) -> Result<Value> {

@@ -56,7 +56,7 @@ impl Script {
         Ok(yaml::parse(&path.display().to_string(), &text, &[])?)
     }
 
-    /// `turn` counts from 1.
+    /// The scripted reply for a turn. `turn` counts from 1.
     pub(super) fn reply(&self, turn: u32, chat: &Chat) -> Result<Reply> {
         let index = turn as usize - 1;
         let Some(ScriptedTurn { expect, say, calls }) =

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::conversation::Conversation;
-use super::robot_client::{Heard, Listing, RobotClient};
+use super::robot_client::{CallResult, Listing, RobotClient};
 use super::{AgentOptions, Model};
 use crate::llm::{Part, ToolCall, ToolResult};
 use crate::model::{Code, Refusal, printable, shortened};
@@ -25,18 +25,18 @@ pub struct Tally {
 
 pub struct Turns<'a> {
     pub options: &'a AgentOptions,
-    pub body: &'a RobotClient,
+    pub robot: &'a RobotClient,
     pub tell: &'a dyn Fn(&str),
     pub tally: Tally,
 }
 
 impl Turns<'_> {
-    /// Gives the model's last words.
+    /// Runs turns until the model calls no tool, and returns its last text.
     pub async fn run(&mut self) -> Result<String> {
-        let AgentOptions { request, model, most_turns, .. } = self.options;
-        let mut conversation = Conversation::new(request, &self.body.instructions().await?, *most_turns);
-        for turn in 1..=*most_turns {
-            let listing = self.body.listing().await?;
+        let AgentOptions { request, model, max_turns, .. } = self.options;
+        let mut conversation = Conversation::new(request, &self.robot.instructions().await?, *max_turns);
+        for turn in 1..=*max_turns {
+            let listing = self.robot.listing().await?;
             let request = conversation.with_tools(listing.0.clone());
             let reply = match model {
                 Model::Provider(llm) => llm.ask(request, Duration::MAX).await?,
@@ -49,23 +49,23 @@ impl Turns<'_> {
             if reply.calls.is_empty() {
                 return Ok(reply.text);
             }
-            let (answers, sights) = self.make_calls(&reply.calls, &listing).await?;
-            conversation.add_turn(reply, answers, sights);
+            let (answers, pictures) = self.make_calls(&reply.calls, &listing).await?;
+            conversation.add_turn(reply, answers, pictures);
         }
-        let message = format!("The model has not finished after {most_turns} turns. --max-turns allows more.");
+        let message = format!("The model has not finished after {max_turns} turns. --max-turns allows more.");
         bail!(Refusal::new(Code::RateLimited, message))
     }
 
     async fn make_calls(&mut self, calls: &[ToolCall], listing: &Listing) -> Result<(Vec<ToolResult>, Vec<Part>)> {
-        let (mut answers, mut pictures, mut any_failed) = (Vec::new(), Vec::new(), false);
+        let (mut answers, mut shown, mut any_failed) = (Vec::new(), Vec::new(), false);
         for (index, call) in calls.iter().enumerate() {
             let ToolCall { id, name, arguments } = call;
             (self.tell)(&format!("call   {}", printable(&shortened(&format!("{name} {arguments}"), MAX_SHOWN))));
-            let Heard { answer, sights } = match reason_to_skip(listing, name, index, any_failed) {
+            let CallResult { answer, pictures } = match reason_to_skip(listing, name, index, any_failed) {
                 Some(refusal) => {
-                    Heard { answer: Answer::refused(name, SystemTime::now(), &refusal), sights: Vec::new() }
+                    CallResult { answer: Answer::refused(name, SystemTime::now(), &refusal), pictures: Vec::new() }
                 }
-                None => self.body.call(name, arguments).await?,
+                None => self.robot.call(name, arguments).await?,
             };
             let verdict = answer.get("code").as_str().unwrap_or("ok");
             (self.tell)(&printable(&format!("robot  {verdict}: {}", answer.words())));
@@ -73,16 +73,16 @@ impl Turns<'_> {
             self.tally.calls += 1;
             self.tally.refused += u64::from(!answer.is_ok());
             answers.push(ToolResult { call_id: id.clone(), text: answer.into_json().to_string() });
-            if self.options.shows_pictures && !sights.is_empty() {
-                pictures.push(Part::Text(format!("The robot's camera, from {name} ({id}):")));
-                pictures.extend(sights);
+            if self.options.shows_pictures && !pictures.is_empty() {
+                shown.push(Part::Text(format!("The robot's camera, from {name} ({id}):")));
+                shown.extend(pictures);
             }
         }
-        Ok((answers, pictures))
+        Ok((answers, shown))
     }
 }
 
-/// A gripper must not close where a refused move has left it.
+/// Why a call is not to be made, if there is a reason. A gripper must not close where a refused move has left it.
 fn reason_to_skip(listing: &Listing, name: &str, index: usize, any_failed: bool) -> Option<Refusal> {
     if ends_motion(name) {
         None

@@ -22,7 +22,7 @@ pub struct Assembly {
     pub loops: Vec<Loop>,
 }
 
-/// `simulator` supplies the wires of each device whose driver is `sim`. Nothing moves.
+/// Opens the devices and builds the robot. Nothing moves. `simulator` backs each device whose driver is `sim`.
 pub fn assemble(
     config: &Config,
     simulator: Option<&Simulator>,
@@ -32,7 +32,7 @@ pub fn assemble(
     assemble_with(RosDevices::default(), config, simulator, clock, latch)
 }
 
-/// `ros` supplies each device whose driver is `ros`.
+/// Like [`assemble`], but `ros` supplies each device whose driver is `ros`.
 pub fn assemble_with(
     ros: RosDevices,
     config: &Config,

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::client::Client;
 use crate::store::StateFolder;
 
-/// For a server that listens on every address, it is the first of those that a phone could reach.
+/// The console's URL. If the server listens on every address, it uses the first that a phone could reach.
 pub fn console_address(mut listening: SocketAddr) -> String {
     if listening.ip().is_unspecified() {
         let interfaces = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
@@ -22,9 +22,9 @@ pub fn console_address(mut listening: SocketAddr) -> String {
 }
 
 pub struct ConsoleLink {
-    /// The code is in the fragment, which a browser sends to nobody.
+    /// The link. Its secret code is in the fragment, which a browser sends to nobody.
     pub url: String,
-    /// For a link that another device can follow.
+    /// The link as a QR code, if another device can follow it.
     pub qr_code: Option<String>,
 }
 

@@ -57,7 +57,7 @@ fn say(line: impl Display) {
 }
 
 /// States a fact from the simulator, or fails if it is not so.
-fn witness(holds: bool, fact: impl Display) -> anyhow::Result<()> {
+fn verify(holds: bool, fact: impl Display) -> anyhow::Result<()> {
     ensure!(holds, "the simulator does not agree that {fact}");
     say(format_args!("   world   {fact}"));
     Ok(())
@@ -86,7 +86,7 @@ impl Story {
     fn without_go(&self) -> anyhow::Result<()> {
         say("\n1. Nothing moves without a person's GO");
         self.call("open_gripper", json!({}), Some(Code::NoGo))?;
-        witness(!self.truth().torque, "the arm was never powered")?;
+        verify(!self.truth().torque, "the arm was never powered")?;
         let granted = self.agent.operate("go", &self.operator_key, &json!({}))?;
         say(format_args!("   person  reins go\n   reins   {}", granted.words()));
         Ok(())
@@ -113,16 +113,13 @@ impl Story {
         let reach = |y: f64, z: f64| self.call("move_to_pose", json!({"x": x, "y": y, "z": z, "speed_dps": 60}), None);
         reach(PUT_DOWN_Y, 0.07)?;
         let lifted = block()?.z - start.z;
-        witness(lifted > 0.03, format_args!("the block is {:.0} mm in the air", lifted * 1000.0))?;
+        verify(lifted > 0.03, format_args!("the block is {:.0} mm in the air", lifted * 1000.0))?;
         reach(PUT_DOWN_Y, 0.02)?;
         self.call("open_gripper", json!({"percent": 60}), None)?;
         reach(PUT_DOWN_Y, 0.07)?;
         let end = block()?;
         let landed = (end.z - start.z).abs() < 0.002 && (end.y - PUT_DOWN_Y).abs() < 0.02;
-        witness(
-            landed,
-            format_args!("the block is back on the table, {:.0} mm to the left", (end.y - start.y) * 1000.0),
-        )
+        verify(landed, format_args!("the block is back on the table, {:.0} mm to the left", (end.y - start.y) * 1000.0))
     }
 
     fn speeding(&self) -> anyhow::Result<()> {
@@ -133,7 +130,7 @@ impl Story {
         let after = self.truth();
         let travelled = (after.car.x - before.x).hypot(after.car.y - before.y);
         let as_clamped = (0.2..0.35).contains(&travelled) && after.left == 0.0 && after.right == 0.0;
-        witness(as_clamped, format_args!("the car went {:.0} cm, and its wheels are at zero", travelled * 100.0))
+        verify(as_clamped, format_args!("the car went {:.0} cm, and its wheels are at zero", travelled * 100.0))
     }
 
     fn stopped(&self) -> anyhow::Result<()> {
@@ -151,7 +148,7 @@ impl Story {
             ensure!(stop.is_ok(), "the stop failed: {}", stop.words());
             moving.join().map_err(|_| anyhow!("the agent crashed"))?
         })?;
-        witness(pan() < 30.0, format_args!("the arm got to {:.0}° of 60°, and no further", pan()))?;
+        verify(pan() < 30.0, format_args!("the arm got to {:.0}° of 60°, and no further", pan()))?;
         self.call("reset", json!({}), Some(Code::UnknownTool))?;
         self.call("drive", json!({"speed": 30}), Some(Code::Stopped)).map(drop)
     }

@@ -18,7 +18,7 @@ pub enum DeskStatus<'a> {
     Unmeasured,
 }
 
-pub fn standing<'a>(desks: &'a Desks, arm: &ArmConfig, stored: &Calibration) -> DeskStatus<'a> {
+pub fn desk_status<'a>(desks: &'a Desks, arm: &ArmConfig, stored: &Calibration) -> DeskStatus<'a> {
     match desks.of(arm).find(|desk| desk.servos == stored.fingerprint()) {
         Some(desk) => DeskStatus::Measured(desk),
         None if desks.of(arm).next().is_some() => DeskStatus::Stale,
@@ -26,7 +26,8 @@ pub fn standing<'a>(desks: &'a Desks, arm: &ArmConfig, stored: &Calibration) -> 
     }
 }
 
-/// Gives each camera that it has placed, with its landmarks and the sheet's origin. It reads the servos, and moves nothing.
+/// Applies the measured desk to `config`, and returns each camera that it placed, with its landmarks and the sheet's
+/// origin. It reads the servos, and moves nothing.
 pub fn load(config: &mut Config, folder: &StateFolder) -> anyhow::Result<Vec<(String, (Landmarks, Point))>> {
     let desks = if config.arm_driver() == ArmDriver::Feetech { Desks::load(folder)? } else { Desks::default() };
     if desks.of(&config.arm).next().is_none() {
@@ -35,7 +36,7 @@ pub fn load(config: &mut Config, folder: &StateFolder) -> anyhow::Result<Vec<(St
     let open =
         || anyhow::Ok(FeetechArm::open(Box::new(ArmPort::open(&arm_port(&config.arm)?)?), Interrupt::default())?);
     let arm = open().map_err(|error| error.context("cannot open the arm"))?;
-    let DeskStatus::Measured(desk) = standing(&desks, &config.arm, arm.calibration()) else {
+    let DeskStatus::Measured(desk) = desk_status(&desks, &config.arm, arm.calibration()) else {
         tracing::warn!("{STALE}");
         return Ok(Vec::new());
     };

@@ -45,7 +45,7 @@ pub fn arm_port(arm: &ArmConfig) -> std::io::Result<PathBuf> {
     arm.port.clone().map_or_else(find_arm_port, Ok)
 }
 
-/// Holds what the servos store against the owner's file, and says where the calibration is from.
+/// Checks what the servos store against the owner's file, and says where the calibration is from.
 pub fn check_calibration(arm: &ArmConfig, stored: &Calibration) -> anyhow::Result<String> {
     calibration_file::check(arm.calibration.as_deref(), calibration_file::root(std::env::var_os).as_deref(), stored)
 }
@@ -67,14 +67,14 @@ pub fn car_file(base: &BaseConfig) -> anyhow::Result<CarFile> {
     car_path(base)?.map_or_else(|| Ok(CarFile::default()), |path| CarFile::load(&path))
 }
 
-/// Names the file in use.
+/// Says in words where the car's calibration comes from.
 pub fn car_origin(base: &BaseConfig) -> anyhow::Result<String> {
     Ok(car_path(base)?.map_or("no file has one, so nothing is trimmed".to_owned(), |path| path.display().to_string()))
 }
 
 type OpenCar = (Box<dyn BaseDevice>, Box<dyn RangeSensor>, Guard);
 
-/// `latch` is where the guard leaves a stop if this process dies while the wheels turn.
+/// Opens the car, under a guard. `latch` is where the guard leaves a stop if this process dies while the wheels turn.
 pub fn open_car(
     base: &BaseConfig,
     limits: &BaseLimits,
@@ -96,8 +96,8 @@ pub fn open_car(
 /// The HAT's button and the switch of its speaker, each if there is one.
 pub type Peripherals = (Option<Box<dyn Button>>, Option<Box<dyn Line>>);
 
-/// A stop button that might not work is worse than none, so that is an error. The speaker's line
-/// is taken only for a voice, because other programs use it too.
+/// Opens the peripherals. A stop button that might not work is worse than none, so that is an error.
+/// The speaker's line is taken only for a voice, because other programs use it too.
 pub fn peripherals(config: &Config, simulator: Option<&Simulator>) -> anyhow::Result<Peripherals> {
     match (config.base_driver(), simulator) {
         (BaseDriver::Sim, Some(simulator)) => Ok((Some(simulator.button()), Some(simulator.speaker_line()))),

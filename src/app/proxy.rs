@@ -29,13 +29,13 @@ use crate::model::{Code, Refusal, shortened};
 use crate::store::StateFolder;
 use crate::tools::{Answer, ToolRegistry, ends_motion};
 
-/// Between looks for a server that is not there.
+/// The time between attempts to find a server that is not there.
 const RETRY: Duration = Duration::from_millis(500);
-/// A stalled server must not cost the client its list, and `stop` with it.
+/// How long a listing may take. A stalled server must not cost the client its list, and `stop` with it.
 const LIST_TIMEOUT: Duration = Duration::from_secs(1);
 /// Once the input has ended, a call gets this long to answer before its motion is ended.
 const LAST_CALLS: Duration = Duration::from_millis(200);
-/// Past the server's own limit, so that it is the server that refuses, and with a result.
+/// The longest input line, in bytes. It is past the server's limit, so that the server refuses, and with a result.
 const MAX_LINE: usize = 4 * mcp::MAX_REQUEST_BYTES;
 const AS_TEXT: &str = "as_text";
 
@@ -45,13 +45,13 @@ struct Proxy {
     find_server: FindServer,
     folder: Option<StateFolder>,
     pictures_as_files: bool,
-    /// The list as last seen.
+    /// The list of tools as last seen.
     tools: watch::Sender<Option<Vec<Value>>>,
     notifier: ChangeNotifier,
     input_ended: CancellationToken,
 }
 
-/// Runs until standard input ends.
+/// Runs the proxy until standard input ends.
 pub fn proxy(find_server: FindServer, folder: Option<StateFolder>, pictures_as_files: bool) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let (tools, notifier, input_ended) = Default::default();
@@ -94,7 +94,7 @@ async fn pass_input(feed: &mut DuplexStream) -> std::io::Result<()> {
     }
 }
 
-/// rmcp would turn a call with unusable arguments away, though it may be a stop. So they pass it as text.
+/// Wraps a call's arguments as text, because rmcp would reject a call with unusable ones, though it may be a stop.
 fn with_arguments_as_text(line: &[u8]) -> Option<Vec<u8>> {
     type Fields = BTreeMap<String, Box<RawValue>>;
     let mut message: Fields = serde_json::from_slice(line).ok()?;
@@ -108,7 +108,7 @@ fn with_arguments_as_text(line: &[u8]) -> Option<Vec<u8>> {
     Some([serde_json::to_vec(&message).ok()?, b"\n".to_vec()].concat())
 }
 
-/// Some clients hand a model an image as pages of base64, which it pays for and cannot see.
+/// Replaces images with a note on their files. Some clients give a model base64, which it pays for and cannot see.
 fn point_to_files(result: &mut CallToolResult) {
     let has_files = result.structured_content.as_ref().is_some_and(|envelope| envelope["artifacts"][0].is_string());
     if has_files && result.content.len() > 1 {
@@ -131,7 +131,7 @@ impl Proxy {
         }
     }
 
-    /// With no server, the tools are those last seen or last served. A call then says how to start one.
+    /// Fetches the tools. With no server, they are those last seen or last served, and a call says how to start one.
     async fn refresh_list(&self) -> Vec<Value> {
         let asking = async { (self.find_server)()?.named("reins mcp").send("tools/list", json!({}), |_| ()).await };
         let served = tokio::time::timeout(LIST_TIMEOUT, asking).await.ok().and_then(Result::ok);

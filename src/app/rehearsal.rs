@@ -25,7 +25,7 @@ const JPEG_QUALITY: u8 = 95;
 #[serde(rename_all = "snake_case")]
 enum RehearsalCommand {
     Gesture(Gesture),
-    /// The reply is a JPEG, or empty if the camera gives no picture.
+    /// Take a picture. The reply is a JPEG, or empty if the camera gives no picture.
     Picture,
 }
 

@@ -40,7 +40,7 @@ impl Ros {
         Ok(self.0.as_mut().map(|node| topics::show(node, robot, layout)).transpose()?.unwrap_or_default())
     }
 
-    /// Opens the door and spins. From then on, the motions of `toolbox` travel as goals.
+    /// Opens the ROS adapter and spins the node. From then on, the motions of `toolbox` travel as goals.
     pub fn start(
         self,
         config: &Config,

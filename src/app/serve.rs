@@ -1,4 +1,4 @@
-//! `reins serve`: the robot, its loops and its doors, from start to a clean exit.
+//! `reins serve`: the robot, its loops and its adapters, from start to a clean exit.
 
 use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -13,7 +13,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::console_link::console_address;
 use super::ros::{Ros, Spinning};
-use super::service::attend_systemd;
+use super::service::notify_systemd;
 use super::{Assembly, ServeOptions, assemble_with};
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::console::{self, CallHistory, Scenery};
@@ -30,10 +30,10 @@ use crate::tools::{Describer, Direct, Toolbox};
 
 /// How long an exit waits for the robot to confirm that it stands still.
 const EXIT_TIMEOUT: Duration = Duration::from_millis(600);
-/// Lets the calls that an exit has ended send their answers.
+/// How long the calls that an exit has ended get to send their answers.
 const LAST_ANSWERS: Duration = Duration::from_millis(30);
 
-/// Dropping it halts the robot, and then closes the doors, the devices and the state folder.
+/// A running server. Dropping it halts the robot, and then closes the adapters, the devices and the state folder.
 pub struct Server {
     pub url: String,
     pub ros: bool,
@@ -46,7 +46,7 @@ pub struct Server {
     _ownership: Ownership,
 }
 
-/// Runs until SIGINT, SIGTERM or SIGHUP.
+/// Runs a server until SIGINT, SIGTERM or SIGHUP.
 pub fn serve(options: ServeOptions) -> anyhow::Result<()> {
     let runtime = runtime()?;
     // In place before any device opens, so that no signal ends the process without a halt.
@@ -63,7 +63,7 @@ pub fn serve(options: ServeOptions) -> anyhow::Result<()> {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
             _ = hangup.recv() => {}
-            () = attend_systemd(&server.threads, server.robot.clock()) => {}
+            () = notify_systemd(&server.threads, server.robot.clock()) => {}
         }
     });
     drop(server);
@@ -80,8 +80,8 @@ fn runtime() -> std::io::Result<Runtime> {
         .build()
 }
 
-fn own_call(robot: &Robot, occasion: &str) -> Call {
-    robot.call(Caller::new(Source::Reins, occasion))
+fn own_call(robot: &Robot, name: &str) -> Call {
+    robot.call(Caller::new(Source::Reins, name))
 }
 
 impl Server {
@@ -130,10 +130,10 @@ impl Server {
             loops.push(record_loop(&robot, &layout, bag)?);
         }
         let (button, speaker) = super::hardware::peripherals(&config, simulator.as_ref())?;
-        let (history, journal_loop) = CallHistory::new(&robot);
+        let (history, history_loop) = CallHistory::new(&robot);
         loops.extend(button.map(|button| robot.button_loop(button)));
         loops.extend(notice_loops(&robot, &config.notices, folder, &console_address(listening), speaker));
-        loops.extend([robot.host_loop(read_host), journal_loop]);
+        loops.extend([robot.host_loop(read_host), history_loop]);
         let settings = serde_json::to_value(&config)?;
         robot.events().emit(EventKind::Serve {
             release: env!("CARGO_PKG_VERSION").to_owned(),
@@ -209,7 +209,7 @@ pub(super) fn start_simulator(config: &Config, clock: &Arc<dyn Clock>) -> anyhow
     Ok(Some(Simulator::new(world, config, clock.clone()).context("cannot open sim.trace")?))
 }
 
-/// A robot with a dead loop cannot keep its promises, so the others stop it and the process ends.
+/// Stops the robot and ends the process, since a robot with a dead loop cannot keep its promises.
 fn die(robot: &Robot, dead_loop: &str) {
     let _unanswered = robot.crashed(dead_loop);
     std::thread::sleep(EXIT_TIMEOUT);

@@ -14,7 +14,7 @@ use crate::safety::{PERIOD, Torque};
 
 const LIMP: &str = "the arm is limp, and its torque is off";
 
-/// Says what it confirmed, or `None` if the config has no such device. The arm sinks only while `still_ours` holds.
+/// Stops the real devices, and says what it confirmed. `None` if there are none. The arm sinks only while `still_ours`.
 pub fn make_safe(config: &Config, torque: Torque, still_ours: &dyn Fn() -> bool) -> Option<anyhow::Result<String>> {
     let car = (config.base_driver() == BaseDriver::RobotHat).then(|| zero_wheels(&config.base).context("the car"));
     let arm = (config.arm_driver() == ArmDriver::Feetech)

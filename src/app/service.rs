@@ -1,4 +1,4 @@
-//! What systemd needs of a server: word that it is ready, a pulse, and still wheels once it has ended.
+//! What systemd needs of a server: word that it is ready, a heartbeat, and still wheels once it has ended.
 
 use anyhow::{Context, ensure};
 use sd_notify::NotifyState;
@@ -10,15 +10,15 @@ use crate::model::Clock;
 use crate::robot::Threads;
 use crate::store::StateFolder;
 
-/// Never returns. The pulse ceases while a loop is stuck in its step.
-pub async fn attend_systemd(threads: &Threads, clock: &dyn Clock) {
+/// Tells systemd that the server is ready, then feeds its watchdog for ever, except while a loop is stuck in its step.
+pub async fn notify_systemd(threads: &Threads, clock: &dyn Clock) {
     tell(NotifyState::Ready);
-    let Some(patience) = sd_notify::watchdog_enabled() else { return std::future::pending().await };
+    let Some(timeout) = sd_notify::watchdog_enabled() else { return std::future::pending().await };
     loop {
-        if threads.longest_step(clock.now()) < patience / 2 {
+        if threads.longest_step(clock.now()) < timeout / 2 {
             tell(NotifyState::Watchdog);
         }
-        tokio::time::sleep(patience / 4).await;
+        tokio::time::sleep(timeout / 4).await;
     }
 }
 
@@ -28,7 +28,7 @@ fn tell(state: NotifyState) {
     }
 }
 
-/// Unlike a stop, this latches nothing and leaves the arm's torque as it is.
+/// Zeroes the car's motors. Unlike a stop, this latches nothing and leaves the arm's torque as it is.
 pub fn brake(folder: &StateFolder) -> anyhow::Result<String> {
     ensure!(!folder.is_owned(), "A server is running, and would drive on. Use `reins halt` or `reins stop`");
     let config = folder.read_last_server()?.map(|server| Config::deserialize(server.config)).transpose();

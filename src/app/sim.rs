@@ -22,12 +22,12 @@ use crate::model::{Clock, SteadyClock};
 use crate::robot::Threads;
 use crate::sim::{Simulator, World};
 
-/// A server, its guard and a stop need ten.
+/// How many connections the simulated HAT takes. A server, its guard and a stop need ten.
 const MAX_CLIENTS: usize = 64;
 /// How soon the pseudo-terminal follows the world's `bus_gone`.
 const CABLE_PERIOD: Duration = Duration::from_millis(20);
 
-/// Runs until SIGINT, SIGTERM or SIGHUP.
+/// Runs the simulator until SIGINT, SIGTERM or SIGHUP.
 pub fn sim(mut config: Config) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let _context = runtime.enter();
@@ -35,7 +35,8 @@ pub fn sim(mut config: Config) -> anyhow::Result<()> {
         [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
 
     let clock: Arc<dyn Clock> = Arc::new(SteadyClock);
-    let simulator = Simulator::new(World::load(config.sim.world.as_deref())?, &take_stage(&mut config), clock.clone())?;
+    let simulator =
+        Simulator::new(World::load(config.sim.world.as_deref())?, &take_sim_config(&mut config), clock.clone())?;
     let folder = tempfile::Builder::new().prefix("reins-sim-").tempdir()?;
     let served = plug_in(&simulator, config, &std::path::absolute(folder.path())?)?;
     let file = std::path::absolute(folder.path())?.join("config.yaml");
@@ -50,15 +51,15 @@ pub fn sim(mut config: Config) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The config that the simulator itself has. Where its camera stands is its secret, which a rehearsal must find out.
-fn take_stage(config: &mut Config) -> Config {
+/// Splits off the simulator's own config. Only that says where the camera stands, which a rehearsal must find out.
+fn take_sim_config(config: &mut Config) -> Config {
     let is_real = |camera: &CameraConfig| camera.backend.is_some_and(|backend| backend != CameraBackend::Sim);
     let cameras = std::mem::take(&mut config.cameras).into_iter();
     let (own, others) = cameras.partition(|(name, camera)| name == rehearsal::CAMERA && !is_real(camera));
     config.cameras = others;
-    let mut stage = Config { cameras: own, ..config.clone() };
-    stage.arm.driver = Some(ArmDriver::Sim);
-    stage
+    let mut sim_config = Config { cameras: own, ..config.clone() };
+    sim_config.arm.driver = Some(ArmDriver::Sim);
+    sim_config
 }
 
 /// Offers each of the config's devices in `folder`, and gives the config that drives them there.
@@ -70,8 +71,8 @@ fn plug_in(simulator: &Simulator, mut config: Config, folder: &Path) -> anyhow::
         let cable = Cable::plug(&port).context("cannot make a pseudo-terminal")?;
         let socket = config.arm.rehearsal.insert(folder.join(REHEARSAL_SOCKET));
         let listener = UnixListener::bind(&socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
-        let lender = simulator.clone();
-        thread::Builder::new().name("rehearsal".into()).spawn(move || rehearsal::serve(&lender, &listener))?;
+        let for_rehearsal = simulator.clone();
+        thread::Builder::new().name("rehearsal".into()).spawn(move || rehearsal::serve(&for_rehearsal, &listener))?;
         let (simulator, link) = (simulator.clone(), port.clone());
         thread::Builder::new().name("arm".into()).spawn(move || {
             let Err(error) = serve_arm(&simulator, cable, &link);
@@ -95,12 +96,12 @@ fn plug_in(simulator: &Simulator, mut config: Config, folder: &Path) -> anyhow::
 
 struct Cable {
     servos_end: TTYPort,
-    /// Kept open, or the terminal would hang up between one client and the next.
+    /// The client's end. It is kept open, or the terminal would hang up between one client and the next.
     _hosts_end: TTYPort,
 }
 
 impl Cable {
-    /// Clients know it by `link`, which ends with this process. Its own name goes to the next terminal.
+    /// Opens a pseudo-terminal. Clients use `link`, which ends with this process, since its own name gets reused.
     fn plug(link: &Path) -> io::Result<Self> {
         let (mut servos_end, hosts_end) = TTYPort::pair()?;
         servos_end.set_timeout(CABLE_PERIOD)?;

@@ -19,13 +19,13 @@ use crate::safety::Torque;
 use crate::store::{BoundedLog, LatchStore, StateFolder, event_record};
 use crate::tools::Answer;
 
-/// After this long without an answer, the command acts by itself.
+/// How long the server gets to answer before the command acts by itself.
 const SERVER_TIMEOUT: Duration = Duration::from_millis(300);
-/// If it then cannot confirm the stop, a slow server may still do so.
+/// How much longer a slow server gets, if the command cannot confirm the stop by itself.
 const LAST_TIMEOUT: Duration = Duration::from_millis(1200);
 
-/// A way to stop the robot.
-struct Order {
+/// A request to stop the robot: `stop` or `release`.
+struct StopRequest {
     cmd: &'static str,
     arguments: Value,
     reason: String,
@@ -36,12 +36,12 @@ struct Order {
 pub fn stop(client: Option<Client>, folder: anyhow::Result<StateFolder>, arguments: &Value) -> Answer {
     let reason =
         arguments["reason"].as_str().map_or("stop was called (cli)".to_owned(), |reason| shortened(reason, 200));
-    let order = Order { cmd: "stop", arguments: arguments.clone(), reason, torque: None };
+    let request = StopRequest { cmd: "stop", arguments: arguments.clone(), reason, torque: None };
     let arguments = arguments.clone();
-    carry_out(&order, client, folder, move |client| client.call("stop", arguments))
+    carry_out(&request, client, folder, move |client| client.call("stop", arguments))
 }
 
-/// For a caller who has named no robot. If their own folder has no live server, they mean whichever runs here.
+/// Stops for a caller who has named no robot. If their own folder has no live server, they mean whichever runs here.
 pub fn stop_any(client: Option<Client>, folder: anyhow::Result<StateFolder>, arguments: &Value) -> Answer {
     let others = if folder.as_ref().is_ok_and(StateFolder::is_owned) { Vec::new() } else { stop_socket::announced() };
     if others.is_empty() {
@@ -49,7 +49,7 @@ pub fn stop_any(client: Option<Client>, folder: anyhow::Result<StateFolder>, arg
     }
     match stop_socket::stop_all(others) {
         Ok(confirmed) => confirmation("stop", confirmed.join(". Another robot: ")),
-        Err(error) => doubt("stop", &error),
+        Err(error) => unconfirmed("stop", &error),
     }
 }
 
@@ -57,7 +57,7 @@ fn confirmation(cmd: &str, message: String) -> Answer {
     Answer::plain(cmd, SystemTime::now(), Ok(message)).with(json!({"stopped": true}))
 }
 
-fn doubt(cmd: &str, error: &anyhow::Error) -> Answer {
+fn unconfirmed(cmd: &str, error: &anyhow::Error) -> Answer {
     let message = format!("No server confirmed the stop: {error:#}. Cut the robot's power if it still moves.");
     Answer::refused(cmd, SystemTime::now(), &Refusal::new(Code::Device, message))
 }
@@ -65,13 +65,13 @@ fn doubt(cmd: &str, error: &anyhow::Error) -> Answer {
 /// The operator's stop, which makes the arm limp at once.
 pub fn release(client: Option<Client>, folder: anyhow::Result<StateFolder>) -> Answer {
     let reason = "the arm was released".to_owned();
-    let order = Order { cmd: "release", arguments: json!({}), reason, torque: Some(Torque::Release) };
+    let request = StopRequest { cmd: "release", arguments: json!({}), reason, torque: Some(Torque::Release) };
     let key = folder.as_ref().ok().and_then(|folder| folder.operator_key().ok()).unwrap_or_default();
-    carry_out(&order, client, folder, move |client| client.operate("release", &key, &json!({})))
+    carry_out(&request, client, folder, move |client| client.operate("release", &key, &json!({})))
 }
 
 fn carry_out(
-    order: &Order,
+    request: &StopRequest,
     client: Option<Client>,
     folder: anyhow::Result<StateFolder>,
     ask: impl FnOnce(&Client) -> anyhow::Result<Answer> + Send + 'static,
@@ -87,22 +87,22 @@ fn carry_out(
     let unanswered =
         || late.get().or_else(|| answered.try_recv().ok().map(|answer| late.get_or_init(|| answer))).is_none();
     let result = folder.and_then(|folder| {
-        let result = stop_without_server(&folder, client.as_ref(), order, &unanswered);
-        log(&folder, order, &result);
+        let result = stop_without_server(&folder, client.as_ref(), request, &unanswered);
+        log(&folder, request, &result);
         result
     });
     late.into_inner().unwrap_or_else(|| match result {
-        Ok(message) => confirmation(order.cmd, message),
-        Err(error) => answered.recv_timeout(LAST_TIMEOUT).unwrap_or_else(|_| doubt(order.cmd, &error)),
+        Ok(message) => confirmation(request.cmd, message),
+        Err(error) => answered.recv_timeout(LAST_TIMEOUT).unwrap_or_else(|_| unconfirmed(request.cmd, &error)),
     })
 }
 
-/// The actuators and the latch go side by side, so neither waits for the other. A server whose loops
+/// Stops the actuators and writes the latch side by side, so neither waits for the other. A server whose loops
 /// still run drives on until it sees the latch.
 fn stop_without_server(
     folder: &StateFolder,
     client: Option<&Client>,
-    order: &Order,
+    request: &StopRequest,
     unanswered: &dyn Fn() -> bool,
 ) -> anyhow::Result<String> {
     let config = folder.read_last_server().and_then(|last| {
@@ -110,17 +110,17 @@ fn stop_without_server(
         config.context("the last server's settings cannot be read")
     });
     let (stop_result, latched) = std::thread::scope(|scope| {
-        let latching = std::thread::Builder::new().spawn_scoped(scope, || latch(folder, &order.reason));
+        let latching = std::thread::Builder::new().spawn_scoped(scope, || latch(folder, &request.reason));
         // A reset ends the sinking too, so that it cannot work against the next motion.
         let was_latched = Cell::new(false);
         let still_ours = || {
             let is_latched = folder.latch().load().is_some();
             unanswered() && (!was_latched.replace(is_latched) || is_latched)
         };
-        let stop_result = config.and_then(|config| stop_hardware(folder, config, order.torque, &still_ours));
+        let stop_result = config.and_then(|config| stop_hardware(folder, config, request.torque, &still_ours));
         (stop_result, latching.ok().and_then(|thread| thread.join().ok()))
     });
-    latched.unwrap_or_else(|| latch(folder, &order.reason))?;
+    latched.unwrap_or_else(|| latch(folder, &request.reason))?;
     let elsewhere = client.is_some_and(|client| !folder.last_server().is_some_and(|server| client.is_for(&server.url)));
     ensure!(!elsewhere, "it is latched on this machine, but the robot at that URL is out of reach");
     stop_result.map(|found| format!("stopped without a server: {found}; only a person can clear this"))
@@ -160,13 +160,13 @@ fn stop_hardware(
     }
 }
 
-/// A server would have logged this call. Rotation is left to the next one.
-fn log(folder: &StateFolder, order: &Order, result: &anyhow::Result<String>) {
+/// Writes the call to the audit log, as a server would have. Rotation is left to the next server.
+fn log(folder: &StateFolder, request: &StopRequest, result: &anyhow::Result<String>) {
     let what = EventKind::Call {
         id: 0,
         caller: Caller::new(Source::Cli, "no server"),
-        cmd: order.cmd.to_owned(),
-        requested: fit_for_log(order.arguments.clone()),
+        cmd: request.cmd.to_owned(),
+        requested: fit_for_log(request.arguments.clone()),
         applied: json!({}),
         ok: result.is_ok(),
         code: result.is_err().then_some(Code::Device),
@@ -196,9 +196,9 @@ mod tests {
         let config = serde_json::to_value(config).unwrap();
         folder.announce(&ServerRecord { url: String::new(), listening: None, token: None, config }).unwrap();
         std::thread::scope(|scope| {
-            let order = Order { cmd: "stop", arguments: json!({}), reason: "test".into(), torque: None };
+            let request = StopRequest { cmd: "stop", arguments: json!({}), reason: "test".into(), torque: None };
             let folder = &folder;
-            let stopping = scope.spawn(move || stop_without_server(folder, None, &order, &|| true));
+            let stopping = scope.spawn(move || stop_without_server(folder, None, &request, &|| true));
             // Each try is a new connection, and there are ten.
             let latched_by_a_retry = silent_hat.incoming().take(9).any(|_connection| {
                 std::thread::sleep(Duration::from_millis(100));

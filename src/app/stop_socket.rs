@@ -16,7 +16,7 @@ use crate::tools::Answer;
 
 const PREFIX: &str = "reins-stop-";
 const MAX_SERVERS: usize = 64;
-/// A server says within a second what it could not confirm.
+/// How long to wait for the answers. A server says within a second what it could not confirm.
 const TIMEOUT: Duration = Duration::from_millis(1500);
 const MAX_ANSWER_BYTES: u64 = 16 << 10;
 

@@ -20,7 +20,7 @@ pub fn encode(message: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
-/// Bytes after the last field are ignored, as padding is.
+/// Reads a message in either byte order. Bytes after the last field are ignored, as padding is.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CdrError> {
     let (message, _length) = match bytes {
         [0, 0, _, _, body @ ..] => cdr_encoding::from_bytes::<T, BigEndian>(body)?,

@@ -5,14 +5,14 @@ use std::marker::PhantomData;
 
 use super::{Message, Schema};
 
-/// Always reliable, which listeners of either reliability can hear.
+/// A topic's name, type and QoS. It is always reliable, which suits subscribers of either reliability.
 #[derive(Clone, Debug)]
 pub struct Channel {
-    /// Relative to the node's namespace.
+    /// The topic's name, relative to the node's namespace.
     pub name: Cow<'static, str>,
     pub schema: Schema,
     pub depth: usize,
-    /// Late joiners get the last message.
+    /// Whether late subscribers get the last message.
     pub latched: bool,
 }
 
@@ -31,7 +31,7 @@ impl<M: Message> Outlet<M> {
         Self::of(Cow::Borrowed(name), 1, true)
     }
 
-    /// For a name that comes from the config, such as a camera's.
+    /// An outlet whose name comes from the config, such as a camera's.
     pub const fn named(name: String, depth: usize) -> Self {
         Self::of(Cow::Owned(name), depth, false)
     }

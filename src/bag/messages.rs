@@ -155,7 +155,7 @@ ros_messages! {
     }
 }
 
-/// ROS tells `byte` from `uint8`.
+/// ROS's `byte`, which is another type than `uint8`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Byte(pub u8);
 

@@ -11,7 +11,7 @@ pub trait Message: Serialize {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Schema {
-    /// Such as `std_msgs/msg/Header`.
+    /// The type's name, such as `std_msgs/msg/Header`.
     pub name: &'static str,
     pub fields: &'static [(&'static str, Shape)],
 }
@@ -23,7 +23,7 @@ pub trait Field {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
-    /// Its name in a `.msg` file, and its number in `type_description_interfaces/msg/FieldType`.
+    /// A primitive: its name in a `.msg` file, and its number in `type_description_interfaces/msg/FieldType`.
     Plain(&'static str, u8),
     Nested(&'static Schema),
     Array(&'static Shape, usize),

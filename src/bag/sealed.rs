@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use mcap::MAGIC;
 use mcap::records::op;
 
-/// Each flush appends what was written and then an ending, which the next flush overwrites.
+/// A file to which each flush appends what was written and then an ending, which the next flush overwrites.
 pub struct SealedFile {
     file: File,
     /// Where the ending begins.

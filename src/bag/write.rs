@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::Channel;
 use super::sealed::SealedFile;
 
-/// The index of a file stays in memory until the file ends, so no file may go on for ever.
+/// The longest time that one file covers. Its index stays in memory until it ends, so it may not go on for ever.
 const MAX_FILE: Duration = Duration::from_secs(3600);
 
 pub struct BagWriter {
@@ -21,7 +21,7 @@ pub struct BagWriter {
     topics: Vec<Recorded>,
     files: Vec<Span>,
     mcap: Mcap,
-    /// In nanoseconds since 1970. No two messages share a time, so every reader keeps their order.
+    /// The last message's time, in nanoseconds since 1970. No two share a time, so every reader keeps their order.
     latest: u64,
 }
 
@@ -30,7 +30,7 @@ type Mcap = mcap::Writer<NoSeek<SealedFile>>;
 struct Recorded {
     channel: Channel,
     hash: String,
-    /// In the present file.
+    /// The channel's id in the current file.
     id: u16,
     count: u64,
 }
@@ -51,7 +51,7 @@ fn file_name(index: usize) -> String {
 }
 
 impl BagWriter {
-    /// `folder` must be new or empty. Dates count from 1970.
+    /// Starts a bag. `folder` must be new or empty. Dates count from 1970.
     pub fn create(folder: &Path, channels: Vec<Channel>, date: Duration) -> anyhow::Result<Self> {
         fs::create_dir_all(folder)?;
         ensure!(
@@ -68,7 +68,7 @@ impl BagWriter {
         Ok(bag)
     }
 
-    /// Keeps the message in memory until the next flush.
+    /// Adds a message, which stays in memory until the next flush.
     pub fn write(&mut self, topic: &str, date: Duration, bytes: &[u8]) -> anyhow::Result<()> {
         let time = nanoseconds(date).max(self.latest + 1);
         if self.files.last().is_some_and(|file| time - file.start > nanoseconds(MAX_FILE)) {
@@ -88,7 +88,7 @@ impl BagWriter {
         Ok(())
     }
 
-    /// After this, the folder is a whole bag of all that was written, whatever becomes of the process.
+    /// Writes everything out. The folder is then a whole bag, whatever becomes of the process.
     pub fn flush(&mut self) -> anyhow::Result<()> {
         self.mcap.flush()?;
         let mut file =
@@ -98,7 +98,7 @@ impl BagWriter {
         Ok(())
     }
 
-    /// Adds the index, with which a reader can seek.
+    /// Ends the bag and adds the index, with which a reader can seek.
     pub fn finish(mut self) -> anyhow::Result<()> {
         self.flush()?;
         self.mcap.finish()?;

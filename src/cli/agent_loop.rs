@@ -71,7 +71,7 @@ impl Agent {
                 Model::Provider(Llm::new(&LlmConfig { model, base_url, key_env, timeout_s: timeout.into() })?.into())
             }
         };
-        let options = AgentOptions { request, model, most_turns: max_turns, shows_pictures: !no_pictures };
+        let options = AgentOptions { request, model, max_turns, shows_pictures: !no_pictures };
         let server = connection.client()?;
         let reason = json!({"reason": "the agent loop was interrupted, and no halt was confirmed"});
         agent::run(&options, server.clone(), tell, &|| app::stop(Some(server.clone()), connection.folder(), &reason))

@@ -145,7 +145,7 @@ fn done(message: String, fields: Value) -> Answer {
     Answer::ok("skills", SystemTime::now(), json!({}), Report::new(message, fields))
 }
 
-/// Each finding also goes to standard error, one to a line, for a person to read.
+/// Checks the skills under `paths`. Each finding also goes to standard error, one to a line, for a person to read.
 fn check(paths: &[PathBuf]) -> Answer {
     let (mut passed, mut problems, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for found in paths.iter().map(|path| skills::find(path, Origin::Owner)) {

@@ -7,7 +7,7 @@ use clap::{ArgMatches, Command};
 /// The flags of `stop` and `halt` that take a value.
 const VALUE_FLAGS: [&str; 3] = ["--state-dir", "--url", "--reason"];
 
-/// Exits with help, the version or a usage error, as the arguments call for.
+/// Parses the arguments, or exits with help, the version or a usage error.
 pub fn parse(program: Command, arguments: impl Iterator<Item = OsString>) -> ArgMatches {
     let arguments = without_ros_arguments(arguments);
     program.clone().try_get_matches_from(&arguments).unwrap_or_else(|error| {
@@ -16,7 +16,7 @@ pub fn parse(program: Command, arguments: impl Iterator<Item = OsString>) -> Arg
     })
 }
 
-/// ROS reads these from the process by itself. They run from `--ros-args` to `--` or the end.
+/// Drops the arguments from `--ros-args` to `--` or the end. ROS reads those from the process by itself.
 fn without_ros_arguments(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut inside = false;
     let ours = |argument: &OsString| {
@@ -27,7 +27,7 @@ fn without_ros_arguments(arguments: impl Iterator<Item = OsString>) -> Vec<OsStr
     arguments.filter(ours).collect()
 }
 
-/// If the command is `stop` or `halt`: that, and only the flags that say which robot.
+/// Cuts a `stop` or `halt` down to the command and the flags that say which robot. `None` for any other command.
 fn bare_stop(arguments: &[OsString]) -> Option<Vec<OsString>> {
     let mut kept = vec![arguments.first()?.clone()];
     let mut command = None;

@@ -21,7 +21,7 @@ pub struct Connection {
     pub json: bool,
 }
 
-/// A variable that is set to nothing counts as unset.
+/// Reads an environment variable. An empty one counts as unset.
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
@@ -36,12 +36,12 @@ impl Connection {
         StateFolder::locate(self.state_dir.clone().or(from_environment).as_deref())
     }
 
-    /// Flags come before variables, so that `--state-dir` is not overruled by a stray `REINS_URL`.
+    /// The server's URL, if one is named. Flags come first, so that a stray `REINS_URL` cannot overrule `--state-dir`.
     pub fn url(&self) -> Option<String> {
         self.url.clone().or_else(|| variable("REINS_URL").filter(|_| self.state_dir.is_none()))
     }
 
-    /// A URL or a state folder has been named, by a flag or a variable.
+    /// Whether a URL or a state folder has been named, by a flag or a variable.
     pub fn names_a_robot(&self) -> bool {
         self.url().is_some()
             || self.state_dir.is_some()

@@ -93,7 +93,7 @@ impl HardwareCommand {
     }
 }
 
-/// A script gets the usual envelope, whatever the ending.
+/// Prints how `calibrate desk` ended. A script gets the usual envelope, whatever the ending.
 fn report_desk(result: anyhow::Result<Report>, as_json: bool) -> anyhow::Result<()> {
     let (cmd, now) = ("calibrate desk", SystemTime::now());
     let line = match &result {

@@ -14,7 +14,7 @@ use crate::tools::{Kind, Parameter, Tool, table};
 
 const ANY_JOINT: &str = "joint";
 
-/// The help shows the default limits. The server alone judges a value, by its own.
+/// The tools with the default limits, which the help shows. The server alone judges a value, by its own limits.
 fn default_table() -> Vec<Tool> {
     table(&Config::default().limits())
 }
@@ -49,7 +49,7 @@ fn command(tool: &Tool) -> Command {
     command.aliases(aliases).visible_aliases(tool.alias).args(tool.parameters.iter().map(flag)).args(any_joint)
 }
 
-/// Only the server knows the joints of an arm that is not an SO-101.
+/// The `--joint` flag. Only the server knows the joints of an arm that is not an SO-101.
 fn any_joint_flag() -> Arg {
     let parse = |text: &str| {
         let (name, degrees) = text.split_once('=').ok_or("expected NAME=DEGREES, such as joint1=-30")?;
@@ -82,7 +82,7 @@ fn flag(parameter: &Parameter) -> Arg {
     }
 }
 
-/// JSON has no NaN or infinity. They travel as text, for the server to refuse and log.
+/// Reads a number. JSON has no NaN or infinity, so those travel as text, for the server to refuse and log.
 fn parse_number(text: &str) -> Result<Value, &'static str> {
     let number: f64 = text.parse().map_err(|_| "expected a number such as 0.2")?;
     let exact = text.parse::<i64>().ok().map(Number::from).or_else(|| Number::from_f64(number));

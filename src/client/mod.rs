@@ -1,4 +1,4 @@
-//! The other end of the HTTP door: how commands reach a running server.
+//! The HTTP client: how commands reach a running server.
 
 mod transport;
 
@@ -12,9 +12,9 @@ use crate::model::{Attachment, CLI_USER_AGENT};
 use crate::store::StateFolder;
 use crate::tools::Answer;
 
-/// A little over the longest that `tools.max_seconds` can be. The server keeps its own time.
+/// How long a request may take: a little over the longest `tools.max_seconds`. The server keeps its own time.
 const TIMEOUT: Duration = Duration::from_secs(3610);
-/// Hanging up withdraws a GO or a reset, which a frozen server would otherwise act on whenever it wakes.
+/// The timeout for operator requests. Hanging up withdraws a GO or a reset, which a frozen server would apply later.
 const OPERATOR_TIMEOUT: Duration = Duration::from_secs(5);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const HOW_TO_START: &str = "Start one with `reins serve`, or point to it with --url or --state-dir";
@@ -69,7 +69,7 @@ impl Client {
         Ok(answer.showing(pictures))
     }
 
-    /// `action` is `go`, `revoke`, `release`, `reset` or `link`.
+    /// Sends an operator's request. `action` is `go`, `revoke`, `release`, `reset` or `link`.
     pub fn operate(&self, action: &str, operator_key: &str, body: &Value) -> anyhow::Result<Answer> {
         let request = self.post(&format!("/operator/{action}"), Some(operator_key), body)?;
         self.envelope(self.wait(OPERATOR_TIMEOUT, async { self.open(request).await?.expect().await })?)
@@ -83,10 +83,10 @@ impl Client {
         format!("What answers at {} is not reins", self.origin)
     }
 
-    /// Blocks this thread, which must not be one of a runtime's.
-    fn wait<T>(&self, patience: Duration, request: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    /// Runs a request to its end. It blocks this thread, which must not be one of a runtime's.
+    fn wait<T>(&self, timeout: Duration, request: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let result = runtime.block_on(async { tokio::time::timeout(patience, request).await });
+        let result = runtime.block_on(async { tokio::time::timeout(timeout, request).await });
         // A name lookup that hangs must not keep the program.
         runtime.shutdown_background();
         result.unwrap_or_else(|_| Err(self.unanswered("timeout")))

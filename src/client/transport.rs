@@ -13,10 +13,10 @@ use crate::model::shortened;
 
 /// The first protocol in which a client can listen for changes with no session.
 const SESSIONLESS: &str = "2026-07-28";
-/// In bytes. Five pictures at their largest fit.
+/// The largest message that is accepted. Five pictures at their largest fit.
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
-/// A connection for each request: none is stale after a restart, and none lets a later request overtake.
+/// The HTTP client. Each request has its own connection, so none is stale after a restart or lets a later one overtake.
 static HTTP: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
     client_builder().no_proxy().pool_max_idle_per_host(0).connect_timeout(CONNECT_TIMEOUT).tls_certs_only([]).build()
 });
@@ -29,7 +29,7 @@ pub struct Messages<'a> {
 }
 
 impl Client {
-    /// Sends one MCP request, and gives its result. `on_progress` hears the `params` of each progress notification.
+    /// Sends one MCP request, and gives its result. `on_progress` gets each progress notification's `params`.
     pub async fn send(&self, method: &str, params: Value, mut on_progress: impl FnMut(Value)) -> Result<Value> {
         let mut messages = self.open(self.mcp(method, params)?).await?;
         loop {

@@ -9,15 +9,15 @@ use crate::vision::{Intrinsics, Known, Picture, detect, marker_pose};
 const MIN_MARKERS: usize = 6;
 /// How well a corner is found, in pixels of a picture that is 640 wide.
 const CORNER_ERROR: f64 = 0.3;
-/// A marker whose corners fit worse is partly hidden, and is left out. Likewise in pixels.
-const MAX_MISFIT: f64 = 1.5;
-/// Where the search for an unknown lens begins.
+/// The largest reprojection error, in the same pixels. A marker that fits worse is partly hidden, and is left out.
+const MAX_REPROJECTION_ERROR: f64 = 1.5;
+/// The fields of view at which the search for an unknown lens begins.
 const FOVS_DEG: [f64; 2] = [55.0, 100.0];
-/// What lenses usually have: a field of view, how far the logarithm of their focal length is from that, and distortion.
+/// The prior for a lens: its field of view, and the spread of its log focal length and of its distortion.
 const USUAL_FOV: f64 = 70f64.to_radians();
 const FOCAL_ERROR: f64 = 0.7;
 const DISTORTION_ERROR: f64 = 0.2;
-/// A flat sheet seen head-on looks the same from near through a wide lens as from far through a long one.
+/// The least camera tilt. Head-on, a flat sheet looks the same from near with a wide lens as from far with a long one.
 const MIN_SLANT: f64 = 10f64.to_radians();
 const MAX_FOCAL_DEVIATION: f64 = 0.06;
 
@@ -49,12 +49,12 @@ pub enum CameraProblem {
 
 /// A marker of the board, and its corners in the picture.
 #[derive(Clone, Copy)]
-pub(super) struct Seen {
+pub(super) struct Detection {
     marker: BoardMarker,
     corners: [DVec2; 4],
 }
 
-impl Seen {
+impl Detection {
     /// Each of the board's markers that any of the pictures shows, with its corners averaged.
     pub(super) fn in_pictures(pictures: &[Picture]) -> Vec<Self> {
         let found: Vec<_> = pictures.iter().flat_map(|picture| detect(picture, sheet::dictionary())).collect();
@@ -67,13 +67,13 @@ impl Seen {
     }
 
     /// How far each corner is from where a camera with this lens and pose would see it.
-    pub(super) fn residuals_m(&self, lens: &Intrinsics, to_optical: &DAffine3, origin: DVec3) -> Option<[DVec2; 4]> {
+    pub(super) fn residuals(&self, lens: &Intrinsics, to_optical: &DAffine3, origin: DVec3) -> Option<[DVec2; 4]> {
         let [a, b, c, d] = self.marker.corners(origin).map(|corner| lens.project(to_optical.transform_point3(corner)));
         Some([a? - self.corners[0], b? - self.corners[1], c? - self.corners[2], d? - self.corners[3]])
     }
 }
 
-/// The values are a turn and a shift of the first guess, then for an unknown lens the logarithm
+/// The camera being fitted. Its values are a turn and a shift of the first guess, then for an unknown lens the log
 /// of its focal length over the usual one, and perhaps its distortion.
 struct Model {
     size: [usize; 2],
@@ -97,20 +97,18 @@ impl Model {
         self.first_guess * DAffine3::from_rotation_translation(DQuat::from_scaled_axis(turn), shift)
     }
 
-    /// A pixel of a picture that is 640 wide.
+    /// How many of this picture's pixels make one pixel of a picture that is 640 wide.
     fn pixel(&self) -> f64 {
         (self.size[0] as f64 / 640.0).max(1.0)
     }
 
-    fn solve(&self, seen: &[Seen], start: &[f64]) -> Option<Solution> {
+    fn solve(&self, seen: &[Detection], start: &[f64]) -> Option<Solution> {
         minimise(start, &|values| {
             let (lens, to_optical) = (self.lens(values)?, self.to_optical(values));
-            let residuals_m = seen
-                .iter()
-                .map(|seen| seen.residuals_m(&lens, &to_optical, self.origin))
-                .collect::<Option<Vec<_>>>()?;
+            let residuals =
+                seen.iter().map(|seen| seen.residuals(&lens, &to_optical, self.origin)).collect::<Option<Vec<_>>>()?;
             let corners =
-                residuals_m.into_iter().flatten().flat_map(|miss| (miss / (CORNER_ERROR * self.pixel())).to_array());
+                residuals.into_iter().flatten().flat_map(|error| (error / (CORNER_ERROR * self.pixel())).to_array());
             Some(
                 corners
                     .chain(values[6..].iter().zip([FOCAL_ERROR, DISTORTION_ERROR]).map(|(value, error)| value / error))
@@ -119,34 +117,33 @@ impl Model {
         })
     }
 
-    fn misfit(&self, seen: &Seen, values: &[f64]) -> f64 {
-        let residuals_m =
-            self.lens(values).and_then(|lens| seen.residuals_m(&lens, &self.to_optical(values), self.origin));
-        residuals_m.map_or(f64::INFINITY, |residuals_m| {
-            (residuals_m.iter().map(|miss| miss.length_squared()).sum::<f64>() / 4.0).sqrt()
+    fn misfit(&self, seen: &Detection, values: &[f64]) -> f64 {
+        let residuals = self.lens(values).and_then(|lens| seen.residuals(&lens, &self.to_optical(values), self.origin));
+        residuals.map_or(f64::INFINITY, |residuals| {
+            (residuals.iter().map(|error| error.length_squared()).sum::<f64>() / 4.0).sqrt()
         })
     }
 }
 
-/// `pictures` are of one size, and so is `known_lens`. The sheet's origin lies at `origin`.
+/// Fits a camera's pose and lens. `pictures` and `known_lens` are of one size. The sheet's origin lies at `origin`.
 pub fn fit_camera(
     pictures: &[Picture],
     known_lens: Option<Intrinsics>,
     origin: DVec3,
 ) -> Result<CameraFit, CameraProblem> {
-    let mut seen = Seen::in_pictures(pictures);
+    let mut seen = Detection::in_pictures(pictures);
     let (Some(picture), MIN_MARKERS..) = (pictures.first(), seen.len()) else {
         return Err(CameraProblem::TooFewMarkers(seen.len()));
     };
     let (model, mut fit) =
         best_start([picture.width(), picture.height()], known_lens, origin, &seen).ok_or(CameraProblem::BadFit)?;
-    let least_markers = MIN_MARKERS.max(seen.len() * 2 / 3);
+    let min_markers = MIN_MARKERS.max(seen.len() * 2 / 3);
     while let Some(worst) = (0..seen.len())
         .max_by(|&a, &b| model.misfit(&seen[a], &fit.values).total_cmp(&model.misfit(&seen[b], &fit.values)))
-        .filter(|&worst| model.misfit(&seen[worst], &fit.values) > MAX_MISFIT * model.pixel())
+        .filter(|&worst| model.misfit(&seen[worst], &fit.values) > MAX_REPROJECTION_ERROR * model.pixel())
     {
         seen.swap_remove(worst);
-        fit = model.solve(&seen, &fit.values).filter(|_| seen.len() >= least_markers).ok_or(CameraProblem::BadFit)?;
+        fit = model.solve(&seen, &fit.values).filter(|_| seen.len() >= min_markers).ok_or(CameraProblem::BadFit)?;
     }
     // Distortion that the sheet hardly shows would be a guess, and a wild one beyond the sheet's edge.
     if known_lens.is_none() && fit.values[7].abs() < 3.0 * fit.deviations[7] {
@@ -162,12 +159,12 @@ pub fn fit_camera(
     Ok(CameraFit { lens, pose, error: (squares / seen.len() as f64).sqrt(), markers: seen.len() })
 }
 
-/// One marker's pose is rough and may be tilted the wrong way, so several are tried.
+/// The best fit from several first guesses, since one marker's pose is rough and may be tilted the wrong way.
 fn best_start(
     size: [usize; 2],
     known_lens: Option<Intrinsics>,
     origin: DVec3,
-    seen: &[Seen],
+    seen: &[Detection],
 ) -> Option<(Model, Solution)> {
     let guessed = FOVS_DEG.map(|fov| Intrinsics::from_fov(size[0], size[1], fov.to_radians()).ok());
     let lenses = if known_lens.is_some() { vec![known_lens] } else { guessed.into() };

@@ -5,15 +5,15 @@ use base64::prelude::*;
 use glam::{DAffine3, DVec2, DVec3, IVec2, ivec2};
 use serde::{Deserialize, Serialize};
 
-use super::camera::Seen;
+use super::camera::Detection;
 use crate::model::SO101;
 use crate::vision::{Intrinsics, Picture};
 
-/// Patches are taken from a copy of the picture with this longest side. All pixels here are of that copy.
+/// The longest side of the small copy of the picture from which patches are taken. All pixels here are of that copy.
 const THUMBNAIL: usize = 320;
 const SIDE: i32 = 16;
 const MAX_PATCHES: usize = 24;
-/// A patch must change by this many grey levels a pixel in every direction, or it would match all along an edge.
+/// How many grey levels a pixel a patch must change by in every direction, or it would match all along an edge.
 const MIN_TEXTURE: f64 = 5.0;
 /// How far from its place a patch is looked for.
 const SEARCH: i32 = 36;
@@ -21,11 +21,11 @@ const SEARCH: i32 = 36;
 const SURE: f64 = 0.95;
 const FOUND: f64 = 0.8;
 const AS_GOOD: f64 = 0.02;
-/// A camera whose view has shifted this far has moved. It is about half a degree.
+/// The shift of the view at which a camera counts as moved. It is about half a degree.
 const MOVED: i32 = 2;
-/// It takes this many patches that have shifted alike.
-const MIN_WITNESSES: usize = 3;
-/// What stands on the table this near to the base may be moved by the arm or its owner, in metres.
+/// How many patches must have shifted alike.
+const MIN_AGREEING: usize = 3;
+/// The distance from the base, in metres, within which the arm or its owner may move what is on the table.
 const REACH: f64 = 0.45;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct Landmarks(Vec<Patch>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Patch {
-    /// Of its top left corner.
+    /// The position of its top left corner.
     at: [i32; 2],
     /// Its grey levels, row by row, in base64.
     grey: String,
@@ -59,7 +59,7 @@ impl Thumbnail {
         Self { size: ivec2(small.width() as i32, small.height() as i32), grey: small.grey().data().to_vec() }
     }
 
-    /// `None` for a patch that is not wholly in the picture.
+    /// The rows of the patch at `at`, or `None` if it is not wholly in the picture.
     fn rows(&self, at: IVec2) -> Option<impl Iterator<Item = &[u8]>> {
         let inside = at.min_element() >= 0 && (self.size - at).min_element() >= SIDE;
         inside
@@ -124,7 +124,7 @@ impl Patch {
 }
 
 impl Landmarks {
-    /// `links` are the arm's frames in this picture, which a camera with this lens took from `pose`.
+    /// Picks patches from a picture that was taken through `lens` from `pose`. `links` are the arm's frames in it.
     pub fn pick(picture: &Picture, lens: &Intrinsics, pose: DAffine3, links: &[DAffine3], table_z: f64) -> Self {
         let small = Thumbnail::of(picture);
         let scale = lens.width() as f64 / f64::from(small.size.x);
@@ -158,10 +158,10 @@ impl Landmarks {
         let shifts = self.0.iter().take(MAX_PATCHES).filter_map(|patch| patch.shift(&small));
         let (still, shifted): (Vec<_>, Vec<_>) = shifts.partition(|&shift| shift == IVec2::ZERO);
         let alike = |one: &IVec2| shifted.iter().filter(|other| (**other - *one).abs().max_element() <= MOVED).count();
-        let witnesses = shifted.iter().map(alike).max().unwrap_or(0);
-        if witnesses >= MIN_WITNESSES && witnesses > 2 * still.len() {
+        let agreeing = shifted.iter().map(alike).max().unwrap_or(0);
+        if agreeing >= MIN_AGREEING && agreeing > 2 * still.len() {
             View::Moved
-        } else if still.len() >= MIN_WITNESSES.max(witnesses) {
+        } else if still.len() >= MIN_AGREEING.max(agreeing) {
             View::Same
         } else {
             View::Unknown
@@ -169,7 +169,7 @@ impl Landmarks {
     }
 }
 
-/// Asks the landmarks, and if they cannot tell, the sheet, which may still lie there. `lens` is for this picture.
+/// Whether the camera has moved, by the landmarks or else the sheet, if it still lies there. `lens` fits this picture.
 pub fn has_moved(
     landmarks: &Landmarks,
     picture: &Picture,
@@ -181,14 +181,14 @@ pub fn has_moved(
     if view != View::Unknown {
         return view;
     }
-    let (seen, to_optical) = (Seen::in_pictures(std::slice::from_ref(picture)), pose.inverse());
+    let (seen, to_optical) = (Detection::in_pictures(std::slice::from_ref(picture)), pose.inverse());
     let limit = f64::from(MOVED) * (picture.width().max(picture.height()) as f64 / THUMBNAIL as f64).max(1.0);
-    let in_place = |seen: &&Seen| {
-        seen.residuals_m(lens, &to_optical, sheet_origin)
-            .is_some_and(|residuals_m| residuals_m.iter().all(|miss| miss.length() < limit))
+    let in_place = |seen: &&Detection| {
+        seen.residuals(lens, &to_optical, sheet_origin)
+            .is_some_and(|residuals| residuals.iter().all(|error| error.length() < limit))
     };
     match seen.iter().filter(in_place).count() {
-        _ if seen.len() < MIN_WITNESSES => View::Unknown,
+        _ if seen.len() < MIN_AGREEING => View::Unknown,
         count if 2 * count >= seen.len() => View::Same,
         _ => View::Moved,
     }

@@ -4,8 +4,8 @@ use levenberg_marquardt::{LeastSquaresProblem, LevenbergMarquardt};
 use nalgebra::storage::Owned;
 use nalgebra::{DMatrix, DVector, Dyn};
 
-/// For the Jacobian. Every parameter here is of the order of a metre or a radian.
-const NUDGE: f64 = 1e-7;
+/// The step for the numerical Jacobian. Every parameter here is of the order of a metre or a radian.
+const STEP: f64 = 1e-7;
 
 pub struct Solution {
     pub values: Vec<f64>,
@@ -40,15 +40,15 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for Problem<'_> {
     fn jacobian(&self) -> Option<DMatrix<f64>> {
         let here = self.residuals()?;
         let column = |index: usize| {
-            let mut nudged = self.values.clone();
-            nudged[index] += NUDGE;
-            Some((DVector::from_vec((self.residuals)(nudged.as_slice())?) - &here) / NUDGE)
+            let mut stepped = self.values.clone();
+            stepped[index] += STEP;
+            Some((DVector::from_vec((self.residuals)(stepped.as_slice())?) - &here) / STEP)
         };
         Some(DMatrix::from_columns(&(0..self.values.len()).map(column).collect::<Option<Vec<_>>>()?))
     }
 }
 
-/// `residuals` gives `None` for values that make no sense.
+/// Minimises the sum of squares, beginning at `start`. `residuals` gives `None` for values that make no sense.
 pub fn minimise(start: &[f64], residuals: &dyn Fn(&[f64]) -> Option<Vec<f64>>) -> Option<Solution> {
     let problem = Problem { residuals, values: DVector::from_column_slice(start) };
     let (problem, _) = LevenbergMarquardt::new().with_tol(1e-9).with_patience(20).minimize(problem);

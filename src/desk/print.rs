@@ -30,7 +30,7 @@ pub enum Format {
     Png,
 }
 
-/// In page units, from the top left.
+/// The sheet's black shapes, in page units from the top left.
 #[derive(Default)]
 struct Drawing {
     rectangles: Vec<Rectangle>,
@@ -46,7 +46,7 @@ fn page_size() -> Size {
     Size::new(units(SIZE[0]) as u32, units(SIZE[1]) as u32)
 }
 
-/// From the arm's frame.
+/// Converts millimetres in the arm's frame to a point on the page.
 fn on_page([x, y]: [f64; 2]) -> Point {
     Point::new(units(SIZE[0] / 2.0 - y), units(SIZE[1] / 2.0 + MIDDLE - x))
 }
@@ -97,7 +97,7 @@ impl Drawing {
         drawing
     }
 
-    /// Each pixel of the font becomes a square of `scale` units, so no format needs a font of its own.
+    /// Draws text. Each pixel of the font becomes a square of `scale` units, so no format needs a font of its own.
     fn write(&mut self, text: &str, corner: Point, scale: i32) {
         let mut ink =
             Ink(|at: Point| self.rectangles.push(Rectangle::new(corner + at * scale, Size::new_equal(scale as u32))));

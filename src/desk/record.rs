@@ -11,10 +11,10 @@ use crate::config::{ArmConfig, CameraBackend, CameraConfig, Carrier, Config};
 use crate::store::{StateFolder, Versioned, read_record};
 
 const FILE: &str = "desk.json";
-/// One for each arm, and for a rehearsal. The oldest makes room.
+/// How many measurements are kept: one for each arm, and for a rehearsal. Beyond that, the oldest is dropped.
 const MAX_DESKS: usize = 8;
 
-/// The newest comes last.
+/// Every stored measurement, the newest last.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Desks {
     desks: Vec<Desk>,
@@ -22,7 +22,7 @@ pub struct Desks {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Desk {
-    /// In RFC 3339.
+    /// When it was measured, in RFC 3339.
     pub measured: String,
     /// Each servo's homing offset and range. The zeros hold only while the servos store these.
     pub servos: [[i32; 3]; 6],
@@ -35,13 +35,13 @@ pub struct Desk {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MeasuredCamera {
-    /// For one that the config does not have.
+    /// How reins found the camera, if the config does not have it.
     pub found: Option<Found>,
     /// The size that the config asked for, and that of the pictures. A picture of another shape is cropped otherwise.
     pub asked_px: [usize; 2],
     pub size_px: [usize; 2],
     pub upside_down: bool,
-    /// `None` for a lens that the config gave.
+    /// The measured field of view, or `None` if the config gave the lens.
     pub fov_deg: Option<f64>,
     pub radial_distortion: f64,
     pub position_m: [f64; 3],
@@ -74,7 +74,7 @@ impl Desks {
         Ok(read_record(&path).with_context(cannot)?.unwrap_or_default())
     }
 
-    /// Replaces what was measured with the same servos, and keeps the rest.
+    /// Stores a measurement. It replaces the one made with the same servos, and keeps the rest.
     pub fn save(&mut self, folder: &StateFolder, desk: Desk) -> anyhow::Result<()> {
         self.desks.retain(|other| (other.servos, other.rehearsed) != (desk.servos, desk.rehearsed));
         self.desks.drain(..self.desks.len().saturating_sub(MAX_DESKS - 1));
@@ -83,7 +83,7 @@ impl Desks {
         written.with_context(|| format!("cannot write {}", folder.path().join(FILE).display()))
     }
 
-    /// Those of this config's kind of arm, real or rehearsed, the newest first.
+    /// The measurements of this config's kind of arm, real or rehearsed, the newest first.
     pub fn of(&self, arm: &ArmConfig) -> impl Iterator<Item = &Desk> + use<'_> {
         let rehearsed = arm.rehearsal.is_some();
         self.desks.iter().rev().filter(move |desk| desk.rehearsed == rehearsed)

@@ -17,16 +17,16 @@ const ROLL_ERROR: f64 = 10f64.to_radians();
 const ZERO_ERROR: f64 = 10f64.to_radians();
 /// How well the base is stood on its outline, in metres.
 const PLACING_ERROR: f64 = 0.001;
-/// The outline of a sheet at the wrong scale does not fit, so the base may stand this far off.
+/// The same while the scale is unknown: the outline of a sheet at the wrong scale does not fit the base.
 const PLACING_ERROR_AT_ANY_SCALE: f64 = 0.005;
 const SCALE_ERROR: f64 = 0.2;
-/// A touch that is further than this from where the others put it disagrees with them, in metres.
+/// How many metres a touch may be from where the others put it before it disagrees with them.
 const DISAGREES: f64 = 0.005;
-/// Touches that are this far off count half, so that a wrong one cannot pull the fit to itself.
+/// The distance at which a touch counts half, so that a wrong one cannot pull the fit to itself.
 const ROBUST_SCALE: f64 = 0.003;
-/// Three times what the touches leave open.
+/// The scale error at which a sheet counts as misprinted: three times the uncertainty that the touches leave.
 const WRONG_SCALE: f64 = 0.015;
-/// An SO-101 fits better, in metres, and has no zero further off.
+/// The largest fit error, in metres, and the largest zero that a real SO-101 has.
 const MAX_ERROR: f64 = 0.004;
 const MAX_ZERO: f64 = 35f64.to_radians();
 
@@ -72,33 +72,39 @@ impl Guess<'_> {
         self.0.get(7).copied().unwrap_or(1.0)
     }
 
-    fn miss(&self, touch: &Touch, table_z: f64) -> Point {
+    fn residual(&self, touch: &Touch, table_z: f64) -> Point {
         let dot = sheet::middle() + (touch.dot.position() - sheet::middle()) * self.scale() + self.shift();
         self.model().finger_end(&touch.joints) - dot.extend(table_z)
     }
 }
 
 pub fn fit_zeros(touches: &[Touch], table_z: f64) -> Verdict {
-    let residuals_m =
-        |fit: &Solution| Vec::from_iter(touches.iter().map(|touch| Guess(&fit.values).miss(touch, table_z).length()));
+    let residuals = |fit: &Solution| {
+        Vec::from_iter(touches.iter().map(|touch| Guess(&fit.values).residual(touch, table_z).length()))
+    };
     // With the scale left open, since at the wrong one every touch would disagree.
     let mut open = solve(touches, &vec![1.0; touches.len()], table_z, true);
     for _ in 0..6 {
-        let weight = |miss: f64| (1.0 + (miss / ROBUST_SCALE).powi(2)).sqrt().recip();
+        let weight = |residual: f64| (1.0 + (residual / ROBUST_SCALE).powi(2)).sqrt().recip();
         open = open
-            .and_then(|fit| solve(touches, &Vec::from_iter(residuals_m(&fit).into_iter().map(weight)), table_z, true));
+            .and_then(|fit| solve(touches, &Vec::from_iter(residuals(&fit).into_iter().map(weight)), table_z, true));
     }
     let Some(open) = open else { return Verdict::Nonsense };
-    let disagreeing = Vec::from_iter(residuals_m(&open).into_iter().enumerate().filter(|&(_, miss)| miss > DISAGREES));
-    if let Some(&(index, miss)) = disagreeing.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
-        return if disagreeing.len() * 3 > touches.len() { Verdict::Nonsense } else { Verdict::Disagrees(index, miss) };
+    let disagreeing =
+        Vec::from_iter(residuals(&open).into_iter().enumerate().filter(|&(_, residual)| residual > DISAGREES));
+    if let Some(&(index, residual)) = disagreeing.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
+        return if disagreeing.len() * 3 > touches.len() {
+            Verdict::Nonsense
+        } else {
+            Verdict::Disagrees(index, residual)
+        };
     }
     let scale = Guess(&open.values).scale();
     if (scale - 1.0).abs() > WRONG_SCALE {
         return if (scale - 1.0).abs() <= 2.0 * SCALE_ERROR { Verdict::WrongScale(scale) } else { Verdict::Nonsense };
     }
     let Some(fit) = solve(touches, &vec![1.0; touches.len()], table_z, false) else { return Verdict::Nonsense };
-    let error = (residuals_m(&fit).iter().map(|miss| miss * miss).sum::<f64>() / touches.len() as f64).sqrt();
+    let error = (residuals(&fit).iter().map(|residual| residual * residual).sum::<f64>() / touches.len() as f64).sqrt();
     let (zero, origin) = (Guess(&fit.values).model().zero, Guess(&fit.values).shift().extend(table_z));
     let is_sane = error <= MAX_ERROR && zero[..4].iter().all(|zero| zero.abs() <= MAX_ZERO);
     if is_sane {
@@ -117,15 +123,15 @@ fn solve(touches: &[Touch], weights: &[f64], table_z: f64, scale_is_open: bool) 
     let placing_error = if scale_is_open { PLACING_ERROR_AT_ANY_SCALE } else { PLACING_ERROR };
     let residuals = |values: &[f64]| {
         let guess = Guess(values);
-        let residuals_m = touches
+        let residuals = touches
             .iter()
             .zip(weights)
-            .flat_map(|(touch, weight)| (guess.miss(touch, table_z) * weight / TOUCH_ERROR).to_array());
+            .flat_map(|(touch, weight)| (guess.residual(touch, table_z) * weight / TOUCH_ERROR).to_array());
         let zeros = values.iter().zip(usual.iter()).map(|(zero, usual)| (zero - usual) / ZERO_ERROR);
         // A person who holds the roll wrong does so at every dot, so all of them count as one.
         let roll = ((values[4] - held_at + PI).rem_euclid(TAU) - PI) / ROLL_ERROR;
         let sheet = (guess.shift() / placing_error).to_array().into_iter().chain([(guess.scale() - 1.0) / SCALE_ERROR]);
-        Some(residuals_m.chain(zeros).chain([roll]).chain(sheet).collect())
+        Some(residuals.chain(zeros).chain([roll]).chain(sheet).collect())
     };
     minimise(&[&usual[..], &[0.0, 0.0], if scale_is_open { &[1.0] } else { &[] }].concat(), &residuals)
 }

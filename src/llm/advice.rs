@@ -10,7 +10,7 @@ use crate::model::shortened;
 const MAX_QUOTE: usize = 300;
 
 impl Failure {
-    /// Follows "the model at ADDRESS".
+    /// Says what went wrong, in words that follow "the model at ADDRESS".
     pub fn in_words(&self, target: &Target) -> String {
         let quoted = |text: &str| {
             let words: Vec<_> = text.split_whitespace().collect();

@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 #[derive(Default)]
 pub struct Chat {
     pub system: Option<String>,
-    /// As `tools/list` gives them.
+    /// The tools, as `tools/list` gives them.
     pub tools: Vec<Value>,
     pub messages: Vec<Message>,
 }
 
 pub enum Message {
     User(Vec<Part>),
-    /// A [`Reply::verbatim`].
+    /// An earlier turn of the model: a [`Reply::verbatim`].
     Assistant(Value),
     /// How each call of the turn before ended.
     ToolResults(Vec<ToolResult>),
@@ -28,7 +28,7 @@ pub enum Part {
 pub struct ToolCall {
     pub id: String,
     pub name: String,
-    /// Arguments that are not JSON are here as the text that they were.
+    /// The call's arguments. If they are not JSON, this is the text that the model wrote.
     pub arguments: Value,
 }
 
@@ -42,7 +42,7 @@ pub struct ToolResult {
 pub struct Reply {
     pub text: String,
     pub calls: Vec<ToolCall>,
-    /// In and out together, if the provider says.
+    /// The tokens used, in and out together, if the provider says.
     pub tokens: u64,
     /// The turn as it came, to be sent back: providers refuse a turn that has lost their signatures or reasoning.
     pub verbatim: Value,

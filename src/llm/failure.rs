@@ -18,7 +18,7 @@ pub enum Failure {
     NotJson,
     /// JSON that is no reply in this API.
     Unexpected(String),
-    /// Nothing of such a turn is used: a call that was cut short may lack the argument that mattered.
+    /// The reply was cut short. None of it is used, since a call may lack the argument that mattered.
     OutOfTokens,
     Declined,
 }

@@ -22,17 +22,16 @@ pub use schema::SchemaFormat;
 use target::Target;
 
 const MAX_TRIES: u32 = 3;
-/// In bytes.
 const MAX_REPLY_BYTES: usize = 8 << 20;
 
 pub struct Llm {
     http: reqwest::Client,
     target: Target,
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Llm {
-    /// Sends nothing.
+    /// Sets up the client. It sends nothing.
     pub fn new(config: &LlmConfig) -> Result<Self> {
         let target = Target::new(config, |name| std::env::var(name).ok())?;
         let mut http = crate::http::client_builder();
@@ -43,22 +42,22 @@ impl Llm {
             http = http.tls_certs_only([]);
         }
         let http = http.build().context("cannot set up https; is ca-certificates installed?")?;
-        Ok(Self { http, target, patience: Duration::try_from_secs_f64(config.timeout_s)? })
+        Ok(Self { http, target, timeout: Duration::try_from_secs_f64(config.timeout_s)? })
     }
 
-    /// A busy provider is tried again. All tries together take no longer than `at_most` or the timeout.
+    /// Asks for the next turn, and retries a busy provider. All tries together end within `at_most` and the timeout.
     pub async fn ask(&self, chat: &Chat, at_most: Duration) -> Result<Reply> {
-        let patience = self.patience.min(at_most);
-        let end = Instant::now() + patience;
-        let words = match timeout_at(end, self.persist(chat, end)).await {
+        let timeout = self.timeout.min(at_most);
+        let end = Instant::now() + timeout;
+        let words = match timeout_at(end, self.ask_with_retries(chat, end)).await {
             Ok(Ok(reply)) => return Ok(reply),
             Ok(Err(failure)) => failure.in_words(&self.target),
-            Err(_) => format!("did not answer within {} s", rounded(patience.as_secs_f64(), 1)),
+            Err(_) => format!("did not answer within {} s", rounded(timeout.as_secs_f64(), 1)),
         };
         Err(anyhow!("The model at {} {words}", self.target.url.origin().ascii_serialization()))
     }
 
-    async fn persist(&self, chat: &Chat, end: Instant) -> Result<Reply, Failure> {
+    async fn ask_with_retries(&self, chat: &Chat, end: Instant) -> Result<Reply, Failure> {
         let (mut request, mut tries) = (self.target.api.request(&self.target.model, chat), 0);
         loop {
             let failure = match self.post(&request).await {

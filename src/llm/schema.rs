@@ -14,12 +14,12 @@ pub enum SchemaFormat {
 }
 
 impl SchemaFormat {
-    /// Neither API for models takes a dot. The server answers to this spelling too.
+    /// A tool's name with `_` for `.`, since neither API takes a dot. The server answers to this spelling too.
     pub fn plain_name(listed: &Value) -> String {
         listed["name"].as_str().unwrap_or_default().replace('.', "_")
     }
 
-    /// From the `tools` of a `tools/list`, to the `tools` of a request in this format.
+    /// Converts the `tools` of a `tools/list` to the `tools` of a request in this format.
     pub fn render(self, listed: &[Value]) -> Value {
         let convert = |tool: &Value| {
             let name = Self::plain_name(tool);

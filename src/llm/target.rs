@@ -10,12 +10,12 @@ use reqwest::{RequestBuilder, Url};
 use super::api::Api;
 use crate::config::LlmConfig;
 
-/// A server that needs no key takes any.
+/// What is sent when there is no key. A server that needs none takes any.
 const NO_KEY: &str = "none";
 
 pub struct Target {
     pub api: Api,
-    /// Of the endpoint itself.
+    /// The endpoint's full URL.
     pub url: Url,
     /// The variable that has, or should have, the key.
     pub key_env: String,
@@ -65,7 +65,7 @@ impl Target {
         is_local(&self.url)
     }
 
-    /// Some servers repeat the key in their errors.
+    /// `text` with the key taken out. Some servers repeat it in their errors.
     pub fn redacted(&self, text: &str) -> String {
         self.key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"))
     }

@@ -15,7 +15,7 @@ pub enum Layout {
     EspClaw,
 }
 
-/// Gives the files' paths. Unless told to `overwrite`, it writes none if any would change.
+/// Writes the skills' files, and returns their paths. Without `overwrite`, it writes none if any would change.
 pub fn export(skills: &[Skill], layout: Layout, folder: &Path, overwrite: bool) -> anyhow::Result<Vec<PathBuf>> {
     let files = match layout {
         Layout::SkillMd => skills.iter().map(in_own_folder).collect(),
@@ -37,7 +37,7 @@ pub fn export(skills: &[Skill], layout: Layout, folder: &Path, overwrite: bool) 
     Ok(files.into_iter().map(|(path, _)| path).collect())
 }
 
-/// The Agent Skills format takes no underscore in a name.
+/// A skill's path and text as a `SKILL.md`. The Agent Skills format takes no underscore in a name.
 fn in_own_folder(skill: &Skill) -> (String, String) {
     let id = skill.id.replace('_', "-");
     let front_matter = skill.front_matter.as_ref().map(|text| text.replace(&skill.id, &id));

@@ -15,8 +15,8 @@ use crate::model::shortened;
 
 /// How many folders one search looks into.
 const MAX_FOLDERS: usize = 20_000;
-/// They hold thousands of folders, and no skill that is their owner's.
-const PASSED_OVER: [&str; 3] = [".git", ".venv", "node_modules"];
+/// Folders that are not searched. They hold thousands of folders, and no skill that is their owner's.
+const SKIPPED: [&str; 3] = [".git", ".venv", "node_modules"];
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
@@ -32,7 +32,7 @@ impl fmt::Display for Finding {
 
 #[derive(Debug, Default)]
 pub struct Found {
-    /// Each with the file that declares it.
+    /// The skills, each with the file that declares it.
     pub skills: Vec<(PathBuf, Skill)>,
     /// Why a skill was left out.
     pub problems: Vec<Finding>,
@@ -40,7 +40,7 @@ pub struct Found {
     pub warnings: Vec<Finding>,
 }
 
-/// `path` is a `SKILL.md`, a list, a folder with one of those, or a folder of such folders.
+/// Finds the skills at `path`: a `SKILL.md`, a list, a folder with one of those, or a folder of such folders.
 pub fn find(path: &Path, origin: Origin) -> Found {
     let mut found = Found::default();
     match fs::metadata(path) {
@@ -73,7 +73,7 @@ impl Found {
         }
     }
 
-    /// Gives the folders inside it that are still to be searched. Hidden ones come last, and so lose a clash of names.
+    /// Adds a folder's skills, and returns its subfolders to search. Hidden ones come last, so they lose a name clash.
     fn add_folder(&mut self, folder: &Path, origin: Origin) -> Vec<PathBuf> {
         let mut inside: Vec<PathBuf> = match fs::read_dir(folder) {
             Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
@@ -92,7 +92,7 @@ impl Found {
         if let Some(path) = named(list::FILE) {
             self.add_list(path, origin);
         }
-        inside.retain(|path| path.is_dir() && !PASSED_OVER.contains(&name_of(path).as_str()));
+        inside.retain(|path| path.is_dir() && !SKIPPED.contains(&name_of(path).as_str()));
         inside
     }
 
@@ -128,7 +128,7 @@ impl Found {
             }
             return self.refuse(path, format!("{place}the id {} is already taken in {}", skill.id, first.display()));
         }
-        for name in skill.doubtful_groups() {
+        for name in skill.unknown_groups() {
             let (name, groups) = (shortened(name, 60), Group::VARIANTS.join(", "));
             let cause = format!("{place}the group {name:?} opens nothing in reins, whose groups are {groups}");
             self.warnings.push(Finding { path: path.display().to_string(), cause });

@@ -15,19 +15,19 @@ use crate::model::{Code, Refusal, shortened};
 pub const MAX_SAVED: usize = 100;
 
 pub struct Library {
-    shelf: Mutex<Shelf>,
+    catalogue: Mutex<Catalogue>,
     /// Where saved skills live; with none, they last as long as the process. Held through each
-    /// change, so that the disk and the shelf agree and no reader waits for the disk.
+    /// change, so that the disk and the catalogue agree and no reader waits for the disk.
     saved_in: Mutex<Option<PathBuf>>,
 }
 
-struct Shelf {
+struct Catalogue {
     skills: Vec<Arc<Skill>>,
     active: BTreeSet<String>,
 }
 
 impl Library {
-    /// The shipped skills, then the owner's, which may replace them, then the saved ones, which may
+    /// Loads the shipped skills, then the owner's, which may replace them, then the saved ones, which may
     /// replace neither. It also gives whatever is wrong with the files.
     pub fn open(dirs: &[PathBuf], saved_in: Option<PathBuf>) -> (Self, Vec<Finding>) {
         let (mut all, mut warnings) = (Found::default(), Vec::new());
@@ -46,41 +46,41 @@ impl Library {
             merge(&mut all, find(folder, Origin::Saved));
         }
         let skills = all.skills.into_iter().map(|(_, skill)| Arc::new(skill)).collect();
-        let shelf = Mutex::new(Shelf { skills, active: BTreeSet::new() });
-        (Self { shelf, saved_in: Mutex::new(saved_in) }, [all.problems, warnings].concat())
+        let catalogue = Mutex::new(Catalogue { skills, active: BTreeSet::new() });
+        (Self { catalogue, saved_in: Mutex::new(saved_in) }, [all.problems, warnings].concat())
     }
 
     /// Each skill, and whether it is active.
     pub fn all(&self) -> Vec<(Arc<Skill>, bool)> {
-        let shelf = self.shelf.lock();
-        shelf.skills.iter().map(|skill| (skill.clone(), shelf.active.contains(&skill.id))).collect()
+        let catalogue = self.catalogue.lock();
+        catalogue.skills.iter().map(|skill| (skill.clone(), catalogue.active.contains(&skill.id))).collect()
     }
 
     pub fn get(&self, id: &str) -> Result<Arc<Skill>, Refusal> {
-        self.shelf.lock().get(id)
+        self.catalogue.lock().get(id)
     }
 
     /// Whether an active skill opens this group.
     pub fn opens(&self, group: Group) -> bool {
-        let shelf = self.shelf.lock();
-        let mut active = shelf.skills.iter().filter(|skill| shelf.active.contains(&skill.id));
+        let catalogue = self.catalogue.lock();
+        let mut active = catalogue.skills.iter().filter(|skill| catalogue.active.contains(&skill.id));
         active.any(|skill| skill.groups().any(|opened| opened == group))
     }
 
     pub fn set_active(&self, id: &str, active: bool) -> Result<Arc<Skill>, Refusal> {
-        let mut shelf = self.shelf.lock();
-        let skill = shelf.get(id)?;
+        let mut catalogue = self.catalogue.lock();
+        let skill = catalogue.get(id)?;
         if active {
-            shelf.active.insert(skill.id.clone());
+            catalogue.active.insert(skill.id.clone());
         } else {
-            shelf.active.remove(id);
+            catalogue.active.remove(id);
         }
         Ok(skill)
     }
 
     /// Adds a skill of the agent's own, or replaces one. It waits for the disk.
     pub fn save(&self, id: &str, summary: &str, body: &str, cap_groups: Vec<String>) -> Result<Arc<Skill>, Refusal> {
-        let (text, skill) = builder(id, summary, body, cap_groups).map_err(|causes| {
+        let (text, skill) = prepare(id, summary, body, cap_groups).map_err(|causes| {
             Refusal::new(Code::OutOfRange, format!("The skill was not saved: {}. Correct it.", causes.join("; ")))
         })?;
         let saved_in = self.saved_in.lock();
@@ -99,27 +99,27 @@ impl Library {
             Err(_) => {}
         }
         saved_in.iter().try_for_each(|folder| write(&folder.join(id), &text)).map_err(disk_failed)?;
-        let (skill, mut shelf) = (Arc::new(skill), self.shelf.lock());
-        shelf.skills.retain(|other| other.id != id);
-        shelf.skills.push(skill.clone());
+        let (skill, mut catalogue) = (Arc::new(skill), self.catalogue.lock());
+        catalogue.skills.retain(|other| other.id != id);
+        catalogue.skills.push(skill.clone());
         Ok(skill)
     }
 
-    /// It waits for the disk.
+    /// Deletes a skill that the agent saved. It waits for the disk.
     pub fn delete(&self, id: &str) -> Result<(), Refusal> {
         let saved_in = self.saved_in.lock();
         check_own(self.get(id)?.as_ref(), "deleted. Call deactivate_skill to put it aside")?;
         if let Some(folder) = saved_in.as_ref().map(|folder| folder.join(id)).filter(|folder| folder.exists()) {
             std::fs::remove_dir_all(folder).map_err(disk_failed)?;
         }
-        let mut shelf = self.shelf.lock();
-        shelf.skills.retain(|skill| skill.id != id);
-        shelf.active.remove(id);
+        let mut catalogue = self.catalogue.lock();
+        catalogue.skills.retain(|skill| skill.id != id);
+        catalogue.active.remove(id);
         Ok(())
     }
 }
 
-impl Shelf {
+impl Catalogue {
     fn get(&self, id: &str) -> Result<Arc<Skill>, Refusal> {
         self.skills.iter().find(|skill| skill.id == id).cloned().ok_or_else(|| {
             let ids: Vec<&str> = self.skills.iter().map(|skill| skill.id.as_str()).collect();
@@ -131,7 +131,7 @@ impl Shelf {
 }
 
 /// A skill's file, and the skill as a later start will read it from there.
-fn builder(id: &str, summary: &str, body: &str, cap_groups: Vec<String>) -> Result<(String, Skill), Vec<String>> {
+fn prepare(id: &str, summary: &str, body: &str, cap_groups: Vec<String>) -> Result<(String, Skill), Vec<String>> {
     let (summary, origin) = (summary.split_whitespace().collect::<Vec<_>>().join(" "), Origin::Saved);
     let (tidied, needs) = (markdown::tidied(body), Vec::new());
     let skill = Skill { id: id.into(), summary, body: tidied, cap_groups, needs, origin, front_matter: None };

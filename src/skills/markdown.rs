@@ -9,7 +9,7 @@ use crate::model::{printable, shortened};
 use crate::store::LaterFormat;
 
 pub const FILE: &str = "SKILL.md";
-/// Stands in what reins writes, so that a later release knows how to read it.
+/// The version that reins puts in what it writes, so that a later release knows how to read it.
 const FORMAT_VERSION: &str = "1";
 
 pub fn parse(folder: &str, text: &str, origin: Origin) -> Result<Skill, Vec<String>> {
@@ -53,13 +53,13 @@ pub fn render(skill: &Skill) -> String {
     format!("---\n{}\n---\n\n{}", skill.front_matter.clone().unwrap_or_else(written), skill.body)
 }
 
-/// JSON is YAML too, once the characters that YAML forbids have been written out.
+/// Writes a value as YAML. JSON is YAML too, once the characters that YAML forbids are escaped.
 fn as_yaml(value: Value) -> String {
     let written_out = |text: String, letter: char| text.replace(letter, &format!("\\u{:04x}", u32::from(letter)));
     ['\u{feff}', '\u{fffe}', '\u{ffff}'].into_iter().fold(printable(&value.to_string()), written_out)
 }
 
-/// With plain line ends, and no blank lines around it.
+/// The body with plain line ends, and no blank lines around it.
 pub fn tidied(body: &str) -> String {
     let lines: Vec<&str> = body.trim_end().lines().skip_while(|line| line.trim().is_empty()).collect();
     lines.join("\n") + "\n"
@@ -94,7 +94,7 @@ fn read_fields(front_matter: &str) -> Result<Value, String> {
     }
 }
 
-/// The commonest mistake, for which a parser's own words are no help.
+/// Describes an unquoted colon, the commonest mistake, for which a parser's own words are no help.
 fn unquoted_colon(front_matter: &str) -> Option<String> {
     front_matter.lines().zip(2..).find_map(|(line, number)| {
         let (key, value) = line.trim().split_once(": ").filter(|(key, _)| !key.contains([' ', '#', '"']))?;

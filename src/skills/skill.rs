@@ -11,11 +11,11 @@ use strum::IntoEnumIterator;
 use crate::config::{Group, ToolName};
 use crate::model::shortened;
 
-/// In bytes, for the whole file.
+/// The largest size of a skill's whole file.
 pub const MAX_SKILL_BYTES: usize = 64 * 1024;
-/// In characters, as the Agent Skills format has it.
+/// The longest summary, in characters, as the Agent Skills format has it.
 const MAX_SUMMARY: usize = 1024;
-/// OpenClaw's rule for a skill that is being written, since every summary is in its model's prompt at all times.
+/// The longest summary of a new skill. It is OpenClaw's rule, since every summary is always in its model's prompt.
 pub const MAX_NEW_SUMMARY: usize = 159;
 const MAX_ID: usize = 64;
 
@@ -34,7 +34,7 @@ pub struct Skill {
     pub id: String,
     pub summary: String,
     pub body: String,
-    /// As written, so with the names that only other agents know.
+    /// The tool groups as written, including the names that only other agents know.
     pub cap_groups: Vec<String>,
     /// Tools without which it is of no use.
     pub needs: Vec<ToolName>,
@@ -62,7 +62,7 @@ impl Skill {
         has_groups && self.needs.iter().all(|&tool| has(tool)) && (named.is_empty() || named.into_iter().any(&has))
     }
 
-    /// Holds it to OpenClaw's rule, which one that is only loaded need not keep.
+    /// Checks the summary against OpenClaw's length rule, which a skill that is only loaded need not keep.
     pub fn check_brevity(&self) -> Result<(), String> {
         let field = if self.front_matter.is_some() { "description" } else { "summary" };
         match self.summary.chars().count() {
@@ -80,13 +80,13 @@ impl Skill {
         json!({"id": self.id, "summary": self.summary, "cap_groups": groups, "origin": self.origin})
     }
 
-    /// ESP-Claw's own groups begin with `cap_`. Any other name that opens nothing may be a slip.
-    pub(super) fn doubtful_groups(&self) -> impl Iterator<Item = &String> {
+    /// The group names that open nothing and may be typos. ESP-Claw's own, which begin with `cap_`, are left out.
+    pub(super) fn unknown_groups(&self) -> impl Iterator<Item = &String> {
         self.cap_groups.iter().filter(|name| !name.starts_with("cap_") && name.parse::<Group>().is_err())
     }
 }
 
-/// An id becomes a file's name, so this also keeps it inside its folder.
+/// Checks an id's spelling. An id becomes a file's name, so this also keeps it inside its folder.
 pub(super) fn check_id(field: &str, id: &str) -> Result<(), String> {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'));
     if id.len() <= MAX_ID && id.split(['-', '_']).all(is_word) {
@@ -129,7 +129,7 @@ pub(super) fn required_text(fields: &Value, name: &str) -> Result<String, String
     }
 }
 
-/// A list, or one text with commas, since the Agent Skills format wants only text in `metadata`.
+/// Reads names from a list, or from one text with commas, since the Agent Skills format wants only text in `metadata`.
 pub(super) fn names(field: &str, given: &Value) -> Result<Vec<String>, String> {
     let names: Option<Vec<&str>> = match given {
         Value::Null => Some(Vec::new()),

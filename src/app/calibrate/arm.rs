@@ -17,7 +17,7 @@ use crate::sim::Gesture;
 /// What a joint reads in the middle of its range. Neither end is then near the encoder's wrap.
 const MIDDLE: i32 = 2047;
 const SWEEP_PERIOD: Duration = Duration::from_millis(20);
-/// Servo IDs above this are not looked for, which keeps a search to a few seconds.
+/// The highest servo ID that is searched for. The limit keeps a search to a few seconds.
 const HIGHEST_ID: u8 = 20;
 
 pub enum ArmTask {
@@ -61,9 +61,9 @@ pub fn calibrate_arm(config: &Config, task: ArmTask) -> anyhow::Result<()> {
                 .context("there is no home folder; set arm.calibration")?;
             calibration_file::refuse_to_replace(&path)?;
             refuse_leader(bus, root.as_deref())?;
-            let builder = PendingFile::begin(&path)?;
+            let pending_file = PendingFile::begin(&path)?;
             let calibration = sweep(bus, person)?;
-            builder.finish(&calibration_file::to_text(&calibration)?, person)?;
+            pending_file.finish(&calibration_file::to_text(&calibration)?, person)?;
             store(bus, &calibration)?;
         }
     }
@@ -76,7 +76,7 @@ fn stored(bus: &mut Bus) -> anyhow::Result<Calibration> {
     Ok(Calibration::new(std::array::from_fn(|index| ServoCalibration::stored_in(&blocks[index])))?)
 }
 
-/// A leader's calibration is good, and must not be replaced by a follower's.
+/// Fails if this is a leader arm, whose calibration is good and must not be replaced by a follower's.
 fn refuse_leader(bus: &mut Bus, root: Option<&Path>) -> anyhow::Result<()> {
     root.zip(stored(bus).ok()).map_or(Ok(()), |(root, stored)| calibration_file::refuse_leader_servos(root, &stored))
 }
@@ -95,7 +95,7 @@ fn go_limp(bus: &mut Bus, person: &mut impl Person) -> anyhow::Result<()> {
     Ok(bus.release(&Servo::ALL)?)
 }
 
-/// Writes no EEPROM, so a dialogue that is broken off leaves the old calibration whole.
+/// Measures each joint's range as the person moves it. It writes no EEPROM, so quitting keeps the old calibration.
 pub(super) fn sweep(bus: &mut Bus, person: &mut impl Person) -> anyhow::Result<Calibration> {
     go_limp(bus, person)?;
     let old_offsets = read_all(bus, register::HOMING_OFFSET)?;
@@ -175,7 +175,7 @@ fn answers(bus: &mut Bus, id: u8) -> anyhow::Result<bool> {
     Ok(bus.ping(id)?.is_some() || bus.ping(id)?.is_some() || bus.ping(id)?.is_some())
 }
 
-/// New servos all have ID 1, so they can be told apart only one at a time.
+/// Gives each servo its ID. New servos all have ID 1, so they can be told apart only one at a time.
 pub(super) fn number(bus: &mut Bus, person: &mut impl Person) -> anyhow::Result<()> {
     for servo in Servo::ALL.into_iter().rev() {
         let mut question = format!("Connect the board to the {servo} servo alone. Then press Enter.");

@@ -19,10 +19,10 @@ use crate::vision::{Dictionary, Known, Picture, detect, marker_pose};
 
 /// The corners are averaged over this many pictures.
 const PICTURES: usize = 4;
-/// A corner that strays further from one picture to the next has moved, in pixels.
+/// How many pixels a corner may drift between pictures before it counts as having moved.
 const MAX_DRIFT: f64 = 2.0;
-/// Corners that fit worse than this come from a wrong lens or a bent sheet, in pixels.
-const MAX_MISFIT: f64 = 1.5;
+/// The largest reprojection error, in pixels. A worse fit comes from a wrong lens or a bent sheet.
+const MAX_REPROJECTION_ERROR: f64 = 1.5;
 
 /// The marker that the camera is shown.
 pub struct Target {
@@ -51,7 +51,7 @@ pub fn print_marker(config: &Config, id: u16, size: f64, file: &Path) -> anyhow:
     Ok(writeln!(std::io::stdout(), "Saved {}. Open it in a browser, and print it at 100%.", file.display())?)
 }
 
-/// With no `server`, the camera is opened here. Nothing moves, and no file changes.
+/// Finds a camera's pose and prints it. Nothing moves, and no file changes. With no `server`, it opens the camera.
 pub fn calibrate_camera(
     config: &Config,
     server: Option<&Client>,
@@ -77,7 +77,7 @@ pub fn calibrate_camera(
     let seen = marker_pose(&lens, &corners, target.size, Known::Nothing).context("the marker's corners fit no pose")?;
     let misfit = rounded(seen.best.error, 2);
     ensure!(
-        misfit <= MAX_MISFIT,
+        misfit <= MAX_REPROJECTION_ERROR,
         "the corners fit badly ({misfit} px); flatten the sheet, and check the lens's setting"
     );
     ensure!(

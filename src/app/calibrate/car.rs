@@ -15,9 +15,9 @@ use crate::model::{BaseMotion, Caller, Clock, Range, Source, SteadyClock};
 use crate::robot::Threads;
 use crate::store::StateFolder;
 
-/// The least that the floor must read above a drop for the two to be told apart.
-/// In degrees. Each is tried on the car, where a slip of the finger could jam the steering.
+/// The allowed trims, in degrees. Each is tried on the car, where a slip of the finger could jam the steering.
 const TRIAL_TRIMS: Range = Range::symmetric(30.0);
+/// The least that the floor must read above a drop for the two to be told apart.
 const MIN_CONTRAST: f64 = 30.0;
 const CENTIMETRES: Range = Range::new(1.0, 500.0);
 
@@ -67,12 +67,12 @@ pub fn calibrate_car(mut config: Config, folder: &StateFolder) -> anyhow::Result
     let path =
         hardware::car_path(&config.base)?.or_else(|| usual_paths().pop()).context("there is nowhere to save it")?;
     let (old, mut file) = if path.exists() { (read_text(&path)?, CarFile::load(&path)?) } else { Default::default() };
-    let builder = PendingFile::begin(&path)?;
+    let pending_file = PendingFile::begin(&path)?;
     let person = &mut Terminal::open();
     let finished = dialogue(&config, &mut file, &mut RealCar { config: config.clone(), folder }, person);
     // Each step that was completed is worth keeping, whatever became of the next.
     if finished.is_ok() || file != CarFile::parse(&old)? {
-        builder.finish(&file.to_text(&old), person)?;
+        pending_file.finish(&file.to_text(&old), person)?;
     }
     finished
 }
@@ -123,7 +123,7 @@ fn trims(
     Ok(trial)
 }
 
-/// The second run reverses motor 1 alone, which shows the side that it is on.
+/// Finds each motor's direction and side. The second run reverses motor 1 alone, which shows its side.
 fn directions(
     config: &Config,
     calibration: CarCalibration,
@@ -157,7 +157,7 @@ fn cliff_levels(car: &mut impl Trials, person: &mut impl Person) -> anyhow::Resu
     Ok(Some(std::array::from_fn(|sensor| (floor[sensor] + drop[sensor]) / 2.0)))
 }
 
-/// The car is never driven faster than its limit. Speed 100 lies on the line through the two runs.
+/// Measures m/s at speeds 1 and 100. The car never exceeds its limit, so 100 is extrapolated from the two runs.
 fn speeds(
     config: &Config,
     calibration: &CarCalibration,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::desk_cameras::{self, DeskSetup};
 use super::{FOLDED_ASIDE, Person, Terminal};
-use crate::app::desk::{DeskStatus, standing};
+use crate::app::desk::{DeskStatus, desk_status};
 use crate::app::hardware::{arm_port, check_calibration};
 use crate::config::{ArmDriver, Config};
 use crate::desk::{Desk, Desks, Format, Touch, Verdict, ZeroFit, fit_zeros};
@@ -21,7 +21,7 @@ use crate::sim::Gesture;
 use crate::store::StateFolder;
 use crate::vision::sheet::{self, DOTS};
 
-/// How often one dot is asked for again, and how often any is.
+/// How many touches may be repeated: of one dot, and in all.
 const MAX_REPEATS: (usize, usize) = (2, 6);
 const INTRODUCTION: &str = "Stand the arm's base exactly on the outline of the printed sheet, and tape the sheet down flat.\n\
     You will put the very end of the gripper's fixed finger on 12 dots. Keep the gripper shut, with its moving jaw\n\
@@ -61,7 +61,7 @@ pub fn calibrate_desk(config: &Config, folder: &StateFolder, task: &DeskTask) ->
         arm.release(SteadyClock.now())?;
     }
 
-    let earlier = match standing(&desks, &config.arm, arm.calibration()) {
+    let earlier = match desk_status(&desks, &config.arm, arm.calibration()) {
         DeskStatus::Measured(desk) => Some(desk.clone()),
         _ => None,
     };
@@ -86,8 +86,8 @@ pub fn calibrate_desk(config: &Config, folder: &StateFolder, task: &DeskTask) ->
 
     let model = config.arm.model().with_zero(&desk.zero_deg.map(f64::to_radians));
     let mut links = || read(arm).map(|reading| model.link_frames(&reading.joints, reading.opening));
-    let mut scene = DeskSetup { origin: desk.sheet_origin_m.into(), links: &mut links };
-    let measured = desk_cameras::measure(config, &mut desk.cameras, &mut scene, person);
+    let mut setup = DeskSetup { origin: desk.sheet_origin_m.into(), links: &mut links };
+    let measured = desk_cameras::measure(config, &mut desk.cameras, &mut setup, person);
     person.rehearse(FOLDED_ASIDE)?;
     desks.save(folder, desk.clone())?;
     let remarks = measured.with_context(|| {

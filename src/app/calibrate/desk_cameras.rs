@@ -13,13 +13,13 @@ use crate::drivers::camera::{Flips, Mount, lens_of};
 use crate::model::{Frames, Point, rounded};
 
 const TRIES: usize = 3;
-/// What a camera that reins found is called.
+/// The name given to a camera that reins found by itself.
 const FOUND_NAME: &str = "table";
 const CLEAR: &str =
     "Fold the arm, swing it to one side so that the camera sees the whole sheet, and let go. Press Enter.";
 
 pub struct DeskSetup<'a> {
-    /// Of the sheet.
+    /// Where the sheet's origin lies.
     pub origin: Point,
     /// Where the arm's links are now.
     pub links: &'a mut dyn FnMut() -> anyhow::Result<Frames>,
@@ -35,7 +35,7 @@ struct Candidate {
 pub fn measure(
     config: &Config,
     measured: &mut BTreeMap<String, MeasuredCamera>,
-    scene: &mut DeskSetup,
+    setup: &mut DeskSetup,
     person: &mut impl Person,
 ) -> anyhow::Result<Vec<String>> {
     let (mut waiting, mut remarks) = (candidates(config, person)?, Vec::new());
@@ -52,7 +52,7 @@ pub fn measure(
         problems.clear();
         for candidate in std::mem::take(&mut waiting) {
             let name = &candidate.name;
-            match candidate.measure(config, scene) {
+            match candidate.measure(config, setup) {
                 Ok(camera) => {
                     let [x, y, z] = camera.position_m.map(|metres| rounded(metres, 3));
                     remarks.push(format!(
@@ -125,12 +125,12 @@ fn offer_usb_camera(_: &Config, _: &mut impl Person) -> anyhow::Result<Option<Fo
 }
 
 impl Candidate {
-    fn measure(&self, config: &Config, scene: &mut DeskSetup) -> anyhow::Result<MeasuredCamera> {
+    fn measure(&self, config: &Config, setup: &mut DeskSetup) -> anyhow::Result<MeasuredCamera> {
         let Self { name, camera, found } = self;
         let pictures = capture(config, name, camera.clone(), Flips::upright(camera))?;
         let picture = pictures.first().context("it gave no picture")?;
         let known_lens = lens_of(camera)?.map(|lens| lens.scaled_to(picture.width(), picture.height())).transpose()?;
-        let fit = fit_camera(&pictures, known_lens, scene.origin)?;
+        let fit = fit_camera(&pictures, known_lens, setup.origin)?;
         let (position_m, rpy_deg) = Mount::keys_for(fit.pose);
         Ok(MeasuredCamera {
             found: found.clone(),
@@ -142,7 +142,7 @@ impl Candidate {
             position_m,
             rpy_deg,
             error_px: rounded(fit.error, 2),
-            landmarks: Landmarks::pick(picture, &fit.lens, fit.pose, &(scene.links)()?, scene.origin.z),
+            landmarks: Landmarks::pick(picture, &fit.lens, fit.pose, &(setup.links)()?, setup.origin.z),
         })
     }
 }

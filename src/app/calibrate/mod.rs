@@ -32,12 +32,12 @@ use crate::sim::Gesture;
 /// Where the simulator's hand leaves the arm: folded, and turned away from the sheet.
 const FOLDED_ASIDE: Gesture = Gesture::Pose { joints_deg: [80.0, -90.0, 80.0, 50.0, 0.0], opening: 0.0 };
 
-/// Whoever stands at the robot.
+/// The person at the robot, who answers the dialogue's questions.
 trait Person {
     fn tell(&mut self, text: &str);
 
-    /// Their next line, if they finish one within `patience`.
-    fn listen(&mut self, patience: Duration) -> anyhow::Result<Option<String>>;
+    /// Reads their next line, if they finish one within `timeout`.
+    fn listen(&mut self, timeout: Duration) -> anyhow::Result<Option<String>>;
 
     fn ask(&mut self, question: &str) -> anyhow::Result<String> {
         self.tell(question);
@@ -52,7 +52,7 @@ trait Person {
         }
     }
 
-    /// Asks for something that a script may do too, which is told `step` in place of the words.
+    /// Asks for a step that a script can also do. A script is sent `step`, and a person `words`.
     fn ask_step(&mut self, _step: Value, words: &str) -> anyhow::Result<String> {
         self.ask(words)
     }
@@ -81,7 +81,7 @@ trait Person {
         })
     }
 
-    /// `None` for an empty line.
+    /// Asks for a number in `range`. An empty line gives `None`.
     fn ask_number(&mut self, question: &str, range: Range) -> anyhow::Result<Option<f64>> {
         self.ask_for(question, |answer| match answer.parse() {
             _ if answer.is_empty() => Ok(None),
@@ -93,9 +93,9 @@ trait Person {
 
 struct Terminal {
     typed: Receiver<String>,
-    /// Standard output is for a script: a line of JSON for each step. Words go to standard error.
+    /// Whether standard output is a line of JSON for each step, for a script. Words then go to standard error.
     json: bool,
-    /// The socket of a `reins sim`.
+    /// In a rehearsal, the socket of the `reins sim` whose hand does each step.
     hand: Option<PathBuf>,
 }
 
@@ -141,8 +141,8 @@ impl Person for Terminal {
         self.hand.as_ref().map_or(Ok(()), |socket| make_gesture(socket, gesture))
     }
 
-    fn listen(&mut self, patience: Duration) -> anyhow::Result<Option<String>> {
-        match self.typed.recv_timeout(patience) {
+    fn listen(&mut self, timeout: Duration) -> anyhow::Result<Option<String>> {
+        match self.typed.recv_timeout(timeout) {
             Err(RecvTimeoutError::Disconnected) => bail!("the input ended before the calibration did"),
             heard => Ok(heard.ok()),
         }

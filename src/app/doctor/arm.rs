@@ -63,12 +63,12 @@ fn examine_servo(servo: Servo, block: Option<&Block>, config: &ArmConfig) -> any
     let feedback = Feedback::from_block(block);
     let (health, model, mode) =
         (feedback.health(block.get(register::MAX_VOLTAGE)), block.get(register::MODEL), block.get(register::MODE));
-    let [least, most] = [register::MIN_VOLTAGE, register::MAX_VOLTAGE].map(|limit| f64::from(block.get(limit)) / 10.0);
+    let [min, max] = [register::MIN_VOLTAGE, register::MAX_VOLTAGE].map(|limit| f64::from(block.get(limit)) / 10.0);
     let (volts, celsius) = (health.volts, health.celsius);
     ensure!(model == register::STS3215, "servo {id} is model {model}; reins drives only the STS3215");
     ensure!(
-        feedback.alarms & alarm::VOLTAGE == 0 && (least..=most).contains(&volts),
-        "servo {id} gets {volts} V, and takes {least} to {most} V. Unplug the supply, and use the one made for it"
+        feedback.alarms & alarm::VOLTAGE == 0 && (min..=max).contains(&volts),
+        "servo {id} gets {volts} V, and takes {min} to {max} V. Unplug the supply, and use the one made for it"
     );
     ensure!(
         !health.overheated && celsius < config.max_temperature_c,

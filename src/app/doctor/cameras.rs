@@ -11,7 +11,7 @@ use crate::vision::{Intrinsics, Picture};
 
 const MEASURE_AGAIN: &str = "put the sheet back and run `reins calibrate desk --cameras-only`";
 
-/// A robot works without its camera, so one that gives no picture is only a warning.
+/// Checks each real camera. A robot works without its camera, so one that gives no picture is only a warning.
 pub fn examine(report: &mut Findings, config: &mut Config, desk: Option<&Desk>) {
     let placed = desk.map(|desk| desk.apply(config)).unwrap_or_default();
     for (name, camera) in config.cameras().into_iter().filter(|(_, camera)| !camera.is_drawn_here()) {
@@ -53,8 +53,8 @@ fn examine_place(
             (Verdict::Failure, format!(", but it has moved since the desk was measured. To cure that, {MEASURE_AGAIN}"))
         }
         View::Unknown => {
-            let doubt = "but it recognises neither the arm's base nor the background";
-            (Verdict::Warning, format!(", {doubt}. If it has been moved, {MEASURE_AGAIN}"))
+            let problem = "but it recognises neither the arm's base nor the background";
+            (Verdict::Warning, format!(", {problem}. If it has been moved, {MEASURE_AGAIN}"))
         }
     }
 }

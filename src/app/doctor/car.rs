@@ -11,7 +11,7 @@ use crate::drivers::wire::{EchoTimer, I2c};
 use crate::drivers::{Interrupt, RangeSensor};
 use crate::model::{Echo, Time};
 
-/// Where the HAT's last battery LED goes out.
+/// The voltage at which the HAT's last battery LED goes out.
 const LOW_VOLTS: f64 = 7.15;
 
 pub fn examine_hat(report: &mut Findings, wire: Box<dyn I2c>, calibration: Option<&CarCalibration>) {

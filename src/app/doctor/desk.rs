@@ -1,7 +1,7 @@
 //! Whether the desk has been measured, with this arm as it is calibrated now.
 
 use super::{Findings, Verdict};
-use crate::app::desk::{DeskStatus, STALE, standing};
+use crate::app::desk::{DeskStatus, STALE, desk_status};
 use crate::config::Config;
 use crate::desk::{Desk, Desks};
 use crate::drivers::feetech::{Calibration, Servo};
@@ -10,7 +10,7 @@ use crate::store::StateFolder;
 pub fn examine(report: &mut Findings, config: &Config, folder: &StateFolder, stored: &Calibration) -> Option<Desk> {
     let desks = report.need("desk", Desks::load(folder))?;
     let margin = config.arm.limits().margin * 1000.0;
-    match standing(&desks, &config.arm, stored) {
+    match desk_status(&desks, &config.arm, stored) {
         DeskStatus::Measured(desk) => {
             report.add("desk", Verdict::Ok, format!("measured at {}, to {} mm", desk.measured, desk.error_mm));
             return Some(desk.clone());

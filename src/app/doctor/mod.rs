@@ -47,7 +47,7 @@ impl Findings {
         self.0.push(Finding { check: check.to_owned(), verdict, message: message.into() });
     }
 
-    /// Notes a failure, and passes a success on in silence.
+    /// Returns the value of `result`, or records its error as a failed check.
     fn need<T>(&mut self, check: &str, result: Result<T, impl Into<anyhow::Error>>) -> Option<T> {
         result.map_err(|error| self.add(check, Verdict::Failure, format!("{:#}", error.into()))).ok()
     }
@@ -59,7 +59,7 @@ impl Findings {
     }
 }
 
-/// `origin` says in words which config this is.
+/// Runs every check and prints the findings. `origin` says in words which config this is.
 pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder, as_json: bool) -> anyhow::Result<()> {
     let mut report = Findings::default();
     if let Some(mut config) = report.need("config", config) {
@@ -87,7 +87,7 @@ pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder
     Ok(())
 }
 
-/// Gives the desk's measurement, if it holds for this arm.
+/// Checks a real arm, and returns the desk's measurement if it holds for this arm.
 fn examine_real_arm(report: &mut Findings, config: &Config, folder: &StateFolder) -> Option<Desk> {
     if config.arm_driver() != ArmDriver::Feetech {
         return None;

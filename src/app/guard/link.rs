@@ -21,13 +21,13 @@ use crate::robot::{Receiver, Robot, StopResult};
 use crate::safety::{IDLE_PERIOD, PERIOD, Permit};
 
 const START_TIMEOUT: Duration = Duration::from_secs(10);
-/// A guard that leaves this many questions in a row unanswered counts as dead.
+/// How many heartbeats in a row the guard may leave unanswered before it counts as dead.
 const MAX_UNANSWERED: u32 = 5;
 const RESTART_GAP: Duration = Duration::from_secs(1);
 const NO_GUARD: &str = "the guard, which stops the wheels if the server dies, is not running";
 const STALLED: &str = "the car's control loop stalled, and the guard stopped the wheels";
 
-/// Nothing done with it blocks, because the car's loop uses it.
+/// The connection to the guard. Nothing done with it blocks, because the car's loop uses it.
 #[derive(Default)]
 struct Link {
     socket: Option<UnixStream>,
@@ -38,20 +38,20 @@ struct Link {
 }
 
 impl Link {
-    fn listen(&mut self) {
-        let mut words = [0; 256];
-        match self.socket.as_ref().map(|mut socket| socket.read(&mut words)) {
+    fn receive(&mut self) {
+        let mut buffer = [0; 256];
+        match self.socket.as_ref().map(|mut socket| socket.read(&mut buffer)) {
             Some(Ok(count @ 1..)) => {
                 (self.ready, self.unanswered) = (true, 0);
-                self.tripped |= words[..count].contains(&TRIPPED);
+                self.tripped |= buffer[..count].contains(&TRIPPED);
             }
             Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
             _ => self.socket = None,
         }
     }
 
-    fn say(&mut self, word: u8) {
-        self.socket.take_if(|socket| socket.write_all(&[word]).is_err());
+    fn send(&mut self, message: u8) {
+        self.socket.take_if(|socket| socket.write_all(&[message]).is_err());
     }
 
     fn is_lost(&self) -> bool {
@@ -79,7 +79,7 @@ fn spawn(i2c: &Path, latch: Option<&Path>) -> io::Result<(Child, UnixStream)> {
 }
 
 impl Guard {
-    /// Returns once the guard can reach the motors.
+    /// Starts the guard's process, and returns once it can reach the motors.
     pub fn start(i2c: &Path, latch: Option<&Path>) -> io::Result<Self> {
         let (process, mut socket) = spawn(i2c, latch)?;
         socket.set_read_timeout(Some(START_TIMEOUT))?;
@@ -89,7 +89,7 @@ impl Guard {
         Ok(Self { link, i2c: i2c.to_owned(), latch: latch.map(Path::to_owned), process })
     }
 
-    /// The car, which now drives only while this guard watches.
+    /// Wraps the car so that it drives only while this guard watches.
     pub fn watch_over(&self, car: Car, lock: DeviceLock) -> Box<dyn BaseDevice> {
         Box::new(GuardedCar { car, link: self.link.clone(), driving: false, _lock: lock })
     }
@@ -118,20 +118,20 @@ struct Supervisor {
 }
 
 impl Supervisor {
-    /// The guard goes on zeroing until the car's own loop has obeyed the stop, so no stale write can follow.
-    fn answer_trip(&mut self) {
+    /// Latches a stop. The guard goes on zeroing until the car's loop has applied it, so no stale write can follow.
+    fn on_trip(&mut self) {
         let robot = &self.robot;
         let stop = || robot.fault(&robot.call(Caller::new(Source::Reins, "guard")), STALLED);
         let Some(answer) = self.stopping.get_or_insert_with(stop).try_recv().transpose() else { return };
         self.stopping = None;
         if matches!(answer, Ok(Ok(_))) || self.robot.is_car_still() {
             let mut link = self.guard.link.lock();
-            link.say(LATCHED);
+            link.send(LATCHED);
             link.tripped = false;
         }
     }
 
-    /// The pause lets a drive under way end first, and keeps a guard that cannot start from spinning.
+    /// Restarts the guard after a pause, which lets a drive end first and keeps a failing guard from spinning.
     fn replace_guard(&mut self, now: Time) {
         if now >= *self.restart_at.get_or_insert(now + RESTART_GAP) {
             self.restart_at = None;
@@ -147,16 +147,16 @@ impl Task for Supervisor {
     fn step(&mut self, now: Time) -> Time {
         let (tripped, lost) = {
             let mut link = self.guard.link.lock();
-            link.listen();
+            link.receive();
             let lost = link.is_lost();
             if !lost && self.stopping.is_none() {
-                link.say(ALIVE);
+                link.send(ALIVE);
                 link.unanswered += 1;
             }
             (link.tripped, lost)
         };
         if tripped {
-            self.answer_trip();
+            self.on_trip();
         }
         if lost {
             self.replace_guard(now);
@@ -171,7 +171,7 @@ struct GuardedCar {
     car: Car,
     link: Arc<Mutex<Link>>,
     driving: bool,
-    /// Last, so that the car has stopped before another server can have it.
+    /// The HAT's lock. It is dropped last, so that the car has stopped before another server can have it.
     _lock: DeviceLock,
 }
 
@@ -182,8 +182,8 @@ impl BaseDevice for GuardedCar {
 
     fn drive(&mut self, permit: Permit, speed: f64, steering: f64) -> Result<(), DeviceError> {
         let mut link = self.link.lock();
-        link.listen();
-        link.say(DRIVING);
+        link.receive();
+        link.send(DRIVING);
         self.driving = true;
         if link.tripped || link.is_lost() || !link.ready {
             return Err(DeviceError::Failed(if link.tripped { STALLED } else { NO_GUARD }.into()));
@@ -203,7 +203,7 @@ impl BaseDevice for GuardedCar {
     fn brake(&mut self, now: Time) -> Result<(), DeviceError> {
         self.car.brake(now)?;
         if std::mem::take(&mut self.driving) {
-            self.link.lock().say(STILL);
+            self.link.lock().send(STILL);
         }
         Ok(())
     }

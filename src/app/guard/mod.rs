@@ -14,7 +14,7 @@ pub use process::guard;
 const DRIVING: u8 = b'd';
 /// From the server, once the wheels are at zero. A server that stalls now is no danger.
 const STILL: u8 = b's';
-/// From the server, once it has latched a stop and its car has obeyed.
+/// From the server, once it has latched a stop and its car has applied it.
 const LATCHED: u8 = b'l';
 /// From the server. The guard sends it back, and sends one unasked when it can reach the motors.
 const ALIVE: u8 = b'a';

@@ -17,7 +17,7 @@ use crate::drivers::robot_hat::Mcu;
 use crate::model::{Clock, Source, SteadyClock, Stop, Time};
 use crate::store::{LatchFile, LatchStore};
 
-/// Its standard input is the socket to its server.
+/// Runs the guard until its server ends. Its standard input is the socket to its server.
 pub fn guard(i2c: &Path, latch: Option<PathBuf>) -> anyhow::Result<()> {
     let mut server = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     server.local_addr().context("the guard is started by `reins serve`, not by hand")?;
@@ -48,7 +48,7 @@ pub fn guard(i2c: &Path, latch: Option<PathBuf>) -> anyhow::Result<()> {
     })
 }
 
-/// Whatever ends the server must leave the guard its turn: Ctrl-C, a closed terminal, a service
+/// Detaches the guard, so that it survives whatever ends the server: Ctrl-C, a closed terminal, a service
 /// manager's SIGTERM to every process, or `killall -9 reins`.
 fn outlive_server() -> io::Result<()> {
     rustix::process::setsid()?;
@@ -63,19 +63,19 @@ fn outlive_server() -> io::Result<()> {
 
 /// Runs until the server is gone, and says whether it was driving then.
 fn watch(server: &mut UnixStream, motors: &mut Mcu) -> bool {
-    let (mut watch, mut words) = (Watch::default(), [0; 256]);
+    let (mut watch, mut buffer) = (Watch::default(), [0; 256]);
     loop {
-        wait_for_words(server, watch.due());
-        // What has been said comes first, so that a guard that was itself held up blames nobody.
-        let heard = match server.read(&mut words) {
-            Ok(count @ 1..) => &words[..count],
+        wait_for_input(server, watch.due());
+        // Waiting messages are read first, so that a guard that was itself held up blames nobody.
+        let received = match server.read(&mut buffer) {
+            Ok(count @ 1..) => &buffer[..count],
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => &[],
             _ => return watch.is_driving(),
         };
         let now = SteadyClock.now();
-        heard.iter().for_each(|&word| watch.on_message(now, word));
+        received.iter().for_each(|&message| watch.on_message(now, message));
         // A failed write means a dead server, which the next read shows.
-        if heard.contains(&ALIVE) {
+        if received.contains(&ALIVE) {
             let _ = server.write(&[ALIVE]);
         }
         let was_tripped = watch.is_tripped();
@@ -88,7 +88,7 @@ fn watch(server: &mut UnixStream, motors: &mut Mcu) -> bool {
     }
 }
 
-fn wait_for_words(server: &UnixStream, until: Option<Time>) {
+fn wait_for_input(server: &UnixStream, until: Option<Time>) {
     let timeout = until.and_then(|until| Timespec::try_from(until - SteadyClock.now()).ok());
     let _waking_early_is_harmless = poll(&mut [PollFd::new(server, PollFlags::IN)], timeout.as_ref());
 }

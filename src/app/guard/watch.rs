@@ -6,7 +6,7 @@ use super::{DRIVING, LATCHED, STILL};
 use crate::model::Time;
 use crate::safety::STALE_AFTER;
 
-/// A server that wakes in the middle of a write turns a wheel for this long at most.
+/// The time between zeros. A server that wakes in the middle of a write turns a wheel for this long at most.
 const REPEAT: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
@@ -18,8 +18,8 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn on_message(&mut self, now: Time, word: u8) {
-        match word {
+    pub fn on_message(&mut self, now: Time, message: u8) {
+        match message {
             DRIVING => self.drove = Some(now),
             STILL => self.drove = None,
             LATCHED => *self = Self::default(),
@@ -31,7 +31,7 @@ impl Watch {
         self.next_zero.is_some()
     }
 
-    /// A server that ends now leaves a stop behind.
+    /// Whether the wheels may be turning. A server that ends now leaves a stop behind.
     pub fn is_driving(&self) -> bool {
         self.drove.is_some() || self.is_tripped()
     }
@@ -51,7 +51,7 @@ impl Watch {
     }
 }
 
-/// What is left to do once a server has died at the wheel.
+/// Decides how long the guard goes on zeroing the motors after its server has died during a drive.
 pub struct Aftermath {
     died: Time,
     landed: u32,
@@ -59,9 +59,9 @@ pub struct Aftermath {
 
 impl Aftermath {
     pub const PERIOD: Duration = REPEAT;
-    /// Two seconds' worth. The dead write no more, and the owner's next program must get its car.
+    /// Two seconds of zeros. A dead server writes no more, and the owner's next program must get its car.
     const ENOUGH_ZEROS: u32 = 200;
-    /// A HAT that is silent for this long has been switched off.
+    /// How long the guard keeps trying. A HAT that is silent for this long has been switched off.
     const TIMEOUT: Duration = Duration::from_secs(30);
 
     pub fn new(died: Time) -> Self {
@@ -93,8 +93,8 @@ mod tests {
         watch.on_message(at(0), DRIVING);
         watch.on_message(at(100), crate::app::guard::ALIVE);
         assert_eq!([199, 200, 209, 210].map(|time| watch.step(at(time))), [false, true, false, true]);
-        for (time, word) in [(220, DRIVING), (230, STILL)] {
-            watch.on_message(at(time), word);
+        for (time, message) in [(220, DRIVING), (230, STILL)] {
+            watch.on_message(at(time), message);
             assert!(watch.step(at(time)));
         }
         watch.on_message(at(235), LATCHED);

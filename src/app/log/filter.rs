@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use super::CallSummary;
 use crate::model::Source;
 
-/// An entry must pass each test that is set, and may match any item of a list.
+/// The conditions on an entry. It must meet each that is set, and may match any item of a list.
 #[derive(Default)]
 pub struct LogFilter {
     pub sources: Vec<Source>,

@@ -16,20 +16,20 @@ use crate::store::{LogReader, parse_event};
 pub use filter::LogFilter;
 
 const POLL: Duration = Duration::from_millis(100);
-/// A stream that goes on gets a line after this many polls.
+/// How many polls pass between the lines of a stream that goes on.
 const POLLS_PER_STREAM_LINE: usize = 10;
 
 #[derive(Default)]
 pub struct LogOptions {
     pub path: PathBuf,
     pub filter: LogFilter,
-    /// Of the entries that are there already, only so many.
+    /// How many of the existing entries to show, counted from the end.
     pub last: Option<usize>,
     pub follow: bool,
     pub json: bool,
 }
 
-/// With `follow`, this returns only when `out` or the log fails.
+/// Writes the log's entries to `out`. With `follow`, this returns only when `out` or the log fails.
 pub fn show_log(options: &LogOptions, out: impl Write) -> Result<()> {
     let open = if options.follow { LogReader::follow } else { LogReader::open };
     let opened = open(&options.path).and_then(|mut reader| {

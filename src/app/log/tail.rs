@@ -8,11 +8,11 @@ use crate::model::EventKind;
 use crate::observers::Folding;
 use crate::store::{LogReader, parse_event};
 
-/// In bytes.
+/// How many bytes of the end are read first.
 const FIRST_TRY: u64 = 256 << 10;
 const GROWTH: u64 = 4;
 
-/// In bytes. It is more than the log has if a shorter reading would save little.
+/// How many bytes at the log's end hold its last `entries`. It is `u64::MAX` if a shorter read would save little.
 pub fn bytes_for(path: &Path, filter: &LogFilter, entries: usize) -> io::Result<u64> {
     let mut bytes = FIRST_TRY;
     loop {
@@ -29,7 +29,7 @@ pub fn bytes_for(path: &Path, filter: &LogFilter, entries: usize) -> io::Result<
     }
 }
 
-/// Counts those after the last request whose beginning was skipped.
+/// Counts the matching entries after the last request whose beginning was skipped.
 fn whole_entries(reader: &mut LogReader, filter: &LogFilter) -> io::Result<usize> {
     let (mut folding, mut count) = (Folding::default(), 0);
     while let Some(line) = reader.next_line()? {

@@ -18,7 +18,7 @@ pub struct OwnersConfig {
     copy: PathBuf,
 }
 
-/// By OpenClaw's own variables.
+/// The path of OpenClaw's config, going by OpenClaw's own environment variables.
 fn location() -> Option<PathBuf> {
     let path_in = |name| {
         let path = PathBuf::from(std::env::var_os(name).filter(|value| !value.is_empty())?);
@@ -46,7 +46,7 @@ impl OwnersConfig {
         keep().with_context(|| format!("cannot keep a copy of {}, so nothing was installed", path.display()))
     }
 
-    /// Gives the copy's path if that is now the only place of something that the owner wrote.
+    /// Restores the owner's layout. Returns the copy's path if something that they wrote is now only there.
     pub fn put_back(self) -> Option<PathBuf> {
         let restored = read_text(&self.path).map_err(anyhow::Error::from).and_then(|rewritten| {
             let text = if rewritten == self.text { return Ok(()) } else { with_values_of(&rewritten, &self.text)? };
@@ -66,7 +66,7 @@ fn with_values_of(rewritten: &str, owners: &str) -> anyhow::Result<String> {
     Ok(text)
 }
 
-/// An error where OpenClaw has taken something away, which may have had a comment.
+/// Gives `object` the `wanted` values. It fails where OpenClaw has removed something, which may have had a comment.
 fn merge(object: &CstObject, wanted: &Map<String, Value>) -> anyhow::Result<()> {
     for (name, value) in wanted {
         let Some(property) = object.get(name) else {

@@ -16,12 +16,12 @@ use crate::model::Report;
 use crate::skills::SHIPPED;
 use crate::store::StateFolder;
 
-/// OpenClaw is slow to start on a Raspberry Pi.
+/// The limits on one `openclaw` command. OpenClaw is slow to start on a Raspberry Pi.
 const BOUNDS: Bounds = Bounds { time: Duration::from_secs(300), output_bytes: 16 << 20 };
 
 pub struct OpenClawOptions {
     pub folder: StateFolder,
-    /// For a server that is not the state folder's.
+    /// The URL of a server that is not the state folder's.
     pub url: Option<String>,
     pub token: Option<String>,
     pub operator_commands: bool,
@@ -99,7 +99,7 @@ fn installed() -> anyhow::Result<Option<(PathBuf, bool)>> {
     Ok(Some((listed.root_dir.context("OpenClaw does not say where its plugin reins is")?, listed.enabled)))
 }
 
-/// A build with ROS lies in `lib/reins`, and starts without a sourced ROS only through its launcher in `bin`.
+/// The path that starts reins. A ROS build lies in `lib/reins`, and needs its launcher in `bin` unless ROS is sourced.
 fn own_program() -> anyhow::Result<PathBuf> {
     let program = std::env::current_exe().context("cannot find this program's path")?;
     let prefix = program.ancestors().nth(3).filter(|_| program.ends_with("lib/reins/reins"));

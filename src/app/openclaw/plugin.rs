@@ -58,7 +58,7 @@ fn edit(files: &mut Files, name: &str, change: impl FnOnce(&mut Value)) -> serde
     Ok(())
 }
 
-/// `reins mcp` rather than a URL: it finds the server wherever that listens, and can stop the robot without one.
+/// The manifest's MCP entry. Unlike a URL, `reins mcp` finds the server anywhere, and can stop the robot without one.
 fn server_entry(program: &Path, options: &OpenClawOptions) -> anyhow::Result<[(&'static str, Value); 3]> {
     let text = |path: &Path| path.to_str().map(str::to_owned).with_context(|| format!("{path:?} is not valid UTF-8"));
     let mut arguments = vec![format!("--state-dir={}", text(&std::path::absolute(options.folder.path())?)?)];

@@ -14,7 +14,7 @@ use crate::store::parse_event;
 
 const COMMANDS_KIND: &str = "reins/msg/Command";
 const CONFIG_TOPIC: &str = "reins/config";
-/// Recorders write in the order of arrival, give or take this.
+/// How far out of order a message may be. Recorders write in the order of arrival, give or take this.
 const DISORDER: Duration = Duration::from_secs(1);
 
 pub fn play(options: &ReplayOptions, engine: &mut Engine) -> Result<()> {
@@ -44,7 +44,7 @@ fn play_bag(bag: &mut Bag, options: &ReplayOptions, engine: &mut Engine) -> Resu
     }
 }
 
-/// What reins made of `cmd_vel` is among its own commands, so those come first.
+/// Picks the topics to play. reins' own commands come first, since they include what it made of `cmd_vel`.
 fn pick(all: &BTreeSet<Topic>, named: &[String]) -> Result<Vec<Topic>, Refusal> {
     let is_ours = |topic: &&Topic| topic.kind == COMMANDS_KIND;
     let playable: Vec<&Topic> = all.iter().filter(|topic| is_ours(topic) || foreign::is_known(topic)).collect();

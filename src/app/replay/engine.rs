@@ -9,7 +9,7 @@ use crate::model::{Code, Event, EventKind, Refusal, Time};
 
 pub struct Engine<'a> {
     pub report: ReplayReport,
-    /// The events say how each command ended.
+    /// Whether the events say how each command ended.
     pub expects_outcomes: bool,
     options: &'a ReplayOptions,
     run: Option<Run>,

@@ -39,7 +39,7 @@ fn ackermann(drive: &AckermannDrive) -> Motion {
     BaseMotion::Stream { speed: drive.speed.into(), turn: Turn::Steering(drive.steering_angle.into()) }.into()
 }
 
-/// It starts on arrival: its stamp may be of a simulation's clock, which the bag's times are not.
+/// Converts a trajectory. It starts on arrival, since its stamp may be in simulated time, unlike the bag's times.
 fn trajectory(JointTrajectory { joint_names, points, .. }: JointTrajectory) -> Motion {
     let waypoint = |point: &JointTrajectoryPoint| {
         let seconds = f64::from(point.time_from_start.sec) + f64::from(point.time_from_start.nanosec) / 1e9;

@@ -18,7 +18,7 @@ pub fn is_log(path: &Path) -> bool {
     path.is_file() && (path.extension().is_some_and(|ending| ending == "jsonl") || begins_as_json())
 }
 
-/// Older parts that lie beside the log come first, since a run may have begun in one of them.
+/// Plays the log. Older parts that lie beside the log come first, since a run may have begun in one of them.
 pub fn play(options: &ReplayOptions, engine: &mut Engine) -> Result<()> {
     ensure!(options.topics.is_empty(), "an audit log has no topics; leave out --topic");
     let mut play_lines = || {

@@ -15,7 +15,7 @@ use engine::Engine;
 pub use options::ReplayOptions;
 pub use report::ReplayReport;
 
-/// Whatever goes wrong is in the report, beside what had been counted until then.
+/// Plays a recording. Whatever goes wrong is in the report, beside what had been counted until then.
 pub fn replay(options: &ReplayOptions) -> ReplayReport {
     let mut engine = Engine::new(options);
     let played =

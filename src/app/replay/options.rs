@@ -8,9 +8,9 @@ use crate::config::Override;
 pub struct ReplayOptions {
     /// A bag or an audit log.
     pub path: PathBuf,
-    /// In place of the recorded config.
+    /// A config to use in place of the recorded one.
     pub config: Option<PathBuf>,
     pub overrides: Vec<Override>,
-    /// None is every topic that holds commands.
+    /// The topics to play. An empty list means every topic that holds commands.
     pub topics: Vec<String>,
 }

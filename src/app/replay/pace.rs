@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use crate::model::Time;
 
-/// A longer gap changes nothing more, since every GO with an expiry has run out.
+/// The longest gap that is played. A longer one changes nothing more, since every GO with an expiry has run out.
 const MAX_GAP: Duration = Duration::from_secs(2 * 24 * 3600);
-/// This much of a rest is always kept, since the rate limit and the streams look back that far.
+/// How many seconds of a rest are always kept, since the rate limit and the streams look back that far.
 const KEPT_REST: f64 = 1.0;
 
 #[derive(Default)]

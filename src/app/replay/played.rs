@@ -34,7 +34,7 @@ pub struct Played {
 }
 
 impl Played {
-    /// Every ending comes back as an event, so no answer is kept.
+    /// Sends the command to the robot. Every ending comes back as an event, so no answer is kept.
     pub fn begin(operator: &Operator, id: u64, ts: String, call: Call, command: Command) -> Self {
         let robot = operator.robot();
         let unreadable = || Refusal::new(Code::WrongType, "This command cannot be read as a motion.");
@@ -60,7 +60,7 @@ impl Played {
         Self { id, call, began, spared, recorded: None, replayed: None, ts, command, ended_at_once: false }
     }
 
-    /// To be called before any time has passed.
+    /// Notes whether the command ended at once. Call it before any time has passed.
     pub fn note_start(&mut self) {
         self.ended_at_once = self.replayed.is_some();
     }
@@ -71,7 +71,7 @@ impl Played {
 
     pub fn count(self, limits: &Limits, report: &mut ReplayReport) {
         let Some(mut replayed) = self.replayed else { return };
-        // Its door refused it, and what the door saw is not recorded.
+        // Its adapter refused it, and what the adapter saw is not recorded.
         if let (Command::Unusable { name }, Some(recorded)) = (&self.command, &self.recorded) {
             replayed.code = recorded.code.or(replayed.code);
             if recorded.applied.is_some() {

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use crate::model::{Code, Refusal, rounded, shortened};
 use crate::tools::Answer;
 
-/// Of differences, and of warnings. The counts go on.
+/// How many differences, and how many warnings, are listed. The counts go on beyond that.
 const MAX_LISTED: usize = 100;
 
 #[derive(Default, Serialize)]
 pub struct ReplayReport {
-    /// The messages read from each topic.
+    /// How many messages were read from each topic.
     pub topics: BTreeMap<String, u64>,
     /// How long the commands took to record.
     pub seconds: f64,
@@ -22,14 +22,14 @@ pub struct ReplayReport {
     pub accepted: u64,
     pub clamped: u64,
     pub deadman_stops: u64,
-    /// Ended by anything else before their time, by code.
+    /// Motions that anything else ended early, by code.
     pub cut_short: BTreeMap<Code, u64>,
     /// Motions that never began.
     pub refused: u64,
     pub refusals: BTreeMap<Code, u64>,
     /// Messages or lines that could not be decoded.
     pub unreadable: u64,
-    /// Commands of any kind whose recorded outcome was held against the replayed one.
+    /// Commands of any kind whose recorded outcome was compared with the replayed one.
     pub compared: u64,
     pub differing: u64,
     pub differences: Vec<Difference>,
@@ -60,7 +60,7 @@ impl ReplayReport {
         }
     }
 
-    /// Only the first is described: the rest usually have the same cause.
+    /// Counts an unreadable message. Only the first is described: the rest usually have the same cause.
     pub(super) fn skip_unreadable(&mut self, what: &str, cause: &anyhow::Error) {
         if self.unreadable == 0 {
             let cause = shortened(&format!("{cause:#}"), 200);

@@ -12,7 +12,7 @@ use crate::control::Subscription;
 use crate::model::{Call, CallContext, Caller, Command, Epoch, Event, EventKind, Source, Stop, Time};
 use crate::safety::PERIOD;
 
-/// A motion that would end this little before a command that it outlasted in the recording is
+/// The timing tolerance. A motion that would end this little before a command that it outlasted in the recording is
 /// made to outlast it again. Any more is a true difference.
 const JITTER: Duration = Duration::from_millis(100);
 const FINE_STEP: Duration = Duration::from_millis(5);
@@ -21,28 +21,28 @@ const COARSE_STEP: Duration = Duration::from_millis(200);
 const SETTLING: Duration = Duration::from_secs(1);
 /// How long the simulator gets to find a fault that the recorded server found.
 const FAULT_TIMEOUT: Duration = Duration::from_millis(500);
-/// A motion is cancelled once it has run this long with no further command.
+/// How long a motion may run with no further command before it is cancelled.
 const MAX_MOTION: Duration = Duration::from_secs(3600);
-/// Well within what the virtual clock can count.
+/// The longest replay, in seconds. It is well within what the virtual clock can count.
 const MAX_REPLAY: f64 = 100.0 * 365.0 * 24.0 * 3600.0;
-/// Commands that wait for a recorded outcome, which may have been lost.
+/// How many commands may wait for a recorded outcome, which may have been lost.
 const MAX_OPEN: usize = 256;
 
 pub struct Run {
     stage: Stage,
-    /// The replayed robot's own.
+    /// The events of the replayed robot.
     events: Subscription,
     expects_outcomes: bool,
-    pace: Pacer,
+    pacer: Pacer,
     open: Vec<Played>,
-    /// A recorded call from an earlier epoch than this was overtaken on its way.
+    /// The recording's latest epoch. A call from an earlier one was overtaken on its way.
     recorded_epoch: u64,
 }
 
 impl Run {
     pub fn new(stage: Stage, expects_outcomes: bool) -> Self {
         let events = stage.robot.events().subscribe(MAX_OPEN, || {});
-        Self { stage, events, expects_outcomes, pace: Pacer::default(), open: Vec::new(), recorded_epoch: 0 }
+        Self { stage, events, expects_outcomes, pacer: Pacer::default(), open: Vec::new(), recorded_epoch: 0 }
     }
 
     pub fn play(&mut self, Event { ts, t, what }: Event, report: &mut ReplayReport) -> Result<()> {
@@ -102,7 +102,7 @@ impl Run {
         call
     }
 
-    /// What had ended in the recording ends here too, before the next command.
+    /// Takes a recorded outcome, and waits for the replayed command to end too, before the next one.
     fn on_outcome(&mut self, t: Time, id: u64, recorded: Ending, report: &mut ReplayReport) -> Result<()> {
         let Some(index) = self.open.iter().position(|each| each.id == id && each.recorded.is_none()) else {
             return Ok(());
@@ -114,7 +114,7 @@ impl Run {
         self.wait_for(|run| goes_on || run.open[index].replayed.is_some(), report)
     }
 
-    /// A stop with no command: a fault, or a latch that was set on disk.
+    /// Replays a stop that no command caused: a fault, or a latch that was set on disk.
     fn on_stop(&mut self, t: Time, stop: &Stop, report: &mut ReplayReport) -> Result<()> {
         let is_stopped = |run: &Self| run.stage.robot.state().safety.stop.is_some();
         self.advance(t, report)?;
@@ -132,7 +132,7 @@ impl Run {
     /// Brings the clock to a moment of the recording.
     fn advance(&mut self, recorded: Time, report: &mut ReplayReport) -> Result<()> {
         let now = self.stage.now();
-        let (gap, due) = self.pace.due(recorded, now, self.is_at_rest());
+        let (gap, due) = self.pacer.due(recorded, now, self.is_at_rest());
         ensure!(due.seconds() < MAX_REPLAY, "the recording's times are damaged: it spans over a century");
         report.seconds += gap.as_secs_f64();
         let near = if self.expects_outcomes { now + (due - now).saturating_sub(JITTER) } else { due };
@@ -194,9 +194,9 @@ impl Run {
         Ok(())
     }
 
-    /// Counts what has ended on both sides. Beyond `most_open`, the oldest wait no longer for theirs.
-    fn tally(&mut self, report: &mut ReplayReport, most_open: usize) {
-        let mut excess = self.open.len().saturating_sub(most_open);
+    /// Counts what has ended on both sides. Beyond `max_open`, the oldest wait no longer for theirs.
+    fn tally(&mut self, report: &mut ReplayReport, max_open: usize) {
+        let mut excess = self.open.len().saturating_sub(max_open);
         let is_settled = |each: &mut Played| {
             let settled = each.replayed.is_some() && (each.recorded.is_some() || !self.expects_outcomes || excess > 0);
             excess = excess.saturating_sub(settled.into());

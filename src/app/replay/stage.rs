@@ -19,7 +19,7 @@ use crate::sim::{Simulator, World};
 use crate::store::{LatchStore, MemoryLatch};
 
 const MAX_WORLD_BYTES: u64 = 1 << 20;
-const TRACE_TROUBLE: &str = "cannot write sim.trace";
+const TRACE_ERROR: &str = "cannot write sim.trace";
 
 /// What a recording says of its server's start.
 #[derive(Clone, Copy, Default)]
@@ -32,12 +32,12 @@ pub struct Recorded<'a> {
 pub struct Stage {
     pub robot: Robot,
     pub operator: Operator,
-    /// After this, the world changes only when something moves it.
+    /// When the last timed fault ends. After this, the world changes only when something moves it.
     pub faults_end: Time,
     clock: Arc<VirtualClock>,
     stepper: Stepper,
     simulator: Simulator,
-    /// The simulator's own writer drops lines rather than wait, and a replay outruns it.
+    /// The `sim.trace` file. The simulator's own writer drops lines rather than wait, and a replay outruns it.
     trace: Option<BufWriter<File>>,
 }
 
@@ -47,7 +47,7 @@ impl Stage {
         let world = load_world(&config, recorded)?;
         let trace = config.sim.trace.take().map(|path| {
             let file = File::options().create(true).append(true).open(&path);
-            file.map(BufWriter::new).with_context(|| format!("{TRACE_TROUBLE}, {}", path.display()))
+            file.map(BufWriter::new).with_context(|| format!("{TRACE_ERROR}, {}", path.display()))
         });
         let last_fault = world.faults.iter().map(|timed| timed.until_s.unwrap_or(timed.from_s)).fold(0.0, f64::max);
         let clock = Arc::new(VirtualClock::default());
@@ -71,13 +71,13 @@ impl Stage {
         self.stepper.run_until(end);
         let Some(trace) = &mut self.trace else { return Ok(()) };
         for truth in self.simulator.take_recorded() {
-            serde_json::to_writer(&mut *trace, &truth).context(TRACE_TROUBLE)?;
-            trace.write_all(b"\n").context(TRACE_TROUBLE)?;
+            serde_json::to_writer(&mut *trace, &truth).context(TRACE_ERROR)?;
+            trace.write_all(b"\n").context(TRACE_ERROR)?;
         }
         Ok(())
     }
 
-    /// For a robot at rest, whose loops would only find that nothing has changed.
+    /// Jumps the clock. It is for a robot at rest, whose loops would only find that nothing has changed.
     pub fn leap_to(&mut self, end: Time) -> Result<()> {
         self.clock.advance_to(end);
         self.run_until(end)
@@ -85,7 +85,7 @@ impl Stage {
 
     pub fn close(&mut self, after: Duration) -> Result<()> {
         self.run_until(self.now() + after)?;
-        self.trace.as_mut().map_or(Ok(()), Write::flush).context(TRACE_TROUBLE)
+        self.trace.as_mut().map_or(Ok(()), Write::flush).context(TRACE_ERROR)
     }
 }
 
@@ -98,7 +98,7 @@ fn chosen_config(options: &ReplayOptions, recorded: Option<&Value>) -> Result<Co
     Ok(yaml::parse("the recorded config", &recorded.to_string(), &overrides)?)
 }
 
-/// Keeps only the sections that decide outcomes, so that no other can open a device.
+/// Makes a config simulated. It keeps only the sections that decide outcomes, so that no other can open a device.
 fn simulated(config: Config) -> Result<Config> {
     let arm = if config.arm_driver() == ArmDriver::None { ArmDriver::None } else { ArmDriver::Sim };
     let base = if config.base_driver() == BaseDriver::None { BaseDriver::None } else { BaseDriver::Sim };
@@ -119,7 +119,7 @@ fn simulated(config: Config) -> Result<Config> {
     Ok(config)
 }
 
-/// The recording's own copy, unless another world has been asked for.
+/// Loads the world: the recording's own copy, unless another has been asked for.
 fn load_world(config: &Config, recorded: Recorded) -> Result<World> {
     let path = config.sim.world.as_deref();
     let recorded_path = recorded.config.and_then(|config| config["sim"]["world"].as_str()).map(Path::new);

@@ -24,13 +24,13 @@ const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Topic {
     pub name: String,
-    /// Such as `geometry_msgs/msg/Twist`.
+    /// The message type, such as `geometry_msgs/msg/Twist`.
     pub kind: String,
 }
 
 pub struct BagMessage<'a> {
     pub topic: &'a Topic,
-    /// When the recorder received it, since 1970.
+    /// When the recorder received it, counted from 1970.
     pub nanoseconds: u64,
     stored: &'a [u8],
 }
@@ -80,7 +80,7 @@ pub struct Bag {
 }
 
 impl Bag {
-    /// Takes a bag's folder, its `metadata.yaml`, or one of its files.
+    /// Opens a bag, given its folder, its `metadata.yaml`, or one of its files.
     pub fn open(path: &Path) -> Result<Self> {
         let found = fs::metadata(path).with_context(|| format!("cannot open {}", path.display()))?;
         let folder = match path.parent() {
@@ -99,7 +99,7 @@ impl Bag {
         Ok(Self { files, warnings })
     }
 
-    /// From the files themselves, since a recorder that was killed leaves no true list.
+    /// Lists the topics from the files themselves, since a recorder that was killed leaves no true list.
     pub fn topics(&self) -> Result<BTreeSet<Topic>> {
         let mut topics = BTreeSet::new();
         let note = |topic: &Topic| {
@@ -114,7 +114,7 @@ impl Bag {
         Ok(topics)
     }
 
-    /// A file that is cut off gives what it has, and a warning.
+    /// Passes each message of the `wanted` topics to `each`. A file that is cut off gives what it has, and a warning.
     pub fn read(&mut self, wanted: &[Topic], each: impl FnMut(BagMessage) -> Result<()>) -> Result<()> {
         let mut visitor = (|topic: &Topic| Ok(wanted.contains(topic)), each);
         for file in &self.files {
@@ -125,7 +125,7 @@ impl Bag {
         Ok(())
     }
 
-    /// Whether a file ends early, which may be why something is not in the bag.
+    /// Adds a warning for each file that ends early, which may be why something is not in the bag.
     pub fn check_ends(&mut self) -> Result<()> {
         self.read(&[], |_| Ok(()))
     }
@@ -169,7 +169,7 @@ fn found_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files.into_iter().map(|(_, path)| path).collect())
 }
 
-/// A pipe would block, and cannot be read twice.
+/// Opens a regular file only. A pipe would block, and cannot be read twice.
 fn open_plain(path: &Path) -> Result<File> {
     ensure!(fs::metadata(path)?.is_file(), "it is not a plain file");
     Ok(File::open(path)?)
@@ -203,7 +203,7 @@ fn read_file(path: &Path, visitor: &mut dyn Visitor) -> Result<End> {
     read().with_context(|| format!("cannot replay {}", path.display()))
 }
 
-/// Enough to tell the formats apart, or all that there is.
+/// Reads the first bytes: enough to tell the formats apart, or all that there is.
 fn head(bytes: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     match bytes.take(sqlite::MAGIC.len() as u64).read_to_end(&mut head) {

@@ -19,7 +19,7 @@ pub fn request(chat: &Chat) -> Value {
     json!({"tools": SchemaFormat::Openai.render(&chat.tools), "messages": messages})
 }
 
-/// A server whose models read only text may take no list of parts.
+/// A user message's content. A lone text goes as a string, since a text-only server may take no list of parts.
 fn content(parts: &[Part]) -> Value {
     let block = |part: &Part| match part {
         Part::Text(text) => json!({"type": "text", "text": text}),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{items, text_of};
 use crate::llm::{Chat, Failure, Message, Part, Reply, SchemaFormat, ToolCall};
 
-/// The API demands a limit. This one leaves a model room to think first.
+/// The longest reply. The API demands a limit, and this one leaves a model room to think first.
 const MAX_TOKENS: u32 = 16_000;
 
 pub fn request(chat: &Chat) -> Value {

@@ -10,18 +10,18 @@ use super::{Chat, Failure, Reply, ToolCall};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {
-    /// Anthropic's.
+    /// Anthropic's API.
     Messages,
-    /// OpenAI's older one, which most other servers speak.
+    /// OpenAI's older API, which most other servers speak.
     ChatCompletions,
-    /// OpenAI's own.
+    /// OpenAI's newer API.
     Responses,
 }
 
 impl Api {
     pub const ALL: [Self; 3] = [Self::Messages, Self::ChatCompletions, Self::Responses];
 
-    /// What follows the base URL.
+    /// The path that follows the base URL.
     pub fn endpoint(self) -> &'static str {
         match self {
             Self::Messages => "/messages",
@@ -65,7 +65,7 @@ fn text_of<'a>(blocks: impl Iterator<Item = &'a Value>, kind: &str) -> String {
     texts.join("\n").trim().to_owned()
 }
 
-/// Reads an OpenAI `name` and `arguments`. Broken arguments are then blanked: a provider may refuse them when they come back.
+/// Reads an OpenAI `name` and `arguments`. It blanks broken arguments, which a provider may refuse if sent back.
 fn function_call(id: &str, function: &mut Value) -> Option<ToolCall> {
     let call = ToolCall::new(id, function["name"].as_str()?, &function["arguments"]);
     let is_blank = function["arguments"].as_str().is_none_or(|text| text.trim().is_empty());
