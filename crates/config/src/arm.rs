@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::Problem;
 use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig, is_identifier};
 
-/// The SO-101's joints and their limits in degrees.
+/// The lowest speed that a call may ask for, in degrees a second.
 const MIN_DPS: f64 = 5.0;
-/// Friction and the gears' play can keep one of the SO-101's joints this far off for good.
+/// How far off its target friction and the gears' play can keep one of the SO-101's joints for good.
 const TOLERANCE_DEG: f64 = 2.5;
 /// Where the pan's axis passes through the shoulder.
 const SHOULDER: Point = Point::new(0.0388, 0.0, 0.1);
@@ -178,7 +178,7 @@ fn region(name: &str, [x, y, z]: [[f64; 2]; 3]) -> Region {
 }
 
 impl ArmConfig {
-    /// For an arm whose zeros are known well, in metres.
+    /// The margin for an arm whose zeros are known well, in metres.
     pub const MEASURED_MARGIN: f64 = 0.003;
     const UNMEASURED_MARGIN: f64 = 0.01;
 
@@ -186,7 +186,7 @@ impl ArmConfig {
         self.driver.is_some_and(ArmDriver::is_real) && self.rehearsal.is_none()
     }
 
-    /// Real servos, whose zeros are the middles of a sweep.
+    /// Whether it has real servos, whose zeros are the middles of a sweep.
     fn is_swept(&self) -> bool {
         self.is_real() && self.driver == Some(ArmDriver::Feetech)
     }

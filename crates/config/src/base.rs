@@ -113,7 +113,7 @@ impl BaseConfig {
         self.driver == Some(BaseDriver::Ros)
     }
 
-    /// A PiCar-X's motors have no slow range. Most other bases can crawl.
+    /// The slowest that the base goes, in m/s. A PiCar-X's motors have no slow range. Most other bases can crawl.
     pub fn min_speed(&self) -> f64 {
         self.min_speed.unwrap_or(if self.is_ros() { 0.01 } else { 0.15 })
     }
@@ -154,7 +154,7 @@ impl BaseConfig {
         Ok(())
     }
 
-    /// Measured speeds replace the defaults, but not speeds that the config gives.
+    /// Takes in measured speeds. They replace the defaults, but not speeds that the config gives.
     pub fn adopt_speeds(&mut self, measured: SpeedScale) {
         let default = Self::default();
         if (self.min_speed, self.top_speed) == (default.min_speed, default.top_speed) {

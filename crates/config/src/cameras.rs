@@ -44,7 +44,7 @@ impl Carrier {
     /// What the camera that shows the car's way may be fixed to, the best first.
     pub const LOOKING_AHEAD: [Option<Self>; 3] = [Some(Self::Head), Some(Self::Car), None];
 
-    /// What such a camera sees is in the arm's base frame. Otherwise it is in the car's.
+    /// Whether it belongs to the arm. What its camera sees is then in the arm's base frame, and else in the car's.
     pub fn is_arm(self) -> bool {
         matches!(self, Self::ArmBase | Self::Gripper)
     }
@@ -135,18 +135,18 @@ impl CameraConfig {
         Duration::from_secs_f64(self.warm_up_s)
     }
 
-    /// `None` for another backend.
+    /// The device of a `v4l2` camera. `None` for another backend.
     pub fn v4l2_device(&self) -> Option<&Path> {
         (self.backend == Some(CameraBackend::V4l2)).then(|| self.device.as_deref().unwrap_or(Path::new("/dev/video0")))
     }
 
-    /// The simulator in this process draws its pictures.
+    /// Whether the simulator in this process draws its pictures.
     pub fn is_drawn_here(&self) -> bool {
         self.backend == Some(CameraBackend::Sim)
             && !self.device.as_ref().is_some_and(|device| device.ends_with(REHEARSAL_SOCKET))
     }
 
-    /// The simulator needs a lens and a place, so it supplies what the config leaves out.
+    /// Supplies a lens and a place where the config leaves them out, since the simulator needs both.
     fn complete_for_simulator(&mut self) {
         let (position, rpy) = match self.fixed_to {
             Some(Carrier::ArmBase) => ([0.45, 0.0, 0.32], [0.0, 50.0, 180.0]),

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 #[derive(Clone, Debug)]
 pub struct Problem {
-    /// Dotted, such as `arm.keep_out.0.x`.
+    /// The setting's dotted key, such as `arm.keep_out.0.x`.
     pub key: String,
     pub message: String,
 }
@@ -16,7 +16,7 @@ impl Problem {
     }
 }
 
-/// A file with more mistakes is probably of another kind, and it takes time to word each.
+/// The most mistakes that are listed. A file with more is probably of another kind, and it takes time to word each.
 pub const MAX_PROBLEMS: usize = 20;
 
 /// Lists the mistakes, and tidies what is merely untidy: letter case, and sections left empty.

@@ -173,7 +173,7 @@ impl Config {
         yaml::load(name, SHIPPED, overrides)
     }
 
-    /// A device with no driver named is simulated, unless the other one is real: nobody wants an
+    /// The arm's driver. A device with none named is simulated, unless the other one is real: nobody wants an
     /// imaginary car beside their arm.
     pub fn arm_driver(&self) -> ArmDriver {
         let real_base = self.base.driver.is_some_and(BaseDriver::is_real);
@@ -185,17 +185,17 @@ impl Config {
         self.base.driver.unwrap_or(if real_arm { BaseDriver::None } else { BaseDriver::Sim })
     }
 
-    /// Nothing outside this process can move.
+    /// Whether nothing outside this process can move.
     pub fn is_simulated(&self) -> bool {
         !self.arm_driver().is_real() && !self.base_driver().is_real()
     }
 
-    /// The built-in simulator stands in for the arm or the base.
+    /// Whether the built-in simulator stands in for the arm or the base.
     pub fn has_sim_driver(&self) -> bool {
         self.arm_driver() == ArmDriver::Sim || self.base_driver() == BaseDriver::Sim
     }
 
-    /// Another ROS stack moves the arm or the base.
+    /// Whether another ROS stack moves the arm or the base.
     pub fn has_ros_driver(&self) -> bool {
         self.arm_driver() == ArmDriver::Ros || self.base_driver() == BaseDriver::Ros
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::ros_robot::name_problem;
 use super::{BaseDriver, Config, Problem};
 
-/// No room reaches further from its origin, in metres.
+/// The furthest that a room may reach from its origin, in metres.
 const FARTHEST: f64 = 1000.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -9,7 +9,7 @@ use super::Problem;
 
 /// What the joint of the gripper is called in `arm.ros.names`.
 pub const GRIPPER: &str = "gripper";
-/// Two ticks of a 12-bit encoder.
+/// The usual flicker of a joint's reported angle: two ticks of a 12-bit encoder.
 pub(super) const NOISE_DEG: f64 = 0.18;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -156,7 +156,7 @@ impl RosBaseConfig {
     }
 }
 
-/// Letters, digits and underscores, with no digit first.
+/// Whether it has only letters, digits and underscores, with no digit first.
 pub(super) fn is_identifier(word: &str) -> bool {
     word.starts_with(|first: char| !first.is_ascii_digit())
         && word.chars().all(|each| each.is_ascii_alphanumeric() || each == '_')

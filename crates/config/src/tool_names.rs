@@ -114,7 +114,7 @@ impl ToolName {
         }
     }
 
-    /// Nothing may take away a way to end motion.
+    /// Whether it can be switched off. Nothing may take away a way to end motion.
     pub fn can_be_disabled(self) -> bool {
         !matches!(self, Self::Stop | Self::Halt)
     }

@@ -16,7 +16,7 @@ pub enum ToolOrGroup {
 }
 
 impl ToolOrGroup {
-    /// A group takes with it the tools of other groups that cannot work without it.
+    /// The tools that it names. A group takes with it the tools of other groups that cannot work without it.
     pub fn tools(self) -> impl Iterator<Item = ToolName> {
         ToolName::iter().filter(move |tool| match self {
             Self::Tool(named) => *tool == named,

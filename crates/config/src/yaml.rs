@@ -15,7 +15,7 @@ use super::check::{self, MAX_PROBLEMS, Problem};
 
 /// A kind of file that people write. Its schema supplies the keys, types and ranges.
 pub trait Settings: DeserializeOwned + JsonSchema {
-    /// An empty file is refused, since it is what a failed save leaves, and would drop every limit in silence.
+    /// Whether an empty file is refused. It is what a failed save leaves, and would drop every limit in silence.
     const NEEDS_A_KEY: bool = false;
 
     /// Mistakes that involve more than one value.
@@ -84,7 +84,7 @@ pub fn schema_of<T: JsonSchema>() -> Value {
     settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 
-/// A file that a person may have saved: UTF-8 of at most 1 MiB, with or without a byte-order mark.
+/// Reads a file that a person may have saved: UTF-8 of at most 1 MiB, with or without a byte-order mark.
 pub fn read_text(path: &Path) -> io::Result<String> {
     let mut file = std::fs::File::open(path)?.take((1 << 20) + 1);
     let text = io::read_to_string(&mut file);
@@ -198,7 +198,7 @@ pub fn yaml_mistake(text: &str, error: &Error) -> String {
     no_break_space(text).map_or_else(|| words.clone(), |cause| format!("{words}; {cause}"))
 }
 
-/// It comes with text pasted from a web page, and looks like any other.
+/// Points out a no-break space. It comes with text pasted from a web page, and looks like any other.
 fn no_break_space(text: &str) -> Option<String> {
     let (_, number) = text.lines().zip(1..).find(|(line, _)| line.contains('\u{a0}'))?;
     Some(format!("line {number} has a no-break space; type a plain one in its place"))

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Attachment, Device, Echo, Range, rounded};
 
-/// It is one command, with one outcome. Its steps pass the same gate, and are not logged.
+/// A motion of many steps. It is one command, with one outcome. Its steps pass the same gate, and are not logged.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Behaviour {
     DriveDistance(Segment),
@@ -18,7 +18,7 @@ pub enum Behaviour {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Segment {
     pub distance: f64,
-    /// Negative in reverse.
+    /// The speed in m/s, negative in reverse.
     pub speed: f64,
     pub steering: f64,
 }
@@ -30,7 +30,7 @@ impl Segment {
 }
 
 impl Behaviour {
-    /// What it holds from its first step to its last. It can move nothing else.
+    /// The devices that it holds from its first step to its last. It can move nothing else.
     pub fn devices(&self) -> &'static [Device] {
         match self {
             Self::DriveDistance(_) => &[Device::Base],
@@ -45,9 +45,9 @@ impl Behaviour {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Report {
     pub message: String,
-    /// What became of the arguments, in the tool's units. An object.
+    /// A JSON object that says what became of the arguments, in the tool's units.
     pub applied: Value,
-    /// What the answer adds. An object.
+    /// A JSON object with the fields that the answer adds.
     pub fields: Value,
     pub pictures: Vec<Attachment>,
 }
@@ -67,7 +67,7 @@ impl Report {
 }
 
 impl Echo {
-    /// The fault of a base that was built without one.
+    /// The fault of a base that was built without a range sensor.
     pub const NO_SENSOR: &str = "this base has no range sensor";
 
     pub fn report(&self) -> Report {

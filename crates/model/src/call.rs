@@ -26,7 +26,7 @@ pub struct Call {
     pub staleness: Option<Staleness>,
     /// When the caller needs its answer. A ROS goal has no deadline.
     pub deadline: Option<Time>,
-    /// It follows a path that was planned on the room's map, and checks that itself with more foresight.
+    /// Whether it follows a path that was planned on the room's map, which it checks itself with more foresight.
     pub follows_map: bool,
     mode: Mode,
     step: u64,
@@ -38,8 +38,8 @@ struct Shared {
     cancelled: AtomicBool,
     begun: AtomicBool,
     progress_bits: AtomicU64,
-    /// What this is a step of.
-    whole: Option<Arc<Shared>>,
+    /// The call that this is a step of.
+    parent: Option<Arc<Shared>>,
 }
 
 impl Call {
@@ -60,7 +60,7 @@ impl Call {
     /// A part of this call: it has the same id, epoch, mode and deadline, and is cancelled with it.
     pub fn step(&self) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
-        let shared = Arc::new(Shared { whole: Some(self.shared.clone()), ..Shared::default() });
+        let shared = Arc::new(Shared { parent: Some(self.shared.clone()), ..Shared::default() });
         Self { step: NEXT.fetch_add(1, Ordering::Relaxed), shared, ..self.clone() }
     }
 
@@ -98,23 +98,23 @@ impl Call {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.with_wholes().any(|shared| shared.cancelled.load(Ordering::SeqCst))
+        self.with_ancestors().any(|shared| shared.cancelled.load(Ordering::SeqCst))
     }
 
-    /// A device's loop has taken this on, and with it whatever it is a step of.
+    /// Records that a device's loop has taken this on, and with it whatever it is a step of.
     pub fn note_begun(&self) {
-        self.with_wholes().for_each(|shared| shared.begun.store(true, Ordering::SeqCst));
+        self.with_ancestors().for_each(|shared| shared.begun.store(true, Ordering::SeqCst));
     }
 
     pub fn has_begun(&self) -> bool {
         self.shared.begun.load(Ordering::SeqCst)
     }
 
-    fn with_wholes(&self) -> impl Iterator<Item = &Arc<Shared>> {
-        std::iter::successors(Some(&self.shared), |shared| shared.whole.as_ref())
+    fn with_ancestors(&self) -> impl Iterator<Item = &Arc<Shared>> {
+        std::iter::successors(Some(&self.shared), |shared| shared.parent.as_ref())
     }
 
-    /// From 0 to 1.
+    /// How much of the motion is done, from 0 to 1.
     pub fn progress(&self) -> f64 {
         f64::from_bits(self.shared.progress_bits.load(Ordering::Relaxed))
     }

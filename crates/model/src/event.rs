@@ -1,4 +1,4 @@
-//! What observers hear.
+//! The events that observers, such as the audit log, receive.
 
 use serde_json::Value;
 
@@ -8,7 +8,7 @@ use super::{Applied, Caller, Code, Motion, Notice, Stop, Time};
 pub struct Event {
     /// The date, in RFC 3339.
     pub ts: String,
-    /// The steady clock.
+    /// The time by the steady clock.
     pub t: Time,
     pub what: EventKind,
 }
@@ -55,7 +55,7 @@ pub enum EventKind {
 pub struct CallContext {
     /// The epoch in which the call began.
     pub epoch: u64,
-    /// Until its deadline, if it has one.
+    /// The time until its deadline, if it has one.
     pub seconds_left: Option<f64>,
     pub cancelled: bool,
 }
@@ -69,10 +69,10 @@ pub enum Command {
     /// The operator's stop that makes the arm limp at once.
     Release,
     Reset {
-        /// It names a stop other than the one that is latched.
+        /// Whether it names a stop other than the one that is latched.
         outdated: bool,
     },
-    /// No `seconds` is a GO with no expiry.
+    /// Grants GO. With no `seconds` it never expires.
     Go {
         seconds: Option<f64>,
     },
@@ -82,9 +82,9 @@ pub enum Command {
         tool: String,
         on: bool,
     },
-    /// Of the motion with the same id.
+    /// Cancels the motion with the same id.
     Cancel,
-    /// A request that its door could not turn into a motion.
+    /// A request that its adapter could not turn into a motion.
     Unusable {
         name: String,
     },

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-/// Lives on the stack, because planning makes thousands of these.
+/// One number for each joint, such as its angle. It lives on the stack, because planning makes thousands of these.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Joints {
     values: [f64; Self::MAX_LEN],
@@ -11,7 +11,7 @@ pub struct Joints {
 }
 
 impl Joints {
-    /// The config refuses an arm with more joints than this.
+    /// The most joints that an arm may have. The config refuses more.
     pub const MAX_LEN: usize = 8;
 
     pub fn from_degrees(degrees: &[f64]) -> Self {

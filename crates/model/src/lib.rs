@@ -1,4 +1,4 @@
-//! The words that every other module shares. All values are SI and follow REP 103.
+//! The types that every other module shares. All values are SI and follow REP 103.
 
 mod arm;
 mod behaviour;

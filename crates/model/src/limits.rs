@@ -31,7 +31,7 @@ pub struct Limits {
     pub arm: Option<ArmLimits>,
     pub base: Option<BaseLimits>,
     pub sight: Sight,
-    /// A chat is set, so pictures can be published.
+    /// Whether a chat is set, so pictures can be published.
     pub has_chat: bool,
     /// The longest that a tool call may take.
     pub call_time: Duration,
@@ -55,7 +55,7 @@ pub struct JointLimit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArmBuild {
     pub gripper: bool,
-    /// reins can turn its torque off, and read that back.
+    /// Whether reins can turn its torque off, and read that back.
     pub torque_switch: bool,
 }
 
@@ -65,15 +65,15 @@ pub struct ArmLimits {
     pub model: ArmModel,
     pub joints: Vec<JointLimit>,
     pub home: Joints,
-    /// The owner has not chosen `home`, so it may be changed to fit the arm.
+    /// Whether the owner has left `home` at its default, so it may be changed to fit the arm.
     pub home_is_default: bool,
     /// What a caller may ask of the fastest joint, in rad/s.
     pub speed: Range,
     pub default_speed: f64,
     pub acceleration: f64,
-    /// A joint that settles this near its target has arrived. The answer reports the measured pose.
+    /// How near its target a joint must settle to have arrived. The answer reports the measured pose.
     pub tolerance: f64,
-    /// A smaller change of a reported angle is no motion.
+    /// The smallest change of a reported angle that counts as motion.
     pub noise: f64,
     /// Where a caller may send the tip.
     pub workspace: Region,
@@ -84,9 +84,9 @@ pub struct ArmLimits {
     /// How far each joint's zero may be off after a short sweep, which widens the margin.
     /// `None` when the zeros have been measured, or the owner has set the margin.
     pub zero_error: Option<Joints>,
-    /// No low target for a gripper that is empty and nearly shut.
+    /// Whether a low target is refused for a gripper that is empty and nearly shut.
     pub open_before_low: bool,
-    /// A held object goes up before it goes sideways.
+    /// Whether a held object must go up before it goes sideways.
     pub lift_before_travel: bool,
     /// What a stop does to it.
     pub on_stop: Torque,
@@ -94,12 +94,12 @@ pub struct ArmLimits {
 }
 
 impl ArmLimits {
-    /// From straight down to level.
+    /// How far the fingers may lean: from straight down to level.
     pub const TILT: Range = Range::new(0.0, std::f64::consts::FRAC_PI_2);
-    /// From shut to fully open.
+    /// The gripper's opening, from shut to fully open.
     pub const OPENING: Range = Range::new(0.0, 1.0);
 
-    /// Under this height above the table, shut fingers would jab at what they should straddle.
+    /// The height above the table under which shut fingers would jab at what they should straddle.
     pub const LOW_TARGET: f64 = 0.03;
     pub const NEARLY_SHUT: f64 = 0.2;
 
@@ -131,7 +131,7 @@ impl ArmLimits {
         self.joints.iter().map(|joint| joint.name.clone()).collect()
     }
 
-    /// The joints in order, then the gripper.
+    /// The name of a servo. They are numbered with the joints in order, then the gripper.
     pub fn servo_name(&self, index: usize) -> &str {
         self.joints.get(index).map_or("gripper", |joint| &joint.name)
     }
@@ -178,15 +178,15 @@ pub struct BaseLimits {
     /// How far the car may travel with no sensor covering its way.
     pub blind_distance: f64,
     pub head: Option<HeadLimits>,
-    /// False when nothing tells whether the base has obeyed a stop.
+    /// Whether anything tells that the base has obeyed a stop.
     pub confirms_stop: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct HeadLimits {
-    /// Left is positive.
+    /// How far the head may turn. Left is positive.
     pub pan: Range,
-    /// Up is positive.
+    /// How far the head may tilt. Up is positive.
     pub tilt: Range,
 }
 
@@ -198,7 +198,7 @@ pub struct SpeedScale {
 }
 
 impl SpeedScale {
-    /// Keeps the sign. The line goes on past 100, so that a clamp can tell what was asked.
+    /// The speed in m/s, with the same sign. The scale goes on past 100, so that a clamp can tell what was asked.
     pub fn speed(self, percent: f64) -> f64 {
         if percent == 0.0 {
             return 0.0;

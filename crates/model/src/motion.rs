@@ -13,17 +13,17 @@ pub enum Motion {
     Behaviour(Behaviour),
 }
 
-/// A `speed` is that of the fastest joint; `None` is the default.
+/// A motion of the arm. A `speed` is that of the fastest joint; `None` is the default.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ArmMotion {
-    /// `tilt` is measured from straight down.
+    /// Moves the tip to `target`. `tilt` is measured from straight down.
     Pose {
         target: Point,
         tilt: f64,
         roll: f64,
         speed: Option<f64>,
     },
-    /// Joints that are not named hold.
+    /// Moves joints to angles. Joints that are not named hold.
     Joints {
         targets: Vec<(String, f64)>,
         speed: Option<f64>,
@@ -34,7 +34,7 @@ pub enum ArmMotion {
     Close,
     Home,
     Park,
-    /// A valid one replaces one that is running.
+    /// Follows a trajectory that someone else planned. A valid one replaces one that is running.
     Trajectory(Arc<JointTrajectory>),
 }
 
@@ -47,7 +47,7 @@ pub enum BaseMotion {
     Steer {
         angle: f64,
     },
-    /// An axis with no value stays where it is.
+    /// Turns the camera head. An axis with no value stays where it is.
     Head {
         pan: Option<f64>,
         tilt: Option<f64>,

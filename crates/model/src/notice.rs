@@ -9,7 +9,7 @@ pub struct Notice {
     pub picture: Option<PathBuf>,
 }
 
-/// The most urgent first.
+/// What a notice is about, the most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
     Battery,

@@ -5,7 +5,7 @@ use strum::{Display, EnumIter};
 
 use super::{ArmState, BaseState, Joints, Point, Report};
 
-/// Ordered as the checks are: an answer names the first that fails.
+/// The kind of a refusal. The codes are ordered as the checks are: an answer names the first that fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display, EnumIter)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -54,7 +54,7 @@ impl Refusal {
         Self { suggestion: suggestion.map(Box::new), ..self }
     }
 
-    /// For a behaviour that ended part of the way. The report's message is a sentence.
+    /// Adds the report of a behaviour that ended part of the way. The report's message is a sentence.
     pub fn after(self, report: Report) -> Self {
         Self { message: format!("{} {}", self.message, report.message), report: Some(Box::new(report)), ..self }
     }
@@ -97,7 +97,7 @@ pub enum Done {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
-    /// `None` when the motion was refused before it began.
+    /// What the core made of the motion. `None` when it was refused before it began.
     pub applied: Option<Applied>,
     pub result: Result<Done, Refusal>,
 }

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 #[derive(Clone, Debug, Default)]
 pub struct Sight {
     pub cameras: Vec<String>,
-    /// A camera looks where the car goes.
+    /// Whether a camera looks where the car goes.
     pub ahead: bool,
-    /// That camera turns with the head.
+    /// Whether that camera turns with the head.
     pub on_head: bool,
-    /// A camera is fixed to the arm or its table.
+    /// Whether a camera is fixed to the arm or its table.
     pub on_arm: bool,
     /// The highest id in the markers' dictionary.
     pub last_marker: u16,
@@ -24,14 +24,14 @@ pub struct Sight {
 pub struct Attachment {
     /// What it shows, in a word, such as `left` or `before`.
     pub view: String,
-    /// The picture at its full size.
+    /// The file that holds the picture at its full size.
     pub path: Option<PathBuf>,
     /// A copy that is small enough for a model.
     pub jpeg: Arc<[u8]>,
 }
 
 impl Attachment {
-    /// As an entry of an answer's `pictures`.
+    /// Describes it as an entry of an answer's `pictures`.
     pub fn listed(&self) -> Value {
         json!({"view": self.view, "path": self.path.as_ref().map(|path| path.to_string_lossy())})
     }

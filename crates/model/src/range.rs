@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::rounded;
 
-/// Both ends belong to the range.
+/// A range of numbers, with both its ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Range {
     pub min: f64,
@@ -12,7 +12,7 @@ pub struct Range {
 }
 
 impl Range {
-    /// Forgives the error of converting units, and nothing that a robot could feel.
+    /// How far outside still counts as inside: the error of converting units, and nothing that a robot could feel.
     const SLACK: f64 = 1e-9;
 
     pub const fn new(min: f64, max: f64) -> Self {
@@ -23,7 +23,7 @@ impl Range {
         Self::new(-limit, limit)
     }
 
-    /// False for NaN.
+    /// Whether `value` is inside. False for NaN.
     pub fn contains(self, value: f64) -> bool {
         value >= self.min - Self::SLACK && value <= self.max + Self::SLACK
     }
@@ -41,7 +41,7 @@ impl Range {
         self.max - self.min
     }
 
-    /// For angles in radians. It rounds inward.
+    /// Rounds a range of angles in radians inward, to whole tenths of a degree.
     pub fn in_whole_tenths_of_a_degree(self) -> Self {
         let degrees = self.to_degrees();
         Self::new(rounded(degrees.min * 10.0, 6).ceil() / 10.0, rounded(degrees.max * 10.0, 6).floor() / 10.0)

@@ -9,9 +9,9 @@ pub struct State {
     /// Why the audit log cannot be written, as a clause.
     pub log_fault: Option<String>,
     pub safety: SafetyState,
-    /// A motion has been accepted and has not ended.
+    /// Whether a motion has been accepted and has not ended.
     pub moving: bool,
-    /// `None` when there is no such device, or it has not answered yet.
+    /// The arm's state. Like `base`, it is `None` when there is no such device, or it has not answered yet.
     pub arm: Option<ArmState>,
     /// Why an arm has not answered yet.
     pub arm_silence: Option<String>,
@@ -27,17 +27,17 @@ pub struct ArmState {
     pub velocities: Joints,
     /// Where the path that is being followed wants the joints.
     pub wanted: Option<Waypoint>,
-    /// `None` for an arm whose geometry is unknown.
+    /// Where the tip is. `None` for an arm whose geometry is unknown.
     pub tip: Option<Point>,
-    /// 0 is shut and 1 is fully open.
+    /// The gripper's opening: 0 is shut and 1 is fully open.
     pub opening: f64,
     pub jaw_angle: f64,
     pub holding: bool,
-    /// Any servo is powered.
+    /// Whether any servo is powered.
     pub torque: bool,
-    /// The joints in order, then the gripper. Empty when the driver cannot tell.
+    /// Each servo's health: the joints in order, then the gripper. Empty when the driver cannot tell.
     pub servos: Vec<ServoHealth>,
-    /// One for each joint. Empty when the driver cannot tell.
+    /// How hard each joint is driven. Empty when the driver cannot tell.
     pub efforts: Vec<Effort>,
     /// What the latched stop has made of a powered arm. `None` if it was only held.
     pub after_stop: Option<AfterStop>,
@@ -69,17 +69,17 @@ pub struct ServoHealth {
 /// so these are angles.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Effort {
-    /// Zero for a limp joint.
+    /// The goal's offset from the position. Zero for a limp joint.
     pub offset: f64,
     /// The offset that carried the joint when it last moved freely.
     pub load: f64,
     /// The most that the driver adds to a path, to make up for load.
     pub max_correction: f64,
-    /// It adds that much now.
+    /// Whether the driver adds that much now.
     pub saturated: bool,
-    /// The goal is at the end of the calibrated range, beyond which a servo takes none.
+    /// Whether the goal is at the end of the calibrated range, beyond which a servo takes none.
     pub at_range_end: bool,
-    /// The path has ended, and the driver cannot bring the joint nearer.
+    /// Whether the path has ended, and the driver cannot bring the joint nearer.
     pub settled: bool,
 }
 
@@ -87,14 +87,14 @@ pub struct Effort {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AfterStop {
     Sinking,
-    /// The others keep holding.
+    /// The arm rests too high to go limp. It keeps holding, as it does in the cases below.
     RestsHigh,
     OverKeepOut,
     OutOfTime,
 }
 
 impl AfterStop {
-    /// As a clause.
+    /// Says what the arm does, as a clause.
     pub fn words(self) -> &'static str {
         match self {
             Self::Sinking => "the arm sinks slowly under its own weight, and will go limp if it comes to rest low",
@@ -107,17 +107,17 @@ impl AfterStop {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BaseState {
-    /// As commanded: the PiCar-X can measure none of these four.
+    /// The commanded speed. The PiCar-X can measure neither this nor the three angles below.
     pub speed: f64,
     pub steering: f64,
     pub pan: f64,
     pub tilt: f64,
-    /// Of the middle of the rear axle, from where the server started.
+    /// The pose of the middle of the rear axle, from where the server started.
     pub pose: Pose2,
-    /// The pose comes from commands and time, not from encoders.
+    /// Whether the pose comes from commands and time, not from encoders.
     pub pose_estimated: bool,
     pub echo: Option<(Time, Echo)>,
-    /// `None` when no working sensor watches the floor.
+    /// Whether there is a cliff ahead. `None` when no working sensor watches the floor.
     pub cliff: Option<bool>,
     pub battery: Option<Battery>,
     /// Why the base no longer answers.
@@ -147,7 +147,7 @@ pub struct Battery {
     pub volts: f64,
     pub percent: f64,
     pub flat: bool,
-    /// There have been enough readings to outvote a stray one.
+    /// Whether there have been enough readings to outvote a stray one.
     pub settled: bool,
 }
 
@@ -177,7 +177,7 @@ pub struct Pose2 {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Echo {
     Distance(f64),
-    /// Open space looks like this, and so does a soft or slanted surface.
+    /// No echo came back. Open space looks like this, and so does a soft or slanted surface.
     Nothing,
     Fault(String),
 }

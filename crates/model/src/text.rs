@@ -8,8 +8,8 @@ pub fn rounded(value: f64, decimals: i32) -> f64 {
 }
 
 /// Cuts text from outside down to a length that is fit to repeat in a message or a log.
-pub fn shortened(text: &str, most_chars: usize) -> String {
-    match text.char_indices().nth(most_chars) {
+pub fn shortened(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }
@@ -42,7 +42,7 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     likeliest(typed, candidates, |typed, candidate| words(candidate).contains(&words(typed)))
 }
 
-/// No guess is better than a wild one: a model sends whatever it is pointed to.
+/// The most similar candidate that fits. No guess is better than a wild one: a model sends whatever it is pointed to.
 fn likeliest<'a>(
     typed: &str,
     candidates: impl IntoIterator<Item = &'a str>,

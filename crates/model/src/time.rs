@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use reins_core::Time;
 
 pub trait Clock: Send + Sync {
-    /// Never goes back. Every timeout uses this.
+    /// The steady time, which never goes back. Every timeout uses this.
     fn now(&self) -> Time;
     /// The date, for people to read.
     fn wall(&self) -> SystemTime;
@@ -18,7 +18,7 @@ pub trait Clock: Send + Sync {
     fn pause(&self, span: Duration);
 }
 
-/// `CLOCK_MONOTONIC`, which all processes of one machine share.
+/// `CLOCK_MONOTONIC`, which all processes of one computer share.
 pub struct SteadyClock;
 
 impl Clock for SteadyClock {
@@ -43,7 +43,7 @@ impl Clock for SteadyClock {
     }
 }
 
-/// Stands still until it is moved.
+/// A clock that stands still until it is moved.
 #[derive(Default)]
 pub struct VirtualClock {
     nanoseconds: AtomicU64,
@@ -83,7 +83,7 @@ impl Clock for VirtualClock {
     }
 }
 
-/// RFC 3339 in UTC, to the millisecond.
+/// Writes a date as RFC 3339 in UTC, to the millisecond.
 pub fn timestamp(date: SystemTime) -> String {
     humantime::format_rfc3339_millis(date.max(SystemTime::UNIX_EPOCH)).to_string()
 }

@@ -12,7 +12,7 @@ pub struct JointTrajectory {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Waypoint {
-    /// From the trajectory's start.
+    /// The time from the trajectory's start.
     pub seconds: f64,
     pub positions: Joints,
     pub velocities: Option<Joints>,
@@ -20,10 +20,10 @@ pub struct Waypoint {
 }
 
 impl Waypoint {
-    /// The most that one trajectory may have.
+    /// The most points that one trajectory may have.
     pub const MAX_LEN: usize = 100_000;
 
-    /// From the lists of a ROS `JointTrajectoryPoint`, of which an empty one is not given.
+    /// Makes one from the lists of a ROS `JointTrajectoryPoint`. An empty list counts as not given.
     pub fn new(seconds: f64, positions: &[f64], velocities: &[f64], accelerations: &[f64]) -> Self {
         // A list that is cut short might fit the arm. An empty one never does.
         let whole = |list: &[f64]| list.iter().copied().filter(|_| list.len() <= Joints::MAX_LEN).collect();
@@ -53,7 +53,7 @@ pub struct Tolerances {
     pub goal_seconds: f64,
 }
 
-/// As in ROS, 0 and -1 demand nothing.
+/// How far one joint may be off. As in ROS, 0 and -1 demand nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tolerance {
     pub joint: String,

@@ -108,7 +108,7 @@ fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.parse().ok())
 }
 
-/// A list, a list of rows, or either under `data`.
+/// The numbers of a list, of a list of rows, or of either under `data`.
 fn numbers(value: &Value) -> Option<Vec<f64>> {
     let items = field(value, &["data"]).unwrap_or(value).as_array()?;
     items

@@ -5,7 +5,7 @@ use super::Picture;
 /// A [`change`] below this means that the camera has not moved, or that it faces something featureless.
 pub const STILL_BELOW: f64 = 0.02;
 
-/// Patches this large average a sensor's noise away.
+/// How many patches a picture is cut into. Patches this large average a sensor's noise away.
 const PATCHES: (usize, usize) = (64, 48);
 const DIFFERENT_LEVELS: f64 = 6.0;
 /// Beyond these levels a sensor already clips some of the noise, which shifts the mean.

@@ -2,8 +2,8 @@
 
 use glam::{DMat2, DMat3, DVec2, dvec2, dvec3};
 
-/// A fisheye may see wider than this, in radians from its axis, but the plane z = 1 cannot hold it.
-const WIDEST_ANGLE: f64 = 89f64.to_radians();
+/// The widest angle from the axis, in radians. A fisheye may see wider, but the plane z = 1 cannot hold it.
+const MAX_ANGLE: f64 = 89f64.to_radians();
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Distortion {
@@ -17,7 +17,7 @@ pub enum Distortion {
 impl Distortion {
     pub const NONE: Self = Self::Standard([0.0; 14]);
 
-    /// Coefficients that are not given are zero.
+    /// The standard model. Coefficients that are not given are zero.
     pub fn standard(given: &[f64]) -> Self {
         Self::Standard(std::array::from_fn(|index| given.get(index).copied().unwrap_or(0.0)))
     }
@@ -52,7 +52,7 @@ impl Distortion {
             Self::Standard(_) => solve(|ideal| self.distort(ideal), seen),
             Self::Fisheye(k) => {
                 let angles = solve(|angles| angles.normalize_or_zero() * fisheye_radius(k, angles.length()), seen);
-                angles.normalize_or_zero() * angles.length().min(WIDEST_ANGLE).tan()
+                angles.normalize_or_zero() * angles.length().min(MAX_ANGLE).tan()
             }
         }
     }
@@ -75,15 +75,15 @@ fn solve(bend: impl Fn(DVec2) -> DVec2, seen: DVec2) -> DVec2 {
     let jacobian_at = |at: DVec2, bent: DVec2| {
         DMat2::from_cols((bend(at + DVec2::X * NUDGE) - bent) / NUDGE, (bend(at + DVec2::Y * NUDGE) - bent) / NUDGE)
     };
-    let (mut at, mut miss, mut step) = (DVec2::ZERO, seen.length(), seen);
+    let (mut at, mut error, mut step) = (DVec2::ZERO, seen.length(), seen);
     for _ in 0..40 {
         let (next, bent) = (at + step, bend(at + step));
         if bent.distance(seen) < 1e-10 {
             return next;
         }
         let jacobian = jacobian_at(next, bent);
-        if bent.distance(seen) < miss && jacobian.determinant() > 0.0 && bent.dot(next) > 0.0 {
-            (at, miss, step) = (next, bent.distance(seen), jacobian.inverse() * (seen - bent));
+        if bent.distance(seen) < error && jacobian.determinant() > 0.0 && bent.dot(next) > 0.0 {
+            (at, error, step) = (next, bent.distance(seen), jacobian.inverse() * (seen - bent));
         } else {
             step /= 2.0;
         }

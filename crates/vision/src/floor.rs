@@ -4,15 +4,15 @@ use glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
 
 use super::{Intrinsics, Picture};
 
-/// Patches this large average a sensor's noise and a carpet's pile away.
+/// The most patches along a side. Patches this large average a sensor's noise and a carpet's pile away.
 const MAX_SIDE: usize = 128;
-/// The lowest part of the picture shows what the floor looks like.
+/// The lowest of this many parts of the picture shows what the floor looks like.
 const SAMPLE_SHARE: usize = 8;
 /// How far the shares of red and of green may be from the sample's. A shadow changes neither much.
 const HUE_SLACK: f64 = 0.04;
 /// Likewise the logarithm of the brightness: from 0.4 to 2.5 times.
 const BRIGHTNESS_SLACK: f64 = 0.9;
-/// A joint between tiles is thinner than this many patches.
+/// The least height of a thing, in patches. A joint between tiles is thinner.
 const MIN_HEIGHT: usize = 4;
 
 /// For each column, the nearest spot on the floor at which something of another colour begins.
@@ -21,13 +21,13 @@ const MIN_HEIGHT: usize = 4;
 pub fn floor_ends(picture: &Picture, lens: &Intrinsics, camera: DAffine3) -> Vec<DVec2> {
     let picture = picture.fitted(MAX_SIDE);
     let (width, height) = (picture.width(), picture.height());
-    let looks: Vec<DVec3> = picture.data().chunks_exact(picture.pixels().bytes()).map(look_of).collect();
-    let (least, most) = usual(&looks[(height - height.div_ceil(SAMPLE_SHARE)) * width..]);
+    let shades: Vec<DVec3> = picture.data().chunks_exact(picture.pixels().bytes()).map(shade_of).collect();
+    let (least, most) = middle_half(&shades[(height - height.div_ceil(SAMPLE_SHARE)) * width..]);
     let slack = dvec3(HUE_SLACK, HUE_SLACK, BRIGHTNESS_SLACK);
-    let is_other = |look: DVec3| look.cmplt(least - slack).any() || look.cmpgt(most + slack).any();
+    let is_other = |shade: DVec3| shade.cmplt(least - slack).any() || shade.cmpgt(most + slack).any();
     let to_lens = dvec2(lens.width() as f64 / width as f64, lens.height() as f64 / height as f64);
     let end_of = |column: usize| {
-        let rises_from = |&row: &usize| (0..MIN_HEIGHT).all(|up| is_other(looks[(row - up) * width + column]));
+        let rises_from = |&row: &usize| (0..MIN_HEIGHT).all(|up| is_other(shades[(row - up) * width + column]));
         let row = (MIN_HEIGHT - 1..height).rev().find(rises_from)?;
         let way = camera.transform_vector3(lens.ray(dvec2(column as f64 + 0.5, row as f64 + 0.5) * to_lens - 0.5));
         (way.z < 0.0).then(|| (camera.translation - way * camera.translation.z / way.z).truncate())
@@ -36,16 +36,16 @@ pub fn floor_ends(picture: &Picture, lens: &Intrinsics, camera: DAffine3) -> Vec
 }
 
 /// The shares of red and of green, and the logarithm of the brightness. A grey pixel is all three colours.
-fn look_of(pixel: &[u8]) -> DVec3 {
+fn shade_of(pixel: &[u8]) -> DVec3 {
     // Lifted, so that noise does not tint what is nearly black.
     let colour = DVec3::from([0, 1, 2].map(|channel| f64::from(pixel[channel % pixel.len()]))) + 10.0;
     (colour / colour.element_sum()).with_z(colour.element_sum().ln())
 }
 
 /// The bounds of the middle half, so that something that juts into the sample does not pass for floor.
-fn usual(sample: &[DVec3]) -> (DVec3, DVec3) {
+fn middle_half(sample: &[DVec3]) -> (DVec3, DVec3) {
     let quartiles = [0, 1, 2].map(|part| {
-        let mut values: Vec<f64> = sample.iter().map(|look| look[part]).collect();
+        let mut values: Vec<f64> = sample.iter().map(|shade| shade[part]).collect();
         values.sort_unstable_by(f64::total_cmp);
         [1, 3].map(|quarters| values[values.len() * quarters / 4])
     });

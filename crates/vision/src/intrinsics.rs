@@ -51,7 +51,7 @@ pub struct Intrinsics {
 }
 
 impl Intrinsics {
-    /// `focal` and `centre` are in pixels.
+    /// A calibrated lens. `focal` and `centre` are in pixels.
     pub fn new(
         width: usize,
         height: usize,
@@ -84,12 +84,12 @@ impl Intrinsics {
         Ok(Self { basis: Basis::FieldOfView, ..Self::new(width, height, focal, (size - 1.0) / 2.0, Distortion::NONE)? })
     }
 
-    /// With this k1, and no other distortion.
+    /// The same lens with this k1, and no other distortion.
     pub fn with_radial_distortion(self, k1: f64) -> Self {
         Self { distortion: Distortion::standard(&[k1]), ..self }
     }
 
-    /// The inverse of [`Self::from_fov`].
+    /// The horizontal field of view, as [`Self::from_fov`] takes it.
     pub fn fov(&self) -> f64 {
         2.0 * (self.width as f64 / 2.0 / self.focal.x).atan()
     }
@@ -147,11 +147,11 @@ pub fn optical_frame(body: DAffine3) -> DAffine3 {
     body * DAffine3::from_mat3(DMat3::from_cols(DVec3::NEG_Y, DVec3::NEG_Z, DVec3::X))
 }
 
-/// The optical frame of a camera at `eye`, with `up` towards the top of its picture. None if `up` is along the view.
-pub fn looking_at(camera: DVec3, target: DVec3, up: DVec3) -> Option<DAffine3> {
-    let forward = (target - camera).try_normalize()?;
+/// The optical frame of a camera at `position`, with `up` towards its picture's top. None if `up` is along the view.
+pub fn looking_at(position: DVec3, target: DVec3, up: DVec3) -> Option<DAffine3> {
+    let forward = (target - position).try_normalize()?;
     let right = forward.cross(up).try_normalize()?;
-    Some(DAffine3::from_cols(right, forward.cross(right), forward, camera))
+    Some(DAffine3::from_cols(right, forward.cross(right), forward, position))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::io::Cursor;
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, ImageReader, Limits};
 
-/// JPEG's own limit is higher, but this already covers the Raspberry Pi's largest sensors.
+/// The longest side, in pixels. JPEG's own limit is higher, but this covers the Raspberry Pi's largest sensors.
 const MAX_SIDE: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub enum PictureError {
     Format(#[from] image::ImageError),
 }
 
-/// Rows from the top, with no padding. Never empty.
+/// A picture's pixels, in rows from the top, with no padding. Never empty.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Picture {
     pub(super) width: usize,
@@ -75,7 +75,7 @@ impl Picture {
         }
     }
 
-    /// `quality` runs from 1 to 100.
+    /// Encodes it as a JPEG. `quality` runs from 1 to 100.
     pub fn to_jpeg(&self, quality: u8) -> Result<Vec<u8>, PictureError> {
         let colour = match self.pixels {
             Pixels::Grey => ExtendedColorType::L8,
@@ -116,7 +116,7 @@ impl Picture {
         Cow::Owned(Self { pixels: Pixels::Grey, data, ..*self })
     }
 
-    /// Both flips together turn the picture upside down. One alone mirrors it, and its markers with it.
+    /// Flips the picture. Both flips together turn it upside down. One alone mirrors it, and its markers with it.
     pub fn flipped(mut self, horizontal: bool, vertical: bool) -> Self {
         let bytes = self.pixels.bytes();
         if vertical {
@@ -132,7 +132,7 @@ impl Picture {
         self
     }
 
-    /// Scaled down, if need be, until no side is longer than `longest`.
+    /// The picture scaled down, if need be, until no side is longer than `longest`.
     pub fn fitted(&self, longest: usize) -> Cow<'_, Self> {
         let side = self.width.max(self.height);
         if side <= longest {
@@ -142,7 +142,7 @@ impl Picture {
         Cow::Owned(self.averaged(scaled(self.width), scaled(self.height)))
     }
 
-    /// Each new pixel is the mean of those it replaces.
+    /// Resizes the picture. Each new pixel is the mean of those it replaces.
     pub(super) fn averaged(&self, width: usize, height: usize) -> Self {
         let bytes = self.pixels.bytes();
         let part = |index: usize, parts: usize, whole: usize| {

@@ -33,7 +33,7 @@ struct RawImage<'a> {
 }
 
 impl Encoding {
-    /// Of the first plane.
+    /// The bytes in a row of the first plane.
     fn row_bytes(self, width: usize) -> usize {
         match self {
             Self::Grey | Self::Nv24 | Self::Bayer { .. } => width,
@@ -44,7 +44,7 @@ impl Encoding {
         }
     }
 
-    /// In all planes together.
+    /// The number of rows in all planes together.
     fn rows(self, height: usize) -> usize {
         match self {
             Self::Nv12 | Self::Nv21 => height + height.div_ceil(2),
@@ -86,7 +86,7 @@ fn from_yuv(y: u8, u: u8, v: u8) -> [u8; 3] {
 }
 
 impl Picture {
-    /// `stride` is the bytes from one row to the next, or 0 for rows with no padding.
+    /// Converts a raw frame. `stride` is the bytes from one row to the next, or 0 for rows with no padding.
     pub fn from_raw(
         [width, height]: [usize; 2],
         stride: usize,

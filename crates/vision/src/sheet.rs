@@ -1,10 +1,10 @@
-//! Where everything is on the sheet, in the arm's base frame. Figures are in millimetres, and functions give metres.
+//! The calibration sheet's layout, in the arm's base frame. Figures are in millimetres, and functions give metres.
 
 use glam::{DAffine3, DVec2, DVec3, dvec2};
 
 use crate::{Dictionary, Marker, marker_corners};
 
-/// Its width and height. It fits inside both A4 and Letter.
+/// The sheet's width and height. It fits inside both A4 and Letter.
 pub const SIZE: [f64; 2] = [200.0, 270.0];
 /// How far ahead of the base's origin its middle lies. It begins under the front half of the base, clear of a clamp.
 pub const MIDDLE: f64 = 138.0;
@@ -14,7 +14,7 @@ pub const FOOT: [[f64; 2]; 7] =
 pub const MARKER_SIDE: f64 = 33.0;
 const MARKER_ROWS: [f64; 4] = [236.0, 190.0, 144.0, 98.0];
 const MARKER_COLUMNS: [f64; 4] = [69.0, 23.0, -23.0, -69.0];
-/// None of the sixteen from here on can be taken for one of the first hundred, which blocks wear.
+/// The first marker's id. None of the sixteen from here on looks like one of the first hundred, which blocks wear.
 const FIRST_ID: u16 = 250;
 
 /// A place for the finger. Its lean tells the wrist's zero from the others.
@@ -24,7 +24,7 @@ pub struct Dot {
     pub tilt_deg: f64,
 }
 
-/// In the order of their numbers. The arm reaches each with 14° more lean, and with 14° less.
+/// The dots, in the order of their numbers. The arm reaches each with 14° more lean, and with 14° less.
 pub const DOTS: [Dot; 12] = [
     dot(121.0, 91.0, 0.0),
     dot(167.0, 91.0, 20.0),
@@ -50,7 +50,7 @@ impl Dot {
     }
 }
 
-/// Its width, and its height, which runs along x.
+/// The sheet's width, and its height, which runs along x.
 pub fn size() -> DVec2 {
     DVec2::from(SIZE) / 1000.0
 }
@@ -79,7 +79,7 @@ pub fn board() -> impl Iterator<Item = BoardMarker> {
 impl BoardMarker {
     pub const SIZE: f64 = MARKER_SIDE / 1000.0;
 
-    /// On a sheet whose origin, which is where the base's should be, lies at `origin`.
+    /// Its pose on a sheet whose origin, which is where the base's should be, lies at `origin`.
     pub fn pose(&self, origin: DVec3) -> DAffine3 {
         DAffine3::from_cols(DVec3::NEG_Y, DVec3::X, DVec3::Z, origin + (DVec2::from(self.at) / 1000.0).extend(0.0))
     }

@@ -51,7 +51,7 @@ pub struct ChainJoint {
     pub name: String,
     pub origin: Origin,
     pub range: Range,
-    /// In newton metres.
+    /// The most torque that it can give, in newton metres.
     pub effort: f64,
     axis: Unit<Vector3<f64>>,
     placement: Transform,
@@ -62,7 +62,7 @@ impl ChainJoint {
         Point::from_slice(self.axis.as_slice())
     }
 
-    /// Its child link on its parent, at this angle.
+    /// The pose of its child link on its parent, at this angle.
     pub(super) fn at(&self, angle: f64) -> Transform {
         self.placement * Rotation3::from_axis_angle(&self.axis, angle)
     }
@@ -71,7 +71,7 @@ impl ChainJoint {
 /// A collision box along the axes of its link's frame, in metres.
 #[derive(Clone, Debug)]
 pub struct Part {
-    /// An index into [`Chain::links`].
+    /// The link that it belongs to, as an index into [`Chain::links`].
     pub link: usize,
     pub name: String,
     pub centre: Point,

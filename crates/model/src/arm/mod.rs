@@ -131,7 +131,7 @@ impl ArmModel {
         self.outward(joints, None).last().unwrap_or_default()
     }
 
-    /// Each link after the base, as far as there are angles.
+    /// The pose of each link after the base, as far as there are angles.
     fn outward(&self, joints: &Joints, jaw_angle: Option<f64>) -> impl Iterator<Item = Transform> {
         let angles = joints.iter().zip(self.zero.iter()).map(|(angle, zero)| angle + zero).chain(jaw_angle);
         self.chain.joints.iter().zip(angles).scan(Transform::identity(), |link, (joint, angle)| {

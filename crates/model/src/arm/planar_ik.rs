@@ -18,7 +18,7 @@ pub struct PlanarIk {
     lower: DVec2,
     /// The angle from the upper arm's line to the lower arm's.
     bend: f64,
-    /// From the wrist to the tip is `hand + cos(roll) * hand_cos + sin(roll) * hand_sin`, with y out of the plane.
+    /// The wrist-to-tip vector is `hand + cos(roll) * hand_cos + sin(roll) * hand_sin`, with y out of the plane.
     hand: Point,
     hand_cos: Point,
     hand_sin: Point,
@@ -110,7 +110,7 @@ fn clockwise(vector: DVec2, angle: f64) -> DVec2 {
     DVec2::from_angle(-angle).rotate(vector)
 }
 
-/// Unlike `angle_to`, this stays exact for small angles.
+/// The angle from one vector to another. Unlike `angle_to`, this stays exact for small angles.
 fn turn_from(from: DVec2, to: DVec2) -> f64 {
     from.perp_dot(to).atan2(from.dot(to))
 }

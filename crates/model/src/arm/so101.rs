@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use super::{ArmModel, Chain};
 
 pub(super) const URDF: &str = include_str!("so101.urdf");
-/// From stop to stop, for each joint but `wrist_roll`, which is not swept.
+/// Each joint's travel from stop to stop, except for `wrist_roll`, which is not swept.
 pub const FULL_SPANS: [f64; 4] = [238f64.to_radians(), 207f64.to_radians(), 194f64.to_radians(), 205f64.to_radians()];
-/// Well-swept arms differ by this much.
+/// How much the spans of well-swept arms differ.
 const SPAN_TOLERANCE: f64 = 6f64.to_radians();
 
 /// An SO-101 that reports the URDF's own angles, as the simulator's does.

@@ -2,14 +2,14 @@
 
 use reins_model::{Joints, Range, Waypoint};
 
-/// Of degree five at most, over `part` from 0 to 1.
+/// A polynomial of degree five at most, over `part` from 0 to 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Bezier {
     points: [f64; 6],
     degree: usize,
 }
 
-/// A stretch of path: one polynomial for each joint.
+/// A segment of path: one polynomial for each joint.
 #[derive(Clone, Copy, Debug)]
 pub struct Curve {
     joints: [Bezier; Joints::MAX_LEN],
@@ -17,8 +17,8 @@ pub struct Curve {
 }
 
 impl Bezier {
-    /// After this many halvings, the control points lie on the curve to within rounding.
-    const DEEPEST: u32 = 20;
+    /// The most halvings in a search. After so many, the control points lie on the curve to within rounding.
+    const MAX_HALVINGS: u32 = 20;
 
     fn new(given: &[f64]) -> Self {
         let mut points = [0.0; 6];
@@ -51,14 +51,14 @@ impl Bezier {
         Self { points, degree: self.degree.saturating_sub(1) }
     }
 
-    /// No value is larger in size than this.
+    /// An upper bound on the size of its values.
     pub fn bound(&self) -> f64 {
         self.points().iter().fold(0.0, |most, point| point.abs().max(most))
     }
 
     /// A part at which the value is outside `range`, if there is any.
     pub fn leaves(&self, range: Range) -> Option<f64> {
-        self.leaves_within(range, Self::DEEPEST)
+        self.leaves_within(range, Self::MAX_HALVINGS)
     }
 
     fn leaves_within(&self, range: Range, halvings: u32) -> Option<f64> {
@@ -107,7 +107,7 @@ impl Curve {
         Self::new(from.len(), |joint| Bezier::new(&[from[joint], control(joint), to[joint]]))
     }
 
-    /// Linear, cubic or quintic, by what both waypoints give. Their lists must be of one length.
+    /// The curve between two waypoints: linear, cubic or quintic, by what both give. Their lists must be of one length.
     pub fn joining(from: &Waypoint, to: &Waypoint) -> Self {
         let span = to.seconds - from.seconds;
         let (Some(v0), Some(v1)) = (&from.velocities, &to.velocities) else {

@@ -18,10 +18,10 @@ pub struct PlanBuilder<'a> {
     sweep: Sweep<'a>,
 }
 
-/// Why a stretch of path cannot be taken.
+/// Why a segment of path cannot be taken.
 pub struct Blocked<'a> {
     pub by: Barrier<'a>,
-    /// How far along the stretch, from 0 to 1.
+    /// How far along the segment, from 0 to 1.
     pub part: f64,
 }
 
@@ -57,7 +57,7 @@ impl<'a> PlanBuilder<'a> {
         &self.plan.end
     }
 
-    /// Checks a stretch and moves on to its end. The caller adds the step that covers it.
+    /// Checks a segment and moves on to its end. The caller adds the step that covers it.
     pub fn cross(&mut self, curve: &Curve) -> Result<(), Blocked<'a>> {
         self.planner.keeps_limits(curve)?;
         let crossed = self.sweep.move_arm(curve, self.plan.end.opening);
@@ -99,7 +99,7 @@ impl<'a> PlanBuilder<'a> {
 }
 
 impl Planner {
-    /// A joint that starts outside its range may go no further out.
+    /// Checks a curve against the joint limits. A joint that starts outside its range may go no further out.
     pub(super) fn keeps_limits(&self, curve: &Curve) -> Result<(), Blocked<'_>> {
         for (limit, path) in self.limits.joints.iter().zip(curve.joints()) {
             let allowed = Range::new(limit.range.min.min(path.start()), limit.range.max.max(path.start()));
@@ -112,7 +112,7 @@ impl Planner {
 }
 
 impl PlanBuilder<'_> {
-    /// Reads "`when`, what would happen. `advice`".
+    /// The refusal for a blocked path. It reads "`when`, what would happen. `advice`".
     pub(super) fn refuse(&self, blocked: &Blocked, when: &str, advice: &str) -> Refusal {
         let (code, what) = match blocked.by {
             Barrier::Gap(gap) => (Code::Collision, self.scene.describe(gap)),

@@ -46,7 +46,7 @@ impl CompoundShape {
         frame.translation.z + self.boxes.iter().map(lowest).fold(f64::INFINITY, f64::min)
     }
 
-    /// `margin` is the distance that the caller must keep.
+    /// The distance to another shape. `margin` is the distance that the caller must keep.
     pub fn distance(&self, frame: &DAffine3, other: &Self, other_frame: &DAffine3, margin: f64) -> f64 {
         let far = margin + FAR;
         let inverse = frame.matrix3.transpose();
@@ -71,7 +71,7 @@ impl CompoundShape {
     }
 }
 
-/// Their axes in our frame. Each method takes the centre of their box in our frame too.
+/// Another shape's axes in our frame. Each method takes the centre of its box in our frame too.
 struct RelativeAxes {
     matrix: DMat3,
     size: DMat3,

@@ -15,7 +15,7 @@ const LAG_ALLOWANCE_BETWEEN_LINKS: f64 = 0.003;
 /// How much deeper an arm that began against something may get before it counts as pushing.
 const MAX_DEEPENING: f64 = 0.005;
 
-/// Watches one trajectory.
+/// Watches that the arm stays on one trajectory's checked path.
 pub struct PathKeeper {
     /// For each gap, the clearance under which the arm has left its path.
     floors: Vec<f64>,
@@ -48,7 +48,7 @@ impl PlanningScene {
             (Envelope::new(self, measured, wanted, opening), Envelope::new(self, measured, next, opening));
         let share = |gap: &Gap| {
             let present = self.clearance(gap, &now.measured_frames);
-            if then.rough_least(gap, present) >= 0.0 {
+            if then.lower_bound(gap, present) >= 0.0 {
                 return 1.0;
             }
             let allowance = match gap.obstacle {
@@ -57,11 +57,11 @@ impl PlanningScene {
             };
             // A path that leaves a start inside the margin cannot be asked for more than it has itself.
             let floor = self.clearance(gap, &then.asked_frames).min(0.0) - allowance;
-            let after = then.least(gap, present);
+            let after = then.narrowest(gap, present);
             if after >= floor {
                 return 1.0;
             }
-            let before = now.least(gap, present);
+            let before = now.narrowest(gap, present);
             if before > floor { (before - floor) / (before - after) } else { 0.0 }
         };
         self.gaps.iter().map(share).fold(1.0, f64::min)
@@ -72,7 +72,8 @@ impl PlanningScene {
         let envelope = Envelope::new(self, measured, ahead, opening);
         self.gaps.iter().filter(|gap| matches!(gap.obstacle, Obstacle::KeepOut(_))).any(|gap| {
             let present = self.clearance(gap, &envelope.measured_frames);
-            envelope.rough_least(gap, present) < 0.0 && envelope.least(gap, present) < (present - RESOLUTION).min(0.0)
+            envelope.lower_bound(gap, present) < 0.0
+                && envelope.narrowest(gap, present) < (present - RESOLUTION).min(0.0)
         })
     }
 }
@@ -85,7 +86,7 @@ struct Envelope<'a> {
     opening: f64,
     measured_frames: Frames,
     asked_frames: Frames,
-    /// For each joint, with it alone at the angle that is asked.
+    /// For each joint, the link frames with it alone at the angle that is asked.
     one_moved: std::cell::OnceCell<Vec<Frames>>,
 }
 
@@ -96,14 +97,14 @@ impl<'a> Envelope<'a> {
         Self { scene, measured, asked, opening, measured_frames, asked_frames, one_moved: Default::default() }
     }
 
-    /// Never too large, and cheap. `present` is the measured pose's clearance.
-    fn rough_least(&self, gap: &Gap, present: f64) -> f64 {
+    /// A cheap lower bound on the gap's clearance. `present` is the measured pose's clearance.
+    fn lower_bound(&self, gap: &Gap, present: f64) -> f64 {
         let turns = self.asked.zip_with(&self.measured, |asked, measured| (asked - measured).abs());
         present - turns.iter().zip(gap.levers).map(|(turn, lever)| turn * lever).sum::<f64>()
     }
 
     /// The clearance when just those joints have moved that narrow the gap.
-    fn least(&self, gap: &Gap, present: f64) -> f64 {
+    fn narrowest(&self, gap: &Gap, present: f64) -> f64 {
         let one_moved = self
             .one_moved
             .get_or_init(|| (0..self.asked.len()).map(|only| self.frames(|joint| joint == only)).collect());

@@ -6,11 +6,11 @@ use reins_model::{Applied, ArmState, Joints, Tolerances};
 
 use super::{PlanningScene, Trajectory};
 
-/// All that a plan depends on.
+/// The arm's joints and gripper: all that a plan depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Configuration {
     pub joints: Joints,
-    /// 0 is shut and 1 is fully open.
+    /// The gripper's opening: 0 is shut and 1 is fully open.
     pub opening: f64,
     pub holding: bool,
 }
@@ -49,7 +49,7 @@ impl Step {
 }
 
 impl Plan {
-    /// A plan holds only for an arm that is still this near to where it was planned from.
+    /// How near the arm must still be to where a plan was planned from, for the plan to hold.
     const START_TOLERANCE: f64 = 2f64.to_radians();
 
     pub fn scene(&self) -> &PlanningScene {

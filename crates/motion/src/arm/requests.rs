@@ -10,16 +10,16 @@ use super::scene::{Obstacle, PlanningScene};
 use super::words::{degrees, place, sentence};
 use super::{Configuration, Plan, Planner, Step, Trajectory};
 
-/// Parking folds the arm back against its shoulder, then closes the elbow from here.
+/// The arm folded back against its shoulder. Parking closes the elbow from here.
 const FOLDED_DEG: [f64; 5] = [0.0, -85.0, 50.0, 56.0, 0.0];
 /// How near to its margins or to itself a parked arm comes before it is let down, in metres.
 const PARKED_GAP: f64 = 0.003;
 
-/// A joint that was sent to its limit may read this far past it, in radians.
+/// How far past its limit a joint that was sent there may read, in radians.
 pub(super) const READING_ERROR: f64 = 0.5f64.to_radians();
 
 impl Planner {
-    /// For an arm of unknown shape, only joint limits, speed and acceleration are checked.
+    /// Makes a planner. For an arm of unknown shape, only joint limits, speed and acceleration are checked.
     pub fn new(limits: ArmLimits) -> Self {
         let mut planner = Self { limits };
         if planner.limits.home_is_default && planner.limits.model.has_ik() {
@@ -102,7 +102,7 @@ impl Planner {
         self.grip(scene, start, Step::Close, 0.0)
     }
 
-    /// Closes an empty gripper, and keeps a held object.
+    /// Plans the way home. It closes an empty gripper, and keeps a held object.
     pub fn home(&self, scene: &Arc<PlanningScene>, start: &Configuration) -> Result<Plan, Refusal> {
         self.homeward(PlanBuilder::new(self, scene, start)?).map(PlanBuilder::finish)
     }
@@ -158,7 +158,7 @@ impl Planner {
         Err(untouched.suggest_opening(refusal, touches_at))
     }
 
-    /// The gripper closes last, or it would seize again what it has just put down.
+    /// Adds the way home to a plan. The gripper closes last, or it would seize again what it has just put down.
     fn homeward<'a>(&'a self, builder: PlanBuilder<'a>) -> Result<PlanBuilder<'a>, Refusal> {
         self.check_limits(&self.limits.home)?;
         let go = |builder: &PlanBuilder<'a>| {

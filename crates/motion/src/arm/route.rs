@@ -14,7 +14,7 @@ const IN_PLACE: f64 = 0.01;
 const DRAG_HEIGHT: f64 = 0.035;
 /// The heights above the table at which a lifted path crosses, in the order tried.
 const CROSSINGS: [f64; 3] = [0.06, 0.12, 0.2];
-/// An object that was gripped high up must leave the table too.
+/// The least that a lift rises. An object that was gripped high up must leave the table too.
 const MIN_LIFT: f64 = 0.02;
 const UPRIGHT_DEG: [f64; 5] = [0.0, -20.0, -70.0, 0.0, 0.0];
 /// The sizes of the first move out of a start that touches something, in degrees.
@@ -52,14 +52,14 @@ impl Drag<'_> {
 }
 
 impl<'a> PlanBuilder<'a> {
-    /// `None` when the rule does not apply.
+    /// A watch for dragging the held object, or `None` when that rule does not apply.
     pub fn drag(&self) -> Option<Drag<'a>> {
         let limits = &self.planner.limits;
         let applies = limits.model.has_shape() && self.now().holding && limits.lift_before_travel;
         applies.then_some(Drag { model: &limits.model, low: limits.table_z + DRAG_HEIGHT, landed: None })
     }
 
-    /// This draft, taken on to `target` by the first route that passes.
+    /// A copy of this builder, taken on to `target` by the first route that passes.
     pub fn routed(&self, target: &Joints, speed: f64, mode: PathMode) -> Result<Self, Refusal> {
         let (planner, from) = (self.planner, self.now().joints);
         self.scene.check_clear(target, self.now().opening, RESOLUTION)?;
@@ -164,8 +164,8 @@ impl Planner {
         poses.windows(2).map(|pair| self.leg(&pair[0], &pair[1])).collect()
     }
 
-    /// A line in joint space bows the tip's path by millimetres, enough to nudge a block between
-    /// the fingers. So a steep move follows the arc that keeps the tip straight.
+    /// The curve between two poses. A line in joint space bows the tip's path by millimetres, enough to nudge a
+    /// block between the fingers. So a steep move follows the arc that keeps the tip straight.
     pub(super) fn leg(&self, from: &Joints, to: &Joints) -> Curve {
         let line = Curve::line(from, to);
         if !self.limits.model.has_ik() {

@@ -26,7 +26,7 @@ pub enum Obstacle {
 /// The space between one moving body and one obstacle.
 #[derive(Clone, Debug)]
 pub struct Gap {
-    /// A link's index. Attached bodies are numbered on from the last link.
+    /// The moving body, as a link's index. Attached bodies are numbered on from the last link.
     pub link: usize,
     pub obstacle: Obstacle,
     /// The most that a radian of each joint can change this gap.
@@ -37,11 +37,11 @@ pub struct Gap {
 
 /// A link, or something that is attached to one.
 #[derive(Clone, Debug)]
-struct BoundedBox {
+struct MovingBody {
     label: String,
     /// The link whose frame it moves with.
     frame: usize,
-    solid: CompoundShape,
+    shape: CompoundShape,
 }
 
 #[derive(Clone, Debug)]
@@ -49,11 +49,11 @@ pub struct PlanningScene {
     version: u64,
     pub(super) model: ArmModel,
     pub(super) gaps: Vec<Gap>,
-    bodies: Vec<BoundedBox>,
+    bodies: Vec<MovingBody>,
     boxes: Vec<(String, CompoundShape)>,
     /// How many of the boxes the owner has configured. Nothing removes those.
     configured: usize,
-    /// `None` in a scene of boxes alone, which keeps the arm neither off the table nor off itself.
+    /// The table's height. `None` in a scene of boxes alone, which keeps the arm neither off the table nor off itself.
     table_z: Option<f64>,
     margin: f64,
     zero_error: Joints,
@@ -74,14 +74,14 @@ impl PlanningScene {
     fn with(model: &ArmModel, boxes: &[Region], table_z: Option<f64>, margin: f64, zero_error: Joints) -> Self {
         let body = |link| {
             let parts = model.parts().iter().filter(|part| part.link == link);
-            let solid =
+            let shape =
                 CompoundShape::new(parts.map(|part| Cuboid { centre: part.centre, half: part.half_extents }).collect());
-            BoundedBox { label: model.chain.label(link), frame: link, solid }
+            MovingBody { label: model.chain.label(link), frame: link, shape }
         };
         let (bodies, configured) = ((0..model.chain.links.len()).map(body).collect(), boxes.len());
-        let (model, gaps, boxes) = (model.clone(), Vec::new(), boxes.iter().map(named_solid).collect());
+        let (model, gaps, boxes) = (model.clone(), Vec::new(), boxes.iter().map(named_shape).collect());
         let mut scene = Self { version: 0, model, gaps, bodies, boxes, configured, table_z, margin, zero_error };
-        scene.renew();
+        scene.rebuild();
         scene
     }
 
@@ -93,21 +93,21 @@ impl PlanningScene {
     /// Replaces the boxes that stand in the scene besides the configured ones.
     pub fn set_objects(&mut self, objects: &[Region]) {
         self.boxes.truncate(self.configured);
-        self.boxes.extend(objects.iter().map(named_solid));
-        self.renew();
+        self.boxes.extend(objects.iter().map(named_shape));
+        self.rebuild();
     }
 
     /// Replaces what is attached to the hand, such as a held object. Each is a box in the hand's frame.
     pub fn set_attached(&mut self, attached: &[Region]) {
         let frame = self.model.chain.hand;
         self.bodies.truncate(self.model.chain.links.len());
-        let bodies = attached.iter().map(named_solid).map(|(name, solid)| BoundedBox {
+        let bodies = attached.iter().map(named_shape).map(|(name, shape)| MovingBody {
             label: format!("held {name}"),
             frame,
-            solid,
+            shape,
         });
         self.bodies.extend(bodies.filter(|_| self.model.has_shape()));
-        self.renew();
+        self.rebuild();
     }
 
     /// Whether paths are checked for these two links meeting. `outer` is the farther from the base.
@@ -132,7 +132,7 @@ impl PlanningScene {
     }
 
     /// Takes a new version, and works the gaps out again.
-    fn renew(&mut self) {
+    fn rebuild(&mut self) {
         static NEXT_VERSION: AtomicU64 = AtomicU64::new(1);
         self.version = NEXT_VERSION.fetch_add(1, Ordering::Relaxed);
         let (moving, mut gaps) = (1..self.bodies.len(), Vec::new());
@@ -176,21 +176,21 @@ impl PlanningScene {
     }
 
     /// The farthest that any point of a body can be from a joint's axis, in any pose.
-    fn lever(&self, joint: usize, BoundedBox { frame, solid, .. }: &BoundedBox) -> f64 {
+    fn lever(&self, joint: usize, MovingBody { frame, shape, .. }: &MovingBody) -> f64 {
         let joints = &self.model.chain.joints;
         let across_axis = Point::select(joints[joint].axis().abs().cmpeq(Point::ONE), Point::ZERO, Point::ONE);
-        let Some((first, rest)) = joints[joint + 1..*frame].split_first() else { return solid.radius(across_axis) };
+        let Some((first, rest)) = joints[joint + 1..*frame].split_first() else { return shape.radius(across_axis) };
         let chain: f64 = rest.iter().map(|joint| Point::from(joint.origin.xyz).length()).sum();
-        (Point::from(first.origin.xyz) * across_axis).length() + chain + solid.radius(Point::ONE)
+        (Point::from(first.origin.xyz) * across_axis).length() + chain + shape.radius(Point::ONE)
     }
 
     /// What a gap has beyond its margin, or as a negative what it lacks. It may be too small, but is never too large.
     pub(super) fn clearance(&self, gap: &Gap, frames: &[DAffine3]) -> f64 {
-        let (solid, frame) = (&self.bodies[gap.link].solid, &frames[self.bodies[gap.link].frame]);
+        let (shape, frame) = (&self.bodies[gap.link].shape, &frames[self.bodies[gap.link].frame]);
         let width = match gap.obstacle {
-            Obstacle::Table => solid.lowest(frame) - self.table_z.unwrap_or(f64::NEG_INFINITY),
-            Obstacle::Link(other) => solid.distance(frame, &self.bodies[other].solid, &frames[other], 0.0),
-            Obstacle::KeepOut(index) => solid.distance(frame, &self.boxes[index].1, &DAffine3::IDENTITY, gap.margin),
+            Obstacle::Table => shape.lowest(frame) - self.table_z.unwrap_or(f64::NEG_INFINITY),
+            Obstacle::Link(other) => shape.distance(frame, &self.bodies[other].shape, &frames[other], 0.0),
+            Obstacle::KeepOut(index) => shape.distance(frame, &self.boxes[index].1, &DAffine3::IDENTITY, gap.margin),
         };
         width - gap.margin
     }
@@ -214,7 +214,7 @@ impl PlanningScene {
         (&self.bodies[gap.link].label, obstacle)
     }
 
-    /// Such as "the wrist would hit the table (at z = 0 m) or come within 0.003 m of it".
+    /// A closed gap in words, such as "the wrist would hit the table (at z = 0 m) or come within 0.003 m of it".
     pub(super) fn describe(&self, gap: &Gap) -> String {
         let verb = if matches!(gap.obstacle, Obstacle::KeepOut(_)) { "enter" } else { "hit" };
         let (body, obstacle) = self.sides(gap);
@@ -229,6 +229,6 @@ impl PlanningScene {
     }
 }
 
-fn named_solid(region: &Region) -> (String, CompoundShape) {
+fn named_shape(region: &Region) -> (String, CompoundShape) {
     (region.name.clone(), CompoundShape::new(vec![Cuboid::spanning(region.min, region.max)]))
 }

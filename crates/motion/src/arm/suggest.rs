@@ -9,8 +9,8 @@ use super::route::PathMode;
 use super::words::{degrees, place};
 
 /// A suggestion keeps this far outside the margin, so that an arm which settles a little is still outside it.
-const ROOM: f64 = 0.002;
-/// Parts of the way from the present pose. They are few, because planning is the costly test.
+const SPARE_CLEARANCE: f64 = 0.002;
+/// Shares of the way from the present pose at which to stop short. They are few, because planning is the costly test.
 const SHORT_OF: [f64; 5] = [0.85, 0.65, 0.45, 0.25, 0.1];
 const TILT_STEP_DEG: f64 = 15.0;
 
@@ -19,32 +19,32 @@ struct GridSearch {
     wanted: Joints,
     present: Joints,
     bounds: Vec<Range>,
-    /// Of length one.
+    /// The unit vectors along which it searches.
     directions: Vec<Joints>,
     farthest: f64,
 }
 
 impl GridSearch {
-    /// `fits` is the quick test of the target alone, and `works` plans the way there.
+    /// The nearest point that works. `fits` is the quick test of the target alone, and `works` plans the way there.
     fn nearest(&self, fits: impl Fn(&Joints) -> bool, works: impl Fn(&Joints) -> bool) -> Option<Joints> {
         let mut radii =
             std::iter::successors(Some(2.0), |radius| Some(radius * 1.6).filter(|&next| next < self.farthest));
         let (found, radius) = radii.find_map(|radius| {
-            let mut notify: Vec<Joints> = self.around(&self.wanted, radius).collect();
-            notify.sort_by(|a, b| self.miss(a).total_cmp(&self.miss(b)));
-            notify.dedup();
-            notify.into_iter().find(&fits).map(|found| (found, radius))
+            let mut ring: Vec<Joints> = self.around(&self.wanted, radius).collect();
+            ring.sort_by(|a, b| self.error(a).total_cmp(&self.error(b)));
+            ring.dedup();
+            ring.into_iter().find(&fits).map(|found| (found, radius))
         })?;
-        let closest = self.drawn_in(found, radius, &fits);
+        let closest = self.refined(found, radius, &fits);
         // If the way there is blocked, a target that stops short of the obstacle is the next best.
         let short =
             SHORT_OF.map(|part| self.on_grid(&self.present.zip_with(&closest, |from, to| from + (to - from) * part)));
         [closest].into_iter().chain(short).filter(&fits).find(works)
     }
 
-    fn drawn_in(&self, mut best: Joints, mut stride: f64, fits: impl Fn(&Joints) -> bool) -> Joints {
+    fn refined(&self, mut best: Joints, mut stride: f64, fits: impl Fn(&Joints) -> bool) -> Joints {
         while stride >= 1.0 {
-            let nearer = self.around(&best, stride).find(|next| self.miss(next) < self.miss(&best) && fits(next));
+            let nearer = self.around(&best, stride).find(|next| self.error(next) < self.error(&best) && fits(next));
             match nearer {
                 Some(next) => best = next,
                 None => stride /= 2.0,
@@ -62,7 +62,7 @@ impl GridSearch {
         point.iter().zip(&self.bounds).map(inside).collect()
     }
 
-    fn miss(&self, candidate: &Joints) -> f64 {
+    fn error(&self, candidate: &Joints) -> f64 {
         length(&candidate.zip_with(&self.wanted, |a, b| a - b))
     }
 }
@@ -154,7 +154,7 @@ impl PlanBuilder<'_> {
         advising(refusal, &advice, Some(Suggestion::Joints(joints)))
     }
 
-    /// The whole percent just short of where the jaw touches.
+    /// Suggests the whole percent just short of where the jaw touches.
     pub fn suggest_opening(&self, refusal: Refusal, touches_at: f64) -> Refusal {
         let (from, to) = (self.now().opening * 100.0, touches_at * 100.0);
         let back = (1..).map(|percent| to.round() - f64::from(percent).copysign(to - from));
@@ -169,7 +169,7 @@ impl PlanBuilder<'_> {
     }
 
     fn has_room(&self, joints: &Joints) -> bool {
-        self.scene.is_clear(joints, self.now().opening, ROOM)
+        self.scene.is_clear(joints, self.now().opening, SPARE_CLEARANCE)
     }
 
     fn can_reach(&self, joints: &Joints, mode: PathMode) -> bool {

@@ -23,13 +23,13 @@ struct Watch {
     floor: f64,
     /// How far above its floor the gap is sure to be.
     spare: f64,
-    /// The most that the present stretch of path can take from it.
+    /// The most that the present segment of path can take from it.
     cost: f64,
 }
 
 pub struct Contact<'a> {
     pub gap: &'a Gap,
-    /// How far along the stretch, from 0 to 1.
+    /// How far along the segment, from 0 to 1.
     pub part: f64,
 }
 
@@ -56,7 +56,8 @@ impl<'a> Sweep<'a> {
         self.advance(turns, true, |part| (curve.at(part), opening))
     }
 
-    /// The jaw may go as deep as the fixed finger already is, or a gripper that rests on the table could not shut.
+    /// Checks a move of the jaw. It may go as deep as the fixed finger already is, or a gripper that rests on the
+    /// table could not shut.
     pub fn move_jaw(&mut self, joints: &Joints, from: f64, to: f64) -> Result<(), Contact<'a>> {
         let hand = self.scene.model.chain.hand;
         let gaps = || self.scene.gaps.iter().enumerate();
@@ -72,7 +73,7 @@ impl<'a> Sweep<'a> {
         self.advance(turns, false, |part| (*joints, from + (to - from) * part))
     }
 
-    /// `turns` bounds how fast each joint turns as `part` goes from 0 to 1. With `tighten`, a gap
+    /// Sweeps one segment. `turns` bounds how fast each joint turns as `part` goes from 0 to 1. With `tighten`, a gap
     /// that has opened may not close again.
     fn advance(
         &mut self,

@@ -6,14 +6,14 @@ use reins_model::{Joints, Waypoint};
 
 use super::bezier::Curve;
 
-/// Cheap to clone.
+/// Joint angles over time. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Trajectory(Shape);
 
 #[derive(Clone, Debug)]
 enum Shape {
-    Paced(Arc<Curve>, VelocityProfile),
-    /// Never empty.
+    Profiled(Arc<Curve>, VelocityProfile),
+    /// The points to pass through. There is at least one.
     Waypoints(Arc<[Waypoint]>),
 }
 
@@ -61,10 +61,10 @@ impl Trajectory {
     }
 
     pub(super) fn along(curve: Curve, speed: f64, acceleration: f64) -> Self {
-        Self(Shape::Paced(Arc::new(curve), VelocityProfile::fastest(&curve, speed, acceleration)))
+        Self(Shape::Profiled(Arc::new(curve), VelocityProfile::fastest(&curve, speed, acceleration)))
     }
 
-    /// Linear between positions alone, cubic with velocities, and quintic with accelerations too.
+    /// Joins waypoints: linear between positions alone, cubic with velocities, and quintic with accelerations too.
     /// `None` for no waypoints, lists of unequal length, or times that do not rise. It checks no limit.
     pub fn through(waypoints: impl Into<Arc<[Waypoint]>>) -> Option<Self> {
         let waypoints = waypoints.into();
@@ -75,12 +75,12 @@ impl Trajectory {
 
     pub fn seconds(&self) -> f64 {
         match &self.0 {
-            Shape::Paced(_, pace) => pace.seconds,
+            Shape::Profiled(_, profile) => profile.seconds,
             Shape::Waypoints(points) => points[points.len() - 1].seconds,
         }
     }
 
-    /// Before its start and after its end, a trajectory stands still.
+    /// The joint angles at a time. Before its start and after its end, a trajectory stands still.
     pub fn at(&self, seconds: f64) -> Joints {
         if seconds >= self.seconds() {
             return self.end();
@@ -108,16 +108,16 @@ impl Trajectory {
 
     pub fn end(&self) -> Joints {
         match &self.0 {
-            Shape::Paced(curve, _) => curve.end(),
+            Shape::Profiled(curve, _) => curve.end(),
             Shape::Waypoints(points) => points[points.len() - 1].positions,
         }
     }
 
-    /// The stretch of path at a time before the end, the progress along it, and the rate of that.
+    /// The segment of path at a time before the end, the progress along it, and the rate of that.
     fn locate(&self, seconds: f64) -> (Curve, f64, f64) {
         match &self.0 {
-            Shape::Paced(curve, pace) => {
-                let (part, rate) = if seconds > 0.0 { pace.at(seconds) } else { (0.0, 0.0) };
+            Shape::Profiled(curve, profile) => {
+                let (part, rate) = if seconds > 0.0 { profile.at(seconds) } else { (0.0, 0.0) };
                 (**curve, part, rate)
             }
             Shape::Waypoints(points) => match points.partition_point(|point| point.seconds <= seconds) {

@@ -18,20 +18,20 @@ const NEAR: f64 = 0.5f64.to_radians();
 const LAG: f64 = 0.1;
 /// Slower than this is at rest, in rad/s.
 const STILL: f64 = 0.01;
-/// Straight lines between positions change speed in no time at all. Such jumps may run ahead of the
+/// The allowance for corners. Straight lines between positions change speed at once. Such jumps may run ahead of the
 /// acceleration limit by what it allows in this many seconds, and must then wait for it to catch up.
 const CORNER_SECONDS: f64 = 0.25;
 
-/// A planner that samples at a steady rate and then adds the end may leave a gap far shorter than the one before. Over it,
-/// rounding alone reads as a huge acceleration. Up to this many seconds, such a gap is judged as a corner is.
+/// The longest gap between points that is judged as a corner is. A planner that samples at a steady rate and then adds
+/// the end may leave a gap far shorter than the one before, over which rounding alone reads as a huge acceleration.
 const SLIVER_SECONDS: f64 = 0.01;
 
-/// For one joint: the velocity of a follower that is bound by the acceleration limit lies in this range.
+/// The range of velocities that one joint can have, if it follows the trajectory within the acceleration limit.
 #[derive(Clone, Copy)]
 struct Follower(Range);
 
 impl Follower {
-    /// False when `velocity` is further from the velocities so far than their age and `jump` allow.
+    /// Takes in `velocity`. False when it is further from the velocities so far than their age and `jump` allow.
     fn follows(&mut self, velocity: f64, jump: f64) -> bool {
         let follows = Range::new(self.0.min - jump, self.0.max + jump).contains(velocity);
         self.0 = self.0.narrowed_to(Range::new(velocity, velocity));
@@ -44,7 +44,7 @@ impl Follower {
 }
 
 impl Planner {
-    /// `starts_moving` is the joints' present velocity, when this replaces a running trajectory.
+    /// Plans through waypoints. `starts_moving` is the joints' velocity, when this replaces a running trajectory.
     /// The last step is the given trajectory. Any steps before it are the lead-in.
     pub fn through(
         &self,
@@ -62,8 +62,8 @@ impl Planner {
         follow(&curved).or_else(|refusal| follow(&straight).map_err(|_| refusal))
     }
 
-    /// A sender's first points are its own reading of the arm, which for a joint at or beyond its limit may lie a little
-    /// further out than ours. Gives the trajectory with those pulled in: with their rates, and without. `None` for no such point.
+    /// Pulls the first points inside the limits, with their rates and without. `None` if none needs it. They are the
+    /// sender's reading of the arm, which for a joint at or beyond its limit may lie a little further out than ours.
     fn pulled_in(&self, present: &Joints, waypoints: &[Waypoint]) -> Option<[Vec<Waypoint>; 2]> {
         let mut pulled: Option<[Vec<Waypoint>; 2]> = None;
         for (joint, (limit, &now)) in self.limits.joints.iter().zip(present.iter()).enumerate() {
@@ -83,7 +83,7 @@ impl Planner {
         pulled
     }
 
-    /// For waypoints that have passed [`check_form`].
+    /// Plans through waypoints that have passed [`check_form`].
     fn exactly_through(
         &self,
         scene: &Arc<PlanningScene>,
@@ -127,7 +127,7 @@ impl Planner {
 }
 
 impl PlanBuilder<'_> {
-    /// This draft, if the arm can go from `present` to the first waypoint in the time given.
+    /// A copy of this builder, if the arm can go from `present` to the first waypoint in the time given.
     fn joined(&self, present: &Waypoint, first: &Waypoint) -> Result<Self, Refusal> {
         let mut builder = self.clone();
         let velocity = present.velocities.unwrap_or_default();

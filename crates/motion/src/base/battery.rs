@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use reins_model::{Battery, Time};
 
-/// The pack cuts off at 6 V, and dips under load.
+/// The voltage under which the pack counts as flat. It cuts off at 6 V, and dips under load.
 pub const FLAT_VOLTS: f64 = 6.5;
-/// A flat pack creeps up by itself when it rests, so only this much counts as charged again.
+/// The voltage at which a flat pack counts as charged again. It creeps up a little by itself when it rests.
 const REVIVED_VOLTS: f64 = 6.8;
 /// Volts at rest, and percent: a typical 18650's curve, not one measured on this pack.
 const CURVE: [(f64, f64); 9] = [
@@ -32,7 +32,7 @@ pub fn percent_at(volts: f64) -> f64 {
     (least + (most - least) * (volts - low) / (high - low)).clamp(0.0, 100.0)
 }
 
-/// Takes the median of the last readings at rest, which no dip under load can move.
+/// The battery gauge. It takes the median of the last readings at rest, which no dip under load can move.
 #[derive(Default)]
 pub struct Gauge {
     at_rest: VecDeque<f64>,

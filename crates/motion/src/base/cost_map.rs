@@ -7,7 +7,7 @@ use glam::{DVec2, dvec2};
 
 use super::Room;
 
-/// Bounds the time and the memory, whatever the size of the room.
+/// The most cells along a side. It bounds the time and the memory, whatever the size of the room.
 const MAX_CELLS_A_SIDE: f64 = 160.0;
 
 type Cell = [i32; 2];
@@ -20,8 +20,8 @@ pub struct CostMap {
 }
 
 impl CostMap {
-    /// It covers the room and both `ends`, the goal last, with `border` around them. `toll` gives the
-    /// price of a metre at a distance from the nearest edge, or `None` where the car cannot be.
+    /// A map that covers the room and both `ends`, the goal last, with `border` around them. `cost_factor` gives the
+    /// cost of a metre at a distance from the nearest edge, or `None` where the car cannot be.
     pub fn new(
         room: &Room,
         ends: [DVec2; 2],
@@ -36,21 +36,21 @@ impl CostMap {
         let size = (extent / cell).to_array().map(|cells| cells as i32 + 1);
         let mut cost_map = Self { origin, cell, size, costs: vec![f64::INFINITY; (size[0] * size[1]) as usize] };
         // A cell counts as its best point, so that a coarse grid closes no door.
-        let toll_of = |[x, y]: Cell| {
+        let cost_factor_of = |[x, y]: Cell| {
             let centre = origin + (dvec2(x.into(), y.into()) + 0.5) * cell;
             cost_factor(room.distance(centre) * if room.allows(centre) { 1.0 } else { -1.0 } + cell * 0.71)
         };
         let cells = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| [x, y]));
-        cost_map.spread(cost_map.cell_of(ends[1]), &cells.map(toll_of).collect::<Vec<_>>());
+        cost_map.spread(cost_map.cell_of(ends[1]), &cells.map(cost_factor_of).collect::<Vec<_>>());
         cost_map
     }
 
-    /// `None` where no way leads to the goal.
+    /// The cost from a point to the goal, or `None` where no way leads there.
     pub fn cost(&self, point: DVec2) -> Option<f64> {
         Some(self.costs[self.index(self.cell_of(point))?]).filter(|cost| cost.is_finite())
     }
 
-    /// Dijkstra's algorithm. The bits of a positive float sort as the float does.
+    /// Fills in the costs by Dijkstra's algorithm. The bits of a positive float sort as the float does.
     fn spread(&mut self, goal: Cell, cost_factors: &[Option<f64>]) {
         let mut open = BinaryHeap::from([(Reverse(0f64.to_bits()), goal)]);
         while let Some((Reverse(bits), at)) = open.pop() {

@@ -1,4 +1,4 @@
-//! Where the car is and how its odometry errs, with the doubt in both (an iterated Kalman filter).
+//! Where the car is and how its odometry errs, with the uncertainty of both (an iterated extended Kalman filter).
 
 use glam::{DVec2, dvec2};
 use nalgebra::{Matrix6, SMatrix, SVector, Vector3, Vector6};
@@ -38,7 +38,7 @@ pub struct Observation {
     pub lens: DVec2,
     pub position: DVec2,
     pub facing: f64,
-    /// It may be turned as far the other way.
+    /// Whether it may be turned as far the other way.
     pub ambiguous: bool,
     /// Its height in the picture.
     pub pixels: f64,
@@ -77,7 +77,7 @@ impl Observation {
 }
 
 impl Ekf {
-    /// Sure of the pose. The config's errors are bounds, and so two standard deviations.
+    /// An estimate that is sure of the pose. The config's errors are bounds, and so two standard deviations.
     pub fn new(pose: Pose2, base: &BaseConfig) -> Self {
         let (scale, bias) = (base.distance_error_percent / 200.0, base.steering_error_deg.to_radians() / 2.0);
         let covariance = variances(Vector::new(0.0, 0.0, 0.0, scale, bias, COAST_SECONDS));
@@ -118,21 +118,21 @@ impl Ekf {
         [X, Y].into_iter().for_each(|axis| self.covariance[(axis, axis)] += (metres / 2.0).powi(2));
     }
 
-    /// Adds the roll after a stop, which odometry without encoders residuals.
+    /// Adds the roll after a stop, which odometry without encoders misses.
     pub fn coast(&mut self, speed: f64, steering: f64) {
         let curvature = steering.tan() / self.wheelbase;
         self.predict(|state| (speed * state[COAST], speed * state[COAST] * curvature));
     }
 
-    /// `None` if what was seen cannot be squared with this belief.
+    /// The estimate after seeing these markers. `None` if they cannot be squared with it.
     pub fn corrected(&self, seen: &[Observation]) -> Option<Self> {
         let (mut estimate, mut innovation) = (*self, 0.0);
         for _ in 0..6 {
             let around = std::mem::replace(&mut estimate, *self).mean;
             innovation = 0.0;
-            for sighted in seen {
-                let jacobian = jacobian_of(&around, |state| sighted.residuals(state));
-                for (residual, row) in sighted.residuals(&around).iter().zip(jacobian.row_iter()) {
+            for observation in seen {
+                let jacobian = jacobian_of(&around, |state| observation.residuals(state));
+                for (residual, row) in observation.residuals(&around).iter().zip(jacobian.row_iter()) {
                     let gradient = row.transpose();
                     innovation += estimate.update(residual + gradient.dot(&(estimate.mean - around)), &gradient);
                 }
@@ -153,7 +153,7 @@ impl Ekf {
         self.placed(Pose2 { x, y, yaw }, 3.0).corrected(seen)
     }
 
-    /// Keeps what it has learnt of the odometry.
+    /// The estimate with its pose replaced. It keeps what it has learnt of the odometry.
     pub fn placed(&self, Pose2 { x, y, yaw }: Pose2, spread: f64) -> Self {
         let mut estimate = *self;
         for (part, value) in [(X, x), (Y, y), (YAW, yaw)] {
@@ -165,7 +165,7 @@ impl Ekf {
         estimate
     }
 
-    /// `odometry` gives a distance and a turn.
+    /// The filter's prediction step. `odometry` gives a distance and a turn.
     fn predict(&mut self, odometry: impl Fn(&Vector) -> (f64, f64)) {
         let wheelbase = self.wheelbase;
         let next = |state: &Vector| {

@@ -1,4 +1,4 @@
-//! Keeps the belief up with the odometry, and with the markers that the car has seen from where it stands.
+//! Keeps the pose estimate up with the odometry, and with the markers that the car has seen from where it stands.
 
 use glam::DVec2;
 use reins_config::Config;
@@ -6,11 +6,11 @@ use reins_model::{BaseState, Pose2, Time};
 
 use super::{Ekf, Observation, arc_length, point, wrapped};
 
-/// What a look at the markers did to the belief.
+/// What a look at the markers did to the estimate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fix {
     Refined,
-    /// The car is not where it believed: it was carried, or its wheels spun.
+    /// The car is not where it was estimated to be: it was carried, or its wheels spun.
     Jumped,
     /// The markers fit no pose at all.
     Contradictory,
@@ -19,9 +19,9 @@ pub enum Fix {
 #[derive(Clone)]
 pub struct Localiser {
     estimate: Ekf,
-    /// False until a room with markers has shown one.
+    /// Whether the pose is known. In a room with markers, it is not until one has been seen.
     located: bool,
-    /// The belief as the car came to stand, if it had one. Looks from one spot share their errors, so
+    /// The estimate as the car came to stand, if it had one. Looks from one spot share their errors, so
     /// they are applied to this together, and looking again makes the car no surer than it should be.
     on_arrival: Option<Ekf>,
     seen_here: Vec<Observation>,
@@ -43,7 +43,7 @@ impl Localiser {
         self.located.then_some(self.estimate)
     }
 
-    /// Call it often enough that the way since the last call is one arc.
+    /// Takes in the odometry. Call it often enough that the way since the last call is one arc.
     pub fn follow(&mut self, now: Time, state: &BaseState) {
         let Some((then, last)) = self.last.replace((now, state.clone())) else { return };
         let stopped = state.pose_estimated && state.speed == 0.0 && last.speed != 0.0;
@@ -77,7 +77,7 @@ impl Localiser {
         self.on_arrival = self.estimate();
     }
 
-    /// `seen` is not empty, and has no marker twice.
+    /// Corrects the estimate by markers. `seen` is not empty, and has no marker twice.
     pub fn see(&mut self, seen: &[Observation]) -> Fix {
         let is_new = |old: &&Observation| seen.iter().all(|new| new.landmark.id != old.landmark.id);
         let all: Vec<Observation> = self.seen_here.iter().filter(is_new).chain(seen).copied().collect();

@@ -25,7 +25,7 @@ use reins_model::{Pose2, Range};
 pub const FRONT_OVERHANG: f64 = 0.055;
 pub const REAR_OVERHANG: f64 = 0.04;
 pub const HALF_WIDTH: f64 = 0.07;
-/// The ultrasonic beam reaches this many degrees to each side.
+/// How far the ultrasonic beam reaches to each side, in degrees.
 pub const HALF_BEAM: i32 = 15;
 pub const ECHO_RANGE: Range = Range::new(0.02, 4.0);
 
@@ -34,7 +34,7 @@ pub fn advance(pose: Pose2, distance: f64, steering: f64, wheelbase: f64) -> Pos
     moved(pose, distance, distance * steering.tan() / wheelbase)
 }
 
-/// Likewise along the arc that turns it by `turn`.
+/// The pose after `distance` along the arc that turns the car by `turn`.
 fn moved(pose: Pose2, distance: f64, turn: f64) -> Pose2 {
     let half = turn / 2.0;
     let chord = if half.abs() < 1e-9 { distance } else { distance * half.sin() / half };

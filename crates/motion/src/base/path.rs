@@ -10,9 +10,9 @@ use super::{moved, point, wrapped};
 /// A piece of a circle or of a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Curve {
-    /// Negative in reverse.
+    /// Its length, negative in reverse.
     pub distance: f64,
-    /// Positive with the wheels turned left.
+    /// One over its radius, positive with the wheels turned left.
     pub curvature: f64,
 }
 
@@ -62,7 +62,7 @@ pub(super) fn length(curves: &[Curve]) -> f64 {
 }
 
 impl Leg {
-    /// 1 forward, and -1 in reverse.
+    /// The direction of travel: 1 forward, and -1 in reverse.
     pub fn gear(&self) -> f64 {
         self.curves.first().map_or(1.0, |curve| curve.distance.signum())
     }
@@ -71,7 +71,7 @@ impl Leg {
         length(&self.curves)
     }
 
-    /// Before its start and past its end, it goes straight on.
+    /// The pose after `along` metres. Before its start and past its end, the leg goes straight on.
     pub fn pose_at(&self, along: f64) -> Pose2 {
         let (mut pose, mut left) = (self.start, along);
         for &curve in &self.curves {
@@ -85,7 +85,7 @@ impl Leg {
         moved(pose, left * self.gear(), 0.0)
     }
 
-    /// From `along` to the end, no further apart than `spacing`.
+    /// Poses from `along` to the end, no further apart than `spacing`.
     pub fn poses(&self, along: f64, spacing: f64) -> impl Iterator<Item = Pose2> {
         let left = (self.length() - along).max(0.0);
         let count = (left / spacing).ceil().max(1.0);

@@ -49,7 +49,7 @@ impl Footprint {
 #[derive(Clone, Debug)]
 struct Edge {
     from: DVec2,
-    /// A unit vector.
+    /// Its direction, as a unit vector.
     along: DVec2,
     length: f64,
 }
@@ -59,7 +59,7 @@ struct Polygon(Vec<Edge>);
 
 #[derive(Clone, Debug)]
 pub struct Room {
-    /// With no edges, the floor has no known end.
+    /// The edge of the floor. With no edges, the floor has no known end.
     outline: Polygon,
     keep_out: Vec<Polygon>,
     pub landmarks: Vec<Landmark>,
@@ -138,7 +138,7 @@ impl Room {
         (!self.has_outline() || self.outline.contains(point)) && !self.keep_out.iter().any(|area| area.contains(point))
     }
 
-    /// To the nearest edge, on whichever side of it the point is.
+    /// The distance to the nearest edge, on whichever side of it the point is.
     pub fn distance(&self, point: DVec2) -> f64 {
         self.polygons().flat_map(|polygon| &polygon.0).map(|edge| edge.distance(point)).fold(f64::INFINITY, f64::min)
     }
@@ -154,7 +154,7 @@ impl Room {
         hits.map(|(distance, _)| distance).fold(f64::INFINITY, f64::min)
     }
 
-    /// A wall is near enough, and square enough to the car, to answer its pings.
+    /// Whether a wall is near enough, and square enough to the car, to answer its pings.
     pub fn echoes(&self, body: &Footprint, pose: Pose2) -> bool {
         let nose = point(pose, body.nose);
         beam(pose, 1).any(|way| {
@@ -163,14 +163,14 @@ impl Room {
         })
     }
 
-    /// From 0, for a car that travels along the wall that it faces or square to it, to 1 at 45 degrees.
+    /// How askew the car is to the wall that it faces: from 0, along it or square to it, to 1 at 45 degrees.
     pub fn skew(&self, pose: Pose2) -> f64 {
         let way = DVec2::from_angle(pose.yaw);
         let wall = self.outline.cast(point(pose, 0.0), way);
         wall.map_or(0.0, |(_, wall)| (2.0 * way.dot(wall.along) * way.perp_dot(wall.along)).powi(2))
     }
 
-    /// Nothing on the map stands between. A marker hangs on an edge, or by a slip of the tape just behind it.
+    /// Whether nothing on the map hides a marker. It hangs on an edge, or by a slip of the tape just behind it.
     pub fn in_sight(&self, camera: DVec2, landmark: &Landmark) -> bool {
         let Some(way) = (landmark.position.truncate() - camera).try_normalize() else { return false };
         let reach = landmark.position.truncate().distance(camera) - 0.1;

@@ -19,13 +19,13 @@ const HEADINGS: f64 = 36.0;
 /// tend to stand square to a room, and give no echo when they are met at a slant.
 const REVERSE_COST: f64 = 5.0;
 const DIAGONAL_COST: f64 = 3.0;
-/// The gate counts travel by the wheels, which slip, so a blind metre is budgeted as this much.
+/// What a blind metre is budgeted as. The gate counts travel by the wheels, which slip.
 const BLIND_RESERVE: f64 = 1.3;
-/// Above 1, the search is quicker and the path a little longer.
+/// The weight of the cost to go. Above 1, the search is quicker and the path a little longer.
 const HEURISTIC_WEIGHT: f64 = 1.5;
 const MAX_EXPANDED: usize = 30_000;
 /// How many more poses are tried for a better path once there is one.
-const POLISH: usize = 400;
+const EXTRA_EXPANDED: usize = 400;
 
 /// What a path has to respect.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ pub struct PlanningContext<'a> {
     /// How wrong the car may be about where it is.
     pub uncertainty: f64,
     pub blind_left: f64,
-    /// Forward travel with no wall to give an echo is counted as blind, as the gate will count it.
+    /// Whether forward travel with no wall to give an echo is counted as blind, as the gate will count it.
     pub minds_echoes: bool,
 }
 
@@ -45,7 +45,7 @@ struct Node {
     pose: Pose2,
     cost: f64,
     blind_left: f64,
-    /// The gate would not let the car go forward from here.
+    /// Whether the gate would not let the car go forward from here.
     faces_wall: bool,
     parent: Option<usize>,
     last: Curve,
@@ -54,7 +54,7 @@ struct Node {
 pub struct Search<'a> {
     context: PlanningContext<'a>,
     goal: Pose2,
-    least_clearance: f64,
+    min_clearance: f64,
     cost_map: CostMap,
     nodes: Vec<Node>,
     open: BinaryHeap<(Reverse<u64>, usize)>,
@@ -67,15 +67,15 @@ pub struct Search<'a> {
 impl PlanningContext<'_> {
     /// The pose that is nearest to a place, within the car's width of it, and that the car can drive up to.
     pub fn nearest_feasible_goal(&self, place: Pose2) -> Option<Pose2> {
-        let fitting = |notify: u8, spoke: u8| {
+        let fitting = |ring: u8, spoke: u8| {
             let way = DVec2::from_angle(place.yaw + f64::from(spoke) * TAU / 16.0);
-            let DVec2 { x, y } = point(place, 0.0) + way * self.body.width * f64::from(notify) / 14.0;
+            let DVec2 { x, y } = point(place, 0.0) + way * self.body.width * f64::from(ring) / 14.0;
             let pose = Pose2 { x, y, ..place };
             let clearance = self.room.clearance(self.body, pose);
             let fits = clearance >= self.margin() && !self.faces_wall(pose, clearance);
             (fits && self.room.allows(point(pose, 0.0))).then_some((clearance, pose))
         };
-        let clearest = |notify| (0..16).filter_map(|spoke| fitting(notify, spoke)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let clearest = |ring| (0..16).filter_map(|spoke| fitting(ring, spoke)).max_by(|a, b| a.0.total_cmp(&b.0));
         (0..=14).find_map(clearest).map(|(_, pose)| pose)
     }
 
@@ -83,7 +83,7 @@ impl PlanningContext<'_> {
         self.limits.wheelbase / (self.limits.max_steering * PLANNED_LOCK).tan()
     }
 
-    /// One step of the search turns the car by two headings at the most.
+    /// The length of one step of the search, which turns the car by two headings at the most.
     fn stride(&self) -> f64 {
         self.radius() * 2.0 * TAU / HEADINGS
     }
@@ -97,7 +97,7 @@ impl PlanningContext<'_> {
         clearance < kept && self.room.nearest_ahead(self.body, pose) < kept
     }
 
-    /// Keeps the car in the open where it has the choice.
+    /// What a metre costs at this clearance. It keeps the car in the open where it has the choice.
     fn cost_factor(&self, clearance: f64) -> f64 {
         let comfortable = 2.0 * self.body.width + self.uncertainty.min(2.0 * self.body.width);
         1.0 + 4.0 * (1.0 - clearance / comfortable).clamp(0.0, 1.0).powi(2)
@@ -105,11 +105,12 @@ impl PlanningContext<'_> {
 }
 
 impl<'a> Search<'a> {
-    /// `goal` is a [`PlanningContext::nearest_feasible_goal`]. A car that starts too near a wall may go no nearer to any.
+    /// A search for a [`PlanningContext::nearest_feasible_goal`]. A car that starts too near a wall may go no
+    /// nearer to any.
     pub fn new(context: PlanningContext<'a>, start: Pose2, goal: Pose2) -> Self {
         let PlanningContext { room, body, blind_left, .. } = context;
         let clearance = room.clearance(body, start);
-        let least_clearance = context.margin().min(clearance) - 0.005;
+        let min_clearance = context.margin().min(clearance) - 0.005;
         let cost_factor =
             |distance: f64| (distance > body.width / 2.0).then(|| context.cost_factor(distance - body.radius));
         let border = if room.has_outline() { body.width } else { 3.0 * context.radius() + 4.0 * body.width };
@@ -118,7 +119,7 @@ impl<'a> Search<'a> {
         let nodes = vec![Node { pose: start, cost: 0.0, blind_left, faces_wall, parent: None, last }];
         let open = cost_map.cost(point(start, 0.0)).map(|_| (Reverse(0), 0)).into_iter().collect();
         let (closed, give_up_at) = (HashSet::new(), MAX_EXPANDED / if context.minds_echoes { 4 } else { 1 });
-        Self { context, goal, least_clearance, cost_map, nodes, open, closed, give_up_at, best: None }
+        Self { context, goal, min_clearance, cost_map, nodes, open, closed, give_up_at, best: None }
     }
 
     /// Works for a moment. The answer is `None` if there is no path.
@@ -141,7 +142,7 @@ impl<'a> Search<'a> {
             return;
         }
         if self.closed.len() % 8 == 1 || point(node.pose, 0.0).distance(point(self.goal, 0.0)) < 4.0 * radius {
-            self.shoot(index);
+            self.try_direct_path(index);
         }
         for (gear, locks) in [(1.0, &[0.0, 0.5, -0.5, 1.0, -1.0][..]), (-1.0, &[0.0, 1.0, -1.0])] {
             for lock in locks {
@@ -159,7 +160,7 @@ impl<'a> Search<'a> {
     }
 
     /// Tries to go straight for the goal, which steps of one length would never hit.
-    fn shoot(&mut self, index: usize) {
+    fn try_direct_path(&mut self, index: usize) {
         let node = self.nodes[index];
         for (gear, cost_factor) in [(1.0, 1.0), (-1.0, REVERSE_COST)] {
             let least = self.best.map_or(f64::INFINITY, |(cost, ..)| cost);
@@ -170,7 +171,7 @@ impl<'a> Search<'a> {
             let end = curves.iter().try_fold(node, |node, &curve| self.drive(node, curve));
             if let Some(end) = end.filter(|end| end.cost < least) {
                 self.best = Some((end.cost, index, curves));
-                self.give_up_at = self.give_up_at.min(self.closed.len() + POLISH);
+                self.give_up_at = self.give_up_at.min(self.closed.len() + EXTRA_EXPANDED);
             }
         }
     }
@@ -190,7 +191,7 @@ impl<'a> Search<'a> {
             let (pose, faced_wall) = (piece.end(node.pose), node.faces_wall);
             let clearance = room.clearance(body, pose);
             node.faces_wall = context.faces_wall(pose, clearance);
-            if clearance < self.least_clearance || (forward && (faced_wall || node.faces_wall)) {
+            if clearance < self.min_clearance || (forward && (faced_wall || node.faces_wall)) {
                 return None;
             }
             let heard = forward && (!context.minds_echoes || room.echoes(body, pose));
@@ -202,7 +203,7 @@ impl<'a> Search<'a> {
         Some(Node { last: curve, ..node })
     }
 
-    /// Nodes in one cell are as good as the same.
+    /// The grid cell of a node. Nodes in one cell are as good as the same.
     fn cell(&self, Node { pose, last, blind_left, .. }: &Node) -> [i32; 5] {
         let (side, heading) = (self.context.stride() * 0.7, (pose.yaw / TAU * HEADINGS).round().rem_euclid(HEADINGS));
         let nearly_blind = *blind_left < self.context.limits.blind_distance / 2.0;
@@ -211,9 +212,9 @@ impl<'a> Search<'a> {
     }
 
     fn path(&self) -> Option<Path> {
-        let (_, index, frame) = self.best?;
+        let (_, index, last_curves) = self.best?;
         let back = std::iter::successors(Some(&self.nodes[index]), |node| node.parent.map(|index| &self.nodes[index]));
         let back: Vec<Curve> = back.map(|node| node.last).collect();
-        Some(Path::new(self.nodes[0].pose, back.into_iter().rev().chain(frame)))
+        Some(Path::new(self.nodes[0].pose, back.into_iter().rev().chain(last_curves)))
     }
 }

@@ -1,4 +1,4 @@
-//! The arm's targets are refused, never rounded: a nearby point is a different point.
+//! The rules for an arm's motions. Its targets are refused, never rounded: a nearby point is a different point.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -49,7 +49,7 @@ pub fn plan_arm(
     plan_moving_arm(planner, scene, start, None, motion, time)
 }
 
-/// `moving` is the arm's velocity, when this is to replace a running trajectory.
+/// Like [`plan_arm`]. `moving` is the arm's velocity, when this is to replace a running trajectory.
 pub fn plan_moving_arm(
     planner: &Planner,
     scene: &Arc<PlanningScene>,

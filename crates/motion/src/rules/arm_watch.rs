@@ -8,7 +8,7 @@ use reins_model::{ArmLimits, ArmState, Effort, Joints, Range, Time, rounded};
 pub enum Arrival {
     UnderWay,
     Arrived,
-    /// Says what is blocked and where, as a clause.
+    /// Something is in its way. Says what is blocked and where, as a clause.
     Blocked(String),
     /// It is free, but cannot do what was asked, such as keep a tolerance of its sender's. Says what, in sentences.
     Astray(String),
@@ -36,28 +36,28 @@ pub struct JointWatch {
 }
 
 impl JointWatch {
-    /// Three encoder ticks.
+    /// The least travel that counts as headway: three encoder ticks.
     const HEADWAY: f64 = 0.26f64.to_radians();
     const BLOCKED_AFTER: Duration = Duration::from_millis(360);
-    /// Less than the slowest move covers in that time, and more than the gears' play.
+    /// How far a stalled joint falls behind: less than the slowest move covers in that time, more than the gears' play.
     const LEFT_BEHIND: f64 = 1.5f64.to_radians();
     /// A joint that has stirred by two ticks may be breaking free of friction, and gets this much longer.
     const STIRRED: (f64, Duration) = (0.13f64.to_radians(), Duration::from_millis(80));
-    /// More offset, beyond what carries a joint, than it takes to turn one round against its friction:
-    /// an angle, and a share of its load.
+    /// What counts as a push: more offset, beyond what carries a joint, than turns one round against its friction.
+    /// It is an angle, and a share of its load.
     const PUSH: (f64, f64) = (6f64.to_radians(), 0.5);
     /// A load that takes this share of the correction leaves too little to lift it.
     const HEAVY: f64 = 0.6;
     /// The straggler's time constant, in seconds: five times a real arm's.
     const MAX_LAG: f64 = 0.5;
-    /// Twice what a real arm sags.
+    /// How far a joint may be off its path: twice what a real arm sags.
     const OFF_PATH: f64 = 10f64.to_radians();
     const ON_TARGET: f64 = 0.15f64.to_radians();
-    /// A joint that swings through its target has not arrived.
+    /// How long a joint must stay at its target. One that swings through it has not arrived.
     const WINDOW: Duration = Duration::from_millis(100);
     pub const SETTLING: Duration = Duration::from_millis(1500);
 
-    /// `ended` says that `wanted` is the trajectory's last point.
+    /// Whether the arm has arrived or is blocked. `ended` says that `wanted` is the trajectory's last point.
     pub fn judge(&mut self, now: Time, limits: &ArmLimits, wanted: &Joints, arm: &ArmState, ended: bool) -> Arrival {
         let measured = &arm.joints;
         if let Some(index) = self.stalled(now, limits, wanted, arm).or_else(|| self.stray(now, wanted, measured)) {
@@ -130,7 +130,7 @@ impl JointWatch {
         None
     }
 
-    /// A joint that crawls, shakes or is pushed aside makes headway, yet takes the arm off the path that was checked.
+    /// A joint that is off the checked path. One that crawls, shakes or is pushed aside may be, yet make headway.
     fn stray(&mut self, now: Time, wanted: &Joints, measured: &Joints) -> Option<usize> {
         let (then, was) = self.straggler.unwrap_or((now, *measured));
         let kept = (-(now - then).as_secs_f64() / Self::MAX_LAG).exp();

@@ -1,4 +1,4 @@
-//! The car's efforts are clamped: too fast is still the same wish, only slower.
+//! The rules for a car's motions. Its efforts are clamped: too fast is still the same wish, only slower.
 
 use reins_model::{Applied, BaseLimits, BaseMotion, Code, Range, Refusal, Turn};
 
@@ -10,7 +10,7 @@ const DEAD_BAND: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BaseOrder {
-    /// With no `steering` the wheels stay turned as they are.
+    /// Drives for a time. With no `steering` the wheels stay turned as they are.
     Drive {
         speed: f64,
         steering: Option<f64>,
@@ -90,7 +90,7 @@ pub fn clamp_base(limits: &BaseLimits, motion: BaseMotion) -> Result<BaseOrder, 
     }
 }
 
-/// The motors have no slow range, so a crawl becomes the slowest that they can do.
+/// The nearest speed that is allowed. The motors have no slow range, so a crawl becomes the slowest that they can do.
 fn possible_speed(limits: &BaseLimits, speed: f64) -> f64 {
     if speed.abs() < DEAD_BAND {
         return 0.0;

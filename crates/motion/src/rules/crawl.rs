@@ -5,7 +5,7 @@ use std::time::Duration;
 /// How long each push lasts. A shorter one might not start the car.
 const PUSH_SECONDS: f64 = 0.1;
 
-/// The car never goes further than it has been asked to, because each push is earned first.
+/// Drives a slow stream in pushes. The car never goes further than asked, because each push is earned first.
 #[derive(Default)]
 pub struct Crawl {
     /// How far the stream has asked for and the car has not gone, in metres. Negative is backward.

@@ -4,13 +4,13 @@ use reins_model::{Limits, State};
 
 use super::servo_alarm;
 
-/// Each is a clause.
+/// The robot's present faults, each as a clause.
 pub struct Faults {
     /// Devices that do not answer.
     pub silences: Vec<String>,
     /// Why the arm must stay without torque.
     pub alarm: Option<String>,
-    /// What leaves the robot able to move.
+    /// Faults that leave the robot able to move.
     pub others: Vec<String>,
 }
 

@@ -9,14 +9,14 @@ use reins_model::{AfterStop, ArmLimits, ArmState, Joints, Time};
 
 use crate::arm::PlanningScene;
 
-/// In m/s. A quarter is spare, for joints that stick and slip.
+/// How fast the tip may sink, in m/s. A quarter is spare, for joints that stick and slip.
 const TIP_SPEED: f64 = 0.075;
-/// In rad/s, for a joint whose turning hardly moves the tip.
+/// The speed limit in rad/s for a joint whose turning hardly moves the tip.
 const MAX_JOINT_SPEED: f64 = 20f64.to_radians();
-/// An arm that was moving needs this long to come to its hold.
+/// The wait before lowering, which an arm that was moving needs to come to its hold.
 const HOLD_FIRST: Duration = Duration::from_millis(150);
 const MAX_TIME: Duration = Duration::from_secs(10);
-/// A late step must not let the arm drop.
+/// The most time that one step counts for. A late step must not let the arm drop.
 const MAX_STEP: Duration = Duration::from_millis(40);
 /// An encoder's tick. A goal moves by whole ones.
 const TICK: f64 = std::f64::consts::TAU / 4095.0;

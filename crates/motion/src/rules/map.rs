@@ -7,14 +7,14 @@ use reins_model::{Code, Pose2, Refusal, rounded};
 
 use crate::base::{Footprint, Room, advance, point};
 
-/// From a decision to a car that has rolled to a stand, in seconds of driving.
+/// The way from a decision to a car that has rolled to a stand, in seconds of driving.
 const STOPPING_SECONDS: f64 = 0.2;
-/// The car keeps as far from an edge as it is unsure of its place, but no further than this, or it could soon go nowhere.
+/// The cap on the gap to an edge, which is the car's uncertainty. With no cap it could soon go nowhere.
 const MAX_UNCERTAINTY: f64 = 0.3;
 /// An edge that comes nearer by less than this share of the travel is being driven along.
 const ALONGSIDE: f64 = 0.01;
 
-/// The default one binds nothing.
+/// Checks drives against the room's map. The default one allows everything.
 #[derive(Default)]
 pub struct Map {
     floor: Option<Floor>,
@@ -27,7 +27,7 @@ struct Floor {
     wheelbase: f64,
 }
 
-/// Where the car was believed to be when its odometry read so, and how unsure that was.
+/// Where the car was estimated to be when its odometry read so, and how unsure that was.
 struct Fix {
     pose: Pose2,
     odometry: Pose2,
@@ -43,7 +43,7 @@ impl Map {
         self.fix = Some(Fix { pose, odometry, uncertainty });
     }
 
-    /// The car may not drive until it has seen a marker.
+    /// Whether the car must see a marker before it may drive.
     pub fn needs_a_fix(&self) -> bool {
         self.fix.is_none() && self.floor.as_ref().is_some_and(|floor| floor.room.has_keep_out())
     }

@@ -10,7 +10,7 @@ use crate::arm::PlanningScene;
 const MAX_LAG: (f64, f64) = (2f64.to_radians(), 0.3);
 /// When every joint is this near to the path, waiting would bring none nearer.
 const CAUGHT_UP: f64 = 0.3f64.to_radians();
-/// The path then goes on by at least this much in a step.
+/// The least that the path goes on in a step, once every joint has caught up.
 const MIN_STEP: f64 = 0.1f64.to_radians();
 const MAX_WAIT: Duration = Duration::from_secs(2);
 
@@ -28,7 +28,7 @@ impl Pacing {
         arm: &ArmState,
         [wanted, next]: [&Joints; 2],
     ) -> Option<f64> {
-        // A driver that knows nothing of its joints' efforts hands whole stretches to a controller, which cannot wait.
+        // A driver that knows nothing of its joints' efforts hands whole segments to a controller, which cannot wait.
         if arm.efforts.is_empty() || wanted == next {
             return Some(1.0);
         }

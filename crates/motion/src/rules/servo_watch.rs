@@ -2,7 +2,7 @@
 
 use reins_model::{ArmLimits, ArmState, ServoHealth};
 
-/// A servo now and then reports one wild figure.
+/// How many bad readings in a row raise an alarm. A servo now and then reports one wild figure.
 const READINGS_FOR_AN_ALARM: u32 = 3;
 
 /// How many readings in a row each servo has been in distress, while the arm had torque.
@@ -13,9 +13,9 @@ pub struct ServoWatch(Vec<u32>);
 #[derive(Debug, PartialEq)]
 pub struct Alarm {
     pub servo: usize,
-    /// As a clause.
+    /// What is wrong with it, as a clause.
     pub reason: String,
-    /// It was not raised before.
+    /// Whether it has only now been raised.
     pub is_new: bool,
 }
 
@@ -31,7 +31,7 @@ impl ServoWatch {
         self.0.iter_mut().zip(&arm.servos).enumerate().filter_map(judge).collect()
     }
 
-    /// An alarm may be about to be raised.
+    /// Whether an alarm may be about to be raised.
     pub fn is_suspicious(&self) -> bool {
         self.0.iter().any(|readings| (1..READINGS_FOR_AN_ALARM).contains(readings))
     }
@@ -42,7 +42,7 @@ pub fn servo_alarm(limits: &ArmLimits, arm: &ArmState) -> Option<String> {
     arm.servos.iter().enumerate().find_map(|(servo, health)| distress(limits, servo, health))
 }
 
-/// A supply that is too low harms nothing, and a weak one dips whenever the arm works.
+/// What is wrong with a servo, if anything. A low supply harms nothing, and a weak one dips whenever the arm works.
 fn distress(limits: &ArmLimits, servo: usize, health: &ServoHealth) -> Option<String> {
     let (name, ServoHealth { celsius, volts, max_volts, .. }) = (limits.servo_name(servo), *health);
     if volts > max_volts {

@@ -31,7 +31,7 @@ pub(super) fn check_trajectory(limits: &ArmLimits, trajectory: &JointTrajectory)
     )
 }
 
-/// The points of a checked course, with their lists in the order of the arm's joints.
+/// The points of a checked trajectory, with their lists in the order of the arm's joints.
 pub(super) fn in_arm_order(limits: &ArmLimits, trajectory: &JointTrajectory) -> Vec<Waypoint> {
     let places: Vec<usize> =
         limits.joints.iter().filter_map(|joint| trajectory.names.iter().position(|name| *name == joint.name)).collect();
@@ -55,10 +55,10 @@ pub fn within_tolerances(
 ) -> Arrival {
     let (kind, demands) = if overdue.is_some() { ("goal", &tolerances.goal) } else { ("path", &tolerances.path) };
     let Some(miss) = demands.iter().find_map(|demand| miss(limits, demand, wanted, state)) else { return verdict };
-    let patience = Some(tolerances.goal_seconds).filter(|&given| given > 0.0);
+    let timeout = Some(tolerances.goal_seconds).filter(|&given| given > 0.0);
     match verdict {
         Arrival::Blocked(_) => verdict,
-        _ if overdue.is_some_and(|overdue| overdue < patience.unwrap_or(JointWatch::SETTLING.as_secs_f64())) => {
+        _ if overdue.is_some_and(|overdue| overdue < timeout.unwrap_or(JointWatch::SETTLING.as_secs_f64())) => {
             Arrival::UnderWay
         }
         _ => Arrival::Astray(format!(

@@ -36,7 +36,7 @@ fn grain(grey: &Picture) -> f64 {
     1.05 * f64::from(*steps.select_nth_unstable(middle).1)
 }
 
-/// Weights of 1, 2, 1 along the rows and then down the columns.
+/// Blurs a picture, with weights of 1, 2, 1 along the rows and then down the columns.
 fn smoothed(grey: &Picture) -> Picture {
     let pass = |from: &[u8], step: usize, rounding: u16| {
         let mut result = from.to_vec();

@@ -6,7 +6,7 @@ use super::{Picture, Quad};
 const MIN_CONTRAST: f64 = 12.0;
 /// Where each cell is probed, in cells from its middle.
 const PROBES: [(f64, f64); 5] = [(0.0, 0.0), (-0.2, -0.2), (0.2, -0.2), (0.2, 0.2), (-0.2, 0.2)];
-/// Probes that disagree with their cell mean that the grid is another: a larger marker's, or no marker's.
+/// The share of probes that may disagree with their cell. More mean another grid: a larger marker's, or no marker's.
 const MAX_DISSENT: f64 = 0.05;
 
 /// The brightness at a place given in cells from the quad's first corner.

@@ -47,7 +47,7 @@ impl Dictionary {
         (0..3).flat_map(|family| (0..4).map(move |tier| Self { family, tier }))
     }
 
-    /// Ids run from 0 to one less than this.
+    /// How many markers it has. Ids run from 0 to one less than this.
     pub fn count(self) -> u16 {
         COUNTS[self.tier]
     }
@@ -91,7 +91,7 @@ impl Marker {
         self.dictionary
     }
 
-    /// Cells count from the top left of the black border. The paper around it is white.
+    /// Whether a cell is white, counting from the top left of the black border. The paper around it is white.
     pub fn is_white(&self, column: i32, row: i32) -> bool {
         let bits = self.dictionary.bits() as i32;
         if column < 0 || row < 0 || column > bits + 1 || row > bits + 1 {

@@ -20,7 +20,7 @@ use super::Picture;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detection {
     pub id: u16,
-    /// In pixels, clockwise from the marker's own top left.
+    /// Its corners in pixels, clockwise from the marker's own top left.
     pub corners: [DVec2; 4],
 }
 

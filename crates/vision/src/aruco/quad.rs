@@ -8,10 +8,10 @@ use super::blobs::Outline;
 const MIN_SIDE: f64 = 6.0;
 /// The share of a blob's hull that its quad must cover. Blur rounds the corners; a disc would give 0.64.
 const MIN_COVER: f64 = 0.72;
-/// Sides that still move after this many tries lie on no clear edge.
+/// The most tries at placing the sides. Sides that still move after that lie on no clear edge.
 const MAX_SNAPS: usize = 6;
 
-/// Corners in clockwise order, as the picture shows them.
+/// A four-sided outline: its corners in clockwise order, as the picture shows them.
 #[derive(Clone, Copy, Debug)]
 pub struct Quad(pub [DVec2; 4]);
 
@@ -97,7 +97,7 @@ impl Quad {
     }
 }
 
-/// Clockwise: down the right ends and up the left ones.
+/// A blob's convex hull, clockwise: down the right ends and up the left ones.
 fn hull(outline: &Outline) -> Vec<(i32, i32)> {
     let mut hull: Vec<(i32, i32)> = Vec::new();
     let around = outline.iter().map(|row| row[1]).chain(outline.iter().rev().map(|row| row[0]));

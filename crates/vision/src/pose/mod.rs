@@ -32,7 +32,7 @@ pub enum Known {
     },
 }
 
-/// `camera` is the optical frame's pose in a frame whose z is up.
+/// The usual cases. `camera` is the optical frame's pose in a frame whose z is up.
 impl Known {
     /// Face up, as on top of a block.
     pub fn flat(camera: DAffine3) -> Self {
@@ -69,11 +69,11 @@ impl Fit {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MarkerPose {
     pub best: Fit,
-    /// A square tilted the other way looks much the same. This is that pose, unless the corners rule it out.
+    /// The pose that is tilted the other way, which looks much the same, unless the corners rule it out.
     pub rival: Option<Fit>,
 }
 
-/// In the marker's frame, in the order of a detection's corners.
+/// A marker's corners in its own frame, in the order of a detection's corners.
 pub fn marker_corners(size: f64) -> [DVec3; 4] {
     [(-1.0, 1.0), (1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)].map(|(x, y)| dvec3(x, y, 0.0) * size / 2.0)
 }
@@ -109,15 +109,15 @@ fn first_guesses(rays: [DVec3; 4], size: f64) -> [(DQuat, DVec3); 2] {
     // Seen along that line, the stretch is the top left of the rotation matrix, divided by the distance.
     let head_on = Quad(rays.map(|ray| to_sight.inverse() * ray).map(|ray| ray.truncate() / ray.z)).homography();
     let scale = (head_on * dvec3(0.5, 0.5, 1.0)).z * size;
-    let segment = DMat2::from_cols(head_on.x_axis.truncate() / scale, -head_on.y_axis.truncate() / scale);
-    let gram = segment.transpose() * segment;
+    let stretch = DMat2::from_cols(head_on.x_axis.truncate() / scale, -head_on.y_axis.truncate() / scale);
+    let gram = stretch.transpose() * stretch;
     let (xx, xy, yy) = (gram.x_axis.x, gram.x_axis.y, gram.y_axis.y);
     let largest = (xx + yy + (xx - yy).hypot(2.0 * xy)) / 2.0;
     let distance = largest.sqrt().recip();
     let missing = |squared: f64| (1.0 - squared / largest).max(0.0).sqrt();
     let depths = dvec2(missing(xx), missing(yy).copysign(-xy));
     [depths, -depths].map(|depths| {
-        let (x, y) = ((segment.x_axis * distance).extend(depths.x), (segment.y_axis * distance).extend(depths.y));
+        let (x, y) = ((stretch.x_axis * distance).extend(depths.x), (stretch.y_axis * distance).extend(depths.y));
         (to_sight * DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize(), sight * distance)
     })
 }

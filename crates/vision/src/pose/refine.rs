@@ -11,7 +11,7 @@ type Residuals = DVector<f64>;
 
 #[derive(Clone, Copy)]
 pub enum Freedom {
-    /// About an axis through the marker's middle.
+    /// A turn about an axis through the marker's middle.
     Turn(DVec3),
     Shift(DVec3),
 }

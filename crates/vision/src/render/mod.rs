@@ -18,10 +18,10 @@ struct Face {
     across: DVec3,
     up: DVec3,
     two_sided: bool,
-    look: Texture,
+    texture: Texture,
 }
 
-/// In metres, with z up. Of two things in the same plane, the one added later shows.
+/// The things to draw, in metres with z up. Of two things in the same plane, the one added later shows.
 #[derive(Clone, Debug)]
 pub struct Scene {
     background: Colour,
@@ -56,9 +56,9 @@ impl Scene {
         self.add_face(pose, paper, false, Texture::Marker { marker, margin: margin / size });
     }
 
-    fn add_face(&mut self, pose: DAffine3, size: DVec2, two_sided: bool, look: Texture) {
+    fn add_face(&mut self, pose: DAffine3, size: DVec2, two_sided: bool, texture: Texture) {
         let (across, up) = (pose.x_axis * size.x, pose.y_axis * size.y);
-        self.faces.push(Face { corner: pose.translation - (across + up) / 2.0, across, up, two_sided, look });
+        self.faces.push(Face { corner: pose.translation - (across + up) / 2.0, across, up, two_sided, texture });
     }
 
     /// The RGB picture of a camera whose optical frame has the pose `camera`. It sees nothing nearer than 5 mm.

@@ -27,12 +27,12 @@ pub enum Paint {
 #[derive(Clone, Copy, Debug)]
 pub enum Texture {
     Plain(Colour),
-    /// `tiles` is their number along each edge.
+    /// Square tiles. `tiles` is their number along each edge.
     Mottled {
         colour: Colour,
         tiles: DVec2,
     },
-    /// `margin` is a share of the marker's size.
+    /// A marker on paper. `margin` is a share of the marker's size.
     Marker {
         marker: Marker,
         margin: f64,
@@ -40,7 +40,7 @@ pub enum Texture {
 }
 
 impl Texture {
-    /// Shaded by its direction, so that the sides of a box can be told apart.
+    /// The texture of a face, shaded by its direction, so that the sides of a box can be told apart.
     pub fn lit(paint: Paint, normal: DVec3, size: DVec2) -> Self {
         let light = 0.65 + 0.35 * (normal.dot(TOWARDS_LIGHT) / TOWARDS_LIGHT.z).abs().min(1.0);
         let shaded = |colour: Colour| colour.map(|channel| (f64::from(channel) * light).round() as u8);

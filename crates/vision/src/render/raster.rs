@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use super::{Face, Picture, Pixels, Scene};
 
 const NEAR: f64 = 0.005;
-/// Rounding must neither open a crack between faces nor hide the later of two in one plane.
+/// The allowance for rounding, which must neither open a crack between faces nor hide the later of two in one plane.
 const SLACK: f64 = 1e-9;
 
 /// A quantity that is linear in a pixel's coordinates.
@@ -39,12 +39,12 @@ pub struct Projected<'a> {
 
 impl<'a> Projected<'a> {
     fn new(face: &'a Face, camera: DVec3, to_pixels: DMat3, (right, bottom): (f64, f64)) -> Option<Self> {
-        let from_eye = DMat3::from_cols(face.across, face.up, face.corner - camera);
-        let behind = from_eye.determinant();
+        let from_camera = DMat3::from_cols(face.across, face.up, face.corner - camera);
+        let behind = from_camera.determinant();
         if !behind.is_normal() || (behind > 0.0 && !face.two_sided) {
             return None;
         }
-        let rows = (to_pixels * from_eye).inverse().transpose();
+        let rows = (to_pixels * from_camera).inverse().transpose();
         let (u, v, nearness) = (rows.x_axis, rows.y_axis, rows.z_axis);
         let bounds = [u, v, nearness - u, nearness - v, DVec3::Z / NEAR - nearness];
         let bounds = bounds.map(|bound| Linear::new(bound + nearness * SLACK));
@@ -100,7 +100,7 @@ pub fn draw(scene: &Scene, pinhole: DMat3, camera: DAffine3, width: usize, heigh
                 x += 1;
             }
             if let Some(face) = owner.checked_sub(1).map(|index| &faces[index]) {
-                face.face.look.paint(face, start as f64, y as f64, &mut row[start * 3..x * 3]);
+                face.face.texture.paint(face, start as f64, y as f64, &mut row[start * 3..x * 3]);
             }
         }
     }

@@ -83,11 +83,11 @@ fn zero_and_minus_one_demand_nothing() {
 
 #[test]
 fn a_goal_tolerance_must_be_met_in_its_time_or_else_in_one_and_a_half_seconds() {
-    for (goal_seconds, patience) in [(0.0, 1.5), (0.25, 0.25), (4.0, 4.0)] {
+    for (goal_seconds, timeout) in [(0.0, 1.5), (0.25, 0.25), (4.0, 4.0)] {
         let tolerances = Tolerances { goal: elbow(0.125, 0.0), goal_seconds, ..Tolerances::default() };
         let after = |seconds, error| judged(&tolerances, Arrival::Arrived, [error, 0.0], Some(seconds));
-        assert_eq!([after(0.0, 0.125), after(patience - 0.001, 0.126)], [Arrival::Arrived, Arrival::UnderWay]);
-        assert!(is_astray(&after(patience, 0.126), "of its goal tolerance"));
+        assert_eq!([after(0.0, 0.125), after(timeout - 0.001, 0.126)], [Arrival::Arrived, Arrival::UnderWay]);
+        assert!(is_astray(&after(timeout, 0.126), "of its goal tolerance"));
     }
 }
 
