@@ -1,7 +1,6 @@
 //! `reins agent`: a model drives the robot through MCP, as any agent does.
 
 mod conversation;
-mod options;
 mod robot_client;
 mod script;
 mod turns;
@@ -13,12 +12,11 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::client::Client;
-use crate::model::Report;
-use crate::model::{Code, Refusal};
+use crate::model::{Code, Refusal, Report};
 use crate::tools::Answer;
-pub use options::{AgentOptions, Model};
 use robot_client::RobotClient;
 pub use script::Script;
+pub use turns::{AgentOptions, Model};
 use turns::{Tally, Turns};
 
 const HALT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -42,14 +40,10 @@ pub fn run(options: &AgentOptions, server: Client, tell: &dyn Fn(&str), stop: &d
             Some(ending) => ending.map_err(as_refusal),
             None => Err(halt(&robot, stop).await),
         };
+        let (now, requested) = (SystemTime::now(), json!({"request": options.request}));
         let answer = match ending {
-            Ok(words) => Answer::ok(
-                "agent",
-                SystemTime::now(),
-                json!({"request": options.request}),
-                Report::new(words, json!({})),
-            ),
-            Err(refusal) => Answer::refused("agent", SystemTime::now(), &refusal),
+            Ok(words) => Answer::ok("agent", now, requested, Report::new(words, json!({}))),
+            Err(refusal) => Answer::refused("agent", now, &refusal),
         };
         Ok(answer.with(json!(turns.tally)))
     });

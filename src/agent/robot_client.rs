@@ -4,18 +4,13 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::client::Client;
-use crate::llm::{Part, SchemaFormat};
+use crate::llm::Part;
 use crate::tools::Answer;
 
 /// How the audit log names the caller.
 const NAME: &str = "reins-agent-loop";
 
-pub struct RobotClient {
-    server: Client,
-}
-
-/// The tools that the server lists just now. A skill or a switch can change them.
-pub struct Listing(pub Vec<Value>);
+pub struct RobotClient(Client);
 
 pub struct CallResult {
     pub answer: Answer,
@@ -25,7 +20,7 @@ pub struct CallResult {
 
 impl RobotClient {
     pub fn new(server: &Client) -> Self {
-        Self { server: server.named(NAME) }
+        Self(server.named(NAME))
     }
 
     /// Fetches the instructions that the server gives every agent.
@@ -35,9 +30,10 @@ impl RobotClient {
         Ok(self.request("initialize", hello).await?["instructions"].as_str().unwrap_or_default().to_owned())
     }
 
-    pub async fn listing(&self) -> Result<Listing> {
+    /// The tools that the server lists just now. A skill or a switch can change them.
+    pub async fn tools(&self) -> Result<Vec<Value>> {
         let listed = self.request("tools/list", json!({})).await?;
-        Ok(Listing(listed["tools"].as_array().context("The server sent no list of tools")?.clone()))
+        listed["tools"].as_array().cloned().context("The server sent no list of tools")
     }
 
     /// Calls a tool. Dropping the future hangs up, which ends the call's motion.
@@ -56,14 +52,6 @@ impl RobotClient {
     }
 
     async fn request(&self, method: &str, params: Value) -> Result<Value> {
-        self.server.send(method, params, |_| ()).await
-    }
-}
-
-impl Listing {
-    pub fn only_reads(&self, name: &str) -> bool {
-        self.0
-            .iter()
-            .any(|listed| SchemaFormat::plain_name(listed) == name && listed["annotations"]["readOnlyHint"] == true)
+        self.0.send(method, params, |_| ()).await
     }
 }

@@ -43,10 +43,9 @@ struct ScriptedCall {
 impl Settings for Script {
     fn problems(&self) -> Vec<Problem> {
         let early = self.turns.iter().rev().skip(1).any(|turn| turn.calls.is_empty());
-        early
-            .then(|| Problem::new("turns", "a turn with no calls ends the run, so it must be the last"))
-            .into_iter()
-            .collect()
+        Vec::from_iter(
+            early.then(|| Problem::new("turns", "a turn with no calls ends the run, so it must be the last")),
+        )
     }
 }
 
@@ -59,9 +58,8 @@ impl Script {
     /// The scripted reply for a turn. `turn` counts from 1.
     pub(super) fn reply(&self, turn: u32, chat: &Chat) -> Result<Reply> {
         let index = turn as usize - 1;
-        let Some(ScriptedTurn { expect, say, calls }) =
-            self.turns.get(if self.repeat { index % self.turns.len() } else { index })
-        else {
+        let index = if self.repeat { index % self.turns.len() } else { index };
+        let Some(ScriptedTurn { expect, say, calls }) = self.turns.get(index) else {
             bail!("The script has no turn {turn}. End it with a turn that has no calls");
         };
         if let Some(expected) = expect {

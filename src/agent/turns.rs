@@ -4,16 +4,30 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
+use serde_json::Value;
 
 use super::conversation::Conversation;
-use super::robot_client::{CallResult, Listing, RobotClient};
-use super::{AgentOptions, Model};
-use crate::llm::{Part, ToolCall, ToolResult};
+use super::robot_client::{CallResult, RobotClient};
+use super::script::Script;
+use crate::llm::{Llm, Part, SchemaFormat, ToolCall, ToolResult};
 use crate::model::{Code, Refusal, printable, shortened};
 use crate::tools::{Answer, ends_motion};
 
 const MAX_CALLS_A_TURN: usize = 16;
 const MAX_SHOWN: usize = 200;
+
+pub enum Model {
+    Provider(Box<Llm>),
+    Scripted(Script),
+}
+
+/// What `reins agent` is asked to do.
+pub struct AgentOptions {
+    pub request: String,
+    pub model: Model,
+    pub max_turns: u32,
+    pub shows_pictures: bool,
+}
 
 #[derive(Default, Serialize)]
 pub struct Tally {
@@ -36,8 +50,8 @@ impl Turns<'_> {
         let AgentOptions { request, model, max_turns, .. } = self.options;
         let mut conversation = Conversation::new(request, &self.robot.instructions().await?, *max_turns);
         for turn in 1..=*max_turns {
-            let listing = self.robot.listing().await?;
-            let request = conversation.with_tools(listing.0.clone());
+            let tools = self.robot.tools().await?;
+            let request = conversation.with_tools(tools.clone());
             let reply = match model {
                 Model::Provider(llm) => llm.ask(request, Duration::MAX).await?,
                 Model::Scripted(script) => script.reply(turn, request)?,
@@ -49,19 +63,19 @@ impl Turns<'_> {
             if reply.calls.is_empty() {
                 return Ok(reply.text);
             }
-            let (answers, pictures) = self.make_calls(&reply.calls, &listing).await?;
+            let (answers, pictures) = self.make_calls(&reply.calls, &tools).await?;
             conversation.add_turn(reply, answers, pictures);
         }
         let message = format!("The model has not finished after {max_turns} turns. --max-turns allows more.");
         bail!(Refusal::new(Code::RateLimited, message))
     }
 
-    async fn make_calls(&mut self, calls: &[ToolCall], listing: &Listing) -> Result<(Vec<ToolResult>, Vec<Part>)> {
+    async fn make_calls(&mut self, calls: &[ToolCall], tools: &[Value]) -> Result<(Vec<ToolResult>, Vec<Part>)> {
         let (mut answers, mut shown, mut any_failed) = (Vec::new(), Vec::new(), false);
         for (index, call) in calls.iter().enumerate() {
             let ToolCall { id, name, arguments } = call;
             (self.tell)(&format!("call   {}", printable(&shortened(&format!("{name} {arguments}"), MAX_SHOWN))));
-            let CallResult { answer, pictures } = match reason_to_skip(listing, name, index, any_failed) {
+            let CallResult { answer, pictures } = match reason_to_skip(tools, name, index, any_failed) {
                 Some(refusal) => {
                     CallResult { answer: Answer::refused(name, SystemTime::now(), &refusal), pictures: Vec::new() }
                 }
@@ -83,7 +97,7 @@ impl Turns<'_> {
 }
 
 /// Why a call is not to be made, if there is a reason. A gripper must not close where a refused move has left it.
-fn reason_to_skip(listing: &Listing, name: &str, index: usize, any_failed: bool) -> Option<Refusal> {
+fn reason_to_skip(tools: &[Value], name: &str, index: usize, any_failed: bool) -> Option<Refusal> {
     if ends_motion(name) {
         None
     } else if index >= MAX_CALLS_A_TURN {
@@ -91,6 +105,7 @@ fn reason_to_skip(listing: &Listing, name: &str, index: usize, any_failed: bool)
         Some(Refusal::new(Code::RateLimited, message))
     } else {
         let message = "This was not called, because an earlier call of this turn failed. Repair that one first.";
-        (any_failed && !listing.only_reads(name)).then(|| Refusal::new(Code::Cancelled, message))
+        let only_reads = |tool| SchemaFormat::plain_name(tool) == name && tool["annotations"]["readOnlyHint"] == true;
+        (any_failed && !tools.iter().any(only_reads)).then(|| Refusal::new(Code::Cancelled, message))
     }
 }

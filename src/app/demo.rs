@@ -72,10 +72,8 @@ struct Story {
 impl Story {
     fn connect(&self) -> anyhow::Result<()> {
         let client = json!({"name": "demo agent", "version": "1"});
-        self.agent.request(
-            "initialize",
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}),
-        )?;
+        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        self.agent.request("initialize", hello)?;
         let listed = self.agent.request("tools/list", json!({}))?;
         let names: Vec<&str> =
             listed["tools"].as_array().into_iter().flatten().filter_map(|tool| tool["name"].as_str()).collect();
@@ -158,11 +156,8 @@ impl Story {
         let answer = self.agent.call(tool, arguments)?;
         let verdict = answer.get("code").as_str().map(|code| format!("refused ({code}): ")).unwrap_or_default();
         say(format_args!("   reins   {verdict}{}", answer.words()));
-        ensure!(
-            *answer.get("code") == json!(expected),
-            "{tool} should have ended as {}",
-            expected.map_or("ok".into(), |code| code.to_string())
-        );
+        let wanted = expected.map_or("ok".into(), |code| code.to_string());
+        ensure!(*answer.get("code") == json!(expected), "{tool} should have ended as {wanted}");
         Ok(answer)
     }
 

@@ -1,11 +1,11 @@
 //! Brings what `reins calibrate desk` has measured into a config.
 
-use super::hardware::arm_port;
+use anyhow::Context;
+
+use super::hardware::open_servos;
 use crate::config::{ArmConfig, ArmDriver, Config};
 use crate::desk::{Desk, Desks, Landmarks};
-use crate::drivers::Interrupt;
-use crate::drivers::feetech::{Calibration, FeetechArm};
-use crate::drivers::port::ArmPort;
+use crate::drivers::feetech::Calibration;
 use crate::model::Point;
 use crate::store::StateFolder;
 
@@ -33,9 +33,7 @@ pub fn load(config: &mut Config, folder: &StateFolder) -> anyhow::Result<Vec<(St
     if desks.of(&config.arm).next().is_none() {
         return Ok(Vec::new());
     }
-    let open =
-        || anyhow::Ok(FeetechArm::open(Box::new(ArmPort::open(&arm_port(&config.arm)?)?), Interrupt::default())?);
-    let arm = open().map_err(|error| error.context("cannot open the arm"))?;
+    let arm = open_servos(&config.arm).context("cannot open the arm")?;
     let DeskStatus::Measured(desk) = desk_status(&desks, &config.arm, arm.calibration()) else {
         tracing::warn!("{STALE}");
         return Ok(Vec::new());

@@ -50,6 +50,11 @@ pub fn check_calibration(arm: &ArmConfig, stored: &Calibration) -> anyhow::Resul
     calibration_file::check(arm.calibration.as_deref(), calibration_file::root(std::env::var_os).as_deref(), stored)
 }
 
+/// Opens the arm's servos, without checking their calibration against the owner's file.
+pub fn open_servos(arm: &ArmConfig) -> anyhow::Result<FeetechArm> {
+    Ok(FeetechArm::open(Box::new(ArmPort::open(&arm_port(arm)?)?), Interrupt::default())?)
+}
+
 pub fn open_arm(arm: &ArmConfig, interrupt: Interrupt) -> anyhow::Result<Box<dyn ArmDevice>> {
     let port = arm_port(arm)?;
     let device = FeetechArm::open(Box::new(ArmPort::open(&port)?), interrupt)?;
@@ -104,10 +109,8 @@ pub fn peripherals(config: &Config, simulator: Option<&Simulator>) -> anyhow::Re
         (BaseDriver::RobotHat, _) => {
             let hat = HatPort::at(config.base.i2c())?;
             let speaker = config.notices.voice.first().map(|_| hat.speaker_line()).transpose();
-            Ok((
-                Some(hat.button().context("cannot watch the stop button")?),
-                speaker.context("cannot use the speaker")?,
-            ))
+            let button = hat.button().context("cannot watch the stop button")?;
+            Ok((Some(button), speaker.context("cannot use the speaker")?))
         }
         _ => Ok((None, None)),
     }

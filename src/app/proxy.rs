@@ -98,9 +98,7 @@ async fn pass_input(feed: &mut DuplexStream) -> std::io::Result<()> {
 fn with_arguments_as_text(line: &[u8]) -> Option<Vec<u8>> {
     type Fields = BTreeMap<String, Box<RawValue>>;
     let mut message: Fields = serde_json::from_slice(line).ok()?;
-    message
-        .get("method")
-        .filter(|method| serde_json::from_str::<Value>(method.get()).is_ok_and(|name| name == "tools/call"))?;
+    serde_json::from_str::<String>(message.get("method")?.get()).ok().filter(|method| method == "tools/call")?;
     let mut params: Fields = serde_json::from_str(message.get("params")?.get()).ok()?;
     let arguments = params.get_mut("arguments")?;
     *arguments = to_raw_value(&json!({AS_TEXT: arguments.get()})).ok()?;
@@ -138,9 +136,8 @@ impl Proxy {
         let served = served.and_then(|result| result["tools"].as_array().cloned());
         let tools = served.or_else(|| self.tools.borrow().clone()).unwrap_or_else(|| {
             let last = self.folder.as_ref().and_then(StateFolder::last_server);
-            ToolRegistry::listing_for(
-                &last.and_then(|server| Config::deserialize(server.config).ok()).unwrap_or_default(),
-            )
+            let config = last.and_then(|server| Config::deserialize(server.config).ok());
+            ToolRegistry::listing_for(&config.unwrap_or_default())
         });
         self.tools.send_if_modified(|known| known.replace(tools.clone()).is_some_and(|old| old != tools));
         tools

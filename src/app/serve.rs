@@ -117,11 +117,9 @@ impl Server {
         let Assembly { robot, operator, mut loops } =
             assemble_with(ros.devices(&config)?, &config, simulator.as_ref(), clock.clone(), Box::new(folder.latch()))?;
         for (name, landmarks) in landmarks {
-            robot
-                .cameras()
-                .all()
-                .find(|camera| camera.name == name)
-                .map(|camera| camera.landmarks.get_or_init(|| landmarks));
+            if let Some(camera) = robot.cameras().all().find(|camera| camera.name == name) {
+                camera.landmarks.get_or_init(|| landmarks);
+            }
         }
         loops.push(audit_loop(&robot, BoundedLog::for_audit(folder.audit_log(), config.audit.max_mib << 20)));
         let layout = Layout::new(&config, robot.limits());
@@ -144,21 +142,15 @@ impl Server {
         for tool in switched_off {
             operator.switch(&own_call(&robot, "switches.json"), tool.switch(), false)?;
         }
-        let record = ServerRecord {
-            url: url.clone(),
-            listening: Some(listening),
-            token: config.server.token.clone(),
-            config: settings,
-        };
+        let token = config.server.token.clone();
+        let record = ServerRecord { url: url.clone(), listening: Some(listening), token, config: settings };
         folder.announce(&record).context("cannot write the server's address to the state folder")?;
         let dying = robot.clone();
         let threads = Threads::start(loops, &clock, move |name| die(&dying, name))?;
 
         if let Some(stop) = robot.state().safety.stop {
-            tracing::warn!(
-                "a stop is latched: {:?}. Look at the robot, then run `reins reset` and `reins go`",
-                stop.reason
-            );
+            let reason = stop.reason;
+            tracing::warn!("a stop is latched: {reason:?}. Look at the robot, then run `reins reset` and `reins go`");
         } else if options.go {
             operator.go(&own_call(&robot, "--go"), None)?;
         }
@@ -172,20 +164,10 @@ impl Server {
         runtime.spawn(async {
             announced.await.inspect_err(|error| tracing::warn!("other accounts cannot stop this robot: {error}"))
         });
-        runtime.spawn(
-            axum::serve(Connections::new(listener), mcp::router(&toolbox, &operator, console, access)).into_future(),
-        );
-        Ok(Self {
-            url,
-            ros: node.is_some(),
-            robot,
-            simulator,
-            operator,
-            runtime,
-            threads,
-            _node: node,
-            _ownership: ownership,
-        })
+        let router = mcp::router(&toolbox, &operator, console, access);
+        runtime.spawn(axum::serve(Connections::new(listener), router).into_future());
+        let ros = node.is_some();
+        Ok(Self { url, ros, robot, simulator, operator, runtime, threads, _node: node, _ownership: ownership })
     }
 }
 

@@ -54,10 +54,8 @@ impl BagWriter {
     /// Starts a bag. `folder` must be new or empty. Dates count from 1970.
     pub fn create(folder: &Path, channels: Vec<Channel>, date: Duration) -> anyhow::Result<Self> {
         fs::create_dir_all(folder)?;
-        ensure!(
-            fs::read_dir(folder)?.next().is_none(),
-            "it is not empty, and a recording never overwrites anything; name a new folder"
-        );
+        let is_empty = fs::read_dir(folder)?.next().is_none();
+        ensure!(is_empty, "it is not empty, and a recording never overwrites anything; name a new folder");
         let recorded = |channel: Channel| Recorded { hash: channel.schema.hash(), channel, id: 0, count: 0 };
         let mut topics: Vec<Recorded> = channels.into_iter().map(recorded).collect();
         let mcap = open(&folder.join(file_name(0)), &mut topics)?;

@@ -8,7 +8,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, value_parser};
 use serde_json::json;
 
-use super::{Connection, print};
+use super::{Connection, conclude, print};
 use crate::agent::{self, AgentOptions, Model, Script};
 use crate::app;
 use crate::config::LlmConfig;
@@ -54,22 +54,18 @@ impl Agent {
             // Nobody need be reading either stream.
             return print("agent", self.converse(connection, &|line| _ = writeln!(std::io::stderr(), "{line}")));
         }
-        let complaint = match self.converse(connection, &|line| _ = writeln!(std::io::stdout(), "{line}")) {
-            Ok(answer) if answer.is_ok() => return ExitCode::SUCCESS,
-            Ok(answer) => printable(answer.words()),
-            Err(error) => format!("{error:#}"),
-        };
-        let _ = writeln!(std::io::stderr(), "reins: {complaint}");
-        ExitCode::FAILURE
+        conclude(match self.converse(connection, &|line| _ = writeln!(std::io::stdout(), "{line}")) {
+            Ok(answer) if !answer.is_ok() => Err(anyhow::Error::msg(printable(answer.words()))),
+            ended => ended.map(drop),
+        })
     }
 
     fn converse(self, connection: &Connection, tell: &dyn Fn(&str)) -> anyhow::Result<Answer> {
         let Self { request, model, base_url, key_env, script, max_turns, timeout, no_pictures, .. } = self;
+        let provider = LlmConfig { model, base_url, key_env, timeout_s: timeout.into() };
         let model = match script {
             Some(path) => Model::Scripted(Script::load(&path)?),
-            None => {
-                Model::Provider(Llm::new(&LlmConfig { model, base_url, key_env, timeout_s: timeout.into() })?.into())
-            }
+            None => Model::Provider(Llm::new(&provider)?.into()),
         };
         let options = AgentOptions { request, model, max_turns, shows_pictures: !no_pictures };
         let server = connection.client()?;

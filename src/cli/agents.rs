@@ -130,10 +130,8 @@ impl SkillsCommand {
                 robot.skills(connection, &only).and_then(|(skills, _)| {
                     let files = skills::export(&skills, layout, &folder, force)?;
                     let files: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
-                    Ok(done(
-                        format!("skills written to {}: {}", folder.display(), skills.len()),
-                        json!({"files": files}),
-                    ))
+                    let message = format!("skills written to {}: {}", folder.display(), skills.len());
+                    Ok(done(message, json!({"files": files})))
                 })
             }
         };

@@ -31,9 +31,14 @@ impl Connection {
         variable("REINS_TOKEN")
     }
 
-    pub fn folder(&self) -> anyhow::Result<StateFolder> {
+    /// The state folder that the flag names, or else `REINS_STATE_DIR`.
+    fn named_folder(&self) -> Option<PathBuf> {
         let from_environment = std::env::var_os("REINS_STATE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
-        StateFolder::locate(self.state_dir.clone().or(from_environment).as_deref())
+        self.state_dir.clone().or(from_environment)
+    }
+
+    pub fn folder(&self) -> anyhow::Result<StateFolder> {
+        StateFolder::locate(self.named_folder().as_deref())
     }
 
     /// The server's URL, if one is named. Flags come first, so that a stray `REINS_URL` cannot overrule `--state-dir`.
@@ -43,9 +48,7 @@ impl Connection {
 
     /// Whether a URL or a state folder has been named, by a flag or a variable.
     pub fn names_a_robot(&self) -> bool {
-        self.url().is_some()
-            || self.state_dir.is_some()
-            || std::env::var_os("REINS_STATE_DIR").is_some_and(|dir| !dir.is_empty())
+        self.url().is_some() || self.named_folder().is_some()
     }
 
     pub fn client(&self) -> anyhow::Result<Client> {

@@ -53,11 +53,7 @@ impl Log {
         let last = last.or((follow && since.is_none()).then_some(SHOWN_BEFORE_FOLLOWING));
         match app::show_log(&LogOptions { path, filter, last, follow, json }, BufWriter::new(io::stdout())) {
             // A reader such as `head` has had enough.
-            Err(error)
-                if error.downcast_ref().is_some_and(|cause: &io::Error| cause.kind() == ErrorKind::BrokenPipe) =>
-            {
-                Ok(())
-            }
+            Err(error) if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::BrokenPipe) => Ok(()),
             shown => shown,
         }
     }

@@ -22,7 +22,8 @@ use std::process::ExitCode;
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use connection::Connection;
 use operator::OperatorCommand;
-use output::print;
+use output::{conclude, print};
+use tracing_subscriber::prelude::*;
 
 const EXIT_CODES: &str =
     "A tool command prints one line of JSON, and exits 0 (ok), 1 (refused or failed) or 2 (usage).";
@@ -49,13 +50,8 @@ fn program(name: &'static str) -> Command {
 
 pub fn run(program: Command) -> ExitCode {
     let filter = tracing_subscriber::filter::Targets::new().with_target("reins", tracing::Level::INFO);
-    {
-        use tracing_subscriber::prelude::*;
-        tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
-            .with(filter)
-            .init();
-    }
+    let to_stderr = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    tracing_subscriber::registry().with(to_stderr).with(filter).init();
     let matches = arguments::parse(program, std::env::args_os());
     let connection = Connection::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match matches.subcommand() {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::log::Log;
 use super::replay::Replay;
-use super::{Connection, print};
+use super::{Connection, conclude, print};
 use crate::app::{self, ServeOptions};
 use crate::config::Override;
 use crate::robot::DEFAULT_GO_MINUTES;
@@ -140,13 +140,10 @@ impl OperatorCommand {
             Self::Replay(replay) => print("replay", Ok(replay.run())),
             Self::Log(log) => conclude(log.run(connection)),
             Self::Console => conclude(show_console(connection)),
-            Self::Brake => print(
-                "brake",
-                connection
-                    .folder()
-                    .and_then(|folder| app::brake(&folder))
-                    .map(|words| Answer::plain("brake", SystemTime::now(), Ok(words))),
-            ),
+            Self::Brake => {
+                let braked = connection.folder().and_then(|folder| app::brake(&folder));
+                print("brake", braked.map(|words| Answer::plain("brake", SystemTime::now(), Ok(words))))
+            }
             Self::VoltageLog(log) => conclude(log.run(connection)),
             Self::Completions { shell } => conclude(super::completions::print(shell)),
             Self::Demo => conclude(app::demo()),
@@ -159,15 +156,8 @@ impl Serve {
         let Self { config, overrides, listen, go, record } = self;
         let token = Connection::token().map(|token| Override::new("server.token", token));
         let overrides = token.into_iter().chain(overrides).collect();
-        Ok(ServeOptions {
-            config,
-            overrides,
-            listen,
-            go,
-            record,
-            folder: connection.folder()?,
-            namespace: String::new(),
-        })
+        let folder = connection.folder()?;
+        Ok(ServeOptions { config, overrides, listen, go, record, folder, namespace: String::new() })
     }
 }
 
@@ -179,11 +169,4 @@ fn show_console(connection: &Connection) -> anyhow::Result<()> {
         None => link.url,
     };
     Ok(writeln!(std::io::stdout(), "{text}")?)
-}
-
-fn conclude(result: anyhow::Result<()>) -> ExitCode {
-    let Err(error) = result else { return ExitCode::SUCCESS };
-    // The exit code still tells, if standard error is on a full disk.
-    let _ = writeln!(std::io::stderr(), "reins: {error:#}");
-    ExitCode::FAILURE
 }

@@ -17,3 +17,11 @@ pub fn print(cmd: &str, answer: anyhow::Result<Answer>) -> ExitCode {
     let _ = writeln!(std::io::stdout(), "{}", printable(&answer.into_json().to_string()));
     code
 }
+
+/// Gives the exit code of a command that prints no answer, and writes its error to standard error.
+pub fn conclude(result: anyhow::Result<()>) -> ExitCode {
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    // The exit code still tells, if standard error is on a full disk.
+    let _ = writeln!(std::io::stderr(), "reins: {error:#}");
+    ExitCode::FAILURE
+}

@@ -6,7 +6,7 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::Connection;
-use crate::app::{self};
+use crate::app;
 use crate::config::{Config, Override};
 
 #[derive(Args)]

@@ -20,14 +20,11 @@ fn default_table() -> Vec<Tool> {
 }
 
 pub fn commands() -> Vec<Command> {
+    let json_help = r#"Its arguments, such as '{"x": 0.2, "y": 0, "z": 0.05}'"#;
     let call = Command::new("call")
         .about("Call any tool, with arguments as a model sends them")
         .arg(Arg::new("TOOL").required(true).help("The tool's name, such as move_to_pose"))
-        .arg(
-            Arg::new("JSON")
-                .allow_negative_numbers(true)
-                .help("Its arguments, such as '{\"x\": 0.2, \"y\": 0, \"z\": 0.05}'"),
-        );
+        .arg(Arg::new("JSON").allow_negative_numbers(true).help(json_help));
     default_table().iter().map(command).chain([call]).collect()
 }
 

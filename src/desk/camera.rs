@@ -28,7 +28,6 @@ pub struct CameraFit {
     pub pose: DAffine3,
     /// The root mean square of the corners' errors, in pixels.
     pub error: f64,
-    pub markers: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -103,17 +102,14 @@ impl Model {
     }
 
     fn solve(&self, seen: &[Detection], start: &[f64]) -> Option<Solution> {
+        let corner_error = CORNER_ERROR * self.pixel();
         minimise(start, &|values| {
             let (lens, to_optical) = (self.lens(values)?, self.to_optical(values));
-            let residuals =
-                seen.iter().map(|seen| seen.residuals(&lens, &to_optical, self.origin)).collect::<Option<Vec<_>>>()?;
-            let corners =
-                residuals.into_iter().flatten().flat_map(|error| (error / (CORNER_ERROR * self.pixel())).to_array());
-            Some(
-                corners
-                    .chain(values[6..].iter().zip([FOCAL_ERROR, DISTORTION_ERROR]).map(|(value, error)| value / error))
-                    .collect(),
-            )
+            let residuals: Option<Vec<_>> =
+                seen.iter().map(|seen| seen.residuals(&lens, &to_optical, self.origin)).collect();
+            let corners = residuals?.into_iter().flatten().flat_map(|error| (error / corner_error).to_array());
+            let priors = values[6..].iter().zip([FOCAL_ERROR, DISTORTION_ERROR]).map(|(value, error)| value / error);
+            Some(corners.chain(priors).collect())
         })
     }
 
@@ -156,7 +152,7 @@ pub fn fit_camera(
     }
     let squares: f64 = seen.iter().map(|seen| model.misfit(seen, &fit.values).powi(2)).sum();
     let lens = model.lens(&fit.values).ok_or(CameraProblem::BadFit)?;
-    Ok(CameraFit { lens, pose, error: (squares / seen.len() as f64).sqrt(), markers: seen.len() })
+    Ok(CameraFit { lens, pose, error: (squares / seen.len() as f64).sqrt() })
 }
 
 /// The best fit from several first guesses, since one marker's pose is rough and may be tilted the wrong way.

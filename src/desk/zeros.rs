@@ -107,11 +107,8 @@ pub fn fit_zeros(touches: &[Touch], table_z: f64) -> Verdict {
     let error = (residuals(&fit).iter().map(|residual| residual * residual).sum::<f64>() / touches.len() as f64).sqrt();
     let (zero, origin) = (Guess(&fit.values).model().zero, Guess(&fit.values).shift().extend(table_z));
     let is_sane = error <= MAX_ERROR && zero[..4].iter().all(|zero| zero.abs() <= MAX_ZERO);
-    if is_sane {
-        Verdict::Fits(ZeroFit { zero: std::array::from_fn(|joint| zero[joint]), origin, error })
-    } else {
-        Verdict::Nonsense
-    }
+    let fit = ZeroFit { zero: std::array::from_fn(|joint| zero[joint]), origin, error };
+    if is_sane { Verdict::Fits(fit) } else { Verdict::Nonsense }
 }
 
 fn solve(touches: &[Touch], weights: &[f64], table_z: f64, scale_is_open: bool) -> Option<Solution> {

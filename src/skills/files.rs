@@ -1,8 +1,7 @@
 //! Finds the skills under a path. A broken one costs only itself.
 
 use std::collections::HashSet;
-use std::fmt;
-use std::fs::{self};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -18,16 +17,12 @@ const MAX_FOLDERS: usize = 20_000;
 /// Folders that are not searched. They hold thousands of folders, and no skill that is their owner's.
 const SKIPPED: [&str; 3] = [".git", ".venv", "node_modules"];
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// Something that is wrong with a file.
+#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[error("{path}: {cause}")]
 pub struct Finding {
     pub path: String,
     pub cause: String,
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {}", self.path, self.cause)
-    }
 }
 
 #[derive(Debug, Default)]

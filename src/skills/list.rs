@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use serde_json::{Value, json};
 
 use super::markdown::tidied;
-use super::skill::{Causes, check_id, check_summary, names, read, required_text};
+use super::skill::{Causes, check_id, names, read, required_summary, required_text};
 use super::{Origin, Skill};
 use crate::model::shortened;
 
@@ -29,19 +29,10 @@ pub fn parse(folder: &Path, entry: &Value, origin: Origin) -> Result<Skill, Vec<
     }
     let mut causes = Causes::default();
     let id = causes.keep(required_text(entry, "id").and_then(|id| check_id("id", &id).map(|()| id)));
-    let summary = causes.keep(required_text(entry, "summary"));
-    summary.iter().for_each(|summary| _ = causes.keep(check_summary("summary", summary)));
+    let summary = causes.keep(required_summary(entry, "summary"));
     let body = causes.keep(required_text(entry, "file").and_then(|file| read_beside(folder, &file)));
-    let groups = causes.keep(names("cap_groups", &entry["cap_groups"]));
-    causes.or(Skill {
-        id: id.unwrap_or_default(),
-        summary: summary.unwrap_or_default(),
-        body: tidied(&body.unwrap_or_default()),
-        cap_groups: groups.unwrap_or_default(),
-        needs: Vec::new(),
-        origin,
-        front_matter: None,
-    })
+    let cap_groups = causes.keep(names("cap_groups", &entry["cap_groups"]));
+    causes.or(Skill { id, summary, body: tidied(&body), cap_groups, needs: Vec::new(), origin, front_matter: None })
 }
 
 /// The list, and each skill's file, by name.

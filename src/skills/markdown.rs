@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::skill::{Causes, check_id, check_summary, names, required_text};
+use super::skill::{Causes, check_id, names, required_summary, required_text};
 use super::{Origin, Skill};
 use crate::config::yaml::{parse_yaml, yaml_mistake};
 use crate::model::{printable, shortened};
@@ -19,29 +19,20 @@ pub fn parse(folder: &str, text: &str, origin: Origin) -> Result<Skill, Vec<Stri
     let version = version.as_u64().or_else(|| version.as_str()?.parse().ok());
     LaterFormat::check(version.unwrap_or(1)).map_err(|later| vec![later.to_string()])?;
     let mut causes = Causes::default();
-    let id = causes.keep(required_text(&fields, "name")).inspect(|name| {
+    let id = required_text(&fields, "name").inspect(|name| {
         causes.keep(check_id("name", name));
         if name != folder {
             causes.keep::<()>(Err(format!("the name {name:?} must equal its folder's, {folder:?}")));
         }
     });
-    let summary = causes.keep(required_text(&fields, "description"));
-    summary.iter().for_each(|summary| _ = causes.keep(check_summary("description", summary)));
-    let groups =
-        causes.keep(names("cap_groups", fields.get("cap_groups").unwrap_or(&fields["metadata"]["cap_groups"])));
+    let (id, summary) = (causes.keep(id), causes.keep(required_summary(&fields, "description")));
+    let groups = fields.get("cap_groups").unwrap_or(&fields["metadata"]["cap_groups"]);
+    let cap_groups = causes.keep(names("cap_groups", groups));
     let needs = causes.keep(names("reins_tools", &fields["metadata"]["reins_tools"]).and_then(|names| {
         let unknown = |name: &String| format!("reins_tools names {:?}, which is no tool", shortened(name, 60));
         names.iter().map(|name| name.parse().map_err(|_| unknown(name))).collect()
     }));
-    causes.or(Skill {
-        id: id.unwrap_or_default(),
-        summary: summary.unwrap_or_default(),
-        body: tidied(&body),
-        cap_groups: groups.unwrap_or_default(),
-        needs: needs.unwrap_or_default(),
-        origin,
-        front_matter: Some(front_matter),
-    })
+    causes.or(Skill { id, summary, body: tidied(&body), cap_groups, needs, origin, front_matter: Some(front_matter) })
 }
 
 pub fn render(skill: &Skill) -> String {

@@ -106,6 +106,10 @@ pub(super) fn check_summary(field: &str, summary: &str) -> Result<(), String> {
     }
 }
 
+pub(super) fn required_summary(fields: &Value, name: &str) -> Result<String, String> {
+    required_text(fields, name).and_then(|summary| check_summary(name, &summary).map(|()| summary))
+}
+
 pub(super) fn check_size(bytes: usize) -> Result<(), String> {
     match bytes {
         0..=MAX_SKILL_BYTES => Ok(()),
@@ -146,8 +150,9 @@ pub(super) fn names(field: &str, given: &Value) -> Result<Vec<String>, String> {
 pub(super) struct Causes(Vec<String>);
 
 impl Causes {
-    pub fn keep<T>(&mut self, result: Result<T, String>) -> Option<T> {
-        result.map_err(|cause| self.0.push(cause)).ok()
+    /// Gives the value, or notes the cause and gives a placeholder, which [`Self::or`] never lets out.
+    pub fn keep<T: Default>(&mut self, result: Result<T, String>) -> T {
+        result.map_err(|cause| self.0.push(cause)).unwrap_or_default()
     }
 
     pub fn or<T>(self, value: T) -> Result<T, Vec<String>> {

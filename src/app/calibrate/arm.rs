@@ -53,12 +53,8 @@ pub fn calibrate_arm(config: &Config, task: ArmTask) -> anyhow::Result<()> {
         ArmTask::Sweep { id } => {
             ensure!(!id.is_empty() && !id.contains('/'), "--id is a name such as my_arm, not a path");
             let usual = || Some(calibration_file::path_for(root.as_ref()?, &id));
-            let path = config
-                .arm
-                .calibration
-                .clone()
-                .or_else(usual)
-                .context("there is no home folder; set arm.calibration")?;
+            let path = config.arm.calibration.clone().or_else(usual);
+            let path = path.context("there is no home folder; set arm.calibration")?;
             calibration_file::refuse_to_replace(&path)?;
             refuse_leader(bus, root.as_deref())?;
             let pending_file = PendingFile::begin(&path)?;

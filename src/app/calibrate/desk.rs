@@ -10,12 +10,11 @@ use serde_json::{Value, json};
 use super::desk_cameras::{self, DeskSetup};
 use super::{FOLDED_ASIDE, Person, Terminal};
 use crate::app::desk::{DeskStatus, desk_status};
-use crate::app::hardware::{arm_port, check_calibration};
+use crate::app::hardware::{check_calibration, open_servos};
 use crate::config::{ArmDriver, Config};
-use crate::desk::{Desk, Desks, Format, Touch, Verdict, ZeroFit, fit_zeros};
+use crate::desk::{Desk, Desks, Format, MeasuredCamera, Touch, Verdict, ZeroFit, fit_zeros};
 use crate::drivers::feetech::{FeetechArm, Servo};
-use crate::drivers::port::ArmPort;
-use crate::drivers::{ArmDevice, ArmReading, Interrupt};
+use crate::drivers::{ArmDevice, ArmReading};
 use crate::model::{Clock, Report, SteadyClock, rounded, timestamp};
 use crate::sim::Gesture;
 use crate::store::StateFolder;
@@ -52,7 +51,7 @@ pub fn calibrate_desk(config: &Config, folder: &StateFolder, task: &DeskTask) ->
     let mut desks = Desks::load(folder)?;
     tempfile::tempfile_in(folder.path())
         .with_context(|| format!("cannot write to the state folder {}", folder.path().display()))?;
-    let arm = &mut FeetechArm::open(Box::new(ArmPort::open(&arm_port(&config.arm)?)?), Interrupt::default())?;
+    let arm = &mut open_servos(&config.arm)?;
     check_calibration(&config.arm, arm.calibration())?;
     let person = &mut Terminal::at_arm(&config.arm, task.json);
     person.rehearse(Gesture::LaySheet)?;
@@ -90,11 +89,9 @@ pub fn calibrate_desk(config: &Config, folder: &StateFolder, task: &DeskTask) ->
     let measured = desk_cameras::measure(config, &mut desk.cameras, &mut setup, person);
     person.rehearse(FOLDED_ASIDE)?;
     desks.save(folder, desk.clone())?;
+    let error = desk.error_mm;
     let remarks = measured.with_context(|| {
-        format!(
-            "the joints' zeros are saved, to {} mm, and `reins calibrate desk --cameras-only` does the rest",
-            desk.error_mm
-        )
+        format!("the joints' zeros are saved, to {error} mm, and `reins calibrate desk --cameras-only` does the rest")
     })?;
     Ok(summary(config, &desk, remarks))
 }
@@ -163,14 +160,10 @@ fn summary(config: &Config, desk: &Desk, mut remarks: Vec<String>) -> Report {
     let zeros = || Servo::JOINTS.into_iter().zip(desk.zero_deg);
     let listed = Vec::from_iter(zeros().map(|(servo, zero)| format!("{servo} {zero:.1}°"))).join(", ");
     let head = format!("The desk is measured, with an error of {} mm. The joints' zeros are {listed}.", desk.error_mm);
-    let message =
-        [vec![head], remarks, vec!["`reins serve` loads this when it starts.".to_owned()]].concat().join("\n");
-    let cameras = desk.cameras.iter().map(|(name, it)| {
-        (
-            name.clone(),
-            json!({"position_m": it.position_m, "rpy_deg": it.rpy_deg, "fov_deg": it.fov_deg, "error_px": it.error_px}),
-        )
-    });
+    remarks.insert(0, head);
+    remarks.push("`reins serve` loads this when it starts.".to_owned());
+    let outline = |it: &MeasuredCamera| json!({"position_m": it.position_m, "rpy_deg": it.rpy_deg, "fov_deg": it.fov_deg, "error_px": it.error_px});
+    let cameras = Value::from_iter(desk.cameras.iter().map(|(name, camera)| (name.clone(), outline(camera))));
     let zeros = Value::from_iter(zeros().map(|(servo, zero)| (servo.to_string(), zero)));
-    Report::new(message, json!({"error_mm": desk.error_mm, "zero_deg": zeros, "cameras": Value::from_iter(cameras)}))
+    Report::new(remarks.join("\n"), json!({"error_mm": desk.error_mm, "zero_deg": zeros, "cameras": cameras}))
 }

@@ -55,10 +55,8 @@ pub fn measure(
             match candidate.measure(config, setup) {
                 Ok(camera) => {
                     let [x, y, z] = camera.position_m.map(|metres| rounded(metres, 3));
-                    remarks.push(format!(
-                        "The camera {name} is at x {x}, y {y}, z {z} m, and fits to {} pixels.",
-                        camera.error_px
-                    ));
+                    let fit = camera.error_px;
+                    remarks.push(format!("The camera {name} is at x {x}, y {y}, z {z} m, and fits to {fit} pixels."));
                     if candidate.camera.position_m.is_some() {
                         remarks.push(format!("The config sets cameras.{name}.position_m, which overrides that."));
                     }
@@ -108,10 +106,9 @@ fn offer_usb_camera(config: &Config, person: &mut impl Person) -> anyhow::Result
         if device.canonicalize().is_ok_and(|device| taken.contains(&device)) {
             continue;
         }
-        let question = format!(
-            "Found the camera {name:?} at {}. Does it stand by the arm and watch the table? [Y/n]",
-            device.display()
-        );
+        let path = device.display();
+        let question =
+            format!("Found the camera {name:?} at {path}. Does it stand by the arm and watch the table? [Y/n]");
         if !person.ask_step(json!({"ask": "camera", "name": name, "device": device}), &question)?.starts_with('n') {
             return Ok(Some(Found::Usb(device)));
         }

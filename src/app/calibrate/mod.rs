@@ -64,11 +64,11 @@ trait Person {
 
     /// Asks until `read` makes sense of the answer.
     fn ask_for<T>(&mut self, question: &str, read: impl Fn(&str) -> Result<T, String>) -> anyhow::Result<T> {
-        let mut answer = read(&self.ask(question)?);
+        let mut question = question.to_owned();
         loop {
-            match answer {
+            match read(&self.ask(&question)?) {
                 Ok(value) => return Ok(value),
-                Err(hint) => answer = read(&self.ask(&hint)?),
+                Err(hint) => question = hint,
             }
         }
     }

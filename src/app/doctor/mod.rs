@@ -16,7 +16,6 @@ use super::hardware;
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::desk::Desk;
 use crate::drivers::port::{ArmPort, HatPort};
-use crate::drivers::robot_hat::HatWires;
 use crate::model::{SteadyClock, timestamp};
 use crate::sim::{Simulator, World};
 use crate::store::{LatchStore, StateFolder};
@@ -115,8 +114,7 @@ fn examine_devices(report: &mut Findings, config: &Config) {
         arm::examine(report, sim.serial(), &config.arm, |_| Ok("the simulator's own".into()));
     }
     if car {
-        let HatWires { i2c, .. } = sim.hat_wires();
-        car::examine_hat(report, i2c, Some(&Simulator::car_calibration()));
+        car::examine_hat(report, sim.hat_wires().i2c, Some(&Simulator::car_calibration()));
         car::examine_ultrasonic(report, sim.echo_timer());
     }
 }
@@ -152,21 +150,15 @@ fn examine_ros(report: &mut Findings, config: &Config) {
         anyhow::ensure!(!needed, "this config drives a robot through ROS, but {why}");
         Ok(format!("not used: {why}"))
     };
-    let started = match start_ros(config.ros.enabled) {
-        Some(started) => started,
-        None if config.ros.enabled => without("this build has no ROS; colcon and scripts/run make one that has"),
-        None => without("ros.enabled is false"),
+    let started = match config.ros.enabled {
+        false => without("ros.enabled is false"),
+        #[cfg(not(feature = "ros"))]
+        true => without("this build has no ROS; colcon and scripts/run make one that has"),
+        #[cfg(feature = "ros")]
+        true => {
+            let domain = std::env::var("ROS_DOMAIN_ID").unwrap_or_else(|_| "0".into());
+            crate::ros::context::start().map(|_| format!("starts, in domain {domain}")).map_err(Into::into)
+        }
     };
     report.check("ros", started);
-}
-
-#[cfg(feature = "ros")]
-fn start_ros(enabled: bool) -> Option<anyhow::Result<String>> {
-    let domain = std::env::var("ROS_DOMAIN_ID").unwrap_or_else(|_| "0".into());
-    enabled.then(|| Ok(crate::ros::context::start().map(|_| format!("starts, in domain {domain}"))?))
-}
-
-#[cfg(not(feature = "ros"))]
-fn start_ros(_: bool) -> Option<anyhow::Result<String>> {
-    None
 }

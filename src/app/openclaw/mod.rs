@@ -57,11 +57,8 @@ pub fn install_in_openclaw(options: &OpenClawOptions) -> anyhow::Result<Report> 
     let copy = owners_config.and_then(config::OwnersConfig::put_back);
     ran?;
     let (plugin, enabled) = installed()?.context("OpenClaw does not list the plugin that it has just installed")?;
-    ensure!(
-        plugin::at_stake(&plugin)?.is_none(),
-        "OpenClaw prefers its other plugin named reins, in {}",
-        plugin.display()
-    );
+    let is_ours = plugin::at_stake(&plugin)?.is_none();
+    ensure!(is_ours, "OpenClaw prefers its other plugin named reins, in {}", plugin.display());
 
     // OpenClaw opens and sends pictures only from some folders. A server elsewhere cannot write to them.
     let home = plugin.ancestors().nth(2).filter(|_| options.url.is_none());

@@ -16,7 +16,7 @@ const READ_SIZE: usize = 1 << 16;
 const MAX_NAME: usize = 1024;
 const DAMAGED: &str = "it is damaged";
 
-pub fn read(bytes: &mut dyn Read, visitor: &mut dyn Visitor) -> Result<End> {
+pub fn read(bytes: &mut dyn Read, visitor: &mut Visitor) -> Result<End> {
     let options =
         LinearReaderOptions::default().with_validate_chunk_crcs(true).with_record_length_limit(MAX_MESSAGE_BYTES);
     let mut reader = LinearReader::new_with_options(options);
@@ -53,14 +53,14 @@ struct Names {
 }
 
 impl Names {
-    fn on_record(&mut self, opcode: u8, mut record: &[u8], visitor: &mut dyn Visitor) -> Result<()> {
+    fn on_record(&mut self, opcode: u8, mut record: &[u8], visitor: &mut Visitor) -> Result<()> {
         let record = &mut record;
         match opcode {
             op::SCHEMA => _ = self.kinds.insert(id(record)?, name(record)?),
             op::CHANNEL => {
                 let (channel, schema) = (id(record)?, id(record)?);
                 let topic = Topic { name: name(record)?, kind: self.kinds.get(&schema).cloned().unwrap_or_default() };
-                if visitor.topic(&topic)? {
+                if (visitor.on_topic)(&topic)? {
                     self.wanted.insert(channel, topic);
                 }
             }
@@ -68,7 +68,7 @@ impl Names {
                 if let Some(topic) = self.wanted.get(&id(record)?) {
                     // A sequence number, then the times of logging and of publishing.
                     let (header, stored) = record.split_at_checked(20).context(DAMAGED)?;
-                    visitor.entry(BagMessage { topic, nanoseconds: (&header[4..]).read_u64::<LE>()?, stored })?;
+                    (visitor.on_message)(BagMessage { topic, nanoseconds: (&header[4..]).read_u64::<LE>()?, stored })?;
                 }
             }
             _ => {}

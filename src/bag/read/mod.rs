@@ -50,21 +50,11 @@ impl BagMessage<'_> {
     }
 }
 
-/// Hears of each topic before its messages.
-trait Visitor {
-    /// Whether its messages are wanted.
-    fn topic(&mut self, topic: &Topic) -> Result<bool>;
-    fn entry(&mut self, entry: BagMessage) -> Result<()>;
-}
-
-impl<T: FnMut(&Topic) -> Result<bool>, E: FnMut(BagMessage) -> Result<()>> Visitor for (T, E) {
-    fn topic(&mut self, topic: &Topic) -> Result<bool> {
-        self.0(topic)
-    }
-
-    fn entry(&mut self, entry: BagMessage) -> Result<()> {
-        self.1(entry)
-    }
+/// The callbacks of one pass through a file. Each topic comes before its messages.
+struct Visitor<'a> {
+    /// Says whether the topic's messages are wanted.
+    on_topic: &'a mut dyn FnMut(&Topic) -> Result<bool>,
+    on_message: &'a mut dyn FnMut(BagMessage) -> Result<()>,
 }
 
 #[derive(PartialEq)]
@@ -102,21 +92,20 @@ impl Bag {
     /// Lists the topics from the files themselves, since a recorder that was killed leaves no true list.
     pub fn topics(&self) -> Result<BTreeSet<Topic>> {
         let mut topics = BTreeSet::new();
-        let note = |topic: &Topic| {
+        let mut note = |topic: &Topic| {
             topics.insert(topic.clone());
             ensure!(topics.len() <= MAX_TOPICS, "there are more than {MAX_TOPICS} topics");
             Ok(false)
         };
-        let mut visitor = (note, |_: BagMessage| Ok(()));
         for file in &self.files {
-            read_file(file, &mut visitor)?;
+            read_file(file, &mut Visitor { on_topic: &mut note, on_message: &mut |_| Ok(()) })?;
         }
         Ok(topics)
     }
 
     /// Passes each message of the `wanted` topics to `each`. A file that is cut off gives what it has, and a warning.
-    pub fn read(&mut self, wanted: &[Topic], each: impl FnMut(BagMessage) -> Result<()>) -> Result<()> {
-        let mut visitor = (|topic: &Topic| Ok(wanted.contains(topic)), each);
+    pub fn read(&mut self, wanted: &[Topic], mut each: impl FnMut(BagMessage) -> Result<()>) -> Result<()> {
+        let mut visitor = Visitor { on_topic: &mut |topic| Ok(wanted.contains(topic)), on_message: &mut each };
         for file in &self.files {
             if read_file(file, &mut visitor)? == End::CutOff {
                 self.warnings.push(format!("{} is cut off, and was read up to the cut", file.display()));
@@ -155,9 +144,8 @@ fn found_files(folder: &Path) -> Result<Vec<PathBuf>> {
     for entry in fs::read_dir(folder).with_context(|| format!("cannot open {}", folder.display()))? {
         let path = entry?.path();
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        if let Some(stem) =
-            ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).filter(|_| !name.starts_with('.'))
-        {
+        let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending));
+        if let Some(stem) = stem.filter(|_| !name.starts_with('.')) {
             // `_10` comes after `_9`.
             let series = stem.trim_end_matches(|letter: char| letter.is_ascii_digit());
             files.push(((series.to_owned(), stem[series.len()..].parse::<u64>().ok()), path));
@@ -175,7 +163,7 @@ fn open_plain(path: &Path) -> Result<File> {
     Ok(File::open(path)?)
 }
 
-fn read_file(path: &Path, visitor: &mut dyn Visitor) -> Result<End> {
+fn read_file(path: &Path, visitor: &mut Visitor) -> Result<End> {
     let mut read = || {
         let mut file = open_plain(path)?;
         let packed = head(&mut file)?.starts_with(ZSTD_MAGIC);

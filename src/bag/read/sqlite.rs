@@ -12,7 +12,7 @@ use super::{BagMessage, End, MAX_MESSAGE_BYTES, Topic, Visitor, too_large};
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 
-pub fn read(path: &Path, visitor: &mut dyn Visitor) -> Result<End> {
+pub fn read(path: &Path, visitor: &mut Visitor) -> Result<End> {
     let end = if is_whole(&File::open(path)?)? { End::Whole } else { End::CutOff };
     // Absolute, because sqlite takes a name that begins with `file:` for a URI.
     let database = Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
@@ -36,7 +36,7 @@ fn is_whole(file: &File) -> Result<bool> {
     Ok(file.metadata()?.len() >= (page_size * u64::from(u32::from_be_bytes([a, b, c, d]))).max(512))
 }
 
-fn query(database: &Connection, end: &End, visitor: &mut dyn Visitor) -> Result<()> {
+fn query(database: &Connection, end: &End, visitor: &mut Visitor) -> Result<()> {
     // Without this, sqlite refuses all of a file that is cut off. The file stays read-only.
     database.pragma_update(None, "writable_schema", true)?;
     let mut wanted = HashMap::new();
@@ -44,7 +44,7 @@ fn query(database: &Connection, end: &End, visitor: &mut dyn Visitor) -> Result<
     let mut rows = topics.query([])?;
     while let Some(row) = rows.next()? {
         let topic = Topic { name: row.get(1)?, kind: row.get(2)? };
-        if visitor.topic(&topic)? {
+        if (visitor.on_topic)(&topic)? {
             wanted.insert(row.get::<_, i64>(0)?, topic);
         }
     }
@@ -62,11 +62,8 @@ fn query(database: &Connection, end: &End, visitor: &mut dyn Visitor) -> Result<
     while let Some(row) = rows.next()? {
         let Some(topic) = wanted.get(&row.get(0)?) else { continue };
         let stored = row.get_ref(2)?.as_bytes().ok().with_context(too_large)?;
-        visitor.entry(BagMessage {
-            topic,
-            nanoseconds: row.get::<_, i64>(1)?.try_into().unwrap_or_default(),
-            stored,
-        })?;
+        let nanoseconds = row.get::<_, i64>(1)?.try_into().unwrap_or_default();
+        (visitor.on_message)(BagMessage { topic, nanoseconds, stored })?;
     }
     Ok(())
 }

@@ -3,17 +3,16 @@
 use serde_json::{Value, json};
 
 use super::{function_call, items, text_of};
-use crate::llm::{Chat, Failure, Message, Part, Reply, SchemaFormat};
+use crate::llm::{Chat, Failure, Message, Part, Reply, SchemaFormat, ToolResult};
 
 pub fn request(chat: &Chat) -> Value {
+    let result = |it: &ToolResult| json!({"role": "tool", "tool_call_id": it.call_id, "content": it.text});
     let mut messages: Vec<Value> = chat.system.iter().map(|text| json!({"role": "system", "content": text})).collect();
     for message in &chat.messages {
         match message {
             Message::Assistant(turn) => messages.push(turn.clone()),
             Message::User(parts) => messages.push(json!({"role": "user", "content": content(parts)})),
-            Message::ToolResults(results) => messages.extend(
-                results.iter().map(|it| json!({"role": "tool", "tool_call_id": it.call_id, "content": it.text})),
-            ),
+            Message::ToolResults(results) => messages.extend(results.iter().map(result)),
         }
     }
     json!({"tools": SchemaFormat::Openai.render(&chat.tools), "messages": messages})

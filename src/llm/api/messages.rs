@@ -3,23 +3,19 @@
 use serde_json::{Value, json};
 
 use super::{items, text_of};
-use crate::llm::{Chat, Failure, Message, Part, Reply, SchemaFormat, ToolCall};
+use crate::llm::{Chat, Failure, Message, Part, Reply, SchemaFormat, ToolCall, ToolResult};
 
 /// The longest reply. The API demands a limit, and this one leaves a model room to think first.
 const MAX_TOKENS: u32 = 16_000;
 
 pub fn request(chat: &Chat) -> Value {
+    let result = |it: &ToolResult| json!({"type": "tool_result", "tool_use_id": it.call_id, "content": it.text});
     let mut messages: Vec<Value> = Vec::new();
     for message in &chat.messages {
         let (role, blocks): (_, Vec<Value>) = match message {
             Message::Assistant(content) => ("assistant", items(content).cloned().collect()),
             Message::User(parts) => ("user", parts.iter().map(block).collect()),
-            Message::ToolResults(results) => {
-                let results = results.iter();
-                let blocks =
-                    results.map(|it| json!({"type": "tool_result", "tool_use_id": it.call_id, "content": it.text}));
-                ("user", blocks.collect())
-            }
+            Message::ToolResults(results) => ("user", results.iter().map(result).collect()),
         };
         match messages.last_mut().filter(|last| last["role"] == role).and_then(|last| last["content"].as_array_mut()) {
             Some(earlier) => earlier.extend(blocks),

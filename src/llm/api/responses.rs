@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{function_call, items, text_of};
-use crate::llm::{Chat, Failure, Message, Part, Reply, SchemaFormat};
+use crate::llm::{Chat, Failure, Message, Part, Reply, SchemaFormat, ToolResult};
 
 pub fn request(chat: &Chat) -> Value {
+    let result = |it: &ToolResult| json!({"type": "function_call_output", "call_id": it.call_id, "output": it.text});
     let mut input = Vec::new();
     for message in &chat.messages {
         match message {
@@ -13,11 +14,7 @@ pub fn request(chat: &Chat) -> Value {
             Message::User(parts) => {
                 input.push(json!({"role": "user", "content": Value::from_iter(parts.iter().map(block))}))
             }
-            Message::ToolResults(results) => input.extend(
-                results
-                    .iter()
-                    .map(|it| json!({"type": "function_call_output", "call_id": it.call_id, "output": it.text})),
-            ),
+            Message::ToolResults(results) => input.extend(results.iter().map(result)),
         }
     }
     // Strict mode, which is the default here, would have the model fill in every optional argument.
