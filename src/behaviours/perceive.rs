@@ -13,7 +13,7 @@ use crate::robot::{Camera, Robot, shutting_down};
 const VIEWS: [(&str, f64, f64); 5] =
     [("left", 45.0, 0.0), ("centre", 0.0, 0.0), ("right", -45.0, 0.0), ("up", 0.0, 30.0), ("down", 0.0, -25.0)];
 /// The wait before a picture. The head shakes for a moment after it has turned.
-const STEADYING: Duration = Duration::from_millis(150);
+pub const STEADYING: Duration = Duration::from_millis(150);
 
 /// Takes one picture and one range reading. It moves nothing, so it needs no [`Steps`].
 pub async fn glance(robot: &Robot) -> Result<Report, Refusal> {

@@ -14,5 +14,5 @@ pub use base_loop::BaseLoop;
 pub use events::{Events, Subscription};
 pub use range_loop::RangeLoop;
 pub use scene::SharedScene;
-pub use shared::{Job, Mailbox, SharedState, StopAck, out_of_touch};
+pub use shared::{Job, SharedState, StopAck, out_of_touch};
 pub use task::{Loop, Notify, Task};

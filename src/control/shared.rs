@@ -43,13 +43,8 @@ impl<Work> Job<Work> {
     }
 
     pub fn map<Next>(self, change: impl FnOnce(Work) -> Next) -> Job<Next> {
-        Job {
-            call: self.call,
-            work: change(self.work),
-            applied: self.applied,
-            refusal: self.refusal,
-            reply: self.reply,
-        }
+        let Self { call, work, applied, refusal, reply } = self;
+        Job { call, work: change(work), applied, refusal, reply }
     }
 }
 
@@ -245,10 +240,8 @@ impl SharedState {
     /// Latches a stop for something that went wrong, and says so to whoever was moving.
     pub fn fault(&self, now: Time, code: Code, reason: &str, torque: Torque) -> Refusal {
         self.latch(now, reason, Source::Reins, torque);
-        Refusal::new(
-            code,
-            format!("The robot has stopped itself: {reason}. Tell the user; only a person can clear a stop."),
-        )
+        let message = format!("The robot has stopped itself: {reason}. Tell the user; only a person can clear a stop.");
+        Refusal::new(code, message)
     }
 
     pub fn finish<Work>(&self, now: Time, job: Job<Work>, result: Result<Done, Refusal>) {

@@ -76,7 +76,7 @@ pub fn routes(toolbox: &Toolbox) -> Router {
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_sse_retry(None);
     let config = config.with_legacy_session_mode(false).with_json_response(true);
     let served = toolbox.clone();
-    let stateless = Service::new(move || Ok(Handler::new(served.clone())), Arc::default(), config);
+    let stateless = Service::new(move || Ok(Handler(served.clone())), Arc::default(), config);
     let endpoint =
         Endpoint { toolbox: toolbox.clone(), sessions: Sessions::default(), stateless, running: Mutex::default() };
     Router::new().route("/mcp", any(serve)).route("/mcp/", any(serve)).with_state(Arc::new(endpoint))
@@ -126,9 +126,8 @@ async fn serve(
         "notifications/cancelled" => {
             let name = RequestName(session, message.param("requestId"));
             // With no session, nothing says whose request it is. Such a client cancels by hanging up.
-            for (_, call) in
-                endpoint.running.lock().iter().filter(|(running, _)| *running == name && !name.0.is_empty())
-            {
+            let running = endpoint.running.lock();
+            for (_, call) in running.iter().filter(|(each, _)| *each == name && !name.0.is_empty()) {
                 endpoint.toolbox.robot().cancel(call);
             }
             StatusCode::ACCEPTED.into_response()

@@ -18,15 +18,7 @@ const INSTRUCTIONS: &str = "These tools move a real robot. Call get_status first
     and stop at once when told to.";
 
 /// Answers what rmcp passes on, which is everything but `tools/call`. One is made for each request.
-pub struct Handler {
-    toolbox: Toolbox,
-}
-
-impl Handler {
-    pub fn new(toolbox: Toolbox) -> Self {
-        Self { toolbox }
-    }
-}
+pub struct Handler(pub Toolbox);
 
 pub fn server_info() -> ServerConfig {
     ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
@@ -49,7 +41,7 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, listener: SubscriptionContext) -> Result<(), ErrorData> {
-        tell_listener(listener, self.toolbox.list_changes()).await;
+        tell_listener(listener, self.0.list_changes()).await;
         Ok(())
     }
 
@@ -58,7 +50,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        list_result(self.toolbox.listing())
+        list_result(self.0.listing())
     }
 }
 

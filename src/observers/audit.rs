@@ -28,13 +28,10 @@ pub fn audit_loop(robot: &Robot, log: BoundedLog) -> Loop {
 impl Audit {
     fn write(&mut self, event: &Event) -> io::Result<()> {
         if self.lost > 0 {
-            self.append(&self.robot.events().stamp(EventKind::Lost { count: self.lost }))?;
+            let lost = self.robot.events().stamp(EventKind::Lost { count: self.lost });
+            self.log.append_record(&event_record(&lost))?;
             self.lost = 0;
         }
-        self.append(event)
-    }
-
-    fn append(&mut self, event: &Event) -> io::Result<()> {
         self.log.append_record(&event_record(event))
     }
 }

@@ -52,14 +52,8 @@ impl Folding {
             EventKind::Call { id, .. } if self.shown.contains(&id) => {}
             EventKind::Call { id, caller, cmd, requested, applied, ok, code, message, .. } => {
                 let tools = self.open.remove(&id).map(|begun| begun.tools).unwrap_or_default();
-                self.add(CallSummary {
-                    requested,
-                    applied,
-                    ok: Some(ok),
-                    code,
-                    tools,
-                    ..CallSummary::new(ts, caller, &cmd, message)
-                });
+                let entry = CallSummary::new(ts, caller, &cmd, message);
+                self.add(CallSummary { requested, applied, ok: Some(ok), code, tools, ..entry });
             }
             EventKind::Safety { cause, stop, go, .. } => {
                 let state = match stop {
@@ -74,11 +68,8 @@ impl Folding {
                 self.add(CallSummary { ok: Some(false), ..entry });
             }
             EventKind::Folded { count } => {
-                self.add(CallSummary::of_server(
-                    ts,
-                    "folded",
-                    format!("{count} events of refusals, reads and repeated stops were here"),
-                ));
+                let message = format!("{count} events of refusals, reads and repeated stops were here");
+                self.add(CallSummary::of_server(ts, "folded", message));
             }
             EventKind::Lost { count } => {
                 self.add(CallSummary::of_server(ts, "lost", format!("{count} events are missing here")));

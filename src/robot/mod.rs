@@ -213,7 +213,7 @@ impl Robot {
 
     /// Whether the car's loop has obeyed the latest stop or halt, whatever the arm and the disk have done.
     pub fn is_car_still(&self) -> bool {
-        let epoch = self.with_gate(|gate| gate.epoch());
+        let epoch = self.epoch();
         self.shared.base.ack.lock().as_ref().is_some_and(|still| still.epoch >= epoch && still.failure.is_none())
     }
 

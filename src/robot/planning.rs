@@ -34,15 +34,8 @@ impl Planning {
         planner: Arc<Planner>,
         scene: SharedScene,
     ) -> Self {
-        Self {
-            notify: Notify::default(),
-            planner,
-            scene,
-            path_preview: Mutex::default(),
-            shared,
-            supervisor,
-            waiting: Mutex::default(),
-        }
+        let (notify, path_preview, waiting) = Default::default();
+        Self { notify, planner, scene, path_preview, shared, supervisor, waiting }
     }
 
     pub fn enqueue(&self, now: Time, job: Job<ArmMotion>) {
@@ -57,10 +50,8 @@ impl Planning {
             return Err(out_of_touch(fault));
         }
         if let Some(alarm) = servo_alarm(self.planner.limits(), &state) {
-            return Err(Refusal::new(
-                Code::Device,
-                format!("Nothing moved, because {alarm}. Tell the user, who must see to that first."),
-            ));
+            let message = format!("Nothing moved, because {alarm}. Tell the user, who must see to that first.");
+            return Err(Refusal::new(Code::Device, message));
         }
         let moving = self.replaces(now, call).then_some(state.velocities);
         let start = configuration(&state);

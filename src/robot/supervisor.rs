@@ -179,10 +179,8 @@ impl StopSupervisor {
             Ok(self.confirmation(waiter.occasion))
         } else {
             let next = "reins keeps trying. Tell the user at once, so that they can cut the power.";
-            Err(Refusal::new(
-                Code::Device,
-                format!("All motion has been ordered to end, but {}. {next}", problems.join(", and ")),
-            ))
+            let message = format!("All motion has been ordered to end, but {}. {next}", problems.join(", and "));
+            Err(Refusal::new(Code::Device, message))
         };
         self.shared.report(&waiter.call, None, result.as_deref());
         let _ = waiter.reply.send(result);

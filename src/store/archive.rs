@@ -63,11 +63,8 @@ impl Sieve {
             "call" => self.kept_ids.remove(&line.id),
             "safety" => std::mem::replace(&mut self.safety, (line.stop.is_some(), line.go)) != self.safety || line.go,
             "serve" => {
-                *self = Self {
-                    kept: std::mem::take(&mut self.kept),
-                    safety: (line.stop.is_some(), false),
-                    ..Self::default()
-                };
+                let kept = std::mem::take(&mut self.kept);
+                *self = Self { kept, safety: (line.stop.is_some(), false), ..Self::default() };
                 true
             }
             "folded" | "" => false,

@@ -25,10 +25,8 @@ impl Arguments {
                 }
                 None if parameter.required => {
                     let code = if given.contains_key(name) { Code::WrongType } else { Code::MissingParameter };
-                    problems.push(Refusal::new(
-                        code,
-                        format!("{name} is missing. Give {} ({meaning}).", parameter.allowed()),
-                    ));
+                    let message = format!("{name} is missing. Give {} ({meaning}).", parameter.allowed());
+                    problems.push(Refusal::new(code, message));
                 }
                 None => {}
             }
@@ -41,10 +39,8 @@ impl Arguments {
                 None if names.is_empty() => "This tool takes none.".to_owned(),
                 None => format!("The parameters are {}.", names.join(", ")),
             };
-            problems.push(Refusal::new(
-                Code::UnknownParameter,
-                format!("There is no parameter {:?}. {cure}", shortened(name, 60)),
-            ));
+            let message = format!("There is no parameter {:?}. {cure}", shortened(name, 60));
+            problems.push(Refusal::new(Code::UnknownParameter, message));
         }
         Refusal::unless_empty(problems).map(|()| Self(arguments))
     }

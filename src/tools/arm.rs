@@ -1,6 +1,6 @@
 //! The arm's tools, in degrees and percent.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::arguments::arguments;
 use super::parameter::number;
@@ -142,13 +142,8 @@ fn describe(limits: &ArmLimits, arguments: &Arguments, applied: &Applied, done: 
             words(state) + &off_target(limits, applied, state)
         }
         (_, Applied::Arm { joints, opening, seconds }) => {
-            add_configuration(
-                &mut fields,
-                limits,
-                joints,
-                limits.model.has_shape().then(|| limits.model.tip(joints)),
-                *opening,
-            );
+            let tip = limits.model.has_shape().then(|| limits.model.tip(joints));
+            add_configuration(&mut fields, limits, joints, tip, *opening);
             fields["seconds"] = rounded(*seconds, 1).into();
             let checked = if limits.model.has_shape() { "is clear" } else { "keeps the joints' limits" };
             format!("the path {checked}, and would take {} s", rounded(*seconds, 1))
@@ -160,10 +155,7 @@ fn describe(limits: &ArmLimits, arguments: &Arguments, applied: &Applied, done: 
 
 fn joints_deg(limits: &ArmLimits, joints: &Joints, decimals: i32) -> Value {
     let named = limits.joints.iter().zip(joints.iter());
-    named
-        .map(|(joint, angle)| (joint.name.clone(), rounded(angle.to_degrees(), decimals).into()))
-        .collect::<Map<_, _>>()
-        .into()
+    named.map(|(joint, angle)| (joint.name.clone(), rounded(angle.to_degrees(), decimals))).collect()
 }
 
 fn point(point: Point) -> Value {
@@ -191,9 +183,8 @@ pub fn suggested_arguments(limits: &ArmLimits, suggestion: &Suggestion) -> Value
     match suggestion {
         Suggestion::Pose { target, tilt, roll } => {
             let mut arguments = point(*target);
-            for (name, angle) in
-                [("tilt_deg", tilt), ("roll_deg", roll)].into_iter().filter(|(_, angle)| **angle != 0.0)
-            {
+            let angles = [("tilt_deg", *tilt), ("roll_deg", *roll)];
+            for (name, angle) in angles.into_iter().filter(|&(_, angle)| angle != 0.0) {
                 arguments[name] = number(angle.to_degrees(), 4);
             }
             arguments

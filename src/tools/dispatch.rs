@@ -3,7 +3,6 @@
 use futures::future::BoxFuture;
 use serde_json::Value;
 
-use super::{Arguments, Tool};
 use crate::config::ToolName;
 use crate::model::{Call, Motion, Outcome};
 use crate::robot::Robot;
@@ -14,12 +13,6 @@ pub struct MotionRequest {
     pub tool: ToolName,
     pub arguments: Value,
     pub motion: Motion,
-}
-
-impl MotionRequest {
-    pub(super) fn new(tool: &Tool, arguments: &Arguments, motion: Motion) -> Self {
-        Self { tool: tool.name, arguments: arguments.all().clone().into(), motion }
-    }
 }
 
 pub trait Dispatch: Send + Sync {

@@ -99,10 +99,7 @@ fn navigate_to(limits: &BaseLimits) -> Tool {
     let speed = limits.scale.speed(CRUISE_PERCENT);
     let description = "Drive the car to a saved place. If time runs out, call again to go on.";
     Tool::behaviour(ToolName::NavigateTo, description, PlaceName::parameters(), move |PlaceName { name }| {
-        Behaviour::NavigateTo {
-            // No place has a longer name, and the log need not hold one.
-            name: shortened(name.trim(), 100),
-            speed,
-        }
+        // No place has a longer name, and the log need not hold one.
+        Behaviour::NavigateTo { name: shortened(name.trim(), 100), speed }
     })
 }

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::parameter::number;
 use super::{Action, Answer, Kind, Parameter, Tool, arm, base};
 use crate::config::ToolName;
-use crate::model::{AfterStop, Limits, Report, SafetyState, State};
+use crate::model::{AfterStop, Report, SafetyState};
+use crate::robot::Robot;
 use crate::rules::Faults;
 
 pub fn tools() -> Vec<Tool> {
@@ -48,9 +49,10 @@ impl Answer {
     }
 }
 
-fn status(limits: &Limits, state: &State) -> Report {
+fn status(robot: &Robot) -> Report {
+    let (limits, state) = (robot.limits(), robot.state());
     let after_stop = state.arm.as_ref().and_then(|arm| arm.after_stop);
-    let faults = Faults::of(limits, state);
+    let faults = Faults::of(limits, &state);
     let mut message = match (&state.safety.stop, state.safety.go, state.moving) {
         (Some(stop), _, _) => {
             let arm = after_stop.map(|after_stop| format!("; {}", after_stop.words())).unwrap_or_default();

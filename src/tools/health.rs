@@ -1,6 +1,5 @@
 //! `health`: heat and supply, each figure either measured or null with the reason.
 
-use futures::FutureExt;
 use serde_json::{Map, Value, json};
 
 use super::{Action, Tool};
@@ -10,8 +9,7 @@ use crate::robot::Robot;
 
 pub fn tool() -> Tool {
     let description = "Read the battery's charge, and the heat and supply of the computer and servos.";
-    let action = Action::Look(|robot, _| std::future::ready(Ok(health(robot))).boxed());
-    Tool::new(ToolName::Health, description, Vec::new(), action)
+    Tool::new(ToolName::Health, description, Vec::new(), Action::Read(health))
 }
 
 pub fn health(robot: &Robot) -> Report {

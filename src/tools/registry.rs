@@ -31,13 +31,8 @@ impl ToolRegistry {
     pub fn new(limits: &Limits, config: &Config) -> Self {
         let tools = table(limits);
         let translations = vocabulary::translations(limits, &tools);
-        Self {
-            tools,
-            translations,
-            vocabulary: config.tools.vocabulary,
-            gated: config.skills.gate_tools,
-            has_chat: limits.has_chat,
-        }
+        let (vocabulary, gated) = (config.tools.vocabulary, config.skills.gate_tools);
+        Self { tools, translations, vocabulary, gated, has_chat: limits.has_chat }
     }
 
     /// The `tools/list` of a server that has just started with this config.
@@ -65,15 +60,11 @@ impl ToolRegistry {
     }
 
     fn entries(&self) -> impl Iterator<Item = Registration<'_>> {
-        let own = self.tools.iter().map(|tool| Registration {
-            name: tool.name.into(),
-            tool,
-            translation: None,
-            has_chat: self.has_chat,
-        });
-        own.chain(self.translations.iter().filter_map(|translation| {
+        let registration = |name, tool, translation| Registration { name, tool, translation, has_chat: self.has_chat };
+        let own = self.tools.iter().map(move |tool| registration(tool.name.into(), tool, None));
+        own.chain(self.translations.iter().filter_map(move |translation| {
             let tool = self.tools.iter().find(|tool| tool.name == translation.onto)?;
-            Some(Registration { name: translation.name, tool, translation: Some(translation), has_chat: self.has_chat })
+            Some(registration(translation.name, tool, Some(translation)))
         }))
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::arguments::arguments;
 use super::{Arguments, FromArguments, Kind, Parameter};
 use crate::config::ToolName;
-use crate::model::{Applied, Behaviour, Done, Limits, Motion, Refusal, Report};
+use crate::model::{Applied, Behaviour, Done, Motion, Refusal, Report};
 use crate::robot::Robot;
 
 pub(super) const DRY_RUN: &str = "dry_run";
@@ -39,7 +39,7 @@ pub enum Action {
     Stop,
     Halt,
     /// Answers at once from what the robot already knows.
-    Read(fn(&Limits, &crate::model::State) -> Report),
+    Read(fn(&Robot) -> Report),
     Ultrasonic,
     Skills(super::skills::Act),
     /// Waits for a sensor, and moves nothing.

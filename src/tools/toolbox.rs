@@ -116,7 +116,15 @@ impl Toolbox {
         let publication = Publication::asked(&self.robot, &arguments)?;
         let answer = match entry.wording() {
             Some(wording) => self.translate(call, name, wording, given, &arguments).await?,
-            None => self.perform_and_describe(call, name, entry.tool, given, arguments).await?,
+            None => {
+                let describer = Describer::asked(self.describer.as_deref(), &arguments)?;
+                let answer = self.perform(call, name, entry.tool, given, arguments).await?;
+                // The model is asked once any motion is over, so it holds no device.
+                match describer {
+                    Some(describer) => describer.add_to(answer, self.time_left(call)).await,
+                    None => answer,
+                }
+            }
         };
         Ok(match publication {
             Some(publication) => publication.queue(&self.robot, answer),
@@ -124,20 +132,8 @@ impl Toolbox {
         })
     }
 
-    /// Runs a tool, and describes its pictures if asked. The model is asked after any motion, so it holds no device.
-    async fn perform_and_describe(
-        &self,
-        call: &Call,
-        name: &str,
-        tool: &Tool,
-        given: &Value,
-        arguments: Arguments,
-    ) -> Result<Answer, Refusal> {
-        let describer = Describer::asked(self.describer.as_deref(), &arguments)?;
-        let answer = self.perform(call, name, tool, given, arguments).await?;
-        let Some(describer) = describer else { return Ok(answer) };
-        let time_left = call.deadline.map_or(Duration::MAX, |deadline| deadline - self.robot.clock().now());
-        Ok(describer.add_to(answer, time_left).await)
+    fn time_left(&self, call: &Call) -> Duration {
+        call.deadline.map_or(Duration::MAX, |deadline| deadline - self.robot.clock().now())
     }
 
     /// Runs a tool. `name` and `given` are what the caller sent, for the answer to repeat.
@@ -159,7 +155,7 @@ impl Toolbox {
                 Ok(self.when_still(name, self.robot.stop(call, &reason)).await)
             }
             Action::Halt => Ok(self.when_still(name, self.robot.halt(call)).await),
-            Action::Read(read) => Ok(ok(read(self.robot.limits(), &self.robot.state()))),
+            Action::Read(read) => Ok(ok(read(&self.robot))),
             &Action::Skills(act) => {
                 let toolbox = self.clone();
                 let acting =
@@ -175,7 +171,8 @@ impl Toolbox {
                 Ok(ok(Report { message, ..report }).with(json!({DRY_RUN: true})))
             }
             Action::Move { motion, describe } => {
-                let request = MotionRequest::new(tool, &arguments, motion(&arguments));
+                let motion = motion(&arguments);
+                let request = MotionRequest { tool: tool.name, arguments: arguments.all().clone().into(), motion };
                 let (outcome, (remarks, fields)) = match request.motion {
                     Motion::Base(BaseMotion::Drive { speed, seconds }) => {
                         let driving = || self.dispatch.dispatch(call.clone(), request);
@@ -190,10 +187,8 @@ impl Toolbox {
                     }
                     Outcome { applied: Some(applied), result: Err(refusal) } => {
                         let applied = describe(&arguments, &applied, None).applied;
-                        Ok(self
-                            .refuse(name, &refusal)
-                            .with(json!({"requested": requested, "applied": applied}))
-                            .with(fields))
+                        let answer = self.refuse(name, &refusal);
+                        Ok(answer.with(json!({"requested": requested, "applied": applied})).with(fields))
                     }
                     Outcome { applied: None, result } => Err(result.err().unwrap_or_else(shutting_down)),
                 }

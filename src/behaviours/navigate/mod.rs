@@ -31,15 +31,13 @@ pub async fn navigate_to(steps: &Steps, name: &str, speed: f64) -> Result<Report
 pub async fn save_place(robot: &Robot, name: &str) -> Result<Report, Refusal> {
     let (navigator, name) = (robot.navigator(), Navigator::check_name(name)?);
     let standing = robot.state().base.unwrap_or_default();
-    let check_still = || match robot.state().base {
-        Some(now)
-            if now.speed == 0.0
-                && (now.pan, now.tilt) == (standing.pan, standing.tilt)
-                && arc_length(standing.pose, now.pose) < 0.01 =>
-        {
-            Ok(())
-        }
-        _ => Err(Refusal::new(Code::Busy, "The car is moving. Wait until it stands, then save the place.")),
+    let check_still = || {
+        let is_still = robot.state().base.is_some_and(|now| {
+            let same_head = (now.pan, now.tilt) == (standing.pan, standing.tilt);
+            now.speed == 0.0 && same_head && arc_length(standing.pose, now.pose) < 0.01
+        });
+        let message = "The car is moving. Wait until it stands, then save the place.";
+        if is_still { Ok(()) } else { Err(Refusal::new(Code::Busy, message)) }
     };
     check_still()?;
     let (pose, uncertainty) = match &navigator.nav2 {

@@ -1,19 +1,16 @@
 //! Turns the car's camera to the room's markers, and to the floor. The car stands while it looks, so that no
 //! picture is blurred, and a camera that takes a second over one does no harm.
 
-use std::time::Duration;
-
 use glam::DVec2;
 
 use crate::base::{Ekf, Landmark, Observation, arc_length, point, wrapped};
 use crate::behaviours::Steps;
+use crate::behaviours::perceive::STEADYING;
 use crate::config::Carrier;
 use crate::model::{BaseMotion, Code, HeadLimits, Pose2, Refusal};
 use crate::robot::{Camera, MarkerDetections, Navigator, Robot};
 use crate::vision::floor_ends;
 
-/// The wait before a picture. The head shakes for a moment after it has turned.
-const STEADYING: Duration = Duration::from_millis(150);
 /// A marker is counted on if it is this high in the picture, and turned away by no more than this.
 const MIN_PIXELS: f64 = 20.0;
 const MAX_SLANT: f64 = 60f64.to_radians();

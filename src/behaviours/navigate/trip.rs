@@ -62,16 +62,15 @@ pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Re
     // A landmark scanner needs the camera, and turns it.
     let wheels = if scanner.is_none() { wheels.with_camera() } else { wheels };
     let speed = wheels.clamp(Segment { distance: 0.0, speed: speed.abs(), steering: 0.0 })?.speed;
-    let (last_look, floor_due, left) = ((0.0, 0.0), 0.0, None);
     let mut trip = NavigationTask {
         steps,
         navigator,
         wheels,
         scanner,
         speed,
-        last_look,
-        floor_due,
-        left,
+        last_look: (0.0, 0.0),
+        floor_due: 0.0,
+        left: None,
         name,
         place,
         has_jumped: false,
@@ -212,9 +211,8 @@ impl NavigationTask<'_> {
         if let Err(refusal) = ending {
             let Some(left) = self.left.map(|left| rounded(left, 2)) else { return Err(refusal) };
             fields["left_m"] = left.into();
-            return Err(
-                refusal.after(Report::new(format!("The car drove {travelled} m, and {left} m is left."), fields))
-            );
+            let message = format!("The car drove {travelled} m, and {left} m is left.");
+            return Err(refusal.after(Report::new(message, fields)));
         }
         let estimate = self.estimate()?;
         let off = point(estimate.pose(), 0.0).distance(point(self.place, 0.0));

@@ -80,10 +80,8 @@ impl WaitingForGo {
             {
                 self.told = true;
                 let wish = shortened(&format!("{cmd} {requested}"), 200);
-                return Some(Notice::new(
-                    Topic::Go,
-                    format!("An agent waits for GO at {} to run {wish}", self.console),
-                ));
+                let text = format!("An agent waits for GO at {} to run {wish}", self.console);
+                return Some(Notice::new(Topic::Go, text));
             }
             _ => {}
         }

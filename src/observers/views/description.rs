@@ -104,10 +104,8 @@ impl Description {
         let mut angles = angles.iter();
         for joint in &self.joints {
             let turn = joint.hinge.and_then(|hinge| Some(DAffine3::from_axis_angle(hinge.axis, *angles.next()?)));
-            frames.insert(
-                &joint.child,
-                frames[joint.parent.as_str()] * joint.mount.transform() * turn.unwrap_or_default(),
-            );
+            let frame = frames[joint.parent.as_str()] * joint.mount.transform() * turn.unwrap_or_default();
+            frames.insert(&joint.child, frame);
         }
         self.links
             .iter()

@@ -38,13 +38,8 @@ fn all(stamp: Time, robot: &Robot, state: &State) -> DiagnosticArray {
 }
 
 fn status(part: &str, level: Byte, message: &str, values: Vec<KeyValue>) -> DiagnosticStatus {
-    DiagnosticStatus {
-        level,
-        name: format!("reins: {part}"),
-        message: text(message),
-        hardware_id: part.to_owned(),
-        values,
-    }
+    let (name, hardware_id) = (format!("reins: {part}"), part.to_owned());
+    DiagnosticStatus { level, name, message: text(message), hardware_id, values }
 }
 
 fn pair(key: &str, value: impl ToString) -> KeyValue {

@@ -83,10 +83,8 @@ fn shape(r#type: i32, at: Point, scale: DVec3, color: Color) -> Marker {
 }
 
 fn line(r#type: i32, points: impl IntoIterator<Item = Point>, width: f64, color: Color) -> Marker {
-    Marker {
-        points: points.into_iter().map(Into::into).collect(),
-        ..shape(r#type, Point::ZERO, DVec3::X * width, color)
-    }
+    let points = points.into_iter().map(Into::into).collect();
+    Marker { points, ..shape(r#type, Point::ZERO, DVec3::X * width, color) }
 }
 
 fn label(above: Point, words: &str, color: Color) -> Marker {

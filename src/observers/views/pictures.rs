@@ -41,12 +41,9 @@ where
             && out.is_wanted(&self.outlet.channel())
             && let Some(data) = jpeg()
         {
-            let header = |stamp| Header::new(stamp, &self.frame);
-            out.send_as_of(taken, &self.outlet, |stamp| CompressedImage {
-                header: header(stamp),
-                format: "jpeg".to_owned(),
-                data,
-            });
+            let image =
+                |stamp| CompressedImage { header: Header::new(stamp, &self.frame), format: "jpeg".into(), data };
+            out.send_as_of(taken, &self.outlet, image);
         }
     }
 }

@@ -102,9 +102,6 @@ impl Task for CaptureLoop {
         let photo = wanted(|reply| matches!(reply, CaptureReply::Photo(_))).then(|| Photo::of(&camera, frame.clone()?));
         let detections = wanted(|reply| matches!(reply, CaptureReply::MarkerDetections(_)))
             .then(|| MarkerDetections::of(&camera, frame.clone()?));
-        if let Some(Ok(detections)) = &detections {
-            *camera.latest_detections.lock() = Some(detections.clone());
-        }
         for reply in batch.iter().filter_map(|&id| camera.queue.lock().take(id)) {
             match (reply, &photo, &detections) {
                 (CaptureReply::Frame(reply), ..) => _ = reply.send(frame.clone()),

@@ -66,10 +66,8 @@ impl MarkerDetections {
         let lens =
             [&*frame.picture, &*picture].iter().try_fold(lens, |lens, it| lens.scaled_to(it.width(), it.height()));
         let lens = lens.map_err(|error| cannot(&error.to_string()))?;
-        if camera
-            .landmarks
-            .get()
-            .is_some_and(|(landmarks, origin)| has_moved(landmarks, &picture, &lens, pose, *origin) == View::Moved)
+        if let Some((landmarks, origin)) = camera.landmarks.get()
+            && has_moved(landmarks, &picture, &lens, pose, *origin) == View::Moved
         {
             return Err(cannot("it has been moved since the desk was measured, which must be done again"));
         }

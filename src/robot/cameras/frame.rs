@@ -43,14 +43,8 @@ impl Frame {
         let tip = joints.map(|joints| camera.shared.model.tip_frame(&joints));
         let mount = camera.mount.filter(|mount| mount.carrier != Carrier::Gripper || tip.is_some());
         let pose = mount.map(|mount| mount.optical(tip.unwrap_or_default(), base.pan, base.tilt));
-        Self {
-            camera: camera.name.clone(),
-            picture: Arc::new(picture),
-            at,
-            took: at - began,
-            pose,
-            odometry: base.pose,
-        }
+        let (camera, picture) = (camera.name.clone(), Arc::new(picture));
+        Self { camera, picture, at, took: at - began, pose, odometry: base.pose }
     }
 }
 
@@ -64,13 +58,8 @@ impl Photo {
             |picture: &Picture| picture.to_jpeg(JPEG_QUALITY).map_err(|error| camera.failure(&error.to_string()));
         let jpeg = encode(&frame.picture)?;
         let date = camera.shared.robot.clock.wall();
-        let path = camera
-            .shared
-            .image_store
-            .as_ref()
-            .map(|image_store| image_store.lock().keep(&camera.name, date, &jpeg))
-            .transpose();
-        let path = path.map_err(|error| {
+        let path = camera.shared.image_store.as_ref().map(|store| store.lock().keep(&camera.name, date, &jpeg));
+        let path = path.transpose().map_err(|error| {
             let next = "Tell the user to check the disk and the pictures folder.";
             Refusal::new(Code::Device, format!("The picture was taken, but cannot be saved: {error}. {next}"))
         })?;

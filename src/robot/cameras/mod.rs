@@ -7,8 +7,6 @@ mod frame;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use crate::model::SO101;
-
 use futures::channel::oneshot;
 use parking_lot::Mutex;
 
@@ -21,7 +19,7 @@ use crate::config::{CameraConfig, Carrier, MarkersConfig, PicturesConfig};
 use crate::control::{Loop, Notify, SharedState};
 use crate::desk::Landmarks;
 use crate::drivers::camera::{CameraDevice, Flips, Mount};
-use crate::model::{ArmModel, Code, Limits, Point, Refusal, Time, shortened};
+use crate::model::{ArmModel, Code, Limits, Point, Refusal, SO101, Time, shortened};
 use crate::store::ImageStore;
 use crate::vision::{Dictionary, Intrinsics};
 
@@ -65,7 +63,6 @@ pub struct Camera {
     notify: Notify,
     queue: Mutex<Queue>,
     latest: Mutex<Option<Frame>>,
-    latest_detections: Mutex<Option<MarkerDetections>>,
 }
 
 struct Common {
@@ -100,7 +97,6 @@ impl Cameras {
                 notify: Notify::default(),
                 queue: Mutex::default(),
                 latest: Mutex::default(),
-                latest_detections: Mutex::default(),
             });
             loops.push(Loop::new("camera", &camera.notify, CaptureLoop { camera: camera.clone(), device }).may_hang());
             cameras.push(camera);
@@ -189,10 +185,6 @@ impl Camera {
     /// The last picture that anyone asked for.
     pub fn latest(&self) -> Option<Frame> {
         self.latest.lock().clone()
-    }
-
-    pub fn latest_detections(&self) -> Option<MarkerDetections> {
-        self.latest_detections.lock().clone()
     }
 
     fn ask<T>(

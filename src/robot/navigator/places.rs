@@ -77,10 +77,8 @@ impl Navigator {
                 }
             }
             store.store(places).map(|()| replaced).map_err(|error| {
-                Refusal::new(
-                    Code::Device,
-                    format!("The place cannot be saved: {error}. Tell the user to check the disk."),
-                )
+                let message = format!("The place cannot be saved: {error}. Tell the user to check the disk.");
+                Refusal::new(Code::Device, message)
             })
         })
     }

@@ -44,11 +44,8 @@ fn six_joints(limits: &ArmLimits, move_joints: &Tool) -> Wording {
         .chain([Parameter::optional("runtime", Kind::Number(Range::new(0.0, f64::INFINITY)), runtime)])
         .chain(move_joints.parameters.iter().filter(|each| each.name == DRY_RUN).cloned());
     let description = "Move the arm's joints to angles, and then the gripper. Those not given hold. Needs GO.";
-    Wording {
-        description: description.to_owned(),
-        parameters: parameters.collect(),
-        steps: Box::new(joints_then_gripper),
-    }
+    let steps = Box::new(joints_then_gripper);
+    Wording { description: description.to_owned(), parameters: parameters.collect(), steps }
 }
 
 fn joints_then_gripper(robot: &Robot, arguments: &Arguments) -> Result<Steps, Refusal> {
