@@ -226,8 +226,10 @@ impl ArmConfig {
             Some(ArmDriver::Ros) => (self.ros.tolerance_deg, self.ros.noise_deg),
             _ => (TOLERANCE_DEG, NOISE_DEG),
         };
+        let build = self.build();
+        let lowers = self.on_stop == OnStop::Release && build.torque_switch;
         ArmLimits {
-            build: self.build(),
+            build,
             joints: self.named_ranges().into_iter().enumerate().map(joint).collect(),
             model,
             home: Joints::from_degrees(&self.home_deg),
@@ -245,11 +247,7 @@ impl ArmConfig {
             zero_error: (self.is_swept() && self.zero_deg.is_none() && self.margin_m.is_none()).then(|| SO101.zero),
             open_before_low: self.rules.open_before_low,
             lift_before_travel: self.rules.lift_before_travel,
-            on_stop: if self.on_stop == OnStop::Release && self.build().torque_switch {
-                Torque::Lower
-            } else {
-                Torque::Keep
-            },
+            on_stop: if lowers { Torque::Lower } else { Torque::Keep },
             max_temperature: self.max_temperature_c,
         }
     }

@@ -209,10 +209,8 @@ impl Config {
             let fixed_to = camera.fixed_to.or([Carrier::Head, Carrier::Car].into_iter().find(|each| self.has(*each)));
             if fixed_to.is_some_and(|carrier| carrier != Carrier::Gripper) || camera.position_m.is_some() {
                 let (backend, fov_deg) = (Some(CameraBackend::Sim), camera.fov_deg.or(Some(SIMULATED_FOV_DEG)));
-                simulated.insert(
-                    name,
-                    CameraConfig { backend, fixed_to, fov_deg, camera_info: None, device: None, ..camera },
-                );
+                let camera = CameraConfig { backend, fixed_to, fov_deg, camera_info: None, device: None, ..camera };
+                simulated.insert(name, camera);
             }
         }
         simulated

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reins_core::Switches;
+use reins_model::Limits;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
@@ -37,8 +38,6 @@ pub use skills::SkillsConfig;
 pub use tool_names::{Group, ToolName};
 pub use tool_or_group::ToolOrGroup;
 pub use yaml::{ConfigError, Override, Settings, read_text};
-
-use reins_model::Limits;
 
 /// The configs that are built into the program, by name.
 pub const SHIPPED: &[(&str, &str)] = &[
@@ -240,28 +239,24 @@ impl Settings for Config {
         problems
     }
 
-    fn path_lists(&mut self) -> Vec<(&'static str, &mut Vec<PathBuf>)> {
-        vec![("skills.dirs", &mut self.skills.dirs)]
-    }
-
-    fn paths(&mut self) -> Vec<(&'static str, &mut Option<PathBuf>)> {
-        vec![
-            ("arm.port", &mut self.arm.port),
-            ("arm.calibration", &mut self.arm.calibration),
-            ("arm.rehearsal", &mut self.arm.rehearsal),
-            ("base.i2c", &mut self.base.i2c),
-            ("base.calibration", &mut self.base.calibration),
-            ("room.places_file", &mut self.room.places_file),
-            ("sim.world", &mut self.sim.world),
-            ("sim.trace", &mut self.sim.trace),
-        ]
-    }
-
-    fn named_paths(&mut self) -> Vec<(String, &mut Option<PathBuf>)> {
-        let cameras = self.cameras.iter_mut();
-        let files = cameras.flat_map(|(name, CameraConfig { camera_info, device, .. })| {
-            [(format!("cameras.{name}.camera_info"), camera_info), (format!("cameras.{name}.device"), device)]
-        });
-        files.chain([("pictures.dir".to_owned(), &mut self.pictures.dir)]).collect()
+    fn paths(&mut self) -> Vec<(String, &mut [PathBuf])> {
+        let fixed = [
+            ("arm.port", self.arm.port.as_mut_slice()),
+            ("arm.calibration", self.arm.calibration.as_mut_slice()),
+            ("arm.rehearsal", self.arm.rehearsal.as_mut_slice()),
+            ("base.i2c", self.base.i2c.as_mut_slice()),
+            ("base.calibration", self.base.calibration.as_mut_slice()),
+            ("pictures.dir", self.pictures.dir.as_mut_slice()),
+            ("room.places_file", self.room.places_file.as_mut_slice()),
+            ("sim.world", self.sim.world.as_mut_slice()),
+            ("sim.trace", self.sim.trace.as_mut_slice()),
+            ("skills.dirs", self.skills.dirs.as_mut_slice()),
+        ];
+        let mut paths = Vec::from(fixed.map(|(key, paths)| (key.to_owned(), paths)));
+        for (name, camera) in &mut self.cameras {
+            paths.push((format!("cameras.{name}.camera_info"), camera.camera_info.as_mut_slice()));
+            paths.push((format!("cameras.{name}.device"), camera.device.as_mut_slice()));
+        }
+        paths
     }
 }

@@ -114,14 +114,12 @@ impl RosArmConfig {
     }
 
     pub(super) fn problems(&self, joints: &[&str]) -> Vec<Problem> {
-        let mut problems = [
+        let names = [
             name_problem("arm.ros.joint_states", Some(&self.joint_states)),
             name_problem("arm.ros.trajectory_action", Some(&self.trajectory_action)),
             name_problem("arm.ros.gripper_action", self.gripper_action.as_ref()),
-        ]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>();
+        ];
+        let mut problems: Vec<Problem> = names.into_iter().flatten().collect();
         let joints = [joints, &[GRIPPER]].concat();
         for name in self.names.keys().filter(|name| !joints.iter().any(|joint| joint.eq_ignore_ascii_case(name))) {
             let message = format!("there is no such joint; the joints are {}", joints.join(", "));

@@ -21,18 +21,8 @@ pub trait Settings: DeserializeOwned + JsonSchema {
     /// Mistakes that involve more than one value.
     fn problems(&self) -> Vec<Problem>;
 
-    /// Like [`Self::paths`], for the keys that take several.
-    fn path_lists(&mut self) -> Vec<(&'static str, &mut Vec<PathBuf>)> {
-        Vec::new()
-    }
-
     /// The paths among the settings, by key. One in a file is relative to that file.
-    fn paths(&mut self) -> Vec<(&'static str, &mut Option<PathBuf>)> {
-        Vec::new()
-    }
-
-    /// More of them, whose keys may hold names that the user chose.
-    fn named_paths(&mut self) -> Vec<(String, &mut Option<PathBuf>)> {
+    fn paths(&mut self) -> Vec<(String, &mut [PathBuf])> {
         Vec::new()
     }
 }
@@ -116,18 +106,15 @@ pub fn load<T: Settings>(name: &Path, shipped: &[(&str, &str)], overrides: &[Ove
 }
 
 fn with_paths_from<T: Settings>(folder: &Path, mut settings: T, overrides: &[Override]) -> T {
-    let resolve = |key: &str, paths: &mut [PathBuf]| {
+    for (key, paths) in settings.paths() {
         for path in paths {
             if let (Ok(rest), Some(home)) = (path.strip_prefix("~"), std::env::home_dir()) {
                 *path = home.join(rest);
-            } else if !overrides.iter().any(|given| given.covers(key)) {
+            } else if !overrides.iter().any(|given| given.covers(&key)) {
                 *path = folder.join(&path);
             }
         }
-    };
-    settings.paths().into_iter().for_each(|(key, path)| resolve(key, path.as_mut_slice()));
-    settings.named_paths().into_iter().for_each(|(key, path)| resolve(&key, path.as_mut_slice()));
-    settings.path_lists().into_iter().for_each(|(key, paths)| resolve(key, paths));
+    }
     settings
 }
 

@@ -62,31 +62,24 @@ pub struct CallContext {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
-    Stop {
-        reason: String,
-    },
+    /// Ends all motion, and latches until a reset.
+    Stop { reason: String },
+    /// Ends all motion, and does not latch.
     Halt,
     /// The operator's stop that makes the arm limp at once.
     Release,
-    Reset {
-        /// Whether it names a stop other than the one that is latched.
-        outdated: bool,
-    },
+    /// Clears the latch. It is `outdated` if it names a stop other than the one that is latched.
+    Reset { outdated: bool },
     /// Grants GO. With no `seconds` it never expires.
-    Go {
-        seconds: Option<f64>,
-    },
+    Go { seconds: Option<f64> },
+    /// Ends GO.
     Revoke,
     /// The operator's switch for one tool. A server begins with one for each that was left off.
-    Switch {
-        tool: String,
-        on: bool,
-    },
+    Switch { tool: String, on: bool },
     /// Cancels the motion with the same id.
     Cancel,
     /// A request that its adapter could not turn into a motion.
-    Unusable {
-        name: String,
-    },
+    Unusable { name: String },
+    /// A motion, exactly as it was asked for.
     Motion(Motion),
 }

@@ -142,10 +142,8 @@ impl ArmLimits {
 
     /// How far the gripper can be rolled, from the model's zero.
     pub fn roll(&self) -> Range {
-        let (range, zero) = (
-            self.joints.last().map_or(Range::symmetric(0.0), |joint| joint.range),
-            self.model.zero.last().unwrap_or(&0.0),
-        );
+        let range = self.joints.last().map_or(Range::symmetric(0.0), |joint| joint.range);
+        let zero = self.model.zero.last().unwrap_or(&0.0);
         Range::new(range.min + zero, range.max + zero).in_whole_tenths_of_a_degree()
     }
 
@@ -154,9 +152,8 @@ impl ArmLimits {
         for (joint, range) in self.joints.iter_mut().zip(calibrated) {
             joint.range = joint.range.narrowed_to(range.in_whole_tenths_of_a_degree());
         }
-        for (joint, (error, range)) in
-            self.zero_error.iter_mut().flat_map(|errors| errors.iter_mut()).zip(calibrated).enumerate()
-        {
+        let errors = self.zero_error.as_deref_mut().unwrap_or_default();
+        for (joint, (error, range)) in errors.iter_mut().zip(calibrated).enumerate() {
             *error = so101::shortfall(joint, range.span()).map_or(0.0, |missed| missed / 2.0);
         }
         if let Some(gripper) = calibrated.get(self.joints.len()).filter(|_| self.model.jaw != SO101.jaw) {

@@ -17,22 +17,16 @@ pub enum Motion {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ArmMotion {
     /// Moves the tip to `target`. `tilt` is measured from straight down.
-    Pose {
-        target: Point,
-        tilt: f64,
-        roll: f64,
-        speed: Option<f64>,
-    },
+    Pose { target: Point, tilt: f64, roll: f64, speed: Option<f64> },
     /// Moves joints to angles. Joints that are not named hold.
-    Joints {
-        targets: Vec<(String, f64)>,
-        speed: Option<f64>,
-    },
-    Open {
-        opening: f64,
-    },
+    Joints { targets: Vec<(String, f64)>, speed: Option<f64> },
+    /// Opens the gripper this far, from 0 (shut) to 1.
+    Open { opening: f64 },
+    /// Closes the gripper until it meets something.
     Close,
+    /// Goes home, and closes the gripper if it is empty.
     Home,
+    /// Folds the arm, lets it down and turns torque off.
     Park,
     /// Follows a trajectory that someone else planned. A valid one replaces one that is running.
     Trajectory(Arc<JointTrajectory>),
@@ -40,29 +34,16 @@ pub enum ArmMotion {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BaseMotion {
-    Drive {
-        speed: f64,
-        seconds: f64,
-    },
-    Steer {
-        angle: f64,
-    },
+    /// Drives for a time, with the wheels turned as they are. `speed` is negative in reverse.
+    Drive { speed: f64, seconds: f64 },
+    /// Turns the front wheels. Left is positive.
+    Steer { angle: f64 },
     /// Turns the camera head. An axis with no value stays where it is.
-    Head {
-        pan: Option<f64>,
-        tilt: Option<f64>,
-    },
+    Head { pan: Option<f64>, tilt: Option<f64> },
     /// One message of a stream such as `cmd_vel`. It renews that stream's lease.
-    Stream {
-        speed: f64,
-        turn: Turn,
-    },
+    Stream { speed: f64, turn: Turn },
     /// A drive that sets its own steering. A behaviour renews its lease with these.
-    Leg {
-        speed: f64,
-        steering: f64,
-        seconds: f64,
-    },
+    Leg { speed: f64, steering: f64, seconds: f64 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -28,12 +28,8 @@ impl Waypoint {
         // A list that is cut short might fit the arm. An empty one never does.
         let whole = |list: &[f64]| list.iter().copied().filter(|_| list.len() <= Joints::MAX_LEN).collect();
         let given = |list: &[f64]| (!list.is_empty()).then(|| whole(list));
-        Self {
-            seconds,
-            positions: whole(positions),
-            velocities: given(velocities),
-            accelerations: given(accelerations),
-        }
+        let [velocities, accelerations] = [velocities, accelerations].map(given);
+        Self { seconds, positions: whole(positions), velocities, accelerations }
     }
 
     /// The lists that are given, by name.

@@ -111,11 +111,8 @@ fn number(value: &Value) -> Option<f64> {
 /// The numbers of a list, of a list of rows, or of either under `data`.
 fn numbers(value: &Value) -> Option<Vec<f64>> {
     let items = field(value, &["data"]).unwrap_or(value).as_array()?;
-    items
-        .iter()
-        .flat_map(|item| item.as_array().map_or(std::slice::from_ref(item), Vec::as_slice))
-        .map(number)
-        .collect()
+    let rows = items.iter().map(|item| item.as_array().map_or(std::slice::from_ref(item), Vec::as_slice));
+    rows.flatten().map(number).collect()
 }
 
 #[cfg(test)]

@@ -15,10 +15,8 @@ const WHITE: f64 = 235.0;
 /// Whether it shows enough that a camera which moved would see it change.
 pub fn has_features(picture: &Picture) -> bool {
     let patches = picture.grey().averaged(PATCHES.0, PATCHES.1).data;
-    let edges = patches
-        .chunks(PATCHES.0)
-        .flat_map(|row| row.windows(2))
-        .filter(|pair| f64::from(pair[0].abs_diff(pair[1])) > DIFFERENT_LEVELS);
+    let neighbours = patches.chunks(PATCHES.0).flat_map(|row| row.windows(2));
+    let edges = neighbours.filter(|pair| f64::from(pair[0].abs_diff(pair[1])) > DIFFERENT_LEVELS);
     edges.count() as f64 >= 2.0 * STILL_BELOW * patches.len() as f64
 }
 

@@ -78,10 +78,6 @@ impl ArmModel {
         self.jaw.min + opening * self.jaw.span()
     }
 
-    pub fn opening_at(&self, jaw_angle: f64) -> f64 {
-        (jaw_angle - self.jaw.min) / self.jaw.span()
-    }
-
     pub fn to_urdf(&self, joints: &Joints) -> Joints {
         joints.zip_with(&self.zero, |angle, zero| angle + zero)
     }

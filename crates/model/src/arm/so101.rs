@@ -6,7 +6,7 @@ use super::{ArmModel, Chain};
 
 pub(super) const URDF: &str = include_str!("so101.urdf");
 /// Each joint's travel from stop to stop, except for `wrist_roll`, which is not swept.
-pub const FULL_SPANS: [f64; 4] = [238f64.to_radians(), 207f64.to_radians(), 194f64.to_radians(), 205f64.to_radians()];
+const FULL_SPANS: [f64; 4] = [238f64.to_radians(), 207f64.to_radians(), 194f64.to_radians(), 205f64.to_radians()];
 /// How much the spans of well-swept arms differ.
 const SPAN_TOLERANCE: f64 = 6f64.to_radians();
 

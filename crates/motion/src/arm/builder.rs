@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use reins_model::{ArmLimits, Code, JointLimit, Range, Refusal, Tolerances};
+use reins_model::{ArmLimits, Code, JointLimit, Range, Refusal};
 
 use super::bezier::Curve;
 use super::scene::Gap;
@@ -38,18 +38,8 @@ impl<'a> PlanBuilder<'a> {
         }
         let end = Configuration { opening: ArmLimits::OPENING.clamp(start.opening), ..*start };
         let sweep = Sweep::starting_at(scene, &end.joints, end.opening);
-        Ok(Self {
-            planner,
-            scene,
-            plan: Plan {
-                start: *start,
-                scene: scene.clone(),
-                steps: Vec::new(),
-                end,
-                tolerances: Tolerances::default(),
-            },
-            sweep,
-        })
+        let plan = Plan { start: *start, scene: scene.clone(), steps: Vec::new(), end, tolerances: Default::default() };
+        Ok(Self { planner, scene, plan, sweep })
     }
 
     /// Where the steps so far leave the arm.
@@ -96,6 +86,18 @@ impl<'a> PlanBuilder<'a> {
     pub fn finish(self) -> Plan {
         self.plan
     }
+
+    /// The refusal for a blocked path. It reads "`when`, what would happen. `advice`".
+    pub(super) fn refuse(&self, blocked: &Blocked, when: &str, advice: &str) -> Refusal {
+        let (code, what) = match blocked.by {
+            Barrier::Gap(gap) => (Code::Collision, self.scene.describe(gap)),
+            Barrier::Limit(JointLimit { name, range }, angle) => {
+                let (angle, range) = (degrees(angle), range.to_degrees());
+                (Code::OutOfRange, format!("{name} would be at {angle} degrees, outside its {range}"))
+            }
+        };
+        sentence(code, when, &what, advice)
+    }
 }
 
 impl Planner {
@@ -108,19 +110,5 @@ impl Planner {
             }
         }
         Ok(())
-    }
-}
-
-impl PlanBuilder<'_> {
-    /// The refusal for a blocked path. It reads "`when`, what would happen. `advice`".
-    pub(super) fn refuse(&self, blocked: &Blocked, when: &str, advice: &str) -> Refusal {
-        let (code, what) = match blocked.by {
-            Barrier::Gap(gap) => (Code::Collision, self.scene.describe(gap)),
-            Barrier::Limit(JointLimit { name, range }, angle) => {
-                let (angle, range) = (degrees(angle), range.to_degrees());
-                (Code::OutOfRange, format!("{name} would be at {angle} degrees, outside its {range}"))
-            }
-        };
-        sentence(code, when, &what, advice)
     }
 }

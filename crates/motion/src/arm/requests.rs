@@ -189,14 +189,14 @@ impl Planner {
     /// The default home inside this arm's ranges, and unfolded as far as its zeros and margins need.
     fn fitted_home(&self, scene: &PlanningScene) -> Joints {
         let (home, upright) = (self.within(&self.limits.home), self.upright());
-        let unfolded =
+        let mut unfolded =
             (0..=20).map(|step| home.zip_with(&upright, |from, to| from + (to - from) * f64::from(step) / 20.0));
         // A keep-out box is the owner's doing, and a refusal that names it teaches more than another home would.
         let is_clear = |pose: &Joints| {
             let mut gaps = scene.clearances(pose, 0.0);
             gaps.all(|(gap, clearance)| clearance >= PARKED_GAP || matches!(gap.obstacle, Obstacle::KeepOut(_)))
         };
-        unfolded.into_iter().find(is_clear).unwrap_or(home)
+        unfolded.find(is_clear).unwrap_or(home)
     }
 
     pub(super) fn reach(&self, target: Point, tilt: f64, roll: f64) -> Option<Joints> {

@@ -101,12 +101,8 @@ impl PlanningScene {
     pub fn set_attached(&mut self, attached: &[Region]) {
         let frame = self.model.chain.hand;
         self.bodies.truncate(self.model.chain.links.len());
-        let bodies = attached.iter().map(named_shape).map(|(name, shape)| MovingBody {
-            label: format!("held {name}"),
-            frame,
-            shape,
-        });
-        self.bodies.extend(bodies.filter(|_| self.model.has_shape()));
+        let held = |(name, shape)| MovingBody { label: format!("held {name}"), frame, shape };
+        self.bodies.extend(attached.iter().map(named_shape).map(held).filter(|_| self.model.has_shape()));
         self.rebuild();
     }
 
@@ -165,10 +161,8 @@ impl PlanningScene {
             Obstacle::KeepOut(_) => 0,
         };
         let body = &self.bodies[link];
-        let levers: PerJoint =
-            std::array::from_fn(
-                |joint| if (first_joint..body.frame).contains(&joint) { self.lever(joint, body) } else { 0.0 },
-            );
+        let lever = |joint| if (first_joint..body.frame).contains(&joint) { self.lever(joint, body) } else { 0.0 };
+        let levers: PerJoint = std::array::from_fn(lever);
         let widening: f64 =
             self.zero_error.iter().zip(levers).map(|(error, lever)| error * WORKING_REACH.min(lever)).sum();
         let margin = if matches!(obstacle, Obstacle::Link(_)) { 0.0 } else { self.margin + widening };

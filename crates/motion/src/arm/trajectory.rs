@@ -98,12 +98,8 @@ impl Trajectory {
     }
 
     pub fn waypoint(&self, seconds: f64) -> Waypoint {
-        Waypoint {
-            seconds,
-            positions: self.at(seconds),
-            velocities: Some(self.velocity_at(seconds)),
-            accelerations: None,
-        }
+        let (positions, velocities) = (self.at(seconds), Some(self.velocity_at(seconds)));
+        Waypoint { seconds, positions, velocities, accelerations: None }
     }
 
     pub fn end(&self) -> Joints {

@@ -161,8 +161,7 @@ impl PlanBuilder<'_> {
     fn following(mut self, points: &[Waypoint], velocity: Joints) -> Result<Self, Refusal> {
         let mut followers = self.follow(points, velocity)?;
         let limits = &self.planner.limits;
-        let stops = |follower: &mut Follower| follower.follows(0.0, limits.acceleration * CORNER_SECONDS);
-        match followers.iter_mut().position(|follower| !stops(follower)) {
+        match followers.iter_mut().position(|follower| !follower.follows(0.0, limits.acceleration * CORNER_SECONDS)) {
             Some(joint) => Err(too_sudden(limits, joint, points[points.len() - 1].seconds)),
             None => Ok(self),
         }
@@ -189,12 +188,8 @@ impl PlanBuilder<'_> {
                         let (name, range) = (&limits.joints[joint].name, Range::symmetric(most).to_degrees());
                         let what =
                             format!("{name} would {verb} at {} {unit}, outside its {range}", degrees(rate.at(part)));
-                        return Err(sentence(
-                            Code::OutOfRange,
-                            &at(time(part)),
-                            &what,
-                            "Give the trajectory more time.",
-                        ));
+                        let advice = "Give the trajectory more time.";
+                        return Err(sentence(Code::OutOfRange, &at(time(part)), &what, advice));
                     }
                 }
                 let jump = limits.acceleration * CORNER_SECONDS;
@@ -234,9 +229,8 @@ pub fn check_form(joints: &[String], waypoints: &[Waypoint]) -> Result<(), Refus
         if seconds <= before {
             return Err(malformed(&format!("point {index} is at {seconds} s, no later than the point before it")));
         }
-        if let Some((name, _)) =
-            point.lists().find(|(_, list)| list.len() != count || !list.iter().all(|v| v.is_finite()))
-        {
+        let is_malformed = |list: &Joints| list.len() != count || !list.iter().all(|value| value.is_finite());
+        if let Some((name, _)) = point.lists().find(|(_, list)| is_malformed(list)) {
             return Err(malformed(&format!("the {name} of point {index} are not {count} finite numbers")));
         }
         before = seconds;

@@ -26,7 +26,7 @@ const RECOVERY: Duration = Duration::from_secs(2);
 const SAMPLE_PERIOD: Duration = Duration::from_secs(1);
 const SAMPLES: usize = 5;
 
-pub fn percent_at(volts: f64) -> f64 {
+fn percent_at(volts: f64) -> f64 {
     let above = CURVE.partition_point(|&(point, _)| point < volts).clamp(1, CURVE.len() - 1);
     let ((low, least), (high, most)) = (CURVE[above - 1], CURVE[above]);
     (least + (most - least) * (volts - low) / (high - low)).clamp(0.0, 100.0)

@@ -1,5 +1,6 @@
 //! The geometry of a car that steers with its front wheels: how it moves, where it is, and where it can go.
 
+pub mod battery;
 mod cost_map;
 mod ekf;
 mod localiser;
@@ -10,16 +11,13 @@ mod search;
 mod tests;
 
 use glam::DVec2;
+use reins_model::{Pose2, Range};
 
 pub use ekf::{Ekf, Observation};
 pub use localiser::{Fix, Localiser};
 pub use path::{Curve, Leg, Path};
 pub use room::{Footprint, Landmark, Room, beam};
 pub use search::{PlanningContext, Search};
-
-pub mod battery;
-
-use reins_model::{Pose2, Range};
 
 /// The PiCar-X's outline, in metres: ahead of the front axle, behind the rear one, and to each side.
 pub const FRONT_OVERHANG: f64 = 0.055;

@@ -76,9 +76,8 @@ pub fn plan_moving_arm(
         ArmMotion::Trajectory(trajectory) => {
             let points = in_arm_order(limits, trajectory);
             check_low_target(limits, start, points.last().and_then(|last| planner.tip(&last.positions)))?;
-            planner
-                .through(scene, start, &points, moving)
-                .map(|plan| plan.with_tolerances(trajectory.tolerances.clone()))
+            let plan = planner.through(scene, start, &points, moving)?;
+            Ok(plan.with_tolerances(trajectory.tolerances.clone()))
         }
     }?;
     match time.map(|time| time.as_secs_f64()) {

@@ -11,18 +11,11 @@ const DEAD_BAND: f64 = 0.01;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BaseOrder {
     /// Drives for a time. With no `steering` the wheels stay turned as they are.
-    Drive {
-        speed: f64,
-        steering: Option<f64>,
-        seconds: f64,
-    },
-    Steer {
-        angle: f64,
-    },
-    Head {
-        pan: Option<f64>,
-        tilt: Option<f64>,
-    },
+    Drive { speed: f64, steering: Option<f64>, seconds: f64 },
+    /// Turns the front wheels. Left is positive.
+    Steer { angle: f64 },
+    /// Turns the camera head. An axis with no value stays where it is.
+    Head { pan: Option<f64>, tilt: Option<f64> },
     /// A stream has sent zero.
     Rest,
 }
@@ -41,19 +34,10 @@ impl From<BaseOrder> for Applied {
 pub fn clamp_base(limits: &BaseLimits, motion: BaseMotion) -> Result<BaseOrder, Refusal> {
     let steering = Range::symmetric(limits.max_steering);
     match motion {
-        BaseMotion::Drive { speed, seconds } => {
-            let duration = check_range("duration", seconds, Range::new(0.0, f64::INFINITY), "seconds");
-            all_pass([check_finite("speed", speed, "metres a second"), duration])?;
-            let seconds = Range::new(0.0, limits.lease.as_secs_f64()).clamp(seconds);
-            Ok(BaseOrder::Drive { speed: possible_speed(limits, speed), steering: None, seconds })
-        }
+        BaseMotion::Drive { speed, seconds } => clamp_drive(limits, speed, None, seconds),
         BaseMotion::Leg { speed, steering: angle, seconds } => {
             check_finite("angle", angle, "radians")?;
-            let mut order = clamp_base(limits, BaseMotion::Drive { speed, seconds })?;
-            if let BaseOrder::Drive { steering: applied, .. } = &mut order {
-                *applied = Some(steering.clamp(angle));
-            }
-            Ok(order)
+            clamp_drive(limits, speed, Some(steering.clamp(angle)), seconds)
         }
         BaseMotion::Steer { angle } => {
             check_finite("angle", angle, "radians")?;
@@ -61,13 +45,10 @@ pub fn clamp_base(limits: &BaseLimits, motion: BaseMotion) -> Result<BaseOrder, 
         }
         BaseMotion::Head { pan, tilt } => {
             let head = limits.head.ok_or_else(|| Refusal::new(Code::UnknownTool, "This car has no camera head."))?;
-            all_pass(
-                [("pan", pan), ("tilt", tilt)].map(|(name, angle)| check_finite(name, angle.unwrap_or(0.0), "radians")),
-            )?;
-            Ok(BaseOrder::Head {
-                pan: pan.map(|pan| head.pan.clamp(pan)),
-                tilt: tilt.map(|tilt| head.tilt.clamp(tilt)),
-            })
+            let check = |name, angle: Option<f64>| check_finite(name, angle.unwrap_or(0.0), "radians");
+            all_pass([check("pan", pan), check("tilt", tilt)])?;
+            let (pan, tilt) = (pan.map(|pan| head.pan.clamp(pan)), tilt.map(|tilt| head.tilt.clamp(tilt)));
+            Ok(BaseOrder::Head { pan, tilt })
         }
         BaseMotion::Stream { speed, turn } => {
             let (Turn::YawRate(amount) | Turn::Steering(amount)) = turn;
@@ -88,6 +69,13 @@ pub fn clamp_base(limits: &BaseLimits, motion: BaseMotion) -> Result<BaseOrder, 
             Ok(BaseOrder::Drive { speed: possible, steering: Some(steering.clamp(angle)), seconds })
         }
     }
+}
+
+fn clamp_drive(limits: &BaseLimits, speed: f64, steering: Option<f64>, seconds: f64) -> Result<BaseOrder, Refusal> {
+    let duration = check_range("duration", seconds, Range::new(0.0, f64::INFINITY), "seconds");
+    all_pass([check_finite("speed", speed, "metres a second"), duration])?;
+    let seconds = Range::new(0.0, limits.lease.as_secs_f64()).clamp(seconds);
+    Ok(BaseOrder::Drive { speed: possible_speed(limits, speed), steering, seconds })
 }
 
 /// The nearest speed that is allowed. The motors have no slow range, so a crawl becomes the slowest that they can do.

@@ -17,14 +17,10 @@ pub struct Faults {
 impl Faults {
     pub fn of(limits: &Limits, state: &State) -> Self {
         let (arm, base) = (state.arm.as_ref(), state.base.as_ref());
-        let silences = [
-            arm.and_then(|arm| arm.fault.clone()),
-            base.and_then(|base| base.fault.clone()),
-            state.arm_silence.clone(),
-        ];
+        let (arm_fault, base_fault) = (arm.and_then(|arm| arm.fault.clone()), base.and_then(|base| base.fault.clone()));
         let ranging = base.and_then(|base| base.range_fault()).map(str::to_owned);
         Self {
-            silences: silences.into_iter().flatten().collect(),
+            silences: [arm_fault, base_fault, state.arm_silence.clone()].into_iter().flatten().collect(),
             alarm: limits.arm.as_ref().zip(arm).and_then(|(limits, arm)| servo_alarm(limits, arm)),
             others: ranging.into_iter().chain(state.log_fault.clone()).collect(),
         }

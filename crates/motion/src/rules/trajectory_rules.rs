@@ -23,12 +23,9 @@ pub(super) fn check_trajectory(limits: &ArmLimits, trajectory: &JointTrajectory)
     }
     let bounds = path.iter().chain(goal).flat_map(|demand| [demand.position, demand.velocity]);
     let bounds = bounds.filter(|&bound| bound != NO_LIMIT);
-    all_pass(
-        bounds.map(|bound| check_range("A tolerance", bound, NOT_NEGATIVE, "or -1 for none")).chain([
-            check_range("goal_time_tolerance", *goal_seconds, NOT_NEGATIVE, "seconds"),
-            check_form(names, points),
-        ]),
-    )
+    let bounds = bounds.map(|bound| check_range("A tolerance", bound, NOT_NEGATIVE, "or -1 for none"));
+    let goal_time = check_range("goal_time_tolerance", *goal_seconds, NOT_NEGATIVE, "seconds");
+    all_pass(bounds.chain([goal_time, check_form(names, points)]))
 }
 
 /// The points of a checked trajectory, with their lists in the order of the arm's joints.
@@ -56,11 +53,10 @@ pub fn within_tolerances(
     let (kind, demands) = if overdue.is_some() { ("goal", &tolerances.goal) } else { ("path", &tolerances.path) };
     let Some(miss) = demands.iter().find_map(|demand| miss(limits, demand, wanted, state)) else { return verdict };
     let timeout = Some(tolerances.goal_seconds).filter(|&given| given > 0.0);
+    let timeout = timeout.unwrap_or(JointWatch::SETTLING.as_secs_f64());
     match verdict {
         Arrival::Blocked(_) => verdict,
-        _ if overdue.is_some_and(|overdue| overdue < timeout.unwrap_or(JointWatch::SETTLING.as_secs_f64())) => {
-            Arrival::UnderWay
-        }
+        _ if overdue.is_some_and(|overdue| overdue < timeout) => Arrival::UnderWay,
         _ => Arrival::Astray(format!(
             "At {} s into the trajectory, {miss} of its {kind} tolerance. The arm holds. Allow more, or go slower.",
             rounded(wanted.seconds, 2)

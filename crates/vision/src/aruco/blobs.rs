@@ -22,10 +22,8 @@ pub fn dark_outlines(grey: &Picture) -> Vec<Outline> {
     let (grey, grain) = smooth.as_ref().map_or((grey, grain), |smooth| (smooth, 0.375 * grain));
     let tiles = Tiles::of(grey);
     let margin = (3.0 + 1.5 * grain) as u32;
-    REACHES
-        .iter()
-        .flat_map(|&reach| outlines(dark_runs(grey, &tiles, &tiles.thresholds(reach, margin)), grey))
-        .collect()
+    let outlines_at = |reach| outlines(dark_runs(grey, &tiles, &tiles.thresholds(reach, margin)), grey);
+    REACHES.into_iter().flat_map(outlines_at).collect()
 }
 
 /// The standard deviation of the noise, from the median difference between neighbouring pixels.

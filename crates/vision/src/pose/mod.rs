@@ -20,16 +20,14 @@ const CLEARLY_WORSE: (f64, f64) = (2.0, 0.15);
 /// Four corners say little about the tilt of a small marker, so whatever is known makes the pose much better.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Known {
+    /// The corners alone decide the pose.
     Nothing,
     /// The direction in which it faces.
     Facing(DVec3),
     /// The direction of its top edge from its middle.
     Up(DVec3),
     /// The plane that it lies in. Its distance then owes nothing to its size in the picture.
-    Plane {
-        facing: DVec3,
-        point: DVec3,
-    },
+    Plane { facing: DVec3, point: DVec3 },
 }
 
 /// The usual cases. `camera` is the optical frame's pose in a frame whose z is up.

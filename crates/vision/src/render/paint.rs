@@ -16,27 +16,20 @@ const MOTTLE: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Paint {
+    /// One colour all over.
     Plain(Colour),
     /// Square tiles, `tile` metres wide, each a little lighter or darker, so that movement shows in a picture.
-    Mottled {
-        colour: Colour,
-        tile: f64,
-    },
+    Mottled { colour: Colour, tile: f64 },
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Texture {
+    /// One colour all over.
     Plain(Colour),
     /// Square tiles. `tiles` is their number along each edge.
-    Mottled {
-        colour: Colour,
-        tiles: DVec2,
-    },
+    Mottled { colour: Colour, tiles: DVec2 },
     /// A marker on paper. `margin` is a share of the marker's size.
-    Marker {
-        marker: Marker,
-        margin: f64,
-    },
+    Marker { marker: Marker, margin: f64 },
 }
 
 impl Texture {
@@ -61,11 +54,8 @@ impl Texture {
                 for (index, pixel) in pixels.chunks_exact_mut(3).enumerate() {
                     let [(u, wide), (v, tall)] =
                         [&face.u, &face.v].map(|axis| footprint(face, axis, x + index as f64, y));
-                    let black = black_share(
-                        &marker,
-                        (u * paper - edge, wide * paper),
-                        ((1.0 - v) * paper - edge, tall * paper),
-                    );
+                    let (column, row) = (u * paper - edge, (1.0 - v) * paper - edge);
+                    let black = black_share(&marker, (column, wide * paper), (row, tall * paper));
                     pixel.fill((PAPER - (PAPER - INK) * black).round() as u8);
                 }
             }
