@@ -13,7 +13,7 @@ use crate::tools::Toolbox;
 
 #[derive(Clone)]
 pub struct Adapter {
-    /// Its motions go straight to the core: they are inside a goal already.
+    /// The tools. Their motions go straight to the core: they are inside a goal already.
     pub(super) toolbox: Toolbox,
     pub(super) config: Arc<Config>,
     pub(super) layout: Arc<Layout>,

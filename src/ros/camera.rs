@@ -29,7 +29,7 @@ enum ImageMessage {
 }
 
 pub struct TopicCamera {
-    /// By whether they are reliable. They stay between pictures: r2r ends one only in a spin that a frame reaches.
+    /// Subscriptions, by whether they are reliable. They are kept, as r2r ends one only in a spin that gets a frame.
     feeds: HashMap<bool, BoxStream<'static, ImageMessage>>,
     node: r2r::Node,
     /// Its full name, after remapping.
@@ -44,9 +44,9 @@ impl TopicCamera {
         Ok(Self { feeds: HashMap::new(), node, topic, config: config.clone() })
     }
 
-    /// Best effort hears every publisher, but loses most large frames. So it is only for those that offer no more.
+    /// Subscribes, reliably if a publisher offers it. Best effort hears every publisher, but loses most large frames.
     fn subscribe(&mut self) -> r2r::Result<()> {
-        // r2r asserts on the QoS that a stranger announces.
+        // r2r asserts on the QoS that another node announces.
         let ask = AssertUnwindSafe(|| self.node.get_publishers_info_by_topic(&self.topic, false));
         let publishers = catch_unwind(ask).ok().and_then(Result::ok).unwrap_or_default();
         let reliable = publishers.iter().any(|each| each.qos_profile.reliability == ReliabilityPolicy::Reliable);
@@ -68,7 +68,7 @@ impl TopicCamera {
             self.subscribe().map_err(|error| error.to_string())?;
             self.node.spin_once(SPIN);
             for frame in self.feeds.values_mut().filter_map(take_next) {
-                match freshness.judge(frame.stamp(), wall_seconds(), began.elapsed()) {
+                match freshness.check(frame.stamp(), wall_seconds(), began.elapsed()) {
                     Ok(()) => return frame.picture(),
                     Err(why) => trouble = why,
                 }

@@ -34,7 +34,7 @@ fn catch_quietly<T>(work: fn() -> T) -> Result<T, String> {
     outcome.map_err(|payload| payload.downcast::<String>().map_or_else(|_| "no reason given".into(), |text| *text))
 }
 
-/// rcl ends each message with the places in its own source that it passed through.
+/// Strips the places in its own source that rcl adds to the end of each message.
 fn without_source_places(message: &str) -> String {
     let is_place = |part: &str| part.rsplit_once(".c:").is_some_and(|(_, line)| line.parse::<u32>().is_ok());
     let mut rest = message.trim();

@@ -22,7 +22,7 @@ const MAX_UNSENT: usize = 256;
 
 /// A client of one of our own actions.
 pub trait Route: Send + Sync {
-    /// False if the action does not fit the motion.
+    /// Sends the motion as a goal. False if the action does not fit it.
     fn send(&self, id: GoalId, request: &MotionRequest) -> bool;
     fn wait_for_server(&self, until: Instant) -> bool;
 }
@@ -56,7 +56,7 @@ pub struct OverRos {
 }
 
 impl OverRos {
-    /// A motion takes the first route that fits it.
+    /// Starts the thread that sends goals. A motion takes the first route that fits it.
     pub(super) fn new(adapter: Adapter, routes: Arc<[Box<dyn Route>]>) -> io::Result<Self> {
         let (unsent, queue) = sync_channel::<(GoalId, MotionRequest)>(MAX_UNSENT);
         let clients = routes.clone();
@@ -69,7 +69,7 @@ impl OverRos {
         Ok(Self { adapter, routes, unsent })
     }
 
-    /// A goal that is sent before DDS has matched its two ends is lost. The node must be spinning.
+    /// Waits until DDS has matched the clients and servers, since an earlier goal is lost. The node must be spinning.
     pub fn wait_until_ready(&self) {
         let until = Instant::now() + DISCOVERY;
         if !self.routes.iter().all(|route| route.wait_for_server(until)) {

@@ -16,7 +16,7 @@ use crate::robot::shutting_down;
 use crate::safety::Backlog;
 use crate::tools::MotionRequest;
 
-/// 20 Hz, as ros2_control's controllers have it.
+/// The feedback period: 20 Hz, as ros2_control's controllers have it.
 const FEEDBACK_EVERY: Duration = Duration::from_millis(50);
 const MAX_HELD: usize = 64;
 /// With no client left for this long, a goal is cancelled. The graph may show a new client later than its goal comes.
@@ -35,7 +35,7 @@ pub trait Served: Action + Sized {
 
     fn begin(adapter: &Adapter, call: Call, goal: Self::Goal) -> Work<Self>;
 
-    /// `cmd` names the tool that sent the goal, or else the action.
+    /// The result message for an outcome. `cmd` names the tool that sent the goal, or else the action.
     fn result(adapter: &Adapter, cmd: &str, outcome: &Outcome) -> Self::Result;
 
     fn feedback(adapter: &Adapter, call: &Call) -> Self::Feedback;
@@ -75,8 +75,8 @@ struct Running<A: Served> {
     work: Work<A>,
     feedback_due: Time,
     /// For a goal from outside, when the action last had a client.
-    attended: Option<Time>,
-    is_outsiders: bool,
+    client_seen: Option<Time>,
+    is_external: bool,
 }
 
 pub struct GoalServer<A: Served> {
@@ -110,7 +110,7 @@ impl<A: Served> GoalServer<A> {
             Origin::Outside => None,
         };
         let Ok((id, goal)) = self.server.accept(request) else { return };
-        let is_outsiders = pending.is_none();
+        let is_external = pending.is_none();
         let (call, work) = match pending {
             Some(pending) => {
                 let receiver = spin.robot.submit(pending.call.clone(), pending.request.motion).shared();
@@ -128,8 +128,8 @@ impl<A: Served> GoalServer<A> {
             call,
             work,
             feedback_due: spin.now + FEEDBACK_EVERY,
-            attended: None,
-            is_outsiders,
+            client_seen: None,
+            is_external,
         });
     }
 }
@@ -160,9 +160,9 @@ impl<A: Served> Part for GoalServer<A> {
             }
             if spin.now >= goal.feedback_due {
                 goal.feedback_due = spin.now + FEEDBACK_EVERY;
-                if goal.is_outsiders && self.server.has_clients() {
-                    goal.attended = Some(spin.now);
-                } else if goal.attended.is_some_and(|attended| spin.now - attended >= ABANDONED_AFTER) {
+                if goal.is_external && self.server.has_clients() {
+                    goal.client_seen = Some(spin.now);
+                } else if goal.client_seen.is_some_and(|client_seen| spin.now - client_seen >= ABANDONED_AFTER) {
                     spin.robot.cancel(&goal.call);
                 }
                 self.server.feedback(goal.id, A::feedback(&self.adapter, &goal.call));
@@ -173,7 +173,7 @@ impl<A: Served> Part for GoalServer<A> {
     }
 }
 
-/// To ROS, only a goal that its caller withdrew is canceled. One that a halt ended is aborted.
+/// How a goal ended, to ROS. Only one that its caller withdrew is canceled. One that a halt ended is aborted.
 fn ending(code: Option<Code>, call: &Call) -> Ending {
     match code {
         None => Ending::Succeeded,

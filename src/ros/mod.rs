@@ -1,4 +1,4 @@
-//! The ROS 2 door.
+//! The ROS 2 adapter.
 //!
 //! To add something to the node, make its topics, services or clients on [`Node::ros`], and hand what
 //! must be polled to [`Node::add`] as a [`Part`]. `app::ros` does so for each part before the node spins.
@@ -25,7 +25,7 @@ pub mod wakeup;
 use futures::{FutureExt, Stream, StreamExt};
 use r2r::{ServiceRequest, WrappedServiceTypeSupport};
 
-use crate::drivers::ros::{Names, Speaker};
+use crate::drivers::ros::{Names, PublisherInfo};
 pub use adapter::Adapter;
 pub use camera::TopicCamera;
 pub use nav2_client::Nav2Client;
@@ -45,15 +45,15 @@ pub fn names_of(node: &r2r::Node) -> r2r::Result<Names> {
 }
 
 /// Who publishes on the topic of this full name.
-pub fn publishers_on(node: &r2r::Node, topic: &str) -> Vec<Speaker> {
-    // r2r asserts on the QoS that a stranger announces.
+pub fn publishers_on(node: &r2r::Node, topic: &str) -> Vec<PublisherInfo> {
+    // r2r asserts on the QoS that another node announces.
     let ask = std::panic::AssertUnwindSafe(|| node.get_publishers_info_by_topic(topic, false));
     let publishers = std::panic::catch_unwind(ask).ok().and_then(Result::ok).unwrap_or_default();
-    let speakers = publishers.into_iter().map(|each| Speaker {
+    let publishers = publishers.into_iter().map(|each| PublisherInfo {
         node: format!("{}/{}", each.node_namespace.trim_end_matches('/'), each.node_name),
         kind: each.topic_type,
     });
-    speakers.collect()
+    publishers.collect()
 }
 
 /// Text that r2r can send: it panics on a NUL.
@@ -65,7 +65,7 @@ fn seconds_of(stamp: &r2r::builtin_interfaces::msg::Time) -> f64 {
     f64::from(stamp.sec) + f64::from(stamp.nanosec) / 1e9
 }
 
-/// A client that has gone away is no reason to disturb the others.
+/// Answers a request, and only logs a failure: a client that has gone away is no reason to disturb the others.
 fn respond<S: WrappedServiceTypeSupport + 'static>(request: ServiceRequest<S>, response: S::Response) {
     if let Err(error) = request.respond(response) {
         tracing::warn!("a service's answer was not sent: {error}");

@@ -32,7 +32,7 @@ enum Stage {
 }
 
 struct Goal {
-    wish: Nav2Goal,
+    target: Nav2Goal,
     id: GoalId,
     stage: Stage,
     since: Time,
@@ -44,12 +44,12 @@ pub struct Nav2Client {
     feedback: BoxStream<'static, Feedback>,
     /// `tf_static`, then `tf`.
     transforms: [BoxStream<'static, TFMessage>; 2],
-    /// The one that is wanted, and those that have yet to end. [`TIMEOUT`] bounds how many.
+    /// The goal that is wanted, and those that have yet to end. [`TIMEOUT`] bounds how many.
     goals: Vec<Goal>,
 }
 
 impl Nav2Client {
-    /// Does nothing unless the robot navigates with Nav2.
+    /// Adds the client to the node, if the robot navigates with Nav2.
     pub fn add(node: &mut Node, config: &Nav2Config, robot: &Robot) -> r2r::Result<()> {
         let Some(link) = &robot.navigator().nav2 else { return Ok(()) };
         link.attach(node.waker());
@@ -82,18 +82,18 @@ impl Nav2Client {
             // It is zero until Nav2 has a path.
             if let Some(goal) = self.goals.iter().find(|goal| goal.id == (&id).into() && left > 0.0 && left.is_finite())
             {
-                link.on_progress(goal.wish, left);
+                link.on_progress(goal.target, left);
             }
         }
     }
 
-    /// Gives the goal's ending, once it has one.
+    /// Moves a goal through its stages, and gives its ending once it has one.
     fn advance(&self, now: Time, goal: &mut Goal, is_wanted: bool) -> Result<Option<Result<(), Refusal>>, CallError> {
         let failed = |code, message: String| Ok(Some(Err(Refusal::new(code, message))));
         let next = match &goal.stage {
             Stage::Seeking(_) if !is_wanted => return Ok(Some(ending_of(Ending::Canceled, &Default::default()))),
             Stage::Seeking(found) => match found.peek().transpose()? {
-                Some(()) => Some(Stage::Sent(self.client.send_goal(goal.id, self.message(goal.wish.pose))?)),
+                Some(()) => Some(Stage::Sent(self.client.send_goal(goal.id, self.message(goal.target.pose))?)),
                 None => None,
             },
             Stage::Sent(accepted) => match accepted.peek().transpose()? {
@@ -124,7 +124,7 @@ impl Nav2Client {
         failed(Code::Device, format!("Nav2's action {action} does not answer. Ask the user to start Nav2."))
     }
 
-    /// With no stamp, Nav2 takes the latest transforms, whichever clock it runs on.
+    /// The goal for a pose. It has no stamp, so Nav2 takes the latest transforms, whichever clock it runs on.
     fn message(&self, Pose2 { x, y, yaw }: Pose2) -> NavigateToPose::Goal {
         let (z, w) = (yaw / 2.0).sin_cos();
         let pose = Pose { position: Point { x, y, z: 0.0 }, orientation: Quaternion { x: 0.0, y: 0.0, z, w } };
@@ -138,17 +138,17 @@ impl Part for Nav2Client {
         let link = spin.robot.navigator().nav2.as_ref()?;
         self.listen(spin.now, link);
         let wanted = link.wanted();
-        if let Some(wish) = wanted.filter(|&wish| self.goals.iter().all(|goal| goal.wish != wish)) {
+        if let Some(target) = wanted.filter(|&target| self.goals.iter().all(|goal| goal.target != target)) {
             let (id, since) = (GoalId(fastrand::u128(1..).to_be_bytes()), spin.now);
             match self.client.server_ready() {
-                Ok(found) => self.goals.push(Goal { wish, id, stage: Stage::Seeking(found), since }),
-                Err(error) => link.on_ending(wish, Err(out_of_reach(&error))),
+                Ok(found) => self.goals.push(Goal { target, id, stage: Stage::Seeking(found), since }),
+                Err(error) => link.on_ending(target, Err(out_of_reach(&error))),
             }
         }
         for mut goal in std::mem::take(&mut self.goals) {
-            let is_wanted = wanted == Some(goal.wish);
+            let is_wanted = wanted == Some(goal.target);
             match self.advance(spin.now, &mut goal, is_wanted).unwrap_or_else(|error| Some(Err(out_of_reach(&error)))) {
-                Some(ending) => link.on_ending(goal.wish, ending),
+                Some(ending) => link.on_ending(goal.target, ending),
                 None => self.goals.push(goal),
             }
         }
@@ -171,7 +171,7 @@ fn ending_of(ending: Ending, result: &NavigateToPose::Result) -> Result<(), Refu
     }
 }
 
-/// The codes are those of Nav2's controller (100), planner (200), smoother (500), recoveries (700) and navigator (9000).
+/// Explains a code of Nav2's controller (100), planner (200), smoother (500), recoveries (700) or navigator (9000).
 fn meaning(error_code: u16) -> &'static str {
     match error_code {
         1 | 2 => "one of its servers did not take the goal, and may not be active",
@@ -197,7 +197,7 @@ fn out_of_reach(error: &CallError) -> Refusal {
     Refusal::new(Code::Device, format!("Nav2 is out of reach: {error}"))
 }
 
-/// As seen from above. `None` if it is not finite.
+/// A transform as seen from above. `None` if it is not finite.
 fn flattened(Transform { translation, rotation }: &Transform) -> Option<Pose2> {
     let ahead = DQuat::from_xyzw(rotation.x, rotation.y, rotation.z, rotation.w).normalize() * DVec3::X;
     let pose = Pose2 { x: translation.x, y: translation.y, yaw: ahead.y.atan2(ahead.x) };

@@ -30,7 +30,7 @@ pub struct Spin<'a> {
     /// How old the messages that it brought may be.
     pub batch: Batch,
     pub robot: &'a Robot,
-    /// For questions about the graph.
+    /// The node, for questions about the graph.
     pub node: &'a r2r::Node,
 }
 
@@ -52,7 +52,7 @@ pub struct Node {
 }
 
 impl Node {
-    /// The process's own ROS arguments overrule `namespace`.
+    /// Makes the node. The process's own ROS arguments overrule `namespace`.
     pub fn new(namespace: &str) -> anyhow::Result<Self> {
         let mut ros = r2r::Node::create(context::start()?, NAME, namespace)?;
         Ok(Self { wakeup: Wakeup::new(&mut ros)?, ros, relay: Arc::default(), parts: Vec::new() })
@@ -67,13 +67,13 @@ impl Node {
         self.parts.insert(0, Box::new(part));
     }
 
-    /// Has the parts polled soon. Hand the work over first, then wake. It never calls into DDS, so
+    /// A waker that has the parts polled soon. Hand the work over first, then wake. It never calls into DDS, so
     /// bus threads and the path of a stop may use it.
     pub fn waker(&self) -> Waker {
         self.relay.clone().into()
     }
 
-    /// `on_panic` hears that the spin thread has died.
+    /// Starts the node's threads. `on_panic` hears that the spin thread has died.
     pub fn spin(self, robot: Robot, on_panic: impl FnOnce(&str) + Send + 'static) -> io::Result<Spinning> {
         let Self { mut ros, mut wakeup, relay, mut parts } = self;
         let mut spinning = Spinning { relay: relay.clone(), threads: Vec::new() };
@@ -96,7 +96,7 @@ impl Node {
     }
 }
 
-/// Dropping this ends the node.
+/// A node that spins. Dropping this ends it.
 pub struct Spinning {
     relay: Arc<Relay>,
     threads: Vec<JoinHandle<()>>,

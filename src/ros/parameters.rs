@@ -85,7 +85,7 @@ impl Table {
         self.0.push((ParameterDescriptor { name, type_, description, read_only: true, ..Default::default() }, value));
     }
 
-    /// An unknown name is not set.
+    /// A parameter by its name. An unknown name gives one that is not set.
     fn find(&self, name: &str) -> (ParameterDescriptor, ParameterValue) {
         let found = self.0.iter().find(|(descriptor, _)| descriptor.name == name).cloned();
         found.unwrap_or_else(|| {
@@ -93,7 +93,7 @@ impl Table {
         })
     }
 
-    /// A `depth` of 0 is any depth.
+    /// The names under these prefixes. A `depth` of 0 is any depth.
     fn list(&self, prefixes: &[String], depth: u64) -> ListParametersResult {
         let near = |rest: &str| depth == 0 || (rest.matches('.').count() as u64) < depth;
         let under = |name: &str, prefix: &str| {
@@ -170,7 +170,7 @@ fn offer<S: WrappedServiceTypeSupport + 'static>(
     Ok(())
 }
 
-/// Each item is a request that has been answered.
+/// A service, as a stream in which each item is a request that has been answered.
 struct Answering(futures::stream::BoxStream<'static, ()>);
 
 impl Part for Answering {

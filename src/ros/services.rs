@@ -17,12 +17,12 @@ use crate::safety::{Backlog, Staleness};
 
 type TriggerRequest = ServiceRequest<Trigger::Service>;
 
-/// Past this, a request is still obeyed, but gets no answer.
+/// The most requests that wait for an answer. Past this, a request is still carried out, but gets none.
 const MAX_UNANSWERED: usize = 1024;
 
 #[derive(Clone, Copy, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-enum Order {
+enum Command {
     Stop,
     Halt,
     Go,
@@ -30,7 +30,7 @@ enum Order {
 }
 
 pub struct Services {
-    requests: Vec<(Order, BoxStream<'static, TriggerRequest>, Backlog)>,
+    requests: Vec<(Command, BoxStream<'static, TriggerRequest>, Backlog)>,
     unanswered: Vec<(Option<TriggerRequest>, BoxFuture<'static, StopResult>)>,
     operator: Option<Operator>,
     runtime: Handle,
@@ -39,11 +39,13 @@ pub struct Services {
 
 impl Services {
     pub fn new(node: &mut Node, operator: Option<Operator>, runtime: &Handle) -> r2r::Result<Self> {
-        let operators = [Order::Go, Order::Reset].into_iter().filter(|_| operator.is_some());
-        let requests = [Order::Stop, Order::Halt]
+        let operators = [Command::Go, Command::Reset].into_iter().filter(|_| operator.is_some());
+        let requests = [Command::Stop, Command::Halt]
             .into_iter()
             .chain(operators)
-            .map(|order| Ok((order, node.ros.create_service(order.into(), SERVICE_QOS)?.boxed(), Backlog::default())))
+            .map(|command| {
+                Ok((command, node.ros.create_service(command.into(), SERVICE_QOS)?.boxed(), Backlog::default()))
+            })
             .collect::<r2r::Result<_>>()?;
         Ok(Self { requests, unanswered: Vec::new(), operator, runtime: runtime.clone(), waker: node.waker() })
     }
@@ -60,13 +62,13 @@ impl Part for Services {
             false
         });
         let mut due = None;
-        for (order, requests, backlog) in &mut self.requests {
+        for (command, requests, backlog) in &mut self.requests {
             let arrived: Vec<TriggerRequest> = std::iter::from_fn(|| take_next(requests)).collect();
             let epoch = backlog.on_read(&spin.batch, !arrived.is_empty());
             for request in arrived {
-                let mut call = spin.robot.call(Caller::new(Source::RosService, (*order).into()));
+                let mut call = spin.robot.call(Caller::new(Source::RosService, (*command).into()));
                 (call.epoch, call.staleness) = (epoch, spin.batch.after_stall.then_some(Staleness::AfterStall));
-                let answer = execute(*order, spin, call, self.operator.clone(), &self.runtime);
+                let answer = execute(*command, spin, call, self.operator.clone(), &self.runtime);
                 if self.unanswered.len() < MAX_UNANSWERED {
                     self.unanswered.push((Some(request), answer));
                 }
@@ -78,22 +80,22 @@ impl Part for Services {
 }
 
 fn execute(
-    order: Order,
+    command: Command,
     spin: &Spin,
     call: Call,
     operator: Option<Operator>,
     runtime: &Handle,
 ) -> BoxFuture<'static, StopResult> {
-    let answer = match order {
-        Order::Stop => spin.robot.stop(&call, "the stop service was called").map(Result::ok).boxed(),
-        Order::Halt => spin.robot.halt(&call).map(Result::ok).boxed(),
+    let answer = match command {
+        Command::Stop => spin.robot.stop(&call, "the stop service was called").map(Result::ok).boxed(),
+        Command::Halt => spin.robot.halt(&call).map(Result::ok).boxed(),
         // These wait for the disk, which the spin thread must not.
-        Order::Go | Order::Reset => {
-            let obeying = runtime.spawn_blocking(move || match order {
-                Order::Go => Some(operator?.go(&call, Some(DEFAULT_GO_MINUTES))),
+        Command::Go | Command::Reset => {
+            let running = runtime.spawn_blocking(move || match command {
+                Command::Go => Some(operator?.go(&call, Some(DEFAULT_GO_MINUTES))),
                 _ => Some(operator?.reset(&call, None)),
             });
-            obeying.map(|done| done.ok().flatten()).boxed()
+            running.map(|done| done.ok().flatten()).boxed()
         }
     };
     answer.map(|answer| answer.unwrap_or_else(|| Err(shutting_down()))).boxed()

@@ -15,14 +15,14 @@ use crate::safety::{PERIOD, StreamIntake};
 
 /// A topic has nowhere to answer, so refusals go to the log, this far apart.
 const WARN_EVERY: Duration = Duration::from_secs(5);
-const LOOK_EVERY: Duration = Duration::from_secs(2);
+const CHECK_EVERY: Duration = Duration::from_secs(2);
 const CMD_VEL: &str = "cmd_vel";
 
 #[derive(Clone, Copy)]
 struct Message {
     speed: f64,
     turn: Turn,
-    /// In seconds of ROS time. 0 is now.
+    /// When it was sent, in seconds of ROS time. 0 is now.
     stamp: f64,
 }
 
@@ -59,13 +59,13 @@ struct Input {
     /// The newest message that has not been passed on. The core gets one a period, whatever the sender's rate.
     waiting: Option<(Call, Message)>,
     next_turn: Time,
-    /// Set while the last message that was passed on had no speed.
+    /// The epoch and turn of the last message that was passed on, if it had no speed.
     resting: Option<(Epoch, Turn)>,
     intake: StreamIntake,
     next_warning: Time,
-    next_look: Time,
+    next_check: Time,
     /// The wrong types that the log has been told of.
-    strangers: Vec<String>,
+    wrong_types: Vec<String>,
 }
 
 impl Input {
@@ -89,23 +89,23 @@ impl Input {
             resting: None,
             intake: StreamIntake::default(),
             next_warning: Time::ZERO,
-            next_look: Time::ZERO,
-            strangers: Vec::new(),
+            next_check: Time::ZERO,
+            wrong_types: Vec::new(),
         };
         node.add(input);
         Ok(())
     }
 
-    /// DDS passes over a publisher of another type in silence.
-    fn look_for_other_publishers(&mut self, node: &r2r::Node) {
+    /// Warns of each publisher of another type, which DDS passes over in silence.
+    fn warn_of_wrong_types(&mut self, node: &r2r::Node) {
         let publishers = publishers_on(node, &self.full_name);
         let kinds: Vec<_> = publishers.into_iter().map(|each| each.kind).filter(|kind| kind != self.kind).collect();
-        for kind in kinds.iter().filter(|kind| !self.strangers.contains(kind)) {
+        for kind in kinds.iter().filter(|kind| !self.wrong_types.contains(kind)) {
             let Self { full_name, kind: wanted, topic, .. } = self;
             let cure = if *topic == CMD_VEL { "; see ros.stamped_cmd_vel" } else { "" };
             tracing::warn!("{full_name} is published as {kind}, which reins does not hear: it takes {wanted}{cure}");
         }
-        self.strangers = kinds;
+        self.wrong_types = kinds;
     }
 
     fn on_message(&mut self, spin: &Spin, message: Message) {
@@ -141,9 +141,9 @@ impl Part for Input {
         while let Some(message) = take_next(&mut self.messages) {
             self.on_message(spin, message);
         }
-        if spin.now >= self.next_look {
-            self.next_look = spin.now + LOOK_EVERY;
-            self.look_for_other_publishers(spin.node);
+        if spin.now >= self.next_check {
+            self.next_check = spin.now + CHECK_EVERY;
+            self.warn_of_wrong_types(spin.node);
         }
         if spin.batch.after_stall {
             self.waiting = None;

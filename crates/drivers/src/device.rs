@@ -14,13 +14,13 @@ use reins_motion::arm::{Planner, Trajectory};
 pub enum DeviceError {
     #[error("the exchange gave way to a stop")]
     Interrupted,
-    /// Names the part and what went wrong, as a clause: "elbow_flex (servo 3) does not answer".
+    /// A failure, as a clause that names the part and what went wrong: "elbow_flex (servo 3) does not answer".
     /// A cure may follow it, after a semicolon.
     #[error("{0}")]
     Failed(String),
 }
 
-/// Raised by a stop, so that a driver abandons its pending reads and retries. The loop lowers it
+/// A flag that a stop raises, so that a driver abandons its pending reads and retries. The loop lowers it
 /// before it acts on the stop. Making a device safe never gives way to it.
 #[derive(Clone, Debug, Default)]
 pub struct Interrupt(Arc<AtomicBool>);
@@ -43,15 +43,15 @@ impl Interrupt {
 pub struct ArmReading {
     pub joints: Joints,
     pub velocities: Joints,
-    /// 0 is shut and 1 is fully open.
+    /// How far open the gripper is: 0 is shut and 1 is fully open.
     pub opening: f64,
     /// The gripper is powered, told to close further, and standing still against something.
     pub squeezing: bool,
     /// Any servo is powered.
     pub torque: bool,
-    /// The joints in order, then the gripper. Empty when the driver cannot tell.
+    /// The health of each joint's servo, then the gripper's. Empty when the driver cannot tell.
     pub servos: Vec<ServoHealth>,
-    /// One for each joint. Empty when the driver cannot tell.
+    /// How hard each joint is working. Empty when the driver cannot tell.
     pub efforts: Vec<Effort>,
     /// Why some servos are not in this reading, as a clause. They are given where they last were, with no alarm.
     pub fault: Option<String>,
@@ -115,17 +115,17 @@ pub trait ArmDevice: Send {
         Err(no_torque_switch())
     }
 
-    /// Likewise for one of the reading's servos.
+    /// Turns off the torque of one of the reading's servos. `Ok` means that it was read back as off.
     fn release_servo(&mut self, _now: Time, _index: usize) -> Result<(), DeviceError> {
         Err(no_torque_switch())
     }
 
-    /// For a gripper that reports by itself how its motion ended: it has not done so yet.
+    /// Whether a gripper that reports by itself how its motion ended has yet to do so.
     fn is_gripping(&mut self, _now: Time) -> bool {
         false
     }
 
-    /// For an arm that takes time to confirm a hold: it may do so shortly, so a motion should wait.
+    /// Whether the arm may yet confirm a hold shortly, so that a motion should wait.
     fn is_settling(&self, _now: Time) -> bool {
         false
     }
@@ -133,14 +133,14 @@ pub trait ArmDevice: Send {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct BaseReading {
-    /// `None` when no working sensor watches the floor.
+    /// Whether there is a drop ahead. `None` when no working sensor watches the floor.
     pub cliff: Option<bool>,
-    /// `None` for a base that cannot measure its own motion.
+    /// The measured pose. `None` for a base that cannot measure its own motion.
     pub odometry: Option<Pose2>,
     pub battery_volts: Option<f64>,
 }
 
-/// Angles are positive to the left and upward. A servo gets no pulse before its first command.
+/// A wheeled base. Angles are positive to the left and upward. A servo gets no pulse before its first command.
 pub trait BaseDevice: Send {
     fn sense(&mut self, now: Time) -> Result<BaseReading, DeviceError>;
 
@@ -149,19 +149,19 @@ pub trait BaseDevice: Send {
 
     fn steer(&mut self, permit: Permit, steering: f64) -> Result<(), DeviceError>;
 
-    /// An axis with no value is left alone.
+    /// Turns the head. An axis with no value is left alone.
     fn look(&mut self, permit: Permit, pan: Option<f64>, tilt: Option<f64>) -> Result<(), DeviceError>;
 
     /// Zeroes the wheels, and touches nothing else.
     fn brake(&mut self, now: Time) -> Result<(), DeviceError>;
 
-    /// For a base that takes time to confirm a brake: an error until it has. Called every period.
+    /// Checks on a brake that takes time to confirm, and gives an error until it is confirmed. Called every period.
     fn settle(&mut self, _now: Time) -> Result<(), DeviceError> {
         Ok(())
     }
 }
 
-/// Looks ahead of the base. It has a thread of its own, because timing an echo blocks.
+/// Measures the distance ahead of the base. It has a thread of its own, because timing an echo blocks.
 pub trait RangeSensor: Send {
     fn measure(&mut self, now: Time) -> Echo;
 }

@@ -9,7 +9,7 @@ use crate::process::{self, Bounds};
 
 const THERMAL_ZONE: &str = "/sys/class/thermal/thermal_zone0/temp";
 const BOUNDS: Bounds = Bounds { time: Duration::from_secs(2), output_bytes: 256 };
-/// By bit. Sixteen bits up, each is repeated for "has happened".
+/// What each bit of `get_throttled` means. Sixteen bits up, each is repeated for "has happened".
 const CONDITIONS: [&str; 4] = ["under-voltage", "CPU frequency capped", "throttled", "soft temperature limit"];
 
 pub fn read_host() -> HostHealth {

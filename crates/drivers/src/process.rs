@@ -13,8 +13,8 @@ use reins_model::shortened;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-/// How much of the end of a program's complaints is kept.
-const COMPLAINT_BYTES: usize = 4096;
+/// How much of the end of a program's standard error is kept.
+const MAX_STDERR_BYTES: usize = 4096;
 /// How often a silent program is checked for having ended.
 const CHECK_PERIOD: Duration = Duration::from_millis(10);
 
@@ -38,7 +38,7 @@ pub enum Failure {
     TimedOut(Duration),
     #[error("wrote more than {0} bytes")]
     Flooded(usize),
-    /// With the last line of its standard error.
+    /// It exited with this status, and this last line of its standard error.
     #[error("failed ({0}): {1}")]
     Status(ExitStatus, String),
 }
@@ -62,7 +62,7 @@ pub fn run(
     output.map_err(|failure| ProcessError { program: program.as_ref().display().to_string(), failure })
 }
 
-/// For the exit of this process: a hung program would outlive it, and keep its device.
+/// Kills every running program, as this process exits: a hung one would outlive it, and keep its device.
 pub fn end_all() {
     for group in RUNNING.lock().take().into_iter().flatten() {
         let _already_gone = kill_process_group(group, Signal::KILL);
@@ -85,13 +85,13 @@ impl Running {
 
     fn output(&mut self, bounds: Bounds) -> Result<Vec<u8>, Failure> {
         let began = Instant::now();
-        let (mut output, mut complaints) = (Pipe::new(self.0.stdout.take()), Pipe::new(self.0.stderr.take()));
+        let (mut output, mut stderr) = (Pipe::new(self.0.stdout.take()), Pipe::new(self.0.stderr.take()));
         let status = loop {
             // The pipes need not close: a daemon that the program started may have inherited them.
             let status = self.0.try_wait()?;
-            wait_for([&output, &complaints], if status.is_some() { Duration::ZERO } else { CHECK_PERIOD })?;
-            let heard = output.read_some()? + complaints.read_some()?;
-            complaints.bytes.drain(..complaints.bytes.len().saturating_sub(COMPLAINT_BYTES));
+            wait_for([&output, &stderr], if status.is_some() { Duration::ZERO } else { CHECK_PERIOD })?;
+            let heard = output.read_some()? + stderr.read_some()?;
+            stderr.bytes.drain(..stderr.bytes.len().saturating_sub(MAX_STDERR_BYTES));
             match status {
                 _ if output.bytes.len() > bounds.output_bytes => return Err(Failure::Flooded(bounds.output_bytes)),
                 Some(status) if heard == 0 => break status,
@@ -102,8 +102,8 @@ impl Running {
         if status.success() {
             return Ok(output.bytes);
         }
-        let complaints = String::from_utf8_lossy(&complaints.bytes);
-        let last = complaints.lines().map(str::trim).rfind(|line| !line.is_empty());
+        let stderr = String::from_utf8_lossy(&stderr.bytes);
+        let last = stderr.lines().map(str::trim).rfind(|line| !line.is_empty());
         Err(Failure::Status(status, shortened(last.unwrap_or("it gave no reason"), 200)))
     }
 }
@@ -120,7 +120,7 @@ impl Drop for Running {
 }
 
 struct Pipe {
-    /// `None` once it has closed.
+    /// The pipe's reading end, or `None` once it has closed.
     end: Option<File>,
     bytes: Vec<u8>,
 }
@@ -130,7 +130,7 @@ impl Pipe {
         Self { end: end.map(|end| end.into().into()), bytes: Vec::new() }
     }
 
-    /// Never blocks, and says how many bytes came.
+    /// Reads what is there without blocking, and says how many bytes came.
     fn read_some(&mut self) -> io::Result<usize> {
         let ready = wait_for([&*self], Duration::ZERO)?;
         let Some(end) = self.end.as_mut().filter(|_| ready) else { return Ok(0) };
@@ -143,11 +143,11 @@ impl Pipe {
 }
 
 /// Whether any of the pipes has something to say.
-fn wait_for<const N: usize>(pipes: [&Pipe; N], patience: Duration) -> io::Result<bool> {
+fn wait_for<const N: usize>(pipes: [&Pipe; N], timeout: Duration) -> io::Result<bool> {
     let open = pipes.iter().filter_map(|pipe| pipe.end.as_ref());
     let mut watched: Vec<_> = open.map(|end| PollFd::new(end, PollFlags::IN)).collect();
-    let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
-    Ok(rustix::io::retry_on_intr(|| poll(&mut watched, Some(&patience)))? > 0)
+    let timeout = Timespec::try_from(timeout).map_err(io::Error::other)?;
+    Ok(rustix::io::retry_on_intr(|| poll(&mut watched, Some(&timeout)))? > 0)
 }
 
 #[cfg(test)]

@@ -33,7 +33,7 @@ pub trait Line: Send {
 
 /// A GPIO input with a push button on it.
 pub trait Button: Send {
-    /// It is down, or has been since the last call.
+    /// Whether it is down, or has been since the last call.
     fn was_pressed(&mut self) -> io::Result<bool>;
 }
 
@@ -42,7 +42,7 @@ pub enum Pulse {
     Lasted(Duration),
     /// The pulse began and did not end, as when nothing echoes.
     TimedOut,
-    /// None began, which a sensor that works always makes.
+    /// No pulse began, though a sensor that works always makes one.
     Silent,
     /// The echo line was already high, so the pulse's start was not seen.
     MissedEdge,

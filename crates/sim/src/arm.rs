@@ -12,21 +12,21 @@ use super::{ArmSetup, Faults, World, gravity};
 const GRIPPER: usize = Servo::Gripper.index();
 
 // These three are fitted to a real arm's log, by least squares. docs/simulator.md has the errors.
-/// In seconds.
+/// The time constant with which a joint follows its goal, in seconds.
 const LAG: f64 = 0.1;
-/// In ticks for each N·m.
+/// How far a load bends a joint, in ticks for each N·m.
 const COMPLIANCE: f64 = 48.0;
-/// In ticks. The log never turns `wrist_roll`, so that has the figure of the other unloaded joint.
+/// Each joint's friction, in ticks. The log never turns `wrist_roll`, so that has the other unloaded joint's figure.
 const FRICTION: [f64; 6] = [6.0, 23.5, 16.0, 11.5, 6.0, 2.0];
 
 /// A limp joint's gears hold this many N·m.
 const GEAR_FRICTION: f64 = 0.05;
-/// In ticks/s for each N·m beyond that.
+/// How fast a limp joint falls, in ticks/s for each N·m beyond that.
 const FALL_RATE: f64 = 3000.0;
-/// In ticks/s. Without a floor, a joint would creep towards its balance for ever.
+/// The slowest fall, in ticks/s. Without it, a joint would creep towards its balance for ever.
 const MIN_FALL_RATE: f64 = 10.0;
 
-/// In seconds, for a powered joint that its load takes down.
+/// The time constant of a powered joint that its load takes down, in seconds.
 const SINKING_LAG: f64 = 0.04;
 /// A smaller load, in N·m, leaves a shaft wherever it is in its gears' play.
 const MIN_PULL: f64 = 0.02;
@@ -109,7 +109,7 @@ impl Arm {
         }
     }
 
-    /// Returns whether anything is still changing.
+    /// Advances the arm, and returns whether anything is still changing.
     pub fn step(&mut self, seconds: f64, faults: &Faults) -> bool {
         let links = SO101.link_frames(&self.joints(), self.opening());
         let weighs = (self.setup.sags || self.setup.falls || self.setup.backlash_deg > 0.0) && !self.in_hand;

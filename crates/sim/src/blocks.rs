@@ -5,17 +5,17 @@ use reins_model::{Point, SO101};
 
 use super::Block;
 
-/// From the jaw's hinge to its tip, in metres.
+/// The length from the jaw's hinge to its tip, in metres.
 const FINGER_LENGTH: f64 = 0.08;
 /// How far outside a block the tip may be for the fingers still to catch it, in metres.
 const CATCH: f64 = 0.008;
-/// In m/s.
+/// How fast a block falls, in m/s.
 const FALL_SPEED: f64 = 1.0;
 
 pub struct Cube {
     pub id: u32,
     pub size: f64,
-    /// Of its centre, in the arm's base frame.
+    /// The pose of its centre, in the arm's base frame.
     pub pose: DAffine3,
 }
 
@@ -83,7 +83,7 @@ impl Blocks {
     }
 }
 
-/// A cube that is let go lands flat, facing as it did.
+/// The pose of a cube that is let go: flat, and facing as it did.
 fn level(pose: DAffine3, centre: Point) -> DAffine3 {
     DAffine3::from_rotation_translation(DQuat::from_rotation_z(pose.x_axis.y.atan2(pose.x_axis.x)), centre)
 }

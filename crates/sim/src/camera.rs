@@ -24,7 +24,7 @@ const VOID: Paint = Paint::Plain([15, 15, 20]);
 const PAPER: Paint = Paint::Plain([245, 245, 245]);
 const PLASTIC: Paint = Paint::Plain([235, 190, 50]);
 const SERVO: Paint = Paint::Plain([45, 45, 50]);
-/// By id, in turn: green, red, blue and violet.
+/// The blocks' colours by id, in turn: green, red, blue and violet.
 const BLOCKS: [[u8; 3]; 4] = [[60, 165, 80], [205, 55, 45], [55, 100, 205], [150, 80, 185]];
 const WALL_HEIGHT: f64 = 0.8;
 const BOX_HEIGHT: f64 = 0.2;
@@ -32,12 +32,12 @@ const BOX_HEIGHT: f64 = 0.2;
 const OFF_WALL: f64 = 0.001;
 /// The paper around a marker, as a share of its size.
 const MARGIN: f64 = 0.2;
-/// In grey levels.
+/// The noise in a picture, in grey levels.
 const GRAIN: f64 = 2.0;
 
 struct SimCamera {
     simulator: Simulator,
-    stage: Arc<Setup>,
+    setup: Arc<Setup>,
     dictionary: Dictionary,
     lens: Intrinsics,
     mount: Mount,
@@ -46,22 +46,22 @@ struct SimCamera {
 
 impl Simulator {
     pub fn world(&self) -> &World {
-        &self.stage.world
+        &self.setup.world
     }
 
     /// Each block's id, size and pose.
     pub fn cubes(&self) -> Vec<(u32, f64, DAffine3)> {
-        self.scene().arm.blocks.cubes.iter().map(|cube| (cube.id, cube.size, cube.pose)).collect()
+        self.physics().arm.blocks.cubes.iter().map(|cube| (cube.id, cube.size, cube.pose)).collect()
     }
 
-    /// The camera is where the simulator's own config says, whatever its user believes.
+    /// Opens a camera. It is where the simulator's own config says, whatever its user's config does.
     pub fn camera(&self, name: &str) -> anyhow::Result<Box<dyn CameraDevice>> {
-        let stage = self.stage.clone();
-        let config: CameraConfig = stage.config.cameras().remove(name).context("the simulator has no such camera")?;
+        let setup = self.setup.clone();
+        let config: CameraConfig = setup.config.cameras().remove(name).context("the simulator has no such camera")?;
         let lens = lens_of(&config)?.context("it has no lens")?.scaled_to(config.width, config.height)?;
         let mount = Mount::of(&config).context("it has no position_m")?;
-        let dictionary = stage.config.markers.dictionary.parse()?;
-        Ok(Box::new(SimCamera { simulator: self.clone(), stage, dictionary, lens, mount, taken: 0 }))
+        let dictionary = setup.config.markers.dictionary.parse()?;
+        Ok(Box::new(SimCamera { simulator: self.clone(), setup, dictionary, lens, mount, taken: 0 }))
     }
 }
 
@@ -70,7 +70,7 @@ impl CameraDevice for SimCamera {
         // Copied, so that the world goes on while the picture is drawn.
         let cubes = self.simulator.cubes();
         let (joints, opening, car, [pan, tilt], gone) = {
-            let now = self.simulator.scene();
+            let now = self.simulator.physics();
             (now.arm.joints(), now.arm.opening(), now.car.pose, now.car.head_deg(), now.faults.cameras_gone)
         };
         if gone {
@@ -86,21 +86,21 @@ impl CameraDevice for SimCamera {
             camera = lying(dvec3(car.x, car.y, 0.0), car.yaw) * camera;
         }
         self.taken += 1;
-        let seed = self.stage.world.seed.rotate_left(32) ^ self.taken;
+        let seed = self.setup.world.seed.rotate_left(32) ^ self.taken;
         Ok(flips.apply(add_noise(scene.render(&self.lens, camera), GRAIN, seed)))
     }
 }
 
 impl SimCamera {
     fn draw_table(&self, scene: &mut Scene, cubes: &[(u32, f64, DAffine3)]) {
-        let (table_z, face_up) = (self.stage.config.arm.table_z, DAffine3::from_rotation_z(-90f64.to_radians()));
+        let (table_z, face_up) = (self.setup.config.arm.table_z, DAffine3::from_rotation_z(-90f64.to_radians()));
         scene.add_quad(lying(dvec3(0.2, 0.0, table_z), 0.0), DVec2::splat(1.2), TABLE);
-        if self.simulator.scene().has_sheet {
+        if self.simulator.physics().has_sheet {
             let (size, origin) = (sheet::size(), DVec3::Z * table_z);
             scene.add_quad(lying(sheet::middle().extend(table_z), 0.0), dvec2(size.y, size.x), PAPER);
             sheet::board().for_each(|it| scene.add_marker(it.pose(origin), it.marker, BoardMarker::SIZE, 0.0));
         }
-        for marker in &self.stage.world.table_markers {
+        for marker in &self.setup.world.table_markers {
             let pose = lying(dvec3(marker.x_m, marker.y_m, table_z), marker.yaw_deg.to_radians());
             self.draw_marker(scene, pose * face_up, marker.id, marker.size_m, Carrier::ArmBase);
         }
@@ -112,7 +112,7 @@ impl SimCamera {
     }
 
     fn draw_room(&self, scene: &mut Scene) {
-        let world = &self.stage.world;
+        let world = &self.setup.world;
         scene.add_quad(lying(dvec3(world.car.x_m, world.car.y_m, 0.0), 0.0), DVec2::splat(60.0), FLOOR);
         for (centre, size) in world.cliffs.iter().map(extent) {
             scene.add_quad(lying(centre.extend(0.0), 0.0), size, VOID);
@@ -132,9 +132,9 @@ impl SimCamera {
         }
     }
 
-    /// An id that the dictionary lacks has no pattern to draw.
+    /// Draws a marker, unless the dictionary lacks its id.
     fn draw_marker(&self, scene: &mut Scene, pose: DAffine3, id: u16, size: Option<f64>, seen_from: Carrier) {
-        let markers: &MarkersConfig = &self.stage.config.markers;
+        let markers: &MarkersConfig = &self.setup.config.markers;
         let size = size.unwrap_or_else(|| markers.size(id, seen_from));
         if let Ok(marker) = self.dictionary.marker(id) {
             scene.add_marker(pose, marker, size, size * MARGIN);
@@ -158,7 +158,7 @@ fn lying(centre: DVec3, yaw: f64) -> DAffine3 {
     DAffine3::from_translation(centre) * DAffine3::from_rotation_z(yaw)
 }
 
-/// With y up, and z along the heading `facing`.
+/// An upright pose, with y up and z along the heading `facing`.
 fn standing(centre: DVec3, facing: f64) -> DAffine3 {
     let out = DVec2::from_angle(facing);
     DAffine3::from_cols(out.perp().extend(0.0), DVec3::Z, out.extend(0.0), centre)

@@ -10,7 +10,7 @@ use super::hat::Hat;
 use super::room::Room;
 use super::{CarSetup, Faults, World};
 
-/// Between neighbouring grayscale sensors, which sit under the nose.
+/// The distance between neighbouring grayscale sensors, which sit under the nose.
 const GRAYSCALE_SPACING: f64 = 0.02;
 const FLOOR_READING: u16 = 900;
 const VOID_READING: u16 = 20;
@@ -24,7 +24,7 @@ const CREEP: f64 = 0.002;
 /// What has ever happened to the car.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Mishaps {
-    /// Or a box.
+    /// It touched a wall or a box.
     pub touched_wall: bool,
     /// A wheel left the floor. The car never moves again.
     pub crossed_cliff: bool,
@@ -56,7 +56,7 @@ fn rectangle(pose: Pose2, back: f64, front: f64) -> [DVec2; 4] {
 }
 
 impl Car {
-    /// The car is as fast and as long as the config says.
+    /// Makes a car that is as fast and as long as the config says.
     pub fn new(world: &World, config: &BaseConfig) -> Self {
         let setup = world.car.clone();
         Self {
@@ -86,20 +86,20 @@ impl Car {
         }
     }
 
-    /// Right is positive. The steering's bias is not in it.
+    /// The steering servo's angle, positive to the right. The steering's bias is not in it.
     pub fn steer_deg(&self) -> f64 {
         self.servos[usize::from(protocol::STEERING)]
     }
 
-    /// Pan to the right, and tilt upward.
+    /// The head's pan to the right, and its tilt upward.
     pub fn head_deg(&self) -> [f64; 2] {
         [protocol::PAN, protocol::TILT].map(|channel| 0.0 - self.servos[usize::from(channel)])
     }
 
-    /// Returns whether the car moves or tries to.
+    /// Advances the car, and returns whether it moves or tries to.
     pub fn step(&mut self, seconds: f64) -> bool {
         let [left, right] = self.hat.duties().map(|duty| self.wheel_speed(duty));
-        // With the wheels at odds the car goes nowhere. Otherwise the outer one sets the pace.
+        // With the wheels at odds the car goes nowhere. Otherwise the outer one sets the speed.
         let driven = (left.max(right).max(0.0) + left.min(right).min(0.0)) * (1.0 - self.setup.slip_percent / 100.0);
         let coasting = self.speed * (-seconds / self.setup.coast_s).exp();
         self.speed = if driven == 0.0 && coasting.abs() > CREEP { coasting } else { driven };
@@ -150,7 +150,7 @@ impl Car {
         }
     }
 
-    /// From the nose to the nearest surface in the beam that sends sound back.
+    /// The distance from the nose to the nearest surface in the beam that sends sound back.
     pub fn echo_distance(&self) -> Option<f64> {
         let nose = point(self.pose, self.nose(), 0.0);
         let headings = (-HALF_BEAM..=HALF_BEAM).map(|degrees| self.pose.yaw + f64::from(degrees).to_radians());

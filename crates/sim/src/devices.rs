@@ -20,7 +20,7 @@ impl Simulator {
         Ok(Box::new(FeetechArm::open(self.serial(), interrupt)?))
     }
 
-    /// Likewise for the car.
+    /// The car's real drivers on emulated wires.
     pub fn base(&self, limits: &BaseLimits, interrupt: Interrupt) -> Result<BaseAndRange, DeviceError> {
         let car = Car::open(self.hat_wires(), Self::car_calibration(), limits, interrupt)?;
         Ok((Box::new(car), Box::new(Ultrasonic::new(self.echo_timer()))))

@@ -4,14 +4,14 @@ use glam::DAffine3;
 use reins_model::{Frames, Point, SO101};
 
 const GRAVITY: f64 = 9.81;
-/// From the shoulder to the gripper, in kg. Each is taken to lie midway along its link.
+/// The links' masses from the shoulder to the gripper, in kg. Each is taken to lie midway along its link.
 const MASSES: [f64; 5] = [0.100, 0.103, 0.104, 0.079, 0.099];
 
 pub fn tip(links: &[DAffine3]) -> Point {
     links[5].transform_point3(SO101.chain.tip().xyz.into())
 }
 
-/// On each joint, in N·m, positive where gravity would raise its angle.
+/// Gravity's torque on each joint, in N·m, positive where gravity would raise its angle.
 pub fn torques(links: &[DAffine3], payload_kg: f64) -> [f64; 5] {
     let far_end = |link: usize| if link < 4 { links[link + 2].translation } else { tip(links) };
     std::array::from_fn(|joint| {

@@ -25,14 +25,14 @@ pub enum Gesture {
 
 impl Simulator {
     pub fn make_gesture(&self, gesture: Gesture) {
-        self.scene().handle(|scene| match gesture {
-            Gesture::Pose { joints_deg, opening } => scene.arm.place(&Joints::from_degrees(&joints_deg), opening),
+        self.physics().handle(|physics| match gesture {
+            Gesture::Pose { joints_deg, opening } => physics.arm.place(&Joints::from_degrees(&joints_deg), opening),
             Gesture::Touch { at_m: [x, y], tilt_deg } => {
-                let joints = scene.arm.model.touching(Point::new(x, y, scene.arm.table_z), tilt_deg.to_radians());
-                joints.inspect(|joints| scene.arm.place(joints, 0.0));
+                let joints = physics.arm.model.touching(Point::new(x, y, physics.arm.table_z), tilt_deg.to_radians());
+                joints.inspect(|joints| physics.arm.place(joints, 0.0));
             }
-            Gesture::LaySheet => scene.has_sheet = true,
-            Gesture::Leave => (scene.has_sheet, scene.arm.in_hand) = (false, false),
+            Gesture::LaySheet => physics.has_sheet = true,
+            Gesture::Leave => (physics.has_sheet, physics.arm.in_hand) = (false, false),
         });
     }
 }

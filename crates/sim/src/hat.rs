@@ -33,7 +33,7 @@ impl Hat {
         *self = Self { restarted: Some(now), directions: self.directions, ..Self::default() };
     }
 
-    /// `analog` gives what is on an ADC input.
+    /// Takes one I2C write. `analog` gives what is on an ADC input.
     pub fn write(&mut self, now: Time, bytes: &[u8], analog: impl FnOnce(u8) -> u16) -> io::Result<()> {
         let &[register, high, low] = bytes else {
             return Err(io::Error::other("the HAT takes three bytes at a time"));
@@ -59,7 +59,7 @@ impl Hat {
         self.unread.pop().unwrap_or(0)
     }
 
-    /// Left and right, from -1 to 1, forward positive.
+    /// The left and right motor duties, from -1 to 1, forward positive.
     pub fn duties(&self) -> [f64; 2] {
         std::array::from_fn(|motor| {
             let channel = usize::from(MOTORS[motor]);

@@ -18,7 +18,7 @@ const TRACE_PERIOD: Duration = Duration::from_millis(20);
 const MAX_STEP: Duration = Duration::from_millis(5);
 /// Of a leap of the clock, only this much is played out, so that no call takes long.
 const MAX_LEAP: Duration = Duration::from_secs(60);
-/// A write may wake the scene at any time, and its 50 Hz lines are then at most this late.
+/// A write may wake the simulation at any time, and its 50 Hz lines are then at most this late.
 const IDLE_PERIOD: Duration = Duration::from_millis(100);
 
 pub struct Physics {
@@ -30,11 +30,11 @@ pub struct Physics {
     pub recorded: Option<Vec<Truth>>,
     now: Time,
     bus: ServoBus,
-    /// Apart from the servo bus's, so that one device's traffic does not change the other's luck.
+    /// Decides which I2C transfers fail. The servo bus has its own, so its traffic does not change this one's luck.
     i2c_random: fastrand::Rng,
     coming_faults: Vec<(Time, Faults)>,
     trace: Option<TraceFile>,
-    /// `None` while everything is at rest.
+    /// When the next trace line is due, or `None` while everything is at rest.
     next_line: Option<Time>,
     /// Something has changed since the last 50 Hz line.
     changed: bool,
@@ -44,7 +44,7 @@ impl Physics {
     pub fn new(world: &World, config: &Config, now: Time) -> io::Result<Self> {
         let (arm, car) = (Arm::new(world, &config.arm), Car::new(world, &config.base));
         let trace = config.sim.trace.as_deref().map(|path| TraceFile::open(path, &Truth::of(now, &arm, &car)));
-        let mut scene = Self {
+        let mut physics = Self {
             arm,
             car,
             faults: Faults::default(),
@@ -58,8 +58,8 @@ impl Physics {
             next_line: None,
             changed: false,
         };
-        scene.set_faults(|_| {});
-        Ok(scene)
+        physics.set_faults(|_| {});
+        Ok(physics)
     }
 
     pub fn truth(&self) -> Truth {
@@ -119,11 +119,12 @@ impl Physics {
         self.next_line.get_or_insert(self.now + TRACE_PERIOD);
     }
 
-    /// Traces the change, if it is one to any actuator.
-    fn watching<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
-        let actuators = |scene: &Self| {
-            let servos = scene.arm.servos.each_ref().map(|servo| (servo.powered(), servo.get(register::GOAL_POSITION)));
-            (servos, scene.car.hat.duties(), scene.car.steer_deg(), scene.car.head_deg())
+    /// Makes a change, and traces it if it is one to any actuator.
+    fn traced<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
+        let actuators = |physics: &Self| {
+            let servos =
+                physics.arm.servos.each_ref().map(|servo| (servo.powered(), servo.get(register::GOAL_POSITION)));
+            (servos, physics.car.hat.duties(), physics.car.steer_deg(), physics.car.head_deg())
         };
         let before = actuators(self);
         let result = change(self);
@@ -136,32 +137,33 @@ impl Physics {
     }
 
     pub fn set_faults(&mut self, change: impl FnOnce(&mut Faults)) {
-        self.watching(|scene| {
-            change(&mut scene.faults);
-            scene.arm.apply_faults(&scene.faults);
-            scene.car.apply_faults(&scene.faults);
-            if std::mem::take(&mut scene.faults.hat_restarts) {
-                scene.car.hat.restart(scene.now);
+        self.traced(|physics| {
+            change(&mut physics.faults);
+            physics.arm.apply_faults(&physics.faults);
+            physics.car.apply_faults(&physics.faults);
+            if std::mem::take(&mut physics.faults.hat_restarts) {
+                physics.car.hat.restart(physics.now);
             }
         });
         self.wake();
     }
 
-    /// For what a person does at the desk.
+    /// Applies and traces what a person does at the desk.
     pub fn handle(&mut self, change: impl FnOnce(&mut Self)) {
         change(self);
         self.write_line();
         self.wake();
     }
 
-    /// Gives what the host hears in return.
+    /// Takes bytes from the host, and gives what it hears in return.
     pub fn serial_write(&mut self, bytes: &[u8]) -> io::Result<Vec<u8>> {
         if self.faults.bus_gone {
             return Err(io::Error::new(io::ErrorKind::NotConnected, "the cable is unplugged"));
         }
         let writes = self.arm.servos.each_ref().map(|servo| servo.writes);
-        let heard = self.watching(|scene| scene.bus.receive(scene.now, bytes, &mut scene.arm.servos, &scene.faults));
-        // Any register may set a servo moving, but reads must leave an idle scene idle.
+        let heard =
+            self.traced(|physics| physics.bus.receive(physics.now, bytes, &mut physics.arm.servos, &physics.faults));
+        // Any register may set a servo moving, but reads must leave an idle simulation idle.
         if writes != self.arm.servos.each_ref().map(|servo| servo.writes) {
             self.wake();
         }
@@ -177,7 +179,7 @@ impl Physics {
     pub fn i2c_write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.i2c_transfer()?;
         let analog: [u16; 5] = std::array::from_fn(|input| self.car.analog(input as u8));
-        self.watching(|scene| scene.car.hat.write(scene.now, bytes, |input| analog[usize::from(input)]))
+        self.traced(|physics| physics.car.hat.write(physics.now, bytes, |input| analog[usize::from(input)]))
     }
 
     pub fn i2c_read(&mut self) -> io::Result<u8> {
@@ -185,7 +187,7 @@ impl Physics {
     }
 
     pub fn set_direction(&mut self, motor: usize, high: bool) {
-        self.watching(|scene| scene.car.hat.directions[motor] = high);
+        self.traced(|physics| physics.car.hat.directions[motor] = high);
     }
 
     pub fn reset_hat(&mut self) {

@@ -6,15 +6,15 @@ use reins_model::Range;
 use super::{Area, Wall, World};
 
 pub struct Room {
-    /// The sides of boxes included.
+    /// All walls, the sides of boxes included.
     walls: Vec<Wall>,
     cliffs: Vec<Area>,
 }
 
-/// How many times `way` it is from `start` to the wall.
-fn crossing(wall: &Wall, start: DVec2, way: DVec2) -> Option<f64> {
+/// How many times `ray` it is from `start` to the wall.
+fn crossing(wall: &Wall, start: DVec2, ray: DVec2) -> Option<f64> {
     let (offset, along) = (DVec2::from(wall.from_m) - start, direction(wall));
-    let (ahead, part) = (offset.perp_dot(along) / way.perp_dot(along), offset.perp_dot(way) / way.perp_dot(along));
+    let (ahead, part) = (offset.perp_dot(along) / ray.perp_dot(along), offset.perp_dot(ray) / ray.perp_dot(along));
     (ahead >= 0.0 && (0.0..=1.0).contains(&part)).then_some(ahead)
 }
 
@@ -44,9 +44,9 @@ impl Room {
 
     /// How far the first surface is along a heading, and how far from head-on it is met.
     pub fn cast(&self, start: DVec2, heading: f64) -> Option<(f64, f64)> {
-        let way = DVec2::from_angle(heading);
-        let hits = self.walls.iter().filter_map(|wall| Some((crossing(wall, start, way)?, wall)));
+        let ray = DVec2::from_angle(heading);
+        let hits = self.walls.iter().filter_map(|wall| Some((crossing(wall, start, ray)?, wall)));
         let (distance, wall) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some((distance, way.dot(direction(wall).normalize()).abs().min(1.0).asin()))
+        Some((distance, ray.dot(direction(wall).normalize()).abs().min(1.0).asin()))
     }
 }

@@ -5,7 +5,7 @@ use reins_drivers::feetech::register::{self as reg, Register, alarm, phase};
 use reins_model::Range;
 
 const TURN: f64 = reg::TICKS_PER_TURN as f64;
-/// In ticks/s.
+/// The slowest and fastest that it turns, in ticks/s.
 const SPEEDS: Range = Range::new(50.0, 3000.0);
 /// Thousandths of full drive for each tick of error.
 const STIFFNESS: f64 = 5.0;
@@ -53,11 +53,11 @@ pub struct Condition {
 pub struct Sts3215 {
     memory: [u8; 256],
     saved: [u8; EEPROM],
-    /// In the ticks of the calibration that the arm was built with, whatever is written later.
+    /// The shaft's angle, in the ticks of the calibration that the arm was built with, whatever is written later.
     pub shaft: f64,
     /// The encoder's reading when the shaft is at 0.
     mounting: f64,
-    /// Travels to the goal at the goal speed, and the shaft follows it.
+    /// A point that travels to the goal at the goal speed, and that the shaft follows.
     setpoint: f64,
     /// How far the shaft is from the middle of the gears' free play. The encoder is on the shaft.
     play: f64,
@@ -135,7 +135,7 @@ impl Sts3215 {
         raised.iter().filter(|(_, raised)| *raised).map(|(bit, _)| bit).sum()
     }
 
-    /// `None` past the end of its memory.
+    /// Reads its registers, or gives `None` past the end of its memory.
     pub fn read(&mut self, address: u8, count: u8) -> Option<&[u8]> {
         let position = self.position().round() as i32;
         self.set(reg::POSITION, if self.has(phase::MULTI_TURN) { position } else { position % reg::TICKS_PER_TURN });
@@ -174,7 +174,7 @@ impl Sts3215 {
         self.protect();
     }
 
-    /// In thousandths of full drive, positive towards more ticks.
+    /// Its load in thousandths of full drive, positive towards more ticks.
     pub fn load(&self) -> f64 {
         if !self.powered() {
             return 0.0;
@@ -184,7 +184,7 @@ impl Sts3215 {
         Range::symmetric(limit.into()).clamp((self.setpoint - self.shaft) * STIFFNESS)
     }
 
-    /// Returns whether anything is still changing.
+    /// Advances the servo, and returns whether anything is still changing.
     pub fn step(&mut self, seconds: f64, mechanics: Mechanics) -> bool {
         let before = (self.shaft, self.setpoint, self.play, self.strained_seconds);
         let travel = if self.powered() { self.driven_travel(seconds, mechanics) } else { mechanics.fall * seconds };

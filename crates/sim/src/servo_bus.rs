@@ -50,7 +50,7 @@ impl ServoBus {
         heard
     }
 
-    /// Servos that share an ID talk over each other.
+    /// A reply's bytes as the host hears them. Servos that share an ID talk over each other.
     fn transmit(&mut self, reply: &Packet, collides: bool, faults: &Faults) -> Vec<u8> {
         if chance(&mut self.random, faults.packets_lost_percent) {
             return Vec::new();

@@ -11,13 +11,13 @@ use reins_model::{Clock, Time};
 use super::physics::Physics;
 use super::{Faults, Mishaps, Truth, World};
 
-/// Clones share one world. Whatever touches it first brings it up to the clock.
+/// A running simulation. Clones share one world. Whatever touches it first brings it up to the clock.
 #[derive(Clone)]
 pub struct Simulator {
-    scene: Arc<Mutex<Physics>>,
+    physics: Arc<Mutex<Physics>>,
     clock: Arc<dyn Clock>,
     wire_timing: bool,
-    pub(super) stage: Arc<Setup>,
+    pub(super) setup: Arc<Setup>,
 }
 
 /// What the cameras need of the world and the config, none of which changes.
@@ -27,59 +27,59 @@ pub struct Setup {
 }
 
 impl Simulator {
-    /// Opens `sim.trace`, if the config names one.
+    /// Starts a simulation, and opens `sim.trace` if the config names one.
     pub fn new(world: World, config: &Config, clock: Arc<dyn Clock>) -> io::Result<Self> {
-        let scene = Arc::new(Mutex::new(Physics::new(&world, config, clock.now())?));
+        let physics = Arc::new(Mutex::new(Physics::new(&world, config, clock.now())?));
         Ok(Self {
-            scene,
+            physics,
             clock,
             wire_timing: world.wire_timing,
-            stage: Arc::new(Setup { world, config: config.clone() }),
+            setup: Arc::new(Setup { world, config: config.clone() }),
         })
     }
 
     pub fn is_speaker_on(&self) -> bool {
-        self.scene().car.speaker_on
+        self.physics().car.speaker_on
     }
 
     /// Advances to `now`, tracing on the way, and returns when it next wants a step.
     pub fn step(&self, now: Time) -> Time {
-        let mut scene = self.scene.lock();
-        scene.advance_to(now);
-        scene.next_step()
+        let mut physics = self.physics.lock();
+        physics.advance_to(now);
+        physics.next_step()
     }
 
     pub fn truth(&self) -> Truth {
-        self.scene().truth()
+        self.physics().truth()
     }
 
     pub fn mishaps(&self) -> Mishaps {
-        self.scene().car.mishaps
+        self.physics().car.mishaps
     }
 
-    /// Pan to the right, and tilt upward.
+    /// The head's pan to the right, and its tilt upward.
     pub fn head_deg(&self) -> [f64; 2] {
-        self.scene().car.head_deg()
+        self.physics().car.head_deg()
     }
 
     /// Keeps the trace in memory too, beginning with a line for the present. For tests: it has no bound.
     pub fn record(&self) {
-        let mut scene = self.scene();
-        scene.recorded = Some(vec![scene.truth()]);
+        let mut physics = self.physics();
+        physics.recorded = Some(vec![physics.truth()]);
     }
 
     /// The lines since the last call.
     pub fn take_recorded(&self) -> Vec<Truth> {
-        self.scene().recorded.as_mut().map(std::mem::take).unwrap_or_default()
+        self.physics().recorded.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     pub fn faults(&self) -> Faults {
-        self.scene().faults.clone()
+        self.physics().faults.clone()
     }
 
-    /// The change lasts until the world file's next one, if there is any.
+    /// Changes the faults, until the world file's next change if there is any.
     pub fn set_faults(&self, change: impl FnOnce(&mut Faults)) {
-        self.scene().set_faults(change);
+        self.physics().set_faults(change);
     }
 
     /// Passes the time that something takes on a wire, in a world where it takes any.
@@ -89,9 +89,9 @@ impl Simulator {
         }
     }
 
-    pub(super) fn scene(&self) -> MutexGuard<'_, Physics> {
-        let mut scene = self.scene.lock();
-        scene.advance_to(self.clock.now());
-        scene
+    pub(super) fn physics(&self) -> MutexGuard<'_, Physics> {
+        let mut physics = self.physics.lock();
+        physics.advance_to(self.clock.now());
+        physics
     }
 }

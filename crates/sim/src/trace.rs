@@ -11,7 +11,7 @@ use super::Truth;
 /// Lines beyond this many that wait for the disk are dropped.
 const BACKLOG: usize = 16_384;
 /// How long the last lines get to reach the disk.
-const LAST_CHANCE: Duration = Duration::from_secs(2);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct TraceFile {
     lines: Option<SyncSender<Box<Truth>>>,
@@ -31,7 +31,7 @@ fn append(file: &mut File, truth: &Truth) -> io::Result<()> {
 }
 
 impl TraceFile {
-    /// The first line is there when this returns.
+    /// Opens the file for appending. The first line is there when this returns.
     pub fn open(path: &Path, first: &Truth) -> io::Result<Self> {
         let mut file = OpenOptions::new().create(true).append(true).open(path).map_err(|error| {
             io::Error::new(error.kind(), format!("cannot open sim.trace, {}: {error}", path.display()))
@@ -64,6 +64,6 @@ impl TraceFile {
 impl Drop for TraceFile {
     fn drop(&mut self) {
         self.lines = None;
-        let _ = self.finished.recv_timeout(LAST_CHANCE);
+        let _ = self.finished.recv_timeout(FLUSH_TIMEOUT);
     }
 }

@@ -16,7 +16,7 @@ pub struct Truth {
     /// Motor duty from -1 to 1, forward positive.
     pub left: f64,
     pub right: f64,
-    /// Right is positive.
+    /// The steering angle, positive to the right.
     pub steer_deg: f64,
     /// The URDF's angles: what the servos read, plus the world's `arm.zero_deg`.
     pub joints_deg: BTreeMap<String, f64>,
@@ -32,7 +32,7 @@ pub struct Truth {
     pub blocks: BTreeMap<u32, Position>,
 }
 
-/// In metres, in the arm's base frame.
+/// A point in the arm's base frame, in metres.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Position {
     pub x: f64,
@@ -68,7 +68,7 @@ impl Truth {
         }
     }
 
-    /// In radians, from the base outward.
+    /// The joint angles in radians, from the base outward.
     pub fn joints(&self) -> Joints {
         let angle =
             |servo: &Servo| self.joints_deg.get(&servo.to_string()).map_or(f64::NAN, |angle| angle.to_radians());

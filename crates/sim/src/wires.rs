@@ -1,4 +1,4 @@
-//! The wires between a driver and the scene. Each answers at once, unless the world has `wire_timing`.
+//! The wires between a driver and the simulation. Each answers at once, unless the world has `wire_timing`.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -9,17 +9,17 @@ use reins_drivers::wire::{Button, EchoTimer, I2c, Line, Pulse, Serial};
 
 use super::Simulator;
 
-/// Like a real port, it keeps only so many unread bytes.
+/// How many unread bytes are kept, as on a real port.
 const INPUT_BUFFER: usize = 4096;
-/// Ten bits at 1 Mbaud.
+/// The time for one byte: ten bits at 1 Mbaud.
 const SERIAL_BYTE: Duration = Duration::from_micros(10);
 /// A USB adapter hands over what it has heard once in each frame.
 const USB_FRAME: Duration = Duration::from_millis(1);
 const BYTES_IN_A_FRAME: usize = (USB_FRAME.as_micros() / SERIAL_BYTE.as_micros()) as usize;
-/// At 100 kHz, a Raspberry Pi's default.
+/// The time for one bit at 100 kHz, a Raspberry Pi's default.
 const I2C_BIT: Duration = Duration::from_micros(10);
 
-/// A start, the address and each byte with its acknowledgement, and a stop.
+/// The time for a transfer: a start, the address and each byte with its acknowledgement, and a stop.
 fn i2c_transfer(bytes: usize) -> Duration {
     I2C_BIT * (2 + 9 * (1 + bytes as u32))
 }
@@ -32,7 +32,7 @@ pub struct SerialWire {
 impl Serial for SerialWire {
     fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.simulator.spend(SERIAL_BYTE * bytes.len() as u32);
-        self.unread.extend(self.simulator.scene().serial_write(bytes)?);
+        self.unread.extend(self.simulator.physics().serial_write(bytes)?);
         self.unread.truncate(INPUT_BUFFER);
         Ok(())
     }
@@ -53,12 +53,12 @@ pub struct I2cWire(pub Simulator);
 impl I2c for I2cWire {
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.0.spend(i2c_transfer(bytes.len()));
-        self.0.scene().i2c_write(bytes)
+        self.0.physics().i2c_write(bytes)
     }
 
     fn read_byte(&mut self) -> io::Result<u8> {
         self.0.spend(i2c_transfer(1));
-        self.0.scene().i2c_read()
+        self.0.physics().i2c_read()
     }
 }
 
@@ -66,7 +66,7 @@ pub struct DirectionLine(pub Simulator, pub usize);
 
 impl Line for DirectionLine {
     fn set(&mut self, high: bool, _: Duration) -> io::Result<()> {
-        self.0.scene().set_direction(self.1, high);
+        self.0.physics().set_direction(self.1, high);
         Ok(())
     }
 }
@@ -76,7 +76,7 @@ pub struct ResetLine(pub Simulator);
 impl Line for ResetLine {
     fn set(&mut self, high: bool, settle: Duration) -> io::Result<()> {
         if !high {
-            self.0.scene().reset_hat();
+            self.0.physics().reset_hat();
         }
         self.0.spend(settle);
         Ok(())
@@ -87,7 +87,7 @@ pub struct SpeakerLine(pub Simulator);
 
 impl Line for SpeakerLine {
     fn set(&mut self, high: bool, _: Duration) -> io::Result<()> {
-        self.0.scene().car.speaker_on = high;
+        self.0.physics().car.speaker_on = high;
         Ok(())
     }
 }
@@ -96,8 +96,8 @@ pub struct ButtonWire(pub Simulator);
 
 impl Button for ButtonWire {
     fn was_pressed(&mut self) -> io::Result<bool> {
-        let mut scene = self.0.scene();
-        Ok(std::mem::take(&mut scene.car.button_fell) || scene.faults.button_pressed)
+        let mut physics = self.0.physics();
+        Ok(std::mem::take(&mut physics.car.button_fell) || physics.faults.button_pressed)
     }
 }
 
@@ -105,14 +105,14 @@ pub struct EchoWire(pub Simulator);
 
 impl EchoTimer for EchoWire {
     fn ping(&mut self, timeout: Duration) -> io::Result<Pulse> {
-        let scene = self.0.scene();
-        if scene.faults.ultrasonic_stuck {
+        let physics = self.0.physics();
+        if physics.faults.ultrasonic_stuck {
             return Ok(Pulse::MissedEdge);
         }
-        let unanswered = if scene.faults.ultrasonic_dead { Pulse::Silent } else { Pulse::TimedOut };
-        let distance = scene.car.echo_distance().filter(|_| !scene.faults.ultrasonic_dead);
+        let unanswered = if physics.faults.ultrasonic_dead { Pulse::Silent } else { Pulse::TimedOut };
+        let distance = physics.car.echo_distance().filter(|_| !physics.faults.ultrasonic_dead);
         let flight = distance.map(|metres| Duration::from_secs_f64(2.0 * metres / SPEED_OF_SOUND));
-        drop(scene);
+        drop(physics);
         let flight = flight.filter(|&flight| flight <= timeout);
         self.0.spend(flight.unwrap_or(timeout));
         Ok(flight.map_or(unanswered, Pulse::Lasted))

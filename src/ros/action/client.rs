@@ -15,7 +15,7 @@ use super::{Action, CancelCode, Ending, GoalId, SERVICE_QOS, endpoints};
 /// How a goal ended, and its result.
 pub type Finished<A> = (Ending, <A as r2r::WrappedActionTypeSupport>::Result);
 
-/// A request made before the server is discovered is lost, so wait for [`Self::server_ready`] first.
+/// An action client. A request made before the server is discovered is lost, so wait for [`Self::server_ready`].
 pub struct ActionClient<A: Action> {
     goals: Service<A::SendGoal, bool>,
     cancels: Service<CancelGoal::Service, CancelCode>,
@@ -45,7 +45,7 @@ impl<A: Action> ActionClient<A> {
         Ok(node.subscribe(&topic, QosProfile::default())?.boxed())
     }
 
-    /// Answered once the server's three services are there. r2r looks as each spin begins, so this wakes the
+    /// A reply that comes once the server's three services are there. r2r looks as each spin begins, so this wakes the
     /// spin thread; a server that appears later is noticed at a later spin.
     pub fn server_ready(&self) -> Result<Reply<()>, CallError> {
         let mut readiness = self.readiness.lock();
@@ -65,18 +65,18 @@ impl<A: Action> ActionClient<A> {
         Ok(readiness.insert(reply).clone())
     }
 
-    /// Answered with whether the goal was accepted.
+    /// Sends a goal. The reply says whether it was accepted.
     pub fn send_goal(&self, id: GoalId, goal: A::Goal) -> Result<Reply<bool>, CallError> {
         self.goals.call(&A::make_goal_request_msg(id.into(), goal), |answer| A::destructure_goal_response_msg(answer).0)
     }
 
-    /// The answer says that the goal is canceling, not that it has ended.
+    /// Asks to cancel a goal. The reply says that it is canceling, not that it has ended.
     pub fn cancel(&self, id: GoalId) -> Result<Reply<CancelCode>, CallError> {
         let request = CancelGoal::Request { goal_info: GoalInfo { goal_id: id.into(), ..GoalInfo::default() } };
         self.cancels.call(&request, |answer| CancelCode::from_repr(answer.return_code).unwrap_or(CancelCode::Rejected))
     }
 
-    /// Answered when the goal ends, or with `None` if the server does not know it. Ask once it is accepted.
+    /// Asks for an accepted goal's result. The reply comes at its end, or is `None` if the server does not know it.
     pub fn result(&self, id: GoalId) -> Result<Reply<Option<Finished<A>>>, CallError> {
         self.results.call(&A::make_result_request_msg(id.into()), |answer| {
             let (status, result) = A::destructure_result_response_msg(answer);

@@ -10,12 +10,12 @@ const MAX_RUNNING: usize = 64;
 /// Result requests that may wait on one goal.
 const MAX_WAITING: usize = 16;
 const MAX_RESULTS: usize = 1024;
-/// Counted from a goal's end. rclpy keeps a result as long.
+/// How long a result is kept after its goal's end. rclpy keeps it as long.
 const RESULT_LIFE: Duration = Duration::from_secs(900);
 /// Ended goals in a status message, which is sent whole at every change.
 const MAX_ENDED_LISTED: usize = 16;
 
-/// The numbers here and in [`Ending`] are those of `action_msgs/GoalStatus`.
+/// A goal's statuses. The numbers here and in [`Ending`] are those of `action_msgs/GoalStatus`.
 pub const UNKNOWN: i8 = 0;
 const EXECUTING: i8 = 2;
 const CANCELING: i8 = 3;
@@ -28,7 +28,7 @@ pub enum Ending {
     Aborted = 6,
 }
 
-/// The numbers are those of `action_msgs/CancelGoal`.
+/// The answer to a cancel request. The numbers are those of `action_msgs/CancelGoal`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[repr(i8)]
 pub enum CancelCode {
@@ -79,7 +79,7 @@ pub enum Lookup<'a, R, W> {
 /// Goals with results `R`, and the requests `W` that wait for those.
 pub struct Goals<R, W> {
     running: Vec<Running<W>>,
-    /// Oldest first.
+    /// The goals that have ended, oldest first.
     ended: VecDeque<Ended<R>>,
 }
 

@@ -58,7 +58,7 @@ impl From<GoalId> for UUID {
     }
 }
 
-/// Deeper than the usual 10, so that a burst of requests is answered and not overwritten.
+/// The QoS of services. It is deeper than the usual 10, so that a burst of requests is answered and not overwritten.
 pub(super) const SERVICE_QOS: QosProfile = QosProfile::services_default().keep_last(32);
 
 /// Names the parts of an action. rcl remaps only those, so a remap of the action's own name is applied here.

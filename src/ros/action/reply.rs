@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 
-/// For each service. A server that dies strands only the few requests then in flight.
+/// The most open requests for each service. A server that dies strands only the few then in flight.
 const MAX_UNANSWERED: usize = 1024;
 
 #[derive(Clone, Debug, thiserror::Error)]

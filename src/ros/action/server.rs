@@ -36,7 +36,7 @@ impl<A: Action> GoalRequest<A> {
         Self { id: GoalId::from(&id), goal, request }
     }
 
-    /// ROS has no place for a reason. To give one, accept the goal and abort it.
+    /// Rejects the goal. ROS has no place for a reason. To give one, accept the goal and abort it.
     pub fn reject(self) {
         sent(self.request.respond(A::make_goal_response_msg(false, Stamp::default())));
     }
@@ -101,19 +101,19 @@ impl<A: Action> ActionServer<A> {
         Ok((request.id, request.goal))
     }
 
-    /// Every client subscribes to the feedback, and the graph notices when one ends or dies.
+    /// Whether any client is there. Each subscribes to the feedback, and the graph notices when one ends or dies.
     pub fn has_clients(&self) -> bool {
         self.feedback.get_inter_process_subscription_count().is_ok_and(|count| count > 0)
     }
 
-    /// Does nothing unless the goal is running.
+    /// Publishes feedback, if the goal is running.
     pub fn feedback(&self, id: GoalId, feedback: A::Feedback) {
         if self.goals.is_running(id) {
             sent(self.feedback.publish(&A::make_feedback_msg(id.into(), feedback)));
         }
     }
 
-    /// Does nothing unless the goal is running, so its first ending stands.
+    /// Ends the goal if it is running, so its first ending stands.
     pub fn finish(&mut self, id: GoalId, ending: Ending, result: A::Result, now: Time) {
         // Only a canceling goal may become canceled, even when the cancel did not come through ROS.
         if ending == Ending::Canceled && self.goals.begin_cancel(id) {
@@ -157,7 +157,7 @@ impl<A: Action> ActionServer<A> {
     }
 }
 
-/// A client that has gone away is no reason to disturb the others.
+/// Only logs a failure to send: a client that has gone away is no reason to disturb the others.
 fn sent(outcome: r2r::Result<()>) {
     if let Err(error) = outcome {
         tracing::warn!("an action message was not sent: {error}");

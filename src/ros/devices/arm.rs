@@ -7,7 +7,7 @@ use r2r::control_msgs::action::{FollowJointTrajectory, GripperCommand};
 use r2r::sensor_msgs::msg::JointState;
 use r2r::trajectory_msgs::msg::{JointTrajectory, JointTrajectoryPoint};
 
-use super::controller::{Dialect, Remote};
+use super::controller::{Codec, Remote};
 use super::{LATEST, listen, nanoseconds};
 use crate::config::ArmConfig;
 use crate::drivers::ArmDevice;
@@ -16,7 +16,7 @@ use crate::model::{Waypoint, shortened};
 use crate::ros::Node;
 use crate::ros::action::{Ending, Finished};
 
-/// So that a fast publisher's messages do not push out a slow one's.
+/// The depth of the queue, so that a fast publisher's messages do not push out a slow one's.
 const JOINT_STATES_KEPT: usize = 32;
 const MAX_QUOTE: usize = 200;
 
@@ -39,11 +39,11 @@ struct Trajectories {
     joints: Vec<String>,
 }
 
-impl Dialect for Trajectories {
+impl Codec for Trajectories {
     type Action = FollowJointTrajectory::Action;
     type Goal = Vec<Waypoint>;
 
-    /// Its stamp is zero, which means now on any clock.
+    /// The goal for these waypoints. Its stamp is zero, which means now on any clock.
     fn message(&self, waypoints: Vec<Waypoint>) -> FollowJointTrajectory::Goal {
         let points = waypoints.iter().map(point).collect();
         let trajectory = JointTrajectory { joint_names: self.joints.clone(), points, ..Default::default() };
@@ -74,7 +74,7 @@ struct Grips {
     max_effort: f64,
 }
 
-impl Dialect for Grips {
+impl Codec for Grips {
     type Action = GripperCommand::Action;
     type Goal = f64;
 

@@ -18,7 +18,7 @@ use crate::drivers::{BaseDevice, RangeSensor};
 use crate::model::{Echo, Pose2, Range};
 use crate::ros::Node;
 
-/// Reliable reaches every subscriber, and with a depth of one no old command waits to be sent again.
+/// The commands' QoS. Reliable reaches every subscriber, and at a depth of one no old command waits to be sent again.
 const COMMAND_QOS: QosProfile = QosProfile::default().reliable().keep_last(1);
 
 pub fn connect(
@@ -57,7 +57,7 @@ fn on_the_floor(pose: &Pose) -> Pose2 {
     Pose2 { x: pose.position.x, y: pose.position.y, yaw: (2.0 * (w * z + x * y)).atan2(w * w + x * x - y * y - z * z) }
 }
 
-/// `read` gives a message's stamp and what it saw.
+/// Subscribes to a range sensor. `read` gives a message's stamp and what it saw.
 fn sensor<Message: WrappedTypesupport + Send + 'static>(
     node: &mut Node,
     topic: &str,
@@ -103,7 +103,7 @@ struct Output<Message: WrappedTypesupport> {
     topic: String,
     type_name: &'static str,
     frame: String,
-    /// A controller drops a command whose stamp is old by its own ROS time.
+    /// The clock for stamps. A controller drops a command whose stamp is old by its own ROS time.
     clock: Arc<Mutex<r2r::Clock>>,
 }
 

@@ -8,10 +8,10 @@ use crate::ros::Node;
 use crate::ros::action::{Action, ActionClient, CallError, Finished, GoalId, Reply};
 
 /// How often the graph is asked for the server, and how long it has to answer. r2r never answers no.
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const CHECK_EVERY: Duration = Duration::from_millis(500);
 
 /// How a device's goals and an action's messages stand for each other.
-pub trait Dialect: Send {
+pub trait Codec: Send {
     type Action: Action;
     type Goal;
 
@@ -26,20 +26,20 @@ enum Stage<A: Action> {
     Ended(GoalStatus),
 }
 
-pub struct Remote<D: Dialect> {
-    dialect: D,
+pub struct Remote<D: Codec> {
+    codec: D,
     name: String,
     client: ActionClient<D::Action>,
     latest: Option<(GoalId, Stage<D::Action>)>,
-    question: Option<(Time, Reply<()>)>,
+    probe: Option<(Time, Reply<()>)>,
     is_there: bool,
 }
 
-impl<D: Dialect> Remote<D> {
-    pub fn new(node: &mut Node, action: &str, names: &Names, dialect: D) -> r2r::Result<Self> {
+impl<D: Codec> Remote<D> {
+    pub fn new(node: &mut Node, action: &str, names: &Names, codec: D) -> r2r::Result<Self> {
         let waker = node.waker();
         let client = ActionClient::new(&mut node.ros, action, waker)?;
-        Ok(Self { dialect, name: names.action(action), client, latest: None, question: None, is_there: false })
+        Ok(Self { codec, name: names.action(action), client, latest: None, probe: None, is_there: false })
     }
 
     /// The stage that an answer has led to, if one has come.
@@ -64,25 +64,25 @@ fn out_of_reach<A: Action>(error: CallError) -> Stage<A> {
     Stage::Ended(GoalStatus::Failed(format!("is out of reach ({error})")))
 }
 
-impl<D: Dialect> Controller<D::Goal> for Remote<D> {
+impl<D: Codec> Controller<D::Goal> for Remote<D> {
     fn name(&self) -> &str {
         &self.name
     }
 
     fn is_there(&mut self, now: Time) -> bool {
-        let (due, answered) = self.question.as_ref().map_or((true, false), |(asked, answer)| {
-            (now - *asked >= LOOK_EVERY, matches!(answer.peek(), Some(Ok(()))))
+        let (due, answered) = self.probe.as_ref().map_or((true, false), |(asked, answer)| {
+            (now - *asked >= CHECK_EVERY, matches!(answer.peek(), Some(Ok(()))))
         });
         self.is_there = answered || (self.is_there && !due);
         if due {
-            self.question = self.client.server_ready().ok().map(|answer| (now, answer));
+            self.probe = self.client.server_ready().ok().map(|answer| (now, answer));
         }
         self.is_there
     }
 
     fn send(&mut self, goal: D::Goal) {
         let id = GoalId(fastrand::u128(1..).to_be_bytes());
-        let sent = self.client.send_goal(id, self.dialect.message(goal));
+        let sent = self.client.send_goal(id, self.codec.message(goal));
         self.latest = Some((id, sent.map_or_else(out_of_reach, Stage::Sent)));
     }
 

@@ -16,7 +16,7 @@ use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::drivers::ros::{RosDevices, Wiring};
 use crate::model::Time;
 
-/// Best effort hears every publisher, reliable or not.
+/// The QoS that keeps only the newest message. Best effort hears every publisher, reliable or not.
 const LATEST: QosProfile = QosProfile::sensor_data().keep_last(1);
 
 /// Makes each device whose driver is `ros`. It waits for nothing: the robot's stack may come up later.
@@ -31,12 +31,12 @@ pub fn connect(node: &mut Node, config: &Config) -> anyhow::Result<RosDevices> {
     Ok(RosDevices { arm: arm.transpose()?, base: base.transpose()? })
 }
 
-struct Listener<Message, Hear> {
+struct Listener<Message, Handler> {
     messages: BoxStream<'static, Message>,
-    on_message: Hear,
+    on_message: Handler,
 }
 
-impl<Message, Hear: FnMut(Time, Message) + Send> Part for Listener<Message, Hear> {
+impl<Message, Handler: FnMut(Time, Message) + Send> Part for Listener<Message, Handler> {
     fn poll(&mut self, spin: &Spin) -> Option<Time> {
         while let Some(message) = take_next(&mut self.messages) {
             (self.on_message)(spin.now, message);
@@ -45,7 +45,7 @@ impl<Message, Hear: FnMut(Time, Message) + Send> Part for Listener<Message, Hear
     }
 }
 
-/// `hear` gets each message with the time of its arrival.
+/// Subscribes to a topic. `on_message` gets each message with the time of its arrival.
 fn listen<Message: WrappedTypesupport + Send + 'static>(
     node: &mut Node,
     topic: &str,

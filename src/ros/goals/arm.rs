@@ -17,12 +17,12 @@ impl Served for MoveToPose::Action {
     fn begin(adapter: &Adapter, call: Call, goal: MoveToPose::Goal) -> Work<Self> {
         let MoveToPose::Goal { target, tilt, roll, max_joint_speed } = goal;
         let speed = unless_zero(max_joint_speed);
-        let motion = placed(adapter, &target).map(|target| ArmMotion::Pose { target, tilt, roll, speed }.into());
+        let motion = in_arm_frame(adapter, &target).map(|target| ArmMotion::Pose { target, tilt, roll, speed }.into());
         submit::<Self>(adapter, call, motion)
     }
 
     fn result(adapter: &Adapter, _: &str, outcome: &Outcome) -> MoveToPose::Result {
-        let (joints, tip) = configuration(adapter, outcome);
+        let (joints, tip) = joints_and_tip(adapter, outcome);
         MoveToPose::Result { outcome: outcome_message(outcome), joints, tip }
     }
 
@@ -55,7 +55,7 @@ impl Served for MoveJoints::Action {
     }
 
     fn result(adapter: &Adapter, _: &str, outcome: &Outcome) -> MoveJoints::Result {
-        let (joints, tip) = configuration(adapter, outcome);
+        let (joints, tip) = joints_and_tip(adapter, outcome);
         MoveJoints::Result { outcome: outcome_message(outcome), joints, tip }
     }
 
@@ -100,8 +100,8 @@ fn unless_zero(value: f64) -> Option<f64> {
     (value != 0.0).then_some(value)
 }
 
-/// reins reads no TF, so it cannot place a point that is given in a frame of someone else's.
-fn placed(adapter: &Adapter, PointStamped { header, point }: &PointStamped) -> Result<Point, Refusal> {
+/// The target in the arm's frame. reins reads no TF, so it refuses a point in a frame of someone else's.
+fn in_arm_frame(adapter: &Adapter, PointStamped { header, point }: &PointStamped) -> Result<Point, Refusal> {
     let frame = header.frame_id.trim_start_matches('/');
     adapter.layout.is_arm_frame(frame).then(|| Point::new(point.x, point.y, point.z)).ok_or_else(|| {
         let (given, base) = (shortened(frame, 60), adapter.layout.arm_frame.unwrap_or_default());
@@ -118,7 +118,7 @@ pub(super) fn measured(adapter: &Adapter, outcome: &Outcome) -> Option<ArmState>
     }
 }
 
-/// Long names and long lists are cut short: the core refuses them as it would the whole, and the log stays small.
+/// A name cut short, as long lists also are: the core refuses it as it would the whole, and the log stays small.
 pub(super) fn joint_name(given: &str) -> String {
     shortened(given, 100)
 }
@@ -127,7 +127,7 @@ pub(super) fn joint_names(adapter: &Adapter) -> Vec<String> {
     adapter.robot().limits().arm.iter().flat_map(|arm| &arm.joints).map(|joint| sendable(&joint.name)).collect()
 }
 
-fn configuration(adapter: &Adapter, outcome: &Outcome) -> (JointState, PointStamped) {
+fn joints_and_tip(adapter: &Adapter, outcome: &Outcome) -> (JointState, PointStamped) {
     let Some(state) = measured(adapter, outcome) else { return Default::default() };
     let header = Header { stamp: adapter.stamp(), frame_id: adapter.layout.arm_frame.unwrap_or_default().to_owned() };
     let tip = state.tip.map(|tip| stamped(header.clone(), tip)).unwrap_or_default();

@@ -21,7 +21,7 @@ use crate::rules::GripWatch;
 /// A trajectory of so many points is not copied or logged unless the robot may move.
 const LONG: usize = 1000;
 
-/// The numbers are those of `FollowJointTrajectory`'s result.
+/// The error codes of `FollowJointTrajectory`'s result.
 #[derive(Clone, Copy)]
 enum ErrorCode {
     Successful = 0,
@@ -53,7 +53,7 @@ impl Served for Follow::Action {
             Ok(trajectory) => adapter.robot().submit(call.clone(), trajectory.into()),
             Err((error_code, refusal)) => {
                 let outcome = Outcome::from(adapter.robot().reject(&call, Self::NAME, refusal));
-                return std::future::ready((outcome.code(), followed(error_code, &outcome))).boxed();
+                return std::future::ready((outcome.code(), follow_result(error_code, &outcome))).boxed();
             }
         };
         Box::pin(receiver.map(move |outcome| {
@@ -66,12 +66,12 @@ impl Served for Follow::Action {
                 Some(Code::Stuck) => ErrorCode::GoalToleranceViolated,
                 Some(_) => ErrorCode::InvalidGoal,
             };
-            (outcome.code(), followed(error_code, &outcome))
+            (outcome.code(), follow_result(error_code, &outcome))
         }))
     }
 
     fn result(_: &Adapter, _: &str, outcome: &Outcome) -> Follow::Result {
-        followed(outcome.code().map_or(ErrorCode::Successful, |_| ErrorCode::InvalidGoal), outcome)
+        follow_result(outcome.code().map_or(ErrorCode::Successful, |_| ErrorCode::InvalidGoal), outcome)
     }
 
     fn feedback(adapter: &Adapter, _: &Call) -> Follow::Feedback {
@@ -98,7 +98,7 @@ impl Served for Follow::Action {
     }
 }
 
-/// A long trajectory comes as very many small pieces, whose pages glibc would keep for good.
+/// Returns free pages to the system. A long trajectory comes as many small pieces, whose pages glibc would keep.
 #[allow(unsafe_code)]
 fn return_free_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -111,7 +111,7 @@ fn return_free_memory() {
     }
 }
 
-fn followed(error_code: ErrorCode, outcome: &Outcome) -> Follow::Result {
+fn follow_result(error_code: ErrorCode, outcome: &Outcome) -> Follow::Result {
     let error_string = outcome.result.as_ref().err().map(|refusal| format!("{}: {}", refusal.code, refusal.message));
     Follow::Result { error_code: error_code as i32, error_string: sendable(&error_string.unwrap_or_default()) }
 }
@@ -140,20 +140,20 @@ fn trajectory_of(goal: &Follow::Goal, now: &Stamp) -> Result<JointTrajectory, (E
         let accelerations = if delay > 0.0 && seconds == 0.0 { &[][..] } else { &point.accelerations };
         Waypoint::new(delay.max(0.0) + seconds, &point.positions, &point.velocities, accelerations)
     };
-    let demands = |given: &[JointTolerance]| {
-        let demand = |given: &JointTolerance| Tolerance {
+    let tolerances = |given: &[JointTolerance]| {
+        let tolerance = |given: &JointTolerance| Tolerance {
             joint: joint_name(&given.name),
             position: given.position,
             velocity: given.velocity,
         };
-        given.iter().take(Joints::MAX_LEN + 1).map(demand).collect()
+        given.iter().take(Joints::MAX_LEN + 1).map(tolerance).collect()
     };
     Ok(JointTrajectory {
         names: joint_names.iter().take(Joints::MAX_LEN + 1).map(|name| joint_name(name)).collect(),
         points: points.iter().map(waypoint).collect(),
         tolerances: Tolerances {
-            path: demands(&goal.path_tolerance),
-            goal: demands(&goal.goal_tolerance),
+            path: tolerances(&goal.path_tolerance),
+            goal: tolerances(&goal.goal_tolerance),
             goal_seconds: span(&goal.goal_time_tolerance),
         },
     })
@@ -179,7 +179,7 @@ impl Jaw {
         self.shut + opening * (self.open - self.shut)
     }
 
-    /// To four places, so that a limit as a URDF prints it still is that limit.
+    /// The opening at a position, to four places, so that a limit as a URDF prints it still is that limit.
     fn opening(&self, position: f64) -> f64 {
         rounded((position - self.shut) / (self.open - self.shut), 4)
     }

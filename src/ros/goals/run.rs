@@ -11,7 +11,7 @@ use crate::ros::goal_server::{Served, Work, submit};
 use crate::ros::{Adapter, sendable};
 use crate::tools::{Answer, MotionRequest};
 
-/// As for a request over HTTP.
+/// The most bytes of arguments, as for a request over HTTP.
 const MAX_BYTES: usize = 1 << 20;
 
 impl Served for Run::Action {
@@ -48,7 +48,7 @@ impl Served for Run::Action {
     }
 }
 
-/// Text that is no JSON is left for the toolbox to explain.
+/// Parses the arguments. Text that is no JSON is left for the toolbox to explain.
 fn read(arguments: &str) -> Result<Value, Refusal> {
     if arguments.len() > MAX_BYTES {
         let message = format!("The arguments have {} bytes, outside the range 0 to {MAX_BYTES}.", arguments.len());
@@ -60,7 +60,7 @@ fn read(arguments: &str) -> Result<Value, Refusal> {
     })
 }
 
-/// The token does not guard this door, so it opens only onto what GO guards, and the ways to end motion.
+/// Allows only what GO guards and the ways to end motion, because the token does not guard this action.
 fn check(adapter: &Adapter, name: &str, given: &Value) -> Result<(), Refusal> {
     let message = match adapter.toolbox.find(name) {
         Ok(tool) if tool.moves_with(given) || tool.ignores_bad_arguments() => return Ok(()),

@@ -6,26 +6,26 @@ use std::time::Duration;
 /// so it is taken to be stamped by another clock: a simulator's, or that of a computer with no time server.
 const AWAITED_SHARE: f64 = 0.8;
 
-/// Stamps and dates are seconds since 1970.
+/// Decides whether a frame is new enough. Stamps and dates are seconds since 1970.
 pub struct Freshness {
     asked: f64,
     warm_up: Duration,
-    longest_lag: f64,
+    max_lag: f64,
     last_stamp: Option<f64>,
 }
 
 impl Freshness {
     pub fn new(asked: f64, warm_up: Duration, timeout_s: f64) -> Self {
-        Self { asked, warm_up, longest_lag: timeout_s * AWAITED_SHARE, last_stamp: None }
+        Self { asked, warm_up, max_lag: timeout_s * AWAITED_SHARE, last_stamp: None }
     }
 
-    /// For each frame as it comes. An error says why it will not do.
-    pub fn judge(&mut self, stamp: f64, date: f64, waited: Duration) -> Result<(), &'static str> {
+    /// Checks each frame as it comes. An error says why it will not do.
+    pub fn check(&mut self, stamp: f64, date: f64, waited: Duration) -> Result<(), &'static str> {
         match self.last_stamp.replace(stamp) {
             // The first may have waited in a queue.
             None => Err("only one frame came, which may be old"),
             Some(last) if stamp <= last && stamp != 0.0 => Err("the frames' stamps do not advance"),
-            _ if (date - self.longest_lag..self.asked).contains(&stamp) => Err("only frames from before the call came"),
+            _ if (date - self.max_lag..self.asked).contains(&stamp) => Err("only frames from before the call came"),
             _ if (self.asked..=date).contains(&stamp) || waited >= self.warm_up => Ok(()),
             _ => Err("no frame came after the warm-up"),
         }
@@ -43,7 +43,7 @@ mod tests {
         let mut freshness = Freshness::new(ASKED, Duration::from_millis(500), 5.0);
         stamps.iter().enumerate().position(|(index, &stamp)| {
             let waited = Duration::from_millis(200) * index as u32;
-            freshness.judge(stamp, ASKED + waited.as_secs_f64(), waited).is_ok()
+            freshness.check(stamp, ASKED + waited.as_secs_f64(), waited).is_ok()
         })
     }
 

@@ -24,7 +24,7 @@ pub struct Flips {
 }
 
 impl Flips {
-    /// For a picture to measure in. One flip alone makes a mirror image, in which a marker reads as none or as another.
+    /// The flips for a picture to measure in. One flip alone mirrors it, so a marker reads as none or as another.
     pub fn upright(camera: &CameraConfig) -> Self {
         Self { horizontal: camera.vflip, vertical: camera.vflip }
     }
@@ -34,7 +34,7 @@ impl Flips {
     }
 }
 
-/// A camera has a thread of its own, so it may block. Making one touches no device.
+/// Something that takes pictures. It has a thread of its own, so it may block. Making one touches no device.
 pub trait CameraDevice: Send {
     /// One try at a picture that is exposed after this call began.
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError>;

@@ -8,7 +8,7 @@ use reins_vision::{Intrinsics, optical_frame};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mount {
     pub carrier: Carrier,
-    /// Of the camera's body (x forward, z up) on its carrier.
+    /// The pose of the camera's body (x forward, z up) on its carrier.
     pub pose: DAffine3,
 }
 
@@ -44,7 +44,7 @@ impl Mount {
     }
 }
 
-/// `None` when the config says nothing of the lens.
+/// The camera's intrinsics, or `None` when the config says nothing of the lens.
 pub fn lens_of(config: &CameraConfig) -> anyhow::Result<Option<Intrinsics>> {
     Ok(match (&config.camera_info, config.fov_deg) {
         (Some(file), _) => Some(Intrinsics::load(file)?),

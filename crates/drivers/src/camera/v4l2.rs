@@ -17,7 +17,7 @@ use rustix::io::Errno;
 use super::{CameraDevice, Flips};
 use crate::DeviceError;
 
-/// The best first, and `None` for JPEG, which leaves room on a USB hub for the servos and a second camera.
+/// The formats, best first. `None` is JPEG, which leaves room on a USB hub for the servos and a second camera.
 const FORMATS: [(&[u8; 4], Option<Encoding>); 9] = [
     (b"MJPG", None),
     (b"JPEG", None),

@@ -15,17 +15,17 @@ use super::{Bus, Calibration, Feedback, Priority, Servo, ServoCalibration};
 use crate::wire::Serial;
 use crate::{ArmDevice, ArmReading, DeviceError, Interrupt};
 
-/// In thousandths of full drive: what a servo falls back to by itself after an overload, and under
-/// the 25 % at which a gripper set up by LeRobot counts one.
+/// The gripper's torque cap, in thousandths of full drive: what a servo falls back to by itself after an overload, and
+/// under the 25 % at which a gripper set up by LeRobot counts one.
 const GRIP_TORQUE: i32 = 200;
 const STROKE_SECONDS: f64 = 1.0;
-/// In ticks/s, on top of the goal's own speed: room to catch up, and never the 0 that means no limit.
+/// Ticks/s added to a goal's own speed: room to catch up, and never the 0 that means no limit.
 const SPARE_SPEED: f64 = 100.0;
-/// In ticks/s, for a goal where the servo already is. It takes a push back no faster than its speed setting.
+/// The speed of a goal where the servo already is, in ticks/s. It takes a push back no faster than this setting.
 const HOLD_SPEED: f64 = 3000.0;
 /// After a longer pause, the calls to `follow` have ceased.
 const MAX_PAUSE: Duration = Duration::from_millis(500);
-/// In seconds. A late call must not make the correction leap, nor an early one the speed.
+/// Bounds on a time step, in seconds. A late call must not make the correction leap, nor an early one the speed.
 const STEP: Range = Range::new(0.005, 0.05);
 const RADIANS_PER_TICK: f64 = ServoCalibration::RADIANS_PER_TICK;
 
@@ -41,7 +41,7 @@ pub struct FeetechArm {
     borrowed: Borrowed,
 }
 
-/// From a servo's EEPROM.
+/// The settings that are read from a servo's EEPROM.
 #[derive(Clone, Copy)]
 struct Settings {
     /// How many ticks a second it means by a speed of 1.
@@ -77,7 +77,7 @@ impl Settings {
 }
 
 impl FeetechArm {
-    /// Only reads. The calibration is the one stored in the servos.
+    /// Connects to the arm, and only reads. The calibration is the one stored in the servos.
     pub fn open(wire: Box<dyn Serial>, interrupt: Interrupt) -> Result<Self, DeviceError> {
         let mut bus = Bus::open(wire, interrupt)?;
         let blocks = bus.read(&Servo::ALL, [register::MODEL, register::STATUS], Priority::Routine)?;
@@ -97,7 +97,7 @@ impl FeetechArm {
         &self.calibration
     }
 
-    /// An error if no servo answers. Otherwise it gives what is wrong with any of them, and which answered.
+    /// Reads all servos, and gives what is wrong with any of them and which answered. An error if none answers.
     fn read_feedback(&mut self) -> Result<(Option<DeviceError>, [bool; 6]), DeviceError> {
         self.fresh = [false; 6];
         let blocks = self.bus.read_those_present(&Servo::ALL, Feedback::REGISTERS, Priority::Routine)?;
@@ -172,7 +172,7 @@ impl FeetechArm {
         self.calibration[servo].goal(f64::from(feedback.position) + load_offset)
     }
 
-    /// Takes a goal and a speed in ticks for each servo. The next period makes up for a lost packet.
+    /// Sends each servo a goal and a speed, in ticks. The next period makes up for a lost packet.
     fn send_goals(&mut self, goals: &[(Servo, f64, f64)], priority: Priority) -> Result<(), DeviceError> {
         if goals.is_empty() {
             return Ok(());
@@ -198,13 +198,13 @@ impl FeetechArm {
             self.holding_goal(servo, &feedback).filter(|&goal| goal != feedback.goal).map(|goal| (servo, goal))
         };
         let goals: Vec<_> = servos.iter().zip(blocks).filter_map(goal).collect();
-        let brisk: Vec<_> = goals.iter().map(|&(servo, goal)| (servo, goal.into(), HOLD_SPEED)).collect();
-        self.send_goals(&brisk, Priority::MakingSafe)?;
+        let fast_goals: Vec<_> = goals.iter().map(|&(servo, goal)| (servo, goal.into(), HOLD_SPEED)).collect();
+        self.send_goals(&fast_goals, Priority::MakingSafe)?;
         sent.extend(goals);
         Ok(servos.iter().zip(blocks).filter(|(_, block)| block.is_none()).map(|(&servo, _)| servo).collect())
     }
 
-    /// `None` for a servo that is best left as it is.
+    /// The goal that holds a servo, or `None` for one that is best left as it is.
     fn holding_goal(&self, servo: Servo, feedback: &Feedback) -> Option<i32> {
         if !feedback.powered || feedback.position_fault().is_some() {
             return None;
@@ -224,9 +224,9 @@ impl FeetechArm {
     fn turn_off(&mut self, servos: &[Servo]) -> Result<(), DeviceError> {
         self.fresh = [false; 6];
         let released = self.bus.release(servos);
-        // A servo whose release is in doubt may still be gripping, and keeps its cap.
+        // A servo whose release is unconfirmed may still be gripping, and keeps its cap.
         let limp = if released.is_ok() { servos } else { &[] };
-        released.and(self.borrowed.give_back(&mut self.bus, limp))
+        released.and(self.borrowed.restore(&mut self.bus, limp))
     }
 }
 
@@ -271,8 +271,8 @@ impl ArmDevice for FeetechArm {
         let feedback = self.latest_feedback()?;
         self.wake(&Servo::JOINTS, &feedback)?;
         let last = self.following.take().filter(|last| now - last.at <= MAX_PAUSE);
-        let going_on = last.as_ref().filter(|last| elapsed > 0.0 && elapsed >= last.elapsed);
-        let path = match going_on {
+        let continued = last.as_ref().filter(|last| elapsed > 0.0 && elapsed >= last.elapsed);
+        let path = match continued {
             _ if elapsed >= trajectory.seconds() => Path::Ended,
             Some(last) if elapsed == last.elapsed => Path::Waiting,
             _ => Path::Moving,
@@ -281,7 +281,7 @@ impl ArmDevice for FeetechArm {
         let trackers = Servo::JOINTS.map(|servo| {
             let (index, scale) = (servo.index(), self.calibration[servo]);
             let (position, offset) = (feedback[index].position.into(), feedback[index].offset().into());
-            let Some(last) = going_on else {
+            let Some(last) = continued else {
                 let tracker = Tracker::new(servo.bears_weight(), position, offset, wanted[index]);
                 let speed = f64::from(feedback[index].speed.abs()) * self.settings[index].speed_unit;
                 goals.push((servo, tracker.goal(), speed + SPARE_SPEED));
@@ -289,8 +289,8 @@ impl ArmDevice for FeetechArm {
             };
             let (mut tracker, seconds) = (last.trackers[index], STEP.clamp((now - last.at).as_secs_f64()));
             let range = Range::new(scale.range_min.into(), scale.range_max.into());
-            let demand = Setpoint { wanted: wanted[index], path, range, max_correction: self.max_correction(servo) };
-            tracker.track(position, demand, seconds);
+            let setpoint = Setpoint { wanted: wanted[index], path, range, max_correction: self.max_correction(servo) };
+            tracker.track(position, setpoint, seconds);
             goals.push((
                 servo,
                 tracker.goal(),
@@ -350,8 +350,8 @@ impl ArmDevice for FeetechArm {
     fn ease(&mut self, _: Time, by: f64) -> Result<(), DeviceError> {
         self.following = None;
         let eased = Servo::JOINTS.into_iter().filter_map(|servo| {
-            let (own, most) = (self.feedback[servo.index()], by / RADIANS_PER_TICK);
-            let step = Range::symmetric(most.round()).clamp(own.offset().into());
+            let (own, max_step) = (self.feedback[servo.index()], by / RADIANS_PER_TICK);
+            let step = Range::symmetric(max_step.round()).clamp(own.offset().into());
             (self.fresh[servo.index()] && step != 0.0).then_some((servo, f64::from(own.goal) - step, HOLD_SPEED))
         });
         self.send_goals(&eased.collect::<Vec<_>>(), Priority::Routine)
@@ -384,6 +384,6 @@ impl Drop for FeetechArm {
             })
         };
         let idle: Vec<Servo> = Servo::ALL.into_iter().zip(&blocks).filter(is_idle).map(|(servo, _)| servo).collect();
-        let _the_next_release_tries_again = self.borrowed.give_back(&mut self.bus, &idle);
+        let _the_next_release_tries_again = self.borrowed.restore(&mut self.bus, &idle);
     }
 }

@@ -5,10 +5,10 @@ use super::register::{self, Register};
 use super::{Bus, Feedback, Priority, Servo};
 use crate::DeviceError;
 
-/// Nearly the highest, since the trajectory is what limits acceleration. LeRobot's is 254, so
-/// this one also marks a servo whose settings are still those of reins.
+/// The acceleration that reins sets: nearly the highest, since the trajectory is what limits acceleration. LeRobot's is
+/// 254, so this one also marks a servo whose settings are still those of reins.
 pub const ACCELERATION: i32 = 253;
-/// The mark goes last.
+/// The registers to put back. The mark goes last.
 const REGISTERS: [Register; 3] = [register::GOAL_SPEED, register::TORQUE_LIMIT, register::ACCELERATION];
 
 /// Each servo's settings as they were found, in the order of [`REGISTERS`].
@@ -18,7 +18,7 @@ pub struct Borrowed {
 }
 
 impl Borrowed {
-    /// What a server that was killed had found is lost, so the settings of power-up stand in for it.
+    /// Starts from the settings of power-up, which stand in for what a killed server had found.
     pub fn new(max_torques: [i32; 6]) -> Self {
         Self { found: max_torques.map(|max_torque| [0, max_torque, 0]), changed: [false; 6] }
     }
@@ -34,7 +34,7 @@ impl Borrowed {
         self.changed.contains(&true)
     }
 
-    /// Comes before any other setting is changed.
+    /// Marks these servos as changed by reins. Call it before any other setting is changed.
     pub fn mark(&mut self, bus: &mut Bus, servos: &[Servo]) -> Result<(), DeviceError> {
         let unmarked = servos.iter().filter(|servo| !self.changed[servo.index()]);
         let marks: Vec<_> = unmarked.map(|&servo| (servo, ACCELERATION)).collect();
@@ -42,13 +42,13 @@ impl Borrowed {
         bus.write_confirmed(register::ACCELERATION, &marks, Priority::Routine)
     }
 
-    /// For servos that are sent the mark along with a goal.
+    /// Records that a servo is sent the mark along with a goal.
     pub fn note_goal(&mut self, servo: Servo) {
         self.changed[servo.index()] = true;
     }
 
-    /// None of these registers turns torque on. A servo that is gone does not keep the others from it.
-    pub fn give_back(&mut self, bus: &mut Bus, servos: &[Servo]) -> Result<(), DeviceError> {
+    /// Puts the settings back. None of them turns torque on. A servo that is gone does not keep the others from it.
+    pub fn restore(&mut self, bus: &mut Bus, servos: &[Servo]) -> Result<(), DeviceError> {
         let changed: Vec<Servo> = servos.iter().copied().filter(|servo| self.changed[servo.index()]).collect();
         let mut all_written = Ok(());
         for (index, register) in REGISTERS.into_iter().enumerate() {

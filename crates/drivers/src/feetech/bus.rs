@@ -15,7 +15,7 @@ const SLICE: Duration = Duration::from_millis(1);
 const TIMEOUT: usize = 20;
 /// A line that never falls silent is given up on after this many reads.
 const MAX_READS: usize = 512;
-/// With one packet in twenty lost each way, a servo misses this many tries once in 10⁸.
+/// Tries for each exchange. With one packet in twenty lost each way, a servo misses them all once in 10⁸.
 const TRIES: usize = 8;
 /// No servo of an arm has this ID, so whatever answers a ping to it is the adapter's echo.
 const UNUSED_ID: u8 = 0xFD;
@@ -32,12 +32,12 @@ pub enum Priority {
 pub struct Block {
     first: u8,
     bytes: Vec<u8>,
-    /// Alarms arrive beside good data, and do not spoil it.
+    /// The reply's alarm bits. They arrive beside good data, and do not spoil it.
     pub alarms: u8,
 }
 
 impl Block {
-    /// The register must be one of those that were read.
+    /// The value of a register, which must be one of those that were read.
     pub fn get(&self, register: Register) -> i32 {
         register.decode(self.first, &self.bytes)
     }
@@ -68,7 +68,7 @@ impl Bus {
         Ok(bus)
     }
 
-    /// One try. Gives the alarm bits of the servo that answers.
+    /// Pings once, and gives the alarm bits of the servo that answers.
     pub fn ping(&mut self, id: u8) -> Result<Option<u8>, DeviceError> {
         let replies = self.exchange(&Packet::new(id, packet::PING, []), &[id], 0, Priority::Routine)?;
         Ok(replies.first().map(|reply| reply.code))
@@ -104,7 +104,7 @@ impl Bus {
                     break;
                 }
             }
-            // Once one servo is gone the others get less patience, so a dead bus is known soon.
+            // Once one servo is gone the others get fewer tries, so a dead bus is known soon.
             tries = if block.is_some() { tries } else { 2 };
         }
         servos.iter().zip(&blocks).for_each(|(servo, block)| self.gone[servo.index()] = block.is_none());
@@ -114,7 +114,7 @@ impl Bus {
         Ok(blocks)
     }
 
-    /// One exchange at most, and no retry.
+    /// Reads the servos in one exchange at most, with no retry.
     pub fn read_once(
         &mut self,
         servos: &[Servo],
@@ -215,12 +215,12 @@ impl Bus {
         )
     }
 
-    /// Those that were last heard only as damaged packets.
+    /// Whether the servo was last heard only as damaged packets.
     pub fn is_garbled(&self, servo: Servo) -> bool {
         self.garbled[servo.index()]
     }
 
-    /// Names the servos that gave no answer.
+    /// Fails if any servo gave no answer, and names those.
     pub(super) fn require_all<T>(&self, servos: &[Servo], answers: &[Option<T>]) -> Result<(), DeviceError> {
         let silent: Vec<Servo> =
             servos.iter().zip(answers).filter(|(_, answer)| answer.is_none()).map(|(&servo, _)| servo).collect();

@@ -15,20 +15,20 @@ const MIN_SWEEP: i32 = 500;
 const MAX_SWEEP: i32 = 3900;
 /// A range that ends this near to the encoder's edge may have been cut off there, in ticks.
 const EDGE: i32 = 10;
-/// From stop to stop, and the least that passes for that.
+/// The jaw's travel from stop to stop, and the least that passes for that.
 const JAW_TRAVEL: f64 = 126f64.to_radians();
 const MIN_JAW_TRAVEL: f64 = 100f64.to_radians();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ServoCalibration {
-    /// The servo applies this itself, to readings and to goals.
+    /// The shift of the encoder's zero. The servo applies it itself, to readings and to goals.
     pub homing_offset: i32,
     pub range_min: i32,
     pub range_max: i32,
 }
 
 impl ServoCalibration {
-    /// LeRobot divides a turn by 4095, not 4096, and owners' poses are in its degrees.
+    /// One tick's angle. LeRobot divides a turn by 4095, not 4096, and owners' poses are in its degrees.
     pub const RADIANS_PER_TICK: f64 = TAU / 4095.0;
 
     pub fn stored_in(settings: &Block) -> Self {
@@ -47,7 +47,7 @@ impl ServoCalibration {
         self.range_max.saturating_sub(self.range_min) >= MIN_SWEEP
     }
 
-    /// In radians.
+    /// The range's length in radians.
     pub fn travel(self) -> f64 {
         self.span() * Self::RADIANS_PER_TICK
     }
@@ -90,12 +90,12 @@ impl ServoCalibration {
     }
 }
 
-/// Holds only ranges that an SO-101 can have.
+/// The calibration of all six servos. Holds only ranges that an SO-101 can have.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Calibration([ServoCalibration; 6]);
 
 impl Calibration {
-    /// Takes the servos in the order of [`Servo::ALL`].
+    /// Checks the servos' ranges, which are given in the order of [`Servo::ALL`].
     pub fn new(servos: [ServoCalibration; 6]) -> Result<Self, DeviceError> {
         for (servo, own @ ServoCalibration { range_min, range_max, .. }) in Servo::ALL.into_iter().zip(servos) {
             let at_edge = range_min < EDGE || range_max >= register::TICKS_PER_TURN - EDGE;

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::{Calibration, Servo, ServoCalibration};
 
-/// Under the root, the present one first. A LeKiwi carries the same arm.
+/// The followers' folders under the root, the present one first. A LeKiwi carries the same arm.
 const FOLDERS: [&str; 3] = ["robots/so_follower", "robots/so101_follower", "robots/lekiwi"];
 const LEADER_FOLDERS: [&str; 3] =
     ["teleoperators/so_leader", "teleoperators/so101_leader", "teleoperators/so100_leader"];
@@ -114,7 +114,7 @@ fn is_in(path: &Path, folders: &[&str]) -> bool {
     path.parent().is_some_and(|parent| folders.iter().any(|folder| parent.ends_with(folder)))
 }
 
-/// Only its folder tells a leader's file from a follower's.
+/// Refuses a leader arm's file. Only its folder tells a leader's file from a follower's.
 pub fn refuse_leader(path: &Path) -> anyhow::Result<()> {
     ensure!(
         !is_in(path, &LEADER_FOLDERS),
@@ -158,7 +158,7 @@ pub fn check(named: Option<&Path>, root: Option<&Path>, stored: &Calibration) ->
     })
 }
 
-/// A file that has more in it than this arm, as a LeKiwi's has its wheels, must not be written over.
+/// Refuses to write over a file that has more in it than this arm, as a LeKiwi's has its wheels.
 pub fn refuse_to_replace(path: &Path) -> anyhow::Result<()> {
     refuse_leader(path)?;
     let file: Map<String, Value> =

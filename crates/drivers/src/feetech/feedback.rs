@@ -7,10 +7,10 @@ use super::register::{self, Register, alarm};
 
 /// A gripper this many ticks short of its goal has met something: about 3 mm at the fingertips.
 const MIN_SQUEEZE: i32 = 25;
-/// In thousandths of full drive. A jaw that merely sticks takes less.
+/// The least load that counts as a squeeze, in thousandths of full drive. A jaw that merely sticks takes less.
 const MIN_SQUEEZE_LOAD: i32 = 60;
 
-/// In the servo's own units.
+/// One reading of a servo, in its own units.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Feedback {
     pub powered: bool,
@@ -50,7 +50,7 @@ impl Feedback {
         if self.powered { self.goal - self.position } else { 0 }
     }
 
-    /// The gripper drives hard towards shut, which is towards fewer ticks. It may still be moving.
+    /// Whether the gripper drives hard towards shut, which is towards fewer ticks. It may still be moving.
     pub fn presses(&self) -> bool {
         self.offset() <= -MIN_SQUEEZE && self.load.abs() >= MIN_SQUEEZE_LOAD
     }

@@ -8,7 +8,7 @@ pub const WRITE: u8 = 0x03;
 pub const SYNC_READ: u8 = 0x82;
 pub const SYNC_WRITE: u8 = 0x83;
 
-/// A packet has 250 bytes at most, six of which are not data.
+/// The most data bytes in a packet. It has 250 bytes at most, six of which are not data.
 pub const MAX_DATA: usize = 244;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,13 +48,13 @@ impl Decoder {
         self.pending.extend(bytes);
     }
 
-    /// The next sound packet with at most `most_data` bytes of data. A tight bound keeps a damaged
+    /// The next sound packet with at most `max_data` bytes of data. A tight bound keeps a damaged
     /// length from swallowing the packets behind it.
-    pub fn pop(&mut self, most_data: usize) -> Option<Packet> {
+    pub fn pop(&mut self, max_data: usize) -> Option<Packet> {
         for start in 0..self.pending.len() {
             let rest = &self.pending[start..];
             let size = match *rest {
-                [0xFF, 0xFF, 0..=BROADCAST, length, ..] if (2..=most_data + 2).contains(&length.into()) => {
+                [0xFF, 0xFF, 0..=BROADCAST, length, ..] if (2..=max_data + 2).contains(&length.into()) => {
                     usize::from(length) + 4
                 }
                 [0xFF] | [0xFF, 0xFF] | [0xFF, 0xFF, _] => usize::MAX,

@@ -8,7 +8,7 @@ pub const FIRST_RAM: u8 = 40;
 pub struct Register {
     pub address: u8,
     pub size: u8,
-    /// Signed values are a sign and a magnitude, not two's complement.
+    /// Which bit holds the sign. Signed values are a sign and a magnitude, not two's complement.
     sign_bit: Option<u8>,
 }
 
@@ -92,7 +92,7 @@ impl Register {
         self.address + self.size
     }
 
-    /// A value that does not fit becomes the nearest that does.
+    /// The bytes for a value. A value that does not fit becomes the nearest that does.
     pub fn encode(self, value: i32) -> impl Iterator<Item = u8> {
         let raw = match self.sign_bit {
             Some(bit) => value.saturating_abs().min((1 << bit) - 1) | i32::from(value < 0) << bit,

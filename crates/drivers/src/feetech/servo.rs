@@ -29,12 +29,12 @@ impl Servo {
         self as u8 + 1
     }
 
-    /// Pan turns about the vertical, and roll about the gripper's own middle.
+    /// Whether gravity loads the joint. Pan turns about the vertical, and roll about the gripper's own middle.
     pub const fn bears_weight(self) -> bool {
         matches!(self, Self::ShoulderLift | Self::ElbowFlex | Self::WristFlex)
     }
 
-    /// As messages name it: "elbow_flex (servo 3)".
+    /// Its name in messages: "elbow_flex (servo 3)".
     pub fn label(self) -> String {
         format!("{self} (servo {})", self.id())
     }

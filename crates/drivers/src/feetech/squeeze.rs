@@ -8,9 +8,9 @@ use super::Feedback;
 
 /// A jaw that has pressed for this long without closing further has met something.
 const PRESSING_FOR: Duration = Duration::from_millis(80);
-/// In ticks. The slowest free jaw closes four times as far in that time.
+/// A jaw that moves no more ticks than this stands still. The slowest free jaw closes four times as far in that time.
 const STANDSTILL: i32 = 6;
-/// In ticks. A grip outlasts the gears' play and a slight slip.
+/// How many ticks a firm jaw may move, so that a grip outlasts the gears' play and a slight slip.
 const SLIP: i32 = 30;
 
 #[derive(Clone, Copy, Default)]

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::wire::I2c;
 
-/// One lost transfer does not rule an address out, and a command's five tries still reach both.
+/// Tries at each address in turn. One lost transfer does not rule it out, and a command's five tries reach both.
 const TRIES_EACH: u32 = 2;
 
 /// Takes turns at the two until one answers, and then keeps to that one for good.

@@ -11,7 +11,7 @@ use super::{DeviceLock, cannot_open};
 use crate::robot_hat::protocol::{DIRECTION_GPIOS, FORWARD_LEVELS, RESET_GPIO, SPEAKER_GPIO};
 use crate::wire::{Button, EchoTimer, I2c, Line};
 
-/// How their UUIDs begin: the maker, the product, and for some its version.
+/// Other SunFounder HATs, by how their UUIDs begin: the maker, the product, and for some its version.
 const OTHER_HATS: [(&str, &str); 3] = [
     ("9daeea78-0000-076e-0032", "Robot HAT v5"),
     ("9daeea78-0000-076e-003c", "Robot HAT v6"),
@@ -19,7 +19,7 @@ const OTHER_HATS: [(&str, &str); 3] = [
 ];
 const IF_MISSING: &str = "On the Raspberry Pi, turn I2C on with `sudo raspi-config nonint do_i2c 0`";
 
-/// Opening a wire takes no lock and moves nothing.
+/// Opens the HAT's wires. Opening a wire takes no lock and moves nothing.
 pub struct HatPort {
     path: PathBuf,
     simulated: bool,
@@ -40,7 +40,7 @@ fn require_v4(device_tree: &Path) -> io::Result<()> {
 }
 
 impl HatPort {
-    /// Refuses a HAT on which the v4's motor commands would do something else.
+    /// Finds the HAT at `path`. Refuses one on which the v4's motor commands would do something else.
     pub fn at(path: &Path) -> io::Result<Self> {
         let kind = path.metadata().map_err(|error| cannot_open(path, error, IF_MISSING, "i2c"))?.file_type();
         if !kind.is_socket() {
@@ -62,7 +62,7 @@ impl HatPort {
         Ok([self.line(DIRECTION_GPIOS[0], FORWARD_LEVELS[0])?, self.line(DIRECTION_GPIOS[1], FORWARD_LEVELS[1])?])
     }
 
-    /// It starts high, because a low resets the HAT and jerks the servos.
+    /// The reset line. It starts high, because a low resets the HAT and jerks the servos.
     pub fn reset_line(&self) -> io::Result<Box<dyn Line>> {
         self.line(RESET_GPIO, true)
     }

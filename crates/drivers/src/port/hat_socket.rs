@@ -14,9 +14,9 @@ use crate::wire::{Button, EchoTimer, I2c, Line, Pulse};
 
 const WRITE: u8 = b'w';
 const READ: u8 = b'r';
-/// Followed by the GPIO's number and its level.
+/// Sets a line. Followed by the GPIO's number and its level.
 const SET_LINE: u8 = b'l';
-/// Followed by the timeout in milliseconds. The reply is the pulse in nanoseconds.
+/// Times an echo. Followed by the timeout in milliseconds. The reply is the pulse in nanoseconds.
 const PING: u8 = b'p';
 const BUTTON: u8 = b'b';
 

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, OFlags};
 
-/// The system lets go of it when the process dies.
+/// The lock on one device. The system lets go of it when the process dies.
 pub struct DeviceLock {
     _file: File,
 }
 
-/// Every name of one device gives the same file.
+/// The path of a device's lock. Every name of one device gives the same file.
 fn file_for(device: &Path) -> io::Result<PathBuf> {
     let device = device.canonicalize()?;
     let Ok(name) = device.strip_prefix("/dev") else {

@@ -97,7 +97,7 @@ pub fn button() -> io::Result<Box<dyn Button>> {
 }
 
 impl Button for Input {
-    /// The kernel keeps the edges, so that no press is too short.
+    /// Reads the edges that the kernel keeps, so that no press is too short.
     fn was_pressed(&mut self) -> io::Result<bool> {
         if self.0.has_edge_event().map_err(io::Error::other)? {
             return self.0.read_edge_event().map(|_| true).map_err(io::Error::other);
@@ -157,7 +157,7 @@ impl EchoTimer for Sonar {
     }
 }
 
-/// The kernel stamps each edge as it comes, so a busy machine does not stretch the distance.
+/// The pulse between two edges. The kernel stamps each as it comes, so a busy computer does not stretch the distance.
 fn pulse_between(edges: [Option<Edge>; 2], timeout: Duration) -> Pulse {
     match edges {
         [Some((EdgeKind::Rising, began)), Some((EdgeKind::Falling, ended))] => {

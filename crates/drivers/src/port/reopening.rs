@@ -14,8 +14,8 @@ impl<T> Reopening<T> {
         Ok(Self { connection: Some(open()?), open: Box::new(open) })
     }
 
-    /// A failure closes the connection, which frees its name for the device's return. Nothing is
-    /// kept to be sent later.
+    /// Runs `act` on the connection, opening it if need be. A failure closes the connection, which frees its name for
+    /// the device's return. Nothing is kept to be sent later.
     pub fn with<R>(&mut self, act: impl FnOnce(&mut T) -> io::Result<R>) -> io::Result<R> {
         let mut connection = self.connection.take().map_or_else(&mut self.open, Ok)?;
         let result = act(&mut connection)?;

@@ -16,7 +16,7 @@ const BAUD: u32 = 1_000_000;
 const WRITE_TIMEOUT: Duration = Duration::from_millis(20);
 const IF_MISSING: &str = "Check the arm's USB cable, and arm.port";
 
-/// Opens itself again after a pulled cable.
+/// The arm's serial port, which opens itself again after a pulled cable.
 pub struct ArmPort(Reopening<(TTYPort, Option<DeviceLock>)>);
 
 fn open_tty(path: &Path) -> io::Result<TTYPort> {
@@ -30,7 +30,7 @@ impl ArmPort {
         Self::open_with(path, |path| DeviceLock::take(path).map(Some))
     }
 
-    /// For making the arm safe while a server that does not answer holds the lock.
+    /// Opens the port without its lock, to make the arm safe while a server that does not answer holds it.
     pub fn bypassing_lock(path: &Path) -> io::Result<Self> {
         Self::open_with(path, |_| Ok(None))
     }
@@ -75,7 +75,7 @@ pub fn find_arm_port() -> io::Result<PathBuf> {
     let ports = if listable { serialport::available_ports()? } else { Vec::new() };
     let usb = ports.into_iter().filter(|port| matches!(port.port_type, SerialPortType::UsbPort(_)));
     let port = only_port(usb.map(|port| port.port_name).collect())?;
-    Ok(lasting_name(port, Path::new("/dev/serial/by-id")))
+    Ok(stable_name(port, Path::new("/dev/serial/by-id")))
 }
 
 fn only_port(mut names: Vec<String>) -> io::Result<PathBuf> {
@@ -92,7 +92,7 @@ fn only_port(mut names: Vec<String>) -> io::Result<PathBuf> {
     }))
 }
 
-fn lasting_name(port: PathBuf, links: &Path) -> PathBuf {
+fn stable_name(port: PathBuf, links: &Path) -> PathBuf {
     let mut links = links.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     links.find(|link| link.canonicalize().is_ok_and(|target| target == port)).unwrap_or(port)
 }
@@ -116,9 +116,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [port, links] = ["ttyACM0", "by-id"].map(|name| folder.path().canonicalize().unwrap().join(name));
         std::fs::write(&port, "").unwrap();
-        assert_eq!(lasting_name(port.clone(), &links), port);
+        assert_eq!(stable_name(port.clone(), &links), port);
         std::fs::create_dir(&links).unwrap();
         std::os::unix::fs::symlink("../ttyACM0", links.join("usb-58FA")).unwrap();
-        assert_eq!(lasting_name(port, &links), links.join("usb-58FA"));
+        assert_eq!(stable_name(port, &links), links.join("usb-58FA"));
     }
 }

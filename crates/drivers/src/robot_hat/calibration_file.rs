@@ -8,13 +8,13 @@ use reins_model::{Range, SpeedScale, rounded};
 
 use super::CarCalibration;
 
-/// In degrees. With more, a servo would reach its end before the wheels were fully steered.
+/// The allowed trims, in degrees. With more, a servo would reach its end before the wheels were fully steered.
 pub const TRIMS: Range = Range::symmetric(60.0);
-/// In degrees. More than this is over a tooth of the servo's shaft.
+/// The trims that get no warning, in degrees. More than this is over a tooth of the servo's shaft.
 const USUAL_TRIMS: Range = Range::symmetric(20.0);
-/// In m/s.
+/// The allowed measured speeds, in m/s.
 pub const SPEEDS: Range = Range::new(0.01, 10.0);
-/// The vendor's library falls back on these, and they call many real floors a cliff.
+/// The cliff levels that the vendor's library falls back on. They call many real floors a cliff.
 const VENDOR_CLIFF_LEVELS: [f64; 3] = [500.0; 3];
 
 const REFIT: &str = "Take the servo's horn off, refit it nearer to straight, and run `reins calibrate car`";
@@ -40,7 +40,7 @@ pub fn usual_paths() -> Vec<PathBuf> {
     [PathBuf::from("/opt/picar-x/picar-x.conf")].into_iter().chain(older).collect()
 }
 
-/// The first that has a key. The vendor's library leaves one that is empty, in a folder that others cannot enter.
+/// The first file that has a key. The vendor's library leaves one that is empty, in a folder that others cannot enter.
 pub fn first_in_use(paths: &[PathBuf]) -> anyhow::Result<Option<&PathBuf>> {
     for path in paths {
         match read_text(path) {
@@ -86,7 +86,7 @@ impl CarFile {
         loaded.with_context(|| format!("cannot use the calibration {}", path.display()))
     }
 
-    /// The last of two equal keys wins, as in the vendor's library.
+    /// Reads a file's text. The last of two equal keys wins, as in the vendor's library.
     pub fn parse(text: &str) -> anyhow::Result<Self> {
         let mut file = Self::default();
         for (number, line) in (1..).zip(text.split('\n').flat_map(|line| line.trim_end().split('\r'))) {

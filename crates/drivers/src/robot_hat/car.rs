@@ -19,9 +19,9 @@ const BATTERY_PERIOD: Duration = Duration::from_secs(1);
 
 pub struct HatWires {
     pub i2c: Box<dyn I2c>,
-    /// GPIO23 and GPIO24.
+    /// The motors' direction lines, GPIO23 and GPIO24.
     pub directions: [Box<dyn Line>; 2],
-    /// GPIO5, which must already be high.
+    /// The reset line, GPIO5, which must already be high.
     pub reset: Box<dyn Line>,
 }
 
@@ -31,7 +31,7 @@ pub struct CarCalibration {
     pub steering_trim: f64,
     pub pan_trim: f64,
     pub tilt_trim: f64,
-    /// Motors 1 and 2, where one is wired backward.
+    /// Whether each of motors 1 and 2 is wired backward.
     pub reversed: [bool; 2],
     /// Motor 1 is on the right.
     pub sides_swapped: bool,
@@ -45,7 +45,7 @@ pub struct Car {
     reset: Box<dyn Line>,
     calibration: CarCalibration,
     scale: SpeedScale,
-    /// False whenever the HAT may have restarted, which wipes its timers.
+    /// Whether the PWM timers are set up. False whenever the HAT may have restarted, which wipes them.
     timers_set: bool,
     battery: Option<(Time, f64)>,
     floor: Floor,
@@ -56,7 +56,7 @@ fn line_failed(error: io::Error) -> DeviceError {
     DeviceError::Failed(format!("a GPIO line of the Robot HAT failed: {error}"))
 }
 
-/// Rounding undoes the error of converting units, which could otherwise cost a whole count.
+/// Rounds a finite value, to undo the error of converting units, which could otherwise cost a whole count.
 fn tidy(value: f64) -> Result<f64, DeviceError> {
     if value.is_finite() { Ok(rounded(value, 6)) } else { Err(DeviceError::Failed(format!("cannot apply {value}"))) }
 }
@@ -87,7 +87,7 @@ impl Car {
         Ok(car)
     }
 
-    /// A HAT that is stuck goes on driving. A reset frees it, and itself cuts every output.
+    /// Zeroes the motors. A stuck HAT goes on driving, so it gets a reset, which frees it and cuts every output.
     fn stop_wheels(&mut self) -> Result<(), DeviceError> {
         if self.mcu.zero_motors_twice().is_ok() {
             return Ok(());

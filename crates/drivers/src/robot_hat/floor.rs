@@ -19,7 +19,7 @@ impl Floor {
         }
     }
 
-    /// `None` until some sensor has seen a floor. One that has not goes by the darkest that another has.
+    /// Each sensor's cliff level, once any has seen a floor. One that has not goes by the darkest that another has.
     pub fn cliff_levels(&self) -> Option<[f64; 3]> {
         let darkest = self.0.into_iter().flatten().min_by(f64::total_cmp)?;
         Some(self.0.map(|level| level.unwrap_or(darkest) * DROP))

@@ -10,7 +10,7 @@ use crate::{DeviceError, Interrupt};
 const TRIES: usize = 5;
 const BETWEEN_ZEROS: Duration = Duration::from_millis(2);
 
-/// Its owner is the only one to read the ADC, so nothing comes between a reading's three transfers.
+/// The link to the HAT. Only its owner reads the ADC, so nothing comes between a reading's three transfers.
 pub struct Mcu {
     wire: Box<dyn I2c>,
     interrupt: Interrupt,
@@ -26,13 +26,13 @@ impl Mcu {
         Self { wire, interrupt }
     }
 
-    /// Never gives way to a stop. Each motor is tried whatever becomes of the other.
+    /// Stops both motors, and never gives way to a stop. Each is tried whatever becomes of the other.
     pub fn zero_motors(&mut self) -> Result<(), DeviceError> {
         let [left, right] = MOTORS.map(|channel| self.retry(false, |wire| command(wire, PULSE + channel, 0)));
         left.and(right)
     }
 
-    /// As the vendor does: the HAT can acknowledge a command and yet miss it.
+    /// Stops the motors twice, as the vendor does: the HAT can acknowledge a command and yet miss it.
     pub fn zero_motors_twice(&mut self) -> Result<(), DeviceError> {
         self.zero_motors()?;
         self.wire.rest(BETWEEN_ZEROS);
@@ -50,7 +50,7 @@ impl Mcu {
         self.retry(true, |wire| command(wire, PULSE + channel, count))
     }
 
-    /// A failed reading starts again from its first transfer, or its bytes would be out of step.
+    /// Reads an input. A failed reading starts again from its first transfer, or its bytes would be out of step.
     pub fn read_adc(&mut self, input: u8) -> Result<u16, DeviceError> {
         self.retry(true, |wire| {
             command(wire, ADC - input, 0)?;
@@ -61,7 +61,7 @@ impl Mcu {
         })
     }
 
-    /// Left, middle and right. `None` while any still gives what it does after a reset.
+    /// The left, middle and right floor sensors. `None` while any still gives what it does after a reset.
     pub fn grayscale(&mut self) -> Result<Option<[u16; 3]>, DeviceError> {
         let [left, middle, right] = GRAYSCALE.map(|input| self.read_adc(input));
         let floor = [left?, middle?, right?];

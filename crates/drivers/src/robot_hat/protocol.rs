@@ -1,15 +1,15 @@
 //! The HAT's registers, and how a PiCar-X is wired to it. Pairs are left, then right.
 
-/// The usual one first. The vendor's library looks at both.
+/// The HAT's possible addresses, the usual one first. The vendor's library looks at both.
 pub const I2C_ADDRESSES: [u16; 2] = [0x14, 0x15];
 
-/// Add the channel. The value is the pulse width in timer counts.
+/// The first pulse register. Add the channel. The value is the pulse width in timer counts.
 pub const PULSE: u8 = 0x20;
-/// Add the timer, which is the channel divided by 4. The value is one less than the prescaler.
+/// The first prescaler register. Add the timer, which is the channel divided by 4. It takes the prescaler less one.
 pub const PRESCALER: u8 = 0x40;
-/// Add the timer.
+/// The first period register. Add the timer.
 pub const PERIOD: u8 = 0x44;
-/// Subtract the input.
+/// The register of ADC input 0. Subtract the input.
 pub const ADC: u8 = 0x17;
 
 pub const TIMER_HZ: f64 = 72e6;
@@ -25,7 +25,7 @@ pub const MOTORS: [u8; 2] = [13, 12];
 /// The level of each direction line that drives forward. The motors are mounted back to back.
 pub const FORWARD_LEVELS: [bool; 2] = [false, true];
 
-/// GPIO numbers are Broadcom's.
+/// The motors' direction lines. GPIO numbers are Broadcom's.
 pub const DIRECTION_GPIOS: [u8; 2] = [23, 24];
 pub const RESET_GPIO: u8 = 5;
 pub const TRIGGER_GPIO: u8 = 27;
@@ -45,13 +45,13 @@ pub const GRAYSCALE_AFTER_RESET: [u16; 3] = [0x0A0B, 0x0C0D, 0x0E0F];
 /// In m/s.
 pub const SPEED_OF_SOUND: f64 = 343.3;
 
-/// From 500 to 2500 µs of a 20 ms period.
+/// The pulse count for a servo's angle: from 500 to 2500 µs of a 20 ms period.
 pub fn servo_count(degrees: f64) -> u16 {
     let microseconds = 1500.0 + degrees.clamp(-90.0, 90.0) * 1000.0 / 90.0;
     (microseconds / 20_000.0 * f64::from(FULL_SCALE)) as u16
 }
 
-/// The vendor's scale has no slow range: any speed but 0 is half duty or more.
+/// The pulse count for a speed. The vendor's scale has no slow range: any speed but 0 is half duty or more.
 pub fn motor_count(percent: f64) -> u16 {
     if percent == 0.0 || percent.is_nan() {
         return 0;

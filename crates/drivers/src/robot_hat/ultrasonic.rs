@@ -8,9 +8,9 @@ use super::protocol::SPEED_OF_SOUND;
 use crate::RangeSensor;
 use crate::wire::{EchoTimer, Pulse};
 
-/// Long enough for the sensor's rated 4 m.
+/// How long to wait for an echo: enough for the sensor's rated 4 m.
 const TIMEOUT: Duration = Duration::from_millis(25);
-/// A missed edge is usually the tail of the ping before.
+/// Pings for each measurement. A missed edge is usually the tail of the ping before.
 const TRIES: usize = 3;
 
 pub struct Ultrasonic(Box<dyn EchoTimer>);

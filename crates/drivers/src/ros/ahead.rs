@@ -8,12 +8,12 @@ use reins_model::{Echo, Range, Time};
 use super::{BaseFeed, Shared};
 use crate::RangeSensor;
 
-/// Two turns of a slow scanner.
+/// How long a reading counts: two turns of a slow scanner.
 const FRESH_FOR: Duration = Duration::from_millis(400);
 /// A scan vouches for the way only if it has a working beam this near to straight ahead.
 const STRAIGHT_AHEAD: f64 = 10f64.to_radians();
 
-/// One `Range` message. A reading that is too near is an obstacle at the nose.
+/// The echo of one `Range` message. A reading that is too near is an obstacle at the nose.
 pub fn range_echo(distance: f64, max_range: f64) -> Echo {
     if distance.is_nan() {
         Echo::Fault("the range sensor reports a bad reading".to_owned())
@@ -32,7 +32,7 @@ pub struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    /// From the nose to the nearest point in the lane. A clear lane is as long as the scanner sees.
+    /// The distance from the nose to the nearest point in the lane. A clear lane is as long as the scanner sees.
     pub fn echo(&self, config: &RosBaseConfig) -> Echo {
         let (mut nearest, mut covered) = (self.valid.max, false);
         for (index, &distance) in self.distances.iter().enumerate() {
@@ -68,7 +68,7 @@ impl RangeFeed {
         Self { topic: topic.to_owned(), latest: None }
     }
 
-    /// A report whose stamp repeats is no report. Zero is no stamp.
+    /// Takes a report, unless its stamp repeats. Zero is no stamp.
     pub fn on_message(&mut self, now: Time, stamp: i64, echo: Echo) {
         if stamp == 0 || self.latest.as_ref().is_none_or(|(_, last, _)| *last != stamp) {
             self.latest = Some((now, stamp, echo));

@@ -12,8 +12,8 @@ use super::{Controller, GoalStatus, Gripper, JointFeed, Shared};
 use crate::{ArmDevice, ArmReading, DeviceError};
 
 const RENEW_AFTER: Duration = Duration::from_millis(100);
-/// The loop bears with a fault for a while longer, and then the last slice has run out too.
-const ANSWERS_WITHIN: Duration = Duration::from_millis(150);
+/// How long the controller has to answer. The loop bears with a fault a while longer, until the last slice runs out.
+const ANSWER_TIMEOUT: Duration = Duration::from_millis(150);
 const MIN_HOLD: f64 = 0.1;
 /// An arm that has gone on this far gets another hold. Any less, and holds would follow a sagging arm down.
 const STRAYED: f64 = 10f64.to_radians();
@@ -36,7 +36,7 @@ pub struct RosArm {
     limits: ArmLimits,
     /// What the controller is playing, and since when.
     playing: Option<(Slice, Time)>,
-    /// By then, all that was handed over has run out.
+    /// When all that was sent to the controller has run out.
     runs_out: Time,
     hold: Option<Hold>,
     /// The loop has written since it last sensed, so a motion goes on.
@@ -53,7 +53,7 @@ impl RosArm {
         Self { feed, controller, gripper, limits, playing: None, runs_out: Time::ZERO, hold: None, in_motion: false }
     }
 
-    fn hand_over(&mut self, now: Time, slice: Slice) {
+    fn send_slice(&mut self, now: Time, slice: Slice) {
         self.controller.send(slice.waypoints());
         self.runs_out = now + Duration::from_secs_f64(slice.seconds());
         self.playing = Some((slice, now));
@@ -91,7 +91,7 @@ impl RosArm {
             && self.pose(now).is_some_and(|pose| from.is_none_or(|from| from.distance(&pose) > STRAYED))
     }
 
-    /// If this is lost, the last slice ends at rest all the same.
+    /// Sends a goal that holds the arm. If this is lost, the last slice ends at rest all the same.
     fn send_hold(&mut self, now: Time, began: Time) -> Hold {
         // A controller that has just taken a slice gets its hold, whatever the graph says of it.
         let point = self.hold_point(now).filter(|_| now < self.runs_out || self.controller.is_there(now));
@@ -160,19 +160,19 @@ impl ArmDevice for RosArm {
         let now = permit.at();
         self.in_motion = true;
         let Some((slice, sent)) = self.playing.as_ref().filter(|_| elapsed > 0.0) else {
-            self.hand_over(now, Slice::new(trajectory, elapsed));
+            self.send_slice(now, Slice::new(trajectory, elapsed));
             return Ok(());
         };
         let age = now - *sent;
         let how = match self.controller.status() {
             GoalStatus::Failed(how) => how,
-            GoalStatus::Unanswered if age > ANSWERS_WITHIN => "does not answer".to_owned(),
+            GoalStatus::Unanswered if age > ANSWER_TIMEOUT => "does not answer".to_owned(),
             GoalStatus::Unanswered => return Ok(()),
             _ if slice.is_last() || age < RENEW_AFTER => return Ok(()),
             _ => {
                 // Not from `elapsed`: that waits through a hiccup of the loop, and the controller does not.
                 let (from, _) = slice.progress(age.as_secs_f64());
-                self.hand_over(now, Slice::new(trajectory, from));
+                self.send_slice(now, Slice::new(trajectory, from));
                 return Ok(());
             }
         };

@@ -11,14 +11,14 @@ use super::track::Track;
 use crate::{BaseDevice, BaseReading, DeviceError};
 
 const ODOMETRY_FRESH_FOR: Duration = Duration::from_millis(500);
-/// In metres, and in metres a second.
+/// The most that odometry shows at rest, in metres and in metres a second.
 const POSITION_NOISE: f64 = 0.002;
 const SPEED_NOISE: f64 = 0.01;
 /// A best-effort subscriber may miss a message, so a zero is sent again this often.
 const ZERO_REPEATS: u8 = 2;
 const REPEAT_AFTER: Duration = Duration::from_millis(20);
 
-/// Each message type takes two of the three.
+/// A command for the base. Each message type takes two of its three values.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BaseCommand {
     pub speed: f64,
@@ -49,10 +49,10 @@ impl Odometry {
 
 #[derive(Default)]
 pub struct BaseFeed {
-    /// `None` for a base with no odometry.
+    /// The odometry topic, or `None` for a base with no odometry.
     topic: Option<String>,
     odometry: Option<Odometry>,
-    /// As last commanded.
+    /// The speed that was last commanded.
     pub(super) speed: f64,
 }
 
@@ -61,7 +61,7 @@ impl BaseFeed {
         Self { topic: odometry_topic, ..Self::default() }
     }
 
-    /// A report that is no number, or whose stamp repeats, is no report. Zero is no stamp.
+    /// Takes a report, unless it is no number or its stamp repeats. Zero is no stamp.
     pub fn on_message(&mut self, now: Time, stamp: i64, pose: Pose2, speed: f64) {
         let repeats = stamp != 0 && self.odometry.is_some_and(|last| last.stamp == stamp);
         if repeats || ![pose.x, pose.y, pose.yaw, speed].iter().all(|value| value.is_finite()) {
@@ -97,7 +97,7 @@ pub struct RosBase {
     /// Its commands hold an angle. A twist turns the wheels only while they roll.
     steers_at_rest: bool,
     wheelbase: f64,
-    /// `None` before the first command.
+    /// The steering that was last commanded, or `None` before the first command.
     steering: Option<f64>,
     braking: Option<Braking>,
 }
@@ -107,7 +107,7 @@ impl RosBase {
         Self { feed, output, steers_at_rest: kind == CommandType::Ackermann, wheelbase, steering: None, braking: None }
     }
 
-    /// Before the first command, even a zero would turn an Ackermann base's wheels to some angle.
+    /// Commands zero speed. Before the first command, even a zero would turn an Ackermann base's wheels to some angle.
     /// So one that is known to stand still is left alone.
     fn send_zero(&mut self, now: Time) -> Result<(), DeviceError> {
         let parked = matches!(self.feed.lock().fresh(now), Ok(Some(odometry)) if odometry.is_still());
@@ -121,7 +121,7 @@ impl RosBase {
         self.output.publish(BaseCommand { speed, steering, yaw_rate }).map_err(DeviceError::Failed)
     }
 
-    fn doubt(&self, now: Time, braked: Time) -> Option<String> {
+    fn why_not_stopped(&self, now: Time, braked: Time) -> Option<String> {
         match self.feed.lock().fresh(now) {
             Err(stale) => Some(stale),
             Ok(None) => self.output.absence(),
@@ -168,10 +168,10 @@ impl BaseDevice for RosBase {
             self.braking = Some(Braking { sent, repeats_left: repeats_left - 1 });
             self.send_zero(now)?;
         }
-        let doubt = self.doubt(now, sent);
-        if doubt.is_none() && repeats_left == 0 {
+        let reason = self.why_not_stopped(now, sent);
+        if reason.is_none() && repeats_left == 0 {
             self.braking = None;
         }
-        doubt.map_or(Ok(()), |doubt| Err(DeviceError::Failed(doubt)))
+        reason.map_or(Ok(()), |reason| Err(DeviceError::Failed(reason)))
     }
 }

@@ -13,7 +13,7 @@ pub enum GoalStatus {
     Failed(String),
 }
 
-/// Follows one goal, the latest.
+/// An action client that follows one goal, the latest.
 pub trait Controller<Goal>: Send {
     /// The action's full name.
     fn name(&self) -> &str;

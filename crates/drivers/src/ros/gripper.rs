@@ -7,28 +7,28 @@ use reins_model::{ArmLimits, Time};
 
 use super::{Controller, GoalStatus};
 
-const ANSWERS_WITHIN: Duration = Duration::from_secs(1);
-/// A slow stroke, and the second for which a controller waits before it calls a stall.
-const ENDS_WITHIN: Duration = Duration::from_secs(8);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long a goal may take: a slow stroke, and the second for which a controller waits before it calls a stall.
+const GOAL_TIMEOUT: Duration = Duration::from_secs(8);
 
-struct Order {
+struct Command {
     opening: f64,
     sent: Time,
-    /// Its motion goes on, so the same opening is no new order.
+    /// Its motion goes on, so the same opening is no new command.
     current: bool,
 }
 
 pub struct Gripper {
-    /// Its goal is a position of the gripper's joint.
+    /// The gripper's controller, whose goal is a position of the gripper's joint.
     controller: Box<dyn Controller<f64>>,
     shut: f64,
     stroke: f64,
-    order: Option<Order>,
+    command: Option<Command>,
 }
 
 impl Gripper {
     pub fn new(controller: Box<dyn Controller<f64>>, config: &RosArmConfig) -> Self {
-        Self { controller, shut: config.gripper_shut, stroke: config.gripper_open - config.gripper_shut, order: None }
+        Self { controller, shut: config.gripper_shut, stroke: config.gripper_open - config.gripper_shut, command: None }
     }
 
     pub(super) fn absence(&mut self, now: Time) -> Option<String> {
@@ -40,14 +40,14 @@ impl Gripper {
     }
 
     pub(super) fn is_squeezing(&mut self, opening: f64) -> bool {
-        self.order.as_ref().is_some_and(|order| order.opening < opening)
+        self.command.as_ref().is_some_and(|command| command.opening < opening)
             && self.controller.status() == GoalStatus::Stalled
     }
 
     pub(super) fn grip(&mut self, now: Time, opening: f64) -> Result<(), String> {
-        if !self.order.as_ref().is_some_and(|order| order.current && order.opening == opening) {
+        if !self.command.as_ref().is_some_and(|command| command.current && command.opening == opening) {
             self.controller.send(self.shut + opening * self.stroke);
-            self.order = Some(Order { opening, sent: now, current: true });
+            self.command = Some(Command { opening, sent: now, current: true });
         }
         match self.status(now) {
             Some(GoalStatus::Failed(how)) => Err(format!("{} {how}", self.controller.name())),
@@ -55,15 +55,15 @@ impl Gripper {
         }
     }
 
-    /// The motion's goal has neither been reached nor met anything.
+    /// Whether the motion's goal has neither been reached nor met anything.
     pub(super) fn is_under_way(&mut self, now: Time) -> bool {
-        self.order.as_ref().is_some_and(|order| order.current)
+        self.command.as_ref().is_some_and(|command| command.current)
             && !matches!(self.status(now), Some(GoalStatus::Reached | GoalStatus::Stalled))
     }
 
     pub(super) fn end_motion(&mut self) {
-        if let Some(order) = &mut self.order {
-            order.current = false;
+        if let Some(command) = &mut self.command {
+            command.current = false;
         }
     }
 
@@ -75,11 +75,11 @@ impl Gripper {
     }
 
     fn status(&mut self, now: Time) -> Option<GoalStatus> {
-        let age = now - self.order.as_ref()?.sent;
+        let age = now - self.command.as_ref()?.sent;
         Some(match self.controller.status() {
-            GoalStatus::Unanswered if age > ANSWERS_WITHIN => GoalStatus::Failed("does not answer".to_owned()),
-            GoalStatus::Running if age > ENDS_WITHIN => {
-                GoalStatus::Failed(format!("has not finished after {} s", ENDS_WITHIN.as_secs()))
+            GoalStatus::Unanswered if age > ANSWER_TIMEOUT => GoalStatus::Failed("does not answer".to_owned()),
+            GoalStatus::Running if age > GOAL_TIMEOUT => {
+                GoalStatus::Failed(format!("has not finished after {} s", GOAL_TIMEOUT.as_secs()))
             }
             status => status,
         })

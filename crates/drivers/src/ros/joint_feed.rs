@@ -8,15 +8,15 @@ use reins_model::{ArmLimits, Time, shortened};
 
 use super::track::Track;
 
-/// Three reports at 10 Hz. Any longer, and a frozen arm would first be taken for a blocked one.
+/// How long a report counts: three at 10 Hz. Any longer, and a frozen arm would first be taken for a blocked one.
 const FRESH_FOR: Duration = Duration::from_millis(300);
 /// The gripper's joint may be in metres, so its noise is scaled as if its stroke were this angle.
 const GRIPPER_STROKE: f64 = 60f64.to_radians();
 /// How many names of other joints are kept, to be listed in a refusal.
 const MAX_OTHERS: usize = 16;
 
-struct FedJoint {
-    /// As the robot's stack calls it.
+struct JointEntry {
+    /// Its name in the robot's stack.
     name: String,
     noise: f64,
     track: Option<Track>,
@@ -25,10 +25,10 @@ struct FedJoint {
     flaw: Option<&'static str>,
 }
 
-/// The arm's joints in order, then its gripper if it has one.
+/// The latest state of the arm's joints in order, then of its gripper if it has one.
 pub struct JointFeed {
     topic: String,
-    entries: Vec<FedJoint>,
+    entries: Vec<JointEntry>,
     /// Names that were heard, and are no entry's.
     others: Vec<String>,
 }
@@ -37,12 +37,12 @@ impl JointFeed {
     pub fn new(topic: &str, config: &RosArmConfig, limits: &ArmLimits) -> Self {
         let joints = limits.joints.iter().map(|joint| (joint.name.as_str(), limits.noise));
         let gripper = (GRIPPER, limits.noise / GRIPPER_STROKE * (config.gripper_open - config.gripper_shut).abs());
-        let entry = |(name, noise)| FedJoint { name: config.name_of(name), noise, track: None, stamp: 0, flaw: None };
+        let entry = |(name, noise)| JointEntry { name: config.name_of(name), noise, track: None, stamp: 0, flaw: None };
         let entries = joints.chain(limits.build.gripper.then_some(gripper)).map(entry).collect();
         Self { topic: topic.to_owned(), entries, others: Vec::new() }
     }
 
-    /// A `stamp` counts only when it repeats, so the publisher's clock need not agree with ours.
+    /// Takes a message. A `stamp` counts only when it repeats, so the publisher's clock need not agree with ours.
     /// Zero is no stamp.
     pub fn on_message(&mut self, now: Time, stamp: i64, names: &[String], positions: &[f64]) {
         if self.lacks_a_name() {

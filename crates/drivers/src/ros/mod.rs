@@ -21,7 +21,7 @@ pub use controller::{Controller, GoalStatus};
 pub use gripper::Gripper;
 pub use joint_feed::JointFeed;
 pub use names::Names;
-pub use wiring::{Speaker, Wiring};
+pub use wiring::{PublisherInfo, Wiring};
 
 use super::{ArmDevice, BaseDevice, RangeSensor};
 
@@ -32,7 +32,7 @@ pub struct RosDevices {
     pub base: Option<(Box<dyn BaseDevice>, Box<dyn RangeSensor>)>,
 }
 
-/// The node writes it, and a device reads it.
+/// A feed that the node writes and a device reads.
 pub type Shared<Feed> = Arc<parking_lot::Mutex<Feed>>;
 
 #[cfg(test)]

@@ -3,15 +3,15 @@
 const SEND_GOAL: &str = "/_action/send_goal";
 
 pub struct Names {
-    /// With no slash at its end, so the root is empty.
+    /// The namespace with no slash at its end, so the root is empty.
     namespace: String,
     node: String,
-    /// As given after `-r`: `[NODE:][SCHEME://]FROM:=TO`.
+    /// The remap rules, as given after `-r`: `[NODE:][SCHEME://]FROM:=TO`.
     remaps: Vec<String>,
 }
 
 impl Names {
-    /// `arguments` are the process's, which ROS has already accepted.
+    /// Finds the remaps in the process's `arguments`, which ROS has already accepted.
     pub fn new(namespace: &str, node: &str, arguments: &[String]) -> Self {
         let remaps = arguments.windows(2).filter(|pair| ["-r", "--remap"].contains(&pair[0].as_str()));
         let remaps = remaps.map(|pair| pair[1].clone()).collect();
@@ -26,14 +26,14 @@ impl Names {
         self.resolve(name, "rostopic://")
     }
 
-    /// An action is where its goals go. It is remapped by its own name first, and then by theirs.
+    /// An action's full name, which is where its goals go. It is remapped by its own name first, and then by theirs.
     pub fn action(&self, name: &str) -> String {
         self.resolve(&format!("{}{SEND_GOAL}", self.topic(name)), "rosservice://")
             .trim_end_matches(SEND_GOAL)
             .to_owned()
     }
 
-    /// The first rule that fits counts, and only once.
+    /// Expands and remaps a name. The first rule that fits counts, and only once.
     fn resolve(&self, name: &str, scheme: &str) -> String {
         let (name, this_node) = (self.expand(name), format!("{}:", self.node));
         let remapped = self.remaps.iter().filter_map(|rule| rule.split_once(":=")).find(|(from, _)| {

@@ -15,14 +15,14 @@ pub struct Track {
 }
 
 impl Track {
-    /// Longer than the gap between two reports at 10 Hz.
+    /// How long without motion counts as still: longer than the gap between two reports at 10 Hz.
     const STILL_AFTER: Duration = Duration::from_millis(150);
 
     pub fn new(now: Time, position: f64) -> Self {
         Self { position, heard: now, anchor: (now, position), rate: 0.0 }
     }
 
-    /// A change of less than `noise` is no motion.
+    /// Takes a report. A change of less than `noise` is no motion.
     pub fn on_message(&mut self, now: Time, position: f64, noise: f64) {
         let (since, from) = self.anchor;
         if (position - from).abs() > noise {
@@ -36,7 +36,7 @@ impl Track {
         self.heard - self.anchor.0 >= Self::STILL_AFTER
     }
 
-    /// Zero too for one that has only just been heard of.
+    /// Its speed: zero when it is still, or has only just been heard of.
     pub fn velocity(&self) -> f64 {
         if self.is_still() { 0.0 } else { self.rate }
     }

@@ -27,7 +27,7 @@ struct Wire {
 }
 
 /// A publisher in the ROS graph.
-pub struct Speaker {
+pub struct PublisherInfo {
     pub node: String,
     pub kind: String,
 }
@@ -57,37 +57,37 @@ impl Wiring {
         Ok(Self { node: names.node(), wires })
     }
 
-    /// One sentence for each mistake. `speakers` lists a topic's publishers.
-    pub fn warnings(&self, speakers: impl Fn(&str) -> Vec<Speaker>) -> Vec<String> {
-        self.wires.iter().flat_map(|wire| self.faults(wire, &speakers)).collect()
+    /// One sentence for each mistake. `publishers` lists a topic's publishers.
+    pub fn warnings(&self, publishers: impl Fn(&str) -> Vec<PublisherInfo>) -> Vec<String> {
+        self.wires.iter().flat_map(|wire| self.faults(wire, &publishers)).collect()
     }
 
-    fn faults(&self, wire: &Wire, speakers: &impl Fn(&str) -> Vec<Speaker>) -> Vec<String> {
+    fn faults(&self, wire: &Wire, publishers: &impl Fn(&str) -> Vec<PublisherInfo>) -> Vec<String> {
         let Wire { key, name, role } = wire;
-        let rivals = |topic: &str| {
-            let mut rivals = speakers(topic);
+        let others = |topic: &str| {
+            let mut others = publishers(topic);
             // Only one is ours: a second reins may have the same name.
-            if let Some(own) = rivals.iter().position(|speaker| speaker.node == self.node) {
-                rivals.remove(own);
+            if let Some(own) = others.iter().position(|publisher| publisher.node == self.node) {
+                others.remove(own);
             }
             let risk = "so it can move the robot without GO and during a stop";
-            rivals.iter().map(|rival| format!("{} publishes on {topic}, past reins, {risk}", rival.node)).collect()
+            others.iter().map(|other| format!("{} publishes on {topic}, past reins, {risk}", other.node)).collect()
         };
-        let strangers = |topic: &str, wanted: &str| -> Vec<String> {
-            let offers = speakers(topic).into_iter().filter_map(|Speaker { node, kind }| {
+        let wrong_types = |topic: &str, wanted: &str| -> Vec<String> {
+            let offers = publishers(topic).into_iter().filter_map(|PublisherInfo { node, kind }| {
                 let kind = kind.trim_end_matches("_FeedbackMessage");
                 (kind != wanted).then(|| format!("{node} offers {name} as {kind}, but {key} must be a {wanted}"))
             });
             offers.collect()
         };
         match *role {
-            Role::Output => rivals(name),
-            Role::Input(wanted) => strangers(name, wanted),
+            Role::Output => others(name),
+            Role::Input(wanted) => wrong_types(name, wanted),
             Role::Action(wanted) => {
                 // A trajectory controller also obeys a bare topic beside its action.
                 let bare = name.strip_suffix("follow_joint_trajectory").map(|stem| format!("{stem}joint_trajectory"));
-                let rivals = bare.as_deref().map(rivals).unwrap_or_default();
-                [strangers(&format!("{name}/_action/feedback"), wanted), rivals].concat()
+                let others = bare.as_deref().map(others).unwrap_or_default();
+                [wrong_types(&format!("{name}/_action/feedback"), wanted), others].concat()
             }
         }
     }

@@ -30,7 +30,7 @@ fn a_block_is_grasped_carried_and_falls_when_let_go_or_when_torque_goes_off() {
 fn opening_sensing_holding_and_dropping_the_driver_write_nothing() {
     for world in ["", "arm: {torque: true}"] {
         let bench = Bench::new(world);
-        let writes = || bench.sim.scene().arm.servos.each_ref().map(|servo| servo.writes);
+        let writes = || bench.sim.physics().arm.servos.each_ref().map(|servo| servo.writes);
         let before = writes();
         let mut arm = bench.arm();
         assert_eq!(arm.sense(bench.now()).unwrap().torque, !world.is_empty());
@@ -43,7 +43,7 @@ fn opening_sensing_holding_and_dropping_the_driver_write_nothing() {
 #[test]
 fn no_use_of_the_driver_writes_eeprom() {
     let bench = Bench::new("");
-    let eeprom = || bench.sim.scene().arm.servos.each_mut().map(|servo| servo.read(0, 40).unwrap().to_vec());
+    let eeprom = || bench.sim.physics().arm.servos.each_mut().map(|servo| servo.read(0, 40).unwrap().to_vec());
     let before = eeprom();
     let arm = &mut *bench.arm();
     bench.pick_up(arm);

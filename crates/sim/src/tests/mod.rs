@@ -68,12 +68,12 @@ impl Bench {
     }
 
     fn register(&self, servo: Servo, register: Register) -> i32 {
-        self.sim.scene().arm.servos[servo.index()].get(register)
+        self.sim.physics().arm.servos[servo.index()].get(register)
     }
 
     /// In thousandths of full drive.
     fn push(&self, servo: Servo) -> f64 {
-        self.sim.scene().arm.servos[servo.index()].load().abs()
+        self.sim.physics().arm.servos[servo.index()].load().abs()
     }
 
     fn heal(&self) {

@@ -11,7 +11,7 @@ use reins_model::Range;
 use self::nudge::Nudge;
 use self::swings::Swings;
 
-/// From 8° to 14°, which carries the outstretched arm on 5 V.
+/// The cap on a correction: from 8° to 14°, which carries the outstretched arm on 5 V.
 pub const MAX_CORRECTION: Range = Range::new(91.0, 160.0);
 /// The softest servo in use, as its P gain times its volts: LeRobot's 16, on the standard kit's 5 V.
 const SOFTEST: f64 = 80.0;
@@ -20,11 +20,11 @@ const SOFTEST: f64 = 80.0;
 const LAG: f64 = 0.16;
 /// The share of an error that is made up in a second.
 const GAIN: f64 = 8.0;
-/// Likewise while friction holds the joint. A reversal must cross degrees of it before anything moves.
+/// The gain while friction holds the joint. A reversal must cross degrees of it before anything moves.
 const GAIN_AT_REST: f64 = 20.0;
-/// In ticks/s. A correction that grew faster would overshoot when the joint breaks free.
+/// The fastest that a correction changes, in ticks/s. Any faster would overshoot when the joint breaks free.
 const MAX_RATE: f64 = 300.0;
-/// In ticks/s. A slower joint is at rest.
+/// A joint that is slower than this, in ticks/s, is at rest.
 const CREEP: f64 = 10.0;
 /// The time constant of the speed's filter, in seconds. A single tick in a period is already 50 ticks/s.
 const SPEED_SMOOTHING: f64 = 0.056;
@@ -47,7 +47,7 @@ const FINE_PUSH: (f64, f64) = (66.0, 0.45);
 const LOADED: f64 = 17.0;
 const NEAR_UNDER_LOAD: f64 = 27.0;
 /// After its path's end, a joint that is near and does not stir under all its push for this many seconds is left there.
-const TIMEOUT: f64 = 0.12;
+const STRAIN_TIMEOUT: f64 = 0.12;
 /// The time constant with which a joint's largest recent offset is forgotten, in seconds.
 const OFFSET_MEMORY: f64 = 0.3;
 
@@ -64,7 +64,7 @@ pub struct Setpoint {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Path {
     Moving,
-    /// For a joint that lags, which may be this one.
+    /// The path waits for a joint that lags, which may be this one.
     Waiting,
     Ended,
 }
@@ -94,7 +94,7 @@ pub struct Tracker {
     pub settled: bool,
 }
 
-/// A stiffer servo needs less, and would push harder on an obstacle.
+/// The cap on one servo's correction. A stiffer servo needs less, and would push harder on an obstacle.
 pub fn max_correction(p_gain: i32, volts: f64) -> f64 {
     MAX_CORRECTION.clamp(MAX_CORRECTION.max * SOFTEST / (f64::from(p_gain) * volts))
 }
@@ -128,7 +128,7 @@ impl Tracker {
         }
     }
 
-    /// For a path that takes over from `earlier`'s, perhaps in mid-motion.
+    /// Carries over what `earlier` has learnt, for a path that takes over from its path, perhaps in mid-motion.
     pub fn after(self, earlier: &Self) -> Self {
         let Self { speed, load_offset, recent_offset, swings, .. } = *earlier;
         Self { speed, load_offset, recent_offset, swings, ..self }
@@ -144,7 +144,7 @@ impl Tracker {
     }
 
     /// Learns from a joint that is at `position`, `seconds` after the last call, and moves the goal on.
-    pub fn track(&mut self, position: f64, demand: Setpoint, seconds: f64) {
+    pub fn track(&mut self, position: f64, setpoint: Setpoint, seconds: f64) {
         let travel = position - std::mem::replace(&mut self.position, position);
         self.speed += (travel / seconds - self.speed) * (1.0 - (-seconds / SPEED_SMOOTHING).exp());
         self.still_seconds = if travel == 0.0 { self.still_seconds + seconds } else { 0.0 };
@@ -156,44 +156,44 @@ impl Tracker {
             // Some of the offset, up to all of the lag, only makes the speed.
             self.load_offset = between(offset, offset - self.speed * LAG).clamp(self.load_offset);
         }
-        if demand.path == Path::Ended {
+        if setpoint.path == Path::Ended {
             self.settle(error, seconds);
         }
-        let dead_zone = if demand.path == Path::Waiting { DEAD_ZONE.min } else { self.dead_zone };
+        let dead_zone = if setpoint.path == Path::Waiting { DEAD_ZONE.min } else { self.dead_zone };
         let (rate, off_target) = (self.rate(error, lag, dead_zone) * self.swings.gain, error.abs() > dead_zone);
 
         // A joint that is right at its goal has nothing to make up for.
         let is_exact = offset.abs() <= 0.5 && self.correction.abs() <= ON_PATH && self.nudge == Nudge::Due;
         let unbounded = if is_exact { 0.0 } else { self.correction + Range::symmetric(MAX_RATE).clamp(rate) * seconds };
-        if demand.wanted != self.wanted {
-            self.heading = (demand.wanted - std::mem::replace(&mut self.wanted, demand.wanted)).signum();
+        if setpoint.wanted != self.wanted {
+            self.heading = (setpoint.wanted - std::mem::replace(&mut self.wanted, setpoint.wanted)).signum();
         }
-        let is_spent = self.bound(unbounded, error, &demand);
+        let is_spent = self.bound(unbounded, error, &setpoint);
         (self.at_range_end, self.saturated) = (self.at_range_end && off_target, self.saturated && off_target);
-        let is_strained = is_spent && off_target && demand.path == Path::Ended;
+        let is_strained = is_spent && off_target && setpoint.path == Path::Ended;
         self.strained_seconds = if is_strained { self.strained_seconds + seconds } else { 0.0 };
-        if self.strained_seconds >= TIMEOUT {
+        if self.strained_seconds >= STRAIN_TIMEOUT {
             (self.correction, self.dead_zone) = (self.load_offset - error, error.abs() + DEAD_ZONE.min);
             self.nudge = Nudge::Over;
         }
         let nudging =
             !self.bears_weight && matches!(self.nudge, Nudge::Due | Nudge::Tried { .. }) && error.abs() > DEAD_ZONE.min;
-        self.settled = demand.path == Path::Ended && !off_target && !nudging && self.speed.abs() <= CREEP;
+        self.settled = setpoint.path == Path::Ended && !off_target && !nudging && self.speed.abs() <= CREEP;
     }
 
     /// Takes as much of the correction as it may. True for a joint that is near, at rest, and has all the push it gets.
-    fn bound(&mut self, unbounded: f64, error: f64, demand: &Setpoint) -> bool {
+    fn bound(&mut self, unbounded: f64, error: f64, setpoint: &Setpoint) -> bool {
         let lifts = self.load_offset * error.signum() >= LOADED;
         let (is_at_rest, is_on_path) = (self.speed.abs() <= CREEP, error.abs() <= ON_PATH);
-        let is_near = is_on_path || lifts && demand.path == Path::Ended && error.abs() <= NEAR_UNDER_LOAD;
+        let is_near = is_on_path || lifts && setpoint.path == Path::Ended && error.abs() <= NEAR_UNDER_LOAD;
         let mut bounded = unbounded;
         if is_near && is_at_rest {
             let carrying = self.load_offset - error;
-            let most = FINE_PUSH.0 + FINE_PUSH.1 * self.load_offset.abs();
-            bounded = carrying + Range::symmetric(most).clamp(unbounded - carrying);
+            let max_push = FINE_PUSH.0 + FINE_PUSH.1 * self.load_offset.abs();
+            bounded = carrying + Range::symmetric(max_push).clamp(unbounded - carrying);
         }
-        bounded = Range::symmetric(demand.max_correction).clamp(bounded);
-        let room = Range::new((demand.range.min - self.wanted).min(0.0), (demand.range.max - self.wanted).max(0.0));
+        bounded = Range::symmetric(setpoint.max_correction).clamp(bounded);
+        let room = Range::new((setpoint.range.min - self.wanted).min(0.0), (setpoint.range.max - self.wanted).max(0.0));
         self.correction = room.clamp(bounded);
         self.at_range_end = (bounded - self.correction) * error > 0.0;
         let has_all = !self.at_range_end && (unbounded - bounded) * error.signum() > 1e-6;

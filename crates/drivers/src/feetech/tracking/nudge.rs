@@ -2,7 +2,7 @@
 
 use reins_model::Range;
 
-/// In ticks.
+/// The push's size, in ticks.
 const PUSH: Range = Range::new(-3.0, 3.0);
 const SECONDS: f64 = 0.09;
 
@@ -26,7 +26,7 @@ impl Nudge {
         Self::Tried { from: position, error, seconds: 0.0 }
     }
 
-    /// A joint that has answered the nudge gets its whole error made up. From any other it is taken back.
+    /// Ends the nudge in time. A joint that has moved gets its whole error made up. From any other it is taken back.
     pub fn follow_up(&mut self, correction: &mut f64, position: f64, passed: f64) {
         let Self::Tried { from, error, seconds } = self else { return };
         *seconds += passed;

@@ -2,7 +2,7 @@
 
 /// Each time that a joint turns round within this many seconds of the last, it keeps only this share of its gain.
 const SWING: (f64, f64) = (0.45, 0.25);
-/// In ticks/s. A slower joint has no direction.
+/// A joint that is slower than this, in ticks/s, has no direction.
 const SWING_SPEED: f64 = 30.0;
 /// The time constant with which the gain comes back once the swinging is over, in seconds.
 const RECOVERY: f64 = 0.4;

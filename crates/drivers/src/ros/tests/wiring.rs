@@ -1,5 +1,5 @@
 use super::{config, names};
-use crate::ros::{Names, Speaker, Wiring};
+use crate::ros::{Names, PublisherInfo, Wiring};
 
 fn in_r1(remaps: &[&str]) -> Names {
     let arguments: Vec<&str> = remaps.iter().flat_map(|&rule| ["-r", rule]).collect();
@@ -43,8 +43,8 @@ fn rivals_and_wrong_types_are_warned_of_and_a_sound_graph_is_not() {
     let wiring = Wiring::new(&config("ros-base", &["arm.driver=ros"]), &in_r1(&[])).unwrap();
     let warnings = |graph: &[(&str, &str, &str)]| {
         wiring.warnings(|topic| {
-            let speakers = graph.iter().filter(|(on, ..)| *on == topic);
-            speakers.map(|&(_, node, kind)| Speaker { node: node.to_owned(), kind: kind.to_owned() }).collect()
+            let publishers = graph.iter().filter(|(on, ..)| *on == topic);
+            publishers.map(|&(_, node, kind)| PublisherInfo { node: node.to_owned(), kind: kind.to_owned() }).collect()
         })
     };
     let jaw = "/r1/gripper_controller/gripper_cmd/_action/feedback";
