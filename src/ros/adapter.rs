@@ -6,6 +6,7 @@ use r2r::builtin_interfaces::msg::Time as Stamp;
 use tokio::runtime::Handle;
 
 use super::pending_goals::PendingGoals;
+use super::ros_time;
 use crate::config::Config;
 use crate::observers::views::Layout;
 use crate::robot::Robot;
@@ -29,7 +30,6 @@ impl Adapter {
 
     /// ROS time, which is for stamps only: nothing expires by it.
     pub(super) fn stamp(&self) -> Stamp {
-        let now = self.ros_clock.lock().ok().and_then(|mut clock| clock.get_now().ok());
-        r2r::Clock::to_builtin_time(&now.unwrap_or_default())
+        r2r::Clock::to_builtin_time(&ros_time(&self.ros_clock))
     }
 }

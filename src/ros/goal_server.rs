@@ -92,14 +92,8 @@ pub struct GoalServer<A: Served> {
 impl<A: Served> GoalServer<A> {
     pub fn new(node: &mut Node, adapter: Adapter) -> r2r::Result<Self> {
         let server = ActionServer::new(&mut node.ros, &A::name(&adapter.config))?;
-        Ok(Self {
-            server,
-            adapter,
-            waker: node.waker(),
-            running: Vec::new(),
-            backlog: Backlog::default(),
-            held: Vec::new(),
-        })
+        let (waker, backlog) = (node.waker(), Backlog::default());
+        Ok(Self { server, adapter, waker, running: Vec::new(), backlog, held: Vec::new() })
     }
 
     fn receive(&mut self, spin: &Spin, epoch: Epoch, request: GoalRequest<A>) {
@@ -123,14 +117,8 @@ impl<A: Served> GoalServer<A> {
                 (call.clone(), A::begin(&self.adapter, call, goal))
             }
         };
-        self.running.push(Running {
-            id,
-            call,
-            work,
-            feedback_due: spin.now + FEEDBACK_EVERY,
-            client_seen: None,
-            is_external,
-        });
+        let feedback_due = spin.now + FEEDBACK_EVERY;
+        self.running.push(Running { id, call, work, feedback_due, client_seen: None, is_external });
     }
 }
 

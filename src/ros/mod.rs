@@ -22,6 +22,9 @@ mod streams;
 pub mod topics;
 pub mod wakeup;
 
+use std::sync::Mutex;
+use std::time::Duration;
+
 use futures::{FutureExt, Stream, StreamExt};
 use r2r::{ServiceRequest, WrappedServiceTypeSupport};
 
@@ -59,6 +62,11 @@ pub fn publishers_on(node: &r2r::Node, topic: &str) -> Vec<PublisherInfo> {
 /// Text that r2r can send: it panics on a NUL.
 pub fn sendable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
+}
+
+/// The time on a node's ROS clock, or zero if that cannot be read.
+fn ros_time(clock: &Mutex<r2r::Clock>) -> Duration {
+    clock.lock().ok().and_then(|mut clock| clock.get_now().ok()).unwrap_or_default()
 }
 
 fn seconds_of(stamp: &r2r::builtin_interfaces::msg::Time) -> f64 {

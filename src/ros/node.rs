@@ -8,8 +8,10 @@ use std::task::{Wake, Waker};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::context;
+use futures::Stream;
+
 use super::wakeup::Wakeup;
+use super::{context, take_next};
 use crate::control::Notify;
 use crate::model::{Call, Caller, Time};
 use crate::robot::Robot;
@@ -22,6 +24,19 @@ pub trait Part: Send {
     /// Called after every spin, and must not block. It empties its streams, and may name the time
     /// by which it wants the next call even if no message comes.
     fn poll(&mut self, spin: &Spin) -> Option<Time>;
+}
+
+/// A part that only hands each item of a stream to a handler.
+struct Listener<S, Handler>(S, Handler);
+
+impl<S: Stream + Unpin + Send, Handler: FnMut(Time, S::Item) + Send> Part for Listener<S, Handler> {
+    fn poll(&mut self, spin: &Spin) -> Option<Time> {
+        let Self(items, handler) = self;
+        while let Some(item) = take_next(items) {
+            handler(spin.now, item);
+        }
+        None
+    }
 }
 
 /// What the parts are given after one spin.
@@ -60,6 +75,15 @@ impl Node {
 
     pub fn add(&mut self, part: impl Part + 'static) {
         self.parts.push(Box::new(part));
+    }
+
+    /// Has `handler` called with each message or request of a stream, and the time of its arrival.
+    pub(super) fn listen<S: Stream + Unpin + Send + 'static>(
+        &mut self,
+        items: S,
+        handler: impl FnMut(Time, S::Item) + Send + 'static,
+    ) {
+        self.add(Listener(items, handler));
     }
 
     /// Adds a part that is polled before all others.

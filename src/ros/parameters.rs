@@ -1,6 +1,5 @@
 //! The config as ROS parameters: they override its keys at the start, can be read, and never change.
 
-use futures::StreamExt;
 use r2r::rcl_interfaces::msg::{
     ListParametersResult, ParameterDescriptor, ParameterType, ParameterValue, SetParametersResult,
 };
@@ -12,10 +11,9 @@ use serde_json::{Value, json};
 
 use super::action::SERVICE_QOS;
 use super::parameter_files::SIM_TIME;
-use super::{Node, Part, Spin, parameter_files, respond, sendable, take_next};
+use super::{Node, parameter_files, respond, sendable};
 use crate::config::yaml::schema_of;
 use crate::config::{Config, Override};
-use crate::model::Time;
 
 /// What `-p` and `--params-file` give this node.
 pub fn overrides(node: &Node) -> anyhow::Result<Vec<Override>> {
@@ -88,9 +86,8 @@ impl Table {
     /// A parameter by its name. An unknown name gives one that is not set.
     fn find(&self, name: &str) -> (ParameterDescriptor, ParameterValue) {
         let found = self.0.iter().find(|(descriptor, _)| descriptor.name == name).cloned();
-        found.unwrap_or_else(|| {
-            (ParameterDescriptor { name: name.to_owned(), ..Default::default() }, Default::default())
-        })
+        let unset = || ParameterDescriptor { name: name.to_owned(), ..Default::default() };
+        found.unwrap_or_else(|| (unset(), ParameterValue::default()))
     }
 
     /// The names under these prefixes. A `depth` of 0 is any depth.
@@ -162,20 +159,9 @@ fn offer<S: WrappedServiceTypeSupport + 'static>(
     answer: impl Fn(&S::Request) -> S::Response + Send + 'static,
 ) -> r2r::Result<()> {
     let requests = node.ros.create_service::<S>(&format!("~/{name}"), SERVICE_QOS)?;
-    let answering = requests.map(move |request| {
+    node.listen(requests, move |_, request| {
         let response = answer(&request.message);
         respond(request, response);
     });
-    node.add(Answering(answering.boxed()));
     Ok(())
-}
-
-/// A service, as a stream in which each item is a request that has been answered.
-struct Answering(futures::stream::BoxStream<'static, ()>);
-
-impl Part for Answering {
-    fn poll(&mut self, _: &Spin) -> Option<Time> {
-        while take_next(&mut self.0).is_some() {}
-        None
-    }
 }

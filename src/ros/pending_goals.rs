@@ -18,11 +18,14 @@ const MARK: &[u8; 5] = b"reins";
 
 const SERIAL_AT: usize = 11;
 
+/// A goal's outcome, which both its tool and its server wait for.
+type SharedOutcome = Shared<Receiver<Outcome>>;
+
 /// What a goal of our own stands for.
 pub struct PendingGoal {
     pub call: Call,
     pub request: MotionRequest,
-    pub received: oneshot::Sender<Shared<Receiver<Outcome>>>,
+    pub received: oneshot::Sender<SharedOutcome>,
     sent: Time,
 }
 
@@ -68,12 +71,7 @@ impl PendingGoals {
         }
     }
 
-    pub fn open(
-        &self,
-        now: Time,
-        call: Call,
-        request: MotionRequest,
-    ) -> (GoalId, oneshot::Receiver<Shared<Receiver<Outcome>>>) {
+    pub fn open(&self, now: Time, call: Call, request: MotionRequest) -> (GoalId, oneshot::Receiver<SharedOutcome>) {
         let mut id = u128::from(self.serial.fetch_add(1, Ordering::Relaxed)).to_be_bytes();
         id[..MARK.len()].copy_from_slice(MARK);
         id[MARK.len()..SERIAL_AT].copy_from_slice(&self.instance);

@@ -4,12 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures::StreamExt;
-use futures::stream::BoxStream;
 use r2r::geometry_msgs::msg::PointStamped;
 use r2r::{PublisherUntyped, QosProfile};
 
-use super::{Node, Part, Spin, take_next};
+use super::{Node, ros_time};
 use crate::bag::Channel;
 use crate::control::Loop;
 use crate::model::{Point, Time};
@@ -29,8 +27,10 @@ pub fn show(node: &mut Node, robot: &Robot, layout: &Layout) -> r2r::Result<Vec<
     if layout.arm_frame.is_some() {
         let previews = Previews::default();
         loops.push(previews.planning_loop(robot, layout));
-        let points = node.ros.subscribe("clicked_point", QosProfile::default().best_effort().keep_last(1))?.boxed();
-        node.add(Clicks { points, previews });
+        let points = node.ros.subscribe("clicked_point", QosProfile::default().best_effort().keep_last(1))?;
+        node.listen(points, move |_, PointStamped { header, point }| {
+            previews.click(&header.frame_id, Point::new(point.x, point.y, point.z));
+        });
     }
     Ok(loops)
 }
@@ -47,7 +47,7 @@ struct Publishers {
 
 impl Sink for Publishers {
     fn date(&self, _: Time) -> Duration {
-        self.clock.lock().ok().and_then(|mut clock| clock.get_now().ok()).unwrap_or_default()
+        ros_time(&self.clock)
     }
 
     fn wants(&self, topic: &str) -> bool {
@@ -59,19 +59,5 @@ impl Sink for Publishers {
         if let Some(Err(error)) = self.publishers.get(topic).map(|publisher| publisher.publish_raw(bytes)) {
             tracing::warn!("a message on {topic} was not sent: {error}");
         }
-    }
-}
-
-struct Clicks {
-    points: BoxStream<'static, PointStamped>,
-    previews: Previews,
-}
-
-impl Part for Clicks {
-    fn poll(&mut self, _: &Spin) -> Option<Time> {
-        while let Some(PointStamped { header, point }) = take_next(&mut self.points) {
-            self.previews.click(&header.frame_id, Point::new(point.x, point.y, point.z));
-        }
-        None
     }
 }

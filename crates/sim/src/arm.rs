@@ -63,15 +63,8 @@ impl Arm {
         let blocks = Blocks::new(&world.blocks, config.table_z);
         let zero = world.arm.zero_deg.or(config.zero_deg).unwrap_or_default().map(f64::to_radians);
         let model = SO101.with_zero(&zero);
-        Self {
-            servos,
-            blocks,
-            in_hand: false,
-            model,
-            setup: world.arm.clone(),
-            on_table: false,
-            table_z: config.table_z,
-        }
+        let (setup, table_z) = (world.arm.clone(), config.table_z);
+        Self { servos, blocks, in_hand: false, model, setup, on_table: false, table_z }
     }
 
     /// The true angles, as the URDF has them.

@@ -10,7 +10,7 @@ use reins_model::BaseLimits;
 
 use super::Simulator;
 use super::car::CLIFF_LEVELS;
-use super::wires::{ButtonWire, DirectionLine, EchoWire, I2cWire, ResetLine, SerialWire, SpeakerLine};
+use super::wires::{DirectionLine, HatWire, ResetLine, SerialWire, SpeakerLine};
 
 type BaseAndRange = (Box<dyn BaseDevice>, Box<dyn RangeSensor>);
 
@@ -33,18 +33,18 @@ impl Simulator {
 
     pub fn hat_wires(&self) -> HatWires {
         HatWires {
-            i2c: Box::new(I2cWire(self.clone())),
+            i2c: Box::new(HatWire(self.clone())),
             directions: [0, 1].map(|motor| Box::new(DirectionLine(self.clone(), motor)) as Box<dyn Line>),
             reset: Box::new(ResetLine(self.clone())),
         }
     }
 
     pub fn echo_timer(&self) -> Box<dyn EchoTimer> {
-        Box::new(EchoWire(self.clone()))
+        Box::new(HatWire(self.clone()))
     }
 
     pub fn button(&self) -> Box<dyn Button> {
-        Box::new(ButtonWire(self.clone()))
+        Box::new(HatWire(self.clone()))
     }
 
     pub fn speaker_line(&self) -> Box<dyn Line> {

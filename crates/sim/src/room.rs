@@ -29,10 +29,8 @@ impl Room {
     }
 
     pub fn has_floor(&self, point: DVec2) -> bool {
-        !self
-            .cliffs
-            .iter()
-            .any(|cliff| Range::from(cliff.x_m).contains(point.x) && Range::from(cliff.y_m).contains(point.y))
+        let covers = |area: &Area| Range::from(area.x_m).contains(point.x) && Range::from(area.y_m).contains(point.y);
+        !self.cliffs.iter().any(covers)
     }
 
     pub fn touches(&self, outline: [DVec2; 4]) -> bool {

@@ -181,7 +181,7 @@ impl Sts3215 {
         }
         let after_overload = if self.strained_too_long() { self.get(reg::TORQUE_AFTER_OVERLOAD) * 10 } else { 1000 };
         let limit = self.get(reg::TORQUE_LIMIT).min(after_overload);
-        Range::symmetric(limit.into()).clamp((self.setpoint - self.shaft) * STIFFNESS)
+        Range::symmetric(limit.into()).clamp(self.drive() * STIFFNESS)
     }
 
     /// Advances the servo, and returns whether anything is still changing.

@@ -16,11 +16,10 @@ use super::{Faults, Mishaps, Truth, World};
 pub struct Simulator {
     physics: Arc<Mutex<Physics>>,
     clock: Arc<dyn Clock>,
-    wire_timing: bool,
     pub(super) setup: Arc<Setup>,
 }
 
-/// What the cameras need of the world and the config, none of which changes.
+/// The world file and the config, neither of which changes.
 pub struct Setup {
     pub world: World,
     pub config: Config,
@@ -30,12 +29,7 @@ impl Simulator {
     /// Starts a simulation, and opens `sim.trace` if the config names one.
     pub fn new(world: World, config: &Config, clock: Arc<dyn Clock>) -> io::Result<Self> {
         let physics = Arc::new(Mutex::new(Physics::new(&world, config, clock.now())?));
-        Ok(Self {
-            physics,
-            clock,
-            wire_timing: world.wire_timing,
-            setup: Arc::new(Setup { world, config: config.clone() }),
-        })
+        Ok(Self { physics, clock, setup: Arc::new(Setup { world, config: config.clone() }) })
     }
 
     pub fn is_speaker_on(&self) -> bool {
@@ -84,7 +78,7 @@ impl Simulator {
 
     /// Passes the time that something takes on a wire, in a world where it takes any.
     pub(super) fn spend(&self, span: Duration) {
-        if self.wire_timing {
+        if self.setup.world.wire_timing {
             self.clock.pause(span);
         }
     }

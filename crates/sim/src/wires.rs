@@ -48,9 +48,10 @@ impl Serial for SerialWire {
     }
 }
 
-pub struct I2cWire(pub Simulator);
+/// The I2C bus, the button or the ultrasonic sensor, by the trait through which it is used.
+pub struct HatWire(pub Simulator);
 
-impl I2c for I2cWire {
+impl I2c for HatWire {
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.0.spend(i2c_transfer(bytes.len()));
         self.0.physics().i2c_write(bytes)
@@ -92,18 +93,14 @@ impl Line for SpeakerLine {
     }
 }
 
-pub struct ButtonWire(pub Simulator);
-
-impl Button for ButtonWire {
+impl Button for HatWire {
     fn was_pressed(&mut self) -> io::Result<bool> {
         let mut physics = self.0.physics();
         Ok(std::mem::take(&mut physics.car.button_fell) || physics.faults.button_pressed)
     }
 }
 
-pub struct EchoWire(pub Simulator);
-
-impl EchoTimer for EchoWire {
+impl EchoTimer for HatWire {
     fn ping(&mut self, timeout: Duration) -> io::Result<Pulse> {
         let physics = self.0.physics();
         if physics.faults.ultrasonic_stuck {

@@ -13,7 +13,7 @@ use r2r::{Node, Publisher, QosProfile, ServiceRequest};
 use super::goals::{Ending, Goals, Info, Lookup, Rejection, UNKNOWN};
 use super::{Action, GoalId, SERVICE_QOS, endpoints};
 use crate::model::Time;
-use crate::ros::take_next;
+use crate::ros::{ros_time, take_next};
 
 const NANOSECONDS: i64 = 1_000_000_000;
 
@@ -91,7 +91,7 @@ impl<A: Action> ActionServer<A> {
 
     /// Starts the goal, which must then be finished. On an error it has been rejected instead.
     pub fn accept(&mut self, request: GoalRequest<A>) -> Result<(GoalId, A::Goal), Rejection> {
-        let info = Info { id: request.id, stamp: self.ros_now() };
+        let info = Info { id: request.id, stamp: ros_time(&self.ros_clock).as_nanos() as i64 };
         if let Err(refusal) = self.goals.accept(info) {
             request.reject();
             return Err(refusal);
@@ -149,11 +149,6 @@ impl<A: Action> ActionServer<A> {
     fn publish_status(&self) {
         let statuses = self.goals.statuses().map(|(info, status)| GoalStatus { goal_info: info.into(), status });
         sent(self.status.publish(&GoalStatusArray { status_list: statuses.collect() }));
-    }
-
-    fn ros_now(&self) -> i64 {
-        let now = self.ros_clock.lock().ok().and_then(|mut clock| clock.get_now().ok());
-        now.map_or(0, |now| now.as_nanos() as i64)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::drivers::ros::{
 };
 use crate::drivers::{BaseDevice, RangeSensor};
 use crate::model::{Echo, Pose2, Range};
-use crate::ros::Node;
+use crate::ros::{Node, ros_time};
 
 /// The commands' QoS. Reliable reaches every subscriber, and at a depth of one no old command waits to be sent again.
 const COMMAND_QOS: QosProfile = QosProfile::default().reliable().keep_last(1);
@@ -126,9 +126,8 @@ fn output<Message: WrappedTypesupport + 'static>(
 
 impl<Message: WrappedTypesupport + 'static> BaseOutput for Output<Message> {
     fn publish(&mut self, command: BaseCommand) -> Result<(), String> {
-        let now = self.clock.lock().ok().and_then(|mut clock| clock.get_now().ok());
         let header =
-            Header { stamp: r2r::Clock::to_builtin_time(&now.unwrap_or_default()), frame_id: self.frame.clone() };
+            Header { stamp: r2r::Clock::to_builtin_time(&ros_time(&self.clock)), frame_id: self.frame.clone() };
         let sent = self.publisher.publish(&(self.write)(header, command));
         sent.map_err(|error| format!("ROS could not publish on {}: {error}", self.topic))
     }

@@ -5,13 +5,11 @@ mod base;
 mod controller;
 mod warnings;
 
-use futures::StreamExt;
-use futures::stream::BoxStream;
 use r2r::std_msgs::msg::Header;
 use r2r::{QosProfile, WrappedTypesupport};
 use warnings::Warnings;
 
-use super::{Node, Part, Spin, names_of, take_next};
+use super::{Node, names_of};
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::drivers::ros::{RosDevices, Wiring};
 use crate::model::Time;
@@ -31,20 +29,6 @@ pub fn connect(node: &mut Node, config: &Config) -> anyhow::Result<RosDevices> {
     Ok(RosDevices { arm: arm.transpose()?, base: base.transpose()? })
 }
 
-struct Listener<Message, Handler> {
-    messages: BoxStream<'static, Message>,
-    on_message: Handler,
-}
-
-impl<Message, Handler: FnMut(Time, Message) + Send> Part for Listener<Message, Handler> {
-    fn poll(&mut self, spin: &Spin) -> Option<Time> {
-        while let Some(message) = take_next(&mut self.messages) {
-            (self.on_message)(spin.now, message);
-        }
-        None
-    }
-}
-
 /// Subscribes to a topic. `on_message` gets each message with the time of its arrival.
 fn listen<Message: WrappedTypesupport + Send + 'static>(
     node: &mut Node,
@@ -52,8 +36,8 @@ fn listen<Message: WrappedTypesupport + Send + 'static>(
     qos: QosProfile,
     on_message: impl FnMut(Time, Message) + Send + 'static,
 ) -> r2r::Result<()> {
-    let messages = node.ros.subscribe::<Message>(topic, qos)?.boxed();
-    node.add(Listener { messages, on_message });
+    let messages = node.ros.subscribe::<Message>(topic, qos)?;
+    node.listen(messages, on_message);
     Ok(())
 }
 

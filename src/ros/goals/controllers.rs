@@ -13,7 +13,6 @@ use crate::config::{ArmDriver, Config};
 use crate::model::{
     ArmMotion, Call, Code, JointTrajectory, Joints, Outcome, Refusal, SO101, Tolerance, Tolerances, Waypoint, rounded,
 };
-use crate::robot::shutting_down;
 use crate::ros::goal_server::{Served, Work};
 use crate::ros::{Adapter, seconds_of, sendable};
 use crate::rules::GripWatch;
@@ -49,15 +48,14 @@ impl Served for Follow::Action {
         if is_long {
             return_free_memory();
         }
-        let receiver = match trajectory {
-            Ok(trajectory) => adapter.robot().submit(call.clone(), trajectory.into()),
+        let performed = match trajectory {
+            Ok(trajectory) => adapter.robot().perform(call.clone(), trajectory.into()),
             Err((error_code, refusal)) => {
                 let outcome = Outcome::from(adapter.robot().reject(&call, Self::NAME, refusal));
                 return std::future::ready((outcome.code(), follow_result(error_code, &outcome))).boxed();
             }
         };
-        Box::pin(receiver.map(move |outcome| {
-            let outcome = outcome.unwrap_or_else(|_| shutting_down().into());
+        Box::pin(performed.map(move |outcome| {
             let error_code = match outcome.code() {
                 None => ErrorCode::Successful,
                 Some(Code::Cancelled) if call.is_cancelled() => ErrorCode::Successful,
@@ -195,9 +193,8 @@ impl Served for GripperCommand::Action {
     fn begin(adapter: &Adapter, call: Call, goal: GripperCommand::Goal) -> Work<Self> {
         let opening = Jaw::of(adapter).opening(goal.command.position);
         let motion = if opening == 0.0 { ArmMotion::Close } else { ArmMotion::Open { opening } };
-        let (adapter, receiver) = (adapter.clone(), adapter.robot().submit(call, motion.into()));
-        Box::pin(receiver.map(move |outcome| {
-            let outcome = outcome.unwrap_or_else(|_| shutting_down().into());
+        let (adapter, performed) = (adapter.clone(), adapter.robot().perform(call, motion.into()));
+        Box::pin(performed.map(move |outcome| {
             let mut result = Self::result(&adapter, Self::NAME, &outcome);
             match &outcome.result {
                 // To stall on an object is a grasp, which MoveIt takes for one only if the goal succeeds.

@@ -34,7 +34,7 @@ impl Served for Run::Action {
     fn result(adapter: &Adapter, cmd: &str, outcome: &Outcome) -> Run::Result {
         let date = adapter.robot().clock().wall();
         result_of(match &outcome.result {
-            Ok(Done::Behaviour(report)) => Answer::ok(cmd, date, json!({}), report.as_ref().clone().into()),
+            Ok(Done::Behaviour(report)) => Answer::ok(cmd, date, json!({}), report.as_ref().clone()),
             other => Answer::plain(cmd, date, other.clone().map(|_| "done".to_owned())),
         })
     }

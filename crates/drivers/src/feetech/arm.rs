@@ -242,6 +242,7 @@ impl ArmDevice for FeetechArm {
             self.squeeze.update(now, &gripper);
         }
         let speed = |index: usize| f64::from(self.feedback[index].speed) * self.settings[index].speed_unit;
+        let velocity = |index: usize| if self.fresh[index] { speed(index) * RADIANS_PER_TICK } else { 0.0 };
         let health = |index: usize| match answered[index] {
             true => self.feedback[index].health(self.settings[index].max_decivolts),
             false => ServoHealth { powered: self.feedback[index].powered, ..ServoHealth::default() },
@@ -249,9 +250,7 @@ impl ArmDevice for FeetechArm {
         let angle = |servo: Servo| self.calibration[servo].angle(self.feedback[servo.index()].position.into());
         Ok(ArmReading {
             joints: Servo::JOINTS.map(angle).into_iter().collect(),
-            velocities: (0..5)
-                .map(|index| if self.fresh[index] { speed(index) * RADIANS_PER_TICK } else { 0.0 })
-                .collect(),
+            velocities: (0..5).map(velocity).collect(),
             opening: self.calibration[Servo::Gripper].opening(gripper.position.into()),
             squeezing: self.squeeze.is_firm(),
             torque: self.feedback.iter().any(|own| own.powered),
@@ -291,11 +290,8 @@ impl ArmDevice for FeetechArm {
             let range = Range::new(scale.range_min.into(), scale.range_max.into());
             let setpoint = Setpoint { wanted: wanted[index], path, range, max_correction: self.max_correction(servo) };
             tracker.track(position, setpoint, seconds);
-            goals.push((
-                servo,
-                tracker.goal(),
-                (tracker.goal() - last.trackers[index].goal()).abs() / seconds + SPARE_SPEED,
-            ));
+            let speed = (tracker.goal() - last.trackers[index].goal()).abs() / seconds;
+            goals.push((servo, tracker.goal(), speed + SPARE_SPEED));
             tracker
         });
         self.following = Some(Following { at: now, elapsed, trackers });

@@ -9,6 +9,8 @@ use super::register::{Register, TORQUE_ENABLE};
 use crate::wire::Serial;
 use crate::{DeviceError, Interrupt};
 
+type Result<T> = std::result::Result<T, DeviceError>;
+
 /// The longest that a stop waits for the bus.
 const SLICE: Duration = Duration::from_millis(1);
 /// Silent slices before a reply counts as lost. Some USB adapters sit on bytes for 16 ms.
@@ -61,7 +63,7 @@ fn port_failed(error: io::Error) -> DeviceError {
 }
 
 impl Bus {
-    pub fn open(wire: Box<dyn Serial>, interrupt: Interrupt) -> Result<Self, DeviceError> {
+    pub fn open(wire: Box<dyn Serial>, interrupt: Interrupt) -> Result<Self> {
         let mut bus =
             Self { wire, interrupt, echoes: false, failed_sync_reads: 0, gone: [false; 6], garbled: [false; 6] };
         bus.echoes = bus.ping(UNUSED_ID)?.is_some();
@@ -69,18 +71,13 @@ impl Bus {
     }
 
     /// Pings once, and gives the alarm bits of the servo that answers.
-    pub fn ping(&mut self, id: u8) -> Result<Option<u8>, DeviceError> {
+    pub fn ping(&mut self, id: u8) -> Result<Option<u8>> {
         let replies = self.exchange(&Packet::new(id, packet::PING, []), &[id], 0, Priority::Routine)?;
         Ok(replies.first().map(|reply| reply.code))
     }
 
     /// Reads from `first` to `last` of each servo, or names those that do not answer.
-    pub fn read(
-        &mut self,
-        servos: &[Servo],
-        registers: [Register; 2],
-        priority: Priority,
-    ) -> Result<Vec<Block>, DeviceError> {
+    pub fn read(&mut self, servos: &[Servo], registers: [Register; 2], priority: Priority) -> Result<Vec<Block>> {
         let blocks = self.read_those_present(servos, registers, priority)?;
         self.require_all(servos, &blocks)?;
         Ok(blocks.into_iter().flatten().collect())
@@ -91,7 +88,7 @@ impl Bus {
         servos: &[Servo],
         registers: [Register; 2],
         priority: Priority,
-    ) -> Result<Vec<Option<Block>>, DeviceError> {
+    ) -> Result<Vec<Option<Block>>> {
         let mut blocks = self.read_once(servos, registers, priority)?;
         let sync_read_failed = servos.len() > 1 && blocks.iter().all(Option::is_none);
         // A single servo has just had its first try.
@@ -120,7 +117,7 @@ impl Bus {
         servos: &[Servo],
         [first, last]: [Register; 2],
         priority: Priority,
-    ) -> Result<Vec<Option<Block>>, DeviceError> {
+    ) -> Result<Vec<Option<Block>>> {
         let span = [first.address, last.end() - first.address];
         let ids: Vec<u8> = servos.iter().map(|servo| servo.id()).collect();
         let request = match ids[..] {
@@ -143,7 +140,7 @@ impl Bus {
     }
 
     /// Writes one register of the servo with any ID, EEPROM included, and waits for its reply.
-    pub fn write(&mut self, id: u8, register: Register, value: i32) -> Result<(), DeviceError> {
+    pub fn write(&mut self, id: u8, register: Register, value: i32) -> Result<()> {
         let data: Vec<u8> = [register.address].into_iter().chain(register.encode(value)).collect();
         let request = Packet::new(id, packet::WRITE, data);
         for _ in 0..TRIES {
@@ -160,7 +157,7 @@ impl Bus {
         registers: [Register; N],
         values: &[(Servo, [i32; N])],
         priority: Priority,
-    ) -> Result<(), DeviceError> {
+    ) -> Result<()> {
         let mut data = vec![registers[0].address, registers[N - 1].end() - registers[0].address];
         for (servo, values) in values {
             data.push(servo.id());
@@ -171,12 +168,7 @@ impl Bus {
     }
 
     /// Writes until each servo reads back its value. One that is gone does not keep the rest from it.
-    pub fn write_confirmed(
-        &mut self,
-        register: Register,
-        values: &[(Servo, i32)],
-        priority: Priority,
-    ) -> Result<(), DeviceError> {
+    pub fn write_confirmed(&mut self, register: Register, values: &[(Servo, i32)], priority: Priority) -> Result<()> {
         let mut pending: Vec<_> = values.iter().map(|&(servo, value)| (servo, [value])).collect();
         let mut all_answered = Ok(());
         for _ in 0..TRIES {
@@ -201,18 +193,12 @@ impl Bus {
     }
 
     /// Turns their torque off, and reads that back.
-    pub fn release(&mut self, servos: &[Servo]) -> Result<(), DeviceError> {
+    pub fn release(&mut self, servos: &[Servo]) -> Result<()> {
         // Once more than the confirmed write does: finding out that a packet was lost takes far longer.
-        self.sync_write(
-            [TORQUE_ENABLE],
-            &Vec::from_iter(servos.iter().map(|&servo| (servo, [0]))),
-            Priority::MakingSafe,
-        )?;
-        self.write_confirmed(
-            TORQUE_ENABLE,
-            &Vec::from_iter(servos.iter().map(|&servo| (servo, 0))),
-            Priority::MakingSafe,
-        )
+        let zeros: Vec<_> = servos.iter().map(|&servo| (servo, [0])).collect();
+        self.sync_write([TORQUE_ENABLE], &zeros, Priority::MakingSafe)?;
+        let zeros: Vec<_> = servos.iter().map(|&servo| (servo, 0)).collect();
+        self.write_confirmed(TORQUE_ENABLE, &zeros, Priority::MakingSafe)
     }
 
     /// Whether the servo was last heard only as damaged packets.
@@ -221,7 +207,7 @@ impl Bus {
     }
 
     /// Fails if any servo gave no answer, and names those.
-    pub(super) fn require_all<T>(&self, servos: &[Servo], answers: &[Option<T>]) -> Result<(), DeviceError> {
+    pub(super) fn require_all<T>(&self, servos: &[Servo], answers: &[Option<T>]) -> Result<()> {
         let silent: Vec<Servo> =
             servos.iter().zip(answers).filter(|(_, answer)| answer.is_none()).map(|(&servo, _)| servo).collect();
         let labels = || silent.iter().map(|servo| servo.label()).collect::<Vec<_>>().join(", ");
@@ -238,18 +224,12 @@ impl Bus {
         }))
     }
 
-    fn give_way(&self, priority: Priority) -> Result<(), DeviceError> {
+    fn give_way(&self, priority: Priority) -> Result<()> {
         if priority == Priority::Routine { self.interrupt.check() } else { Ok(()) }
     }
 
     /// Sends a request, and collects one reply of `size` bytes from each of `ids`, which answer in order.
-    fn exchange(
-        &mut self,
-        request: &Packet,
-        ids: &[u8],
-        size: usize,
-        priority: Priority,
-    ) -> Result<Vec<Packet>, DeviceError> {
+    fn exchange(&mut self, request: &Packet, ids: &[u8], size: usize, priority: Priority) -> Result<Vec<Packet>> {
         self.give_way(priority)?;
         let sent = request.encode();
         self.wire.discard_input().and_then(|()| self.wire.send(&sent)).map_err(port_failed)?;

@@ -106,11 +106,6 @@ impl Car {
         Ok(())
     }
 
-    fn set_steering(&mut self, steering: f64) -> Result<(), DeviceError> {
-        // The steering servo counts to the right.
-        self.set_pulse(protocol::STEERING, servo_count(self.calibration.steering_trim - tidy(steering.to_degrees())?))
-    }
-
     fn battery_volts(&mut self, now: Time) -> Result<f64, DeviceError> {
         if let Some((_, volts)) = self.battery.filter(|&(at, _)| now - at < BATTERY_PERIOD) {
             return Ok(volts);
@@ -141,10 +136,10 @@ impl BaseDevice for Car {
         Ok(BaseReading { cliff, odometry: None, battery_volts })
     }
 
-    fn drive(&mut self, _: Permit, speed: f64, steering: f64) -> Result<(), DeviceError> {
+    fn drive(&mut self, permit: Permit, speed: f64, steering: f64) -> Result<(), DeviceError> {
         let percent = tidy(speed).and_then(|_| tidy(self.scale.percent(speed)))?.clamp(-100.0, 100.0);
         self.rolling = true;
-        self.set_steering(steering)?;
+        self.steer(permit, steering)?;
         // The inner wheel has the shorter way to go, forward and backward alike.
         let inner = usize::from((steering < 0.0) != self.calibration.sides_swapped);
         let slowed = tidy(percent * (1.0 - steering.abs().to_degrees().min(90.0) / 100.0))?;
@@ -159,7 +154,8 @@ impl BaseDevice for Car {
     }
 
     fn steer(&mut self, _: Permit, steering: f64) -> Result<(), DeviceError> {
-        self.set_steering(steering)
+        // The steering servo counts to the right.
+        self.set_pulse(protocol::STEERING, servo_count(self.calibration.steering_trim - tidy(steering.to_degrees())?))
     }
 
     fn look(&mut self, _: Permit, pan: Option<f64>, tilt: Option<f64>) -> Result<(), DeviceError> {

@@ -12,7 +12,7 @@ use super::{Controller, GoalStatus, Gripper, JointFeed, Shared};
 use crate::{ArmDevice, ArmReading, DeviceError};
 
 const RENEW_AFTER: Duration = Duration::from_millis(100);
-/// How long the controller has to answer. The loop bears with a fault a while longer, until the last slice runs out.
+/// The time for an answer. The loop bears with a fault a while longer, and by then the last slice has run out too.
 const ANSWER_TIMEOUT: Duration = Duration::from_millis(150);
 const MIN_HOLD: f64 = 0.1;
 /// An arm that has gone on this far gets another hold. Any less, and holds would follow a sagging arm down.

@@ -69,7 +69,7 @@ pub enum Path {
     Ended,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Tracker {
     bears_weight: bool,
     position: f64,
@@ -107,25 +107,8 @@ impl Tracker {
     /// Begins with the offset that already carries the joint, on a path that starts at `wanted`.
     pub fn new(bears_weight: bool, position: f64, offset: f64, wanted: f64) -> Self {
         let correction = Range::symmetric(MAX_CORRECTION.max).clamp(offset);
-        Self {
-            bears_weight,
-            position,
-            speed: 0.0,
-            still_seconds: 0.0,
-            wanted,
-            heading: 0.0,
-            correction,
-            load_offset: correction,
-            recent_offset: 0.0,
-            swings: Swings::NONE,
-            dead_zone: if bears_weight { DEAD_ZONE.min } else { DEAD_ZONE_UNLOADED },
-            side: 0.0,
-            nudge: Nudge::Due,
-            strained_seconds: 0.0,
-            saturated: false,
-            at_range_end: false,
-            settled: false,
-        }
+        let dead_zone = if bears_weight { DEAD_ZONE.min } else { DEAD_ZONE_UNLOADED };
+        Self { bears_weight, position, wanted, correction, load_offset: correction, dead_zone, ..Self::default() }
     }
 
     /// Carries over what `earlier` has learnt, for a path that takes over from its path, perhaps in mid-motion.

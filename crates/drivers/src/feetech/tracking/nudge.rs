@@ -6,8 +6,9 @@ use reins_model::Range;
 const PUSH: Range = Range::new(-3.0, 3.0);
 const SECONDS: f64 = 0.09;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Nudge {
+    #[default]
     Due,
     Tried {
         from: f64,

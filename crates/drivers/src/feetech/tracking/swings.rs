@@ -15,9 +15,13 @@ pub struct Swings {
     pub gain: f64,
 }
 
-impl Swings {
-    pub const NONE: Self = Self { direction: 0.0, seconds_since_turn: f64::INFINITY, gain: 1.0 };
+impl Default for Swings {
+    fn default() -> Self {
+        Self { direction: 0.0, seconds_since_turn: f64::INFINITY, gain: 1.0 }
+    }
+}
 
+impl Swings {
     pub fn note(&mut self, speed: f64, seconds: f64) {
         self.seconds_since_turn += seconds;
         let is_recent = self.seconds_since_turn < SWING.0;
