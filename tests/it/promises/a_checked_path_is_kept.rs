@@ -1,11 +1,12 @@
 //! Moves that graze the table or a keep-out box, on an arm that sags, judged by where its parts truly go.
 
 use fastrand::Rng;
-use reins::model::{Code, Elbow, Part, Point, SO101};
+use reins::model::{ArmMotion, Code, Elbow, Part, Point, Region, SO101};
 use reins::sim::{Servo, Truth};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::rig::ms;
 
 const MUG: [Point; 2] = [Point::new(0.17, 0.05, 0.0), Point::new(0.25, 0.13, 0.06)];
 
@@ -121,4 +122,18 @@ fn an_arm_that_is_pushed_into_the_table_in_mid_move_is_stopped() {
     rig.sim.make_gesture(reins::sim::Gesture::Pose { joints_deg: pushed[..].try_into().unwrap(), opening: 0.0 });
     assert_eq!(rig.wait(moving).code(), Some(Code::Stuck));
     assert!(rig.robot.state().safety.stop.unwrap().reason.contains("has left its checked path and reached the table"));
+}
+
+#[test]
+fn a_plan_does_not_begin_in_another_scene_than_it_was_checked_in() {
+    let mut rig = Rig::ready();
+    let reach = || ArmMotion::Pose { target: Point::new(0.2, 0.0, 0.06), tilt: 0.0, roll: 0.0, speed: None };
+    rig.hang("arm", ms(60));
+    let planned = rig.submit(reach());
+    rig.pass(20);
+    let block = Region { name: "block".into(), min: Point::new(0.18, -0.02, 0.0), max: Point::new(0.22, 0.02, 0.07) };
+    rig.robot.planner().unwrap().1.update(|scene| scene.set_objects(&[block]));
+    assert_eq!(rig.wait(planned).code(), Some(Code::Busy));
+    assert_eq!(rig.run(reach()), Some(Code::Collision));
+    rig.assert_nothing_moved();
 }

@@ -50,6 +50,8 @@ fn an_so101_picks_something_up_within_its_speed_limit() {
 fn another_arm_gets_the_joint_and_gripper_tools_with_its_own_limits() {
     let (mut rig, stack) = ready(&OTHER_ARM);
     rig.refused("move_to_pose", json!({"x": 0.2, "y": 0, "z": 0.05}), "unknown_tool");
+    let refusal = rig.wait(rig.submit(reins::model::ArmMotion::Park)).result.unwrap_err();
+    assert!(refusal.code == reins::model::Code::UnknownTool && refusal.message.contains("cannot serve"), "{refusal}");
     assert!(rig.refused("move_joints", json!({"waist": 180.1}), "out_of_range").contains("range 0 to 180"));
     assert!(stack.lock().goals.is_empty());
     assert!(rig.ok("move_joints", json!({"waist": 180})).get("tip_m").is_none());

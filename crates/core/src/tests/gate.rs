@@ -216,6 +216,15 @@ fn renewals_refusals_and_refunded_motions_are_no_starts() {
 }
 
 #[test]
+fn a_refund_takes_back_its_own_start_and_no_other() {
+    let mut gate = Bench::open();
+    let calls: Vec<_> = (0..20).map(|_| gate.call()).collect();
+    assert!(calls.iter().all(|call| gate.pass(0, call, &drive()).is_none()));
+    gate.refund(calls[7].id);
+    assert_eq!((0..20).filter(|_| gate.try_another(&drive()).is_none()).count(), 1);
+}
+
+#[test]
 fn after_a_change_a_stream_is_ignored_until_it_has_paused_for_half_a_second() {
     let mut gate = Bench::open();
     assert_eq!(gate.send(0, "cmd_vel", 0.2), None);
