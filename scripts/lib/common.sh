@@ -32,10 +32,11 @@ mark_done() {
     printf '%s\n' "$2" >"$work/stamps/$1"
 }
 
-# quietly COMMAND...: shows the command's output only if it fails.
+# quietly COMMAND...: shows the command's output only if it fails. Commands that run side by side each set $step_name.
 quietly() {
-    "$@" >"$work/step.log" 2>&1 </dev/null && return
-    tail -n 40 "$work/step.log" >&2
+    local log=$work/${step_name:-step}.log
+    "$@" >"$log" 2>&1 </dev/null && return
+    tail -n 40 "$log" >&2
     return 1
 }
 

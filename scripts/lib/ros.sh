@@ -142,11 +142,15 @@ build_package() {
         quietly cmake --build "$work/build/$1" --parallel "$(nproc)"
 }
 
+# Side by side, since most of each one's time goes to CMake and the generators, which use one core.
 build_stand_ins() {
-    local package
+    local package builds=() status=0
     for package in $(missing_packages); do
         say "building a stand-in for $package, which this ROS lacks"
-        build_package "$package" "$root/scripts/ros/stand-ins/$package" &&
-            quietly cmake --install "$work/build/$package" || return
+        step_name=$package build_package "$package" "$root/scripts/ros/stand-ins/$package" &
+        builds+=($!)
     done
+    for package in "${builds[@]}"; do wait "$package" || status=1; done
+    ((status == 0)) || return
+    for package in $(missing_packages); do quietly cmake --install "$work/build/$package" || return; done
 }
