@@ -76,7 +76,7 @@ pub struct Config {
 #[serde(default)]
 pub struct ToolsConfig {
     /// Tools, or the groups `arm`, `base`, `vision` and `navigation`, that are hidden and refused,
-    /// whichever door their motion comes through.
+    /// whether their motion comes over MCP or ROS.
     pub disabled: Vec<ToolOrGroup>,
     /// Whose names the tools are listed under. The names of all three can always be called.
     pub vocabulary: Vocabulary,
