@@ -23,7 +23,7 @@ build_with_ros() {
     fi
     say "building the ROS interfaces"
     build_package reins "$root" || die "the ROS interfaces did not build. REINS_ROS=0 runs reins without ROS."
-    say "building reins with ROS (the first time, 10 minutes or more on two cores)"
+    say "building reins with ROS (the first time, 7 minutes or more on two cores)"
     cmake --install "$work/build/reins" >/dev/null
 }
 
