@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(reins)
 
 option(REINS_INTERFACES_ONLY "Build the actions and messages alone, for a machine that only talks to reins" OFF)
+set(REINS_PROFILE release CACHE STRING "The Cargo profile: release, or quick for a shorter build")
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)

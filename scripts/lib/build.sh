@@ -3,6 +3,8 @@
 # shellcheck source=scripts/lib/ros.sh
 source "$(dirname "${BASH_SOURCE[0]}")/ros.sh"
 
+profile=${REINS_PROFILE:-quick}
+
 # Whether anything that can end up in the programs is newer than the stamp.
 changed_since() {
     [[ -n $(cd "$root" && find . -mindepth 1 \
@@ -22,15 +24,15 @@ build_with_ros() {
         mark_done stand-ins "$key"
     fi
     say "building the ROS interfaces"
-    build_package reins "$root" || die "the ROS interfaces did not build. REINS_ROS=0 runs reins without ROS."
-    say "building reins with ROS (the first time, 7 minutes or more on two cores)"
+    build_package reins "$root" -DREINS_PROFILE="$profile" || die "the ROS interfaces did not build. REINS_ROS=0 runs reins without ROS."
+    say "building reins with ROS (the first time, 6 minutes or more on two cores)"
     cmake --install "$work/build/reins" >/dev/null
 }
 
 build_without_ros() {
     say "building reins without ROS (the first time, a few minutes)"
-    (cd "$root" && cargo build --locked --release)
-    install -D --target-directory "$bin" "$CARGO_TARGET_DIR"/release/{reins,reins-agent}
+    (cd "$root" && cargo build --locked --profile "$profile")
+    install -D --target-directory "$bin" "$CARGO_TARGET_DIR/$profile"/{reins,reins-agent}
 }
 
 choose_ros() {
@@ -52,12 +54,13 @@ set_up() {
     exec {lock}>"$work/lock"
     flock --nonblock "$lock" || { say "waiting for another build in this folder" && flock "$lock"; }
 
+    [[ $profile =~ ^(quick|release)$ ]] || die "REINS_PROFILE is '$profile'. Use quick or release."
     find_rust
     choose_ros
     if [[ $ros == none ]]; then
-        build=build_without_ros bin=$work/no-ros key=$root
+        build=build_without_ros bin=$work/no-ros key="$root $profile"
     else
-        build=build_with_ros bin=$prefix/bin key="$root $CARGO_TARGET_DIR $ros_key $(missing_packages)"
+        build=build_with_ros bin=$prefix/bin key="$root $profile $CARGO_TARGET_DIR $ros_key $(missing_packages)"
     fi
     if ! is_done "$build" "$key" || [[ ! -x $bin/reins ]] || changed_since "$build"; then
         need_rust
@@ -100,8 +103,8 @@ need_physics_arm() {
 # cargo_as_built COMMAND ARGUMENT...: Cargo with the profile, features and environment of the build, to share its work.
 cargo_as_built() {
     if [[ $ros == none ]]; then
-        cargo "$1" --locked --profile release "${@:2}"
+        cargo "$1" --locked --profile "$profile" "${@:2}"
     else
-        "$work/build/reins/cargo-with-ros" "$1" --locked --profile release --features ros "${@:2}"
+        "$work/build/reins/cargo-with-ros" "$1" --locked --profile "$profile" --features ros "${@:2}"
     fi
 }

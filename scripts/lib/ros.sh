@@ -135,10 +135,10 @@ missing_packages() {
     done
 }
 
-# build_package NAME FOLDER: configures and compiles; `cmake --install` is left to the caller.
+# build_package NAME FOLDER [CMAKE_ARGUMENT...]: configures and compiles; `cmake --install` is left to the caller.
 build_package() {
     quietly cmake -S "$2" -B "$work/build/$1" -Wno-dev -DBUILD_TESTING=OFF \
-        -DCMAKE_INSTALL_PREFIX="$prefix" -DPython3_EXECUTABLE="$(command -v python3)" &&
+        -DCMAKE_INSTALL_PREFIX="$prefix" -DPython3_EXECUTABLE="$(command -v python3)" "${@:3}" &&
         quietly cmake --build "$work/build/$1" --parallel "$(nproc)"
 }
 
