@@ -8,7 +8,7 @@ use std::process::Command;
 const SABOTAGE: [(&str, &str, &str, &str); 9] = [
     ("1.", "gate.rs", "None if self.go.is_none() => Denial::NoGo,", ""),
     ("1.", "gate.rs", "self.end_go(now, GoEnd::Expired);", ""),
-    ("2.", "standstill.rs", "self.owed |= !leased", "self.owed |= false && !leased"),
+    ("2.", "stop_request.rs", "self.owed |= !leased", "self.owed |= false && !leased"),
     ("3.", "gate.rs", "request.epoch >= self.stopped_in", "request.epoch >= Epoch(0)"),
     ("4.", "gate.rs", "None if request.epoch != self.epoch() => Denial::Halted,", ""),
     ("4.", "gate.rs", "request.staleness.map_or", "request.staleness.filter(|_| false).map_or"),
