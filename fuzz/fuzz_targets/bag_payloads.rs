@@ -1,19 +1,19 @@
 //! What a bag holds, from its bytes to the core's checks and plan. An input's first byte says what the rest is.
 #![no_main]
 
-use std::collections::{BTreeMap};
-use std::{fs};
-use std::io::{Cursor};
-use std::sync::{LazyLock};
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Cursor;
+use std::sync::LazyLock;
 
-use libfuzzer_sys::{fuzz_target};
+use libfuzzer_sys::fuzz_target;
 use reins::bag::messages::{self, AckermannDriveStamped, JointTrajectory, JointTrajectoryPoint, TwistStamped};
 use reins::bag::{Bag, Message, decode, encode};
-use reins::model::{BaseMotion, Command, JointTrajectory, EventKind, Joints, Motion, Turn, Waypoint};
-use reins::observers::{Folding};
-use reins::store::{parse_event};
+use reins::model::{self, BaseMotion, Command, EventKind, Joints, Motion, Turn, Waypoint};
+use reins::observers::Folding;
+use reins::store::parse_event;
 use reins_fuzz::{CONFIG, Rig, seed};
-use tempfile::{NamedTempFile};
+use tempfile::NamedTempFile;
 
 const TWIST: u8 = 0;
 const ACKERMANN: u8 = 1;
@@ -43,7 +43,12 @@ fn read(kind: u8, bytes: &[u8]) -> Option<()> {
                 let seconds = f64::from(point.time_from_start.sec) + f64::from(point.time_from_start.nanosec) / 1e9;
                 Waypoint::new(seconds, &point.positions, &point.velocities, &point.accelerations)
             };
-            JointTrajectory { names: joint_names, points: points.iter().map(waypoint).collect(), ..JointTrajectory::default() }.into()
+            model::JointTrajectory {
+                names: joint_names,
+                points: points.iter().map(waypoint).collect(),
+                ..Default::default()
+            }
+            .into()
         }
         COMMAND => return read(EVENT, decode::<messages::Command>(bytes).ok()?.record.as_bytes()),
         EVENT => {

@@ -1,9 +1,9 @@
 //! `picar-x.conf`: what is read is within its range, and reads again once reins has written it.
 #![no_main]
 
-use libfuzzer_sys::{fuzz_target};
+use libfuzzer_sys::fuzz_target;
 use reins::drivers::robot_hat::calibration_file::{CarFile, SPEEDS, TRIMS};
-use reins_fuzz::{seed};
+use reins_fuzz::seed;
 
 const SAMPLES: [&str; 2] = [
     "# robot-hat config\n\npicarx_dir_servo = -7.6\n\npicarx_cam_servo1 = 2\n\npicarx_cam_servo2 = 0\n\n\

@@ -4,18 +4,19 @@
 //! odd the checksums are mended, so that a change reaches the driver.
 #![no_main]
 
-use std::collections::{VecDeque};
+use std::collections::VecDeque;
 use std::io::{self, Read};
-use std::sync::{mpsc};
-use std::time::{Duration};
+use std::sync::mpsc;
+use std::time::Duration;
 
-use libfuzzer_sys::{fuzz_target};
-use reins::arm::{Trajectory};
-use reins::drivers::feetech::{FeetechArm};
+use libfuzzer_sys::fuzz_target;
+use reins::arm::Trajectory;
+use reins::drivers::feetech::FeetechArm;
 use reins::drivers::feetech::packet::{Decoder, MAX_DATA, Packet};
-use reins::drivers::wire::{Serial};
+use reins::drivers::wire::Serial;
 use reins::drivers::{ArmDevice, DeviceError, Interrupt};
-use reins::model::{Time};
+use reins::model::Time;
+use reins_core::testing::permit;
 use reins_fuzz::{Rig, seed};
 
 /// `answer` turns a request into all that is heard after it.
@@ -68,7 +69,7 @@ fn use_arm(answer: impl FnMut(&[u8]) -> Vec<u8> + Send + 'static) -> Result<(), 
         assert!(reading.joints.iter().all(|angle| angle.abs() < std::f64::consts::TAU), "{reading:?}");
         assert!((0.0..=1.0).contains(&reading.opening), "{reading:?}");
         let path = Trajectory::between(reading.joints, reading.joints.map(|angle| angle + 0.1), 1.0, 4.0);
-        steps.extend([arm.follow(now, &path, seconds), arm.grip(now, 0.5)]);
+        steps.extend([arm.follow(permit(now), &path, seconds), arm.grip(permit(now), 0.5)]);
     }
     steps.extend([arm.hold(Time::from(0.04)), arm.release(Time::from(0.04))]);
     steps.into_iter().collect()

@@ -4,13 +4,13 @@
 //! summary, a NUL and its body. Any other is a `SKILL.md`.
 #![no_main]
 
-use std::{fs};
-use std::sync::{LazyLock};
+use std::fs;
+use std::sync::LazyLock;
 
-use libfuzzer_sys::{fuzz_target};
+use libfuzzer_sys::fuzz_target;
 use reins::skills::{Layout, Library, Origin, SHIPPED, export, find};
-use reins_fuzz::{seed};
-use tempfile::{TempDir};
+use reins_fuzz::seed;
+use tempfile::TempDir;
 
 const SAMPLES: [&str; 4] = [
     "---\nname: wave\ndescription: Wave the arm.\ncap_groups: [arm, cap_lua]\n---\n\n# Wave\n",

@@ -3,12 +3,12 @@
 //! An input is a tool's name, a space and its arguments.
 #![no_main]
 
-use std::cell::{Cell};
+use std::cell::Cell;
 use std::sync::{Arc, LazyLock};
-use std::time::{Duration};
+use std::time::Duration;
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
-use reins::config::{Vocabulary};
+use reins::config::Vocabulary;
 use reins::model::{Caller, Source};
 use reins::tools::{Direct, ToolRegistry, Toolbox};
 use reins_fuzz::{CONFIG, Rig, seed};

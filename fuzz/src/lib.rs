@@ -1,7 +1,7 @@
 //! What the fuzz targets share.
 
-use std::{fs};
-use std::path::{Path};
+use std::fs;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use reins::app::{Assembly, assemble};
@@ -9,7 +9,7 @@ use reins::config::{Config, Override};
 use reins::model::{Call, Caller, Source, VirtualClock};
 use reins::robot::{Robot, Stepper};
 use reins::sim::{Simulator, World};
-use reins::store::{MemoryLatch};
+use reins::store::MemoryLatch;
 
 /// Pictures are tiny, because drawing them is not what is under test.
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| {
