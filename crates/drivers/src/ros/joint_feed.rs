@@ -1,6 +1,7 @@
 //! Merges `joint_states` by name: a message may hold any of the joints, in any order, and several
 //! publishers may share the topic.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use reins_config::{GRIPPER, RosArmConfig};
@@ -29,8 +30,8 @@ struct JointEntry {
 pub struct JointFeed {
     topic: String,
     entries: Vec<JointEntry>,
-    /// Names that were heard, and are no entry's.
-    others: Vec<String>,
+    /// Names that were heard, and are no entry's. They are sorted, because a message's order is arbitrary.
+    others: BTreeSet<String>,
 }
 
 impl JointFeed {
@@ -39,7 +40,7 @@ impl JointFeed {
         let gripper = (GRIPPER, limits.noise / GRIPPER_STROKE * (config.gripper_open - config.gripper_shut).abs());
         let entry = |(name, noise)| JointEntry { name: config.name_of(name), noise, track: None, stamp: 0, flaw: None };
         let entries = joints.chain(limits.build.gripper.then_some(gripper)).map(entry).collect();
-        Self { topic: topic.to_owned(), entries, others: Vec::new() }
+        Self { topic: topic.to_owned(), entries, others: BTreeSet::new() }
     }
 
     /// Takes a message. A `stamp` counts only when it repeats, so the publisher's clock need not agree with ours.
@@ -47,9 +48,8 @@ impl JointFeed {
     pub fn on_message(&mut self, now: Time, stamp: i64, names: &[String], positions: &[f64]) {
         if self.lacks_a_name() {
             for name in names.iter().filter(|&name| self.entries.iter().all(|entry| entry.name != *name)) {
-                let name = shortened(name, 60);
-                if self.others.len() < MAX_OTHERS && !self.others.contains(&name) {
-                    self.others.push(name);
+                if self.others.len() < MAX_OTHERS {
+                    self.others.insert(shortened(name, 60));
                 }
             }
         }
@@ -93,8 +93,9 @@ impl JointFeed {
             return Ok(tracks);
         }
         let lacking: Vec<String> = lacking.iter().map(|(why, names)| format!("{} ({why})", names.join(", "))).collect();
-        let cure = match self.lacks_a_name() && !self.others.is_empty() {
-            true => format!("it does have {:?}, so say in arm.ros.names which joint is which", self.others),
+        let others = Vec::from_iter(&self.others);
+        let cure = match self.lacks_a_name() && !others.is_empty() {
+            true => format!("it does have {others:?}, so say in arm.ros.names which joint is which"),
             false => "check that the robot's ROS stack runs, and publishes there".to_owned(),
         };
         Err(format!("{} has no fresh state of {}; {cure}", self.topic, lacking.join(" or ")))
