@@ -1,12 +1,13 @@
-//! The arm's body: six servos, their loads, and the blocks that it can pick up.
+//! The arm's body: six servos, their loads, and the desk that it works on.
 
 use reins_config::ArmConfig;
 use reins_drivers::feetech::{Servo, ServoCalibration};
 use reins_model::{ArmModel, Joints, Range, SO101};
 
-use super::blocks::Blocks;
 use super::calibration::CALIBRATION;
+use super::desk::Desk;
 use super::servo::{Condition, Mechanics, Sts3215};
+use super::things::Things;
 use super::{ArmSetup, Faults, World, gravity};
 
 const GRIPPER: usize = Servo::Gripper.index();
@@ -35,14 +36,21 @@ fn between_end_stops(index: usize) -> Range {
     Range::new(CALIBRATION[index].range_min.into(), CALIBRATION[index].range_max.into())
 }
 
+fn true_joints(servos: &[Sts3215; 6], model: &ArmModel) -> Joints {
+    let read = servos[..GRIPPER].iter().zip(CALIBRATION).map(|(servo, scale)| scale.angle(servo.shaft));
+    model.to_urdf(&read.collect())
+}
+
 pub struct Arm {
     pub servos: [Sts3215; 6],
-    pub blocks: Blocks,
+    pub desk: Desk,
     /// A hand holds it, so it does not fall.
     pub in_hand: bool,
     pub model: ArmModel,
     setup: ArmSetup,
     on_table: bool,
+    /// The table stops a limp joint from falling further.
+    pub caught_by_table: bool,
     pub table_z: f64,
 }
 
@@ -60,17 +68,18 @@ impl Arm {
         if world.arm.torque {
             servos.iter_mut().for_each(Sts3215::hold_still);
         }
-        let blocks = Blocks::new(&world.blocks, config.table_z);
         let zero = world.arm.zero_deg.or(config.zero_deg).unwrap_or_default().map(f64::to_radians);
         let model = SO101.with_zero(&zero);
         let (setup, table_z) = (world.arm.clone(), config.table_z);
-        Self { servos, blocks, in_hand: false, model, setup, on_table: false, table_z }
+        let opening = CALIBRATION[GRIPPER].opening(servos[GRIPPER].shaft);
+        let desk =
+            Desk::new(Things::new(world, table_z), SO101.link_frames(&true_joints(&servos, &model), opening), opening);
+        Self { servos, desk, in_hand: false, model, setup, on_table: false, caught_by_table: false, table_z }
     }
 
     /// The true angles, as the URDF has them.
     pub fn joints(&self) -> Joints {
-        let read = self.servos[..GRIPPER].iter().zip(CALIBRATION).map(|(servo, scale)| scale.angle(servo.shaft));
-        self.model.to_urdf(&read.collect())
+        true_joints(&self.servos, &self.model)
     }
 
     /// A hand takes the arm to where its joints read `joints`, or as near as their end stops allow.
@@ -108,14 +117,16 @@ impl Arm {
         let weighs = (self.setup.sags || self.setup.falls || self.setup.backlash_deg > 0.0) && !self.in_hand;
         let torques = if weighs { gravity::torques(&links, self.setup.payload_kg) } else { [0.0; 5] };
         self.on_table = self.setup.falls && weighs && gravity::heights(links).any(|height| height <= self.table_z);
-        let contact = self.blocks.between_fingers(gravity::tip(&links), self.opening());
-        let contact = contact.map(|(cube, opening)| (cube, CALIBRATION[GRIPPER].ticks_at_opening(opening)));
-        let mut changing = false;
+        let stall = self.desk.catch.map(|catch| CALIBRATION[GRIPPER].ticks_at_opening(catch.opening));
+        let (mut changing, mut caught) = (false, false);
         for name in Servo::ALL {
             let index = name.index();
-            let mut mechanics = self.mechanics(index, torques.get(index).copied().unwrap_or(0.0), seconds);
-            if let (Servo::Gripper, Some((_, shaft))) = (name, contact) {
-                mechanics.free.min = shaft;
+            let mut mechanics = self.mechanics(index, torques.get(index).copied().unwrap_or(0.0));
+            if mechanics.fall != 0.0 && self.meets_table(index, mechanics.fall * seconds) {
+                (mechanics.fall, caught) = (0.0, true);
+            }
+            if let (Servo::Gripper, Some(shaft)) = (name, stall) {
+                mechanics.free.min = shaft.min(self.servos[index].shaft);
             }
             if faults.servos_blocked.contains(&name) {
                 mechanics.free = Range::new(self.servos[index].shaft, self.servos[index].shaft);
@@ -123,11 +134,13 @@ impl Arm {
             changing |= self.servos[index].step(seconds, mechanics);
         }
         let jaw = &self.servos[GRIPPER];
-        let pinched = contact.filter(|&(_, shaft)| jaw.shaft <= shaft && jaw.load() < 0.0).map(|(cube, _)| cube);
-        self.blocks.step(seconds, SO101.tip_frame(&self.joints()), pinched) || changing
+        let pinches = stall.is_some_and(|shaft| jaw.shaft <= shaft && jaw.load() < 0.0);
+        let links = if changing { SO101.link_frames(&self.joints(), self.opening()) } else { links };
+        changing |= std::mem::replace(&mut self.caught_by_table, caught) != caught;
+        self.desk.step(seconds, links, self.opening(), pinches) || changing
     }
 
-    fn mechanics(&self, index: usize, torque: f64, seconds: f64) -> Mechanics {
+    fn mechanics(&self, index: usize, torque: f64) -> Mechanics {
         let ArmSetup { sags, falls, backlash_deg, extra_friction_percent, .. } = self.setup;
         let servo = &self.servos[index];
         let (mut sag, mut friction, mut lag) = (0.0, 0.0, 0.0);
@@ -147,7 +160,7 @@ impl Arm {
         }
         let fall = (torque - Range::symmetric(GEAR_FRICTION).clamp(torque)) * FALL_RATE;
         let falling = falls && fall.abs() > MIN_FALL_RATE && !servo.powered();
-        let fall = if falling && !self.meets_table(index, fall * seconds) { fall } else { 0.0 };
+        let fall = if falling { fall } else { 0.0 };
         let backlash = backlash_deg.to_radians() / ServoCalibration::RADIANS_PER_TICK;
         let pull = if torque.abs() < MIN_PULL { 0.0 } else { torque.signum() };
         Mechanics { free: between_end_stops(index), sag, friction, lag, fall, backlash, pull }

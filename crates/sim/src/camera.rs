@@ -7,12 +7,13 @@ use glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
 use reins_config::{CameraConfig, Carrier, MarkersConfig};
 use reins_drivers::DeviceError;
 use reins_drivers::camera::{CameraDevice, Flips, Mount, lens_of};
-use reins_model::SO101;
+use reins_model::{Object, SO101, Shape};
 use reins_vision::render::{Paint, Scene, add_noise};
 use reins_vision::sheet::{self, BoardMarker};
 use reins_vision::{Dictionary, Intrinsics, Picture};
 
 use super::simulator::Setup;
+use super::things::Thing;
 use super::{Area, Simulator, World};
 
 const SKY: [u8; 3] = [205, 215, 225];
@@ -24,8 +25,6 @@ const VOID: Paint = Paint::Plain([15, 15, 20]);
 const PAPER: Paint = Paint::Plain([245, 245, 245]);
 const PLASTIC: Paint = Paint::Plain([235, 190, 50]);
 const SERVO: Paint = Paint::Plain([45, 45, 50]);
-/// The blocks' colours by id, in turn: green, red, blue and violet.
-const BLOCKS: [[u8; 3]; 4] = [[60, 165, 80], [205, 55, 45], [55, 100, 205], [150, 80, 185]];
 const WALL_HEIGHT: f64 = 0.8;
 const BOX_HEIGHT: f64 = 0.2;
 /// A marker stands this far off its wall, so that it shows though its place was rounded.
@@ -49,11 +48,6 @@ impl Simulator {
         &self.setup.world
     }
 
-    /// Each block's id, size and pose.
-    pub fn cubes(&self) -> Vec<(u32, f64, DAffine3)> {
-        self.physics().arm.blocks.cubes.iter().map(|cube| (cube.id, cube.size, cube.pose)).collect()
-    }
-
     /// Opens a camera. It is where the simulator's own config says, whatever its user's config does.
     pub fn camera(&self, name: &str) -> anyhow::Result<Box<dyn CameraDevice>> {
         let setup = self.setup.clone();
@@ -68,7 +62,7 @@ impl Simulator {
 impl CameraDevice for SimCamera {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
         // Copied, so that the world goes on while the picture is drawn.
-        let cubes = self.simulator.cubes();
+        let things = self.simulator.physics().arm.desk.things.all.clone();
         let (joints, opening, car, [pan, tilt], gone) = {
             let now = self.simulator.physics();
             (now.arm.joints(), now.arm.opening(), now.car.pose, now.car.head_deg(), now.faults.cameras_gone)
@@ -79,7 +73,7 @@ impl CameraDevice for SimCamera {
         let mut camera = self.mount.optical(SO101.tip_frame(&joints), -pan.to_radians(), tilt.to_radians());
         let mut scene = Scene::new(SKY);
         if self.mount.carrier.is_arm() {
-            self.draw_table(&mut scene, &cubes);
+            self.draw_table(&mut scene, &things);
             draw_arm(&mut scene, &SO101.link_frames(&joints, opening));
         } else {
             self.draw_room(&mut scene);
@@ -92,7 +86,7 @@ impl CameraDevice for SimCamera {
 }
 
 impl SimCamera {
-    fn draw_table(&self, scene: &mut Scene, cubes: &[(u32, f64, DAffine3)]) {
+    fn draw_table(&self, scene: &mut Scene, things: &[Thing]) {
         let (table_z, face_up) = (self.setup.config.arm.table_z, DAffine3::from_rotation_z(-90f64.to_radians()));
         scene.add_quad(lying(dvec3(0.2, 0.0, table_z), 0.0), DVec2::splat(1.2), TABLE);
         if self.simulator.physics().has_sheet {
@@ -104,10 +98,18 @@ impl SimCamera {
             let pose = lying(dvec3(marker.x_m, marker.y_m, table_z), marker.yaw_deg.to_radians());
             self.draw_marker(scene, pose * face_up, marker.id, marker.size_m, Carrier::ArmBase);
         }
-        for &(id, size, pose) in cubes {
-            scene.add_box(pose, DVec3::splat(size), Paint::Plain(BLOCKS[id as usize % BLOCKS.len()]));
-            let top = pose * DAffine3::from_translation(DVec3::Z * size / 2.0) * face_up;
-            self.draw_marker(scene, top, id as u16, None, Carrier::ArmBase);
+        for thing in things {
+            let (pose, Object { shape, size, marker, .. }) = (thing.pose(), &thing.object);
+            match shape {
+                Shape::Box => scene.add_box(pose, *size, Paint::Plain(thing.rgb)),
+                Shape::Cylinder => scene.add_cylinder(pose, size.x, size.z, thing.rgb),
+                Shape::Ball => scene.add_ball(pose.translation, size.x, thing.rgb),
+                Shape::Cup => scene.add_cup(pose, size.x, size.z, Object::WALL, thing.rgb),
+            }
+            if let Some(id) = *marker {
+                let top = pose * DAffine3::from_translation(DVec3::Z * size.z / 2.0) * face_up;
+                self.draw_marker(scene, top, id, None, Carrier::ArmBase);
+            }
         }
     }
 

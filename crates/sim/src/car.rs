@@ -34,6 +34,8 @@ pub struct Car {
     pub hat: Hat,
     pub pose: Pose2,
     pub mishaps: Mishaps,
+    /// What it stands against.
+    pub touching: Vec<&'static str>,
     pub speaker_on: bool,
     /// The button has gone down, and nobody has heard of it yet.
     pub button_fell: bool,
@@ -59,7 +61,8 @@ impl Car {
     /// Makes a car that is as fast and as long as the config says.
     pub fn new(world: &World, config: &BaseConfig) -> Self {
         let setup = world.car.clone();
-        Self {
+        let mut car = Self {
+            touching: Vec::new(),
             hat: Hat::default(),
             pose: Pose2 { x: setup.x_m, y: setup.y_m, yaw: setup.yaw_deg.to_radians() },
             mishaps: Mishaps::default(),
@@ -72,7 +75,9 @@ impl Car {
             setup,
             scale: config.limits().scale,
             wheelbase: config.wheelbase_m,
-        }
+        };
+        car.touching = car.touched_at(car.pose);
+        car
     }
 
     pub fn apply_faults(&mut self, faults: &Faults) {
@@ -112,7 +117,8 @@ impl Car {
     fn travel(&mut self, distance: f64) {
         let steering = -(self.steer_deg() + self.setup.steering_bias_deg).to_radians();
         let pose = advance(self.pose, distance, steering, self.wheelbase);
-        let touches = self.room.touches(rectangle(pose, -REAR_OVERHANG, self.nose()));
+        self.touching = self.touched_at(pose);
+        let touches = !self.touching.is_empty();
         self.mishaps.touched_wall |= touches;
         if touches || self.mishaps.crossed_cliff {
             self.speed = 0.0;
@@ -121,6 +127,10 @@ impl Car {
         self.pose = pose;
         self.mishaps.crossed_cliff =
             !rectangle(pose, 0.0, self.wheelbase).iter().all(|&wheel| self.room.has_floor(wheel));
+    }
+
+    fn touched_at(&self, pose: Pose2) -> Vec<&'static str> {
+        self.room.touched_by(rectangle(pose, -REAR_OVERHANG, self.nose()))
     }
 
     fn wheel_speed(&self, duty: f64) -> f64 {

@@ -1,9 +1,10 @@
-//! A person's hand at the simulated desk, for rehearsing a calibration.
+//! A person's hand at the simulated desk: it moves things, and rehearses a calibration.
 
 use reins_model::{Joints, Point};
 use serde::{Deserialize, Serialize};
 
 use super::Simulator;
+use super::desk::Desk;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +25,22 @@ pub enum Gesture {
 }
 
 impl Simulator {
+    /// Sets a thing down at x and y, on top of whatever is there. Returns false if there is no such thing or place.
+    pub fn put(&self, name: &str, x: f64, y: f64) -> bool {
+        let put = |desk: &mut Desk| {
+            let mut thing = desk.take(name)?;
+            thing.object.centre = Point::new(x, y, 0.0);
+            desk.set_down(thing);
+            Some(())
+        };
+        x.is_finite() && y.is_finite() && self.physics().handle(|physics| put(&mut physics.arm.desk)).is_some()
+    }
+
+    /// Takes a thing out of the world. Returns false if there is no such thing.
+    pub fn take_away(&self, name: &str) -> bool {
+        self.physics().handle(|physics| physics.arm.desk.take(name)).is_some()
+    }
+
     pub fn make_gesture(&self, gesture: Gesture) {
         self.physics().handle(|physics| match gesture {
             Gesture::Pose { joints_deg, opening } => physics.arm.place(&Joints::from_degrees(&joints_deg), opening),

@@ -149,10 +149,11 @@ impl Physics {
     }
 
     /// Applies and traces what a person does at the desk.
-    pub fn handle(&mut self, change: impl FnOnce(&mut Self)) {
-        change(self);
+    pub fn handle<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
+        let result = change(self);
         self.write_line();
         self.wake();
+        result
     }
 
     /// Takes bytes from the host, and gives what it hears in return.

@@ -5,9 +5,14 @@ use reins_model::Range;
 
 use super::{Area, Wall, World};
 
+/// The names of a wall and of a box among the contacts.
+pub const OBSTACLES: [&str; 2] = ["wall", "box"];
+
 pub struct Room {
     /// All walls, the sides of boxes included.
     walls: Vec<Wall>,
+    /// How many of those, at the start, are not the sides of boxes.
+    true_walls: usize,
     cliffs: Vec<Area>,
 }
 
@@ -25,7 +30,11 @@ fn direction(wall: &Wall) -> DVec2 {
 impl Room {
     pub fn new(world: &World) -> Self {
         let sides = world.boxes.iter().flat_map(|area| area.walls());
-        Self { walls: world.walls.iter().copied().chain(sides).collect(), cliffs: world.cliffs.clone() }
+        Self {
+            walls: world.walls.iter().copied().chain(sides).collect(),
+            true_walls: world.walls.len(),
+            cliffs: world.cliffs.clone(),
+        }
     }
 
     pub fn has_floor(&self, point: DVec2) -> bool {
@@ -33,11 +42,14 @@ impl Room {
         !self.cliffs.iter().any(covers)
     }
 
-    pub fn touches(&self, outline: [DVec2; 4]) -> bool {
+    /// Which of [`OBSTACLES`] an outline crosses.
+    pub fn touched_by(&self, outline: [DVec2; 4]) -> Vec<&'static str> {
         let crosses = |wall: &Wall, side: usize| {
             crossing(wall, outline[side], outline[(side + 1) % 4] - outline[side]).is_some_and(|part| part <= 1.0)
         };
-        self.walls.iter().any(|wall| (0..4).any(|side| crosses(wall, side)))
+        let kinds = OBSTACLES.into_iter().zip(<[_; 2]>::from(self.walls.split_at(self.true_walls)));
+        let touched = kinds.filter(|(_, walls)| walls.iter().any(|wall| (0..4).any(|side| crosses(wall, side))));
+        touched.map(|(name, _)| name).collect()
     }
 
     /// How far the first surface is along a heading, and how far from head-on it is met.

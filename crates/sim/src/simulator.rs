@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 use reins_config::Config;
-use reins_model::{Clock, Time};
+use reins_model::{Clock, Object, Time};
 
 use super::physics::Physics;
 use super::{Faults, Mishaps, Truth, World};
@@ -45,6 +45,11 @@ impl Simulator {
 
     pub fn truth(&self) -> Truth {
         self.physics().truth()
+    }
+
+    /// The things on the table and in the gripper, as they truly are.
+    pub fn objects(&self) -> Vec<Object> {
+        self.physics().arm.desk.things.all.iter().map(|thing| thing.object.clone()).collect()
     }
 
     pub fn mishaps(&self) -> Mishaps {

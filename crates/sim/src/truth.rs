@@ -1,6 +1,6 @@
 //! One line of the trace.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use reins_drivers::feetech::Servo;
 use reins_model::{Joints, Point, Pose2, SO101, Time, rounded};
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arm::Arm;
 use super::car::Car;
+use super::desk::TABLE;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Truth {
@@ -30,6 +31,12 @@ pub struct Truth {
     pub car: Pose2,
     /// The centre of each block, by its id.
     pub blocks: BTreeMap<u32, Position>,
+    /// The centre of each thing on the table, by its name. A block's is `marker-ID`.
+    #[serde(default)]
+    pub objects: BTreeMap<String, Position>,
+    /// The sorted names of all that the arm, what it holds, or the car is in contact with, but for what the jaws grip.
+    #[serde(default)]
+    pub touching: Vec<String>,
 }
 
 /// A point in the arm's base frame, in metres.
@@ -51,7 +58,10 @@ impl Truth {
     pub(super) fn of(now: Time, arm: &Arm, car: &Car) -> Self {
         let [left, right] = car.hat.duties().map(|duty| rounded(duty, 3));
         let joints = Servo::JOINTS.iter().zip(arm.joints().to_vec());
-        let blocks = arm.blocks.cubes.iter().map(|cube| (cube.id, Position::of(cube.pose.translation)));
+        let objects = || arm.desk.things.all.iter().map(|thing| &thing.object);
+        let blocks = objects().filter_map(|object| Some((object.marker?.into(), Position::of(object.centre))));
+        let of_arm = arm.desk.touching().chain(arm.caught_by_table.then_some(TABLE));
+        let touching: BTreeSet<&str> = of_arm.chain(car.touching.iter().copied()).collect();
         let [x, y, yaw] = [car.pose.x, car.pose.y, car.pose.yaw].map(|value| rounded(value, 6));
         Self {
             t: now.seconds(),
@@ -65,6 +75,8 @@ impl Truth {
             powered: Servo::ALL.into_iter().filter(|servo| arm.servos[servo.index()].powered()).collect(),
             car: Pose2 { x, y, yaw },
             blocks: blocks.collect(),
+            objects: objects().map(|object| (object.name.clone(), Position::of(object.centre))).collect(),
+            touching: touching.into_iter().map(String::from).collect(),
         }
     }
 

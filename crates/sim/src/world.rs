@@ -4,13 +4,17 @@ use std::path::Path;
 
 use reins_config::{ConfigError, Problem, Settings, yaml};
 use reins_drivers::feetech::Servo;
-use schemars::JsonSchema;
+use reins_model::Shape;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use super::TimedFaults;
 use super::calibration::CALIBRATION;
+use super::desk::TABLE;
+use super::room::OBSTACLES;
+use super::{Colour, TimedFaults};
 
-const SHIPPED: &[(&str, &str)] = &[("default", include_str!("../worlds/default.yaml"))];
+const SHIPPED: &[(&str, &str)] =
+    &[("default", include_str!("../worlds/default.yaml")), ("desk", include_str!("../worlds/desk.yaml"))];
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -20,9 +24,12 @@ pub struct World {
     /// Bytes, echoes and waits in vain take as long as on real wires.
     pub wire_timing: bool,
     pub arm: ArmSetup,
-    /// Cubes on the table that the gripper can pick up.
+    /// Cubes on the table, each with a marker on its top.
     #[schemars(length(max = 64))]
     pub blocks: Vec<Block>,
+    /// Things on the table that have no marker.
+    #[schemars(length(max = 64))]
+    pub objects: Vec<ObjectSetup>,
     /// Markers that lie on the table, on no block.
     #[schemars(length(max = 64))]
     pub table_markers: Vec<TableMarker>,
@@ -88,11 +95,83 @@ pub struct Block {
     #[serde(default)]
     #[schemars(range(min = -360, max = 360))]
     pub yaw_deg: f64,
+    /// Unset, it goes by the id.
+    pub colour: Option<Colour>,
 }
 
 impl Block {
     fn usual_size() -> f64 {
         0.03
+    }
+
+    /// Its name among the objects.
+    pub fn name(&self) -> String {
+        format!("marker-{}", self.id)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+pub struct ObjectSetup {
+    /// What the trace calls it.
+    pub name: String,
+    #[serde(default)]
+    #[schemars(schema_with = "shapes")]
+    pub shape: Shape,
+    /// The sides of the box around it, along its own x, y and z. Unset, each is 0.03, or a cup is 0.08 by 0.05 high.
+    #[schemars(inner(range(min = 0.005, max = 0.3)))]
+    pub size_m: Option<[f64; 3]>,
+    /// Its centre, forward of the arm's base.
+    #[schemars(range(min = -10, max = 10))]
+    pub x_m: f64,
+    /// Likewise to the left.
+    #[schemars(range(min = -10, max = 10))]
+    pub y_m: f64,
+    /// How it is turned, counter-clockwise from above.
+    #[serde(default)]
+    #[schemars(range(min = -360, max = 360))]
+    pub yaw_deg: f64,
+    /// Unset, it is red.
+    pub colour: Option<Colour>,
+}
+
+fn shapes(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "string", "enum": [Shape::Box, Shape::Cylinder, Shape::Ball, Shape::Cup]})
+}
+
+impl ObjectSetup {
+    const MAX_NAME: usize = 40;
+    const NARROWEST_CUP: f64 = 0.015;
+
+    pub fn size(&self) -> [f64; 3] {
+        self.size_m.unwrap_or(if self.shape == Shape::Cup { [0.08, 0.08, 0.05] } else { [0.03; 3] })
+    }
+
+    fn name_problem(&self, earlier: &[Self], blocks: &[Block]) -> Option<String> {
+        let name = self.name.as_str();
+        if name.trim().is_empty() || name.chars().count() > Self::MAX_NAME {
+            Some(format!("must have from 1 to {} characters", Self::MAX_NAME))
+        } else if name == TABLE || OBSTACLES.contains(&name) {
+            Some(format!("the trace uses {name} for a part of the room; choose another name"))
+        } else if blocks.iter().any(|block| block.name() == name) {
+            Some(format!("a block is also {name}; give each its own name"))
+        } else {
+            let is_taken = earlier.iter().any(|earlier| earlier.name == name);
+            is_taken.then(|| format!("an earlier object is also {name}; give each its own name"))
+        }
+    }
+
+    fn size_problem(&self) -> Option<String> {
+        let [x, y, z] = self.size();
+        match self.shape {
+            Shape::Ball if x != y || x != z => Some("a ball is round; give its diameter three times".into()),
+            Shape::Cylinder | Shape::Cup if x != y => {
+                Some(format!("a {} is round; give its diameter twice, and then its height", self.shape))
+            }
+            Shape::Cup if x < Self::NARROWEST_CUP => {
+                Some(format!("a cup must be at least {} wide", Self::NARROWEST_CUP))
+            }
+            _ => None,
+        }
     }
 }
 
@@ -215,7 +294,8 @@ impl Default for World {
             seed: 0,
             wire_timing: false,
             arm: ArmSetup::default(),
-            blocks: vec![Block { id: 1, x_m: 0.2, y_m: 0.0, size_m: Block::usual_size(), yaw_deg: 0.0 }],
+            blocks: vec![Block { id: 1, x_m: 0.2, y_m: 0.0, size_m: Block::usual_size(), yaw_deg: 0.0, colour: None }],
+            objects: Vec::new(),
             car: CarSetup::default(),
             walls: Area { x_m: [-1.65, 1.65], y_m: [-1.65, 1.65] }.walls().into(),
             table_markers: Vec::new(),
@@ -247,6 +327,7 @@ impl World {
 impl Settings for World {
     fn problems(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
+        let colour_problem = |colour: &Option<Colour>| colour.as_ref()?.rgb().err();
         for (servo, angle) in Servo::JOINTS.into_iter().zip(self.arm.joints_deg.into_iter().flatten()) {
             let travel = CALIBRATION[servo.index()].range().to_degrees();
             if !travel.contains(angle) {
@@ -257,6 +338,15 @@ impl Settings for World {
             if self.blocks[..index].iter().any(|earlier| earlier.id == block.id) {
                 let message = format!("an earlier block is also {}; give each its own id", block.id);
                 problems.push(Problem::new(format!("blocks.{index}.id"), message));
+            }
+            problems.extend(colour_problem(&block.colour).map(|it| Problem::new(format!("blocks.{index}.colour"), it)));
+        }
+        for (index, object) in self.objects.iter().enumerate() {
+            let name = object.name_problem(&self.objects[..index], &self.blocks);
+            for (key, message) in
+                [("name", name), ("size_m", object.size_problem()), ("colour", colour_problem(&object.colour))]
+            {
+                problems.extend(message.map(|message| Problem::new(format!("objects.{index}.{key}"), message)));
             }
         }
         for (index, _) in self.walls.iter().enumerate().filter(|(_, wall)| wall.from_m == wall.to_m) {

@@ -8,6 +8,7 @@ mod hat;
 mod hold;
 mod sag;
 mod servo;
+mod things;
 mod timing;
 mod trace;
 mod world;

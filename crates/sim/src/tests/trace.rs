@@ -27,7 +27,8 @@ fn the_file_gains_a_line_at_the_start_at_each_change_and_at_fifty_hertz_while_an
     let first = r#"{"t":0.0,"left":0.0,"right":0.0,"steer_deg":0.0,"joints_deg":{"elbow_flex":80.0,"#.to_owned()
         + r#""shoulder_lift":-90.0,"shoulder_pan":0.0,"wrist_flex":50.0,"wrist_roll":0.0},"#
         + r#""tip_m":{"x":0.205509,"y":-0.000011,"z":0.064744},"gripper_percent":0.0,"torque":false,"powered":[],"#
-        + r#""car":{"x":0.0,"y":0.0,"yaw":0.0},"blocks":{"1":{"x":0.2,"y":0.0,"z":0.015}}}"#;
+        + r#""car":{"x":0.0,"y":0.0,"yaw":0.0},"blocks":{"1":{"x":0.2,"y":0.0,"z":0.015}},"#
+        + r#""objects":{"marker-1":{"x":0.2,"y":0.0,"z":0.015}},"touching":[]}"#;
     assert_eq!(text.lines().take(2).collect::<Vec<_>>(), ["earlier", &first]);
     let lines: Vec<Truth> = text.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(lines, recorded);

@@ -25,6 +25,16 @@ fn a_mistake_is_refused_with_its_place() {
         ("arm: {joints_deg: [0, 0]}", "has 2 values, but needs 5"),
         ("blocks: [{id: 1, x_m: 0.2}]", "blocks.0.y_m: is missing"),
         ("blocks: [{id: 1, x_m: 0.2, y_m: 0}, {id: 1, x_m: 0.1, y_m: 0}]", "blocks.1.id: an earlier block is also 1"),
+        ("objects: [{name: marker-1, x_m: 0, y_m: 0}]", "objects.0.name: a block is also marker-1"),
+        ("objects: [{name: a, x_m: 0, y_m: 0}, {name: a, x_m: 1, y_m: 0}]", "objects.1.name: an earlier object"),
+        ("objects: [{name: table, x_m: 0, y_m: 0}]", "objects.0.name: the trace uses table"),
+        ("objects: [{name: '', x_m: 0, y_m: 0}]", "objects.0.name: must have from 1 to 40 characters"),
+        ("objects: [{name: a, x_m: 0, y_m: 0, shape: cilinder}]", "the nearest is cylinder"),
+        ("objects: [{name: a, x_m: 0, y_m: 0, size_m: [30, 30, 30]}]", "30 is outside its range 0.005 to 0.3"),
+        ("objects: [{name: a, x_m: 0, y_m: 0, shape: ball, size_m: [0.1, 0.1, 0.2]}]", "size_m: a ball is round"),
+        ("objects: [{name: a, x_m: 0, y_m: 0, shape: cup, size_m: [0.1, 0.2, 0.2]}]", "size_m: a cup is round"),
+        ("objects: [{name: a, x_m: 0, y_m: 0, colour: teal}]", "objects.0.colour: must be one of red, orange"),
+        ("blocks: [{id: 1, x_m: 0, y_m: 0, colour: [0, 0, 256]}]", "blocks.0.colour: must be one of"),
         ("walls: [{from_m: [1, 1], to_m: [1, 1]}]", "walls.0.to_m: is the same point"),
         ("cliffs: [{x_m: [1, 0], y_m: [0, 1]}]", "cliffs.0.x_m: 1 is not below 0"),
         ("faults: [{servos_hot: [elbow]}]", "the nearest is elbow_flex"),
@@ -34,6 +44,14 @@ fn a_mistake_is_refused_with_its_place() {
     for (yaml, expected) in cases {
         let message = World::parse(yaml).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_colour_is_a_word_or_three_numbers() {
+    for (colour, word) in [("Gray", "grey"), ("[10, 60, 230]", "blue")] {
+        let bench = Bench::new(&format!("blocks: []\nobjects: [{{name: a, x_m: 0.2, y_m: 0, colour: {colour}}}]"));
+        assert_eq!(bench.sim.objects()[0].colour, word);
     }
 }
 

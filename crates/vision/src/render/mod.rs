@@ -1,7 +1,8 @@
-//! Draws a scene of quads, boxes and markers as a camera would see it.
+//! Draws a scene of quads, boxes, round things and markers as a camera would see it.
 
 mod paint;
 mod raster;
+mod round;
 #[cfg(test)]
 mod tests;
 
@@ -11,12 +12,13 @@ use self::paint::Texture;
 pub use self::paint::{Colour, Paint};
 use super::{Distortion, Intrinsics, Marker, Picture, Pixels};
 
-/// A rectangle, from one corner along two edges. Its front is on the side of `across` × `up`.
+/// A rectangle or a triangle, from one corner along two edges. Its front is on the side of `across` × `up`.
 #[derive(Clone, Debug)]
 struct Face {
     corner: DVec3,
     across: DVec3,
     up: DVec3,
+    is_triangle: bool,
     two_sided: bool,
     texture: Texture,
 }
@@ -58,7 +60,14 @@ impl Scene {
 
     fn add_face(&mut self, pose: DAffine3, size: DVec2, two_sided: bool, texture: Texture) {
         let (across, up) = (pose.x_axis * size.x, pose.y_axis * size.y);
-        self.faces.push(Face { corner: pose.translation - (across + up) / 2.0, across, up, two_sided, texture });
+        self.faces.push(Face {
+            corner: pose.translation - (across + up) / 2.0,
+            across,
+            up,
+            is_triangle: false,
+            two_sided,
+            texture,
+        });
     }
 
     /// The RGB picture of a camera whose optical frame has the pose `camera`. It sees nothing nearer than 5 mm.

@@ -35,8 +35,7 @@ pub enum Texture {
 impl Texture {
     /// The texture of a face, shaded by its direction, so that the sides of a box can be told apart.
     pub fn lit(paint: Paint, normal: DVec3, size: DVec2) -> Self {
-        let light = 0.65 + 0.35 * (normal.dot(TOWARDS_LIGHT) / TOWARDS_LIGHT.z).abs().min(1.0);
-        let shaded = |colour: Colour| colour.map(|channel| (f64::from(channel) * light).round() as u8);
+        let shaded = |colour| dimmed(colour, light(normal * normal.dot(TOWARDS_LIGHT).signum()));
         match paint {
             Paint::Plain(colour) => Self::Plain(shaded(colour)),
             Paint::Mottled { colour, tile } => Self::Mottled { colour: shaded(colour), tiles: size / tile },
@@ -61,6 +60,15 @@ impl Texture {
             }
         }
     }
+}
+
+/// The share of its colour that a surface shows, by where it faces. It is 1 for one that faces up.
+pub fn light(normal: DVec3) -> f64 {
+    0.65 + 0.35 * (normal.dot(TOWARDS_LIGHT) / TOWARDS_LIGHT.z).clamp(0.0, 1.0)
+}
+
+pub fn dimmed(colour: Colour, light: f64) -> Colour {
+    colour.map(|channel| (f64::from(channel) * light).round() as u8)
 }
 
 fn fill(mut pixels: &mut [u8], colour: Colour) {

@@ -90,3 +90,30 @@ fn noise_is_seeded_and_has_the_deviation_asked_for() {
     let variance = noisy(1).data.iter().map(|&level| (f64::from(level) - 128.0).powi(2)).sum::<f64>() / 30_000.0;
     assert!((variance.sqrt() - 5.0).abs() < 0.2, "{variance}");
 }
+
+#[test]
+fn a_balls_outline_is_true_to_a_pixel_and_has_no_cracks() {
+    let mut scene = Scene::new(SKY);
+    scene.add_ball(DVec3::ZERO, 0.6, RED);
+    let lens = Intrinsics::from_fov(640, 480, 1.0).unwrap();
+    let picture = scene.render(&lens, looking_at(dvec3(0.48, 0.64, 0.6), DVec3::ZERO, DVec3::Z).unwrap());
+    let radius = lens.focal().x * 0.3f64.asin().tan();
+    for (index, pixel) in picture.data.chunks(3).enumerate() {
+        let outside = dvec2((index % 640) as f64, (index / 640) as f64).distance(lens.centre()) - radius;
+        assert!(outside.abs() < 1.0 || (outside > 0.0) == (pixel == SKY), "{outside}");
+    }
+}
+
+#[test]
+fn a_top_is_lighter_than_a_side_and_a_cups_inside_is_darker() {
+    let shades = |scene: &Scene| {
+        let picture = view(scene, dvec3(0.5, 0.0, 0.8), DVec3::ZERO, DVec3::Z);
+        let column: Vec<u8> = picture.data.chunks(300).map(|row| row[150]).filter(|&red| red > 0).collect();
+        column.chunk_by(|a, b| a == b).map(|run| run[0]).collect::<Vec<_>>()
+    };
+    let (mut cylinder, mut cup) = (Scene::new(SKY), Scene::new(SKY));
+    cylinder.add_cylinder(DAffine3::IDENTITY, 0.4, 0.2, RED);
+    cup.add_cup(DAffine3::IDENTITY, 0.4, 0.2, 0.03, RED);
+    assert!(matches!(shades(&cylinder)[..], [255, side] if side < 230));
+    assert!(matches!(shades(&cup)[..], [255, wall, floor, 255, side] if wall < floor && floor < side));
+}
