@@ -1,0 +1,198 @@
+//! Moves and resizes an object until its edges lie on the picture's.
+
+use glam::{DVec2, DVec3, Vec3Swizzles, dvec3};
+use nalgebra::{Matrix6, Vector6};
+use reins_model::{Object, Shape};
+
+use super::canvas::{Rgb, nearest};
+use super::colour::Hue;
+use super::labels::{Label, Labels, Role};
+use super::outline::{Edge, Probe, probes};
+
+/// How far each round looks for an edge, in pixels.
+const ROUNDS: [usize; 5] = [7, 5, 3, 2, 2];
+/// The pixels between probes.
+const SPACING: f64 = 4.0;
+/// How far from an edge the colours are clear of its blur, in pixels.
+const CLEAR: f64 = 2.0;
+/// The least change of colour that is an edge, and the change that is half convincing, in grey levels.
+const CONTRAST: (f32, f32) = (12.0, 15.0);
+/// An edge that is this many pixels from its place gives half support.
+const NEAR: f64 = 1.1;
+/// How much a missing edge counts where none need show, as between a white top and white paper.
+const EXCUSED: f64 = 0.3;
+/// The range of a thing's sides and height, in metres.
+const SIZES: (DVec3, DVec3) = (dvec3(0.004, 0.004, 0.0005), DVec3::splat(0.3));
+
+/// How far an object may be from a first guess: in its place and its size, in metres, and in its yaw.
+#[derive(Clone, Copy, Debug)]
+pub struct Slack {
+    pub place: f64,
+    pub size: f64,
+    pub yaw: f64,
+}
+
+/// How well an object's edges show.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Support {
+    /// The share of those in view that are in the picture where they should be.
+    pub share: f64,
+    /// The share of all of them that are in view.
+    pub in_view: f64,
+    /// The share of its foot that shows.
+    pub foot: f64,
+    /// The standard deviation of its height, if each edge is good to a pixel.
+    pub height_deviation: f64,
+}
+
+/// The object near `start` whose edges fit best. It keeps its shape, and the height of its bottom.
+pub fn refine(labels: &Labels, start: &Object, hue: Hue, slack: Slack) -> (Object, Support) {
+    let Slack { place, size, yaw } = slack;
+    let stiffness = Vector6::new(place, place, size, size, size, yaw).map(|slack| slack.powi(-2));
+    let (mut object, mut moved, mut support) = (start.clone(), Vector6::zeros(), Support::default());
+    for reach in ROUNDS {
+        let probes = probes(labels.canvas, &object, SPACING);
+        let found: Vec<_> = probes.iter().map(|probe| search(labels, probe, hue, reach)).collect();
+        let row = |(probe, found): (&Probe, &Option<Found>)| {
+            let trust = if object.shape == Shape::Ball && probe.edge == Edge::Foot { EXCUSED } else { 1.0 };
+            found.map(|found| (slopes(labels, &object, probe), Found { weight: found.weight * trust, ..found }))
+        };
+        let rows: Vec<_> = probes.iter().zip(&found).filter_map(row).collect();
+        let (mut step, mut normal) = (Vector6::zeros(), Matrix6::identity());
+        for scale in [reach as f64, reach as f64 / 2.5] {
+            let mut pull = -stiffness.component_mul(&moved);
+            normal = Matrix6::from_diagonal(&stiffness);
+            for (slopes, found) in &rows {
+                let weight = found.weight / (1.0 + ((found.offset - slopes.dot(&step)) / scale).powi(2)).powi(2);
+                normal += slopes * weight * slopes.transpose();
+                pull += slopes * weight * found.offset;
+            }
+            step = normal.cholesky().map_or(step, |normal| normal.solve(&pull));
+        }
+        if reach == ROUNDS[ROUNDS.len() - 1] {
+            let height = if object.shape == Shape::Ball { 2 } else { 4 };
+            let variance = normal.cholesky().map_or(size * size, |normal| normal.inverse()[(height, height)]);
+            support = Support { height_deviation: variance.sqrt(), ..tally(labels, &object, hue, &probes, &found) };
+        }
+        moved += step;
+        object = changed(start, &moved);
+    }
+    (object, support)
+}
+
+/// A quick and rough measure of how well an object's edges show, from 0 to 1.
+pub fn glance(labels: &Labels, object: &Object, hue: Hue) -> f64 {
+    let probes = probes(labels.canvas, object, 3.0 * SPACING);
+    let score = |probe: &Probe| {
+        let [inner, outer] = [-CLEAR, CLEAR].map(|offset| nearest(probe.pixel + probe.normal * offset));
+        let change = labels.canvas.colour(inner).distance(labels.canvas.colour(outer));
+        if change < CONTRAST.0 { 0.0 } else { strength(change) * fitness(labels, probe, 0.0, hue) }
+    };
+    probes.iter().map(score).sum::<f64>() / probes.len() as f64
+}
+
+/// An edge in the picture, along a probe's normal.
+#[derive(Clone, Copy)]
+struct Found {
+    offset: f64,
+    fitness: f64,
+    weight: f64,
+}
+
+fn search(labels: &Labels, probe: &Probe, hue: Hue, reach: usize) -> Option<Found> {
+    let mut colours = [Rgb::ZERO; 2 * ROUNDS[0] + 5];
+    let offset_of = |index: usize| index as f64 - (reach + 2) as f64;
+    for (index, colour) in colours.iter_mut().enumerate().take(2 * reach + 5) {
+        *colour = labels.canvas.between(probe.pixel + probe.normal * offset_of(index));
+    }
+    let change = |index: usize| colours[index + 1].distance(colours[index - 1]);
+    let peak = |index: usize| {
+        let here = Some(change(index)).filter(|&here| here > CONTRAST.0)?;
+        let (before, after) = Some((change(index - 1), change(index + 1))).filter(|it| here > it.0 && here >= it.1)?;
+        let offset = offset_of(index) + f64::from((after - before) / (2.0 * (2.0 * here - before - after)));
+        let fitness = fitness(labels, probe, offset, hue);
+        (fitness > 0.0).then(|| Found { offset, fitness, weight: fitness * strength(here) })
+    };
+    let appeal = |found: &Found| found.weight / (1.0 + (found.offset / reach as f64).powi(2));
+    (2..2 * reach + 3).filter_map(peak).max_by(|a, b| appeal(a).total_cmp(&appeal(b)))
+}
+
+fn strength(change: f32) -> f64 {
+    (change / (change + CONTRAST.1)).into()
+}
+
+/// What lies on the inner and the outer side of a place along a probe's normal.
+fn sides(labels: &Labels, probe: &Probe, offset: f64, hue: Hue) -> [Role; 2] {
+    [-CLEAR, CLEAR].map(|side| labels.role(nearest(probe.pixel + probe.normal * (offset + side)), hue))
+}
+
+/// How well the two sides of an edge in the picture suit a probe's kind of edge, from 0 to 1.
+fn fitness(labels: &Labels, probe: &Probe, offset: f64, hue: Hue) -> f64 {
+    use Role::*;
+    if labels.at(nearest(probe.pixel + probe.normal * offset)) >= Label::Marker {
+        return 0.0;
+    }
+    match (probe.edge, sides(labels, probe, offset, hue)) {
+        (_, [Unseen, _] | [_, Unseen]) => 0.0,
+        (Edge::Crease, [Own, Own | Doubtful | Blending] | [Doubtful | Blending, Own]) => 1.0,
+        (Edge::Crease, [Own, Other] | [Other, Own]) => 0.7,
+        (Edge::Crease, [Doubtful, Blending | Doubtful] | [Blending, Doubtful]) => 0.8,
+        (Edge::Crease, [Own, _] | [_, Own]) => 0.5,
+        (Edge::Crease, _) => 0.0,
+        (_, [Own, Own]) => 0.6,
+        (_, [Own, _]) => 1.0,
+        (_, [Doubtful, Own]) => 0.4,
+        (_, [Doubtful, _]) => 0.8,
+        _ => 0.0,
+    }
+}
+
+fn tally(labels: &Labels, object: &Object, hue: Hue, probes: &[Probe], found: &[Option<Found>]) -> Support {
+    let is_raised = object.bottom() > labels.canvas.table_z + Object::WALL;
+    let (mut shown, mut expected, mut in_view, mut foot) = (0.0, 0.0, 0.0, DVec2::ZERO);
+    for (probe, found) in probes.iter().zip(found) {
+        let credit = found.map_or(0.0, |found| found.fitness / (1.0 + (found.offset / NEAR).powi(4)));
+        let is_marker = labels.at(nearest(probe.pixel)) == Label::Marker;
+        let duty = match (probe.edge, sides(labels, probe, 0.0, hue)) {
+            (_, [Role::Unseen, _] | [_, Role::Unseen] | [Role::Other, _]) | (Edge::Crease, [_, Role::Other]) => 0.0,
+            (Edge::Top, [Role::Blending, Role::Blending]) => EXCUSED,
+            (Edge::Foot, [Role::Own, Role::Own]) if is_raised => EXCUSED,
+            // A ball's underside fades into its shadow.
+            (Edge::Foot, _) if object.shape == Shape::Ball => EXCUSED,
+            _ if is_marker => EXCUSED,
+            _ => 1.0,
+        };
+        shown += credit;
+        expected += credit + (1.0 - credit) * duty;
+        in_view += if duty > 0.0 { 1.0 } else { credit };
+        foot += if probe.edge == Edge::Foot { DVec2::new(credit, 1.0) } else { DVec2::ZERO };
+    }
+    // A few edges fit anything, so every object is charged two missing ones.
+    let (share, in_view) = (shown / (expected + 2.0), in_view / probes.len() as f64);
+    Support { share, in_view, foot: foot.x / foot.y.max(1.0), height_deviation: 0.0 }
+}
+
+/// How far a probe moves along its normal with each of x, y, the two sides, the height and the yaw.
+fn slopes(labels: &Labels, object: &Object, probe: &Probe) -> Vector6<f64> {
+    let (per_metre, arm) = (labels.canvas.sensitivity(probe.point, probe.normal), probe.point - object.centre);
+    let to_own = DVec2::from_angle(-object.yaw);
+    let sides = to_own.rotate(per_metre.xy()) * to_own.rotate(arm.xy()) / object.size.xy();
+    let (height, yaw) = (per_metre.z * (arm.z / object.size.z + 0.5), per_metre.xy().dot(arm.xy().perp()));
+    let DVec3 { x, y, .. } = per_metre;
+    match object.shape {
+        Shape::Box => Vector6::new(x, y, sides.x, sides.y, height, yaw),
+        Shape::Ball => Vector6::new(x, y, sides.x + sides.y + height, 0.0, 0.0, 0.0),
+        Shape::Cylinder | Shape::Cup => Vector6::new(x, y, sides.x + sides.y, 0.0, height, 0.0),
+    }
+}
+
+fn changed(start: &Object, by: &Vector6<f64>) -> Object {
+    let size = (start.size + dvec3(by[2], by[3], by[4])).clamp(SIZES.0, SIZES.1);
+    let size = match start.shape {
+        Shape::Box => size,
+        Shape::Ball => size.xxx(),
+        Shape::Cylinder | Shape::Cup => size.xxz(),
+    };
+    let centre = start.centre + dvec3(by[0], by[1], (size.z - start.size.z) / 2.0);
+    Object { centre, size, yaw: start.yaw + by[5], ..start.clone() }
+}

@@ -1,0 +1,166 @@
+//! An object that has been fitted to the picture, and how well it explains it.
+
+use glam::{Mat4, Vec4};
+use reins_model::{Object, Shape};
+
+use super::canvas::{Rgb, pixels};
+use super::colour::{Hue, quantile, word};
+use super::edges::{Slack, Support, refine};
+use super::labels::{Label, Labels, Role};
+use super::solid::Solid;
+
+/// About how many pixels of an object are compared.
+const SAMPLES: f64 = 700.0;
+/// How far a pixel's brightness may be from its face's: in grey levels, and as a share of it.
+const SHADING: (f32, f32) = (14.0, 0.1);
+/// What a pixel takes off the gain if it is hidden. Without it, a thing would grow behind others.
+const HIDDEN_COST: f64 = 0.05;
+/// A fit of less than this quality may have mistaken its edges, and so its height.
+const SURE: f64 = 0.65;
+/// A thing that is lower than this is flat.
+const FLAT: f64 = 0.007;
+/// The factor against a flat fit. Any one face of a thing is a perfect flat patch, and to miss a thing is worse.
+const FLAT_DISFAVOUR: f64 = 0.6;
+
+#[derive(Clone, Debug)]
+pub struct Fit {
+    pub object: Object,
+    pub hue: Hue,
+    pub slack: Slack,
+    pub support: Support,
+    /// The share of its visible pixels that look as they should.
+    pub purity: f64,
+    /// The pixels that it explains, less those that contradict it.
+    pub gain: f64,
+    /// How much its brightness varies with the way that it faces, as a share of the brightest. A shadow's does not.
+    pub relief: f64,
+}
+
+/// A pixel inside an object's outline.
+struct Sample {
+    role: Role,
+    brightness: f32,
+    /// The surface's normal and a 1. Under distant lights, brightness is nearly linear in these.
+    facing: Vec4,
+    is_marker: bool,
+}
+
+impl Fit {
+    pub fn new(labels: &Labels, start: &Object, hue: Hue, slack: Slack) -> Self {
+        let (object, support) = refine(labels, start, hue, slack);
+        let (purity, gain, relief) = compare(labels, &object, hue);
+        Self { object, hue, slack, support, purity, gain, relief }
+    }
+
+    /// The same for a guess that came from no region, so that its hue has to be read from the picture.
+    pub fn of_guess(labels: &Labels, start: &Object, slack: Slack) -> Self {
+        Self::new(labels, start, Hue::typical(&colours(labels, start)), slack)
+    }
+
+    pub fn quality(&self) -> f64 {
+        self.support.share * self.purity
+    }
+
+    /// What rival fits are ranked by. One large shape over two things gains more than either, but fits far worse.
+    pub fn merit(&self) -> f64 {
+        self.quality().powi(2) * self.gain * if self.object.size.z < FLAT { FLAT_DISFAVOUR } else { 1.0 }
+    }
+
+    pub fn confidence(&self) -> f64 {
+        self.quality() * self.support.in_view.sqrt()
+    }
+
+    /// Whether it is a stain, a sticker or a shadow.
+    pub fn is_flat(&self) -> bool {
+        self.object.size.z + self.support.height_deviation < FLAT
+    }
+
+    /// The object with its colour, its confidence and the error in its height.
+    pub fn described(&self, labels: &Labels) -> Object {
+        let mut own = colours(labels, &self.object);
+        own.retain(|&colour| self.hue.fits(colour, super::labels::SAME_HUE));
+        let lit = quantile(own.iter().map(|colour| colour.length()), 0.85).unwrap_or(0.0);
+        let colour = own.iter().filter(|colour| colour.length() >= lit).map(|&colour| colour.extend(1.0)).sum::<Vec4>();
+        let colour = if own.is_empty() { self.object.colour } else { word(Rgb::from_vec4(colour / colour.w)) };
+        let doubt = (1.0 - self.quality() / SURE).max(0.0) + (1.0 - self.support.in_view / SURE).max(0.0);
+        let height_error = 2.0 * self.support.height_deviation + doubt * self.slack.size.min(0.015) * 2.0;
+        Object { colour, height_error, confidence: self.confidence(), ..self.object.clone() }
+    }
+}
+
+/// Calls `visit` on a sample of the pixels inside an object's outline. Gives how many pixels each stands for.
+fn sample(labels: &Labels, object: &Object, mut visit: impl FnMut(glam::IVec2, Vec4)) -> f64 {
+    let (solid, (first, last)) = (Solid::new(object, labels.canvas.eye), labels.canvas.around_object(object));
+    let step = ((last.as_dvec2() - first.as_dvec2()).element_product() / SAMPLES).sqrt().max(1.0).round();
+    for at in pixels(first, last, step as usize) {
+        if let Some((_, normal)) = solid.hit(labels.canvas.ray(at.as_dvec2())) {
+            visit(at, normal.as_vec3().extend(1.0));
+        }
+    }
+    step * step
+}
+
+/// A sample of the colours inside an object's outline that are not the ground's.
+fn colours(labels: &Labels, object: &Object) -> Vec<Rgb> {
+    let mut colours = Vec::new();
+    sample(labels, object, |at, _| colours.extend(labels.is_unexplained(at).then(|| labels.canvas.colour(at))));
+    colours
+}
+
+/// An object's purity, gain and relief, if it is of one colour and each face is evenly lit.
+fn compare(labels: &Labels, object: &Object, hue: Hue) -> (f64, f64, f64) {
+    let mut samples = Vec::new();
+    let area = sample(labels, object, |at, facing| {
+        let (brightness, is_marker) = (hue.brightness(labels.canvas.colour(at)), labels.at(at) == Label::Marker);
+        samples.push(Sample { role: labels.role(at, hue), brightness, facing, is_marker });
+    });
+    let light = lighting(&samples);
+    let (mut gain, mut faults, mut seen) = (0.0, 0.0, 0.0);
+    for sample in &samples {
+        let is_shaded_well = if sample.is_marker { sample.facing.z > 0.99 } else { misfit(sample, light) < 1.0 };
+        let (gained, fault) = match (sample.role, is_shaded_well) {
+            (Role::Own, true) => (1.0, 0.0),
+            // A shadow may fall on it, and a cup casts one into itself.
+            (Role::Own, false) if object.shape == Shape::Cup => (0.85, 0.15),
+            (Role::Own, false) => (0.4, 0.5),
+            (Role::Doubtful, true) => (0.5, 0.0),
+            (Role::Doubtful, false) => (-0.3, 0.6),
+            (Role::Blending, true) => (-HIDDEN_COST, 0.0),
+            (Role::Blending | Role::Ground, _) => (-1.0, 1.0),
+            (Role::Other | Role::Unseen, _) => {
+                gain -= HIDDEN_COST;
+                continue;
+            }
+        };
+        (gain, faults, seen) = (gain + gained, faults + fault, seen + 1.0);
+    }
+    let shown = samples.iter().filter(|it| !matches!(it.role, Role::Other | Role::Unseen | Role::Ground));
+    let shade = |share| quantile(shown.clone().map(|sample| light.dot(sample.facing)), share).unwrap_or(1.0);
+    let (dark, bright) = (shade(0.05), shade(0.95));
+    ((seen - faults) / f64::max(seen, 1.0), gain * area, ((bright - dark) / bright.max(1.0)).into())
+}
+
+/// How far a pixel's brightness is from what the light would give it, in tolerances.
+fn misfit(sample: &Sample, light: Vec4) -> f32 {
+    let expected = light.dot(sample.facing);
+    (sample.brightness - expected).abs() / (SHADING.0 + SHADING.1 * expected.abs())
+}
+
+/// The light that best gives the pixels' brightness from the way that they face.
+fn lighting(samples: &[Sample]) -> Vec4 {
+    (0..3).fold(Vec4::ZERO, |light, round| {
+        let (mut normal, mut pull) = (Mat4::IDENTITY * 0.01, Vec4::ZERO);
+        for sample in samples.iter().filter(|sample| !sample.is_marker) {
+            let trust = match sample.role {
+                Role::Own => 1.0,
+                Role::Doubtful | Role::Blending => 0.3,
+                _ => continue,
+            };
+            let weight = if round == 0 { trust } else { trust / (1.0 + misfit(sample, light).powi(2)) };
+            let (facing, weighted) = (sample.facing, sample.facing * weight);
+            normal += Mat4::from_cols(weighted * facing.x, weighted * facing.y, weighted * facing.z, weighted);
+            pull += weighted * sample.brightness;
+        }
+        normal.inverse() * pull
+    })
+}

@@ -1,0 +1,64 @@
+//! What stands on what.
+//!
+//! A thing on top of another looks just like a larger one on the table behind. But that one's foot would be hidden.
+
+use glam::{DVec3, Vec3Swizzles};
+use reins_model::{Object, Shape};
+
+use super::canvas::Canvas;
+use super::fit::Fit;
+
+/// The share of its foot that a thing must show to be standing on another.
+const MIN_FOOT: f64 = 0.3;
+/// A thing whose bottom is higher than this stands on something.
+const RAISED: f64 = 0.01;
+/// The confidence of a support that is not seen, but must be there.
+const UNSEEN_CONFIDENCE: f64 = 0.2;
+
+/// Moves each thing along the camera's rays onto the highest other that it can stand on, or into a cup.
+pub fn lift(canvas: &Canvas, fits: &mut [Fit]) {
+    let distance = |fit: &Fit| {
+        let is_cup = fit.object.shape == Shape::Cup;
+        if is_cup { 0.0 } else { at_level(canvas, &fit.object, canvas.table_z).centre.xy().distance(canvas.eye.xy()) }
+    };
+    fits.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+    for index in 0..fits.len() {
+        let (lower, [fit, ..]) = fits.split_at_mut(index) else { continue };
+        let on = |support: &Fit| {
+            let (support, lifted) = (&support.object, at_level(canvas, &fit.object, support.object.surface()));
+            let is_plausible = match support.shape {
+                Shape::Cup => lifted.size.x < support.size.x,
+                Shape::Ball => false,
+                Shape::Box | Shape::Cylinder => fit.support.foot > MIN_FOOT,
+            };
+            (is_plausible && support.distance_from_above(lifted.centre.xy()) < 0.0).then_some(lifted)
+        };
+        let highest = lower.iter().filter_map(on).max_by(|a, b| a.bottom().total_cmp(&b.bottom()));
+        if let Some(lifted) = highest.filter(|_| fit.object.bottom() < canvas.table_z + Object::WALL / 2.0) {
+            fit.object = lifted;
+        }
+    }
+}
+
+/// Adds a box under each thing that would otherwise float.
+pub fn prop_up(table_z: f64, objects: &mut Vec<Object>) {
+    for index in 0..objects.len() {
+        let object = &objects[index];
+        let is_under = |other: &&Object| {
+            other.centre.z < object.bottom() && other.distance_from_above(object.centre.xy()) < RAISED
+        };
+        let floor = objects.iter().filter(is_under).map(Object::top).fold(table_z, f64::max);
+        let gap = object.bottom() - floor;
+        if gap > RAISED {
+            let (centre, size) = (object.centre.with_z(floor + gap / 2.0), object.size.with_z(gap));
+            objects.push(Object { centre, size, yaw: object.yaw, confidence: UNSEEN_CONFIDENCE, ..Object::default() });
+        }
+    }
+}
+
+/// The object that looks the same, and has its bottom at this height.
+fn at_level(canvas: &Canvas, object: &Object, bottom: f64) -> Object {
+    let scale = (canvas.eye.z - bottom) / (canvas.eye.z - object.bottom());
+    let centre = DVec3::lerp(canvas.eye, object.centre, scale);
+    Object { centre, size: object.size * scale, ..object.clone() }
+}
