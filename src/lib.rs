@@ -28,7 +28,7 @@ pub use reins_config as config;
 pub use reins_core as safety;
 pub use reins_drivers as drivers;
 pub use reins_model as model;
-pub use reins_motion::{arm, base, rules};
+pub use reins_motion::{arm, base, hands, rules};
 pub use reins_sim as sim;
 pub use reins_vision as vision;
 

@@ -4,7 +4,7 @@
 //! time in, so they run alike on a thread and on a virtual clock.
 
 mod distance;
-mod grasp;
+mod hands;
 mod look_and_drive;
 mod navigate;
 mod perceive;
@@ -33,6 +33,7 @@ async fn perform(steps: Steps, behaviour: Behaviour) -> Result<Report, Refusal> 
         Behaviour::DriveStep { segment, loops } => look_and_drive::drive_step(&steps, segment, loops).await,
         Behaviour::NavigateTo { name, speed } => navigate::navigate_to(&steps, &name, speed).await,
         Behaviour::SweepHead => perceive::sweep_head(&steps).await,
-        Behaviour::GraspMarker { id } => grasp::grasp_marker(&steps, id).await,
+        Behaviour::Routine { steps: motions, repeat } => hands::run_routine(&steps, &motions, repeat).await,
+        job => hands::perform(&steps, &job).await,
     }
 }

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::model::{Applied, Call, Code, Done, Motion, Outcome, Refusal, Time};
-use crate::robot::{Receiver, Robot, shutting_down};
+use crate::arm::Planner;
+use crate::model::{Applied, Call, Caller, Code, Done, Motion, Outcome, Refusal, Source, Time};
+use crate::robot::{Camera, Look, Receiver, Robot, shutting_down};
 
 /// The handle through which a behaviour moves the robot and waits.
 ///
@@ -81,6 +82,18 @@ impl Steps {
         Step { receiver: self.robot.submit(call.clone(), motion.into()), call }
     }
 
+    /// Looks at the table. A replay plays no dry run, so the look of one is a call of its own.
+    pub async fn look(&self, camera: &Camera) -> Result<Result<Look, Refusal>, Refusal> {
+        let own = self.is_dry_run().then(|| self.robot.call(Caller::new(Source::Reins, "dry run")));
+        self.wait(self.robot.look(own.as_ref().unwrap_or(&self.scope), camera)).await
+    }
+
+    /// The planner, which gives up a long search when this behaviour must end.
+    pub fn planner(&self, planner: &Planner) -> Planner {
+        let (robot, call) = (self.robot.clone(), self.call.clone());
+        planner.cancelled_by(move || robot.has_ended(&call))
+    }
+
     /// The parent call for steps that someone else submits. They end with the behaviour.
     pub fn delegate(&self) -> Call {
         self.scope.clone()
@@ -122,7 +135,7 @@ impl Steps {
         })
     }
 
-    fn may_go_on(&self) -> Result<(), Refusal> {
+    pub fn may_go_on(&self) -> Result<(), Refusal> {
         if !self.is_dry_run() {
             self.robot.check(&self.call)
         } else if self.call.is_cancelled() || self.time_left() == Some(Duration::ZERO) {

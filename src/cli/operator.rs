@@ -38,6 +38,8 @@ pub enum OperatorCommand {
     },
     /// Stop, and make the arm limp at once, as for a pinched finger. A raised arm falls
     Release,
+    /// Forget the objects that the cameras have seen, so that the arm no longer avoids them
+    Forget,
     /// Print the console's link, with the operator key in it
     Console,
     /// Zero the car's motors after its server has ended. This latches nothing
@@ -128,6 +130,7 @@ impl OperatorCommand {
             Self::Go { minutes, .. } => print("go", operate("go", json!({"minutes": minutes}))),
             Self::Reset { stop_id } => print("reset", operate("reset", json!({"stop_id": stop_id}))),
             Self::Release => print("release", Ok(app::release(connection.client().ok(), connection.folder()))),
+            Self::Forget => print("forget", operate("forget", json!({}))),
             Self::Mcp { pictures_as_files } => conclude(super::agents::mcp(connection, pictures_as_files)),
             Self::Schema(schema) => conclude(schema.run(connection)),
             Self::Openclaw(command) => command.run(connection),

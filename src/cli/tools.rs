@@ -74,6 +74,7 @@ fn flag(parameter: &Parameter) -> Arg {
             let flag = flag.value_name("CHOICE,...").value_delimiter(',').action(ArgAction::Append);
             flag.ignore_case(true).value_parser(PossibleValuesParser::new(choices))
         }
+        Kind::Calls => flag.value_name("JSON").help(format!("{meaning}; {}", parameter.allowed())),
         Kind::Flag => flag.action(ArgAction::SetTrue),
         Kind::Text => flag.value_name("TEXT"),
     }
@@ -86,11 +87,17 @@ fn parse_number(text: &str) -> Result<Value, &'static str> {
     Ok(exact.map_or_else(|| text.into(), Value::Number))
 }
 
+/// Reads JSON. What is none goes as text, so that the server refuses and logs it like any other call.
+fn parse_json(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_else(|_| text.into())
+}
+
 fn arguments(tool: &Tool, given: &ArgMatches) -> Value {
     let value = |Parameter { name, kind, .. }: &Parameter| match kind {
         Kind::Number(_) | Kind::Whole(_) => given.get_one::<Value>(name).cloned(),
         Kind::Choice(_) => given.get_one::<String>(name).map(|choice| choice.to_lowercase().into()),
         Kind::Choices(_) => given.get_many::<String>(name).map(|all| all.map(|each| each.to_lowercase()).collect()),
+        Kind::Calls => given.get_one::<String>(name).map(|text| parse_json(text)),
         Kind::Flag => given.get_flag(name).then_some(true.into()),
         Kind::Text => given.get_one::<String>(name).map(|text| text.as_str().into()),
     };
@@ -104,9 +111,7 @@ pub fn run(command: &str, given: &ArgMatches, connection: &Connection) -> ExitCo
         Some(tool) => (tool.name.to_string(), arguments(tool, given)),
         None => {
             let text = given.get_one::<String>("JSON").map_or("{}", String::as_str);
-            // What is not JSON goes as text, so that the server refuses and logs it like any other call.
-            let arguments = serde_json::from_str(text).unwrap_or_else(|_| text.into());
-            (given.get_one::<String>("TOOL").cloned().unwrap_or_default(), arguments)
+            (given.get_one::<String>("TOOL").cloned().unwrap_or_default(), parse_json(text))
         }
     };
     if name == "stop" {

@@ -77,9 +77,9 @@ impl Scenery {
             outline(region, "wait").chain([stroke([region.max], "wait", 1.0).labelled(&region.name)])
         }));
         view.solids = body.placed(&arm_body::angles(arm)).map(|(frame, shape)| solid(frame, shape)).collect();
-        for (id, size, pose) in self.simulator.iter().flat_map(Simulator::cubes) {
-            view.solids.push(cuboid(pose, DVec3::splat(size), BLOCK_RGB));
-            view.above.push(stroke([pose.translation + DVec3::Z * size / 2.0], "ink", 0.0).labelled(id));
+        for object in self.simulator.iter().flat_map(Simulator::objects) {
+            view.solids.push(cuboid(object.pose(), object.size, BLOCK_RGB));
+            view.above.push(stroke([object.centre.with_z(object.top())], "ink", 0.0).labelled(object.name));
         }
         view.above.extend(path_preview.map(|PathPreview { points, refusal, .. }| match refusal {
             Some(refusal) => stroke(points.iter().copied(), "bad", 3.0).labelled(refusal.code),

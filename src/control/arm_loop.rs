@@ -135,6 +135,9 @@ impl ArmLoop {
         state.wanted = self.job.as_ref().and_then(|job| job.work.wanted());
         state.after_stop = self.after_stop;
         self.known_limp = !state.torque;
+        if self.job.is_none() && state.fault.is_none() {
+            self.scene.follow_gripper(&(&state).into());
+        }
         *self.shared.arm.state.lock() = Some(state.clone());
         state
     }
@@ -155,7 +158,7 @@ impl ArmLoop {
                 Err(out_of_touch("the arm has not confirmed that it stands still"))
             } else if !job.work.starts_at(state, if self.job.is_some() { OVERLAP } else { 0.0 }) {
                 Err(Refusal::new(Code::Busy, "Something else is moving the arm. Call again when it is at rest."))
-            } else if job.work.scene().version() != self.scene.current().version() {
+            } else if job.work.scene_version() != self.scene.current().version() {
                 Err(Refusal::new(Code::Busy, "The arm's surroundings changed while its path was checked. Call again."))
             } else {
                 Ok(())
@@ -198,6 +201,7 @@ impl ArmLoop {
             Arrival::Blocked(reason) => self.fail(now, Code::Stuck, &reason, Torque::Keep),
             Arrival::Astray(message) => self.apply_gate(now, Some(Refusal::new(Code::Stuck, message))),
             Arrival::Arrived => {
+                self.scene.follow_gripper(&(&state).into());
                 if let Some(job) = self.job.take() {
                     self.shared.finish(now, job, Ok(Done::Arm(Box::new(state.clone()))));
                 }

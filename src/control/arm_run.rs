@@ -51,8 +51,8 @@ impl ArmRun {
         state: &ArmState,
     ) -> Result<Arrival, DeviceError> {
         let now = permit.at();
-        let Some(step) = self.plan.steps().get(self.step) else { return Ok(Arrival::Arrived) };
-        let (progress, scene) = (&mut self.progress, self.plan.scene());
+        let Some((step, scene)) = self.plan.step(self.step) else { return Ok(Arrival::Arrived) };
+        let progress = &mut self.progress;
         // After a hiccup the path goes on from where it was, rather than jump to catch up.
         let tick = progress.last_write.map_or(0.0, |last| (now - last).min(2 * PERIOD).as_secs_f64());
         let verdict = match step {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::arm::PlanningScene;
+use crate::arm::{Configuration, PlanningScene};
 
 /// The scene that the arm's motions are planned in now.
 #[derive(Clone)]
@@ -20,7 +20,13 @@ impl SharedScene {
     }
 
     /// Changes the scene. A plan that was checked before this does not begin.
-    pub fn update(&self, change: impl FnOnce(&mut PlanningScene)) {
-        change(Arc::make_mut(&mut self.0.lock()));
+    pub fn update<T>(&self, change: impl FnOnce(&mut PlanningScene) -> T) -> T {
+        change(Arc::make_mut(&mut self.0.lock()))
+    }
+
+    pub(super) fn follow_gripper(&self, arm: &Configuration) {
+        if !self.current().agrees_with(arm) {
+            self.update(|scene| scene.follow_gripper(arm));
+        }
     }
 }

@@ -210,6 +210,11 @@ impl SharedState {
         Ok(self.with_gate(now, |gate| gate.check(now, &call.request()))?)
     }
 
+    /// Whether work for this call is of no more use.
+    pub fn has_ended(&self, call: &Call) -> bool {
+        if call.is_dry_run() { call.is_cancelled() } else { self.check(self.clock.now(), call).is_err() }
+    }
+
     pub(super) fn permit(&self, now: Time, call: &Call) -> Result<Permit, Refusal> {
         Ok(self.with_gate(now, |gate| gate.permit(now, &call.request()))?)
     }

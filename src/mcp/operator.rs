@@ -95,6 +95,7 @@ pub fn routes(operator: &Operator, toolbox: &Toolbox) -> Router {
         .route("/operator/go", post(go))
         .route("/operator/revoke", post(revoke))
         .route("/operator/release", post(release))
+        .route("/operator/forget", post(forget))
         .route("/operator/reset", post(reset))
         .with_state(operator.clone())
 }
@@ -115,6 +116,10 @@ async fn release(OperatorCall { operator, call, .. }: OperatorCall) -> Json<Valu
 
 async fn reset(request: OperatorCall, JsonBody(Reset { stop_id }): JsonBody<Reset>) -> Json<Value> {
     request.run("reset", move |operator, call| operator.reset(call, stop_id)).await
+}
+
+async fn forget(request: OperatorCall) -> Json<Value> {
+    request.run("forget", Operator::forget).await
 }
 
 async fn switch(

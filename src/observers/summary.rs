@@ -60,7 +60,7 @@ impl CallSummary {
             entry.requested = fields.into();
         }
         match command {
-            Command::Motion(motion) => entry.tools = ToolName::governing(motion).to_vec(),
+            Command::Motion(motion) => entry.tools = ToolName::governing(motion),
             Command::Switch { tool, .. } => entry.tools = tool.parse().into_iter().collect(),
             Command::Unusable { .. } => entry.requested = json!({}),
             _ => {}

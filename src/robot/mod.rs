@@ -6,6 +6,7 @@ mod cameras;
 mod host_monitors;
 mod motions;
 mod navigator;
+mod objects;
 mod operator;
 mod path_preview;
 mod planning;
@@ -19,7 +20,7 @@ use futures::channel::oneshot;
 use parking_lot::Mutex;
 
 pub use cameras::{
-    Camera, CameraParts, Cameras, Frame, MarkerDetections, PendingCapture, Photo, SeenMarker, VisionParts,
+    Camera, CameraParts, Cameras, Frame, Look, MarkerDetections, PendingCapture, Photo, SeenMarker, Survey, VisionParts,
 };
 pub use futures::channel::oneshot::Receiver;
 pub use navigator::{Nav2, Nav2Goal, Nav2News, Navigator, NavigatorParts, Route};
@@ -90,7 +91,8 @@ impl Robot {
         let interrupts =
             (arm.as_ref().map(|arm| arm.interrupt.clone()), base.as_ref().map(|base| base.interrupt.clone()));
         let shared = Arc::new(SharedState::new(gate, clock, interrupts.0, interrupts.1));
-        let (cameras, mut loops) = Cameras::new(&shared, cameras, &limits);
+        let scene = arm.as_ref().map(|arm| SharedScene::new(PlanningScene::new(arm.planner.limits())));
+        let (cameras, mut loops) = Cameras::new(&shared, cameras, &limits, scene.clone());
         let navigator = Navigator::new(&shared, navigator);
         if let (Some(base), Some(limits)) = (base, &limits.base) {
             let task = BaseLoop::new(shared.clone(), base.device, limits);
@@ -99,8 +101,7 @@ impl Robot {
             loops.push(navigator.clone().into_loop());
         }
         let supervisor = Arc::new(StopSupervisor::new(shared.clone(), latch, &limits));
-        let planning = arm.map(|arm| {
-            let scene = SharedScene::new(PlanningScene::new(arm.planner.limits()));
+        let planning = arm.zip(scene).map(|(arm, scene)| {
             let planner = Arc::new(arm.planner);
             let task = ArmLoop::new(shared.clone(), arm.device, planner.clone(), scene.clone());
             loops.push(Loop::new("arm", &shared.arm.notify, task).urgently());

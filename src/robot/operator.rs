@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Occasion, Receiver, Robot, StopResult};
+use crate::arm::PlanningScene;
 use crate::model::{Call, Code, Command, Range, Refusal, rounded};
 use crate::rules::check_range;
 use crate::safety::{GoEnd, OperatorKey, Switch, Torque};
@@ -83,6 +84,19 @@ impl Operator {
         robot.shared.notify_loops();
         let words = format!("{name} is switched {}", if on { "on" } else { "off" });
         self.report(call, result.map(|()| words).map_err(Refusal::from))
+    }
+
+    /// Forgets the objects that cameras have seen. What the owner configured stays, and so does what the gripper holds.
+    pub fn forget(&self, call: &Call) -> Result<String, Refusal> {
+        self.robot.check_age(call, "forget")?;
+        self.robot.announce(call, Command::Forget);
+        let forget = |scene: &mut PlanningScene| {
+            let count = scene.objects().len();
+            scene.set_objects(Vec::new());
+            count
+        };
+        let count = self.robot.planner().map_or(0, |(_, scene)| scene.update(forget));
+        self.report(call, Ok(format!("forgot {count} {}", if count == 1 { "object" } else { "objects" })))
     }
 
     /// Clears the stop with the id `named`, or else the one that stood when `call` arrived. It waits for the disk.

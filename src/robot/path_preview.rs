@@ -43,6 +43,7 @@ fn refused_way(planner: &Planner, start: &Configuration, motion: &ArmMotion) -> 
                 Err(_) => Some(vec![planner.tip(&start.joints)?, target]),
             }
         }
+        ArmMotion::Line { target, .. } => Some(vec![planner.tip(&start.joints)?, *target]),
         ArmMotion::Joints { targets, .. } => towards(with_others_held(planner.limits(), start, targets)),
         ArmMotion::Trajectory(trajectory) => along(planner, trajectory),
         ArmMotion::Home => towards(planner.limits().home),

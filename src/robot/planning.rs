@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::{PathPreview, StopSupervisor};
 use crate::arm::{Configuration, Plan, Planner};
 use crate::control::{Job, Notify, SharedScene, SharedState, out_of_touch};
-use crate::model::{ArmMotion, ArmState, Call, Code, Refusal, Time};
+use crate::model::{ArmMotion, Call, Code, Refusal, Time};
 use crate::rules::{plan_moving_arm, servo_alarm};
 use crate::safety::PERIOD;
 
@@ -54,16 +54,18 @@ impl Planning {
             return Err(Refusal::new(Code::Device, message));
         }
         let moving = self.replaces(now, call).then_some(state.velocities);
-        let start = configuration(&state);
+        let start = Configuration::from(&state);
         let time = call.deadline.map(|deadline| deadline - now);
-        let plan = plan_moving_arm(&self.planner, &self.scene.current(), &start, moving, motion, time);
+        let (shared, call) = (self.shared.clone(), call.clone());
+        let planner = self.planner.cancelled_by(move || shared.has_ended(&call));
+        let plan = plan_moving_arm(&planner, &self.scene.current(), &start, moving, motion, time);
         self.draw(&start, motion, plan.as_ref());
         plan
     }
 
     /// Makes the path preview of a motion that was refused before it could be planned.
     pub fn draw_refused(&self, motion: &ArmMotion, refusal: &Refusal) {
-        let start = self.shared.arm.state.lock().as_ref().map(configuration);
+        let start = self.shared.arm.state.lock().as_ref().map(Configuration::from);
         start.inspect(|start| self.draw(start, motion, Err(refusal)));
     }
 
@@ -83,7 +85,9 @@ impl Planning {
             self.waiting.lock().push_front((since, job));
             return now + PERIOD;
         }
-        match permitted.and_then(|()| self.plan(now, &job.call, &job.work)) {
+        // A search that a stop has cut short must not pass for a blocked way.
+        let ended = |refusal| self.shared.check(self.shared.clock.now(), &job.call).err().unwrap_or(refusal);
+        match permitted.and_then(|()| self.plan(now, &job.call, &job.work).map_err(ended)) {
             // The arm went on while a long trajectory was checked. It halts, and the check is made again.
             Ok(plan) if self.replaces(now, &job.call) && !self.still_holds(&plan) => {
                 self.shared.with_gate(now, |gate| gate.preempt_predecessors(job.call.request_id()));
@@ -108,8 +112,4 @@ impl Planning {
     fn still_holds(&self, plan: &Plan) -> bool {
         self.shared.arm.state.lock().as_ref().is_some_and(|state| plan.starts_at(state, 0.0))
     }
-}
-
-fn configuration(state: &ArmState) -> Configuration {
-    Configuration { joints: state.joints, opening: state.opening, holding: state.holding }
 }

@@ -11,6 +11,7 @@ mod mirror;
 mod pictures;
 mod places;
 mod records;
+mod routines;
 mod switches;
 mod versioned;
 
@@ -21,4 +22,5 @@ pub use latch::{LatchFile, LatchStore, MemoryLatch};
 pub use lines::{Line, LogReader};
 pub use log::BoundedLog;
 pub use places::{FrameId, Place, Places};
+pub use routines::{Routine, Routines};
 pub use versioned::{LaterFormat, Versioned, read_record};

@@ -55,6 +55,8 @@ mirror! {
         Go { seconds: Option<f64> },
         Revoke,
         Switch { tool: String, on: bool },
+        Look { camera: String },
+        Forget,
         Cancel,
         Unusable { name: String },
         #[serde(untagged)]
@@ -67,6 +69,7 @@ mirror! {
     #[serde(tag = "type")]
     enum ArmRecord for ArmMotion {
         Pose { target: [f64; 3], tilt: f64, roll: f64, speed: Option<f64> },
+        Line { target: [f64; 3], tilt: f64, roll: f64, speed: Option<f64>, touch: Option<String> },
         Joints { targets: Vec<(String, f64)>, speed: Option<f64> },
         Open { opening: f64 },
         Close,
@@ -103,7 +106,14 @@ mirror! {
         NavigateTo { name: String, speed: f64 },
         SweepHead,
         GraspMarker { id: u16 },
+        Pick { target: TargetRecord, camera: Option<String>, hints: HintsRecord },
+        Place { target: TargetRecord, camera: Option<String>, yaw: Option<f64> },
+        MoveBy { offset: [f64; 3], speed: Option<f64>, touch: Option<String> },
+        #[serde(rename = "run_routine")]
+        Routine { steps: Vec<MotionRecord>, repeat: u16 },
     }
+    enum TargetRecord for Target { Name(name: String), Pixel { x: f64, y: f64 }, Position { x: f64, y: f64 } }
+    struct HintsRecord for Hints { width: Option<f64>, height: Option<f64>, yaw: Option<f64> }
     struct SegmentRecord for Segment { distance: f64, speed: f64, steering: f64 }
 
     #[serde(tag = "type")]

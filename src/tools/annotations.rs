@@ -26,15 +26,16 @@ impl Hints {
         let effects = match tool.name {
             Snapshot | Perceive if publishes => Some((false, false)),
             Perceive if tool.moves() => Some((false, true)),
-            GetStatus | Health | ListSkills | Ultrasonic | Snapshot | Perceive | FindMarkers => None,
+            GetStatus | Health | ListSkills | Ultrasonic | Snapshot | Perceive | FindMarkers | FindObjects => None,
             Stop | Halt | ActivateSkill | DeactivateSkill | Steer | Head => Some((false, true)),
-            SaveSkill | DeleteSkill | SavePlace => Some((true, true)),
+            SaveSkill | SaveRoutine | DeleteSkill | SavePlace => Some((true, true)),
             MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park => Some((true, true)),
             // A trip that its call's time cut short goes on with the next.
             Drive | DriveDistance | DriveStep | NavigateTo | GraspMarker => Some((true, false)),
+            MoveBy | Pick | Place | RunRoutine => Some((true, false)),
         };
         let (destructive_hint, idempotent_hint) = effects.unzip();
-        let open_world_hint = tool.name.group().is_some();
+        let open_world_hint = tool.name.group().is_some() && tool.name != SaveRoutine;
         Self { read_only_hint: effects.is_none(), destructive_hint, idempotent_hint, open_world_hint }
     }
 }
@@ -56,6 +57,11 @@ pub fn title(tool: ToolName) -> &'static str {
         CloseGripper => "Close the gripper",
         GoHome => "Send the arm home",
         Park => "Park the arm",
+        MoveBy => "Move the gripper in a straight line",
+        Pick => "Pick up an object",
+        Place => "Put the object down",
+        RunRoutine => "Run a routine",
+        SaveRoutine => "Save a routine",
         Drive => "Drive briefly",
         Steer => "Steer",
         Head => "Turn the camera head",
@@ -67,6 +73,7 @@ pub fn title(tool: ToolName) -> &'static str {
         Snapshot => "Take a picture",
         Perceive => "Look ahead",
         FindMarkers => "Find markers",
+        FindObjects => "Find objects",
         GraspMarker => "Pick up a marked block",
     }
 }

@@ -110,6 +110,12 @@ impl Field for u16 {
     }
 }
 
+impl Field for Value {
+    fn from_value(value: &Value) -> Self {
+        value.clone()
+    }
+}
+
 impl Field for bool {
     fn from_value(value: &Value) -> Self {
         value == true

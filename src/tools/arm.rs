@@ -7,7 +7,9 @@ use super::parameter::number;
 use super::tool::DRY_RUN;
 use super::{Arguments, Kind, Parameter, Tool};
 use crate::config::ToolName;
-use crate::model::{Applied, ArmLimits, ArmMotion, ArmState, Done, Joints, Point, Range, Report, Suggestion, rounded};
+use crate::model::{
+    Applied, ArmLimits, ArmMotion, ArmState, Done, Point, Range, Report, Suggestion, point_fields, rounded,
+};
 
 const NOTICEABLE_DEG: f64 = 0.75;
 
@@ -21,7 +23,7 @@ arguments! {
         y: f64 = required(Kind::Number(ranges[1]), ArmLimits::AXES[1].1),
         z: f64 = required(Kind::Number(ranges[2]), ArmLimits::AXES[2].1),
     }
-    struct Speed(limits: &ArmLimits) {
+    pub(super) struct Speed(limits: &ArmLimits) {
         speed_dps: Option<f64> = optional(degrees(limits.speed), "degrees a second of the fastest joint")
             .or(number(limits.default_speed.to_degrees(), 9)),
     }
@@ -44,6 +46,15 @@ pub fn tools(limits: &ArmLimits) -> Vec<Tool> {
     let pose = [Target::parameters(limits.workspace.ranges()), Speed::parameters(limits), Wrist::parameters(limits)];
     let joints = limits.joints.iter().map(|joint| Parameter::optional(&joint.name, degrees(joint.range), "degrees"));
     let names = limits.joint_names();
+    let (home, at_home, stopped_short) = (limits.home, saying(|_| "the arm is at home".to_owned()), saying(moved));
+    let above_home = move |arguments: &Arguments, applied: &Applied, done: Option<&Done>| {
+        let mut report = stopped_short(arguments, applied, done);
+        report.fields["home_taken"] = true.into();
+        Report {
+            message: format!("an object is in the way at home, so the arm stops above it: {}", report.message),
+            ..report
+        }
+    };
     let mut tools = vec![
         Tool::motion(
             ToolName::MoveToPose,
@@ -79,7 +90,10 @@ pub fn tools(limits: &ArmLimits) -> Vec<Tool> {
             "Move the arm to its home pose. Closes an empty gripper, and keeps a held object.",
             Vec::new(),
             |()| ArmMotion::Home,
-            saying(|_| "the arm is at home".to_owned()),
+            move |arguments: &Arguments, applied: &Applied, done: Option<&Done>| match applied {
+                Applied::Arm { joints, .. } if joints.distance(&home) > 1e-6 => above_home(arguments, applied, done),
+                _ => at_home(arguments, applied, done),
+            },
         ),
         Tool::motion(
             ToolName::Park,
@@ -138,12 +152,11 @@ fn describe(limits: &ArmLimits, arguments: &Arguments, applied: &Applied, done: 
     let mut fields = json!({});
     let message = match (done, applied) {
         (Some(Done::Arm(state)), _) => {
-            add_state(&mut fields, limits, state);
+            limits.add_state(&mut fields, state);
             words(state) + &off_target(limits, applied, state)
         }
         (_, Applied::Arm { joints, opening, seconds }) => {
-            let tip = limits.model.has_shape().then(|| limits.model.tip(joints));
-            add_configuration(&mut fields, limits, joints, tip, *opening);
+            limits.add_pose(&mut fields, joints, *opening);
             fields["seconds"] = rounded(*seconds, 1).into();
             let checked = if limits.model.has_shape() { "is clear" } else { "keeps the joints' limits" };
             format!("the path {checked}, and would take {} s", rounded(*seconds, 1))
@@ -153,43 +166,21 @@ fn describe(limits: &ArmLimits, arguments: &Arguments, applied: &Applied, done: 
     Report::new(message, fields).applying(taken.into())
 }
 
-fn joints_deg(limits: &ArmLimits, joints: &Joints, decimals: i32) -> Value {
-    let named = limits.joints.iter().zip(joints.iter());
-    named.map(|(joint, angle)| (joint.name.clone(), rounded(angle.to_degrees(), decimals))).collect()
-}
-
-fn point(point: Point) -> Value {
-    json!({"x": rounded(point.x, 4), "y": rounded(point.y, 4), "z": rounded(point.z, 4)})
-}
-
-fn add_configuration(fields: &mut Value, limits: &ArmLimits, joints: &Joints, tip: Option<Point>, opening: f64) {
-    fields["joints_deg"] = joints_deg(limits, joints, 2);
-    if let Some(tip) = tip {
-        fields["tip_m"] = point(tip);
-    }
-    if limits.build.gripper {
-        fields["gripper_percent"] = rounded(opening * 100.0, 1).into();
-    }
-}
-
-pub fn add_state(fields: &mut Value, limits: &ArmLimits, state: &ArmState) {
-    add_configuration(fields, limits, &state.joints, state.tip, state.opening);
-    fields["holding_something"] = state.holding.into();
-    fields["torque"] = limits.build.torque_switch.then_some(state.torque).into();
-}
-
 /// A suggestion as arguments that can be sent to the same tool unchanged.
 pub fn suggested_arguments(limits: &ArmLimits, suggestion: &Suggestion) -> Value {
     match suggestion {
         Suggestion::Pose { target, tilt, roll } => {
-            let mut arguments = point(*target);
+            let mut arguments = point_fields(*target);
             let angles = [("tilt_deg", *tilt), ("roll_deg", *roll)];
             for (name, angle) in angles.into_iter().filter(|&(_, angle)| angle != 0.0) {
                 arguments[name] = number(angle.to_degrees(), 4);
             }
             arguments
         }
-        Suggestion::Joints(joints) => joints_deg(limits, joints, 1),
+        Suggestion::Joints(joints) => limits.joints_deg(joints, 1),
         Suggestion::Opening(opening) => json!({"percent": number(opening * 100.0, 1)}),
+        Suggestion::Offset(by) => {
+            json!({"forward_m": number(by.x, 3), "left_m": number(by.y, 3), "up_m": number(by.z, 3)})
+        }
     }
 }

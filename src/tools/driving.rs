@@ -89,7 +89,7 @@ fn with_clamps(mut report: Report, steps: &Steps, limits: &BaseLimits) -> Report
 }
 
 fn save_place() -> Tool {
-    let save = Action::Look(|robot, arguments| {
+    let save = Action::Look(|robot, _, arguments| {
         async move { behaviours::save_place(robot, &arguments.read::<PlaceName>().name).await }.boxed()
     });
     Tool::new(ToolName::SavePlace, "Remember where the car stands, for navigate_to.", PlaceName::parameters(), save)

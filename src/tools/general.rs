@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::parameter::number;
-use super::{Action, Answer, Kind, Parameter, Tool, arm, base};
+use super::{Action, Answer, Kind, Parameter, Tool, base};
 use crate::config::ToolName;
 use crate::model::{AfterStop, Report, SafetyState};
 use crate::robot::Robot;
@@ -67,7 +67,7 @@ fn status(robot: &Robot) -> Report {
     fields["stop_id"] = json!(state.safety.stop.as_ref().map(|stop| stop.id));
     fields["moving"] = state.moving.into();
     if let (Some(limits), Some(arm)) = (&limits.arm, &state.arm) {
-        arm::add_state(&mut fields, limits, arm);
+        limits.add_state(&mut fields, arm);
         fields["sinking"] = (after_stop == Some(AfterStop::Sinking)).into();
     }
     if let (Some(limits), Some(base)) = (&limits.base, &state.base) {

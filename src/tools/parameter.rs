@@ -14,6 +14,8 @@ pub enum Kind {
     Choice(&'static [&'static str]),
     /// A list of any number of these.
     Choices(&'static [&'static str]),
+    /// A list of tool calls, each with its `tool` and `arguments`.
+    Calls,
     Flag,
     Text,
 }
@@ -56,6 +58,10 @@ impl Parameter {
             Kind::Whole(Range { min, max }) => json!({"type": "integer", "minimum": min as i64, "maximum": max as i64}),
             Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
             Kind::Choices(choices) => json!({"type": "array", "items": {"type": "string", "enum": choices}}),
+            Kind::Calls => {
+                let properties = json!({"tool": {"type": "string"}, "arguments": {"type": "object"}});
+                json!({"type": "array", "items": {"type": "object", "properties": properties, "required": ["tool"]}})
+            }
             Kind::Flag => json!({"type": "boolean"}),
             Kind::Text => json!({"type": "string"}),
         };
@@ -75,6 +81,7 @@ impl Parameter {
             Kind::Whole(range) => format!("a whole number in the {range}"),
             Kind::Choice(choices) => format!("one of {}", choices.join(", ")),
             Kind::Choices(choices) => format!("a list of any of {}", choices.join(", ")),
+            Kind::Calls => r#"a list such as [{"tool": "move_by", "arguments": {"up_m": 0.02}}]"#.to_owned(),
             Kind::Flag => "true or false".to_owned(),
             Kind::Text => "text".to_owned(),
         }
@@ -97,13 +104,21 @@ impl Parameter {
                 }
                 Code::OutOfRange
             }
+            (Kind::Calls, Value::Array(calls)) if calls.iter().all(is_call) => return Ok(()),
             _ => Code::WrongType,
         };
-        let quoted = value.is_string() && matches!(kind, Kind::Number(_) | Kind::Whole(_) | Kind::Flag);
+        let quoted = value.is_string() && matches!(kind, Kind::Number(_) | Kind::Whole(_) | Kind::Flag | Kind::Calls);
         let cure = if quoted { "Send it without quotes." } else { "Correct it and call again." };
         let given = shortened(&value.to_string(), 60);
         Err(Refusal::new(code, format!("{name} is {given}, but must be {} ({meaning}). {cure}", self.allowed())))
     }
+}
+
+fn is_call(call: &Value) -> bool {
+    let is_field = |(name, value): (&String, &Value)| {
+        name == "tool" || (name == "arguments" && (value.is_object() || value.is_null()))
+    };
+    call["tool"].is_string() && call.as_object().is_some_and(|fields| fields.iter().all(is_field))
 }
 
 /// A JSON number that is rounded, and written without a fraction when it has none.

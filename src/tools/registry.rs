@@ -53,7 +53,10 @@ impl ToolRegistry {
             (None, ToolName::Halt) if self.gated => true,
             // Without the skill tools, nothing would ever open a gate.
             (None, _) => {
-                self.vocabulary == Vocabulary::Reins || (self.gated && matches!(entry.tool.action, Action::Skills(_)))
+                self.vocabulary == Vocabulary::Reins
+                    || (self.gated
+                        && matches!(entry.tool.action, Action::Skills(_))
+                        && entry.tool.name.group().is_none())
             }
         };
         self.entries().filter(|entry| in_vocabulary(entry) && is_open(entry.tool.name)).collect()

@@ -4,7 +4,7 @@ use serde_json::json;
 use strum::VariantNames;
 
 use super::arguments::arguments;
-use super::{Action, Arguments, Kind, Tool, Toolbox};
+use super::{Action, Arguments, Kind, Tool, Toolbox, routines};
 use crate::config::{Group, ToolName};
 use crate::model::{Refusal, Report};
 use crate::skills::{MAX_NEW_SUMMARY, Skill};
@@ -25,11 +25,16 @@ pub fn tools() -> Vec<Tool> {
     let (id, saved) = (SkillId::parameters, NewSkill::parameters());
     let tool = |name, description, parameters, act| Tool::new(name, description, parameters, Action::Skills(act));
     vec![
-        tool(ToolName::ListSkills, "List the skills: guides to the robot's jobs.", Vec::new(), list as Act),
+        tool(
+            ToolName::ListSkills,
+            "List the skills, which are guides to the robot's jobs, and the routines.",
+            Vec::new(),
+            list as Act,
+        ),
         tool(ToolName::ActivateSkill, "Read a skill, and open its tools. Do so before its job.", id(), activate),
         tool(ToolName::DeactivateSkill, "Put a skill aside when its job is done.", id(), deactivate),
         tool(ToolName::SaveSkill, "Save a skill of your own, or replace one that you saved.", saved, save),
-        tool(ToolName::DeleteSkill, "Delete a skill that you saved.", id(), delete),
+        tool(ToolName::DeleteSkill, "Delete a skill or a routine that you saved.", id(), delete),
     ]
 }
 
@@ -47,8 +52,13 @@ fn list(toolbox: &Toolbox, _: &Arguments) -> Result<Report, Refusal> {
         entry["active"] = (*active).into();
         skills.push(entry);
     }
-    let message = format!("{} skills; call activate_skill with an id to read one", skills.len());
-    Ok(Report::new(message, json!({"skills": skills})))
+    let mut message = format!("{} skills; call activate_skill with an id to read one", skills.len());
+    let runs = toolbox.listed().any(|tool| tool.name == ToolName::RunRoutine);
+    let routines = Vec::from_iter(routines::offered(toolbox).iter().filter(|_| runs).map(routines::outline));
+    if !routines.is_empty() {
+        message += &format!("; {} routines, which run_routine takes by name", routines.len());
+    }
+    Ok(Report::new(message, json!({"skills": skills, "routines": routines})))
 }
 
 fn activate(toolbox: &Toolbox, arguments: &Arguments) -> Result<Report, Refusal> {
@@ -73,6 +83,10 @@ fn save(toolbox: &Toolbox, arguments: &Arguments) -> Result<Report, Refusal> {
 
 fn delete(toolbox: &Toolbox, arguments: &Arguments) -> Result<Report, Refusal> {
     let SkillId { id } = arguments.read();
-    toolbox.skills().delete(&id)?;
+    let is_routine = toolbox.routines.lock().saved().iter().any(|routine| routine.name == id);
+    match toolbox.skills().delete(&id) {
+        Err(_) if is_routine => routines::replace(toolbox, &id, None)?,
+        deleted => deleted?,
+    }
     Ok(Report::new(format!("deleted {id}"), json!({"id": id})))
 }

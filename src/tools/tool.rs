@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::arguments::arguments;
 use super::{Arguments, FromArguments, Kind, Parameter};
 use crate::config::ToolName;
-use crate::model::{Applied, Behaviour, Done, Motion, Refusal, Report};
+use crate::model::{Applied, Behaviour, Call, Done, Motion, Refusal, Report};
 use crate::robot::Robot;
 
 pub(super) const DRY_RUN: &str = "dry_run";
@@ -30,10 +30,10 @@ pub struct Tool {
     at_rest: Option<Action>,
 }
 
-type ToMotion = Box<dyn Fn(&Arguments) -> Motion + Send + Sync>;
+type ToMotion = Box<dyn Fn(&Arguments) -> Result<Motion, Refusal> + Send + Sync>;
 /// Words for what was applied and, unless this is a dry run or it failed, how it ended.
-type Describe = Box<dyn Fn(&Arguments, &Applied, Option<&Done>) -> Report + Send + Sync>;
-type Looking = for<'a> fn(&'a Robot, &'a Arguments) -> BoxFuture<'a, Result<Report, Refusal>>;
+pub type Describe = dyn Fn(&Arguments, &Applied, Option<&Done>) -> Report + Send + Sync;
+type Looking = for<'a> fn(&'a Robot, &'a Call, &'a Arguments) -> BoxFuture<'a, Result<Report, Refusal>>;
 
 pub enum Action {
     Stop,
@@ -46,8 +46,10 @@ pub enum Action {
     Look(Looking),
     Move {
         motion: ToMotion,
-        describe: Describe,
+        describe: Box<Describe>,
     },
+    /// A motion whose steps are calls of other tools.
+    Routine,
 }
 
 impl Tool {
@@ -59,16 +61,15 @@ impl Tool {
     pub fn motion<A: FromArguments, M: Into<Motion>>(
         name: ToolName,
         description: &str,
-        mut parameters: Vec<Parameter>,
+        parameters: Vec<Parameter>,
         motion: impl Fn(A) -> M + Send + Sync + 'static,
         describe: impl Fn(&Arguments, &Applied, Option<&Done>) -> Report + Send + Sync + 'static,
     ) -> Self {
-        parameters.extend(DryRun::parameters());
         let action = Action::Move {
-            motion: Box::new(move |arguments| motion(arguments.read()).into()),
+            motion: Box::new(move |arguments| Ok(motion(arguments.read()).into())),
             describe: Box::new(describe),
         };
-        Self::new(name, format!("{description} Needs GO."), parameters, action)
+        Self::moving(name, description, parameters, action)
     }
 
     /// A motion of many steps, which words its own answer.
@@ -78,7 +79,26 @@ impl Tool {
         parameters: Vec<Parameter>,
         behaviour: impl Fn(A) -> Behaviour + Send + Sync + 'static,
     ) -> Self {
-        Self::motion(name, description, parameters, behaviour, |arguments, _, done| reported(arguments, done))
+        Self::checked_behaviour(name, description, parameters, move |arguments| Ok(behaviour(arguments)))
+    }
+
+    /// A behaviour whose arguments may contradict each other.
+    pub fn checked_behaviour<A: FromArguments>(
+        name: ToolName,
+        description: &str,
+        parameters: Vec<Parameter>,
+        behaviour: impl Fn(A) -> Result<Behaviour, Refusal> + Send + Sync + 'static,
+    ) -> Self {
+        let action = Action::Move {
+            motion: Box::new(move |arguments| behaviour(arguments.read()).map(Motion::from)),
+            describe: Box::new(|arguments, _, done| reported(arguments, done)),
+        };
+        Self::moving(name, description, parameters, action)
+    }
+
+    pub(super) fn moving(name: ToolName, description: &str, mut parameters: Vec<Parameter>, action: Action) -> Self {
+        parameters.extend(DryRun::parameters());
+        Self::new(name, format!("{description} Needs GO."), parameters, action)
     }
 
     pub fn with_alias(self, alias: &'static str) -> Self {
@@ -101,7 +121,7 @@ impl Tool {
     }
 
     pub fn moves(&self) -> bool {
-        matches!(self.action, Action::Move { .. })
+        matches!(self.action, Action::Move { .. } | Action::Routine)
     }
 
     /// Whether it is a motion with these arguments, which have not been checked yet.

@@ -9,9 +9,9 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
 use super::publish::Publication;
-use super::tool::{DRY_RUN, DryRun};
+use super::tool::{DRY_RUN, Describe, DryRun, reported};
 use super::witnessed::witnessed;
-use super::{Action, Answer, Arguments, Describer, Dispatch, MotionRequest, Tool, ToolRegistry, arm};
+use super::{Action, Answer, Arguments, Describer, Dispatch, MotionRequest, Tool, ToolRegistry, arm, routines};
 use crate::config::Config;
 use crate::model::{
     Applied, BaseMotion, Call, Caller, Code, Done, EventKind, MAX_JSON_VALUES, Motion, Outcome, Refusal, Report,
@@ -19,7 +19,7 @@ use crate::model::{
 };
 use crate::robot::{Receiver, Robot, StopResult, shutting_down};
 use crate::skills::Library;
-use crate::store::StateFolder;
+use crate::store::{Routines, StateFolder};
 
 /// Kept back from a call's time, for coming to rest and answering.
 const WIND_DOWN: Duration = Duration::from_millis(400);
@@ -29,6 +29,7 @@ pub struct Toolbox {
     robot: Robot,
     pub(super) registry: Arc<ToolRegistry>,
     skills: Arc<Library>,
+    pub(super) routines: Arc<Mutex<Routines>>,
     pub(super) folder: Arc<Mutex<Option<StateFolder>>>,
     pub(super) offered_names: watch::Sender<Vec<&'static str>>,
     dispatch: Arc<dyn Dispatch>,
@@ -36,13 +37,14 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    /// Makes the robot's toolbox. With no state folder, saved skills and switches last as long as the process.
+    /// Makes the robot's toolbox. With no state folder, saved skills, routines and switches last as long as the process.
     pub fn new(robot: Robot, dispatch: Arc<dyn Dispatch>, config: &Config, folder: Option<StateFolder>) -> Self {
         let (skills, findings) = Library::open(&config.skills.dirs, folder.as_ref().map(StateFolder::saved_skills));
         findings.iter().for_each(|finding| tracing::warn!("{finding}"));
         let toolbox = Self {
             registry: Arc::new(ToolRegistry::new(robot.limits(), config)),
             skills: Arc::new(skills),
+            routines: Arc::new(Mutex::new(Routines::open(folder.clone()))),
             folder: Arc::new(Mutex::new(folder)),
             offered_names: watch::Sender::default(),
             robot,
@@ -163,36 +165,55 @@ impl Toolbox {
                 Ok(ok(acting.await.map_err(|_| shutting_down())??))
             }
             Action::Ultrasonic => Ok(ok(self.robot.echo().await.map_err(|_| shutting_down())?.report())),
-            Action::Look(look) => Ok(ok(look(&self.robot, &arguments).await?)),
-            Action::Move { motion, describe } if arguments.read::<DryRun>().dry_run => {
-                let (applied, done) = self.dry_run(call, motion(&arguments)).await?;
-                let report = describe(&arguments, &applied, done.as_ref());
-                let message = format!("dry run, nothing moved: {}", report.message);
-                Ok(ok(Report { message, ..report }).with(json!({DRY_RUN: true})))
-            }
+            Action::Look(look) => Ok(ok(look(&self.robot, call, &arguments).await?)),
             Action::Move { motion, describe } => {
-                let motion = motion(&arguments);
-                let request = MotionRequest { tool: tool.name, arguments: arguments.all().clone().into(), motion };
-                let (outcome, (remarks, fields)) = match request.motion {
-                    Motion::Base(BaseMotion::Drive { speed, seconds }) => {
-                        let driving = || self.dispatch.dispatch(call.clone(), request);
-                        witnessed(&self.robot, call, speed * seconds, driving).await
-                    }
-                    _ => (self.dispatch.dispatch(call.clone(), request).await, Default::default()),
-                };
-                match outcome {
-                    Outcome { applied: Some(applied), result: Ok(done) } => {
-                        let report = describe(&arguments, &applied, Some(&done));
-                        Ok(ok(Report { message: report.message.clone() + &remarks, ..report }).with(fields))
-                    }
-                    Outcome { applied: Some(applied), result: Err(refusal) } => {
-                        let applied = describe(&arguments, &applied, None).applied;
-                        let answer = self.refuse(name, &refusal);
-                        Ok(answer.with(json!({"requested": requested, "applied": applied})).with(fields))
-                    }
-                    Outcome { applied: None, result } => Err(result.err().unwrap_or_else(shutting_down)),
-                }
+                self.make(call, (name, tool, requested), &arguments, motion(&arguments)?, describe).await
             }
+            Action::Routine => {
+                let motion = routines::motion(self, &arguments)?;
+                self.make(call, (name, tool, requested), &arguments, motion, &|arguments, _, done| {
+                    reported(arguments, done)
+                })
+                .await
+            }
+        }
+    }
+
+    /// Makes a motion, or only checks it.
+    async fn make(
+        &self,
+        call: &Call,
+        (name, tool, requested): (&str, &Tool, Value),
+        arguments: &Arguments,
+        motion: Motion,
+        describe: &Describe,
+    ) -> Result<Answer, Refusal> {
+        let ok = |report| Answer::ok(name, self.robot.clock().wall(), requested.clone(), report);
+        if arguments.read::<DryRun>().dry_run {
+            let (applied, done) = self.dry_run(call, motion).await?;
+            let report = describe(arguments, &applied, done.as_ref());
+            let message = format!("dry run, nothing moved: {}", report.message);
+            return Ok(ok(Report { message, ..report }).with(json!({DRY_RUN: true})));
+        }
+        let request = MotionRequest { tool: tool.name, arguments: arguments.all().clone().into(), motion };
+        let (outcome, (remarks, fields)) = match request.motion {
+            Motion::Base(BaseMotion::Drive { speed, seconds }) => {
+                let driving = || self.dispatch.dispatch(call.clone(), request);
+                witnessed(&self.robot, call, speed * seconds, driving).await
+            }
+            _ => (self.dispatch.dispatch(call.clone(), request).await, Default::default()),
+        };
+        match outcome {
+            Outcome { applied: Some(applied), result: Ok(done) } => {
+                let report = describe(arguments, &applied, Some(&done));
+                Ok(ok(Report { message: report.message.clone() + &remarks, ..report }).with(fields))
+            }
+            Outcome { applied: Some(applied), result: Err(refusal) } => {
+                let applied = describe(arguments, &applied, None).applied;
+                let answer = self.refuse(name, &refusal);
+                Ok(answer.with(json!({"requested": requested, "applied": applied})).with(fields))
+            }
+            Outcome { applied: None, result } => Err(result.err().unwrap_or_else(shutting_down)),
         }
     }
 

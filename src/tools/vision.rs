@@ -10,7 +10,7 @@ use super::{Action, Arguments, Kind, Parameter, Tool};
 use crate::behaviours::glance;
 use crate::config::ToolName;
 use crate::drivers::camera::Flips;
-use crate::model::{Behaviour, Limits, Range, Refusal, Report, Sight, rounded};
+use crate::model::{Behaviour, Call, Limits, Range, Refusal, Report, Sight, rounded};
 use crate::robot::{Camera, Robot, SeenMarker, shutting_down};
 
 arguments! {
@@ -35,15 +35,23 @@ pub fn tools(limits: &Limits) -> Vec<Tool> {
         ToolName::Snapshot,
         "Take a picture.",
         [CameraName::parameters(sight), Flip::parameters(), Publish::parameters(), Caption::parameters()].concat(),
-        Action::Look(|robot, arguments| snapshot(robot, arguments).boxed()),
+        Action::Look(|robot, _, arguments| snapshot(robot, arguments).boxed()),
     )];
     tools.extend(sight.ahead.then(|| perceive(sight)));
     tools.push(Tool::new(
         ToolName::FindMarkers,
         "List the ArUco markers in view, such as those on blocks, with ids and positions.",
         CameraName::parameters(sight),
-        Action::Look(|robot, arguments| find_markers(robot, arguments).boxed()),
+        Action::Look(|robot, call, arguments| find_markers(robot, call, arguments).boxed()),
     ));
+    tools.extend((sight.on_arm && limits.arm.as_ref().is_some_and(|arm| arm.model.has_shape())).then(|| {
+        Tool::new(
+            ToolName::FindObjects,
+            "List the objects on the table, marked or not, with names, places and a picture. The arm then avoids them.",
+            CameraName::parameters(sight),
+            Action::Look(|robot, call, arguments| find_objects(robot, call, arguments).boxed()),
+        )
+    }));
     let grasps = sight.on_arm && limits.arm.as_ref().is_some_and(|arm| arm.can_grasp());
     tools.extend(grasps.then(|| grasp_marker(sight)));
     tools
@@ -51,13 +59,13 @@ pub fn tools(limits: &Limits) -> Vec<Tool> {
 
 pub fn is_for_cameras(name: &str) -> bool {
     use ToolName::*;
-    matches!(name.parse(), Ok(Snapshot | Perceive | FindMarkers | GraspMarker))
+    matches!(name.parse(), Ok(Snapshot | Perceive | FindMarkers | FindObjects | GraspMarker))
 }
 
 fn perceive(sight: &Sight) -> Tool {
     let extras = [Describe::parameters(), Publish::parameters()].concat();
     let description = "Get the distance ahead of the car and a picture.";
-    let at_rest = Action::Look(|robot, _| glance(robot).boxed());
+    let at_rest = Action::Look(|robot, _, _| glance(robot).boxed());
     if !sight.on_head {
         return Tool::new(ToolName::Perceive, description, extras, at_rest);
     }
@@ -103,10 +111,25 @@ async fn snapshot(robot: &Robot, arguments: &Arguments) -> Result<Report, Refusa
     Ok(Report { pictures: vec![photo.attached(&camera.name)], ..report.applying(applied) })
 }
 
-async fn find_markers(robot: &Robot, arguments: &Arguments) -> Result<Report, Refusal> {
+async fn find_objects(robot: &Robot, call: &Call, arguments: &Arguments) -> Result<Report, Refusal> {
+    let camera = chosen(robot, arguments, robot.cameras().on_arm().next())?;
+    let survey = robot.look(call, camera).await?.survey?;
+    let scene = robot.planner().map(|(_, scene)| scene.current()).ok_or_else(|| camera.not_over_table())?;
+    let photo = camera.show(survey.drawn(&[], None)).await.map_err(|_| shutting_down())??;
+    let mut message = format!("the camera {} sees {}", camera.name, survey.in_words());
+    let hidden = scene.objects().iter().filter(|object| survey.seen.iter().all(|seen| seen.name != object.name));
+    message.extend(hidden.map(|object| format!("; {} was seen before, and is hidden now", object.name)));
+    message.extend(scene.held().map(|held| format!("; the gripper holds {}", held.object.name)));
+    message += &format!("; in the picture, {}", survey.directions());
+    let objects = Vec::from_iter(scene.objects().iter().map(|object| survey.fields(object, scene.objects())));
+    let report = Report::new(message, json!({"camera": camera.name, "objects": objects}));
+    Ok(report.applying(json!({"camera": camera.name})).showing(vec![photo.attached(&camera.name)]))
+}
+
+async fn find_markers(robot: &Robot, call: &Call, arguments: &Arguments) -> Result<Report, Refusal> {
     let cameras = robot.cameras();
     let camera = chosen(robot, arguments, cameras.on_arm().next().or(cameras.all().find(|camera| camera.locates())))?;
-    let detections = camera.markers().await.map_err(|_| shutting_down())??;
+    let detections = robot.look(call, camera).await?.markers;
     let (frame, origin) =
         if detections.carrier.is_arm() { ("arm", "the arm's base") } else { ("car", "the car's rear axle") };
     let mut message = format!("the camera {} sees {}", camera.name, detections.in_words());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 /// A module of the node imports only from rows above its own. The first row is the other crates.
 const ROWS: &[&[&str]] = &[
-    &["safety", "model", "config", "arm", "base", "rules", "vision", "drivers", "sim"],
+    &["safety", "model", "config", "arm", "base", "rules", "hands", "vision", "drivers", "sim"],
     &["store", "http"],
     &["skills", "bag", "desk", "llm"],
     &["control"],

@@ -7,7 +7,7 @@ mod behaviours;
 mod cameras;
 mod car_tools;
 mod config;
-mod grasping;
+mod hands;
 mod hardware;
 mod health;
 mod history;

@@ -168,7 +168,12 @@ impl Rig {
 
     fn is_behaviour(&self, name: &str) -> bool {
         let action = self.toolbox.find(name).map(|tool| &tool.action);
-        matches!(action, Ok(Action::Move { motion, .. }) if matches!(motion(&Arguments::default()), Motion::Behaviour(_)))
+        match action {
+            Ok(Action::Move { motion, .. }) => {
+                !matches!(motion(&Arguments::default()), Ok(Motion::Arm(_) | Motion::Base(_)))
+            }
+            action => matches!(action, Ok(Action::Routine)),
+        }
     }
 
     /// Calls a tool that must succeed.

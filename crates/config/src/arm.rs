@@ -61,7 +61,7 @@ pub struct ArmConfig {
     /// measured, or else 0, -1.7, -5.75, -1 and 0 for a `feetech` arm, and 0 for any other.
     #[schemars(inner(range(min = -180, max = 180)))]
     pub zero_deg: Option<[f64; 5]>,
-    /// The least gap to the table and the keep-out boxes, in metres. Unset, it is 0.003 for a simulated or measured
+    /// The least gap to the table, keep-out boxes and objects, in metres. Unset, it is 0.003 for a simulated or measured
     /// arm and 0.01 otherwise, and wider still for an arm whose calibration is short.
     #[schemars(range(min = 0.001, max = 0.1))]
     pub margin_m: Option<f64>,

@@ -36,6 +36,11 @@ pub enum ToolName {
     CloseGripper,
     GoHome,
     Park,
+    MoveBy,
+    Pick,
+    Place,
+    RunRoutine,
+    SaveRoutine,
     Drive,
     Steer,
     Head,
@@ -48,13 +53,14 @@ pub enum ToolName {
     Perceive,
     FindMarkers,
     GraspMarker,
+    FindObjects,
 }
 
 impl ToolName {
     /// The tools whose switches govern a motion, whatever way it came. A behaviour's steps need no other.
-    pub fn governing(motion: &Motion) -> &'static [Self] {
+    pub fn governing(motion: &Motion) -> Vec<Self> {
         use ToolName::*;
-        match motion {
+        let tools: &[Self] = match motion {
             Motion::Arm(ArmMotion::Pose { .. }) => &[MoveToPose],
             Motion::Arm(ArmMotion::Joints { .. } | ArmMotion::Trajectory(_)) => &[MoveJoints],
             Motion::Arm(ArmMotion::Open { .. }) => &[OpenGripper],
@@ -71,7 +77,15 @@ impl ToolName {
             // Leave to look is not leave to move.
             Motion::Behaviour(Behaviour::SweepHead) => &[Perceive, Head],
             Motion::Behaviour(Behaviour::GraspMarker { .. }) => &[GraspMarker],
-        }
+            Motion::Behaviour(Behaviour::Pick { .. }) => &[Pick],
+            Motion::Behaviour(Behaviour::Place { .. }) => &[Place],
+            Motion::Behaviour(Behaviour::MoveBy { .. }) | Motion::Arm(ArmMotion::Line { .. }) => &[MoveBy],
+            // A routine is no way round a switch.
+            Motion::Behaviour(Behaviour::Routine { steps, .. }) => {
+                return [RunRoutine].into_iter().chain(steps.iter().flat_map(Self::governing)).collect();
+            }
+        };
+        tools.to_vec()
     }
 
     /// Its switch in the safety core, which knows no tools.
@@ -85,16 +99,17 @@ impl ToolName {
             ListSkills | ActivateSkill | DeactivateSkill | SaveSkill | DeleteSkill => None,
             GetStatus | Stop | Halt | Health => None,
             MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park | GraspMarker => Some(Group::Arm),
+            MoveBy | Pick | Place | RunRoutine | SaveRoutine => Some(Group::Arm),
             Drive | Steer | Head | Ultrasonic | DriveDistance | DriveStep => Some(Group::Base),
             SavePlace | NavigateTo => Some(Group::Navigation),
-            Snapshot | Perceive | FindMarkers => Some(Group::Vision),
+            Snapshot | Perceive | FindMarkers | FindObjects => Some(Group::Vision),
         }
     }
 
     /// Another group without which it is off. To forbid driving is to forbid navigating.
     pub fn also_needs(self) -> Option<Group> {
         match self {
-            Self::GraspMarker | Self::DriveStep => Some(Group::Vision),
+            Self::GraspMarker | Self::Pick | Self::Place | Self::DriveStep => Some(Group::Vision),
             _ => (self.group() == Some(Group::Navigation)).then_some(Group::Base),
         }
     }

@@ -76,6 +76,10 @@ pub enum Command {
     Revoke,
     /// The operator's switch for one tool. A server begins with one for each that was left off.
     Switch { tool: String, on: bool },
+    /// A look at the table, which changes what the arm avoids.
+    Look { camera: String },
+    /// The operator's order to forget the objects that were seen.
+    Forget,
     /// Cancels the motion with the same id.
     Cancel,
     /// A request that its adapter could not turn into a motion.

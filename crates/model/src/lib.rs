@@ -1,37 +1,41 @@
 //! The types that every other module shares. All values are SI and follow REP 103.
 
 mod arm;
-mod behaviour;
 mod call;
 mod denial;
 mod event;
+mod fields;
 mod joints;
 mod json;
 mod limits;
 mod motion;
 mod notice;
+mod object;
 mod outcome;
 mod picture;
 mod range;
+mod report;
 mod state;
 mod text;
 mod time;
 mod trajectory;
 
 pub use arm::{ArmModel, Chain, ChainJoint, Elbow, Frames, Origin, Part, SO101, UrdfError, so101};
-pub use behaviour::{Behaviour, Report, Segment};
 pub use call::{CLI_USER_AGENT, Call, Rank};
 pub use denial::{STREAM_WENT_SILENT, cause_of};
 pub use event::{CallContext, Command, Event, EventKind};
+pub use fields::point_fields;
 pub use joints::Joints;
 pub use json::{MAX_JSON_VALUES, fit_for_log, has_too_many_values};
 pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Region, SpeedScale};
-pub use motion::{ArmMotion, BaseMotion, Motion, Turn};
+pub use motion::{ArmMotion, BaseMotion, Behaviour, Hints, Motion, Segment, Target, Turn};
 pub use notice::{Notice, Topic};
+pub use object::{Object, Shape};
 pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use picture::{Attachment, Sight};
 pub use range::Range;
 pub use reins_core::{Caller, Device, Epoch, SafetyState, Source, Stop, Time};
+pub use report::Report;
 pub use state::{AfterStop, ArmState, BaseState, Battery, Echo, Effort, HostHealth, Pose2, ServoHealth, State};
 pub use text::{misspelt, nearest, printable, rounded, shortened};
 pub use time::{Clock, SteadyClock, VirtualClock, timestamp};

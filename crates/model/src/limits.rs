@@ -79,7 +79,7 @@ pub struct ArmLimits {
     pub workspace: Region,
     pub table_z: f64,
     pub keep_out: Vec<Region>,
-    /// The least gap to the table and the keep-out boxes.
+    /// The least gap to the table, the keep-out boxes and objects.
     pub margin: f64,
     /// How far each joint's zero may be off after a short sweep, which widens the margin.
     /// `None` when the zeros have been measured, or the owner has set the margin.
@@ -102,10 +102,12 @@ impl ArmLimits {
     /// The height above the table under which shut fingers would jab at what they should straddle.
     pub const LOW_TARGET: f64 = 0.03;
     pub const NEARLY_SHUT: f64 = 0.2;
+    /// A gripper that was sent to exactly some opening may read this much under it.
+    pub const OPENING_NOISE: f64 = 0.004;
 
     pub fn can_make(&self, motion: &ArmMotion) -> bool {
         match motion {
-            ArmMotion::Pose { .. } => self.model.has_ik(),
+            ArmMotion::Pose { .. } | ArmMotion::Line { .. } => self.model.has_ik(),
             ArmMotion::Park => self.model.has_ik() && self.build.torque_switch,
             ArmMotion::Open { .. } | ArmMotion::Close => self.build.gripper,
             _ => true,
@@ -118,8 +120,7 @@ impl ArmLimits {
 
     /// The lowest z that `open_before_low` allows as a target, for a gripper in this state.
     pub fn lowest_target(&self, opening: f64, holding: bool) -> f64 {
-        // A gripper that was sent to exactly the threshold may read a tick or two under it.
-        let nearly_shut = !holding && opening < Self::NEARLY_SHUT - 0.004;
+        let nearly_shut = !holding && opening < Self::NEARLY_SHUT - Self::OPENING_NOISE;
         if self.open_before_low && nearly_shut { self.table_z + Self::LOW_TARGET } else { f64::NEG_INFINITY }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use reins_core::{Device, MotionKind};
 
-use super::{Behaviour, JointTrajectory, Point};
+use super::{JointTrajectory, Point, Range};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Motion {
@@ -18,6 +18,9 @@ pub enum Motion {
 pub enum ArmMotion {
     /// Moves the tip to `target`. `tilt` is measured from straight down.
     Pose { target: Point, tilt: f64, roll: f64, speed: Option<f64> },
+    /// Moves the tip to `target` in a straight line. The fingers and what they hold may touch the object `touch`.
+    /// Only behaviours make these.
+    Line { target: Point, tilt: f64, roll: f64, speed: Option<f64>, touch: Option<String> },
     /// Moves joints to angles. Joints that are not named hold.
     Joints { targets: Vec<(String, f64)>, speed: Option<f64> },
     /// Opens the gripper this far, from 0 (shut) to 1.
@@ -93,5 +96,64 @@ impl From<Behaviour> for Motion {
 impl From<BaseMotion> for Motion {
     fn from(motion: BaseMotion) -> Self {
         Self::Base(motion)
+    }
+}
+
+/// A motion of many steps. It is one command, with one outcome. Its steps pass the same gate, and are not logged.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Behaviour {
+    DriveDistance(Segment),
+    DriveStep { segment: Segment, loops: u16 },
+    NavigateTo { name: String, speed: f64 },
+    SweepHead,
+    GraspMarker { id: u16 },
+    Pick { target: Target, camera: Option<String>, hints: Hints },
+    Place { target: Target, camera: Option<String>, yaw: Option<f64> },
+    MoveBy { offset: Point, speed: Option<f64>, touch: Option<String> },
+    Routine { steps: Vec<Motion>, repeat: u16 },
+}
+
+/// How a caller names a thing or a spot on the table.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Name(String),
+    Pixel { x: f64, y: f64 },
+    Position { x: f64, y: f64 },
+}
+
+/// What a caller knows of a thing that is to be picked up. Each overrules what the camera makes of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Hints {
+    pub width: Option<f64>,
+    pub height: Option<f64>,
+    /// The direction along which the jaws close.
+    pub yaw: Option<f64>,
+}
+
+/// A length of travel at one steering angle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Segment {
+    pub distance: f64,
+    /// The speed in m/s, negative in reverse.
+    pub speed: f64,
+    pub steering: f64,
+}
+
+impl Segment {
+    /// The length of one step of `drive_step`. Less would not show in a picture.
+    pub const STEP: Range = Range::new(0.02, 1.0);
+    pub const LOOPS: Range = Range::new(1.0, 10.0);
+}
+
+impl Behaviour {
+    /// The devices that it holds from its first step to its last. It can move nothing else.
+    pub fn devices(&self) -> &'static [Device] {
+        match self {
+            Self::DriveDistance(_) => &[Device::Base],
+            Self::DriveStep { .. } | Self::NavigateTo { .. } => &[Device::Base, Device::Head],
+            Self::SweepHead => &[Device::Head],
+            Self::GraspMarker { .. } | Self::Pick { .. } | Self::Place { .. } => &[Device::Arm],
+            Self::MoveBy { .. } | Self::Routine { .. } => &[Device::Arm],
+        }
     }
 }

@@ -75,6 +75,7 @@ pub enum Suggestion {
     Pose { target: Point, tilt: f64, roll: f64 },
     Joints(Joints),
     Opening(f64),
+    Offset(Point),
 }
 
 /// What the core made of a motion, after clamping and planning.

@@ -2,4 +2,5 @@
 
 pub mod arm;
 pub mod base;
+pub mod hands;
 pub mod rules;

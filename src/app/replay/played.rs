@@ -9,7 +9,7 @@ use crate::config::ToolName;
 use crate::model::{
     Applied, BaseMotion, Call, Code, Command, Limits, Motion, Refusal, STREAM_WENT_SILENT, Time, Turn, shortened,
 };
-use crate::robot::Operator;
+use crate::robot::{Camera, Look, Operator, PendingCapture};
 use crate::safety::GoEnd;
 use crate::store::command_name;
 
@@ -31,6 +31,7 @@ pub struct Played {
     ts: String,
     command: Command,
     ended_at_once: bool,
+    look: Option<PendingCapture<Look>>,
 }
 
 impl Played {
@@ -38,6 +39,7 @@ impl Played {
     pub fn begin(operator: &Operator, id: u64, ts: String, call: Call, command: Command) -> Self {
         let robot = operator.robot();
         let unreadable = || Refusal::new(Code::WrongType, "This command cannot be read as a motion.");
+        let mut look = None;
         match &command {
             Command::Motion(motion) => drop(robot.submit(call.clone(), motion.clone())),
             Command::Stop { reason } => drop(robot.stop(&call, reason)),
@@ -53,16 +55,33 @@ impl Played {
                 Ok(tool) => drop(operator.switch(&call, tool.switch(), *on)),
                 Err(_) => drop(robot.reject(&call, "switch", unreadable())),
             },
+            Command::Look { camera } => look = robot.cameras().named(camera).map(Camera::look).ok(),
+            Command::Forget => drop(operator.forget(&call)),
             Command::Cancel => robot.cancel(&call),
             Command::Unusable { name } => drop(robot.reject(&call, name, unreadable())),
         }
         let (began, spared) = (robot.clock().now(), Duration::ZERO);
-        Self { id, call, began, spared, recorded: None, replayed: None, ts, command, ended_at_once: false }
+        Self { id, call, began, spared, recorded: None, replayed: None, ts, command, ended_at_once: false, look }
     }
 
     /// Notes whether the command ended at once. Call it before any time has passed.
     pub fn note_start(&mut self) {
         self.ended_at_once = self.replayed.is_some();
+    }
+
+    /// Takes the ending of a look, which comes as an answer and not as an event.
+    pub fn note_look(&mut self) {
+        let Command::Look { camera } = &self.command else { return };
+        let missing = || Err(Refusal::new(Code::NotFound, format!("There is no camera {:?}.", shortened(camera, 40))));
+        let Some(look) = self.look.as_mut().map_or_else(|| Some(missing()), |look| look.try_recv().ok()?) else {
+            return;
+        };
+        self.replayed = Some(match look.and_then(|look| look.survey) {
+            Ok(survey) => {
+                Ending { code: None, message: format!("the camera {camera} sees {}", survey.in_words()), applied: None }
+            }
+            Err(Refusal { code, message, .. }) => Ending { code: Some(code), message, applied: None },
+        });
     }
 
     pub fn is_stream(&self) -> bool {

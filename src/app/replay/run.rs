@@ -184,6 +184,7 @@ impl Run {
 
     fn step(&mut self, end: Time) -> Result<()> {
         self.stage.run_until(end)?;
+        self.open.iter_mut().for_each(Played::note_look);
         for event in self.events.queue.try_iter() {
             if let EventKind::Outcome { id, code, message, applied, .. } = &event.what
                 && let Some(played) = self.open.iter_mut().find(|each| each.call.id == *id)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::channel::oneshot::Sender;
 
-use super::{Camera, Frame, MarkerDetections, Photo};
+use super::{Camera, Frame, Look, MarkerDetections, Photo};
 use crate::control::Task;
 use crate::drivers::camera::{CameraDevice, Flips};
 use crate::model::{Refusal, Time};
@@ -17,13 +17,17 @@ pub enum CaptureReply {
     Frame(Sender<Result<Frame, Refusal>>),
     Photo(Sender<Result<Photo, Refusal>>),
     MarkerDetections(Sender<Result<MarkerDetections, Refusal>>),
+    Look(Sender<Result<Look, Refusal>>),
+    /// Needs no new picture. It is here because saving one may wait for the disk.
+    Drawing(Box<Frame>, Sender<Result<Photo, Refusal>>),
 }
 
 impl CaptureReply {
     pub fn refuse(self, refusal: Refusal) {
         match self {
             Self::Frame(reply) => _ = reply.send(Err(refusal)),
-            Self::Photo(reply) => _ = reply.send(Err(refusal)),
+            Self::Photo(reply) | Self::Drawing(_, reply) => _ = reply.send(Err(refusal)),
+            Self::Look(reply) => _ = reply.send(Err(refusal)),
             Self::MarkerDetections(reply) => _ = reply.send(Err(refusal)),
         }
     }
@@ -31,7 +35,8 @@ impl CaptureReply {
     fn is_wanted(&self) -> bool {
         !match self {
             Self::Frame(reply) => reply.is_canceled(),
-            Self::Photo(reply) => reply.is_canceled(),
+            Self::Photo(reply) | Self::Drawing(_, reply) => reply.is_canceled(),
+            Self::Look(reply) => reply.is_canceled(),
             Self::MarkerDetections(reply) => reply.is_canceled(),
         }
     }
@@ -75,7 +80,16 @@ impl Queue {
     fn batch(&mut self) -> Option<(Flips, Vec<u64>)> {
         self.requests.retain(|request| request.reply.is_wanted());
         let flips = self.requests.front()?.flips;
-        Some((flips, self.requests.iter().filter(|request| request.flips == flips).map(|request| request.id).collect()))
+        let alike =
+            self.requests.iter().filter(|it| it.flips == flips && !matches!(it.reply, CaptureReply::Drawing(..)));
+        Some((flips, alike.map(|request| request.id).collect()))
+    }
+
+    fn drawing(&self) -> Option<(u64, Frame)> {
+        self.requests.iter().find_map(|request| match &request.reply {
+            CaptureReply::Drawing(frame, _) => Some((request.id, Frame::clone(frame))),
+            _ => None,
+        })
     }
 
     fn any(&self, batch: &[u64], wants: impl Fn(&CaptureReply) -> bool) -> bool {
@@ -96,17 +110,28 @@ pub struct CaptureLoop {
 impl Task for CaptureLoop {
     fn step(&mut self, now: Time) -> Time {
         let camera = self.camera.clone();
+        let drawing = camera.queue.lock().drawing();
+        if let Some((id, frame)) = drawing {
+            let photo = Photo::of(&camera, frame);
+            if let Some(CaptureReply::Drawing(_, reply)) = camera.queue.lock().take(id) {
+                _ = reply.send(photo);
+            }
+            return now;
+        }
         let Some((flips, batch)) = camera.queue.lock().batch() else { return now + Duration::from_secs(60) };
-        let frame = self.capture(now, flips);
+        let (arm_before, frame) = (camera.arm(), self.capture(now, flips));
         let wanted = |kind: fn(&CaptureReply) -> bool| camera.queue.lock().any(&batch, kind);
         let photo = wanted(|reply| matches!(reply, CaptureReply::Photo(_))).then(|| Photo::of(&camera, frame.clone()?));
         let detections = wanted(|reply| matches!(reply, CaptureReply::MarkerDetections(_)))
             .then(|| MarkerDetections::of(&camera, frame.clone()?));
+        let look = wanted(|reply| matches!(reply, CaptureReply::Look(_)))
+            .then(|| Look::of(&camera, frame.clone()?, arm_before));
         for reply in batch.iter().filter_map(|&id| camera.queue.lock().take(id)) {
-            match (reply, &photo, &detections) {
+            match (reply, &photo, &detections, &look) {
                 (CaptureReply::Frame(reply), ..) => _ = reply.send(frame.clone()),
-                (CaptureReply::Photo(reply), Some(photo), _) => _ = reply.send(photo.clone()),
-                (CaptureReply::MarkerDetections(reply), _, Some(detections)) => _ = reply.send(detections.clone()),
+                (CaptureReply::Photo(reply), Some(photo), ..) => _ = reply.send(photo.clone()),
+                (CaptureReply::MarkerDetections(reply), _, Some(detections), _) => _ = reply.send(detections.clone()),
+                (CaptureReply::Look(reply), .., Some(look)) => _ = reply.send(look.clone()),
                 _ => {}
             }
         }
@@ -120,7 +145,8 @@ impl CaptureLoop {
         for _ in 0..self.camera.config.retries {
             picture = picture.or_else(|_| self.device.capture(flips));
         }
-        let frame = Frame::of(&self.camera, picture.map_err(|error| self.camera.failure(&error.to_string()))?, began);
+        let frame =
+            Frame::of(&self.camera, picture.map_err(|error| self.camera.failure(&error.to_string()))?, flips, began);
         *self.camera.latest.lock() = Some(frame.clone());
         Ok(frame)
     }

@@ -8,7 +8,9 @@ use std::time::Duration;
 use glam::DAffine3;
 
 use super::Camera;
+use crate::arm::Configuration;
 use crate::config::Carrier;
+use crate::drivers::camera::Flips;
 use crate::model::{Attachment, Code, Pose2, Refusal, Time};
 use crate::vision::Picture;
 
@@ -25,6 +27,9 @@ pub struct Frame {
     pub pose: Option<DAffine3>,
     /// The car's pose by odometry at that time.
     pub odometry: Pose2,
+    /// The arm at that time, if it answers.
+    pub arm: Option<Configuration>,
+    pub flips: Flips,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,16 +40,22 @@ pub struct Photo {
     pub shown: Arc<[u8]>,
 }
 
+impl Camera {
+    pub(super) fn arm(&self) -> Option<Configuration> {
+        self.shared.robot.arm.state.lock().as_ref().filter(|arm| arm.fault.is_none()).map(Configuration::from)
+    }
+}
+
 impl Frame {
-    pub(super) fn of(camera: &Camera, picture: Picture, began: Time) -> Self {
+    pub(super) fn of(camera: &Camera, picture: Picture, flips: Flips, began: Time) -> Self {
         let shared = &camera.shared.robot;
         let (at, base) = (shared.clock.now(), shared.base.state.lock().clone());
-        let joints = shared.arm.state.lock().as_ref().filter(|arm| arm.fault.is_none()).map(|arm| arm.joints);
-        let tip = joints.map(|joints| camera.shared.model.tip_frame(&joints));
+        let arm = camera.arm();
+        let tip = arm.map(|arm| camera.shared.model.tip_frame(&arm.joints));
         let mount = camera.mount.filter(|mount| mount.carrier != Carrier::Gripper || tip.is_some());
         let pose = mount.map(|mount| mount.optical(tip.unwrap_or_default(), base.pan, base.tilt));
         let (camera, picture) = (camera.name.clone(), Arc::new(picture));
-        Self { camera, picture, at, took: at - began, pose, odometry: base.pose }
+        Self { camera, picture, at, took: at - began, pose, odometry: base.pose, arm, flips }
     }
 }
 
@@ -67,6 +78,7 @@ impl Photo {
             Cow::Borrowed(_) => jpeg,
             Cow::Owned(smaller) => encode(&smaller)?,
         };
+        *camera.shown.lock() = Some(frame.clone());
         Ok(Self { frame, path, shown: shown.into() })
     }
 }

@@ -3,6 +3,8 @@
 mod capture_loop;
 mod detections;
 mod frame;
+mod look;
+mod overlay;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -12,11 +14,12 @@ use parking_lot::Mutex;
 
 pub use detections::{MarkerDetections, SeenMarker};
 pub use frame::{Frame, Photo};
+pub use look::{Look, Survey};
 
 use self::capture_loop::{CaptureLoop, CaptureReply, Queue};
 use super::Receiver;
 use crate::config::{CameraConfig, Carrier, MarkersConfig, PicturesConfig};
-use crate::control::{Loop, Notify, SharedState};
+use crate::control::{Loop, Notify, SharedScene, SharedState};
 use crate::desk::Landmarks;
 use crate::drivers::camera::{CameraDevice, Flips, Mount};
 use crate::model::{ArmModel, Code, Limits, Point, Refusal, SO101, Time, shortened};
@@ -63,11 +66,15 @@ pub struct Camera {
     notify: Notify,
     queue: Mutex<Queue>,
     latest: Mutex<Option<Frame>>,
+    /// The last picture that an agent was shown.
+    shown: Mutex<Option<Frame>>,
 }
 
 struct Common {
     robot: Arc<SharedState>,
     model: ArmModel,
+    table_z: f64,
+    scene: Option<SharedScene>,
     dictionary: Dictionary,
     markers: MarkersConfig,
     shown_px: usize,
@@ -77,12 +84,19 @@ struct Common {
 }
 
 impl Cameras {
-    pub(super) fn new(robot: &Arc<SharedState>, parts: VisionParts, limits: &Limits) -> (Self, Vec<Loop>) {
+    pub(super) fn new(
+        robot: &Arc<SharedState>,
+        parts: VisionParts,
+        limits: &Limits,
+        scene: Option<SharedScene>,
+    ) -> (Self, Vec<Loop>) {
         let model = limits.arm.as_ref().map_or(&*SO101, |arm| &arm.model).clone();
         let VisionParts { cameras: devices, dictionary, markers, pictures } = parts;
         let image_store = pictures.dir.map(|folder| Mutex::new(ImageStore::new(folder, pictures.max_mib << 20)));
         let (robot, shown_px, watch) = (robot.clone(), pictures.shown_px, Notify::default());
-        let shared = Arc::new(Common { robot, model, dictionary, markers, shown_px, image_store, watch });
+        let table_z = limits.arm.as_ref().map_or(0.0, |arm| arm.table_z);
+        let shared =
+            Arc::new(Common { robot, model, table_z, scene, dictionary, markers, shown_px, image_store, watch });
         let (mut cameras, mut loops) = (Vec::new(), Vec::new());
         for CameraParts { name, config, lens, device } in devices {
             let tries = Duration::from_secs_f64(config.timeout_s) * (config.retries + 1);
@@ -97,6 +111,7 @@ impl Cameras {
                 notify: Notify::default(),
                 queue: Mutex::default(),
                 latest: Mutex::default(),
+                shown: Mutex::default(),
             });
             loops.push(Loop::new("camera", &camera.notify, CaptureLoop { camera: camera.clone(), device }).may_hang());
             cameras.push(camera);
@@ -128,6 +143,11 @@ impl Cameras {
     /// The cameras that can say where a marker is in the arm's base frame.
     pub fn on_arm(&self) -> impl Iterator<Item = &Camera> {
         self.all().filter(|camera| camera.locates() && camera.config.fixed_to.is_some_and(Carrier::is_arm))
+    }
+
+    /// The camera of the arm whose picture an agent was shown last, or else its first.
+    pub fn last_shown_on_arm(&self) -> Option<&Camera> {
+        self.on_arm().min_by_key(|camera| std::cmp::Reverse(camera.shown.lock().as_ref().map(|frame| frame.at)))
     }
 
     pub fn named(&self, name: &str) -> Result<&Camera, Refusal> {
@@ -177,6 +197,16 @@ impl Camera {
         self.ask(Flips::upright(&self.config), CaptureReply::MarkerDetections)
     }
 
+    /// Finds the markers and the objects in view, and brings the scene up to date with them.
+    pub fn look(&self) -> PendingCapture<Look> {
+        self.ask(Flips::upright(&self.config), CaptureReply::Look)
+    }
+
+    /// Makes a picture for an agent of a frame that has been drawn on.
+    pub fn show(&self, frame: Frame) -> PendingCapture<Photo> {
+        self.ask(frame.flips, |reply| CaptureReply::Drawing(Box::new(frame), reply))
+    }
+
     /// A picture to measure in.
     pub fn upright_frame(&self) -> PendingCapture<Frame> {
         self.ask(Flips::upright(&self.config), CaptureReply::Frame)
@@ -190,7 +220,7 @@ impl Camera {
     fn ask<T>(
         &self,
         flips: Flips,
-        reply: fn(oneshot::Sender<Result<T, Refusal>>) -> CaptureReply,
+        reply: impl FnOnce(oneshot::Sender<Result<T, Refusal>>) -> CaptureReply,
     ) -> PendingCapture<T> {
         let (sender, receiver) = oneshot::channel();
         let deadline = self.shared.robot.clock.now() + self.timeout;

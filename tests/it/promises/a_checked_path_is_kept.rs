@@ -1,12 +1,13 @@
 //! Moves that graze the table or a keep-out box, on an arm that sags, judged by where its parts truly go.
 
 use fastrand::Rng;
-use reins::model::{ArmMotion, Code, Elbow, Part, Point, Region, SO101};
+use reins::model::{ArmMotion, Code, Elbow, Part, Point, SO101};
 use reins::sim::{Servo, Truth};
 use serde_json::{Value, json};
 
 use super::*;
 use crate::rig::ms;
+use reins::model::Object;
 
 const MUG: [Point; 2] = [Point::new(0.17, 0.05, 0.0), Point::new(0.25, 0.13, 0.06)];
 
@@ -127,12 +128,17 @@ fn an_arm_that_is_pushed_into_the_table_in_mid_move_is_stopped() {
 #[test]
 fn a_plan_does_not_begin_in_another_scene_than_it_was_checked_in() {
     let mut rig = Rig::ready();
-    let reach = || ArmMotion::Pose { target: Point::new(0.2, 0.0, 0.06), tilt: 0.0, roll: 0.0, speed: None };
+    let reach = || ArmMotion::Pose { target: Point::new(0.24, 0.0, 0.06), tilt: 0.0, roll: 0.0, speed: None };
     rig.hang("arm", ms(60));
     let planned = rig.submit(reach());
     rig.pass(20);
-    let block = Region { name: "block".into(), min: Point::new(0.18, -0.02, 0.0), max: Point::new(0.22, 0.02, 0.07) };
-    rig.robot.planner().unwrap().1.update(|scene| scene.set_objects(&[block]));
+    let block = Object {
+        name: "block".into(),
+        centre: Point::new(0.25, 0.0, 0.035),
+        size: Point::new(0.04, 0.04, 0.07),
+        ..Object::default()
+    };
+    rig.robot.planner().unwrap().1.update(|scene| scene.set_objects(vec![block]));
     assert_eq!(rig.wait(planned).code(), Some(Code::Busy));
     assert_eq!(rig.run(reach()), Some(Code::Collision));
     rig.assert_nothing_moved();

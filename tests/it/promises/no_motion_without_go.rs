@@ -18,6 +18,10 @@ fn every_motion_is_refused() {
         ("head", json!({"pan": 10})),
         ("perceive", json!({"sweep_head": true})),
         ("grasp_marker", json!({"id": 1})),
+        ("pick", json!({"x": 0.2, "y": 0})),
+        ("place", json!({"x": 0.2, "y": 0.1})),
+        ("move_by", json!({"up_m": 0.02})),
+        ("run_routine", json!({"name": "wave"})),
     ];
     for (tool, arguments) in calls {
         rig.refused(tool, arguments, "no_go");

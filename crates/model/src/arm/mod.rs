@@ -112,6 +112,31 @@ impl ArmModel {
         self.hand_frame(joints).transform_point3(named.map_or(self.chain.tip(), |(_, origin)| *origin).xyz.into())
     }
 
+    /// Each part as a box: its pose, and its half extents.
+    pub fn boxes(&self, joints: &Joints, opening: f64) -> Vec<(DAffine3, Point)> {
+        let frames = self.link_frames(joints, opening);
+        let placed = |part: &Part| (frames[part.link] * DAffine3::from_translation(part.centre), part.half_extents);
+        self.parts().iter().map(placed).collect()
+    }
+
+    /// The gap between the fingertips, along the hand's x axis. It is zero for an arm with no jaw.
+    pub fn grip_width(&self, opening: f64) -> f64 {
+        let Some(jaw) = self.chain.joints.get(self.chain.hand) else { return 0.0 };
+        let tip = nalgebra::Point3::from(self.tip.translation.vector);
+        // The jaw's pad is the point of it that meets the tip at the end of its range.
+        let pad = jaw.at(jaw.range.min).inverse() * tip;
+        (jaw.at(self.jaw_angle(opening)) * pad - tip).x.max(0.0)
+    }
+
+    /// The opening at which the fingertips are this far apart, if they open so far.
+    pub fn opening_for(&self, width: f64) -> Option<f64> {
+        let halve = |(shut, open): (f64, f64), _| match f64::midpoint(shut, open) {
+            middle if self.grip_width(middle) >= width => (shut, middle),
+            middle => (middle, open),
+        };
+        (self.grip_width(1.0) >= width).then(|| (0..10).fold((0.0, 1.0), halve).1)
+    }
+
     /// The joints' origins with the zeros turned into them, for a URDF that takes the reported angles.
     pub fn origins(&self) -> impl Iterator<Item = Origin> {
         self.chain.joints.iter().enumerate().map(|(index, joint)| match self.zero.get(index) {
@@ -144,6 +169,11 @@ impl ArmModel {
     /// negative for a target that is too near.
     pub fn solve(&self, target: Point, tilt: f64, roll: f64, elbow: Elbow) -> Result<Joints, f64> {
         self.ik.as_ref().ok_or(f64::INFINITY)?.solve(target, tilt, roll, elbow).map(|urdf| self.to_reported(&urdf))
+    }
+
+    /// The tilt and the roll that [`Self::solve`] takes to give this pose.
+    pub fn tilt_and_roll(&self, joints: &Joints) -> Option<(f64, f64)> {
+        self.ik.as_ref().map(|_| PlanarIk::tilt_and_roll(&self.to_urdf(joints)))
     }
 
     /// The pose in which the end of the fixed finger is on `point`, with the gripper not rolled.

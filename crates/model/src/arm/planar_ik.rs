@@ -74,6 +74,10 @@ impl PlanarIk {
         Ok(self.reaching(wrist, pan, pitch, roll, elbow))
     }
 
+    pub fn tilt_and_roll(pose: &Joints) -> (f64, f64) {
+        (FRAC_PI_2 - pitch_of(pose), pose[4])
+    }
+
     pub fn raised(&self, pose: &Joints, rise: f64) -> Joints {
         self.reaching(self.wrist_of(pose) + DVec2::Y * rise, pose[0], pitch_of(pose), pose[4], self.elbow_of(pose))
     }

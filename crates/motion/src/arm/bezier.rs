@@ -107,6 +107,24 @@ impl Curve {
         Self::new(from.len(), |joint| Bezier::new(&[from[joint], control(joint), to[joint]]))
     }
 
+    /// The quintic that passes six poses at even steps.
+    pub fn through(poses: &[Joints; 6]) -> Self {
+        /// Gives the inner control points from the six values, when divided by 1,200.
+        const WEIGHTS: [[f64; 6]; 4] = [
+            [-1540.0, 6000.0, -6000.0, 4000.0, -1500.0, 240.0],
+            [1345.0, -7250.0, 14750.0, -11500.0, 4625.0, -770.0],
+            [-770.0, 4625.0, -11500.0, 14750.0, -7250.0, 1345.0],
+            [240.0, -1500.0, 4000.0, -6000.0, 6000.0, -1540.0],
+        ];
+        Self::new(poses[0].len(), |joint| {
+            let values = poses.map(|pose| pose[joint]);
+            let weighed =
+                |row: [f64; 6]| row.iter().zip(values).map(|(weight, value)| weight * (value - values[0])).sum::<f64>();
+            let [b, c, d, e] = WEIGHTS.map(|row| values[0] + weighed(row) / 1200.0);
+            Bezier::new(&[values[0], b, c, d, e, values[5]])
+        })
+    }
+
     /// The curve between two waypoints: linear, cubic or quintic, by what both give. Their lists must be of one length.
     pub fn joining(from: &Waypoint, to: &Waypoint) -> Self {
         let span = to.seconds - from.seconds;

@@ -13,7 +13,7 @@ use super::{Configuration, Plan, Planner, PlanningScene, Step, Trajectory};
 #[derive(Clone)]
 pub struct PlanBuilder<'a> {
     pub planner: &'a Planner,
-    pub scene: &'a PlanningScene,
+    pub scene: &'a Arc<PlanningScene>,
     plan: Plan,
     sweep: Sweep<'a>,
 }
@@ -38,7 +38,8 @@ impl<'a> PlanBuilder<'a> {
         }
         let end = Configuration { opening: ArmLimits::OPENING.clamp(start.opening), ..*start };
         let sweep = Sweep::starting_at(scene, &end.joints, end.opening);
-        let plan = Plan { start: *start, scene: scene.clone(), steps: Vec::new(), end, tolerances: Default::default() };
+        let (steps, scenes, tolerances) = Default::default();
+        let plan = Plan { start: *start, scene_version: scene.version(), steps, scenes, end, tolerances };
         Ok(Self { planner, scene, plan, sweep })
     }
 
@@ -77,6 +78,7 @@ impl<'a> PlanBuilder<'a> {
 
     pub fn push(&mut self, step: Step) {
         self.plan.steps.push(step);
+        self.plan.scenes.push(self.scene.clone());
     }
 
     pub fn seconds(&self) -> f64 {

@@ -7,7 +7,7 @@ use glam::{DAffine3, DMat3, Vec3Swizzles};
 use reins_model::Point;
 
 /// This far beyond the margin, a rough distance allows a long step, and a better one is not worth its cost.
-const FAR: f64 = 0.02;
+pub const FAR: f64 = 0.02;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cuboid {
@@ -34,9 +34,9 @@ impl CompoundShape {
         Self { boxes, bound: Cuboid::spanning(min, max) }
     }
 
-    /// The farthest that any point lies from the origin, counting only the given axes.
-    pub fn radius(&self, axes: Point) -> f64 {
-        self.boxes.iter().map(|cuboid| ((cuboid.centre.abs() + cuboid.half) * axes).length()).fold(0.0, f64::max)
+    pub fn corners(&self) -> impl Iterator<Item = Point> {
+        let signs = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), Point::ONE, Point::NEG_ONE);
+        self.boxes.iter().flat_map(move |cuboid| (0..8).map(move |bits| cuboid.centre + cuboid.half * signs(bits)))
     }
 
     /// The height of the lowest point.

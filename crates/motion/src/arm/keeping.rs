@@ -14,6 +14,8 @@ const LAG_ALLOWANCE: (f64, f64) = (2.0 / 3.0, 0.003);
 const LAG_ALLOWANCE_BETWEEN_LINKS: f64 = 0.003;
 /// How much deeper an arm that began against something may get before it counts as pushing.
 const MAX_DEEPENING: f64 = 0.005;
+/// How far the arm may seem to be inside an object, which is known only from a picture.
+const SEEN_TOO_LARGE: f64 = 0.002;
 
 /// Watches that the arm stays on one trajectory's checked path.
 pub struct PathKeeper {
@@ -25,7 +27,9 @@ impl PathKeeper {
     pub fn new(scene: &PlanningScene, start: &Joints, opening: f64) -> Self {
         let floor = |(gap, clearance): (&Gap, f64)| match gap.obstacle {
             Obstacle::Link(_) => f64::NEG_INFINITY,
-            _ if clearance + gap.margin < 2.0 * RESOLUTION => clearance - MAX_DEEPENING,
+            _ if clearance + gap.margin < 2.0 * RESOLUTION => clearance.min(0.0) - MAX_DEEPENING,
+            _ if gap.margin < 0.0 => -MAX_DEEPENING,
+            Obstacle::Object(_) => -gap.margin - SEEN_TOO_LARGE,
             _ => -gap.margin,
         };
         Self { floors: scene.clearances(start, opening).map(floor).collect() }
@@ -53,7 +57,7 @@ impl PlanningScene {
             }
             let allowance = match gap.obstacle {
                 Obstacle::Link(_) => LAG_ALLOWANCE_BETWEEN_LINKS,
-                _ => (gap.margin * LAG_ALLOWANCE.0).min(LAG_ALLOWANCE.1),
+                _ => (gap.margin.abs() * LAG_ALLOWANCE.0).min(LAG_ALLOWANCE.1),
             };
             // A path that leaves a start inside the margin cannot be asked for more than it has itself.
             let floor = self.clearance(gap, &then.asked_frames).min(0.0) - allowance;

@@ -1,24 +1,35 @@
 //! The arm's planning. Nothing here moves anything.
 
 mod bezier;
+mod blending;
 mod builder;
+mod carrying;
 mod compound_shape;
+mod contacts;
 mod keeping;
+mod line;
+mod looking;
 mod plan;
 mod planner;
 mod requests;
+mod resting;
 mod route;
+mod sampling;
 mod scene;
+mod solid;
 mod suggest;
 mod sweep;
 mod trajectory;
+mod travel;
 mod validation;
 mod words;
 
+pub use contacts::FINGER_END;
 pub use keeping::PathKeeper;
+pub use line::TipPose;
 pub use plan::{Configuration, Plan, Step};
 pub use planner::Planner;
-pub use scene::PlanningScene;
+pub use scene::{Held, PlanningScene};
 pub use trajectory::Trajectory;
 pub use validation::{check_count, check_form};
 

@@ -15,6 +15,12 @@ pub struct Configuration {
     pub holding: bool,
 }
 
+impl From<&ArmState> for Configuration {
+    fn from(state: &ArmState) -> Self {
+        Self { joints: state.joints, opening: state.opening, holding: state.holding }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Step {
     Move(Trajectory),
@@ -29,8 +35,10 @@ pub enum Step {
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub(super) start: Configuration,
-    pub(super) scene: Arc<PlanningScene>,
+    pub(super) scene_version: u64,
     pub(super) steps: Vec<Step>,
+    /// For each step, the scene with the contacts that it is allowed.
+    pub(super) scenes: Vec<Arc<PlanningScene>>,
     pub(super) end: Configuration,
     pub(super) tolerances: Tolerances,
 }
@@ -52,8 +60,21 @@ impl Plan {
     /// How near the arm must still be to where a plan was planned from, for the plan to hold.
     const START_TOLERANCE: f64 = 2f64.to_radians();
 
-    pub fn scene(&self) -> &PlanningScene {
-        &self.scene
+    pub fn scene_version(&self) -> u64 {
+        self.scene_version
+    }
+
+    /// A step, and the scene that it was checked in.
+    pub fn step(&self, index: usize) -> Option<(&Step, &PlanningScene)> {
+        Some((self.steps.get(index)?, self.scenes.get(index)?))
+    }
+
+    /// This plan, and then one that is made from its end.
+    pub(super) fn then<E>(mut self, next: impl FnOnce(&Configuration) -> Result<Self, E>) -> Result<Self, E> {
+        let next = next(&self.end)?;
+        self.steps.extend(next.steps);
+        self.scenes.extend(next.scenes);
+        Ok(Self { end: next.end, ..self })
     }
 
     pub fn steps(&self) -> &[Step] {

@@ -6,14 +6,9 @@ use reins_model::{ArmLimits, Code, Elbow, JointLimit, Joints, Point, Range, Refu
 
 use super::builder::PlanBuilder;
 use super::route::PathMode;
-use super::scene::{Obstacle, PlanningScene};
+use super::scene::PlanningScene;
 use super::words::{degrees, place, sentence};
 use super::{Configuration, Plan, Planner, Step, Trajectory};
-
-/// The arm folded back against its shoulder. Parking closes the elbow from here.
-const FOLDED_DEG: [f64; 5] = [0.0, -85.0, 50.0, 56.0, 0.0];
-/// How near to its margins or to itself a parked arm comes before it is let down, in metres.
-const PARKED_GAP: f64 = 0.003;
 
 /// How far past its limit a joint that was sent there may read, in radians.
 pub(super) const READING_ERROR: f64 = 0.5f64.to_radians();
@@ -21,7 +16,7 @@ pub(super) const READING_ERROR: f64 = 0.5f64.to_radians();
 impl Planner {
     /// Makes a planner. For an arm of unknown shape, only joint limits, speed and acceleration are checked.
     pub fn new(limits: ArmLimits) -> Self {
-        let mut planner = Self { limits };
+        let mut planner = Self { limits, is_cancelled: Arc::new(|| false) };
         if planner.limits.home_is_default && planner.limits.model.has_ik() {
             planner.limits.home = planner.fitted_home(&PlanningScene::new(&planner.limits));
         }
@@ -63,8 +58,10 @@ impl Planner {
     ) -> Result<Plan, Refusal> {
         self.check_speed(speed)?;
         let builder = PlanBuilder::new(self, scene, start)?;
-        let routed = self.solve(target, tilt, roll).and_then(|joints| builder.routed(&joints, speed, PathMode::ByTip));
-        routed.map(PlanBuilder::finish).map_err(|refusal| builder.suggest_pose(refusal, target, tilt, roll))
+        let plan = self
+            .solve(target, tilt, roll)
+            .and_then(|joints| self.travel(scene, start, &joints, speed, PathMode::ByTip));
+        plan.map_err(|refusal| builder.suggest_pose(refusal, target, tilt, roll))
     }
 
     pub fn to_joints(
@@ -89,8 +86,8 @@ impl Planner {
             *goal = limit.range.clamp(now);
         }
         self.check_limits(&target)?;
-        let routed = builder.routed(&target, speed, PathMode::ByJoints);
-        routed.map(PlanBuilder::finish).map_err(|refusal| builder.suggest_joints(refusal, &target))
+        self.travel(scene, start, &target, speed, PathMode::ByJoints)
+            .map_err(|refusal| builder.suggest_joints(refusal, &target))
     }
 
     pub fn open(&self, scene: &Arc<PlanningScene>, start: &Configuration, opening: f64) -> Result<Plan, Refusal> {
@@ -100,28 +97,6 @@ impl Planner {
 
     pub fn close(&self, scene: &Arc<PlanningScene>, start: &Configuration) -> Result<Plan, Refusal> {
         self.grip(scene, start, Step::Close, 0.0)
-    }
-
-    /// Plans the way home. It closes an empty gripper, and keeps a held object.
-    pub fn home(&self, scene: &Arc<PlanningScene>, start: &Configuration) -> Result<Plan, Refusal> {
-        self.homeward(PlanBuilder::new(self, scene, start)?).map(PlanBuilder::finish)
-    }
-
-    /// Folds the arm until it almost rests, then lets it down and turns torque off.
-    pub fn park(&self, scene: &Arc<PlanningScene>, start: &Configuration) -> Result<Plan, Refusal> {
-        self.needs_shape("park")?;
-        let mut builder = PlanBuilder::new(self, scene, start)?;
-        if start.holding {
-            let message = "The gripper holds something, which a limp arm would drop. Put it down, then park.";
-            return Err(Refusal::new(Code::Rule, message));
-        }
-        let rest = self.resting_pose(scene);
-        if !scene.is_clear(&rest, builder.now().opening, PARKED_GAP / 2.0) {
-            builder = self.homeward(builder)?;
-        }
-        let mut builder = builder.routed(&rest, self.limits.default_speed, PathMode::Withdrawing)?;
-        builder.push(Step::Release);
-        Ok(builder.finish())
     }
 
     /// The tip's path on the direct way to `target`, unchecked: what a preview shows of a refused move.
@@ -148,7 +123,9 @@ impl Planner {
         step: Step,
         opening: f64,
     ) -> Result<Plan, Refusal> {
-        let untouched = PlanBuilder::new(self, scene, start)?;
+        let scene =
+            scene.touching(scene.between_fingers(&start.joints, start.opening).filter(|_| !start.holding).as_slice());
+        let untouched = PlanBuilder::new(self, &scene, start)?;
         let mut builder = untouched.clone();
         let Err(blocked) = builder.grip(step, opening) else { return Ok(builder.finish()) };
         let from = untouched.now().opening;
@@ -156,47 +133,6 @@ impl Planner {
         let when = format!("At {} percent open", rounded(touches_at * 100.0, 0));
         let refusal = untouched.refuse(&blocked, &when, "Move the arm clear first.");
         Err(untouched.suggest_opening(refusal, touches_at))
-    }
-
-    /// Adds the way home to a plan. The gripper closes last, or it would seize again what it has just put down.
-    fn homeward<'a>(&'a self, builder: PlanBuilder<'a>) -> Result<PlanBuilder<'a>, Refusal> {
-        self.check_limits(&self.limits.home)?;
-        let go = |builder: &PlanBuilder<'a>| {
-            builder.routed(&self.limits.home, self.limits.default_speed, PathMode::Withdrawing)
-        };
-        if builder.now().holding || !self.limits.build.gripper {
-            return go(&builder);
-        }
-        let shut = |mut builder: PlanBuilder<'a>| match builder.grip(Step::Close, 0.0) {
-            Ok(()) => Ok(builder),
-            Err(blocked) => Err(builder.refuse(&blocked, "As the gripper closes", "")),
-        };
-        go(&builder).and_then(shut).or_else(|refusal| shut(builder).and_then(|shut| go(&shut)).map_err(|_| refusal))
-    }
-
-    fn resting_pose(&self, scene: &PlanningScene) -> Joints {
-        let mut folded = self.limits.model.to_reported(&Joints::from_degrees(&FOLDED_DEG));
-        folded[0] = self.limits.home[0];
-        let with_elbow = |half_degrees: u32| {
-            let mut pose = folded;
-            pose[2] += (f64::from(half_degrees) / 2.0).to_radians();
-            self.within(&pose)
-        };
-        let lowest = (0..100).rev().map(with_elbow).find(|pose| scene.is_clear(pose, 0.0, PARKED_GAP));
-        lowest.unwrap_or(self.limits.home)
-    }
-
-    /// The default home inside this arm's ranges, and unfolded as far as its zeros and margins need.
-    fn fitted_home(&self, scene: &PlanningScene) -> Joints {
-        let (home, upright) = (self.within(&self.limits.home), self.upright());
-        let mut unfolded =
-            (0..=20).map(|step| home.zip_with(&upright, |from, to| from + (to - from) * f64::from(step) / 20.0));
-        // A keep-out box is the owner's doing, and a refusal that names it teaches more than another home would.
-        let is_clear = |pose: &Joints| {
-            let mut gaps = scene.clearances(pose, 0.0);
-            gaps.all(|(gap, clearance)| clearance >= PARKED_GAP || matches!(gap.obstacle, Obstacle::KeepOut(_)))
-        };
-        unfolded.find(is_clear).unwrap_or(home)
     }
 
     pub(super) fn reach(&self, target: Point, tilt: f64, roll: f64) -> Option<Joints> {
@@ -225,7 +161,7 @@ impl Planner {
         check_range("The speed", speed.to_degrees(), self.limits.speed.to_degrees(), "degrees a second")
     }
 
-    fn needs_shape(&self, tool: &str) -> Result<(), Refusal> {
+    pub(super) fn needs_shape(&self, tool: &str) -> Result<(), Refusal> {
         let message = || format!("{tool} needs an SO-101, and this arm's shape is not known. Use move_joints.");
         if self.limits.model.has_ik() { Ok(()) } else { Err(Refusal::new(Code::Disabled, message())) }
     }

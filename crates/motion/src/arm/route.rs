@@ -1,4 +1,4 @@
-//! Finds a way between two poses: the direct one if it is free, else over the top or by way of home.
+//! Finds a way between two poses: the direct one if it is free, else a quick detour, else one found by sampling.
 
 use glam::Vec3Swizzles;
 use reins_model::{ArmModel, Code, Joints, Point, Refusal};
@@ -9,9 +9,11 @@ use super::builder::PlanBuilder;
 use super::scene::RESOLUTION;
 
 /// A tip that moves no further than this sideways is not travelling, in metres.
-const IN_PLACE: f64 = 0.01;
+pub const IN_PLACE: f64 = 0.01;
 /// Below this height of the tip above the table, a held object may be touching it.
 const DRAG_HEIGHT: f64 = 0.035;
+/// The least height above the table at which a held object's lowest point travels.
+const CARRY_HEIGHT: f64 = 0.008;
 /// The heights above the table at which a lifted path crosses, in the order tried.
 const CROSSINGS: [f64; 3] = [0.06, 0.12, 0.2];
 /// The least that a lift rises. An object that was gripped high up must leave the table too.
@@ -44,6 +46,11 @@ impl Drag<'_> {
         self.landed.is_some_and(|landed| landed.xy().distance(tip.xy()) > 1.5 * IN_PLACE)
     }
 
+    pub fn check(&mut self, curve: &Curve) -> Result<(), Refusal> {
+        let message = "The held object would be dragged over the table. Move it straight up first.";
+        self.along(curve).map_or(Ok(()), |_| Err(Refusal::new(Code::Rule, message)))
+    }
+
     /// The first part of the curve at which it drags.
     pub fn along(&mut self, curve: &Curve) -> Option<f64> {
         let samples = (curve.derivative(1.0).bound().to_degrees() / 2.0).ceil().max(1.0);
@@ -56,11 +63,23 @@ impl<'a> PlanBuilder<'a> {
     pub fn drag(&self) -> Option<Drag<'a>> {
         let limits = &self.planner.limits;
         let applies = limits.model.has_shape() && self.now().holding && limits.lift_before_travel;
-        applies.then_some(Drag { model: &limits.model, low: limits.table_z + DRAG_HEIGHT, landed: None })
+        let joints = &self.now().joints;
+        let hang = self.scene.bottom_of_held(joints).map_or(0.0, |bottom| limits.model.tip(joints).z - bottom);
+        let low = limits.table_z + DRAG_HEIGHT.max(hang + CARRY_HEIGHT);
+        applies.then_some(Drag { model: &limits.model, low, landed: None })
     }
 
     /// A copy of this builder, taken on to `target` by the first route that passes.
     pub fn routed(&self, target: &Joints, speed: f64, mode: PathMode) -> Result<Self, Refusal> {
+        self.scene.check_clear(target, self.now().opening, RESOLUTION)?;
+        self.routed_quickly(target, speed, mode).or_else(|refusal| {
+            let way = self.sampled(&self.now().joints, target).ok_or_else(|| refusal.clone())?;
+            self.taking(way.windows(2).map(|pair| Curve::line(&pair[0], &pair[1])), speed).map_err(|_| refusal)
+        })
+    }
+
+    /// Like [`Self::routed`], with no sampling.
+    pub fn routed_quickly(&self, target: &Joints, speed: f64, mode: PathMode) -> Result<Self, Refusal> {
         let (planner, from) = (self.planner, self.now().joints);
         self.scene.check_clear(target, self.now().opening, RESOLUTION)?;
         let direct = if mode == PathMode::ByJoints { Curve::line(&from, target) } else { planner.leg(&from, target) };
@@ -84,19 +103,16 @@ impl<'a> PlanBuilder<'a> {
                 Err(refusal) => first_refusal.get_or_insert(refusal),
             };
         }
-        let freed = self.escaped(speed).find_map(|free| free.routed(target, speed, mode).ok());
+        let freed = self.escaped(speed).find_map(|free| free.routed_quickly(target, speed, mode).ok());
         freed.ok_or_else(|| first_refusal.unwrap_or_else(|| Refusal::new(Code::Collision, "No path to there is free.")))
     }
 
-    fn taking(&self, legs: impl IntoIterator<Item = Curve>, speed: f64) -> Result<Self, Refusal> {
+    pub fn taking(&self, legs: impl IntoIterator<Item = Curve>, speed: f64) -> Result<Self, Refusal> {
         let (mut builder, mut drag) = (self.clone(), self.drag());
         for leg in legs {
             let advice = "No other path that was tried is free either.";
             builder.travel(leg, speed).map_err(|blocked| self.refuse(&blocked, "On the way there", advice))?;
-            if drag.as_mut().is_some_and(|drag| drag.along(&leg).is_some()) {
-                let message = "The held object would be dragged over the table. Move it straight up first.";
-                return Err(Refusal::new(Code::Rule, message));
-            }
+            drag.as_mut().map_or(Ok(()), |drag| drag.check(&leg))?;
         }
         Ok(builder)
     }
@@ -124,7 +140,7 @@ impl<'a> PlanBuilder<'a> {
 
 impl Planner {
     /// The nearest pose inside the joint limits.
-    pub(super) fn within(&self, joints: &Joints) -> Joints {
+    pub fn within(&self, joints: &Joints) -> Joints {
         self.limits.joints.iter().zip(joints.iter()).map(|(limit, &angle)| limit.range.clamp(angle)).collect()
     }
 

@@ -3,13 +3,16 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::DAffine3;
-use reins_model::{ArmLimits, ArmModel, Code, Joints, Point, Refusal, Region, rounded};
+use reins_model::{ArmLimits, ArmModel, Code, Joints, Object, Point, Refusal, rounded};
 
-use super::compound_shape::{CompoundShape, Cuboid};
+use super::compound_shape::Cuboid;
+use super::solid::Solid;
 use super::words::{place, sentence};
 
 /// A gap with less than this beyond its margin counts as closed. It is also a sweep's shortest step.
 pub const RESOLUTION: f64 = 0.0005;
+/// How far a held object may seem to sink into what it is put on. Neither's height is known better.
+pub const REST_DEPTH: f64 = 0.003;
 /// How far from a joint's axis the arm does its work. An error of that joint's zero is weighed at this distance.
 const WORKING_REACH: f64 = 0.28;
 
@@ -21,27 +24,45 @@ pub enum Obstacle {
     Table,
     Link(usize),
     KeepOut(usize),
+    Object(usize),
+}
+
+impl Obstacle {
+    /// What a refusal adds about it.
+    pub fn advice(self) -> &'static str {
+        if matches!(self, Self::Object(_)) { "If that object has been moved, call find_objects." } else { "" }
+    }
 }
 
 /// The space between one moving body and one obstacle.
 #[derive(Clone, Debug)]
 pub struct Gap {
-    /// The moving body, as a link's index. Attached bodies are numbered on from the last link.
+    /// The moving body, as a link's index. A held object has the number after the last link's.
     pub link: usize,
     pub obstacle: Obstacle,
     /// The most that a radian of each joint can change this gap.
     pub levers: PerJoint,
-    /// How wide it must stay. Zero between links, whose boxes are larger than their parts.
+    /// How wide it must stay. Zero between links, whose boxes are larger than their parts, and negative
+    /// where a held object may rest.
     pub margin: f64,
 }
 
-/// A link, or something that is attached to one.
+/// A link, or the held object.
 #[derive(Clone, Debug)]
 struct MovingBody {
     label: String,
     /// The link whose frame it moves with.
     frame: usize,
-    shape: CompoundShape,
+    shape: Solid,
+}
+
+/// What the gripper holds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Held {
+    /// The object as it stood when it was gripped.
+    pub object: Object,
+    /// Its pose in the hand's frame.
+    pub grasp: DAffine3,
 }
 
 #[derive(Clone, Debug)]
@@ -50,11 +71,12 @@ pub struct PlanningScene {
     pub(super) model: ArmModel,
     pub(super) gaps: Vec<Gap>,
     bodies: Vec<MovingBody>,
-    boxes: Vec<(String, CompoundShape)>,
-    /// How many of the boxes the owner has configured. Nothing removes those.
-    configured: usize,
-    /// The table's height. `None` in a scene of boxes alone, which keeps the arm neither off the table nor off itself.
-    table_z: Option<f64>,
+    keep_out: Vec<(String, Solid)>,
+    objects: Vec<Object>,
+    /// The shape of each object.
+    solids: Vec<Solid>,
+    held: Option<Held>,
+    pub(super) table_z: f64,
     margin: f64,
     zero_error: Joints,
 }
@@ -62,25 +84,28 @@ pub struct PlanningScene {
 impl PlanningScene {
     /// The scene that the config describes. For an arm of unknown shape it has no gaps.
     pub fn new(limits: &ArmLimits) -> Self {
-        let zero_error = limits.zero_error.unwrap_or_default();
-        Self::with(&limits.model, &limits.keep_out, Some(limits.table_z), limits.margin, zero_error)
-    }
-
-    /// A scene with nothing to avoid but these boxes, which the arm may come as near to as it likes.
-    pub fn of_boxes(model: &ArmModel, boxes: &[Region]) -> Self {
-        Self::with(model, boxes, None, 0.0, Joints::default())
-    }
-
-    fn with(model: &ArmModel, boxes: &[Region], table_z: Option<f64>, margin: f64, zero_error: Joints) -> Self {
+        let model = limits.model.clone();
         let body = |link| {
             let parts = model.parts().iter().filter(|part| part.link == link);
             let shape =
-                CompoundShape::new(parts.map(|part| Cuboid { centre: part.centre, half: part.half_extents }).collect());
+                Solid::of_boxes(parts.map(|part| Cuboid { centre: part.centre, half: part.half_extents }).collect());
             MovingBody { label: model.chain.label(link), frame: link, shape }
         };
-        let (bodies, configured) = ((0..model.chain.links.len()).map(body).collect(), boxes.len());
-        let (model, gaps, boxes) = (model.clone(), Vec::new(), boxes.iter().map(named_shape).collect());
-        let mut scene = Self { version: 0, model, gaps, bodies, boxes, configured, table_z, margin, zero_error };
+        let keep_out = limits.keep_out.iter();
+        let keep_out = keep_out.map(|it| (it.name.clone(), Solid::of_boxes(vec![Cuboid::spanning(it.min, it.max)])));
+        let mut scene = Self {
+            version: 0,
+            bodies: (0..model.chain.links.len()).map(body).collect(),
+            model,
+            gaps: Vec::new(),
+            keep_out: keep_out.collect(),
+            objects: Vec::new(),
+            solids: Vec::new(),
+            held: None,
+            table_z: limits.table_z,
+            margin: limits.margin,
+            zero_error: limits.zero_error.unwrap_or_default(),
+        };
         scene.rebuild();
         scene
     }
@@ -90,20 +115,65 @@ impl PlanningScene {
         self.version
     }
 
-    /// Replaces the boxes that stand in the scene besides the configured ones.
-    pub fn set_objects(&mut self, objects: &[Region]) {
-        self.boxes.truncate(self.configured);
-        self.boxes.extend(objects.iter().map(named_shape));
+    /// What stands on the table, as far as is known. It has nothing that the owner configured, nor what is held.
+    pub fn objects(&self) -> &[Object] {
+        &self.objects
+    }
+
+    pub fn held(&self) -> Option<&Held> {
+        self.held.as_ref()
+    }
+
+    pub fn set_objects(&mut self, objects: Vec<Object>) {
+        if objects != self.objects {
+            self.solids = objects.iter().map(|object| Solid::of_object(object, object.pose())).collect();
+            self.objects = objects;
+            self.rebuild();
+        }
+    }
+
+    /// Adds an object, in place of any of the same name.
+    pub fn put(&mut self, object: Object) {
+        let others = self.objects.iter().filter(|other| other.name != object.name).cloned();
+        self.set_objects(others.chain([object.clone()]).collect());
+    }
+
+    pub fn set_held(&mut self, held: Option<Held>) {
+        self.bodies.truncate(self.model.chain.links.len());
+        self.bodies.extend(held.iter().filter(|_| self.model.has_shape()).map(|Held { object, grasp }| MovingBody {
+            label: format!("held {}", object.name),
+            frame: self.model.chain.hand,
+            shape: Solid::of_object(object, *grasp),
+        }));
+        self.held = held;
         self.rebuild();
     }
 
-    /// Replaces what is attached to the hand, such as a held object. Each is a box in the hand's frame.
-    pub fn set_attached(&mut self, attached: &[Region]) {
-        let frame = self.model.chain.hand;
-        self.bodies.truncate(self.model.chain.links.len());
-        let held = |(name, shape)| MovingBody { label: format!("held {name}"), frame, shape };
-        self.bodies.extend(attached.iter().map(named_shape).map(held).filter(|_| self.model.has_shape()));
-        self.rebuild();
+    /// What an object would run into if it slid by `shift`, in words. What it stands on is not in its way.
+    pub fn in_the_way_of(&self, index: usize, shift: Point) -> Option<String> {
+        let (object, still) = (&self.objects[index], DAffine3::IDENTITY);
+        let is_hit = |other: &Solid| {
+            let gap =
+                |part: f64| self.solids[index].distance(&DAffine3::from_translation(shift * part), other, &still, 0.0);
+            let (floor, samples) = (self.margin.min(gap(0.0) - RESOLUTION), (shift.length() / self.margin).ceil());
+            (1..=samples as usize).any(|sample| gap(sample as f64 / samples) < floor)
+        };
+        let others = self
+            .objects
+            .iter()
+            .zip(&self.solids)
+            .filter(|(other, _)| other.name != object.name && !object.is_on(other) && !other.is_on(object));
+        let boxes = self.keep_out.iter().map(|(name, solid)| (format!("the keep-out box {name:?}"), solid));
+        others
+            .map(|(other, solid)| (other.to_string(), solid))
+            .chain(boxes)
+            .find(|(_, solid)| is_hit(solid))
+            .map(|(name, _)| name)
+    }
+
+    /// The height of the held object's lowest point in this pose.
+    pub fn bottom_of_held(&self, joints: &Joints) -> Option<f64> {
+        Some(self.bodies.get(self.model.chain.links.len())?.shape.lowest(&self.model.hand_frame(joints)))
     }
 
     /// Whether paths are checked for these two links meeting. `outer` is the farther from the base.
@@ -124,7 +194,8 @@ impl PlanningScene {
         let hits = (0..closed.len()).filter(is_first).take(3).map(|index| self.describe(closed[index].0));
         let tip = place(self.model.tip(joints));
         let when = format!("With the tip at {tip} and the gripper {:.0} percent open", opening * 100.0);
-        Err(sentence(Code::Collision, &when, &hits.collect::<Vec<_>>().join(" and "), ""))
+        let advice = closed.iter().map(|(gap, _)| gap.obstacle.advice()).max().unwrap_or_default();
+        Err(sentence(Code::Collision, &when, &hits.collect::<Vec<_>>().join(" and "), advice))
     }
 
     /// Takes a new version, and works the gaps out again.
@@ -132,7 +203,7 @@ impl PlanningScene {
         static NEXT_VERSION: AtomicU64 = AtomicU64::new(1);
         self.version = NEXT_VERSION.fetch_add(1, Ordering::Relaxed);
         let (moving, mut gaps) = (1..self.bodies.len(), Vec::new());
-        for body in moving.clone().filter(|_| self.table_z.is_some()) {
+        for body in moving.clone() {
             let frame = self.bodies[body].frame;
             if frame > self.level_joints() {
                 gaps.push(self.gap(body, Obstacle::Table));
@@ -141,8 +212,12 @@ impl PlanningScene {
             let others = 0..(frame - 1).min(self.model.chain.hand.saturating_sub(2));
             gaps.extend(others.map(|other| self.gap(body, Obstacle::Link(other))));
         }
-        for index in 0..self.boxes.len() {
-            gaps.extend(moving.clone().map(|body| self.gap(body, Obstacle::KeepOut(index))));
+        // A body's levers and margin are the same for everything that stands still.
+        let to_any: Vec<Gap> = moving.map(|body| self.gap(body, Obstacle::KeepOut(0))).collect();
+        let standing =
+            (0..self.keep_out.len()).map(Obstacle::KeepOut).chain((0..self.objects.len()).map(Obstacle::Object));
+        for obstacle in standing {
+            gaps.extend(to_any.iter().map(|gap| Gap { obstacle, ..*gap }));
         }
         self.gaps = gaps;
     }
@@ -158,14 +233,18 @@ impl PlanningScene {
         let first_joint = match obstacle {
             Obstacle::Table => self.level_joints(),
             Obstacle::Link(other) => other,
-            Obstacle::KeepOut(_) => 0,
+            Obstacle::KeepOut(_) | Obstacle::Object(_) => 0,
         };
         let body = &self.bodies[link];
         let lever = |joint| if (first_joint..body.frame).contains(&joint) { self.lever(joint, body) } else { 0.0 };
         let levers: PerJoint = std::array::from_fn(lever);
         let widening: f64 =
             self.zero_error.iter().zip(levers).map(|(error, lever)| error * WORKING_REACH.min(lever)).sum();
-        let margin = if matches!(obstacle, Obstacle::Link(_)) { 0.0 } else { self.margin + widening };
+        let margin = match obstacle {
+            Obstacle::Link(_) => 0.0,
+            Obstacle::Table if link == self.model.chain.links.len() => -REST_DEPTH,
+            _ => self.margin + widening,
+        };
         Gap { link, obstacle, levers, margin }
     }
 
@@ -182,9 +261,10 @@ impl PlanningScene {
     pub(super) fn clearance(&self, gap: &Gap, frames: &[DAffine3]) -> f64 {
         let (shape, frame) = (&self.bodies[gap.link].shape, &frames[self.bodies[gap.link].frame]);
         let width = match gap.obstacle {
-            Obstacle::Table => shape.lowest(frame) - self.table_z.unwrap_or(f64::NEG_INFINITY),
+            Obstacle::Table => shape.lowest(frame) - self.table_z,
             Obstacle::Link(other) => shape.distance(frame, &self.bodies[other].shape, &frames[other], 0.0),
-            Obstacle::KeepOut(index) => shape.distance(frame, &self.boxes[index].1, &DAffine3::IDENTITY, gap.margin),
+            Obstacle::KeepOut(index) => shape.distance(frame, &self.keep_out[index].1, &DAffine3::IDENTITY, gap.margin),
+            Obstacle::Object(index) => shape.distance(frame, &self.solids[index], &DAffine3::IDENTITY, gap.margin),
         };
         width - gap.margin
     }
@@ -194,16 +274,17 @@ impl PlanningScene {
         self.gaps.iter().map(move |gap| (gap, self.clearance(gap, &frames)))
     }
 
-    pub(super) fn is_clear(&self, joints: &Joints, opening: f64, by: f64) -> bool {
+    pub fn is_clear(&self, joints: &Joints, opening: f64, by: f64) -> bool {
         self.clearances(joints, opening).all(|(_, clearance)| clearance >= by)
     }
 
     /// What a message calls a gap's two sides, such as "wrist" and "the table (at z = 0 m)".
     pub(super) fn sides(&self, gap: &Gap) -> (&str, String) {
         let obstacle = match gap.obstacle {
-            Obstacle::Table => format!("the table (at z = {} m)", self.table_z.unwrap_or_default()),
+            Obstacle::Table => format!("the table (at z = {} m)", self.table_z),
             Obstacle::Link(other) => format!("the {}", self.bodies[other].label),
-            Obstacle::KeepOut(index) => format!("the keep-out box {:?}", self.boxes[index].0),
+            Obstacle::KeepOut(index) => format!("the keep-out box {:?}", self.keep_out[index].0),
+            Obstacle::Object(index) => self.objects[index].to_string(),
         };
         (&self.bodies[gap.link].label, obstacle)
     }
@@ -221,8 +302,4 @@ impl PlanningScene {
         }
         words
     }
-}
-
-fn named_shape(region: &Region) -> (String, CompoundShape) {
-    (region.name.clone(), CompoundShape::new(vec![Cuboid::spanning(region.min, region.max)]))
 }

@@ -173,6 +173,6 @@ impl PlanBuilder<'_> {
     }
 
     fn can_reach(&self, joints: &Joints, mode: PathMode) -> bool {
-        self.routed(joints, self.planner.limits.default_speed, mode).is_ok()
+        self.routed_quickly(joints, self.planner.limits.default_speed, mode).is_ok()
     }
 }

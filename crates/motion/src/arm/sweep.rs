@@ -15,6 +15,8 @@ const GIVE: f64 = 0.003;
 pub struct Sweep<'a> {
     scene: &'a PlanningScene,
     watches: Vec<Watch>,
+    /// How many poses it has measured.
+    pub samples: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +47,7 @@ impl<'a> Sweep<'a> {
             let floor = if too_near { (clearance - give.min(GIVE)).min(0.0) } else { 0.0 };
             Watch { floor, spare: clearance - floor, cost: 0.0 }
         };
-        Self { scene, watches: clearances.iter().map(watch).collect() }
+        Self { scene, watches: clearances.iter().map(watch).collect(), samples: 0 }
     }
 
     pub fn move_arm(&mut self, curve: &Curve, opening: f64) -> Result<(), Contact<'a>> {
@@ -101,6 +103,7 @@ impl<'a> Sweep<'a> {
             if arrives {
                 return Ok(());
             }
+            self.samples += 1;
             let (joints, opening) = pose(part);
             let frames = scene.model.link_frames(&joints, opening);
             for (watch, gap) in self.watches.iter_mut().zip(&scene.gaps) {

@@ -8,7 +8,10 @@ use reins_model::{ArmLimits, ArmMotion, Code, JointLimit, Joints, Point, Range, 
 use super::joint_names::check_joint_names;
 use super::trajectory_rules::{check_trajectory, in_arm_order};
 use super::{all_pass, check_range};
-use crate::arm::{Configuration, Plan, Planner, PlanningScene};
+use crate::arm::{Configuration, Plan, Planner, PlanningScene, TipPose};
+
+/// A line that ends no more than this below its start is level.
+const LEVEL: f64 = 0.001;
 
 /// The checks that need to know nothing of where the arm is.
 pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(), Refusal> {
@@ -34,6 +37,7 @@ pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(),
         }
         ArmMotion::Open { opening } => check_range("opening", *opening, ArmLimits::OPENING, "0 is shut, 1 fully open"),
         ArmMotion::Trajectory(trajectory) => check_trajectory(limits, trajectory),
+        ArmMotion::Line { speed, .. } => check_speed(speed),
         ArmMotion::Close | ArmMotion::Home | ArmMotion::Park => Ok(()),
     }
 }
@@ -64,6 +68,13 @@ pub fn plan_moving_arm(
             check_low_target(limits, start, Some(*target))?;
             planner.to_pose(scene, start, *target, *tilt, *roll, speed.unwrap_or(limits.default_speed))
         }
+        &ArmMotion::Line { target, tilt, roll, speed, ref touch } => {
+            // A push needs a low, shut gripper, and must be able to back away afterwards.
+            let descends = planner.tip(&start.joints).is_some_and(|tip| target.z < tip.z - LEVEL);
+            check_low_target(limits, start, Some(target).filter(|_| touch.is_none() && descends))?;
+            let scene = scene.touching(touch.as_ref().and_then(|name| scene.index_of(name)).as_slice());
+            planner.along_line(&scene, start, TipPose { at: target, tilt, roll }, speed.unwrap_or(limits.default_speed))
+        }
         ArmMotion::Joints { targets, speed } => {
             let target = with_others_held(limits, start, targets);
             check_low_target(limits, start, planner.tip(&target))?;
@@ -76,7 +87,9 @@ pub fn plan_moving_arm(
         ArmMotion::Trajectory(trajectory) => {
             let points = in_arm_order(limits, trajectory);
             check_low_target(limits, start, points.last().and_then(|last| planner.tip(&last.positions)))?;
-            let plan = planner.through(scene, start, &points, moving)?;
+            let ends = [Some(&start.joints), points.last().map(|last| &last.positions)];
+            let plan =
+                planner.through(&scene.touching_at(ends.into_iter().flatten(), *start), start, &points, moving)?;
             Ok(plan.with_tolerances(trajectory.tolerances.clone()))
         }
     }?;

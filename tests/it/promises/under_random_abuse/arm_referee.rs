@@ -151,7 +151,7 @@ impl ArmReferee {
         let pose = pose_in(truth);
         let is_at = |name: &str, radians: f64| (truth.joints_deg[name] - radians.to_degrees()).abs() <= 1.2;
         let arrived = match motion {
-            ArmMotion::Pose { target, .. } => truth.tip().distance(*target) <= 0.003,
+            ArmMotion::Pose { target, .. } | ArmMotion::Line { target, .. } => truth.tip().distance(*target) <= 0.003,
             ArmMotion::Joints { targets, .. } => targets.iter().all(|(name, angle)| is_at(name, *angle)),
             ArmMotion::Trajectory(trajectory) => {
                 let last = trajectory.points[trajectory.points.len() - 1].positions;

@@ -1,5 +1,6 @@
 //! Plans are judged by sampling them densely, which shares nothing with the sweep that accepted them.
 
+mod clutter;
 mod geometry;
 mod moves;
 mod recovery;

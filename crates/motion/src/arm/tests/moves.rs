@@ -2,7 +2,9 @@ use glam::Vec3Swizzles;
 use reins_model::{Code, Refusal, Suggestion, rounded};
 
 use super::*;
+use crate::arm::Held;
 use crate::arm::Step;
+use reins_model::Object;
 
 fn from_home(target: [f64; 3], opening: f64) -> Result<Plan, Refusal> {
     planner().to_pose(&configuration(HOME, opening), target.into(), 0.0, 0.0, SPEED)
@@ -189,16 +191,17 @@ fn one_planner_plans_in_whatever_scene_it_is_given_and_a_plan_knows_which() {
     };
     let mut scene = PlanningScene::clone(&bench.scene);
     let first = lower(&scene).unwrap();
-    assert_eq!(first.scene().version(), scene.version());
+    assert_eq!(first.scene_version(), scene.version());
 
     // The fingers point along the hand's -z, and end 0.104 m from it.
-    scene.set_attached(&[region("stick", [-0.01, -0.01, -0.14], [0.01, 0.01, -0.1])]);
+    let stick = Object { name: "stick".into(), size: Point::new(0.02, 0.02, 0.04), ..Object::default() };
+    scene.set_held(Some(Held { object: stick.clone(), grasp: glam::DAffine3::from_translation(Point::Z * -0.12) }));
     assert!(lower(&scene).unwrap_err().message.contains("the held stick would hit the table"));
-    scene.set_attached(&[]);
-    scene.set_objects(&[region("block", [0.19, -0.01, 0.0], [0.21, 0.01, 0.04])]);
+    scene.set_held(None);
+    scene.set_objects(vec![Object { name: "block".into(), centre: Point::new(0.2, 0.0, 0.02), ..stick }]);
     assert!(lower(&scene).unwrap_err().message.contains("block"));
-    scene.set_objects(&[]);
-    assert!(lower(&scene).unwrap().scene().version() != first.scene().version());
+    scene.set_objects(Vec::new());
+    assert!(lower(&scene).unwrap().scene_version() != first.scene_version());
     let in_the_mug = pointing_down_at([0.12, 0.22, 0.05], 0.0).joints;
     assert!(scene.check_clear(&in_the_mug, 0.0, 0.0).unwrap_err().message.contains("mug"));
 }

@@ -7,19 +7,15 @@ use reins::model::{Behaviour, Code, SO101};
 use reins::sim::Truth;
 use serde_json::json;
 
+use super::table;
 use crate::rig::Rig;
-
-fn table(settings: &[&str], world: &str) -> Rig {
-    Rig::with(&[&["base.driver=none", "arm.speed_dps=60"], settings].concat(), world).granted()
-}
 
 fn lifted(trace: &[Truth]) -> Vec<u32> {
     let (first, last) = (&trace[0].blocks, &trace[trace.len() - 1].blocks);
     first.keys().copied().filter(|id| last[id].z - first[id].z > 0.015).collect()
 }
 
-/// The simulator's blocks cannot be pushed or turned, so this looks at how the fingers came down on one:
-/// how far outside its face the fixed finger is, and by how many degrees the jaw is askew.
+/// How the fingers came down on a block: how far outside its face the fixed finger is, and by how many degrees the jaw is askew.
 fn fit(trace: &[Truth], id: u32, size: f64, yaw_deg: f64) -> (f64, f64) {
     let block = trace[0].blocks[&id];
     let gripping = trace.iter().take_while(|line| line.blocks[&id].z - block.z < 0.001).last().unwrap().joints();
@@ -58,7 +54,7 @@ fn the_fingers_come_down_on_the_sides_that_are_free() {
 
     let mut rig = table(&[], &format!("blocks: [{blocks}, {{id: 4, x_m: 0.22, y_m: 0.095}}]"));
     let error = rig.refused("grasp_marker", json!({"id": 1}), "collision");
-    assert!(error.contains("No way to block 1") && error.contains("make room"), "{error}");
+    assert!(error.contains("No way to marker-1") && error.contains("make room"), "{error}");
     rig.assert_nothing_moved();
 }
 
@@ -68,7 +64,7 @@ fn each_refusal_says_why_and_comes_before_any_motion() {
     let block = "blocks: [{id: 5, x_m: 0.22, y_m: 0.08}]";
     let cases: [(&[&str], &str, &str, &str); 6] = [
         (&[], &format!("{block}\ntable_markers: [{{id: 5, x_m: 0.22, y_m: -0.08}}]"), "not_found", "2 times, at x"),
-        (&[], "blocks: [{id: 5, x_m: 0.32, y_m: 0.12}]", "unreachable", "range 0.1 to 0.28 for x"),
+        (&[], "blocks: [{id: 5, x_m: -0.06, y_m: 0.2}]", "unreachable", "0.15 to 0.28 m from"),
         (&[], "{blocks: [], table_markers: [{id: 5, x_m: 0.22, y_m: 0.08}]}", "not_found", "on top of a block"),
         (&[], "faults: [{cameras_gone: true}]", "device", "The camera table gave no picture"),
         (&[keep_out], block, "collision", "\"mug\""),
@@ -117,7 +113,7 @@ fn an_id_is_a_whole_number_of_the_dictionary_and_a_robot_with_no_camera_says_so(
 fn a_dry_run_looks_and_plans_with_no_go() {
     let mut rig = Rig::new();
     let answer = rig.ok("grasp_marker", json!({"id": 1, "dry_run": true}));
-    assert!(answer["message"].as_str().unwrap().contains("the way to block 1 at x 0.2, y 0 is clear"), "{answer}");
+    assert!(answer["message"].as_str().unwrap().contains("the way to marker-1 at x 0.2, y 0 is clear"), "{answer}");
     rig.assert_nothing_moved();
 }
 

@@ -1,45 +1,8 @@
-//! Motions of many steps, and what they have to say afterwards.
+//! What a tool or a behaviour has to say afterwards.
 
 use serde_json::{Value, json};
 
-use super::{Attachment, Device, Echo, Range, rounded};
-
-/// A motion of many steps. It is one command, with one outcome. Its steps pass the same gate, and are not logged.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Behaviour {
-    DriveDistance(Segment),
-    DriveStep { segment: Segment, loops: u16 },
-    NavigateTo { name: String, speed: f64 },
-    SweepHead,
-    GraspMarker { id: u16 },
-}
-
-/// A length of travel at one steering angle.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Segment {
-    pub distance: f64,
-    /// The speed in m/s, negative in reverse.
-    pub speed: f64,
-    pub steering: f64,
-}
-
-impl Segment {
-    /// The length of one step of `drive_step`. Less would not show in a picture.
-    pub const STEP: Range = Range::new(0.02, 1.0);
-    pub const LOOPS: Range = Range::new(1.0, 10.0);
-}
-
-impl Behaviour {
-    /// The devices that it holds from its first step to its last. It can move nothing else.
-    pub fn devices(&self) -> &'static [Device] {
-        match self {
-            Self::DriveDistance(_) => &[Device::Base],
-            Self::DriveStep { .. } | Self::NavigateTo { .. } => &[Device::Base, Device::Head],
-            Self::SweepHead => &[Device::Head],
-            Self::GraspMarker { .. } => &[Device::Arm],
-        }
-    }
-}
+use super::{Attachment, Echo, rounded};
 
 /// How a behaviour went, in the words and units of its tool's answer.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,0 +1,171 @@
+//! Chooses how to take an object, from its outline and its neighbours.
+
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
+
+use glam::{DVec2, Vec3Swizzles};
+use reins_model::{ArmLimits, ArmModel, ArmMotion, Code, Elbow, Joints, Object, Point, Refusal, Shape, rounded};
+
+use super::Sequence;
+use crate::arm::{FINGER_END, TipPose};
+
+/// The widest thing that the jaws hold. On a wider one the jaw slants so far that it squeezes the thing out.
+pub const MAX_WIDTH: f64 = 0.066;
+/// The gaps beside the object, of the fixed finger and of the jaw, as the gripper comes down: roomy, then tight.
+const GAPS: [(f64, f64); 2] = [(0.005, 0.009), (0.0035, 0.005)];
+/// The tip's usual height over the object's bottom is half the object's, and at most this.
+const GRIP_HEIGHT: f64 = 0.02;
+/// How far under the top the tip may go, and how far it does for a thing so wide that the jaw slants.
+const MAX_DEPTH: f64 = 0.035;
+const WIDE_DEPTH: f64 = 0.02;
+/// The least that the fingers' ends are under the top.
+const MIN_DEPTH: f64 = 0.003;
+/// How much higher than usual the tip may grip, if something is in the way.
+const RAISES: [f64; 6] = [0.0, 0.0015, 0.003, 0.005, 0.008, 0.014];
+/// The tilts of the gripper. Leaning fingers reach further out, and nearer in.
+const TILTS_DEG: [f64; 7] = [0.0, 10.0, -10.0, 20.0, -20.0, 32.0, 45.0];
+/// The sine of the most that the fingers may lean along the line on which they close.
+const MAX_OVERHANG: f64 = 0.3;
+/// How many directions are tried around a round thing.
+const ROUND_HEADINGS: u8 = 16;
+/// How far above the top the fingers' ends begin their descent, and how far the object is then lifted.
+const HOVER: f64 = 0.014;
+const LIFT: f64 = 0.03;
+/// The room beyond the margin that a grasp should have from its neighbours.
+const ROOM: f64 = 0.004;
+/// How many grasps are planned in full. Each costs several plans, and other behaviours wait meanwhile.
+const MAX_TRIED: usize = 6;
+
+/// One way to take the object.
+struct Grasp {
+    /// The pose with the fingers around it.
+    pose: TipPose,
+    joints: Joints,
+    opening: f64,
+    /// What speaks against it. A degree of tilt counts as 2.
+    cost: f64,
+}
+
+impl Sequence<'_> {
+    /// Adds the motions that pick up an object of the scene: above it, open, down, close and up. `heading` is the
+    /// direction along which the jaws are to close.
+    pub fn then_pick(self, object: &Object, heading: Option<f64>) -> Result<Self, Refusal> {
+        if let Some(rider) = self.scene.objects().iter().find(|it| object.shape != Shape::Cup && it.is_on(object)) {
+            return Err(Refusal::new(
+                Code::Rule,
+                format!("{} stands on {}. Take that off first.", rider.name, object.name),
+            ));
+        }
+        let headings = headings(object, heading)?;
+        let scene = self.scene.touching(self.scene.index_of(&object.name).as_slice());
+        let (mut grasps, mut obstacle) = (Vec::new(), None);
+        for (tilt, heading) in
+            TILTS_DEG.iter().flat_map(|tilt| headings.iter().map(|&heading| (tilt.to_radians(), heading)))
+        {
+            let variants = GAPS.iter().flat_map(|&gaps| RAISES.map(|raise| (gaps, raise)));
+            for mut grasp in variants.filter_map(|(gaps, raise)| self.grasp(object, heading, tilt, gaps, raise)) {
+                if scene.is_clear(&grasp.joints, grasp.opening, 0.001) {
+                    grasp.cost +=
+                        if scene.objects_within(&grasp.joints, grasp.opening, ROOM).is_empty() { 0.0 } else { 25.0 };
+                    grasps.push(grasp);
+                    break;
+                }
+                obstacle = obstacle.or_else(|| scene.check_clear(&grasp.joints, grasp.opening, 0.001).err());
+            }
+        }
+        grasps.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        let mut on_the_way = None;
+        for grasp in grasps.iter().take(MAX_TRIED) {
+            match self.clone().taking(object, grasp) {
+                Ok(sequence) => return Ok(sequence),
+                Err(refusal) => on_the_way.get_or_insert(refusal),
+            };
+        }
+        Err(match on_the_way.or(obstacle) {
+            Some(Refusal { code, message, .. }) => {
+                let advice = "Take what is in the way first, or ask the user to make room.";
+                Refusal::new(code, format!("No way to {object} is free. {message} {advice}"))
+            }
+            None => {
+                let advice = "Ask the user to put it 0.15 to 0.28 m from the arm's base, where the arm reaches best.";
+                Refusal::new(Code::Unreachable, format!("The gripper cannot come down on {object}. {advice}"))
+            }
+        })
+    }
+
+    fn taking(self, object: &Object, grasp: &Grasp) -> Result<Self, Refusal> {
+        let raised = |rise: f64| TipPose { at: grasp.pose.at + Point::Z * rise, ..grasp.pose };
+        let over = object.top() + object.height_error + self.planner.limits().margin + FINGER_END + HOVER;
+        let above = self.planner.reach_leaning(&grasp.joints, raised(over - grasp.pose.at.z));
+        let above = above.ok_or_else(|| Refusal::new(Code::Unreachable, "The arm does not reach above it."))?;
+        let (open, touch) = (ArmMotion::Open { opening: grasp.opening }, Some(object.name.as_str()));
+        let opening_last = self.clone().then_to(&above).and_then(|it| it.then(open.clone()));
+        let ready =
+            opening_last.or_else(|refusal| self.then(open).and_then(|it| it.then_to(&above)).map_err(|_| refusal))?;
+        ready.then_straight_to(grasp.pose, touch)?.then(ArmMotion::Close)?.then_straight_to(raised(LIFT), touch)
+    }
+
+    /// The grasp from one side, if the arm reaches it. The tip is on the fixed finger, so it comes down beside the object.
+    fn grasp(&self, object: &Object, heading: f64, tilt: f64, gaps: (f64, f64), raise: f64) -> Option<Grasp> {
+        let (model, across) = (&self.planner.limits().model, DVec2::from_angle(heading));
+        let width = object.width_along(across);
+        let z = grip_height(object, width) + raise;
+        let pose_at = |beside: f64| {
+            let at = (object.centre.xy() - across * (width / 2.0 + beside)).extend(z);
+            let pose = TipPose { at, tilt, roll: roll_towards(model, at, tilt, heading)? };
+            Some((pose, self.planner.reach_from(&self.now.joints, pose)?))
+        };
+        let overhang = model.hand_frame(&pose_at(gaps.0)?.1).z_axis.xy().dot(across);
+        let depth = if object.shape == Shape::Ball { 0.0 } else { (object.top() - z).max(0.0) };
+        let (pose, joints) = pose_at(gaps.0 + depth * overhang.max(0.0))?;
+        let needed = width + gaps.0 + gaps.1 + depth * overhang.abs();
+        let opening = model.opening_for(needed + slant(model, needed) * depth)?.max(ArmLimits::NEARLY_SHUT);
+        let turn = joints.distance(&self.now.joints).to_degrees() * 0.2 + pose.roll.abs().to_degrees() * 0.1;
+        let awkward = 60.0 * overhang.abs() + 1500.0 * raise + if gaps == GAPS[0] { 0.0 } else { 30.0 };
+        let cost = 2.0 * tilt.abs().to_degrees() + turn + awkward + 1000.0 * width;
+        let is_sound = overhang.abs() <= MAX_OVERHANG && z - FINGER_END <= object.top() - MIN_DEPTH;
+        is_sound.then_some(Grasp { pose, joints, opening, cost })
+    }
+}
+
+/// The directions along which the jaws can close on an object.
+fn headings(object: &Object, asked: Option<f64>) -> Result<Vec<f64>, Refusal> {
+    let all: Vec<f64> = match (asked, object.shape) {
+        (Some(heading), _) => vec![heading, heading + PI],
+        (None, Shape::Box) => (0..4).map(|side| object.yaw + f64::from(side) * FRAC_PI_2).collect(),
+        (None, _) => (0..ROUND_HEADINGS).map(|step| f64::from(step) * TAU / f64::from(ROUND_HEADINGS)).collect(),
+    };
+    let width = |heading: &f64| object.width_along(DVec2::from_angle(*heading));
+    let least = rounded(all.iter().map(width).fold(f64::INFINITY, f64::min), 3);
+    if least > MAX_WIDTH {
+        let advice = "If it is narrower than it seems, give width_m. If not, push it with move_by, or tell the user.";
+        let message =
+            format!("{object} is {least} m wide, outside the range 0 to {MAX_WIDTH} that the gripper holds. {advice}");
+        return Err(Refusal::new(Code::OutOfRange, message));
+    }
+    Ok(all.into_iter().filter(|heading| rounded(width(heading), 3) <= MAX_WIDTH).collect())
+}
+
+/// The height at which the tip should grip: a ball at its middle, and anything else low, where it cannot topple.
+fn grip_height(object: &Object, width: f64) -> f64 {
+    if object.shape == Shape::Ball {
+        return object.centre.z;
+    }
+    let low = object.bottom() + (object.size.z / 2.0).min(GRIP_HEIGHT) - 0.002;
+    let under_top = if width > 2.0 * WIDE_DEPTH { WIDE_DEPTH } else { MAX_DEPTH };
+    low.max(object.top() - under_top).max(object.bottom() + FINGER_END + 0.003)
+}
+
+/// How much narrower the gap between the fingers gets for each metre above their tips. The jaw slants to its hinge.
+fn slant(model: &ArmModel, width: f64) -> f64 {
+    let hinge = Point::from(model.chain.joints[model.chain.hand].origin.xyz) - Point::from(model.chain.tip().xyz);
+    ((width - hinge.x) / hinge.z).max(0.0)
+}
+
+/// The roll at which the jaw opens along `heading`. The pan follows the roll a little, hence the rounds.
+fn roll_towards(model: &ArmModel, target: Point, tilt: f64, heading: f64) -> Option<f64> {
+    (0..4).try_fold(0.0, |roll, _| {
+        let gripper = model.hand_frame(&model.solve(target, tilt, roll, Elbow::Up).ok()?);
+        let error = gripper.x_axis.xy().angle_to(DVec2::from_angle(heading));
+        Some((roll + error + PI).rem_euclid(TAU) - PI)
+    })
+}

@@ -1,0 +1,175 @@
+//! A look at the table: the objects in a picture, and what they change in the scene.
+
+use glam::{DAffine3, DVec2, dvec2};
+use serde_json::{Value, json};
+
+use super::{Camera, Frame, MarkerDetections};
+use crate::arm::{Configuration, PlanningScene};
+use crate::drivers::camera::{Flips, Mount};
+use crate::model::{ArmModel, Code, Object, Point, Range, Refusal};
+use crate::rules::{all_pass, check_range};
+use crate::vision::{Clues, Occluder, Viewpoint, find_objects};
+
+/// How far a joint may turn while a picture is taken. Any more, and the arm is not where it is masked out.
+const STILL: f64 = 1.5f64.to_radians();
+/// A marker this near to the held object is on it.
+const ON_HELD: f64 = 0.015;
+
+#[derive(Clone, Debug)]
+pub struct Look {
+    pub markers: MarkerDetections,
+    /// The objects, or why they cannot be told from the arm.
+    pub survey: Result<Survey, Refusal>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Survey {
+    pub frame: Frame,
+    pub view: Viewpoint,
+    /// What this picture shows, by the names in the scene.
+    pub seen: Vec<Object>,
+    /// What hid things in it: the arm, and what that holds.
+    pub arm: Vec<Occluder>,
+    /// The pixels of the picture that an agent is shown, for each pixel of the frame.
+    pub(super) scale: f64,
+}
+
+impl Look {
+    pub(super) fn of(camera: &Camera, frame: Frame, arm_before: Option<Configuration>) -> Result<Self, Refusal> {
+        let markers = MarkerDetections::of(camera, frame)?;
+        Ok(Self { survey: Survey::of(camera, &markers, arm_before), markers })
+    }
+}
+
+impl Survey {
+    fn of(camera: &Camera, detections: &MarkerDetections, arm_before: Option<Configuration>) -> Result<Self, Refusal> {
+        let (frame, model) = (&detections.frame, &camera.shared.model);
+        let (Some(scene), Some(view)) = (camera.shared.scene.as_ref(), camera.view_of(frame)) else {
+            return Err(camera.not_over_table());
+        };
+        let silent = || {
+            Refusal::new(Code::Device, "The arm does not answer, so it cannot be told from the objects. Tell the user.")
+        };
+        let (before, now) = arm_before.zip(frame.arm).ok_or_else(silent)?;
+        if before.joints.distance(&now.joints) > STILL {
+            return Err(Refusal::new(
+                Code::Busy,
+                "The arm moved while the picture was taken. Call again when it is at rest.",
+            ));
+        }
+        let known = scene.current();
+        let arm = occluders(model, &known, &now);
+        let held = known.held().and(arm.last());
+        let is_held = |pose: &DAffine3| {
+            held.is_some_and(|(held, half)| {
+                (held.inverse().transform_point3(pose.translation).abs() - *half).max_element() < ON_HELD
+            })
+        };
+        let upward = detections.markers.iter().filter(|marker| marker.faces_up() && !is_held(&marker.pose));
+        let markers: Vec<_> = upward.map(|marker| (marker.id, marker.pose)).collect();
+        let (block_size, sheet) =
+            (camera.shared.markers.block_size_m, camera.landmarks.get().map(|(_, origin)| *origin));
+        let found = find_objects(
+            &frame.picture,
+            &view,
+            &Clues { arm: &arm, markers: &markers, block_size, known: known.objects(), sheet },
+        );
+        let seen =
+            scene.update(|scene| scene.take_in(found, |object, others| view.visible_share(object, &arm, others)));
+        Ok(Self { frame: frame.clone(), view, seen, arm, scale: camera.shown_scale(&view) })
+    }
+
+    /// The names in words, such as "red-box and marker-1".
+    pub fn in_words(&self) -> String {
+        match &Vec::from_iter(self.seen.iter().map(|object| object.name.as_str()))[..] {
+            [] => "no object".to_owned(),
+            [one] => (*one).to_owned(),
+            [rest @ .., last] => format!("{} and {last}", rest.join(", ")),
+        }
+    }
+
+    /// Which way the arm's forward and left run in the picture, as a clause. A camera that faces the arm swaps them.
+    pub fn directions(&self) -> String {
+        let way = |axis: Point| match self.view.pose.inverse().transform_vector3(axis) {
+            way if way.x.abs() > way.y.hypot(way.z) => {
+                if way.x > 0.0 {
+                    "right"
+                } else {
+                    "left"
+                }
+            }
+            way => {
+                if way.y > 0.0 {
+                    "down"
+                } else {
+                    "up"
+                }
+            }
+        };
+        format!("the arm's forward (x) runs {} and its left (y) runs {}", way(Point::X), way(Point::Y))
+    }
+
+    /// Describes an object as an entry of an answer's `objects`.
+    pub fn fields(&self, object: &Object, among: &[Object]) -> Value {
+        let pixel = self.view.pixel(object.centre).map(|pixel| ((pixel + 0.5) * self.scale).round());
+        let mut fields = object.fields(among);
+        fields["pixel"] = json!(pixel.map(|pixel| json!({"x": pixel.x as i64, "y": pixel.y as i64})));
+        fields["in_view"] = self.seen.iter().any(|seen| seen.name == object.name).into();
+        fields
+    }
+}
+
+/// The arm's parts, and last what it holds.
+fn occluders(model: &ArmModel, scene: &PlanningScene, arm: &Configuration) -> Vec<Occluder> {
+    let held = scene.held().map(|held| (model.hand_frame(&arm.joints) * held.grasp, held.object.size / 2.0));
+    model.boxes(&arm.joints, arm.opening).into_iter().chain(held).collect()
+}
+
+impl Camera {
+    /// The share of an object that this camera would see with the arm in this pose, if nothing else hid it.
+    pub fn would_see(&self, object: &Object, scene: &PlanningScene, arm: &Configuration) -> f64 {
+        let (model, table_z) = (&self.shared.model, self.shared.table_z);
+        let view = |(lens, mount): (_, Mount)| Viewpoint {
+            lens,
+            pose: mount.optical(model.tip_frame(&arm.joints), 0.0, 0.0),
+            table_z,
+        };
+        self.lens()
+            .zip(self.mount)
+            .map(view)
+            .map_or(0.0, |view| view.visible_share(object, &occluders(model, scene, arm), &[]))
+    }
+
+    /// Takes a pixel of the picture that an agent was shown last, or else of `fresh`. Gives the view from which that
+    /// picture was taken, and the pixel in it.
+    pub fn pointed_at(&self, pixel: DVec2, fresh: &Frame) -> Result<(Viewpoint, DVec2), Refusal> {
+        let frame = self.shown.lock().clone().unwrap_or_else(|| fresh.clone());
+        let view = self.view_of(&frame).ok_or_else(|| self.not_over_table())?;
+        let (size, scale) = (dvec2(view.lens.width() as f64, view.lens.height() as f64), self.shown_scale(&view));
+        let axes = [("pixel_x", 0, "from the left of the picture"), ("pixel_y", 1, "from its top")];
+        all_pass(axes.map(|(name, axis, meaning)| {
+            check_range(name, pixel[axis], Range::new(0.0, (size[axis] * scale).round()), meaning)
+        }))?;
+        let upright = Flips::upright(&self.config);
+        let mirrored = [frame.flips.horizontal != upright.horizontal, frame.flips.vertical != upright.vertical];
+        Ok((view, DVec2::select(mirrored.into(), size - pixel / scale, pixel / scale) - 0.5))
+    }
+
+    pub fn not_over_table(&self) -> Refusal {
+        let message = format!(
+            "The camera {} is not one of the arm's, or has not been calibrated, so it cannot place objects. Tell the user.",
+            self.name
+        );
+        Refusal::new(Code::Device, message)
+    }
+
+    fn view_of(&self, frame: &Frame) -> Option<Viewpoint> {
+        self.mount.filter(|mount| mount.carrier.is_arm() && self.shared.model.has_shape())?;
+        let lens = self.lens?.scaled_to(frame.picture.width(), frame.picture.height()).ok()?;
+        Some(Viewpoint { lens, pose: frame.pose?, table_z: self.shared.table_z })
+    }
+
+    fn shown_scale(&self, view: &Viewpoint) -> f64 {
+        (self.shared.shown_px as f64 / view.lens.width().max(view.lens.height()) as f64).min(1.0)
+    }
+}

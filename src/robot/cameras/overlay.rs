@@ -1,0 +1,104 @@
+//! Draws objects and a planned path on a picture.
+
+use std::convert::Infallible;
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use embedded_graphics::mono_font::{MonoTextStyleBuilder, ascii::FONT_7X13};
+use embedded_graphics::pixelcolor::Rgb888;
+use embedded_graphics::prelude::{
+    Dimensions, DrawTarget, Drawable, OriginDimensions, Pixel, Point as Dot, Primitive, RgbColor, Size,
+};
+use embedded_graphics::primitives::{Line, PrimitiveStyle};
+use embedded_graphics::text::{Alignment, Text};
+use glam::DVec2;
+
+use super::{Frame, Survey};
+use crate::model::{Object, Point, Region, Shape};
+use crate::vision::{Picture, Pixels};
+
+const OUTLINE: Rgb888 = Rgb888::new(0, 255, 120);
+const PLAN: Rgb888 = Rgb888::new(255, 0, 255);
+const ROUND_SIDES: u8 = 20;
+
+/// A picture that is drawn on in the pixels that an agent is shown, so that text stays readable when it is scaled down.
+struct Canvas {
+    rgb: Vec<u8>,
+    size: [usize; 2],
+    scale: f64,
+}
+
+impl OriginDimensions for Canvas {
+    fn size(&self) -> Size {
+        self.size.map(|side| (side as f64 * self.scale) as u32).into()
+    }
+}
+
+impl DrawTarget for Canvas {
+    type Color = Rgb888;
+    type Error = Infallible;
+
+    fn draw_iter<I: IntoIterator<Item = Pixel<Rgb888>>>(&mut self, pixels: I) -> Result<(), Infallible> {
+        let (bounds, scale) = (self.bounding_box(), self.scale);
+        let span =
+            |at: i32, side: usize| (f64::from(at) / scale) as usize..((f64::from(at + 1) / scale) as usize).min(side);
+        for Pixel(at, colour) in pixels.into_iter().filter(|Pixel(at, _)| bounds.contains(*at)) {
+            for (x, y) in span(at.y, self.size[1]).flat_map(|y| span(at.x, self.size[0]).map(move |x| (x, y))) {
+                self.rgb[(y * self.size[0] + x) * 3..][..3].copy_from_slice(&[colour.r(), colour.g(), colour.b()]);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Survey {
+    /// The picture, with each object that it shows outlined and named. `path` is a planned way of the tip, and `goal`
+    /// an object where that would leave it.
+    pub fn drawn(&self, path: &[Point], goal: Option<&Object>) -> Frame {
+        let picture = &self.frame.picture;
+        let channels = picture.data().chunks_exact(picture.pixels().bytes());
+        let rgb = channels.flat_map(|pixel| [0, 1, 2].map(|channel| pixel[channel % pixel.len()])).collect();
+        let mut canvas = Canvas { rgb, size: [picture.width(), picture.height()], scale: self.scale };
+        let outlines = self.seen.iter().flat_map(edges).map(|edge| (edge, OUTLINE, 1));
+        let plan = path.windows(2).map(|pair| [pair[0], pair[1]]).chain(goal.into_iter().flat_map(edges));
+        for ([from, to], colour, width) in outlines.chain(plan.map(|edge| (edge, PLAN, 2))) {
+            let Some((from, to)) = self.dot(from).zip(self.dot(to)) else { continue };
+            let Ok(()) = Line::new(from, to).into_styled(PrimitiveStyle::with_stroke(colour, width)).draw(&mut canvas);
+        }
+        let style = MonoTextStyleBuilder::new()
+            .font(&FONT_7X13)
+            .text_color(Rgb888::WHITE)
+            .background_color(Rgb888::BLACK)
+            .build();
+        for object in &self.seen {
+            let corners = edges(object).into_iter().flatten().filter_map(|corner| self.dot(corner));
+            let Some((middle, top)) = self.dot(object.centre).zip(corners.map(|dot| dot.y).min()) else { continue };
+            let Ok(_) = Text::with_alignment(&object.name, Dot::new(middle.x, top - 5), style, Alignment::Center)
+                .draw(&mut canvas);
+        }
+        let drawn = Picture::new(picture.width(), picture.height(), Pixels::Rgb, canvas.rgb);
+        Frame { picture: drawn.map_or_else(|_| picture.clone(), Arc::new), ..self.frame.clone() }
+    }
+
+    /// Where a point is drawn. `None` for one so far outside the picture that a line to it would take long.
+    fn dot(&self, point: Point) -> Option<Dot> {
+        let at = (self.view.pixel(point)? + 0.5) * self.scale;
+        (at.abs().max_element() < 8000.0).then(|| Dot::new(at.x as i32, at.y as i32))
+    }
+}
+
+/// A box's edges, a ball's equator, or the two rims of a cylinder or a cup.
+fn edges(object: &Object) -> Vec<[Point; 2]> {
+    let half = object.size / 2.0;
+    let ring = |z: f64| {
+        let corner =
+            move |side: u8| (DVec2::from_angle(TAU * f64::from(side) / f64::from(ROUND_SIDES)) * half.x).extend(z);
+        (0..ROUND_SIDES).map(move |side| [corner(side), corner(side + 1)])
+    };
+    let local: Vec<[Point; 2]> = match object.shape {
+        Shape::Box => Region { name: String::new(), min: -half, max: half }.edges().collect(),
+        Shape::Ball => ring(0.0).collect(),
+        Shape::Cylinder | Shape::Cup => ring(half.z).chain(ring(-half.z)).collect(),
+    };
+    local.into_iter().map(|edge| edge.map(|corner| object.pose().transform_point3(corner))).collect()
+}

@@ -1,0 +1,30 @@
+//! What the robot's handle offers about the objects on the table.
+
+use std::sync::Arc;
+
+use super::{Camera, Look, PathPreview, Robot, shutting_down};
+use crate::model::{Call, Command, Point, Refusal};
+
+impl Robot {
+    /// Looks with one of the arm's cameras. A look that changes the scene is logged, so that a replay has it too.
+    pub async fn look(&self, call: &Call, camera: &Camera) -> Result<Look, Refusal> {
+        let look = camera.look().await.map_err(|_| shutting_down())??;
+        if let (Ok(survey), true) = (&look.survey, call.is_logged()) {
+            self.announce(call, Command::Look { camera: camera.name.clone() });
+            self.shared.report(call, None, Ok(&format!("the camera {} sees {}", camera.name, survey.in_words())));
+        }
+        Ok(look)
+    }
+
+    /// Makes the tip's way through several motions the path preview.
+    pub fn preview(&self, points: Vec<Point>) {
+        if let Some(planning) = self.planning.as_ref().filter(|_| points.len() >= 2) {
+            *planning.path_preview.lock() = Some(Arc::new(PathPreview { points, refusal: None }));
+        }
+    }
+
+    /// Whether work for this call is of no more use, as after a stop.
+    pub fn has_ended(&self, call: &Call) -> bool {
+        self.shared.has_ended(call)
+    }
+}
