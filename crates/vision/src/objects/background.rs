@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use glam::{DVec3, IVec2, Vec3Swizzles};
+use glam::IVec2;
 
-use super::canvas::{Canvas, nearest, pixels};
+use super::canvas::{Canvas, pixels};
 use super::colour::quantile;
 use super::labels::Label;
 use super::print::{Print, Sheet};
 use super::surface::Surface;
-use super::{Clues, Occluder};
+use super::{Clues, shadow};
 
 /// Ink is at most this bright beside paper. Otherwise the sheet is not there.
 const MAX_INK: f32 = 0.45;
@@ -17,14 +17,14 @@ const MAX_INK: f32 = 0.45;
 const INK_SPREAD: f32 = 0.07;
 /// No shadow is darker than this share of the light, unless the arm's own shows that it is.
 const DEEPEST_SHADOW: f32 = 0.22;
-/// A change across a pixel of more than this share of the paper's brightness is the edge of some print.
-const PRINT_CONTRAST: f32 = 0.08;
-/// The light may lean this far: 12 steps of 0.1 each way, in metres aside for each metre down.
-const LIGHT_STEPS: (i32, f64) = (12, 0.1);
-/// The fewest points of the arm whose shadows must be seen.
-const MIN_SHADOWS: usize = 8;
-/// How much lighter or darker than most of the arm's shadow another may be.
-const SHADOW_SPREAD: f32 = 1.05;
+/// A change across a pixel of more than this many grey levels is the edge of some print.
+const PRINT_CONTRAST: f32 = 20.0;
+/// How far JPEG's blur of colours may take a pixel at an edge of the print, in grey levels.
+const BLEED: f32 = 14.0;
+/// How far a sensor's noise may take a pixel beyond the grain, in grey levels.
+const NOISE: f32 = 3.0;
+/// With less than this share of the table clear of the arm, what is left is as likely to be a thing.
+const MIN_OPEN: f64 = 0.1;
 
 pub struct Background<'a> {
     canvas: &'a Canvas,
@@ -36,14 +36,20 @@ pub struct Background<'a> {
 }
 
 impl<'a> Background<'a> {
-    /// Learns it from a sample of the pixels in which the table may show. `is_open` tells those.
-    pub fn learn(canvas: &'a Canvas, clues: &Clues, is_open: impl Fn(IVec2) -> bool) -> Option<Self> {
-        let open: Vec<IVec2> = pixels(IVec2::ONE, canvas.size() - 1, 4).filter(|&at| is_open(at)).collect();
+    /// Learns it from a sample of the pixels in which the table may show. `label` calls those `Ground`.
+    pub fn learn(canvas: &'a Canvas, clues: &Clues, label: impl Fn(IVec2) -> Label) -> Option<Self> {
+        let samples = pixels(IVec2::ONE, canvas.size() - 1, 4).filter(|&at| label(at) != Label::Outside);
+        let (open, masked): (Vec<IVec2>, Vec<IVec2>) = samples.partition(|&at| label(at) == Label::Ground);
+        if (open.len() as f64) < MIN_OPEN * (open.len() + masked.len()) as f64 {
+            return None;
+        }
         let showing = |sheet: &Sheet, print: Print| -> Vec<IVec2> {
             open.iter().copied().filter(|at| sheet.at(canvas.on_table(at.as_dvec2())) == print).collect()
         };
         let sheet = Sheet::locate(canvas, clues.sheet).and_then(|sheet| {
-            let paper = Surface::fit(canvas, &showing(&sheet, Print::Paper))?;
+            let mut blank = [Print::Paper, Print::Either].map(|print| showing(&sheet, print)).concat();
+            blank.retain(|&at| canvas.contrast(at) < PRINT_CONTRAST);
+            let paper = Surface::fit(canvas, &blank)?;
             let share = |at: IVec2| paper.hue.brightness(canvas.colour(at)) / paper.brightness(at);
             let ink = quantile(showing(&sheet, Print::Ink).into_iter().map(share), 0.5)?;
             (ink < MAX_INK).then_some((sheet, paper, ink * 1.3 + INK_SPREAD))
@@ -51,7 +57,9 @@ impl<'a> Background<'a> {
         let bare = sheet.as_ref().map(|(sheet, ..)| showing(sheet, Print::Table)).filter(|bare| !bare.is_empty());
         let table = Surface::fit(canvas, bare.as_ref().unwrap_or(&open))?;
         let background = Self { canvas, table, sheet, shadow: 0.0..0.0 };
-        Some(Self { shadow: background.arms_shadow(clues.arm, is_open).unwrap_or(0.0..0.0), ..background })
+        let shadow =
+            shadow::depth(canvas, clues.arm, |at| (label(at) == Label::Ground).then(|| background.light(at))?);
+        Some(Self { shadow: shadow.unwrap_or_default(), ..background })
     }
 
     /// What labels the pixels near this one. The light changes too slowly to be worked out for each.
@@ -65,12 +73,21 @@ impl<'a> Background<'a> {
             };
             let light = *paper_light.get_or_init(|| paper.brightness(near));
             let (label, share) = self.compare(paper, light, at);
-            let is_neutral = || paper.hue.fits(self.canvas.colour(at), 2.0 * paper.hue_spread);
-            let is_edge = || self.canvas.contrast(at) > PRINT_CONTRAST * light;
+            let colour = self.canvas.colour(at);
+            let is_neutral = || paper.hue.distance(colour) < BLEED || paper.hue.fits(colour, 2.0 * paper.hue_spread);
+            let is_mixture = || {
+                let [from, to] = [self.table.hue.colour(table_light), paper.hue.colour(light)];
+                let share = ((colour - from).dot(to - from) / from.distance_squared(to).max(1.0)).clamp(0.0, 1.0);
+                colour.distance(from.lerp(to, share)) < BLEED
+            };
+            let is_edge = || self.canvas.contrast(at) > PRINT_CONTRAST;
             match print {
                 Print::Ink | Print::Either if share < *ink && is_neutral() => Label::Ground,
                 Print::Ink => label.max(Label::Dim),
+                // Nothing outshines the paper, whatever the fit of the light says.
+                Print::Paper | Print::Either if share > 1.0 && is_neutral() => Label::Ground,
                 Print::Either if label != Label::Ground && is_neutral() && is_edge() => Label::Ground,
+                Print::Border if is_mixture() => Label::Ground,
                 Print::Border => label.min(on_table()),
                 _ => label,
             }
@@ -85,9 +102,15 @@ impl<'a> Background<'a> {
     fn compare(&self, surface: &Surface, light: f32, at: IVec2) -> (Label, f32) {
         let colour = self.canvas.colour(at);
         let share = surface.hue.brightness(colour) / light;
-        let label = if share > surface.grain || !surface.hue.fits(colour, surface.hue_spread) {
+        let grain = surface.grain + NOISE / light;
+        let is_off_hue = !surface.hue.fits(colour, surface.hue_spread);
+        // Just beyond the grain may still be grain.
+        let is_streak = || share * grain > 1.0 && surface.hue.fits(colour, 1.6 * surface.hue_spread);
+        let label = if share > grain * grain || (is_off_hue && !is_streak()) {
             Label::Thing
-        } else if share * surface.grain > 1.0 {
+        } else if share > grain || is_off_hue {
+            Label::Dim
+        } else if share * grain > 1.0 {
             Label::Ground
         } else if (self.shadow.start / surface.grain.sqrt()..self.shadow.end * surface.grain.sqrt()).contains(&share) {
             Label::Shadow
@@ -99,28 +122,14 @@ impl<'a> Background<'a> {
         (label, share)
     }
 
-    /// How dark shadows are. It looks for a light that would put the arm's shadow on dark pixels only.
-    fn arms_shadow(&self, arm: &[Occluder], is_open: impl Fn(IVec2) -> bool) -> Option<Range<f32>> {
-        let along = |&(pose, half): &Occluder| {
-            let longest = DVec3::AXES[half.max_position()] * half;
-            [-0.5, 0.0, 0.5].map(|share| pose.transform_point3(longest * share))
+    /// The share of the light at a pixel that shows blank ground, or something of its hue.
+    fn light(&self, at: IVec2) -> Option<f32> {
+        let surface = match (self.print(at), &self.sheet) {
+            (Print::Table, _) => &self.table,
+            (Print::Paper, Some((_, paper, _))) => paper,
+            _ => return None,
         };
-        let points: Vec<DVec3> = arm.iter().step_by(arm.len() / 32 + 1).flat_map(along).collect();
-        let shadow_of = |point: DVec3, lean: IVec2| {
-            let aside = lean.as_dvec2() * LIGHT_STEPS.1 * (point.z - self.canvas.table_z);
-            let at = nearest(self.canvas.pixel((point.xy() + aside).extend(self.canvas.table_z)));
-            let surface = match (is_open(at).then(|| self.print(at))?, &self.sheet) {
-                (Print::Table, _) => &self.table,
-                (Print::Paper, Some((_, paper, _))) => paper,
-                _ => return None,
-            };
-            Some(self.compare(surface, surface.brightness(at), at)).filter(|(label, _)| *label != Label::Thing)
-        };
-        let shadows = |lean: IVec2| points.iter().filter_map(move |&point| shadow_of(point, lean));
-        let score = |lean: IVec2| shadows(lean).map(|it| if it.0 == Label::Dim { 1 } else { -2 }).sum::<i32>();
-        let leans = pixels(IVec2::splat(-LIGHT_STEPS.0), IVec2::splat(LIGHT_STEPS.0), 1);
-        let (best, lean) = leans.map(|lean| (score(lean), lean)).max_by_key(|it| it.0)?;
-        let share = |below| quantile(shadows(lean).filter(|it| it.0 == Label::Dim).map(|it| it.1), below);
-        (best >= MIN_SHADOWS as i32).then_some(share(0.2)? / SHADOW_SPREAD..share(0.8)? * SHADOW_SPREAD)
+        let (label, share) = self.compare(surface, surface.brightness(at), at);
+        (label != Label::Thing).then(|| if label == Label::Ground { 1.0 } else { share })
     }
 }

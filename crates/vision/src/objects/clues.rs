@@ -10,9 +10,9 @@ use super::solid::Solid;
 use super::{MAX_OBJECTS, Occluder};
 
 /// A marker that seems lower than this lies on the table.
-const FLAT_MARKER: f64 = 0.009;
+pub const FLAT_MARKER: f64 = 0.009;
 /// A marker that seems this near to the top of a block, or of a stack, is on it.
-const MARKER_ERROR: f64 = 0.005;
+const MARKER_ERROR: f64 = 0.007;
 /// The most blocks in a stack.
 const MAX_STACK: f64 = 4.0;
 /// A marked block is where its marker is.
@@ -21,6 +21,8 @@ const MARKED: Slack = Slack { place: 0.0003, size: 0.0001, yaw: 0.015 };
 const UNDER: Slack = Slack { place: 0.004, size: 0.0001, yaw: 0.15 };
 /// A known thing may have been nudged. Its size gives way to edges that show well, and to no others.
 const KNOWN: Slack = Slack { place: 0.005, size: 0.0006, yaw: 0.2 };
+/// The quality of fit that confirms a block whose marker is at a block's height, and any other guess.
+const ENOUGH: (f64, f64) = (0.42, 0.68);
 /// A thing whose middle and sides are this near to a known one's is that one.
 const SAME_THING: f64 = 0.01;
 
@@ -43,17 +45,16 @@ pub struct Clues<'a> {
 pub struct Guess {
     pub object: Object,
     pub slack: Slack,
-    /// Whether a good fit is enough, with no search for a better one.
-    pub is_likely: bool,
+    /// The quality of fit at which it is taken with no search for a better one.
+    pub enough: f64,
 }
 
 impl Clues<'_> {
     /// Marked blocks first, and then the rest with each before those that it may hide.
     pub(super) fn guesses(&self, canvas: &Canvas) -> Vec<Guess> {
-        let known = |object: &Object| Guess {
-            object: Object { marker: None, ..object.clone() },
-            slack: KNOWN,
-            is_likely: true,
+        let known = |object: &Object| {
+            let slack = Slack { size: KNOWN.size.max(object.height_error / 2.0), ..KNOWN };
+            Guess { object: Object { marker: None, height_error: 0.0, ..object.clone() }, slack, enough: ENOUGH.1 }
         };
         let is_sound = |it: &&Object| it.pose().is_finite() && it.size.is_finite() && it.size.min_element() > 0.0;
         let mut guesses: Vec<Guess> = self.known.iter().filter(is_sound).take(MAX_OBJECTS).map(known).collect();
@@ -63,13 +64,14 @@ impl Clues<'_> {
             let height = pose.translation.z - canvas.table_z;
             let count = (height / self.block_size).round().max(1.0);
             let is_likely = (height - count * self.block_size).abs() < MARKER_ERROR;
+            let enough = if is_likely { ENOUGH } else { (1.0, 1.0) };
             if count <= MAX_STACK {
                 let top = self.block_under(canvas, pose, count * self.block_size);
                 for level in 1..count as u8 {
                     let centre = top.centre - DVec3::Z * self.block_size * f64::from(level);
-                    under.push(Guess { object: Object { centre, ..top.clone() }, slack: UNDER, is_likely });
+                    under.push(Guess { object: Object { centre, ..top.clone() }, slack: UNDER, enough: enough.1 });
                 }
-                tops.push(Guess { object: top, slack: MARKED, is_likely });
+                tops.push(Guess { object: top, slack: MARKED, enough: enough.0 });
             }
         }
         tops.into_iter().chain(guesses).chain(under).collect()

@@ -30,6 +30,10 @@ impl Hue {
         Self::of(Rgb::from_array([0, 1, 2].map(median)))
     }
 
+    pub fn colour(self, brightness: f32) -> Rgb {
+        self.0 * brightness
+    }
+
     pub fn brightness(self, colour: Rgb) -> f32 {
         self.0.dot(colour)
     }
@@ -37,6 +41,11 @@ impl Hue {
     /// How far a colour is from all of this hue, in grey levels.
     pub fn distance(self, colour: Rgb) -> f32 {
         colour.distance(self.0 * self.brightness(colour))
+    }
+
+    /// A colour with its brightness, and its distance from this hue, each multiplied by a factor.
+    pub fn stretched(self, colour: Rgb, brightness: f32, distance: f32) -> Rgb {
+        colour * distance + self.0 * self.brightness(colour) * (brightness - distance)
     }
 
     /// Whether a colour has this hue, to within an angle.

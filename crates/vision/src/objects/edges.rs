@@ -10,7 +10,7 @@ use super::labels::{Label, Labels, Role};
 use super::outline::{Edge, Probe, probes};
 
 /// How far each round looks for an edge, in pixels.
-const ROUNDS: [usize; 5] = [7, 5, 3, 2, 2];
+const ROUNDS: [usize; 4] = [7, 4, 3, 2];
 /// The pixels between probes.
 const SPACING: f64 = 4.0;
 /// How far from an edge the colours are clear of its blur, in pixels.
@@ -41,6 +41,10 @@ pub struct Support {
     pub in_view: f64,
     /// The share of its foot that shows.
     pub foot: f64,
+    /// The share of the far edge of its top that shows.
+    pub top: f64,
+    /// The share of a cup's inner edges that show.
+    pub lining: f64,
     /// The standard deviation of its height, if each edge is good to a pixel.
     pub height_deviation: f64,
 }
@@ -53,10 +57,7 @@ pub fn refine(labels: &Labels, start: &Object, hue: Hue, slack: Slack) -> (Objec
     for reach in ROUNDS {
         let probes = probes(labels.canvas, &object, SPACING);
         let found: Vec<_> = probes.iter().map(|probe| search(labels, probe, hue, reach)).collect();
-        let row = |(probe, found): (&Probe, &Option<Found>)| {
-            let trust = if object.shape == Shape::Ball && probe.edge == Edge::Foot { EXCUSED } else { 1.0 };
-            found.map(|found| (slopes(labels, &object, probe), Found { weight: found.weight * trust, ..found }))
-        };
+        let row = |(probe, found): (&Probe, &Option<Found>)| Some((slopes(labels, &object, probe), (*found)?));
         let rows: Vec<_> = probes.iter().zip(&found).filter_map(row).collect();
         let (mut step, mut normal) = (Vector6::zeros(), Matrix6::identity());
         for scale in [reach as f64, reach as f64 / 2.5] {
@@ -100,21 +101,36 @@ struct Found {
 }
 
 fn search(labels: &Labels, probe: &Probe, hue: Hue, reach: usize) -> Option<Found> {
-    let mut colours = [Rgb::ZERO; 2 * ROUNDS[0] + 5];
-    let offset_of = |index: usize| index as f64 - (reach + 2) as f64;
-    for (index, colour) in colours.iter_mut().enumerate().take(2 * reach + 5) {
+    let mut colours = [Rgb::ZERO; 2 * ROUNDS[0] + 7];
+    let offset_of = |index: usize| index as f64 - (reach + 3) as f64;
+    for (index, colour) in colours.iter_mut().enumerate().take(2 * reach + 7) {
         *colour = labels.canvas.between(probe.pixel + probe.normal * offset_of(index));
+        if matches!(probe.edge, Edge::Dome | Edge::Underside) {
+            // A ball darkens steeply towards its limb, so the change of hue marks its edge better.
+            *colour = hue.stretched(*colour, 0.5, 3.0);
+        }
     }
     let change = |index: usize| colours[index + 1].distance(colours[index - 1]);
     let peak = |index: usize| {
         let here = Some(change(index)).filter(|&here| here > CONTRAST.0)?;
         let (before, after) = Some((change(index - 1), change(index + 1))).filter(|it| here > it.0 && here >= it.1)?;
+        // The shading of a round thing changes too, but not in a step.
+        let step = Some(here - change(index - 2).min(change(index + 2))).filter(|&step| step > CONTRAST.0 / 1.5)?;
         let offset = offset_of(index) + f64::from((after - before) / (2.0 * (2.0 * here - before - after)));
         let fitness = fitness(labels, probe, offset, hue);
-        (fitness > 0.0).then(|| Found { offset, fitness, weight: fitness * strength(here) })
+        (fitness > 0.0).then(|| Found { offset, fitness, weight: fitness * strength(step) })
     };
-    let appeal = |found: &Found| found.weight / (1.0 + (found.offset / reach as f64).powi(2));
-    (2..2 * reach + 3).filter_map(peak).max_by(|a, b| appeal(a).total_cmp(&appeal(b)))
+    // Going down a side, the first edge is its foot, and the next is the end of its shadow.
+    let mut is_past_foot = false;
+    let appraise = |found: Found| {
+        let appeal =
+            found.weight / (1.0 + (found.offset / reach as f64).powi(2)) * if is_past_foot { 0.3 } else { 1.0 };
+        is_past_foot |= probe.edge == Edge::Foot
+            && found.offset > (CLEAR - probe.rise).max(-probe.rise / 2.0)
+            && found.weight > 0.3;
+        (appeal, found)
+    };
+    (3..2 * reach + 4).filter_map(peak).map(appraise).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, found)| found)
 }
 
 fn strength(change: f32) -> f64 {
@@ -129,16 +145,22 @@ fn sides(labels: &Labels, probe: &Probe, offset: f64, hue: Hue) -> [Role; 2] {
 /// How well the two sides of an edge in the picture suit a probe's kind of edge, from 0 to 1.
 fn fitness(labels: &Labels, probe: &Probe, offset: f64, hue: Hue) -> f64 {
     use Role::*;
-    if labels.at(nearest(probe.pixel + probe.normal * offset)) >= Label::Marker {
+    let label = |beyond: f64| labels.at(nearest(probe.pixel + probe.normal * (offset + beyond)));
+    if label(0.0) >= Label::Marker {
         return 0.0;
     }
-    match (probe.edge, sides(labels, probe, offset, hue)) {
+    let edge = if probe.edge == Edge::Lining { Edge::Crease } else { probe.edge };
+    match (edge, sides(labels, probe, offset, hue)) {
         (_, [Unseen, _] | [_, Unseen]) => 0.0,
         (Edge::Crease, [Own, Own | Doubtful | Blending] | [Doubtful | Blending, Own]) => 1.0,
         (Edge::Crease, [Own, Other] | [Other, Own]) => 0.7,
         (Edge::Crease, [Doubtful, Blending | Doubtful] | [Blending, Doubtful]) => 0.8,
         (Edge::Crease, [Own, _] | [_, Own]) => 0.5,
         (Edge::Crease, _) => 0.0,
+        (Edge::Underside, [_, Own | Doubtful]) => 0.0,
+        (Edge::Underside, [_, Ground]) if label(CLEAR) != Label::Ground => 0.0,
+        // This may be only where the other thing begins to hide it.
+        (Edge::Top, [Own, Other]) => 0.7,
         (_, [Own, Own]) => 0.6,
         (_, [Own, _]) => 1.0,
         (_, [Doubtful, Own]) => 0.4,
@@ -149,27 +171,36 @@ fn fitness(labels: &Labels, probe: &Probe, offset: f64, hue: Hue) -> f64 {
 
 fn tally(labels: &Labels, object: &Object, hue: Hue, probes: &[Probe], found: &[Option<Found>]) -> Support {
     let is_raised = object.bottom() > labels.canvas.table_z + Object::WALL;
-    let (mut shown, mut expected, mut in_view, mut foot) = (0.0, 0.0, 0.0, DVec2::ZERO);
-    for (probe, found) in probes.iter().zip(found) {
-        let credit = found.map_or(0.0, |found| found.fitness / (1.0 + (found.offset / NEAR).powi(4)));
-        let is_marker = labels.at(nearest(probe.pixel)) == Label::Marker;
+    let credit =
+        |found: &Option<Found>| found.map_or(0.0, |found| found.fitness / (1.0 + (found.offset / NEAR).powi(4)));
+    let (mut shown, mut expected, mut in_view) = (0.0, 0.0, 0.0);
+    for (probe, credit) in probes.iter().zip(found.iter().map(credit)) {
+        let label = |beyond: f64| labels.at(nearest(probe.pixel + probe.normal * beyond));
         let duty = match (probe.edge, sides(labels, probe, 0.0, hue)) {
             (_, [Role::Unseen, _] | [_, Role::Unseen] | [Role::Other, _]) | (Edge::Crease, [_, Role::Other]) => 0.0,
-            (Edge::Top, [Role::Blending, Role::Blending]) => EXCUSED,
+            (Edge::Top, [Role::Blending, Role::Blending]) | (Edge::Lining, _) => EXCUSED,
             (Edge::Foot, [Role::Own, Role::Own]) if is_raised => EXCUSED,
-            // A ball's underside fades into its shadow.
-            (Edge::Foot, _) if object.shape == Shape::Ball => EXCUSED,
-            _ if is_marker => EXCUSED,
+            (Edge::Underside, _) if label(CLEAR) != Label::Ground => EXCUSED,
+            _ if label(0.0) == Label::Marker => EXCUSED,
             _ => 1.0,
         };
         shown += credit;
         expected += credit + (1.0 - credit) * duty;
         in_view += if duty > 0.0 { 1.0 } else { credit };
-        foot += if probe.edge == Edge::Foot { DVec2::new(credit, 1.0) } else { DVec2::ZERO };
     }
-    // A few edges fit anything, so every object is charged two missing ones.
-    let (share, in_view) = (shown / (expected + 2.0), in_view / probes.len() as f64);
-    Support { share, in_view, foot: foot.x / foot.y.max(1.0), height_deviation: 0.0 }
+    let share_of = |kinds: &[Edge]| {
+        let chosen = probes.iter().zip(found).filter(|(probe, _)| kinds.contains(&probe.edge));
+        chosen.clone().map(|(_, found)| credit(found)).sum::<f64>() / chosen.count().max(1) as f64
+    };
+    Support {
+        // A few edges fit anything, so every object is charged two missing ones.
+        share: shown / (expected + 2.0),
+        in_view: in_view / probes.len() as f64,
+        foot: share_of(&[Edge::Foot, Edge::Underside]),
+        top: share_of(&[Edge::Top]),
+        lining: share_of(&[Edge::Lining]),
+        height_deviation: 0.0,
+    }
 }
 
 /// How far a probe moves along its normal with each of x, y, the two sides, the height and the yaw.

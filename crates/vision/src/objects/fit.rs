@@ -15,12 +15,16 @@ const SAMPLES: f64 = 700.0;
 const SHADING: (f32, f32) = (14.0, 0.1);
 /// What a pixel takes off the gain if it is hidden. Without it, a thing would grow behind others.
 const HIDDEN_COST: f64 = 0.05;
+/// With no more of its edges than this, a fit is not worth comparing pixel by pixel.
+const HOPELESS: f64 = 0.35;
 /// A fit of less than this quality may have mistaken its edges, and so its height.
 const SURE: f64 = 0.65;
+/// The standard deviation of a height that is wholly mistaken, in metres.
+const MISTAKEN: f64 = 0.015;
 /// A thing that is lower than this is flat.
 const FLAT: f64 = 0.007;
-/// The factor against a flat fit. Any one face of a thing is a perfect flat patch, and to miss a thing is worse.
-const FLAT_DISFAVOUR: f64 = 0.6;
+/// The factor against a thin fit. Any one face of a thing is a perfect flat patch, and to miss a thing is worse.
+const THIN_DISFAVOUR: f64 = 0.6;
 
 #[derive(Clone, Debug)]
 pub struct Fit {
@@ -45,10 +49,17 @@ struct Sample {
     is_marker: bool,
 }
 
+impl Sample {
+    fn is_level(&self) -> bool {
+        self.facing.z > 0.999
+    }
+}
+
 impl Fit {
     pub fn new(labels: &Labels, start: &Object, hue: Hue, slack: Slack) -> Self {
         let (object, support) = refine(labels, start, hue, slack);
-        let (purity, gain, relief) = compare(labels, &object, hue);
+        let (purity, gain, relief) =
+            if support.share > HOPELESS { compare(labels, &object, hue) } else { (0.0, 0.0, 0.0) };
         Self { object, hue, slack, support, purity, gain, relief }
     }
 
@@ -63,11 +74,19 @@ impl Fit {
 
     /// What rival fits are ranked by. One large shape over two things gains more than either, but fits far worse.
     pub fn merit(&self) -> f64 {
-        self.quality().powi(2) * self.gain * if self.object.size.z < FLAT { FLAT_DISFAVOUR } else { 1.0 }
+        let thickness = (self.object.size.min_element() / (2.0 * FLAT)).clamp(THIN_DISFAVOUR, 1.0);
+        // A cup has a cylinder's outline, so it is its inner edges that count for it or against it.
+        let hollowness = if self.object.shape == Shape::Cup { 0.7 + 1.5 * self.support.lining } else { 1.0 };
+        self.quality().powi(2) * self.gain * thickness * hollowness
     }
 
     pub fn confidence(&self) -> f64 {
         self.quality() * self.support.in_view.sqrt()
+    }
+
+    /// Whether it is hardly more than one face.
+    pub fn is_thin(&self) -> bool {
+        self.object.size.min_element() < FLAT
     }
 
     /// Whether it is a stain, a sticker or a shadow.
@@ -83,7 +102,8 @@ impl Fit {
         let colour = own.iter().filter(|colour| colour.length() >= lit).map(|&colour| colour.extend(1.0)).sum::<Vec4>();
         let colour = if own.is_empty() { self.object.colour } else { word(Rgb::from_vec4(colour / colour.w)) };
         let doubt = (1.0 - self.quality() / SURE).max(0.0) + (1.0 - self.support.in_view / SURE).max(0.0);
-        let height_error = 2.0 * self.support.height_deviation + doubt * self.slack.size.min(0.015) * 2.0;
+        let height_error = 2.0 * (self.support.height_deviation + doubt * self.slack.size.min(MISTAKEN));
+        let height_error = height_error.max(self.object.height_error);
         Object { colour, height_error, confidence: self.confidence(), ..self.object.clone() }
     }
 }
@@ -117,12 +137,12 @@ fn compare(labels: &Labels, object: &Object, hue: Hue) -> (f64, f64, f64) {
     let light = lighting(&samples);
     let (mut gain, mut faults, mut seen) = (0.0, 0.0, 0.0);
     for sample in &samples {
-        let is_shaded_well = if sample.is_marker { sample.facing.z > 0.99 } else { misfit(sample, light) < 1.0 };
+        let is_shaded_well = if sample.is_marker { sample.is_level() } else { misfit(sample, light) < 1.0 };
         let (gained, fault) = match (sample.role, is_shaded_well) {
             (Role::Own, true) => (1.0, 0.0),
             // A shadow may fall on it, and a cup casts one into itself.
             (Role::Own, false) if object.shape == Shape::Cup => (0.85, 0.15),
-            (Role::Own, false) => (0.4, 0.5),
+            (Role::Own, false) => (0.7, 0.33),
             (Role::Doubtful, true) => (0.5, 0.0),
             (Role::Doubtful, false) => (-0.3, 0.6),
             (Role::Blending, true) => (-HIDDEN_COST, 0.0),
@@ -134,7 +154,9 @@ fn compare(labels: &Labels, object: &Object, hue: Hue) -> (f64, f64, f64) {
         };
         (gain, faults, seen) = (gain + gained, faults + fault, seen + 1.0);
     }
-    let shown = samples.iter().filter(|it| !matches!(it.role, Role::Other | Role::Unseen | Role::Ground));
+    let is_shown =
+        |it: &&Sample| matches!(it.role, Role::Own | Role::Doubtful) || (it.role == Role::Blending && it.is_level());
+    let shown = samples.iter().filter(is_shown);
     let shade = |share| quantile(shown.clone().map(|sample| light.dot(sample.facing)), share).unwrap_or(1.0);
     let (dark, bright) = (shade(0.05), shade(0.95));
     ((seen - faults) / f64::max(seen, 1.0), gain * area, ((bright - dark) / bright.max(1.0)).into())

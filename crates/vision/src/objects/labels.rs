@@ -3,12 +3,13 @@
 use glam::{DAffine3, DVec2, IVec2, Vec3Swizzles, dvec3};
 use reins_model::Object;
 
-use super::Clues;
 use super::background::Background;
 use super::canvas::{Canvas, corners, pixels};
+use super::clues::FLAT_MARKER;
 use super::colour::Hue;
 use super::solid::{Part, Solid};
 use super::view::with_margin;
+use super::{Clues, MAX_OBJECTS};
 
 /// Things are looked for this far from the arm's base, and this far behind it.
 const REACH: (f64, f64) = (0.5, 0.15);
@@ -16,8 +17,12 @@ const REACH: (f64, f64) = (0.5, 0.15);
 const TILE: i32 = 4;
 /// The share of a block's top that its marker's paper is taken to cover, each way.
 const MARKER_SHARE: f64 = 0.87;
+/// How far the paper of a marker on the table reaches, as a multiple of how far its black frame does.
+const PAPER_REACH: f64 = 1.45;
 /// The angle by which the hues of one thing's faces may differ.
 pub const SAME_HUE: f32 = 0.1;
+/// The same for a pixel that has the ground's hue too, and so needs a better claim.
+const CLOSE_HUE: f32 = 0.035;
 
 /// The first four are in the order of how surely they show a thing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,13 +83,19 @@ impl<'a> Labels<'a> {
                 }
             }
         }
-        let background = Background::learn(canvas, clues, |at| labels.at(at) == Label::Ground)?;
+        let background = Background::learn(canvas, clues, |at| labels.at(at))?;
         for tile in tiles(all) {
             if labels.at(tile) == Label::Ground {
                 labels.fill(tile, background.labeller(tile + TILE / 2));
             }
         }
-        clues.markers.iter().for_each(|&(_, pose)| labels.add_marker(pose, clues.block_size * MARKER_SHARE / 2.0));
+        for &(_, pose) in clues.markers.iter().take(MAX_OBJECTS) {
+            if pose.translation.z < canvas.table_z + FLAT_MARKER {
+                labels.cover(pose, marker_reach(canvas, pose), Label::Ground);
+            } else {
+                labels.cover(pose, clues.block_size * MARKER_SHARE / 2.0, Label::Marker);
+            }
+        }
         Some(labels)
     }
 
@@ -107,9 +118,10 @@ impl<'a> Labels<'a> {
         let fits = |angle: f32| hue.fits(self.canvas.colour(at), angle);
         match self.at(at) {
             Label::Marker => Role::Own,
-            Label::Dim | Label::Thing if fits(SAME_HUE) => Role::Own,
-            Label::Shadow if fits(SAME_HUE / 2.0) => Role::Doubtful,
-            Label::Ground if fits(SAME_HUE / 2.0) => Role::Blending,
+            Label::Thing if fits(SAME_HUE) => Role::Own,
+            Label::Dim if fits(CLOSE_HUE) => Role::Own,
+            Label::Shadow if fits(CLOSE_HUE) => Role::Doubtful,
+            Label::Ground if fits(CLOSE_HUE) => Role::Blending,
             Label::Ground | Label::Shadow | Label::Dim => Role::Ground,
             Label::Thing | Label::Taken => Role::Other,
             Label::Arm | Label::Outside => Role::Unseen,
@@ -121,7 +133,7 @@ impl<'a> Labels<'a> {
         let grown = Object { size: object.size + 2.0 * self.canvas.pixel_size(object.centre), ..object.clone() };
         let (solid, (first, last)) = (Solid::new(&grown, self.canvas.eye), self.canvas.around_object(&grown));
         for at in pixels(first, last, 1) {
-            let is_other = self.at(at) >= Label::Dim && self.role(at, hue) != Role::Own;
+            let is_other = self.at(at) >= Label::Thing && self.role(at, hue) != Role::Own;
             if !is_other && solid.hit(self.canvas.ray(at.as_dvec2())).is_some() {
                 self.set(at, Label::Taken);
             }
@@ -134,12 +146,26 @@ impl<'a> Labels<'a> {
         }
     }
 
-    fn add_marker(&mut self, pose: DAffine3, half: f64) {
+    /// Labels a square about a pose, in its xy plane.
+    fn cover(&mut self, pose: DAffine3, half: f64, label: Label) {
         let (half, canvas) = (DVec2::splat(half).extend(0.0), self.canvas);
         let paper = Part::new(pose, half + dvec3(0.0, 0.0, 1e-5), canvas.eye);
         let (first, last) = canvas.around(corners(half).map(|corner| pose.transform_point3(corner)));
         for at in pixels(first, last, 1).filter(|at| paper.is_on(canvas.ray(at.as_dvec2()))) {
-            self.set(at, Label::Marker);
+            self.set(at, label);
         }
     }
+}
+
+/// How far a marker's paper reaches from its middle. Its black frame is the darkest square around that.
+fn marker_reach(canvas: &Canvas, pose: DAffine3) -> f64 {
+    let brightest = |half: f64| {
+        let around = pixels(IVec2::splat(-3), IVec2::splat(3), 1).filter(|at| at.abs().max_element() == 3);
+        let points = around.map(|at| pose.transform_point3((at.as_dvec2() * half / 3.0).extend(0.0)));
+        points.map(|point| canvas.between(canvas.pixel(point)).length()).fold(0.0, f32::max)
+    };
+    // The cells in its very middle may all be black too, so of two squares that are nearly as dark the larger wins.
+    let squares = (5..50).map(|millimetres| f64::from(millimetres) / 1000.0).map(|half| (half, brightest(half)));
+    let darkest = squares.clone().map(|(_, level)| level).fold(f32::MAX, f32::min);
+    squares.rev().find(|&(_, level)| level < 1.2 * darkest + 10.0).map_or(0.0, |(half, _)| half * PAPER_REACH)
 }

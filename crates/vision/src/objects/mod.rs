@@ -17,10 +17,13 @@ mod outline;
 mod print;
 mod regions;
 mod search;
+mod shadow;
 mod solid;
 mod stacks;
 mod starts;
 mod surface;
+#[cfg(test)]
+mod tests;
 mod view;
 
 use reins_model::Object;

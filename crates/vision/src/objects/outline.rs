@@ -11,11 +11,17 @@ use super::canvas::Canvas;
 pub enum Edge {
     /// Where it meets what it stands on.
     Foot,
+    /// The upper half of a ball.
+    Dome,
+    /// The lower half of a ball, which fades into its own shadow.
+    Underside,
     Side,
     /// The far edge of its top.
     Top,
     /// Between two of its faces.
     Crease,
+    /// Inside a cup: the inner edge of its rim, or the edge of its floor.
+    Lining,
 }
 
 /// A point on an edge.
@@ -25,6 +31,8 @@ pub struct Probe {
     pub pixel: DVec2,
     /// Across the edge in the picture, and outward on the silhouette.
     pub normal: DVec2,
+    /// For a foot, the pixels from it to the top of its side.
+    pub rise: f64,
 }
 
 /// Points along an object's visible edges, about `spacing` pixels apart.
@@ -37,7 +45,9 @@ pub fn probes(canvas: &Canvas, object: &Object, spacing: f64) -> Vec<Probe> {
         let point = object.centre + to_base(local);
         let pixel = canvas.pixel(point);
         let normal = (canvas.pixel(point + to_base(along) * 1e-3) - pixel).perp().normalize_or_zero();
-        probes.push(Probe { edge, point, pixel, normal: normal * normal.dot(pixel - middle).signum() });
+        let top = if edge == Edge::Foot { canvas.pixel(point.with_z(object.top())) } else { pixel };
+        let (normal, rise) = (normal * normal.dot(pixel - middle).signum(), normal.dot(pixel - top).abs());
+        probes.push(Probe { edge, point, pixel, normal, rise });
     };
     let (half, eye) = (object.size / 2.0, canvas.eye - object.centre);
     let mut pen = Pen { add, spacing, half, eye: DVec2::new(turn.x, -turn.y).rotate(eye.xy()).extend(eye.z) };
@@ -109,14 +119,14 @@ impl<F: FnMut(Edge, DVec3, DVec3)> Pen<F> {
         }
         if is_hollow {
             let (inner, floor) = (radius - Object::WALL, Object::WALL - z);
-            self.arc(Edge::Crease, inner, z, far);
+            self.arc(Edge::Lining, inner, z, far);
             // The rim hides the edge of the floor, but for the arc that lies in the rim's own image on the floor.
             let spread = (self.eye.z - floor) / (self.eye.z - z);
             let (aside, image) = (self.eye.xy().length() * (spread - 1.0), inner * spread);
             let cosine = (aside * aside + inner * inner - image * image) / (2.0 * aside * inner);
             if cosine < 0.9 {
                 let open = cosine.max(-1.0).acos();
-                self.arc(Edge::Crease, inner, floor, (towards + PI - open, towards + PI + open));
+                self.arc(Edge::Lining, inner, floor, (towards + PI - open, towards + PI + open));
             }
         }
     }
@@ -128,7 +138,7 @@ impl<F: FnMut(Edge, DVec3, DVec3)> Pen<F> {
             let turn = DVec2::from_angle(TAU * share);
             let outward = across * turn.x + up * turn.y;
             let point = (towards * sine + outward * (1.0 - sine * sine).sqrt()) * radius;
-            (self.add)(if outward.z < 0.0 { Edge::Foot } else { Edge::Side }, point, towards.cross(outward));
+            (self.add)(if outward.z < 0.0 { Edge::Underside } else { Edge::Dome }, point, towards.cross(outward));
         }
     }
 }

@@ -29,7 +29,7 @@ pub enum Print {
 pub struct Sheet {
     /// From the table, in metres, to the sheet's own millimetres.
     from_table: DAffine2,
-    /// The print, in rows along y, with a margin of `blur` all round.
+    /// The print, in rows along y, with its border.
     map: Vec<Print>,
     blur: f64,
     /// The map's first corner, in millimetres.
@@ -45,10 +45,10 @@ impl Sheet {
         let middle = from_table.inverse().transform_point2(sheet::middle() * 1000.0).extend(canvas.table_z);
         let blur = (BLUR_PX * 1000.0 * canvas.pixel_size(middle)).clamp(0.5, 4.0).max(0.5);
         let (middle, half) = (sheet::middle() * 1000.0, dvec2(sheet::SIZE[1], sheet::SIZE[0]) / 2.0);
-        let cells = ((half + blur) * 2.0 * CELLS_PER_MM).as_ivec2();
+        let cells = ((half + 1.5 * blur) * 2.0 * CELLS_PER_MM).as_ivec2();
         let map = vec![Print::Border; cells.element_product() as usize];
-        let mut sheet = Self { from_table, map, blur, first: middle - half - blur, cells };
-        sheet.fill(middle, half - blur, Print::Paper);
+        let mut sheet = Self { from_table, map, blur, first: middle - half - 1.5 * blur, cells };
+        sheet.fill(middle, half - 1.5 * blur, Print::Paper);
         sheet.draw_print(half);
         Some(sheet)
     }
@@ -61,7 +61,7 @@ impl Sheet {
 
     fn draw_print(&mut self, half: DVec2) {
         let small_print = dvec2((SMALL_PRINT_END - sheet::MIDDLE + half.x) / 2.0, half.y);
-        self.fill(dvec2(SMALL_PRINT_END - small_print.x, 0.0), small_print - self.blur, Print::Either);
+        self.fill(dvec2(SMALL_PRINT_END - small_print.x, 0.0), small_print - 1.5 * self.blur, Print::Either);
         for dot in sheet::DOTS {
             self.fill(dot.at.into(), DOT_REACH + self.blur, Print::Either);
         }

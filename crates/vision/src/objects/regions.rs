@@ -63,6 +63,12 @@ impl Region {
         self.pixels.len() as f64 * labels.canvas.pixel_size(labels.canvas.on_table(middle)).powi(2)
     }
 
+    /// Whether it is anywhere wider than the blur of an edge.
+    pub fn is_broad(&self, labels: &Labels) -> bool {
+        let is_deep = |at: &&IVec2| pixels(**at - 2, **at + 2, 2).all(|near| labels.is_unexplained(near));
+        self.pixels.iter().filter(is_deep).nth(MIN_PIXELS).is_some()
+    }
+
     /// The share of its pixels that no shadow could explain.
     pub fn certainty(&self, labels: &Labels) -> f64 {
         self.pixels.iter().filter(|&&at| labels.at(at) == Label::Thing).count() as f64 / self.pixels.len() as f64

@@ -1,21 +1,20 @@
 //! Explains the picture one thing at a time.
 
-use reins_model::Object;
+use glam::Vec3Swizzles;
+use reins_model::{Object, Shape};
 
 use super::clues::Guess;
-use super::colour::word;
+use super::colour::{Hue, word};
 use super::edges::Slack;
 use super::fit::Fit;
 use super::labels::{Label, Labels};
 use super::regions::{Region, everywhere};
 use super::solid::Solid;
-use super::starts::Hull;
+use super::starts::{Hull, MIN_CUP, deepened, squared};
 
 /// A guess from the picture alone is hardly held at all. The slack still bounds what the picture leaves open.
 const FREE: Slack = Slack { place: 0.03, size: 0.025, yaw: 0.5 };
-/// The quality at which a guess from the clues is taken without a search for better.
-const TRUSTED: f64 = 0.68;
-/// The factor in favour of such a guess, when it has rivals.
+/// The factor in favour of a guess from the clues, when it has rivals.
 const FAVOUR: f64 = 1.25;
 /// The quality at which a fit to a whole region ends the search.
 const CONVINCING: f64 = 0.8;
@@ -26,9 +25,12 @@ const MIN_CERTAINTY: f64 = 0.3;
 /// The least relief of a thing in such a region.
 const MIN_RELIEF: f64 = 0.15;
 /// The most faces of a region that are tried by themselves.
-const MAX_FACES: usize = 4;
-/// The most regions that are searched, and the most that are looked at. They bound the time in a cluttered picture.
-const MAX_REGIONS: (usize, usize) = (20, 80);
+const MAX_FACES: usize = 3;
+/// The most guesses from the clues that compete for one region.
+const MAX_GUESSES: usize = 6;
+/// The most regions that are looked at, and the most fits in all. They bound the time in a cluttered picture.
+const MAX_REGIONS: usize = 80;
+const MAX_FITS: usize = 300;
 /// A region of more than this many square metres is a mat or the floor.
 const MAX_AREA: f64 = 0.03;
 /// So is one of this size that runs along the limit of the view for most of its length.
@@ -43,7 +45,7 @@ pub fn explain(mut labels: Labels, guesses: &[Guess]) -> (Vec<Fit>, Vec<Object>)
     let (mut fits, mut doubted, mut unexplained) = (Vec::new(), Vec::new(), Vec::new());
     for guess in guesses {
         let fit = Fit::of_guess(&labels, &guess.object, guess.slack);
-        if guess.is_likely && fit.quality() > TRUSTED && is_large(&labels, &fit) {
+        if fit.quality() > guess.enough && is_large(&labels, &fit) {
             labels.take(&fit.object, fit.hue);
             fits.push(fit);
         } else {
@@ -51,17 +53,20 @@ pub fn explain(mut labels: Labels, guesses: &[Guess]) -> (Vec<Fit>, Vec<Object>)
         }
     }
     let mut regions = Region::by_hue(&labels, everywhere(&labels));
-    let mut searches = 0..MAX_REGIONS.0;
-    for _ in 0..MAX_REGIONS.1 {
+    let mut fits_left = MAX_FITS;
+    for _ in 0..MAX_REGIONS {
         let Some(region) = regions.pop() else { break };
         let area = region.area(&labels);
         if area > MAX_AREA || (area > FLOOR.0 && region.contact(&labels, Label::Outside) > FLOOR.1) {
             region.pixels.iter().for_each(|&at| labels.set(at, Label::Ground));
             continue;
         }
+        if area < MIN_AREA / 3.0 {
+            continue;
+        }
         let left = region.pixels.iter().filter(|&&at| labels.is_unexplained(at)).count();
         if left * 10 > region.pixels.len() * 9 {
-            let Some(fit) = searches.next().and_then(|_| best_fit(&labels, &region, &doubted)) else {
+            let Some(fit) = best_fit(&labels, &region, &doubted, &mut fits_left) else {
                 unexplained.push(region);
                 continue;
             };
@@ -77,42 +82,88 @@ pub fn explain(mut labels: Labels, guesses: &[Guess]) -> (Vec<Fit>, Vec<Object>)
     (fits, left.filter_map(|region| bounds(&labels, &region)).collect())
 }
 
-fn best_fit(labels: &Labels, region: &Region, guesses: &[&Guess]) -> Option<Fit> {
-    let may_be_shadow = region.certainty(labels) < MIN_CERTAINTY;
-    let fit = |start: Object| (1.0, Fit::new(labels, &start, region.hue, FREE));
+/// The fit that explains a region best, if any is good enough.
+fn best_fit(labels: &Labels, region: &Region, guesses: &[&Guess], fits_left: &mut usize) -> Option<Fit> {
+    if *fits_left == 0 {
+        return None;
+    }
+    let (eye, hull) = (labels.canvas.eye, Hull::new(labels, region));
     let overlaps = |guess: &&&Guess| {
-        let solid = Solid::new(&guess.object, labels.canvas.eye);
+        let solid = Solid::new(&guess.object, eye);
         region.pixels.iter().step_by(7).any(|at| solid.hit(labels.canvas.ray(at.as_dvec2())).is_some())
     };
-    let favoured = |guess: &&Guess| (FAVOUR, Fit::new(labels, &guess.object, region.hue, guess.slack));
-    let mut fits: Vec<(f64, Fit)> = guesses.iter().filter(overlaps).map(favoured).collect();
-    fits.extend(Hull::new(labels, region).as_whole().into_iter().map(fit));
-    if !fits.iter().any(|(_, fit)| fit.quality() > CONVINCING) {
+    let mut rivals = Rivals { labels, hue: region.hue, fits: Vec::new() };
+    guesses.iter().filter(overlaps).take(MAX_GUESSES).for_each(|guess| rivals.add(&guess.object, guess.slack, FAVOUR));
+    rivals.add_free(hull.as_whole().into_iter().chain(hull.as_patch()));
+    // The last third of the fits is kept for first tries at the regions that are still to come.
+    if !rivals.is_settled() && *fits_left > MAX_FITS / 3 {
+        rivals.add_free(hull.balls_in(region).into_iter());
         for face in region.faces(labels).iter().rev().take(MAX_FACES) {
             let hull = Hull::new(labels, face);
-            fits.extend(hull.as_top().into_iter().chain(hull.as_whole()).map(fit));
+            rivals.add_free(hull.as_top().into_iter().chain(hull.as_whole()));
         }
     }
-    fits.retain(|(_, fit)| match may_be_shadow {
-        _ if !is_large(labels, fit) => false,
-        true => fit.confidence() > ACCEPTED.1 && (fit.relief > MIN_RELIEF || fit.is_flat()),
+    if let Some(round) = rivals.best(|fit| matches!(fit.object.shape, Shape::Cylinder | Shape::Cup)) {
+        let shape = if round.object.shape == Shape::Cup { Shape::Cylinder } else { Shape::Cup };
+        rivals.add_free([Object { shape, ..round.object.clone() }].into_iter().filter(|it| it.size.x > MIN_CUP));
+    }
+    if let Some(near) = rivals.best(|fit| fit.object.shape == Shape::Box && !fit.is_flat()).cloned()
+        && !rivals.is_settled()
+    {
+        let (size, is_top_hidden, near) = (near.object.size, near.support.top < 0.5, near.object);
+        let round = Object { shape: Shape::Cylinder, size: (size.xxz() + size.yyz()) / 2.0, ..near.clone() };
+        rivals.add_free(deepened(&near, eye).chain([round]));
+        // What does not show of a box is likeliest to be as deep as it is wide.
+        if let Some(square) =
+            squared(&near, eye).filter(|_| is_top_hidden || size.xy().min_element() < size.xy().max_element() / 2.0)
+        {
+            rivals.add(&square, FREE, FAVOUR);
+        }
+    }
+    *fits_left = fits_left.saturating_sub(rivals.fits.len());
+    let may_be_shadow = region.certainty(labels) < MIN_CERTAINTY;
+    let is_good = |fit: &Fit| match may_be_shadow {
+        true => fit.confidence() > ACCEPTED.1 && (fit.is_flat() || (fit.relief > MIN_RELIEF && !fit.is_thin())),
         false => fit.quality() > ACCEPTED.0,
-    });
-    fits.into_iter().max_by(|a, b| (a.0 * a.1.merit()).total_cmp(&(b.0 * b.1.merit()))).map(|(_, fit)| fit)
+    };
+    rivals.best(|fit| is_large(labels, fit) && is_good(fit)).cloned()
+}
+
+/// The fits that compete for a region, each with the factor in its favour.
+struct Rivals<'a> {
+    labels: &'a Labels<'a>,
+    hue: Hue,
+    fits: Vec<(f64, Fit)>,
+}
+
+impl Rivals<'_> {
+    fn add(&mut self, start: &Object, slack: Slack, favour: f64) {
+        self.fits.push((favour, Fit::new(self.labels, start, self.hue, slack)));
+    }
+
+    fn add_free(&mut self, starts: impl Iterator<Item = Object>) {
+        starts.for_each(|start| self.add(&start, FREE, 1.0));
+    }
+
+    fn best(&self, is_allowed: impl Fn(&Fit) -> bool) -> Option<&Fit> {
+        let allowed = self.fits.iter().filter(|(_, fit)| is_allowed(fit));
+        allowed.max_by(|a, b| (a.0 * a.1.merit()).total_cmp(&(b.0 * b.1.merit()))).map(|(_, fit)| fit)
+    }
+
+    fn is_settled(&self) -> bool {
+        self.best(|_| true).is_some_and(|fit| fit.quality() > CONVINCING && !fit.is_thin())
+    }
 }
 
 fn is_large(labels: &Labels, fit: &Fit) -> bool {
     fit.gain * labels.canvas.pixel_size(fit.object.centre).powi(2) > MIN_AREA
 }
 
-/// A box around a region that fits no shape, unless it is small or may be a shadow.
+/// A box around a region that fits no shape, unless it is small or thin, or may be a shadow.
 fn bounds(labels: &Labels, region: &Region) -> Option<Object> {
     let colour = region.pixels.iter().map(|&at| labels.canvas.colour(at)).sum::<glam::Vec3A>();
     let colour = word(colour / region.pixels.len() as f32);
     let certainty = region.certainty(labels);
-    (region.area(labels) * certainty > MIN_AREA && certainty > MIN_CERTAINTY).then(|| Object {
-        colour,
-        confidence: BOUNDS_CONFIDENCE,
-        ..Hull::new(labels, region).bounds()
-    })
+    (region.area(labels) * certainty > MIN_AREA && certainty > MIN_CERTAINTY && region.is_broad(labels))
+        .then(|| Object { colour, confidence: BOUNDS_CONFIDENCE, ..Hull::new(labels, region).bounds() })
 }

@@ -1,6 +1,7 @@
 //! What stands on what.
 //!
-//! A thing on top of another looks just like a larger one on the table behind. But that one's foot would be hidden.
+//! A thing on top of another looks just like a larger one on the table behind. But that one's foot would be
+//! hidden, and the far edge of the other's top would not.
 
 use glam::{DVec3, Vec3Swizzles};
 use reins_model::{Object, Shape};
@@ -8,8 +9,10 @@ use reins_model::{Object, Shape};
 use super::canvas::Canvas;
 use super::fit::Fit;
 
-/// The share of its foot that a thing must show to be standing on another.
-const MIN_FOOT: f64 = 0.3;
+/// An edge shows if this share of it does.
+const SHOWS: f64 = 0.3;
+/// The most of a block's height that another on top of it may hide.
+const OVERHANG: f64 = 0.005;
 /// A thing whose bottom is higher than this stands on something.
 const RAISED: f64 = 0.01;
 /// The confidence of a support that is not seen, but must be there.
@@ -24,19 +27,34 @@ pub fn lift(canvas: &Canvas, fits: &mut [Fit]) {
     fits.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
     for index in 0..fits.len() {
         let (lower, [fit, ..]) = fits.split_at_mut(index) else { continue };
-        let on = |support: &Fit| {
-            let (support, lifted) = (&support.object, at_level(canvas, &fit.object, support.object.surface()));
-            let is_plausible = match support.shape {
-                Shape::Cup => lifted.size.x < support.size.x,
-                Shape::Ball => false,
-                Shape::Box | Shape::Cylinder => fit.support.foot > MIN_FOOT,
-            };
-            (is_plausible && support.distance_from_above(lifted.centre.xy()) < 0.0).then_some(lifted)
-        };
-        let highest = lower.iter().filter_map(on).max_by(|a, b| a.bottom().total_cmp(&b.bottom()));
-        if let Some(lifted) = highest.filter(|_| fit.object.bottom() < canvas.table_z + Object::WALL / 2.0) {
-            fit.object = lifted;
+        if fit.object.bottom() > canvas.table_z + Object::WALL / 2.0 {
+            continue;
         }
+        let carries = |support: &&mut Fit| {
+            let lifted = at_level(canvas, &fit.object, support.object.surface());
+            let is_plausible = match support.object.shape {
+                Shape::Cup => lifted.size.x < support.object.size.x,
+                Shape::Ball => false,
+                Shape::Box | Shape::Cylinder => fit.support.foot > SHOWS || support.support.top < SHOWS,
+            };
+            is_plausible && support.object.distance_from_above(lifted.centre.xy()) < 0.0
+        };
+        if let Some(support) = lower.iter_mut().filter(carries).max_by(|a, b| a.object.top().total_cmp(&b.object.top()))
+        {
+            complete_cube(support);
+            fit.object = at_level(canvas, &fit.object, support.object.surface());
+        }
+    }
+}
+
+/// Takes a near cube with a covered top for a cube. A block that overhangs it by a millimetre hides more of its height.
+fn complete_cube(fit: &mut Fit) {
+    let size = fit.object.size;
+    let short = (size.x + size.y) / 2.0 - size.z;
+    let is_covered_box = fit.object.shape == Shape::Box && fit.support.top < SHOWS;
+    if is_covered_box && (size.x - size.y).abs() < OVERHANG / 2.0 && (0.0..OVERHANG).contains(&short) {
+        (fit.object.size.z, fit.object.centre.z) = (size.z + short, fit.object.centre.z + short / 2.0);
+        (fit.object.height_error, fit.slack.size) = (short, 1e-4);
     }
 }
 

@@ -13,13 +13,19 @@ use super::regions::Region;
 /// The directions in which a region is measured. A quarter of them are the yaws that are tried.
 const DIRECTIONS: usize = 48;
 /// The heights that are tried, in millimetres. Each is within the reach of the edge search from the next.
-const HEIGHTS_MM: [u8; 16] = [1, 10, 15, 20, 25, 30, 35, 40, 45, 51, 58, 65, 73, 82, 92, 120];
+const HEIGHTS_MM: [u8; 15] = [10, 15, 20, 25, 30, 35, 40, 45, 51, 58, 65, 73, 82, 92, 120];
+/// The height of a flat patch, in metres.
+const PATCH: f64 = 0.001;
 /// No guess is narrower than this, in metres.
 const MIN_SIDE: f64 = 0.004;
 /// The furthest that a box is taken to reach beyond what shows of it.
 const MAX_DEPTH: f64 = 0.055;
 /// A round thing that is narrower than this is not tried as a cup.
-const MIN_CUP: f64 = 0.035;
+pub const MIN_CUP: f64 = 0.035;
+/// A thing that is more than this many times as high as it is wide would topple.
+const SLENDEREST: f64 = 5.0;
+/// About how many places in a region are tried as a ball's middle.
+const BALL_PLACES: usize = 50;
 /// How many of the best boxes are worth refining.
 const BOXES: usize = 2;
 
@@ -40,8 +46,8 @@ impl<'a> Hull<'a> {
     /// The likeliest things of each shape whose whole outline it is.
     pub fn as_whole(&self) -> Vec<Object> {
         let mut starts = self.boxes(0..DIRECTIONS / 4, false);
-        starts.truncate(BOXES);
-        starts.extend(starts.iter().filter_map(|start| self.deepened(start)).collect::<Vec<_>>());
+        starts
+            .extend(starts.first().and_then(|start| self.best(deepened(start, self.labels.canvas.eye))).map(|it| it.1));
         starts.extend(self.rounds(false));
         let diameter = |guess: f64, _| self.round(guess / 2.0, true).size.x;
         let size = DVec3::splat((0..2).fold(0.0, diameter));
@@ -56,6 +62,26 @@ impl<'a> Hull<'a> {
         [self.boxes([self.tightest()].into_iter(), true), self.rounds(true)].concat()
     }
 
+    /// The likeliest balls anywhere in it. A ball has no face to start from, when it overlaps another thing.
+    pub fn balls_in(&self, region: &Region) -> Vec<Object> {
+        let canvas = self.labels.canvas;
+        let (step, reach) = ((region.pixels.len() / BALL_PLACES).isqrt().max(3) as i32, canvas.eye.z - canvas.table_z);
+        let places = region.pixels.iter().filter(|at| at.x % step == 0 && at.y % step == 0);
+        let best = |diameter: f64| {
+            self.best(places.clone().map(|at| {
+                let centre = canvas.on_table(at.as_dvec2()).lerp(canvas.eye, diameter / 2.0 / reach);
+                Object { shape: Shape::Ball, centre, size: DVec3::splat(diameter), ..Object::default() }
+            }))
+        };
+        ranked(heights().skip(1).take_while(|&diameter| diameter < MAX_DEPTH).filter_map(best), 2)
+    }
+
+    /// The likeliest flat patch.
+    pub fn as_patch(&self) -> Option<Object> {
+        let patches = [self.enclosed(self.tightest(), PATCH, true), self.round(PATCH, true)];
+        self.best(patches.into_iter()).map(|(_, patch)| patch)
+    }
+
     /// The smallest box that holds whatever it shows, unless that overhangs. Its height is a guess.
     pub fn bounds(&self) -> Object {
         let flat = self.enclosed(self.tightest(), 0.0, true);
@@ -63,30 +89,16 @@ impl<'a> Hull<'a> {
         let (far, near) = (self.reach[self.away()], -self.reach[(self.away() + DIRECTIONS / 2) % DIRECTIONS]);
         let above = self.labels.canvas.eye.z - self.labels.canvas.table_z;
         let tallest = above * (1.0 - near.max(0.0) / far.max(MIN_SIDE));
+        let tallest = tallest.min(SLENDEREST * flat.size.xy().min_element());
         let height = (tallest / 2.0).min(flat.size.xy().min_element());
         let (centre, size) = (flat.centre + DVec3::Z * height / 2.0, flat.size.with_z(height));
         Object { centre, size, height_error: tallest - height, ..flat }
     }
 
-    /// The best box of each yaw, the best first.
+    /// The best boxes, each of another yaw.
     fn boxes(&self, yaws: impl Iterator<Item = usize>, is_top: bool) -> Vec<Object> {
         let best = |yaw: usize| self.best(heights().map(|height| self.enclosed(yaw, height, is_top)));
-        let mut boxes: Vec<_> = yaws.filter_map(best).collect();
-        boxes.sort_by(|a, b| b.0.total_cmp(&a.0));
-        boxes.into_iter().map(|(_, object)| object).collect()
-    }
-
-    /// The best box with the same near faces and one side longer. Its far part may be hidden, or look like the ground.
-    fn deepened(&self, object: &Object) -> Option<Object> {
-        let (pose, from_eye) = (object.pose(), object.centre - self.labels.canvas.eye);
-        let longer = |axis: usize, side: f64| {
-            let (along, more) = (pose.matrix3.col(axis), side - object.size[axis]);
-            let centre = object.centre + along * along.dot(from_eye).signum() * more / 2.0;
-            (more > 0.0).then(|| Object { centre, size: object.size + DVec3::AXES[axis] * more, ..object.clone() })
-        };
-        // Of equals the last wins, so what does not show is as deep as it is wide.
-        let sides = heights().take_while(|&side| side < MAX_DEPTH).chain([object.size.xy().max_element()]);
-        self.best(sides.flat_map(|side| [longer(0, side), longer(1, side)]).flatten()).map(|(_, object)| object)
+        ranked(yaws.filter_map(best), BOXES)
     }
 
     /// The yaw of the smallest rectangle around it.
@@ -135,6 +147,30 @@ impl<'a> Hull<'a> {
         let centre = centre + (direction(self.away()) * (size.y - size.x) / 2.0).extend(0.0);
         Object { shape: Shape::Cylinder, centre, size: size.yyz(), ..Object::default() }
     }
+}
+
+/// Boxes with the same near faces and one side longer. A box's far part may be hidden, or look like the ground.
+pub fn deepened(object: &Object, eye: DVec3) -> impl Iterator<Item = Object> {
+    let sides = heights().take_while(|&side| side < MAX_DEPTH);
+    sides.flat_map(move |side| [0, 1].map(|axis| lengthened(object, eye, axis, side))).flatten()
+}
+
+/// The box with its shorter side as long as the other, and the same near faces.
+pub fn squared(object: &Object, eye: DVec3) -> Option<Object> {
+    lengthened(object, eye, object.size.xy().min_position(), object.size.xy().max_element())
+}
+
+fn lengthened(object: &Object, eye: DVec3, axis: usize, side: f64) -> Option<Object> {
+    let (along, more) = (object.pose().matrix3.col(axis), side - object.size[axis]);
+    let centre = object.centre + along * along.dot(object.centre - eye).signum() * more / 2.0;
+    (more > MIN_SIDE).then(|| Object { centre, size: object.size + DVec3::AXES[axis] * more, ..object.clone() })
+}
+
+/// The guesses with the highest scores, the best first.
+fn ranked(scored: impl Iterator<Item = (f64, Object)>, count: usize) -> Vec<Object> {
+    let mut scored: Vec<_> = scored.collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.into_iter().take(count).map(|(_, object)| object).collect()
 }
 
 fn heights() -> impl Iterator<Item = f64> {

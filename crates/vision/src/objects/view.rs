@@ -10,9 +10,9 @@ use crate::Intrinsics;
 pub type Occluder = (DAffine3, DVec3);
 
 /// How far the arm may be from where its joints say: this much at its base, for the camera's own error,
-const ARM_MARGIN: f64 = 0.004;
+const ARM_MARGIN: f64 = 0.003;
 /// and this share of the distance from the base more, for a degree or so in each joint.
-const ARM_MARGIN_GROWTH: f64 = 0.025;
+const ARM_MARGIN_GROWTH: f64 = 0.02;
 
 /// A camera over the table.
 #[derive(Clone, Copy, Debug, PartialEq)]
