@@ -1,8 +1,9 @@
 """Draws seeded desks in MuJoCo, for crates/vision/tests/objects.rs to find the things on.
 
-    objects_judge.py FOLDER FIRST_SEED COUNT < SHEET.json
+    objects_judge.py FOLDER FIRST_SEED COUNT
 
-It writes SEED.jpg and SEED.json, the truth. SHEET.json lists the calibration sheet's black squares as [x, y, side].
+It writes SEED.jpg and SEED.json, the truth. FOLDER/sheet.json lists the calibration sheet's black squares, each as
+[x, y, side] in metres.
 """
 
 import colorsys
@@ -134,7 +135,7 @@ def draw(folder: Path, seed: int) -> None:
 def main() -> None:
     folder, first, count = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
     if not (folder / "sheet.png").exists():
-        write_sheet(folder / "sheet.png", json.load(sys.stdin))
+        write_sheet(folder / "sheet.png", json.loads((folder / "sheet.json").read_text()))
     for seed in range(first, first + count):
         draw(folder, seed)
 

@@ -33,7 +33,7 @@ struct Desk {
 struct Tally {
     things: usize,
     found: usize,
-    /// Of the right shape, with the middle within 2.5 mm, each side within 2.5 mm and the yaw within 4°.
+    /// Of the right shape, with its middle within 1.5 mm, its sides 2 mm, its top 3 mm and its yaw 4°.
     exact: usize,
     phantoms: usize,
     errors_mm: Vec<f64>,
@@ -112,18 +112,11 @@ fn is_exact(found: &Object, thing: &Object, middle: DVec3) -> bool {
     found.shape == thing.shape && is_placed && is_square && (size - thing.size).xy().abs().max_element() < 0.002
 }
 
+fn words(it: &Object) -> String {
+    format!("{} at {:.1} of {:.1} mm", it.shape, it.centre * 1e3, it.size * 1e3)
+}
+
 fn judge(seed: u64, desk: &Desk, found: &[Object], tally: &mut Tally, tell: bool) {
-    let words = |it: &Object| {
-        format!(
-            "{} at {:.1} of {:.1} yaw {:.0} c{:.2} e{:.1}",
-            it.shape,
-            it.centre * 1e3,
-            it.size * 1e3,
-            it.yaw.to_degrees().rem_euclid(90.0),
-            it.confidence,
-            it.height_error * 1e3
-        )
-    };
     let complain = |text: String| tell.then(|| println!("desk {seed}: {text}"));
     for thing in &desk.things {
         // The top of a block in a stack is covered, and that is no excuse.
@@ -142,12 +135,7 @@ fn judge(seed: u64, desk: &Desk, found: &[Object], tally: &mut Tally, tell: bool
         tally.exact += usize::from(is_exact);
         tally.errors_mm.extend(nearest.map(|it| it.centre.xy().distance(middle.xy()) * 1000.0));
         if !is_exact {
-            complain(format!(
-                "{} px{:.0} came as {}",
-                words(&Object { centre: middle, ..thing.clone() }),
-                desk.views[0].pixel(thing.centre).unwrap(),
-                nearest.map_or("nothing".to_owned(), words)
-            ));
+            complain(format!("{} came as {}", words(thing), nearest.map_or("nothing".to_owned(), words)));
         }
     }
     // A phantom is in a part of the picture that shows no thing.
@@ -157,14 +145,14 @@ fn judge(seed: u64, desk: &Desk, found: &[Object], tally: &mut Tally, tell: bool
     };
     for phantom in found.iter().filter(shows_nothing) {
         tally.phantoms += 1;
-        complain(format!("phantom {} px{:.0}", words(phantom), desk.views[1].pixel(phantom.centre).unwrap()));
+        complain(format!("a phantom {}", words(phantom)));
     }
 }
 
 #[test]
 #[ignore = "needs MuJoCo and ../shared"]
 fn things_on_mujocos_desks_are_found_and_measured() {
-    let seeds = env::var("OBJECT_SEEDS").unwrap_or("1000,28".to_owned());
+    let seeds = env::var("OBJECT_SEEDS").unwrap_or("1015,28".to_owned());
     let [first, count] = [0, 1].map(|index| seeds.split(',').nth(index).unwrap().parse::<u64>().unwrap());
     let temporary = tempfile::tempdir().unwrap();
     let folder = env::var_os("OBJECT_FOLDER").map_or(temporary.path().to_owned(), PathBuf::from);
@@ -182,7 +170,7 @@ fn things_on_mujocos_desks_are_found_and_measured() {
         // The scene remembers where the arm put each thing, which is a little off.
         let remembered = |it: &Object| Object { centre: it.centre + dvec3(0.002, -0.0015, 0.0), ..it.clone() };
         let (found, _) = look(&desk, &desk.things.iter().map(remembered).collect::<Vec<_>>());
-        judge(seed, &desk, &found, tallies.entry("remembered".to_owned()).or_default(), env::var_os("REM").is_some());
+        judge(seed, &desk, &found, tallies.entry("remembered".to_owned()).or_default(), false);
     }
     for (tag, Tally { things, found, exact, phantoms, errors_mm }) in &mut tallies {
         errors_mm.sort_by(f64::total_cmp);
@@ -197,4 +185,9 @@ fn things_on_mujocos_desks_are_found_and_measured() {
         times[times.len() / 2],
         times[times.len() - 1]
     );
+    for (tag, percent_exact) in [("all", 85), ("remembered", 93)] {
+        let Tally { things, found, exact, phantoms, .. } = tallies[tag];
+        assert!(found * 100 >= things * 95 && exact * 100 >= things * percent_exact, "{tag}");
+        assert!(phantoms as u64 * 10 <= count, "{tag}");
+    }
 }

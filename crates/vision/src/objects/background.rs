@@ -38,7 +38,7 @@ pub struct Background<'a> {
 impl<'a> Background<'a> {
     /// Learns it from a sample of the pixels in which the table may show. `label` calls those `Ground`.
     pub fn learn(canvas: &'a Canvas, clues: &Clues, label: impl Fn(IVec2) -> Label) -> Option<Self> {
-        let samples = pixels(IVec2::ONE, canvas.size() - 1, 4).filter(|&at| label(at) != Label::Outside);
+        let samples = pixels(IVec2::ONE, canvas.size() - 1, 4).filter(|&at| label(at) < Label::Far);
         let (open, masked): (Vec<IVec2>, Vec<IVec2>) = samples.partition(|&at| label(at) == Label::Ground);
         if (open.len() as f64) < MIN_OPEN * (open.len() + masked.len()) as f64 {
             return None;

@@ -137,6 +137,7 @@ pub fn nearest(at: DVec2) -> IVec2 {
     (at + 0.5).as_ivec2()
 }
 
+#[inline(always)]
 fn colour(picture: &Picture, index: usize) -> Rgb {
     match picture.pixels {
         Pixels::Grey => Rgb::splat(picture.data[index].into()),

@@ -17,6 +17,8 @@ const SPACING: f64 = 4.0;
 const CLEAR: f64 = 2.0;
 /// The least change of colour that is an edge, and the change that is half convincing, in grey levels.
 const CONTRAST: (f32, f32) = (12.0, 15.0);
+/// A smaller change than this may be a white top's edge on paper. The print's edges are far stronger.
+const FAINT: f32 = 45.0;
 /// An edge that is this many pixels from its place gives half support.
 const NEAR: f64 = 1.1;
 /// How much a missing edge counts where none need show, as between a white top and white paper.
@@ -87,7 +89,7 @@ pub fn glance(labels: &Labels, object: &Object, hue: Hue) -> f64 {
     let score = |probe: &Probe| {
         let [inner, outer] = [-CLEAR, CLEAR].map(|offset| nearest(probe.pixel + probe.normal * offset));
         let change = labels.canvas.colour(inner).distance(labels.canvas.colour(outer));
-        if change < CONTRAST.0 { 0.0 } else { strength(change) * fitness(labels, probe, 0.0, hue) }
+        if change < CONTRAST.0 { 0.0 } else { strength(change) * fitness(labels, probe, 0.0, hue, change) }
     };
     probes.iter().map(score).sum::<f64>() / probes.len() as f64
 }
@@ -117,7 +119,7 @@ fn search(labels: &Labels, probe: &Probe, hue: Hue, reach: usize) -> Option<Foun
         // The shading of a round thing changes too, but not in a step.
         let step = Some(here - change(index - 2).min(change(index + 2))).filter(|&step| step > CONTRAST.0 / 1.5)?;
         let offset = offset_of(index) + f64::from((after - before) / (2.0 * (2.0 * here - before - after)));
-        let fitness = fitness(labels, probe, offset, hue);
+        let fitness = fitness(labels, probe, offset, hue, here);
         (fitness > 0.0).then(|| Found { offset, fitness, weight: fitness * strength(step) })
     };
     // Going down a side, the first edge is its foot, and the next is the end of its shadow.
@@ -143,7 +145,7 @@ fn sides(labels: &Labels, probe: &Probe, offset: f64, hue: Hue) -> [Role; 2] {
 }
 
 /// How well the two sides of an edge in the picture suit a probe's kind of edge, from 0 to 1.
-fn fitness(labels: &Labels, probe: &Probe, offset: f64, hue: Hue) -> f64 {
+fn fitness(labels: &Labels, probe: &Probe, offset: f64, hue: Hue, change: f32) -> f64 {
     use Role::*;
     let label = |beyond: f64| labels.at(nearest(probe.pixel + probe.normal * (offset + beyond)));
     if label(0.0) >= Label::Marker {
@@ -165,6 +167,7 @@ fn fitness(labels: &Labels, probe: &Probe, offset: f64, hue: Hue) -> f64 {
         (_, [Own, _]) => 1.0,
         (_, [Doubtful, Own]) => 0.4,
         (_, [Doubtful, _]) => 0.8,
+        (Edge::Top, [Blending, Blending]) if change < FAINT => 0.7,
         _ => 0.0,
     }
 }
@@ -178,7 +181,9 @@ fn tally(labels: &Labels, object: &Object, hue: Hue, probes: &[Probe], found: &[
         let label = |beyond: f64| labels.at(nearest(probe.pixel + probe.normal * beyond));
         let duty = match (probe.edge, sides(labels, probe, 0.0, hue)) {
             (_, [Role::Unseen, _] | [_, Role::Unseen] | [Role::Other, _]) | (Edge::Crease, [_, Role::Other]) => 0.0,
-            (Edge::Top, [Role::Blending, Role::Blending]) | (Edge::Lining, _) => EXCUSED,
+            (Edge::Top, [Role::Blending, Role::Blending]) => EXCUSED / 2.0,
+            (Edge::Dome, [Role::Blending, Role::Blending]) => EXCUSED * 2.0,
+            (Edge::Lining, _) => EXCUSED,
             (Edge::Foot, [Role::Own, Role::Own]) if is_raised => EXCUSED,
             (Edge::Underside, _) if label(CLEAR) != Label::Ground => EXCUSED,
             _ if label(0.0) == Label::Marker => EXCUSED,

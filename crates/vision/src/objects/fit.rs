@@ -1,12 +1,12 @@
 //! An object that has been fitted to the picture, and how well it explains it.
 
-use glam::{Mat4, Vec4};
+use glam::{IVec2, Mat4, Vec4};
 use reins_model::{Object, Shape};
 
 use super::canvas::{Rgb, pixels};
 use super::colour::{Hue, quantile, word};
 use super::edges::{Slack, Support, refine};
-use super::labels::{Label, Labels, Role};
+use super::labels::{Label, Labels, Role, SAME_HUE};
 use super::solid::Solid;
 
 /// About how many pixels of an object are compared.
@@ -23,6 +23,10 @@ const SURE: f64 = 0.65;
 const MISTAKEN: f64 = 0.015;
 /// A thing that is lower than this is flat.
 const FLAT: f64 = 0.007;
+/// The least relief that a ball has.
+const BALL_RELIEF: f64 = 0.25;
+/// The widest cup, with a margin.
+const LONGEST: f64 = 0.12;
 /// The factor against a thin fit. Any one face of a thing is a perfect flat patch, and to miss a thing is worse.
 const THIN_DISFAVOUR: f64 = 0.6;
 
@@ -75,9 +79,14 @@ impl Fit {
     /// What rival fits are ranked by. One large shape over two things gains more than either, but fits far worse.
     pub fn merit(&self) -> f64 {
         let thickness = (self.object.size.min_element() / (2.0 * FLAT)).clamp(THIN_DISFAVOUR, 1.0);
-        // A cup has a cylinder's outline, so it is its inner edges that count for it or against it.
-        let hollowness = if self.object.shape == Shape::Cup { 0.7 + 1.5 * self.support.lining } else { 1.0 };
-        self.quality().powi(2) * self.gain * thickness * hollowness
+        let likeness = match self.object.shape {
+            // A cup has a cylinder's outline, so it is its inner edges that count for it or against it.
+            Shape::Cup => 0.7 + 1.5 * self.support.lining,
+            // So has a ball, from above, but it is never evenly lit.
+            Shape::Ball => (self.relief / BALL_RELIEF).clamp(0.3, 1.0),
+            Shape::Box | Shape::Cylinder => 1.0,
+        };
+        self.quality().powi(2) * self.gain * thickness * likeness
     }
 
     pub fn confidence(&self) -> f64 {
@@ -94,10 +103,15 @@ impl Fit {
         self.object.size.z + self.support.height_deviation < FLAT
     }
 
+    /// Whether it is a corner of the floor: longer than anything that the arm handles, and mostly out of view.
+    pub fn is_floor(&self) -> bool {
+        self.object.size.x.max(self.object.size.y) > LONGEST && self.support.in_view < 0.5
+    }
+
     /// The object with its colour, its confidence and the error in its height.
     pub fn described(&self, labels: &Labels) -> Object {
         let mut own = colours(labels, &self.object);
-        own.retain(|&colour| self.hue.fits(colour, super::labels::SAME_HUE));
+        own.retain(|&colour| self.hue.fits(colour, SAME_HUE));
         let lit = quantile(own.iter().map(|colour| colour.length()), 0.85).unwrap_or(0.0);
         let colour = own.iter().filter(|colour| colour.length() >= lit).map(|&colour| colour.extend(1.0)).sum::<Vec4>();
         let colour = if own.is_empty() { self.object.colour } else { word(Rgb::from_vec4(colour / colour.w)) };
@@ -109,7 +123,7 @@ impl Fit {
 }
 
 /// Calls `visit` on a sample of the pixels inside an object's outline. Gives how many pixels each stands for.
-fn sample(labels: &Labels, object: &Object, mut visit: impl FnMut(glam::IVec2, Vec4)) -> f64 {
+fn sample(labels: &Labels, object: &Object, mut visit: impl FnMut(IVec2, Vec4)) -> f64 {
     let (solid, (first, last)) = (Solid::new(object, labels.canvas.eye), labels.canvas.around_object(object));
     let step = ((last.as_dvec2() - first.as_dvec2()).element_product() / SAMPLES).sqrt().max(1.0).round();
     for at in pixels(first, last, step as usize) {

@@ -38,7 +38,9 @@ pub enum Label {
     /// Part of a thing that has been found.
     Taken,
     Arm,
-    /// Out of reach, or out of the picture.
+    /// Out of reach.
+    Far,
+    /// Out of the picture.
     Outside,
 }
 
@@ -65,7 +67,7 @@ pub struct Labels<'a> {
 impl<'a> Labels<'a> {
     /// None if no table is in view.
     pub fn new(canvas: &'a Canvas, clues: &Clues) -> Option<Self> {
-        let mut labels = Self { canvas, labels: vec![Label::Outside; canvas.size().element_product() as usize] };
+        let mut labels = Self { canvas, labels: vec![Label::Far; canvas.size().element_product() as usize] };
         let tiles = |(first, last): (IVec2, IVec2)| pixels(first / TILE * TILE, last, TILE as usize);
         let middle = |tile: IVec2| tile.as_dvec2() + f64::from(TILE - 1) / 2.0;
         let all = (IVec2::ZERO, canvas.size() - 1);
@@ -124,7 +126,7 @@ impl<'a> Labels<'a> {
             Label::Ground if fits(CLOSE_HUE) => Role::Blending,
             Label::Ground | Label::Shadow | Label::Dim => Role::Ground,
             Label::Thing | Label::Taken => Role::Other,
-            Label::Arm | Label::Outside => Role::Unseen,
+            Label::Arm | Label::Far | Label::Outside => Role::Unseen,
         }
     }
 

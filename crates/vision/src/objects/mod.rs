@@ -56,7 +56,7 @@ pub fn find_objects(picture: &Picture, view: &Viewpoint, clues: &Clues) -> Vec<O
 fn things(mut labels: Labels, clues: &Clues) -> Vec<Object> {
     let canvas = labels.canvas;
     let (mut fits, mut objects) = search::explain(labels.clone(), &clues.guesses(canvas));
-    fits.retain(|fit| !fit.is_flat());
+    fits.retain(|fit| !fit.is_flat() && !fit.is_floor());
     stacks::lift(canvas, &mut fits);
     // Now that it is known which hides which, each is fitted again to the pixels that the nearer ones leave.
     fits.sort_by(|a, b| depth(canvas, &a.object).total_cmp(&depth(canvas, &b.object)));

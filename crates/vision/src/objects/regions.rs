@@ -74,9 +74,9 @@ impl Region {
         self.pixels.iter().filter(|&&at| labels.at(at) == Label::Thing).count() as f64 / self.pixels.len() as f64
     }
 
-    /// How much of its length runs along pixels with this label, from 0 to 1.
-    pub fn contact(&self, labels: &Labels, label: Label) -> f64 {
-        let touches = |at: &IVec2| NEIGHBOURS.iter().any(|&step| labels.at(*at + step * 2) == label);
+    /// How much of its length runs along pixels with one of these labels, from 0 to 1.
+    pub fn contact(&self, labels: &Labels, with: &[Label]) -> f64 {
+        let touches = |at: &IVec2| NEIGHBOURS.iter().any(|&step| with.contains(&labels.at(*at + step * 2)));
         let length = |pixels: &[IVec2]| Some(bounds(pixels)).map_or(0.0, |(a, b)| (b - a + 1).as_dvec2().length());
         let touching: Vec<IVec2> = self.pixels.iter().copied().filter(touches).collect();
         if touching.is_empty() { 0.0 } else { length(&touching) / length(&self.pixels) }

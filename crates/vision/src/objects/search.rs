@@ -3,6 +3,7 @@
 use glam::Vec3Swizzles;
 use reins_model::{Object, Shape};
 
+use super::canvas::Rgb;
 use super::clues::Guess;
 use super::colour::{Hue, word};
 use super::edges::Slack;
@@ -18,23 +19,25 @@ const FREE: Slack = Slack { place: 0.03, size: 0.025, yaw: 0.5 };
 const FAVOUR: f64 = 1.25;
 /// The quality at which a fit to a whole region ends the search.
 const CONVINCING: f64 = 0.8;
-/// The least quality of a thing, and of one whose every pixel could be a shadow.
-const ACCEPTED: (f64, f64) = (0.4, 0.45);
+/// A rival with this share of the best fit's merit may be right, and so may its height.
+const CLOSE_RIVAL: f64 = 0.85;
+/// The least quality of a fit.
+const ACCEPTED: f64 = 0.4;
 /// A region may be a shadow unless this share of its pixels cannot be one.
 const MIN_CERTAINTY: f64 = 0.3;
-/// The least relief of a thing in such a region.
-const MIN_RELIEF: f64 = 0.15;
+/// A shadow is evenly dark, so a thing in such a region needs one of these pairs of relief and confidence.
+const RELIEFS: [(f64, f64); 2] = [(0.25, 0.45), (0.5, 0.33)];
 /// The most faces of a region that are tried by themselves.
 const MAX_FACES: usize = 3;
 /// The most guesses from the clues that compete for one region.
 const MAX_GUESSES: usize = 6;
 /// The most regions that are looked at, and the most fits in all. They bound the time in a cluttered picture.
 const MAX_REGIONS: usize = 80;
-const MAX_FITS: usize = 300;
+const MAX_FITS: usize = 220;
 /// A region of more than this many square metres is a mat or the floor.
 const MAX_AREA: f64 = 0.03;
-/// So is one of this size that runs along the limit of the view for most of its length.
-const FLOOR: (f64, f64) = (0.004, 0.7);
+/// So is one that runs along the limit of reach, or along the picture's edge, and is of this size. A cup is smaller.
+const FLOOR_AREA: (f64, f64) = (0.0005, 0.012);
 /// The least that a thing must show of itself, in square metres. A 15 mm ball shows three times as much.
 const MIN_AREA: f64 = 6e-5;
 /// The confidence of a box that only bounds something.
@@ -57,7 +60,7 @@ pub fn explain(mut labels: Labels, guesses: &[Guess]) -> (Vec<Fit>, Vec<Object>)
     for _ in 0..MAX_REGIONS {
         let Some(region) = regions.pop() else { break };
         let area = region.area(&labels);
-        if area > MAX_AREA || (area > FLOOR.0 && region.contact(&labels, Label::Outside) > FLOOR.1) {
+        if is_floor(&labels, &region) {
             region.pixels.iter().for_each(|&at| labels.set(at, Label::Ground));
             continue;
         }
@@ -96,7 +99,9 @@ fn best_fit(labels: &Labels, region: &Region, guesses: &[&Guess], fits_left: &mu
     guesses.iter().filter(overlaps).take(MAX_GUESSES).for_each(|guess| rivals.add(&guess.object, guess.slack, FAVOUR));
     rivals.add_free(hull.as_whole().into_iter().chain(hull.as_patch()));
     // The last third of the fits is kept for first tries at the regions that are still to come.
-    if !rivals.is_settled() && *fits_left > MAX_FITS / 3 {
+    let is_promising = region.area(labels) > MIN_AREA || rivals.best(|fit| fit.quality() > ACCEPTED).is_some();
+    let is_worth_more = is_promising && *fits_left > MAX_FITS / 3;
+    if is_worth_more && !rivals.is_settled() {
         rivals.add_free(hull.balls_in(region).into_iter());
         for face in region.faces(labels).iter().rev().take(MAX_FACES) {
             let hull = Hull::new(labels, face);
@@ -108,6 +113,7 @@ fn best_fit(labels: &Labels, region: &Region, guesses: &[&Guess], fits_left: &mu
         rivals.add_free([Object { shape, ..round.object.clone() }].into_iter().filter(|it| it.size.x > MIN_CUP));
     }
     if let Some(near) = rivals.best(|fit| fit.object.shape == Shape::Box && !fit.is_flat()).cloned()
+        && is_worth_more
         && !rivals.is_settled()
     {
         let (size, is_top_hidden, near) = (near.object.size, near.support.top < 0.5, near.object);
@@ -121,12 +127,16 @@ fn best_fit(labels: &Labels, region: &Region, guesses: &[&Guess], fits_left: &mu
         }
     }
     *fits_left = fits_left.saturating_sub(rivals.fits.len());
-    let may_be_shadow = region.certainty(labels) < MIN_CERTAINTY;
+    let (may_be_shadow, is_broad) = (region.certainty(labels) < MIN_CERTAINTY, region.is_broad(labels));
     let is_good = |fit: &Fit| match may_be_shadow {
-        true => fit.confidence() > ACCEPTED.1 && (fit.is_flat() || (fit.relief > MIN_RELIEF && !fit.is_thin())),
-        false => fit.quality() > ACCEPTED.0,
+        true if fit.is_thin() => fit.quality() > ACCEPTED && fit.is_flat(),
+        true => RELIEFS.iter().any(|&(relief, confidence)| fit.relief > relief && fit.confidence() > confidence),
+        false => fit.quality() > ACCEPTED && (is_broad || !fit.is_thin()),
     };
-    rivals.best(|fit| is_large(labels, fit) && is_good(fit)).cloned()
+    let mut best = rivals.best(|fit| is_large(labels, fit) && is_good(fit))?.clone();
+    let close = rivals.fits.iter().filter(|(_, fit)| fit.merit() > CLOSE_RIVAL * best.merit());
+    best.object.height_error = close.map(|(_, fit)| fit.object.size.z - best.object.size.z).fold(0.0, f64::max);
+    Some(best)
 }
 
 /// The fits that compete for a region, each with the factor in its favour.
@@ -155,13 +165,21 @@ impl Rivals<'_> {
     }
 }
 
+/// Whether a region is the floor beyond the table, or a mat on it.
+fn is_floor(labels: &Labels, region: &Region) -> bool {
+    let (area, runs_along) = (region.area(labels), |limits: &[Label]| region.contact(labels, limits) > 0.55);
+    area > MAX_AREA
+        || (area > FLOOR_AREA.0 && runs_along(&[Label::Far]))
+        || (area > FLOOR_AREA.1 && runs_along(&[Label::Far, Label::Outside]))
+}
+
 fn is_large(labels: &Labels, fit: &Fit) -> bool {
     fit.gain * labels.canvas.pixel_size(fit.object.centre).powi(2) > MIN_AREA
 }
 
 /// A box around a region that fits no shape, unless it is small or thin, or may be a shadow.
 fn bounds(labels: &Labels, region: &Region) -> Option<Object> {
-    let colour = region.pixels.iter().map(|&at| labels.canvas.colour(at)).sum::<glam::Vec3A>();
+    let colour = region.pixels.iter().map(|&at| labels.canvas.colour(at)).sum::<Rgb>();
     let colour = word(colour / region.pixels.len() as f32);
     let certainty = region.certainty(labels);
     (region.area(labels) * certainty > MIN_AREA && certainty > MIN_CERTAINTY && region.is_broad(labels))
