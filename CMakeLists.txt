@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(reins)
 
-option(REINS_INTERFACES_ONLY "Build the actions and messages alone, for a machine that only talks to reins" OFF)
+option(REINS_INTERFACES_ONLY "Build the interfaces alone, for a machine that only talks to reins" OFF)
 set(REINS_PROFILE release CACHE STRING "The Cargo profile: release, or quick for a shorter build")
 
 find_package(ament_cmake REQUIRED)
@@ -9,9 +9,11 @@ find_package(rosidl_default_generators REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(sensor_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
 
-file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} action/*.action msg/*.msg)
-rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs)
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} action/*.action msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
+  DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs std_msgs)
 
 # Some generators export NumPy's include folder. CMake refuses that when it lies in the checkout, as in .reins/.
 if(TARGET ${PROJECT_NAME}__rosidl_generator_py)

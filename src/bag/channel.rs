@@ -36,6 +36,10 @@ impl<M: Message> Outlet<M> {
         Self::of(Cow::Owned(name), depth, false)
     }
 
+    pub const fn named_and_latched(name: String) -> Self {
+        Self::of(Cow::Owned(name), 1, true)
+    }
+
     const fn of(name: Cow<'static, str>, depth: usize, latched: bool) -> Self {
         Self { channel: Channel { name, schema: M::SCHEMA, depth, latched }, message: PhantomData }
     }

@@ -153,6 +153,19 @@ ros_messages! {
         go: bool,
         go_seconds_left: f64,
     }
+    SceneObject = "reins/msg/SceneObject" {
+        name: String,
+        colour: String,
+        marker: i32,
+        shape: String,
+        pose: Pose,
+        size: Vector3,
+        on: String,
+        confidence: f64,
+        height_error: f64,
+        held: bool,
+    }
+    SceneObjects = "reins/msg/SceneObjects" { header: Header, objects: Vec<SceneObject> }
 }
 
 /// ROS's `byte`, which is another type than `uint8`.

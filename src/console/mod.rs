@@ -102,6 +102,7 @@ async fn state(
             fields["arm_powered"] = arm.is_some_and(|(limits, arm)| limits.build.torque_switch && arm.torque).into();
             fields["arm_after_stop"] =
                 json!(arm.and_then(|(_, arm)| arm.after_stop).map(|after_stop| after_stop.words()));
+            fields["objects"] = robot.planner().map_or(0, |(_, scene)| scene.current().objects().len()).into();
             fields["views"] = json!(console.scenery.views(robot, &state));
         }
         Json(fields).into_response()

@@ -1,15 +1,19 @@
 //! The arm and the car in their world, as solids and lines for the page to project.
 
-use glam::{DAffine3, DVec2, DVec3, dvec3};
+use std::f64::consts::{FRAC_PI_2, TAU};
+
+use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles, dvec3};
 use serde::Serialize;
 
-use crate::model::{ArmLimits, ArmState, BaseState, Echo, Limits, Point, Region, State, rounded};
+use crate::model::{self, ArmLimits, ArmState, BaseState, Echo, Limits, Object, Point, Region, State, rounded};
+use crate::observers::views::objects::{self, Placed};
 use crate::observers::views::{Car, Description, Form, Shape, arm_body, frame_of};
 use crate::robot::{PathPreview, Robot, Route};
 use crate::sim::{Area, Simulator, Wall};
 
-const BLOCK_RGB: [f64; 3] = [0.9, 0.35, 0.2];
 const BOX_RGB: [f64; 3] = [0.72, 0.5, 0.25];
+/// The corners of a round outline.
+const RING: u8 = 16;
 
 pub struct Scenery {
     arm: Option<Description>,
@@ -40,7 +44,7 @@ struct Stroke {
     label: Option<String>,
 }
 
-/// A cube or a wheel, one unit across, and the transform that sizes and places it.
+/// A cube, a wheel, a ball or a cup, one unit across, and the transform that sizes and places it.
 #[derive(Serialize)]
 struct Solid {
     form: &'static str,
@@ -56,13 +60,21 @@ impl Scenery {
 
     pub(super) fn views(&self, robot: &Robot, state: &State) -> Vec<View> {
         let arm = robot.limits().arm.as_ref().zip(state.arm.as_ref());
-        let arm = arm.map(|(limits, arm)| self.arm_view(limits, arm, robot.path_preview().as_deref()));
+        let arm = arm.map(|(limits, arm)| {
+            self.arm_view(limits, arm, robot.path_preview().as_deref(), &objects::placed(robot, state))
+        });
         let car = self.car.as_ref().zip(state.base.as_ref());
         let car = car.map(|(car, base)| self.car_view(car, base, robot.navigator().route().as_deref()));
         arm.into_iter().chain(car).collect()
     }
 
-    fn arm_view(&self, limits: &ArmLimits, arm: &ArmState, path_preview: Option<&PathPreview>) -> View {
+    fn arm_view(
+        &self,
+        limits: &ArmLimits,
+        arm: &ArmState,
+        path_preview: Option<&PathPreview>,
+        known: &[Placed],
+    ) -> View {
         let centre = dvec3(0.13, 0.0, 0.08);
         let mut view = View { name: "arm", eye_deg: [-55.0, 24.0], centre, span: 0.42, ..View::default() };
         let (Some(body), Some(tip)) = (&self.arm, arm.tip) else {
@@ -77,10 +89,8 @@ impl Scenery {
             outline(region, "wait").chain([stroke([region.max], "wait", 1.0).labelled(&region.name)])
         }));
         view.solids = body.placed(&arm_body::angles(arm)).map(|(frame, shape)| solid(frame, shape)).collect();
-        for object in self.simulator.iter().flat_map(Simulator::objects) {
-            view.solids.push(cuboid(object.pose(), object.size, BLOCK_RGB));
-            view.above.push(stroke([object.centre.with_z(object.top())], "ink", 0.0).labelled(object.name));
-        }
+        view.solids.extend(self.simulator.iter().flat_map(Simulator::painted_objects).map(thing));
+        view.above.extend(known.iter().flat_map(belief));
         view.above.extend(path_preview.map(|PathPreview { points, refusal, .. }| match refusal {
             Some(refusal) => stroke(points.iter().copied(), "bad", 3.0).labelled(refusal.code),
             None => stroke(points.iter().copied(), "go", 3.0),
@@ -152,6 +162,44 @@ fn grid(centre: Point, spacing: f64, each_way: i32) -> Vec<Stroke> {
 
 fn outline(region: &Region, ink: &'static str) -> impl Iterator<Item = Stroke> {
     region.edges().map(move |ends| stroke(ends, ink, 1.0))
+}
+
+/// The outline and the name of an object that reins knows of.
+fn belief(Placed { object, pose, .. }: &Placed) -> Vec<Stroke> {
+    let half = object.size / 2.0;
+    let line = |points: &[Point]| stroke(points.iter().map(|&point| pose.transform_point3(point)), "ink", 1.0);
+    let ring = |place: &dyn Fn(DVec2) -> Point| {
+        let around = (0..=RING).map(|corner| DVec2::from_angle(TAU * f64::from(corner) / f64::from(RING)));
+        line(&Vec::from_iter(around.map(|at| place(at) * half)))
+    };
+    let mut lines = match object.shape {
+        model::Shape::Box => {
+            Region { name: String::new(), min: -half, max: half }.edges().map(|ends| line(&ends)).collect()
+        }
+        model::Shape::Ball => {
+            vec![ring(&|at| at.extend(0.0)), ring(&|at| dvec3(at.x, 0.0, at.y)), ring(&|at| dvec3(0.0, at.x, at.y))]
+        }
+        model::Shape::Cylinder | model::Shape::Cup => {
+            let sides =
+                [DVec2::X, DVec2::Y, -DVec2::X, -DVec2::Y].map(|at| line(&[-1.0, 1.0].map(|z| at.extend(z) * half)));
+            [-1.0, 1.0].map(|z| ring(&|at| at.extend(z))).into_iter().chain(sides).collect()
+        }
+    };
+    lines.push(stroke([pose.translation + DVec3::Z * half.z], "ink", 1.0).labelled(&object.name));
+    lines
+}
+
+/// One of the simulator's things.
+fn thing((object, rgb): (Object, [u8; 3])) -> Solid {
+    let form = match object.shape {
+        model::Shape::Box => "box",
+        model::Shape::Cylinder => "wheel",
+        model::Shape::Ball => "ball",
+        model::Shape::Cup => "cup",
+    };
+    // The page's solids lie along y.
+    let upright = object.pose() * DAffine3::from_rotation_x(FRAC_PI_2);
+    Solid { form, ..cuboid(upright, object.size.xzy(), coarse(rgb.map(|level| f64::from(level) / 255.0))) }
 }
 
 fn cuboid(frame: DAffine3, size: DVec3, rgb: [f64; 3]) -> Solid {

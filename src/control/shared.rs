@@ -11,8 +11,8 @@ use super::{Events, Notify};
 use crate::arm::Plan;
 use crate::drivers::Interrupt;
 use crate::model::{
-    Applied, ArmState, BaseState, Behaviour, Call, Clock, Code, Done, Echo, Epoch, EventKind, Outcome, Pose2, Refusal,
-    Source, Stop, Time, cause_of,
+    Applied, ArmPlace, ArmState, BaseState, Behaviour, Call, CarTravel, Clock, Code, Done, Echo, Epoch, EventKind,
+    ObjectPlace, Outcome, Pose2, Refusal, Source, Stop, Time, Whereabouts, cause_of,
 };
 use crate::rules::{BaseOrder, Map};
 use crate::safety::{Activity, Gate, Permit, Torque};
@@ -24,6 +24,10 @@ pub struct Job<Work> {
     pub applied: Option<Applied>,
     /// Set when the request was refused, and the work is only what makes that safe.
     pub refusal: Option<Refusal>,
+    /// Where the car stood when the job arrived, if the log is to say how far it went.
+    pub car_start: Option<Pose2>,
+    /// Where the job has left the objects, if it could move any.
+    pub objects: Option<Vec<ObjectPlace>>,
     reply: oneshot::Sender<Outcome>,
 }
 
@@ -39,12 +43,12 @@ impl Job<()> {
 impl<Work> Job<Work> {
     pub fn new(call: Call, work: Work) -> (Self, oneshot::Receiver<Outcome>) {
         let (reply, outcome) = oneshot::channel();
-        (Self { call, work, applied: None, refusal: None, reply }, outcome)
+        (Self { call, work, applied: None, refusal: None, car_start: None, objects: None, reply }, outcome)
     }
 
     pub fn map<Next>(self, change: impl FnOnce(Work) -> Next) -> Job<Next> {
-        let Self { call, work, applied, refusal, reply } = self;
-        Job { call, work: change(work), applied, refusal, reply }
+        let Self { call, work, applied, refusal, car_start, objects, reply } = self;
+        Job { call, work: change(work), applied, refusal, car_start, objects, reply }
     }
 }
 
@@ -259,18 +263,47 @@ impl SharedState {
             }
         });
         if job.call.is_logged() {
-            self.report(&job.call, applied, result.as_ref().map(|_| "done"));
+            let whereabouts = applied.and_then(|applied| self.whereabouts(applied, job.car_start, job.objects));
+            self.report_with(&job.call, applied, result.as_ref().map(|_| "done"), whereabouts);
         }
         // A caller that has gone away needs no answer.
         let _ = job.reply.send(Outcome { applied, result });
     }
 
+    /// Where a motion has left what it moves. A device's lock is held only to copy a few numbers.
+    fn whereabouts(
+        &self,
+        applied: Applied,
+        car_start: Option<Pose2>,
+        objects: Option<Vec<ObjectPlace>>,
+    ) -> Option<Whereabouts> {
+        let moves_arm = matches!(applied, Applied::Arm { .. }) || objects.is_some();
+        let arm = moves_arm.then(|| self.arm.state.lock().as_ref().map(ArmPlace::of)).flatten();
+        let car = car_start.map(|start| CarTravel::new(start, self.car_pose()));
+        Some(Whereabouts { arm, car, objects }).filter(|it| *it != Whereabouts::default())
+    }
+
+    pub fn car_pose(&self) -> Pose2 {
+        self.base.state.lock().pose
+    }
+
     pub fn report(&self, call: &Call, applied: Option<Applied>, result: Result<&str, &Refusal>) {
+        self.report_with(call, applied, result, None);
+    }
+
+    pub fn report_with(
+        &self,
+        call: &Call,
+        applied: Option<Applied>,
+        result: Result<&str, &Refusal>,
+        whereabouts: Option<Whereabouts>,
+    ) {
         let (code, message) = match result {
             Ok(message) => (None, message.to_owned()),
             Err(refusal) => (Some(refusal.code), refusal.message.clone()),
         };
-        self.events.emit(EventKind::Outcome { id: call.id, ok: code.is_none(), code, message, applied });
+        let whereabouts = whereabouts.map(Arc::new);
+        self.events.emit(EventKind::Outcome { id: call.id, ok: code.is_none(), code, message, applied, whereabouts });
     }
 
     pub(super) fn confirm<Work, State>(&self, mailbox: &Mailbox<Work, State>, ack: StopAck) {

@@ -2,7 +2,7 @@
 
 use super::Robot;
 use crate::control::{Job, Notify};
-use crate::model::{Behaviour, Call, Done, Refusal, Report};
+use crate::model::{Behaviour, Call, Device, Done, Refusal, Report};
 
 impl Robot {
     /// Notified when there is a job to take, or a reason for one to end.
@@ -24,7 +24,8 @@ impl Robot {
         self.with_gate(|gate| gate.is_stepping(call.id))
     }
 
-    pub fn finish_behaviour(&self, job: Job<Behaviour>, result: Result<Report, Refusal>) {
+    pub fn finish_behaviour(&self, mut job: Job<Behaviour>, result: Result<Report, Refusal>) {
+        job.objects = job.work.devices().contains(&Device::Arm).then(|| self.object_places());
         self.shared.finish(self.clock().now(), job, result.map(|report| Done::Behaviour(Box::new(report))));
     }
 }

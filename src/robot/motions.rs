@@ -20,7 +20,8 @@ impl Robot {
         }
         let call = self.navigator.nav2.as_ref().and_then(|nav2| nav2.adopt(now, &call, &motion)).unwrap_or(call);
         self.announce(&call, Command::Motion(motion.clone()));
-        let (job, receiver) = Job::new(call, ());
+        let (mut job, receiver) = Job::new(call, ());
+        job.car_start = motion.is_a_drive().then(|| self.shared.car_pose());
         match &motion {
             Motion::Arm(arm) => self.submit_arm(now, job, arm),
             Motion::Base(base) => self.submit_base(now, job, *base),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Camera, Look, PathPreview, Robot, shutting_down};
-use crate::model::{Call, Command, Point, Refusal};
+use crate::model::{Call, Command, ObjectPlace, Point, Refusal, Whereabouts};
 
 impl Robot {
     /// Looks with one of the arm's cameras. A look that changes the scene is logged, so that a replay has it too.
@@ -11,9 +11,21 @@ impl Robot {
         let look = camera.look().await.map_err(|_| shutting_down())??;
         if let (Ok(survey), true) = (&look.survey, call.is_logged()) {
             self.announce(call, Command::Look { camera: camera.name.clone() });
-            self.shared.report(call, None, Ok(&format!("the camera {} sees {}", camera.name, survey.in_words())));
+            let message = format!("the camera {} sees {}", camera.name, survey.in_words());
+            self.shared.report_with(call, None, Ok(&message), Some(self.whereabouts_of_objects()));
         }
         Ok(look)
+    }
+
+    /// Where the scene has its objects, as a look's outcome says it.
+    pub fn whereabouts_of_objects(&self) -> Whereabouts {
+        Whereabouts { objects: Some(self.object_places()), ..Whereabouts::default() }
+    }
+
+    pub(super) fn object_places(&self) -> Vec<ObjectPlace> {
+        let Some(scene) = self.planner().map(|(_, scene)| scene.current()) else { return Vec::new() };
+        let standing = scene.objects().iter().map(|object| ObjectPlace::of(object, false));
+        standing.chain(scene.held().map(|held| ObjectPlace::of(&held.object, true))).collect()
     }
 
     /// Makes the tip's way through several motions the path preview.

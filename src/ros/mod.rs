@@ -9,6 +9,7 @@ mod camera;
 pub mod context;
 pub mod devices;
 mod dispatch;
+mod find_objects;
 mod goal_server;
 mod goals;
 mod nav2_client;

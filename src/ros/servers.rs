@@ -8,6 +8,7 @@ use tokio::runtime::Handle;
 
 use super::action::ActionClient;
 use super::dispatch::{OverRos, Route};
+use super::find_objects::FindObjectsService;
 use super::goal_server::{GoalServer, Served};
 use super::services::Services;
 use super::{Adapter, Node, streams};
@@ -47,6 +48,10 @@ impl Adapter {
         }
         if has(ToolName::Drive) {
             streams::listen(node, &adapter)?;
+        }
+        if has(ToolName::FindObjects) {
+            let service = FindObjectsService::new(node, adapter.clone())?;
+            node.add(service);
         }
         let routes = [
             has(ToolName::MoveToPose).then(|| adapter.route::<MoveToPose::Action>(node)),

@@ -20,7 +20,15 @@ mirror! {
             world: Option<String>,
         },
         Command { id: u64, #[serde(flatten)] caller: CallerRecord, command: CommandRecord, standing: Option<ContextRecord> },
-        Outcome { id: u64, ok: bool, code: Option<Code>, message: String, applied: Option<AppliedRecord> },
+        Outcome {
+            id: u64,
+            ok: bool,
+            code: Option<Code>,
+            message: String,
+            applied: Option<AppliedRecord>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            whereabouts: Option<Box<WhereaboutsRecord>>,
+        },
         Call {
             id: u64,
             #[serde(flatten)]
@@ -124,4 +132,17 @@ mirror! {
         Head { pan: Option<f64>, tilt: Option<f64> },
         Behaviour,
     }
+
+    struct WhereaboutsRecord for Whereabouts {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        arm: Option<ArmPlaceRecord>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        car: Option<CarTravelRecord>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        objects: Option<Vec<ObjectPlaceRecord>>,
+    }
+    struct ArmPlaceRecord for ArmPlace { joints: Vec<f64>, tip: Option<[f64; 3]>, holding: bool }
+    struct CarTravelRecord for CarTravel { from: PoseRecord, to: PoseRecord }
+    struct PoseRecord for Pose2 { x: f64, y: f64, yaw: f64 }
+    struct ObjectPlaceRecord for ObjectPlace { name: String, centre: [f64; 3], held: bool }
 }

@@ -24,6 +24,7 @@ mod reference;
 mod refusals;
 mod replay_bags;
 mod replay_logs;
+mod replay_places;
 mod rig;
 mod ros_robots;
 mod sim_fit;

@@ -75,7 +75,7 @@ fn wordless(schema: Value) -> Value {
 
 #[test]
 fn the_ros_types_have_the_fields_that_their_hashes_come_from() {
-    let folders = ["action", "msg"].map(|folder| in_checkout(folder).read_dir().unwrap());
+    let folders = ["action", "msg", "srv"].map(|folder| in_checkout(folder).read_dir().unwrap());
     let mut files: Vec<_> = folders.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
     files.sort();
     let mut types = String::new();

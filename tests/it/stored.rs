@@ -21,6 +21,8 @@ use serde_json::{Value, json};
 
 use crate::bags::{Folder, assert_warns, counts, report, sent};
 
+const ONLY_CODES: &str = "the recording does not say where things ended, so only codes were compared";
+
 pub fn sample(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/0.1").join(name)
 }
@@ -110,7 +112,7 @@ fn the_audit_log_is_shown_and_replays() {
 
     let report = report(&state().audit_log());
     assert_eq!(counts(&report), [9, 2, 4, 0]);
-    assert_holds(&report, &json!({"compared": 22, "unreadable": 0, "warnings": []}));
+    assert_holds(&report, &json!({"compared": 22, "unreadable": 0, "warnings": [ONLY_CODES]}));
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn a_recording_opens_and_replays() {
 
     let report = report(&sample("recording"));
     assert_eq!(counts(&report), [2, 1, 1, 0]);
-    assert_holds(&report, &json!({"compared": 6, "unreadable": 0, "warnings": []}));
+    assert_holds(&report, &json!({"compared": 6, "unreadable": 0, "warnings": [ONLY_CODES]}));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use reins::bag::decode;
 use reins::bag::messages::{
-    Byte, Command, CompressedImage, DiagnosticArray, JointState, Marker, MarkerArray, SafetyState,
+    Byte, Command, CompressedImage, DiagnosticArray, JointState, Marker, MarkerArray, SafetyState, SceneObjects,
 };
 use reins::config::{Config, Override};
 use reins::model::{Clock, Point, Time};
@@ -104,12 +104,15 @@ fn a_device_with_a_ros_stack_of_its_own_keeps_its_names() {
         names.sort();
         names.join(" ")
     };
-    assert_eq!(topics("sim", "none"), "joint_states markers robot_description tf tf_static");
+    assert_eq!(topics("sim", "none"), "joint_states markers object_markers objects robot_description tf tf_static");
     assert_eq!(topics("none", "sim"), "battery_state markers odom range robot_description tf tf_static");
-    assert_eq!(topics("ros", "none"), "markers");
+    assert_eq!(topics("ros", "none"), "markers object_markers");
     assert_eq!(topics("none", "ros"), "");
-    assert_eq!(topics("feetech", "ros"), "arm_description joint_states markers tf tf_static");
-    assert_eq!(topics("ros", "robot_hat"), "battery_state car_description markers odom range tf tf_static");
+    assert_eq!(topics("feetech", "ros"), "arm_description joint_states markers object_markers objects tf tf_static");
+    assert_eq!(
+        topics("ros", "robot_hat"),
+        "battery_state car_description markers object_markers odom range tf tf_static"
+    );
 }
 
 #[test]
@@ -137,7 +140,43 @@ fn only_latched_messages_are_made_while_nobody_listens() {
     watched.pass(2000);
     let mut topics: Vec<String> = watched.listener.sent.lock().iter().map(|(topic, _)| topic.clone()).collect();
     topics.sort();
-    assert_eq!(topics, ["car_description", "markers", "robot_description", "safety_state", "tf_static"]);
+    assert_eq!(
+        topics,
+        ["car_description", "markers", "object_markers", "objects", "robot_description", "safety_state", "tf_static"]
+    );
+}
+
+#[test]
+fn the_objects_of_an_arm_with_a_ros_stack_are_under_reins() {
+    assert!(Views::new(&layout(&["arm.driver=ros"])).channels().iter().any(|channel| channel.name == "reins/objects"));
+}
+
+#[test]
+fn objects_show_once_for_each_change_and_the_held_one_follows_the_gripper() {
+    let mut watched = Watched::new(Rig::ready());
+    let shown = |watched: &mut Watched| {
+        watched.pass(1000);
+        Vec::from_iter(watched.take::<SceneObjects>("objects").into_iter().map(|message| message.objects))
+    };
+    assert_eq!(shown(&mut watched), [[]]);
+    watched.rig.ok("find_objects", json!({}));
+    let [objects] = shown(&mut watched).try_into().unwrap();
+    assert_eq!(
+        (&*objects[0].name, objects[0].marker, &*objects[0].on, objects[0].held),
+        ("marker-1", 1, "table", false)
+    );
+
+    watched.rig.ok("pick", json!({"object": "marker-1"}));
+    shown(&mut watched);
+    let targets = vec![("shoulder_pan".to_owned(), 0.3)];
+    let _moving = watched.rig.submit(reins::model::ArmMotion::Joints { targets, speed: None });
+    watched.pass(2000);
+    let carried = shown(&mut watched);
+    let (held, truth) = (&carried.last().unwrap()[0], watched.rig.truth().objects["marker-1"]);
+    assert!(carried.len() > 10 && held.held && held.on.is_empty(), "{carried:?}");
+    let at = &held.pose.position;
+    assert_near(Point::new(at.x, at.y, at.z).distance(Point::new(truth.x, truth.y, truth.z)), 0.0, 0.005);
+    assert_eq!(shown(&mut watched).len(), 0);
 }
 
 #[test]

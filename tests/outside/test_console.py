@@ -9,6 +9,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -17,6 +18,7 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 expect.set_options(timeout=PATIENCE * 1000)
 in_browser = pytest.mark.heavy
+DESK = Path(__file__).parents[2] / "config/worlds/desk.yaml"
 SLOW_MOVE = {"shoulder_pan": 100, "speed_dps": 5}
 
 
@@ -115,6 +117,30 @@ def test_the_operator_makes_an_arm_limp_that_a_stop_left_holding(server: Server,
     assert server.post({}, "/operator/release").status in (401, 403) and server.truth()["torque"]
     page.get_by_role("button", name="Make the arm limp").click()
     until(lambda: not server.truth()["torque"], "the arm to go limp")
+
+
+@in_browser
+def test_the_operator_sees_the_objects_and_makes_reins_forget_them(server: Server, page: Page):
+    def arm_view() -> dict:
+        return dict(json.load(server.get("/console/state"))["views"][0])
+
+    def labels() -> set[str]:
+        return {stroke["label"] for stroke in arm_view()["above"]} - {None}
+
+    page.goto(link(server.start("--set", f"sim.world={DESK}")))
+    expect(page.locator("#view-arm p")).to_contain_text("Tip at")
+    forget = page.get_by_role("button", name="Forget objects")
+    expect(forget).to_be_hidden()
+    colours = {solid["form"]: solid["rgb"] for solid in arm_view()["solids"]}
+    assert [max(range(3), key=colours[form].__getitem__) for form in ("wheel", "cup")] == [1, 2], "green and blue"
+    assert "ball" in colours and not labels()
+
+    names = {each["name"] for each in server.tool("find_objects")["objects"]}
+    assert labels() == names and len(names) == 6
+    forget.click()
+    expect(forget).to_be_hidden()
+    assert not labels()
+    assert any(line.get("message") == "forgot 6 objects" for line in server.audit())
 
 
 @in_browser
@@ -269,7 +295,7 @@ def test_only_the_key_from_the_same_origin_opens_the_operators_routes(server: Se
     server.start()
     agent, operator = "Bearer agent-token", f"Bearer {server.operator_key()}"
     assert json.load(server.post(b"not JSON", "/console/stop"))["ok"]
-    bodies = {"go": {}, "reset": {}, "switch": {"tool": "drive", "on": False}}
+    bodies = {"go": {}, "reset": {}, "forget": {}, "switch": {"tool": "drive", "on": False}}
     for action, body in bodies.items():
         path = f"/operator/{action}"
         assert server.post(body, path).status == 401

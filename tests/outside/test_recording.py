@@ -22,6 +22,7 @@ from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[2]
 LATCHED = {"/safety_state", "/tf_static", "/robot_description", "/car_description", "/markers", "/reins/config"}
+LATCHED |= {"/objects", "/object_markers"}
 OTHERS = {"/joint_states", "/tf", "/odom", "/range", "/battery_state", "/diagnostics", "/commands", "/reins/calls"}
 PICTURES = {"/table/image/compressed", "/head/image/compressed"}
 TARGET = {"x": 0.2, "y": 0.1, "z": 0.05}
@@ -51,6 +52,7 @@ def recorded(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
     box = "arm.keep_out=[{name: mug, x: [0.1, 0.15], y: [-0.3, -0.2], z: [0, 0.1]}]"
     try:
         server.start("--go", "--record", str(bag_of(server)), "--set", box)
+        assert server.tool("find_objects")["ok"]
         assert server.tool("move_to_pose", **TARGET, speed_dps=60)["ok"]
         assert server.tool("open_gripper", percent=50)["ok"]
         assert server.tool("steer", angle=-20)["ok"]
@@ -90,8 +92,8 @@ def test_every_topic_has_jazzys_definition_hash_and_qos(recorded: Server, messag
 
 def test_it_holds_the_config_and_every_command_and_call(recorded: Server, messages: Messages) -> None:
     ended = [(each.name, each.outcome.code) for each in messages["/commands"] if each.ended]
-    moves = [(name, "") for name in ("go", "pose", "open", "steer", "head", "drive")]
-    assert ended[:8] == [*moves, ("pose", "unreachable"), ("stop", "")]
+    moves = [(name, "") for name in ("go", "look", "pose", "open", "steer", "head", "drive")]
+    assert ended[:9] == [*moves, ("pose", "unreachable"), ("stop", "")]
     lines = [each.record for each in messages["/commands"]] + [each.data for each in messages["/reins/calls"]]
     kept = [json.loads(line) for line in lines]
     assert all(event in kept for event in recorded.audit() if event["event"] in ("command", "outcome", "call"))
@@ -109,6 +111,9 @@ def test_the_readings_agree_with_the_simulator(recorded: Server, messages: Messa
     assert {"x": pose.position.x, "y": pose.position.y, "yaw": yaw} == pytest.approx(truth["car"], rel=0.25)
     assert messages["/range"][0].range > 1
     assert messages["/battery_state"][-1].voltage == pytest.approx(8, abs=0.05)
+    [block] = messages["/objects"][-1].objects
+    assert (block.name, block.pose.position.x) == ("marker-1", pytest.approx(0.2, abs=0.005))
+    assert [each.text for each in messages["/object_markers"][-1].markers if each.text] == ["marker-1"]
     assert [each.text for each in messages["/markers"][-1].markers if each.text] == ["mug", "unreachable"]
 
 

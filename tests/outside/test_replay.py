@@ -77,3 +77,19 @@ def test_log_follows_from_before_the_servers_start_and_through_a_restart(server:
     finally:
         follower.kill()
         follower.communicate()
+
+
+def test_a_run_with_objects_replays_alike_until_a_block_is_moved(server: Server, tmp_path: Path) -> None:
+    desk, bag = Path(__file__).parents[2] / "config/worlds/desk.yaml", tmp_path / "bag"
+    server.start("--go", "--record", str(bag), "--set", f"sim.world={desk}", "--set", "arm.speed_dps=60")
+    assert server.tool("find_objects")["ok"] and server.tool("pick", object="marker-1")["ok"]
+    assert server.tool("place", on="marker-2")["ok"] and server.tool("run_routine", name="nod")["ok"]
+    assert server.cli("forget")["ok"] and server.tool("find_objects")["ok"]
+    server.end()
+    report = server.cli("replay", str(bag))
+    assert report["ok"] and not report["warnings"], report
+
+    moved = tmp_path / "moved.yaml"
+    moved.write_text(desk.read_text().replace("y_m: 0.065", "y_m: -0.005"))
+    first = server.cli("replay", str(bag), "--set", f"sim.world={moved}")["differences"][0]
+    assert (first["command"], first["replayed"]) == ("look", "ok") and first["apart"][0].startswith("marker-1 is 0.0")

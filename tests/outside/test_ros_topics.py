@@ -12,7 +12,7 @@ from geometry_msgs.msg import Point, PointStamped
 from harness import Server, until
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy, qos_profile_sensor_data
-from reins.msg import Command, SafetyState
+from reins.msg import Command, SafetyState, SceneObjects
 from ros_peer import LATCHED, Peer
 from rosbags.rosbag2 import Reader
 from rosgraph_msgs.msg import Clock
@@ -27,6 +27,8 @@ LATCHED_TOPICS = {
     "robot_description": String,
     "car_description": String,
     "markers": MarkerArray,
+    "objects": SceneObjects,
+    "object_markers": MarkerArray,
 }
 STREAMED_TOPICS = {
     "joint_states": JointState,

@@ -1,8 +1,10 @@
 //! The events that observers, such as the audit log, receive.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
-use super::{Applied, Caller, Code, Motion, Notice, Stop, Time};
+use super::{Applied, Caller, Code, Motion, Notice, Stop, Time, Whereabouts};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -26,7 +28,14 @@ pub enum EventKind {
     /// The core received a command, from any source.
     Command { id: u64, caller: Caller, command: Command, standing: Option<CallContext> },
     /// The command with this id ended.
-    Outcome { id: u64, ok: bool, code: Option<Code>, message: String, applied: Option<Applied> },
+    Outcome {
+        id: u64,
+        ok: bool,
+        code: Option<Code>,
+        message: String,
+        applied: Option<Applied>,
+        whereabouts: Option<Arc<Whereabouts>>,
+    },
     /// A tool call was answered. It shares its id with the command that it became, if any.
     Call {
         id: u64,

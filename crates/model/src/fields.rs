@@ -38,8 +38,6 @@ impl ArmLimits {
 impl Object {
     /// Describes it as an entry of an answer's `objects`. `among` are the things that it may stand on.
     pub fn fields(&self, among: &[Self]) -> Value {
-        let supports = among.iter().filter(|other| self.is_on(other));
-        let on = supports.max_by(|a, b| a.top().total_cmp(&b.top())).map_or("table", |on| &on.name);
         json!({
             "name": self.name,
             "colour": Some(self.colour).filter(|colour| !colour.is_empty()),
@@ -48,7 +46,7 @@ impl Object {
             "position_m": point_fields(self.centre),
             "size_m": point_fields(self.size),
             "yaw_deg": rounded(self.yaw.to_degrees(), 1),
-            "on": on,
+            "on": self.support(among),
             "confidence": rounded(self.confidence, 2),
             "height_error_m": rounded(self.height_error, 4),
         })

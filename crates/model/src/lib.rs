@@ -19,6 +19,7 @@ mod state;
 mod text;
 mod time;
 mod trajectory;
+mod whereabouts;
 
 pub use arm::{ArmModel, Chain, ChainJoint, Elbow, Frames, Origin, Part, SO101, UrdfError, so101};
 pub use call::{CLI_USER_AGENT, Call, Rank};
@@ -30,7 +31,7 @@ pub use json::{MAX_JSON_VALUES, fit_for_log, has_too_many_values};
 pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Region, SpeedScale};
 pub use motion::{ArmMotion, BaseMotion, Behaviour, Hints, Motion, Segment, Target, Turn};
 pub use notice::{Notice, Topic};
-pub use object::{Object, Shape};
+pub use object::{COLOURS, Object, Shape};
 pub use outcome::{Applied, Code, Done, Outcome, Refusal, Suggestion};
 pub use picture::{Attachment, Sight};
 pub use range::Range;
@@ -40,5 +41,6 @@ pub use state::{AfterStop, ArmState, BaseState, Battery, Echo, Effort, HostHealt
 pub use text::{misspelt, nearest, printable, rounded, shortened};
 pub use time::{Clock, SteadyClock, VirtualClock, timestamp};
 pub use trajectory::{JointTrajectory, Tolerance, Tolerances, Waypoint};
+pub use whereabouts::{ArmPlace, CarTravel, ObjectPlace, Whereabouts};
 
 pub type Point = glam::DVec3;

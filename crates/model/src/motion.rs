@@ -65,6 +65,14 @@ impl Motion {
         }
     }
 
+    /// Whether it takes the car somewhere as a whole. One message of a stream, or one leg, does not.
+    pub fn is_a_drive(&self) -> bool {
+        match self {
+            Self::Behaviour(behaviour) => behaviour.devices().contains(&Device::Base),
+            other => matches!(other, Self::Base(BaseMotion::Drive { .. })),
+        }
+    }
+
     pub fn devices(&self) -> &'static [Device] {
         match self {
             Self::Arm(_) => &[Device::Arm],

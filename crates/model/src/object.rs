@@ -5,6 +5,21 @@ use serde::{Deserialize, Serialize};
 
 use super::{Point, rounded};
 
+/// The words for colours, each with a red, green and blue that is typical of it.
+pub const COLOURS: [(&str, [u8; 3]); 11] = [
+    ("red", [205, 55, 45]),
+    ("orange", [245, 120, 20]),
+    ("yellow", [240, 220, 40]),
+    ("green", [60, 165, 80]),
+    ("blue", [55, 100, 205]),
+    ("purple", [150, 80, 185]),
+    ("pink", [245, 130, 185]),
+    ("brown", [110, 65, 30]),
+    ("white", [240, 240, 240]),
+    ("grey", [128, 128, 128]),
+    ("black", [25, 25, 25]),
+];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -83,11 +98,17 @@ impl Object {
         beyond.max(DVec2::ZERO).length() + beyond.max_element().min(0.0)
     }
 
+    /// The name of the highest of these that it stands on or lies in, or else "table".
+    pub fn support<'a>(&self, among: &'a [Self]) -> &'a str {
+        let supports = among.iter().filter(|other| self.is_on(other));
+        supports.max_by(|a, b| a.top().total_cmp(&b.top())).map_or("table", |on| &on.name)
+    }
+
     /// Whether it stands on the other, or lies in it.
     pub fn is_on(&self, other: &Self) -> bool {
         let rests = match other.shape {
             Shape::Cup => self.size.x < other.size.x && self.bottom() < other.top() + Self::CONTACT,
-            _ => self.centre.z > other.top() && self.bottom() < other.top() + Self::CONTACT,
+            _ => self.centre.z > other.top() && (self.bottom() - other.top()).abs() < Self::CONTACT,
         };
         rests && self.centre.z > other.bottom() && other.distance_from_above(self.centre.xy()) < 0.0
     }

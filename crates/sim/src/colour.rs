@@ -1,21 +1,8 @@
 //! A colour in the world file.
 
+use reins_model::COLOURS;
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-const WORDS: [(&str, [u8; 3]); 11] = [
-    ("red", [205, 55, 45]),
-    ("orange", [245, 120, 20]),
-    ("yellow", [240, 220, 40]),
-    ("green", [60, 165, 80]),
-    ("blue", [55, 100, 205]),
-    ("purple", [150, 80, 185]),
-    ("pink", [245, 130, 185]),
-    ("brown", [110, 65, 30]),
-    ("white", [240, 240, 240]),
-    ("grey", [128, 128, 128]),
-    ("black", [25, 25, 25]),
-];
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -34,12 +21,12 @@ impl Colour {
         let rgb = match self {
             Self::Word(typed) => {
                 let typed = typed.trim().to_lowercase().replace("gray", "grey");
-                WORDS.iter().find(|(word, _)| *word == typed).map(|(_, rgb)| *rgb)
+                COLOURS.iter().find(|(word, _)| *word == typed).map(|(_, rgb)| *rgb)
             }
             Self::Rgb(rgb) => Some(*rgb),
             Self::Mistake(_) => None,
         };
-        let words = || WORDS.map(|(word, _)| word).join(", ");
+        let words = || COLOURS.map(|(word, _)| word).join(", ");
         rgb.ok_or_else(|| format!("must be one of {}, or [r, g, b] in whole numbers from 0 to 255", words()))
     }
 }
@@ -47,5 +34,5 @@ impl Colour {
 /// The word whose colour is nearest.
 pub fn word_for(rgb: [u8; 3]) -> &'static str {
     let distance = |other: &[u8; 3]| rgb.iter().zip(other).map(|(a, b)| u32::from(a.abs_diff(*b)).pow(2)).sum::<u32>();
-    WORDS.iter().min_by_key(|(_, other)| distance(other)).map_or("", |(word, _)| word)
+    COLOURS.iter().min_by_key(|(_, other)| distance(other)).map_or("", |(word, _)| word)
 }

@@ -52,6 +52,11 @@ impl Simulator {
         self.physics().arm.desk.things.all.iter().map(|thing| thing.object.clone()).collect()
     }
 
+    /// As [`Self::objects`], each with its red, green and blue.
+    pub fn painted_objects(&self) -> Vec<(Object, [u8; 3])> {
+        self.physics().arm.desk.things.all.iter().map(|thing| (thing.object.clone(), thing.rgb)).collect()
+    }
+
     pub fn mishaps(&self) -> Mishaps {
         self.physics().car.mishaps
     }

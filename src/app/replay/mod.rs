@@ -1,8 +1,11 @@
 //! `reins replay`: recorded commands through the real core and the simulator, on a virtual clock.
 
+mod apart;
 mod bag;
+mod ending;
 mod engine;
 mod foreign;
+mod judge;
 mod log;
 mod options;
 mod pace;

@@ -3,21 +3,18 @@
 use std::time::Duration;
 
 use super::ReplayReport;
+use super::ending::Ending;
+use super::judge::Judge;
 use super::report::Difference;
 use crate::base::steering_for;
 use crate::config::ToolName;
 use crate::model::{
-    Applied, BaseMotion, Call, Code, Command, Limits, Motion, Refusal, STREAM_WENT_SILENT, Time, Turn, shortened,
+    Applied, BaseMotion, Call, Code, Command, Device, Limits, Motion, Refusal, STREAM_WENT_SILENT, Time, Turn,
+    shortened,
 };
-use crate::robot::{Camera, Look, Operator, PendingCapture};
+use crate::robot::{Camera, Look, Operator, PendingCapture, Robot};
 use crate::safety::GoEnd;
 use crate::store::command_name;
-
-pub struct Ending {
-    pub code: Option<Code>,
-    pub message: String,
-    pub applied: Option<Applied>,
-}
 
 pub struct Played {
     /// Its id in the recording.
@@ -70,30 +67,38 @@ impl Played {
     }
 
     /// Takes the ending of a look, which comes as an answer and not as an event.
-    pub fn note_look(&mut self) {
-        let Command::Look { camera } = &self.command else { return };
+    pub fn note_look(&mut self, robot: &Robot) {
+        let (Command::Look { camera }, None) = (&self.command, &self.replayed) else { return };
         let missing = || Err(Refusal::new(Code::NotFound, format!("There is no camera {:?}.", shortened(camera, 40))));
         let Some(look) = self.look.as_mut().map_or_else(|| Some(missing()), |look| look.try_recv().ok()?) else {
             return;
         };
         self.replayed = Some(match look.and_then(|look| look.survey) {
-            Ok(survey) => {
-                Ending { code: None, message: format!("the camera {camera} sees {}", survey.in_words()), applied: None }
-            }
-            Err(Refusal { code, message, .. }) => Ending { code: Some(code), message, applied: None },
+            Ok(survey) => Ending {
+                message: format!("the camera {camera} sees {}", survey.in_words()),
+                whereabouts: Some(robot.whereabouts_of_objects().into()),
+                ..Ending::default()
+            },
+            Err(Refusal { code, message, .. }) => Ending { code: Some(code), message, ..Ending::default() },
         });
+    }
+
+    /// Whether it is a motion of the arm.
+    pub fn moves_arm(&self) -> bool {
+        matches!(&self.command, Command::Motion(motion) if motion.devices().contains(&Device::Arm))
     }
 
     pub fn is_stream(&self) -> bool {
         matches!(self.command, Command::Motion(Motion::Base(BaseMotion::Stream { .. })))
     }
 
-    pub fn count(self, limits: &Limits, report: &mut ReplayReport) {
+    pub fn count(self, limits: &Limits, judge: &mut Judge, report: &mut ReplayReport) {
         let Some(mut replayed) = self.replayed else { return };
         // Its adapter refused it, and what the adapter saw is not recorded.
         if let (Command::Unusable { name }, Some(recorded)) = (&self.command, &self.recorded) {
             replayed.code = recorded.code.or(replayed.code);
             if recorded.applied.is_some() {
+                judge.on_gap();
                 let name = shortened(name, 60);
                 report.warn(format!("this release cannot play {name} commands, so what follows one may differ too"));
             }
@@ -117,9 +122,10 @@ impl Played {
             }
             _ => {}
         }
-        let Some(recorded) = self.recorded else { return };
+        let Some(recorded) = self.recorded else { return judge.on_gap() };
         report.compared += 1;
-        if recorded.code != replayed.code {
+        let apart = judge.compare(&self.command, &recorded, &replayed, report);
+        if recorded.code != replayed.code || !apart.is_empty() {
             let word = |code: Option<Code>| code.map_or("ok".to_owned(), |code| code.to_string());
             report.differ(Difference {
                 ts: self.ts,
@@ -129,6 +135,7 @@ impl Played {
                 replayed: word(replayed.code),
                 recorded_message: recorded.message,
                 replayed_message: replayed.message,
+                apart,
             });
         }
     }

@@ -51,6 +51,8 @@ pub struct Difference {
     pub replayed: String,
     pub recorded_message: String,
     pub replayed_message: String,
+    /// What ended elsewhere than in the recording, in words.
+    pub apart: Vec<String>,
 }
 
 impl ReplayReport {

@@ -5,8 +5,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::ReplayReport;
+use super::ending::Ending;
+use super::judge::Judge;
 use super::pace::Pacer;
-use super::played::{Ending, Played};
+use super::played::Played;
 use super::stage::Stage;
 use crate::control::Subscription;
 use crate::model::{Call, CallContext, Caller, Command, Epoch, Event, EventKind, Source, Stop, Time};
@@ -34,6 +36,7 @@ pub struct Run {
     events: Subscription,
     expects_outcomes: bool,
     pacer: Pacer,
+    judge: Judge,
     open: Vec<Played>,
     /// The recording's latest epoch. A call from an earlier one was overtaken on its way.
     recorded_epoch: u64,
@@ -42,7 +45,8 @@ pub struct Run {
 impl Run {
     pub fn new(stage: Stage, expects_outcomes: bool) -> Self {
         let events = stage.robot.events().subscribe(MAX_OPEN, || {});
-        Self { stage, events, expects_outcomes, pacer: Pacer::default(), open: Vec::new(), recorded_epoch: 0 }
+        let judge = Judge::new(stage.likeness, stage.robot.limits());
+        Self { stage, events, expects_outcomes, judge, pacer: Pacer::default(), open: Vec::new(), recorded_epoch: 0 }
     }
 
     pub fn play(&mut self, Event { ts, t, what }: Event, report: &mut ReplayReport) -> Result<()> {
@@ -55,17 +59,24 @@ impl Run {
             }
             EventKind::Command { id, caller, command, standing } => {
                 self.advance(t, report)?;
+                if matches!(command, Command::Look { .. }) && self.open.iter().any(Played::moves_arm) {
+                    self.judge.on_look_in_motion();
+                }
                 let call = self.call(caller, &command, standing);
                 self.open.push(Played::begin(&self.stage.operator, id, ts, call, command));
                 report.commands += 1;
                 self.step(self.stage.now())?;
                 self.open.last_mut().into_iter().for_each(Played::note_start);
             }
-            EventKind::Outcome { id, code, message, applied, .. } => {
-                self.on_outcome(t, id, Ending { code, message, applied }, report)?;
+            EventKind::Outcome { id, code, message, applied, whereabouts, .. } => {
+                self.on_outcome(t, id, Ending { code, message, applied, whereabouts }, report)?;
             }
             EventKind::Safety { stop: Some(stop), .. } => self.on_stop(t, &stop, report)?,
-            EventKind::Lost { count } => report.warn(format!("{count} events are missing from the recording at {ts}")),
+            EventKind::Lost { count } => {
+                self.judge.on_gap();
+                report.warn(format!("{count} events are missing from the recording at {ts}"));
+            }
+            EventKind::Folded { .. } => self.judge.on_gap(),
             _ => {}
         }
         self.tally(report, MAX_OPEN);
@@ -118,6 +129,7 @@ impl Run {
     fn on_stop(&mut self, t: Time, stop: &Stop, report: &mut ReplayReport) -> Result<()> {
         let is_stopped = |run: &Self| run.stage.robot.state().safety.stop.is_some();
         self.advance(t, report)?;
+        self.judge.on_stop();
         if stop.source == Source::Reins {
             self.pass(self.stage.now() + FAULT_TIMEOUT, FINE_STEP, is_stopped)?;
         }
@@ -184,12 +196,13 @@ impl Run {
 
     fn step(&mut self, end: Time) -> Result<()> {
         self.stage.run_until(end)?;
-        self.open.iter_mut().for_each(Played::note_look);
+        self.open.iter_mut().for_each(|each| each.note_look(&self.stage.robot));
         for event in self.events.queue.try_iter() {
-            if let EventKind::Outcome { id, code, message, applied, .. } = &event.what
+            if let EventKind::Outcome { id, code, message, applied, whereabouts, .. } = &event.what
                 && let Some(played) = self.open.iter_mut().find(|each| each.call.id == *id)
             {
-                played.replayed = Some(Ending { code: *code, message: message.clone(), applied: *applied });
+                let (message, whereabouts) = (message.clone(), whereabouts.clone());
+                played.replayed = Some(Ending { code: *code, message, applied: *applied, whereabouts });
             }
         }
         Ok(())
@@ -204,7 +217,7 @@ impl Run {
             settled
         };
         for played in self.open.extract_if(.., is_settled) {
-            played.count(self.stage.robot.limits(), report);
+            played.count(self.stage.robot.limits(), &mut self.judge, report);
         }
     }
 }

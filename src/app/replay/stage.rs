@@ -7,9 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::ReplayOptions;
+use super::judge::Likeness;
 use crate::app::{Assembly, assemble};
 use crate::config::{ArmDriver, BaseDriver, Config, OnStop, Override, Settings, yaml};
 use crate::model::{Clock, Stop, Time, VirtualClock};
@@ -34,6 +36,7 @@ pub struct Stage {
     pub operator: Operator,
     /// When the last timed fault ends. After this, the world changes only when something moves it.
     pub faults_end: Time,
+    pub likeness: Likeness,
     clock: Arc<VirtualClock>,
     stepper: Stepper,
     simulator: Simulator,
@@ -45,6 +48,7 @@ impl Stage {
     pub fn new(options: &ReplayOptions, recorded: Recorded, start: Time) -> Result<Self> {
         let mut config = simulated(chosen_config(options, recorded.config)?)?;
         let world = load_world(&config, recorded)?;
+        let likeness = likeness(&config, recorded);
         let trace = config.sim.trace.take().map(|path| {
             let file = File::options().create(true).append(true).open(&path);
             file.map(BufWriter::new).with_context(|| format!("{TRACE_ERROR}, {}", path.display()))
@@ -60,7 +64,7 @@ impl Stage {
         recorded.stop.map(|stop| latch.save(stop)).transpose()?;
         let Assembly { robot, operator, loops } = assemble(&config, Some(&simulator), clock.clone(), Box::new(latch))?;
         let (stepper, faults_end) = (Stepper::new(loops, clock.clone()), Time::from(start.seconds() + last_fault));
-        Ok(Self { robot, operator, faults_end, clock, stepper, simulator, trace: trace.transpose()? })
+        Ok(Self { robot, operator, faults_end, likeness, clock, stepper, simulator, trace: trace.transpose()? })
     }
 
     pub fn now(&self) -> Time {
@@ -96,6 +100,14 @@ fn chosen_config(options: &ReplayOptions, recorded: Option<&Value>) -> Result<Co
     // A recording never chooses a file to write to.
     let overrides = [&[Override::new("sim.trace", Value::Null)], options.overrides.as_slice()].concat();
     Ok(yaml::parse("the recorded config", &recorded.to_string(), &overrides)?)
+}
+
+/// How like the recorded robot the one of this config is. Of a recording with no config, nothing is assumed.
+fn likeness(config: &Config, recorded: Recorded) -> Likeness {
+    let recorded = recorded.config.and_then(|config| Config::deserialize(config).ok());
+    let was_simulated = recorded.as_ref().is_some_and(|it| it.arm_driver() == ArmDriver::Sim);
+    let odometry = recorded.is_some_and(|it| it.base_driver() != BaseDriver::Ros);
+    Likeness { start: was_simulated, table: was_simulated || config.sim.world.is_some(), odometry }
 }
 
 /// Makes a config simulated. It keeps only the sections that decide outcomes, so that no other can open a device.

@@ -1,4 +1,4 @@
-// STOP, GO, revoke, release and reset, and the state that they lead to.
+// STOP, GO, revoke, release, reset and forget, and the state that they lead to.
 
 import { byId, setText } from "./dom.js";
 import { post } from "./server.js";
@@ -51,6 +51,7 @@ export function wireControls(refresh) {
   }
   wire(byId("revoke"), "revoke", () => "{}");
   wire(byId("release"), "release", () => "{}");
+  wire(byId("forget-objects"), "forget", () => "{}");
   // The id stays a string of digits, since it is too long for a JavaScript number.
   wire(byId("reset"), "reset", () => `{"stop_id":${shownStop}}`);
 }
@@ -74,7 +75,8 @@ function clock(seconds) {
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
-export function showPermission({ stop, go, go_seconds_left, moving, wanted, faults, arm_powered, arm_after_stop }) {
+export function showPermission(state) {
+  const { stop, go, go_seconds_left, moving, wanted, faults, arm_powered, arm_after_stop, objects } = state;
   const wasStopped = !byId("latched").hidden;
   if (stop) showState("stopped", "Stopped");
   else if (go) showState("go", moving ? "GO · moving" : "GO");
@@ -88,6 +90,7 @@ export function showPermission({ stop, go, go_seconds_left, moving, wanted, faul
   setText(byId("stop-source"), stop ? `Source: ${stop.source}. A reset moves nothing and grants no GO.` : "");
   setText(byId("stop-arm"), arm_after_stop ? `Now ${arm_after_stop}.` : "");
   byId("powered").hidden = !arm_powered;
+  byId("known").hidden = !objects;
 
   byId("wanted").hidden = !wanted || go || Boolean(stop);
   setText(byId("wanted-by"), wanted?.client || "A caller");
@@ -100,5 +103,6 @@ export function showPermission({ stop, go, go_seconds_left, moving, wanted, faul
   const isFresh = performance.now() - lastStopped < READING_MS;
   for (const button of document.querySelectorAll("[data-minutes]")) button.disabled = isFresh;
   byId("release").disabled = isFresh && !stop;
+  byId("forget-objects").disabled = isFresh && !stop;
   byId("revoke").disabled = !go;
 }

@@ -19,7 +19,20 @@ const ring = (corners, radius) =>
     radius * Math.sin(angle),
   ]);
 
-const FACES = { box: prism(ring(4, Math.SQRT1_2)), wheel: prism(ring(14, 0.5)) };
+// The faces that a line of [radius, y] sweeps around y. They face outward where the line rises.
+function turned(line) {
+  const rings = line.map(([radius, y]) => ring(14, radius).map(([x, z]) => [x, y, z]));
+  const band = (from, to) => from.map((_, at) => [from[at], to[at], to[(at + 1) % 14], from[(at + 1) % 14]]);
+  return rings.slice(1).flatMap((to, index) => band(rings[index], to));
+}
+
+const FACES = {
+  box: prism(ring(4, Math.SQRT1_2)),
+  wheel: prism(ring(14, 0.5)),
+  ball: turned([0.01, 0.5, 1, 1.57, 2.14, 2.64, 3.13].map((angle) => [Math.sin(angle) / 2, -Math.cos(angle) / 2])),
+  // The inside comes first, so that the near wall covers it.
+  cup: turned([[0.46, 0.5], [0.46, -0.45], [0.001, -0.45]]).concat(turned([[0.5, -0.5], [0.5, 0.5], [0.46, 0.5]])),
+};
 
 const minus = (a, b) => a.map((value, axis) => value - b[axis]);
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];

@@ -22,6 +22,8 @@ pub struct Layout {
     pub(super) car: Option<Car>,
     /// Where the arm is drawn in `odom`, if there are both an arm and a car.
     pub(super) arm_place: Option<Point>,
+    /// The name of the topic of the scene's objects.
+    pub(super) objects_topic: String,
     /// The cameras that have no topic of their own.
     pub(super) cameras: Vec<ShownCamera>,
 }
@@ -42,6 +44,7 @@ impl Layout {
         });
         Self {
             cameras: cameras.collect(),
+            objects_topic: config.arm_input("objects"),
             arm_frame: limits.arm.as_ref().is_some_and(|arm| arm.model.has_shape()).then_some(arm_frame),
             arm: own_arm.map(|arm| arm_body::of(arm_frame, arm)),
             car: own_base.map(|base| Car::new(car_frame, base)),

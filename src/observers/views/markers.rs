@@ -2,23 +2,17 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3};
+use glam::DVec3;
 
 use super::car_body::ODOM_FRAME;
-use super::{Layout, Out, View, text};
-use crate::bag::messages::{Color, Header, Marker, MarkerArray, Time};
+use super::marker::{CUBE, DELETE, LINE_LIST, LINE_STRIP, SPHERE, label, line, numbered, shape};
+use super::{Layout, Out, View};
+use crate::bag::messages::{Color, Marker, MarkerArray};
 use crate::bag::{Channel, Outlet};
-use crate::model::{ArmLimits, Point, Region, State};
+use crate::model::{ArmLimits, Region, State};
 use crate::robot::{PathPreview, Robot, Route};
 
 const MARKERS: Outlet<MarkerArray> = Outlet::latched("markers");
-
-const CUBE: i32 = 1;
-const SPHERE: i32 = 2;
-const LINE_STRIP: i32 = 4;
-const LINE_LIST: i32 = 5;
-const TEXT: i32 = 9;
-const DELETE: i32 = 2;
 
 const BLUE: Color = Color { r: 0.3, g: 0.6, b: 1.0, a: 1.0 };
 const GREEN: Color = Color { r: 0.1, g: 0.8, b: 0.2, a: 1.0 };
@@ -68,27 +62,8 @@ fn all(arm: Option<(&str, &ArmLimits)>, path_preview: Option<&PathPreview>, rout
             (frame, "path", path_preview.map(path).unwrap_or_default()),
         ]
     });
-    let named = of_arm.chain(route.map(|route| (ODOM_FRAME, "route", way(route)))).flat_map(|(frame, ns, markers)| {
-        // With no stamp and a locked frame, rviz draws a marker wherever its frame is now.
-        let header = Header::new(Time::default(), frame);
-        let name =
-            move |(id, marker)| Marker { header: header.clone(), ns: ns.to_owned(), id, frame_locked: true, ..marker };
-        (0..).zip(markers).map(name)
-    });
-    MarkerArray { markers: named.collect() }
-}
-
-fn shape(r#type: i32, at: Point, scale: DVec3, color: Color) -> Marker {
-    Marker { r#type, pose: DAffine3::from_translation(at).into(), scale: scale.into(), color, ..Marker::default() }
-}
-
-fn line(r#type: i32, points: impl IntoIterator<Item = Point>, width: f64, color: Color) -> Marker {
-    let points = points.into_iter().map(Into::into).collect();
-    Marker { points, ..shape(r#type, Point::ZERO, DVec3::X * width, color) }
-}
-
-fn label(above: Point, words: &str, color: Color) -> Marker {
-    Marker { text: text(words), ..shape(TEXT, above + DVec3::Z * 0.02, DVec3::Z * 0.015, color) }
+    let named = of_arm.chain(route.map(|route| (ODOM_FRAME, "route", way(route))));
+    MarkerArray { markers: named.flat_map(|(frame, ns, markers)| numbered(frame, ns, markers)).collect() }
 }
 
 /// The workspace's edges, and a sheet at half height: rviz can only click on a surface.

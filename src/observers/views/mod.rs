@@ -13,8 +13,10 @@ mod diagnostics;
 mod events;
 mod frames;
 mod layout;
+mod marker;
 mod markers;
 pub mod moveit;
+pub mod objects;
 mod out;
 mod pictures;
 mod preview;
@@ -64,6 +66,7 @@ impl Views {
         views.add(layout.arm.as_ref().map(readings::ArmReadings::new));
         views.add(layout.car.as_ref().map(readings::CarReadings::new));
         views.add(markers::Markers::new(layout));
+        views.add(objects::Objects::new(layout));
         layout.cameras.iter().for_each(|camera| camera.add_to(&mut views));
         views
     }

@@ -2,10 +2,10 @@ rosbag2_bagfile_information:
   version: 9
   storage_identifier: mcap
   duration:
-    nanoseconds: 9940634410
+    nanoseconds: 9785803525
   starting_time:
-    nanoseconds_since_epoch: 1798262448936873343
-  message_count: 1842
+    nanoseconds_since_epoch: 1798722355000654115
+  message_count: 1802
   topics_with_message_count:
   - topic_metadata:
       name: /safety_state
@@ -138,7 +138,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087
-    message_count: 872
+    message_count: 826
   - topic_metadata:
       name: /tf_static
       type: tf2_msgs/msg/TFMessage
@@ -182,7 +182,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
-    message_count: 390
+    message_count: 370
   - topic_metadata:
       name: /odom
       type: nav_msgs/msg/Odometry
@@ -204,7 +204,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_3cc97dc7fb7502f8714462c526d369e35b603cfc34d946e3f2eda2766dfec6e0
-    message_count: 482
+    message_count: 447
   - topic_metadata:
       name: /range
       type: sensor_msgs/msg/Range
@@ -272,6 +272,94 @@ rosbag2_bagfile_information:
       type_description_hash: RIHS01_86cb8800b6fb05b5eff1abd7a56f62a5641d3ae9a1c29e78e67e704f1d067dcf
     message_count: 5
   - topic_metadata:
+      name: /objects
+      type: reins/msg/SceneObjects
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_c6b844e3d19bf2b6377888d3b60ff8eb10c9fa0422c0e406423729b5b8619d1c
+    message_count: 26
+  - topic_metadata:
+      name: /object_markers
+      type: visualization_msgs/msg/MarkerArray
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_86cb8800b6fb05b5eff1abd7a56f62a5641d3ae9a1c29e78e67e704f1d067dcf
+    message_count: 26
+  - topic_metadata:
+      name: /head/image/compressed
+      type: sensor_msgs/msg/CompressedImage
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_15640771531571185e2efc8a100baf923961a4d15d5569652e6cb6691e8e371a
+    message_count: 5
+  - topic_metadata:
+      name: /table/image/compressed
+      type: sensor_msgs/msg/CompressedImage
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_15640771531571185e2efc8a100baf923961a4d15d5569652e6cb6691e8e371a
+    message_count: 4
+  - topic_metadata:
       name: /reins/config
       type: std_msgs/msg/String
       serialization_format: cdr
@@ -322,9 +410,9 @@ rosbag2_bagfile_information:
   files:
   - path: reins_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798262448936873343
+      nanoseconds_since_epoch: 1798722355000654115
     duration:
-      nanoseconds: 9940634410
-    message_count: 1842
+      nanoseconds: 9785803525
+    message_count: 1802
   custom_data: null
   ros_distro: jazzy

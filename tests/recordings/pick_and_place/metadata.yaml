@@ -2,10 +2,10 @@ rosbag2_bagfile_information:
   version: 9
   storage_identifier: mcap
   duration:
-    nanoseconds: 7136078477
+    nanoseconds: 6964329491
   starting_time:
-    nanoseconds_since_epoch: 1798261561953951957
-  message_count: 1438
+    nanoseconds_since_epoch: 1798722347755885126
+  message_count: 1608
   topics_with_message_count:
   - topic_metadata:
       name: /safety_state
@@ -72,7 +72,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_5a8a36efb05fb25070fa0fb3810290c0e6cd4862b54a8fb975a1ee8dc55a333e
-    message_count: 8
+    message_count: 7
   - topic_metadata:
       name: /robot_description
       type: std_msgs/msg/String
@@ -138,7 +138,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087
-    message_count: 673
+    message_count: 680
   - topic_metadata:
       name: /tf_static
       type: tf2_msgs/msg/TFMessage
@@ -182,7 +182,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
-    message_count: 331
+    message_count: 338
   - topic_metadata:
       name: /odom
       type: nav_msgs/msg/Odometry
@@ -248,7 +248,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_4bee5dfce981c98faa6828b868307a0a73f992ed0789f374ee96c8f840e69741
-    message_count: 8
+    message_count: 7
   - topic_metadata:
       name: /markers
       type: visualization_msgs/msg/MarkerArray
@@ -271,6 +271,94 @@ rosbag2_bagfile_information:
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_86cb8800b6fb05b5eff1abd7a56f62a5641d3ae9a1c29e78e67e704f1d067dcf
     message_count: 5
+  - topic_metadata:
+      name: /objects
+      type: reins/msg/SceneObjects
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_c6b844e3d19bf2b6377888d3b60ff8eb10c9fa0422c0e406423729b5b8619d1c
+    message_count: 79
+  - topic_metadata:
+      name: /object_markers
+      type: visualization_msgs/msg/MarkerArray
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_86cb8800b6fb05b5eff1abd7a56f62a5641d3ae9a1c29e78e67e704f1d067dcf
+    message_count: 79
+  - topic_metadata:
+      name: /head/image/compressed
+      type: sensor_msgs/msg/CompressedImage
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_15640771531571185e2efc8a100baf923961a4d15d5569652e6cb6691e8e371a
+    message_count: 0
+  - topic_metadata:
+      name: /table/image/compressed
+      type: sensor_msgs/msg/CompressedImage
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_15640771531571185e2efc8a100baf923961a4d15d5569652e6cb6691e8e371a
+    message_count: 0
   - topic_metadata:
       name: /reins/config
       type: std_msgs/msg/String
@@ -322,9 +410,9 @@ rosbag2_bagfile_information:
   files:
   - path: reins_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798261561953951957
+      nanoseconds_since_epoch: 1798722347755885126
     duration:
-      nanoseconds: 7136078477
-    message_count: 1438
+      nanoseconds: 6964329491
+    message_count: 1608
   custom_data: null
   ros_distro: jazzy

@@ -2,10 +2,10 @@ rosbag2_bagfile_information:
   version: 9
   storage_identifier: mcap
   duration:
-    nanoseconds: 678229093
+    nanoseconds: 546783524
   starting_time:
-    nanoseconds_since_epoch: 1798261571208978831
-  message_count: 122
+    nanoseconds_since_epoch: 1798722367608005573
+  message_count: 115
   topics_with_message_count:
   - topic_metadata:
       name: /safety_state
@@ -138,7 +138,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087
-    message_count: 35
+    message_count: 30
   - topic_metadata:
       name: /tf_static
       type: tf2_msgs/msg/TFMessage
@@ -182,7 +182,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
-    message_count: 9
+    message_count: 7
   - topic_metadata:
       name: /odom
       type: nav_msgs/msg/Odometry
@@ -204,7 +204,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_3cc97dc7fb7502f8714462c526d369e35b603cfc34d946e3f2eda2766dfec6e0
-    message_count: 26
+    message_count: 21
   - topic_metadata:
       name: /range
       type: sensor_msgs/msg/Range
@@ -226,7 +226,7 @@ rosbag2_bagfile_information:
           nsec: 854775807
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_b42b62562e93cbfe9d42b82fe5994dfa3d63d7d5c90a317981703f7388adff3a
-    message_count: 4
+    message_count: 5
   - topic_metadata:
       name: /battery_state
       type: sensor_msgs/msg/BatteryState
@@ -271,6 +271,94 @@ rosbag2_bagfile_information:
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_86cb8800b6fb05b5eff1abd7a56f62a5641d3ae9a1c29e78e67e704f1d067dcf
     message_count: 1
+  - topic_metadata:
+      name: /objects
+      type: reins/msg/SceneObjects
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_c6b844e3d19bf2b6377888d3b60ff8eb10c9fa0422c0e406423729b5b8619d1c
+    message_count: 1
+  - topic_metadata:
+      name: /object_markers
+      type: visualization_msgs/msg/MarkerArray
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_86cb8800b6fb05b5eff1abd7a56f62a5641d3ae9a1c29e78e67e704f1d067dcf
+    message_count: 1
+  - topic_metadata:
+      name: /head/image/compressed
+      type: sensor_msgs/msg/CompressedImage
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_15640771531571185e2efc8a100baf923961a4d15d5569652e6cb6691e8e371a
+    message_count: 2
+  - topic_metadata:
+      name: /table/image/compressed
+      type: sensor_msgs/msg/CompressedImage
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_15640771531571185e2efc8a100baf923961a4d15d5569652e6cb6691e8e371a
+    message_count: 0
   - topic_metadata:
       name: /reins/config
       type: std_msgs/msg/String
@@ -322,9 +410,9 @@ rosbag2_bagfile_information:
   files:
   - path: reins_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798261571208978831
+      nanoseconds_since_epoch: 1798722367608005573
     duration:
-      nanoseconds: 678229093
-    message_count: 122
+      nanoseconds: 546783524
+    message_count: 115
   custom_data: null
   ros_distro: jazzy
