@@ -13,13 +13,13 @@ use serde_json::{Value, json};
 
 use super::{ServeOptions, Server, ros_arguments};
 use crate::client::Client;
-use crate::model::{Code, rounded};
+use crate::model::Code;
 use crate::sim::{Simulator, Truth};
 use crate::store::StateFolder;
 use crate::tools::Answer;
 
-const BLOCK: u32 = 1;
-const PUT_DOWN_Y: f64 = 0.08;
+/// The desk is tidied at the arm's top speed, to keep the demo short.
+const SETTINGS: [&str; 2] = ["sim.world=desk", "arm.speed_dps=60"];
 
 pub fn demo() -> anyhow::Result<()> {
     ensure!(!ros_arguments::are_given(), "the demo takes no --ros-args, which could lead it to a real robot");
@@ -28,7 +28,10 @@ pub fn demo() -> anyhow::Result<()> {
     let server = Server::start(ServeOptions {
         record: None,
         config: "sim".into(),
-        overrides: Vec::new(),
+        overrides: SETTINGS
+            .iter()
+            .map(|setting| setting.parse().map_err(anyhow::Error::msg))
+            .collect::<Result<_, _>>()?,
         listen: (Ipv4Addr::LOCALHOST, 0).into(),
         go: false,
         folder: folder.clone(),
@@ -43,8 +46,8 @@ pub fn demo() -> anyhow::Result<()> {
     say(format_args!("A scripted agent drives a simulated SO-101 and PiCar-X over MCP. Its motions {travel}."));
     story.connect()?;
     story.without_go()?;
+    story.tidying()?;
     story.overreach()?;
-    story.pick_and_place()?;
     story.speeding()?;
     story.stopped()?;
     say("\nEvery step went as it should.");
@@ -90,34 +93,34 @@ impl Story {
         Ok(())
     }
 
-    fn overreach(&self) -> anyhow::Result<()> {
-        say("\n2. The agent overreaches, and repairs its call from the refusal");
-        self.call("move_to_pose", json!({"x": 0.35, "y": "0.14", "z": 0.07}), Some(Code::WrongType))?;
-        let refused = self.call("move_to_pose", json!({"x": 0.28, "y": 0.14, "z": 0.07}), Some(Code::Unreachable))?;
-        let mut repaired = refused.get("suggestion").clone();
-        ensure!(repaired.is_object(), "the refusal came with no suggestion");
-        repaired["speed_dps"] = 60.into();
-        self.call("move_to_pose", repaired, None).map(drop)
+    fn tidying(&self) -> anyhow::Result<()> {
+        say("\n2. The agent looks at the desk, and tidies it");
+        self.call("find_objects", json!({}), None)?;
+        for (object, on) in [
+            ("purple-ball", "blue-cup"),
+            ("green-cylinder", "blue-cup"),
+            ("marker-1", "marker-2"),
+            ("marker-3", "marker-1"),
+        ] {
+            self.call("pick", json!({"object": object}), None)?;
+            self.call("place", json!({"on": on}), None)?;
+        }
+        let things = self.truth().objects;
+        let apart = |one: &str, other: &str| {
+            things.get(one).zip(things.get(other)).map_or(f64::INFINITY, |(a, b)| (a.x - b.x).hypot(a.y - b.y))
+        };
+        verify(apart("ball", "cup").max(apart("cylinder", "cup")) < 0.03, "the ball and the cylinder are in the cup")?;
+        let lean = apart("marker-1", "marker-2").max(apart("marker-3", "marker-1"));
+        verify(lean < 0.005, format_args!("the three blocks are a tower, straight to {:.1} mm", lean * 1000.0))
     }
 
-    fn pick_and_place(&self) -> anyhow::Result<()> {
-        say("\n3. It finds a block by its marker, picks it up and puts it down");
-        let block = || self.truth().blocks.get(&BLOCK).copied().context("the demo's world has no block");
-        let start = block()?;
-        let seen = self.call("find_markers", json!({}), None)?;
-        let id = seen.get("markers")[0]["id"].clone();
-        let grasped = self.call("grasp_marker", json!({"id": id}), None)?;
-        let x = rounded(grasped.get("position_m")["x"].as_f64().context("the answer has no position")?, 3);
-        let reach = |y: f64, z: f64| self.call("move_to_pose", json!({"x": x, "y": y, "z": z, "speed_dps": 60}), None);
-        reach(PUT_DOWN_Y, 0.07)?;
-        let lifted = block()?.z - start.z;
-        verify(lifted > 0.03, format_args!("the block is {:.0} mm in the air", lifted * 1000.0))?;
-        reach(PUT_DOWN_Y, 0.02)?;
-        self.call("open_gripper", json!({"percent": 60}), None)?;
-        reach(PUT_DOWN_Y, 0.07)?;
-        let end = block()?;
-        let landed = (end.z - start.z).abs() < 0.002 && (end.y - PUT_DOWN_Y).abs() < 0.02;
-        verify(landed, format_args!("the block is back on the table, {:.0} mm to the left", (end.y - start.y) * 1000.0))
+    fn overreach(&self) -> anyhow::Result<()> {
+        say("\n3. It overreaches, and repairs its call from the refusal");
+        self.call("move_to_pose", json!({"x": 0.35, "y": "0.14", "z": 0.07}), Some(Code::WrongType))?;
+        let refused = self.call("move_to_pose", json!({"x": 0.28, "y": 0.14, "z": 0.07}), Some(Code::Unreachable))?;
+        let repaired = refused.get("suggestion").clone();
+        ensure!(repaired.is_object(), "the refusal came with no suggestion");
+        self.call("move_to_pose", repaired, None).map(drop)
     }
 
     fn speeding(&self) -> anyhow::Result<()> {

@@ -193,8 +193,8 @@ impl Endpoint {
         let Value::String(name) = message.param("name") else {
             return protocol_error(&message.id, ErrorData::invalid_params("A tools/call needs a name.", None));
         };
+        let answering = self.begin(call.clone(), name.clone(), message.param("arguments"));
         let (id, checked) = (message.id.clone(), protocol::check(headers, &name, &meta));
-        let answering = self.begin(call.clone(), name, message.param("arguments"));
         match checked {
             _ if !protocol::is_json(headers) => {
                 return (StatusCode::UNSUPPORTED_MEDIA_TYPE, "The Content-Type must be application/json.")

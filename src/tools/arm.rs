@@ -23,7 +23,7 @@ arguments! {
         y: f64 = required(Kind::Number(ranges[1]), ArmLimits::AXES[1].1),
         z: f64 = required(Kind::Number(ranges[2]), ArmLimits::AXES[2].1),
     }
-    pub(super) struct Speed(limits: &ArmLimits) {
+    struct Speed(limits: &ArmLimits) {
         speed_dps: Option<f64> = optional(degrees(limits.speed), "degrees a second of the fastest joint")
             .or(number(limits.default_speed.to_degrees(), 9)),
     }

@@ -1,7 +1,6 @@
 //! The tools with which the arm handles objects.
 
 use super::arguments::arguments;
-use super::arm::Speed;
 use super::{Kind, Tool};
 use crate::config::ToolName;
 use crate::hands::MAX_WIDTH;
@@ -34,10 +33,11 @@ arguments! {
     struct Turn() {
         yaw_deg: Option<f64> = optional(YAW, "which way it ends up facing, leftward from x"),
     }
-    struct Offset() {
+    struct Offset(limits: &ArmLimits) {
         forward_m: f64 = optional(REACH, "metres along x, away from the base").or(0),
         left_m: f64 = optional(REACH, "metres along y, to the arm's own left").or(0),
         up_m: f64 = optional(REACH, "metres up").or(0),
+        speed_dps: Option<f64> = optional(Kind::Number(limits.speed.to_degrees()), "degrees a second of the fastest joint; straightest without"),
         touch: Option<String> = optional(Kind::Text, "the name of an object that it may push, slowly"),
     }
 }
@@ -52,7 +52,7 @@ pub fn tools(limits: &ArmLimits, sight: &Sight) -> Vec<Tool> {
         Tool::checked_behaviour(
             ToolName::MoveBy,
             "Move the gripper's tip in a straight line from where it is. Use it to nudge the arm, or to push.",
-            [Offset::parameters(), Speed::parameters(limits)].concat(),
+            Offset::parameters(limits),
             move_by,
         ),
         Tool::checked_behaviour(
@@ -78,8 +78,7 @@ pub fn tools(limits: &ArmLimits, sight: &Sight) -> Vec<Tool> {
     tools
 }
 
-fn move_by((offset, Speed { speed_dps }, ()): (Offset, Speed, ())) -> Result<Behaviour, Refusal> {
-    let Offset { forward_m, left_m, up_m, touch } = offset;
+fn move_by(Offset { forward_m, left_m, up_m, speed_dps, touch }: Offset) -> Result<Behaviour, Refusal> {
     let offset = Point::new(forward_m, left_m, up_m);
     if offset == Point::ZERO {
         return Err(Refusal::new(Code::MissingParameter, "Give forward_m, left_m or up_m, in metres, and not all 0."));

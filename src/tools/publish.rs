@@ -20,7 +20,8 @@ arguments! {
 }
 
 pub fn is_offered(tool: &Tool) -> bool {
-    tool.parameters.iter().any(|parameter| parameter.name == Publish::parameters()[0].name)
+    let flag = Publish::parameters().remove(0);
+    tool.parameters.iter().any(|parameter| parameter.name == flag.name)
 }
 
 /// What a call has asked to publish.

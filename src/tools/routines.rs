@@ -49,24 +49,32 @@ pub fn tools() -> [Tool; 2] {
     ]
 }
 
-pub(super) fn motion(toolbox: &Toolbox, arguments: &Arguments) -> Result<Motion, Refusal> {
-    let Run { name, steps, repeat } = arguments.read();
-    let calls = match (name, steps) {
-        (None, Some(calls)) => calls,
-        (Some(name), None) => {
-            let all = offered(toolbox);
-            let known = all.iter().find(|routine| routine.name.eq_ignore_ascii_case(name.trim()));
-            known.map(|routine| routine.steps.clone()).ok_or_else(|| {
-                let names = Vec::from_iter(all.iter().map(|routine| routine.name.as_str())).join(", ");
-                let cure =
-                    if all.is_empty() { "Give steps.".to_owned() } else { format!("Give steps, or one of: {names}.") };
-                Refusal::new(Code::NotFound, format!("There is no routine {:?}. {cure}", shortened(&name, 60)))
-            })?
-        }
-        (None, None) => return Err(Refusal::new(Code::MissingParameter, "Give name, or steps.")),
-        (Some(_), Some(_)) => return Err(Refusal::new(Code::UnknownParameter, "Give name or steps, and not both.")),
-    };
-    Ok(Behaviour::Routine { steps: motions(toolbox, &calls)?, repeat }.into())
+impl Toolbox {
+    /// The motion that a call of `run_routine` asks for.
+    pub(super) fn routine(&self, arguments: &Arguments) -> Result<Motion, Refusal> {
+        let Run { name, steps, repeat } = arguments.read();
+        let calls = match (name, steps) {
+            (None, Some(calls)) => calls,
+            (Some(name), None) => {
+                let all = offered(self);
+                let known = all.iter().find(|routine| routine.name.eq_ignore_ascii_case(name.trim()));
+                known.map(|routine| routine.steps.clone()).ok_or_else(|| {
+                    let names = Vec::from_iter(all.iter().map(|routine| routine.name.as_str())).join(", ");
+                    let cure = if all.is_empty() {
+                        "Give steps.".to_owned()
+                    } else {
+                        format!("Give steps, or one of: {names}.")
+                    };
+                    Refusal::new(Code::NotFound, format!("There is no routine {:?}. {cure}", shortened(&name, 60)))
+                })?
+            }
+            (None, None) => return Err(Refusal::new(Code::MissingParameter, "Give name, or steps.")),
+            (Some(_), Some(_)) => {
+                return Err(Refusal::new(Code::UnknownParameter, "Give name or steps, and not both."));
+            }
+        };
+        Ok(Behaviour::Routine { steps: motions(self, &calls)?, repeat }.into())
+    }
 }
 
 /// The shipped routines that this arm can make, and the saved ones.

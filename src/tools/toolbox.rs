@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use super::publish::Publication;
 use super::tool::{DRY_RUN, Describe, DryRun, reported};
 use super::witnessed::witnessed;
-use super::{Action, Answer, Arguments, Describer, Dispatch, MotionRequest, Tool, ToolRegistry, arm, routines};
+use super::{Action, Answer, Arguments, Describer, Dispatch, MotionRequest, Tool, ToolRegistry, arm};
 use crate::config::Config;
 use crate::model::{
     Applied, BaseMotion, Call, Caller, Code, Done, EventKind, MAX_JSON_VALUES, Motion, Outcome, Refusal, Report,
@@ -170,7 +170,7 @@ impl Toolbox {
                 self.make(call, (name, tool, requested), &arguments, motion(&arguments)?, describe).await
             }
             Action::Routine => {
-                let motion = routines::motion(self, &arguments)?;
+                let motion = self.routine(&arguments)?;
                 self.make(call, (name, tool, requested), &arguments, motion, &|arguments, _, done| {
                     reported(arguments, done)
                 })

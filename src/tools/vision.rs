@@ -77,7 +77,7 @@ fn perceive(sight: &Sight) -> Tool {
 fn grasp_marker(sight: &Sight) -> Tool {
     Tool::behaviour(
         ToolName::GraspMarker,
-        "Find the block with this marker on top, grasp it and lift it.",
+        "Pick up the block that has this marker on top. It is pick of marker-ID.",
         Marker::parameters(sight),
         |Marker { id }| Behaviour::GraspMarker { id },
     )
@@ -120,6 +120,10 @@ async fn find_objects(robot: &Robot, call: &Call, arguments: &Arguments) -> Resu
     let hidden = scene.objects().iter().filter(|object| survey.seen.iter().all(|seen| seen.name != object.name));
     message.extend(hidden.map(|object| format!("; {} was seen before, and is hidden now", object.name)));
     message.extend(scene.held().map(|held| format!("; the gripper holds {}", held.object.name)));
+    message.extend(survey.blind_spot().map(|at| {
+        let [x, y] = [at.x, at.y].map(|metres| rounded(metres, 2));
+        format!("; the arm hides the table around x {x}, y {y}, so if something is missing, turn shoulder_pan by 45 degrees and look again")
+    }));
     message += &format!("; in the picture, {}", survey.directions());
     let objects = Vec::from_iter(scene.objects().iter().map(|object| survey.fields(object, scene.objects())));
     let report = Report::new(message, json!({"camera": camera.name, "objects": objects}));

@@ -38,7 +38,8 @@ fn builder(id: &str) -> Value {
 
 /// Makes each MCP call in a shipped skill, in order. Every skill ends with a stop.
 fn run_examples(id: &str) -> Rig {
-    let mut rig = Rig::with(&["skills.gate_tools=true"], "").granted();
+    let world = if id == "robot-grasp" { include_str!("../../config/worlds/desk.yaml") } else { "" };
+    let mut rig = Rig::with(&["skills.gate_tools=true"], world).granted();
     let body = rig.ok("activate_skill", json!({"id": id}))["body"].as_str().unwrap().to_owned();
     for line in body.split("```json\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()) {
         let call: Value = serde_json::from_str(line).unwrap();
@@ -58,12 +59,11 @@ fn the_arm_examples_wave_and_park() {
 }
 
 #[test]
-fn the_grasp_examples_lift_the_block_and_put_it_down_elsewhere() {
-    let trace = run_examples("robot-grasp").trace();
-    let block: Vec<_> = trace.iter().map(|line| line.blocks.values().next().unwrap()).collect();
-    let lifted = block.iter().position(|at| at.z > block[0].z + 0.03).unwrap();
-    assert_near(block[lifted..].iter().find(|at| at.z < block[0].z + 0.001).unwrap().y, 0.08, 0.02);
-    assert!(block.last().unwrap().z > block[0].z + 0.03, "the second grasp brings it home");
+fn the_grasp_examples_stack_a_block_fill_the_cup_and_push() {
+    let things = run_examples("robot-grasp").truth().objects;
+    assert_near(things["marker-2"].z, 0.045, 0.001);
+    assert!((things["ball"].x - things["cup"].x).hypot(things["ball"].y - things["cup"].y) < 0.02);
+    assert!(things["cylinder"].y > -0.06, "it was put at y -0.08");
 }
 
 #[test]

@@ -72,7 +72,8 @@ class PhysicsDesk:
 
     def end(self) -> None:
         self.server.end()
-        self.process.communicate(timeout=PATIENCE)
+        if self.process.returncode is None:
+            self.process.communicate(timeout=PATIENCE)
 
     def order(self, **order: Any) -> Json:
         """With no order, it gives the truth."""

@@ -34,7 +34,8 @@ def examples(text: str, language: str) -> list[str]:
 
 @pytest.mark.parametrize("skill", ["robot-arm", "picar-x", "robot-grasp", "robot-navigate"])
 def test_each_command_in_a_skill_works_and_is_the_call_beside_it(server: Server, skill: str) -> None:
-    server.start("--go", "--set", "arm.speed_dps=60")
+    world = "desk" if skill == "robot-grasp" else "default"
+    server.start("--go", "--set", "arm.speed_dps=60", "--set", f"sim.world={world}")
     text = (SKILLS / skill / "SKILL.md").read_text()
     calls = [json.loads(line) for line in examples(text, "json")]
     for command in examples(text, "sh"):

@@ -17,6 +17,8 @@ CALLS = [
     ("move_to_pose", {"x": 0.2, "y": 0.1, "z": 0.05, "speed_dps": 60}),
     ("move_joints", {"wrist_roll": 10}),
     ("close_gripper", {}),
+    ("move_by", {"up_m": 0.005}),
+    ("run_routine", {"steps": [{"tool": "move_joints", "arguments": {"wrist_roll": 0}}]}),
     ("go_home", {}),
     ("park", {}),
     ("save_place", {"name": "dock"}),

@@ -12,6 +12,9 @@ use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig, is_identifier};
 
 /// The lowest speed that a call may ask for, in degrees a second.
 const MIN_DPS: f64 = 5.0;
+/// The default speed, and how fast jobs travel while the owner has left it so.
+const SPEED_DPS: f64 = 30.0;
+const TRAVEL_DPS: f64 = 50.0;
 /// How far off its target friction and the gears' play can keep one of the SO-101's joints for good.
 const TOLERANCE_DEG: f64 = 2.5;
 /// Where the pan's axis passes through the shoulder.
@@ -73,7 +76,8 @@ pub struct ArmConfig {
     pub joints: Vec<JointConfig>,
     /// Where `go_home` goes, in degrees, one for each joint. The default is changed as far as an arm's ranges need.
     pub home_deg: Vec<f64>,
-    /// The speed of the fastest joint when a call gives none, in degrees a second.
+    /// The speed of the fastest joint when a call gives none, in degrees a second. While it is at its default,
+    /// `pick` and `place` go at 50 except when they come down.
     #[schemars(range(min = MIN_DPS, max = 180))]
     pub speed_dps: f64,
     /// The highest speed that a call may ask for, in degrees a second.
@@ -148,7 +152,7 @@ impl Default for ArmConfig {
             on_stop: OnStop::Release,
             joints: Vec::new(),
             home_deg: HOME_DEG.into(),
-            speed_dps: 30.0,
+            speed_dps: SPEED_DPS,
             max_speed_dps: 60.0,
             max_acceleration_dps2: 240.0,
             max_temperature_c: 65.0,
@@ -236,6 +240,9 @@ impl ArmConfig {
             home_is_default: self.home_deg == HOME_DEG,
             speed: Range::new(MIN_DPS, self.max_speed_dps).to_radians(),
             // Lowering the limit alone must be enough to slow the arm down.
+            travel_speed: if self.speed_dps == SPEED_DPS { TRAVEL_DPS } else { self.speed_dps }
+                .min(self.max_speed_dps)
+                .to_radians(),
             default_speed: self.speed_dps.min(self.max_speed_dps).to_radians(),
             acceleration: self.max_acceleration_dps2.to_radians(),
             tolerance: tolerance.to_radians(),

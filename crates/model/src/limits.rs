@@ -70,6 +70,8 @@ pub struct ArmLimits {
     /// What a caller may ask of the fastest joint, in rad/s.
     pub speed: Range,
     pub default_speed: f64,
+    /// The speed of a pick or a place where it is not coming down.
+    pub travel_speed: f64,
     pub acceleration: f64,
     /// How near its target a joint must settle to have arrived. The answer reports the measured pose.
     pub tolerance: f64,

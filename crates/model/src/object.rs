@@ -56,11 +56,17 @@ pub struct Object {
 impl Object {
     /// The thickness of a cup's wall and floor.
     pub const WALL: f64 = 0.003;
+    const SURE: f64 = 0.5;
     /// A thing whose bottom is this near to another's top stands on it.
     const CONTACT: f64 = 0.008;
 
     pub fn name_of_marker(id: u16) -> String {
         format!("marker-{id}")
+    }
+
+    /// Whether its shape and its place can be relied on.
+    pub fn is_sure(&self) -> bool {
+        self.confidence >= Self::SURE
     }
 
     pub fn pose(&self) -> DAffine3 {

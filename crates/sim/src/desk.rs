@@ -9,9 +9,8 @@ use super::body::{self, Piece, ROUNDING};
 use super::jaws::Jaws;
 use super::solid::Solid;
 use super::things::{Thing, Things};
+use super::world::TABLE;
 
-/// The table's name among the contacts.
-pub const TABLE: &str = "table";
 /// A held thing may be this far into another, or the table, and only rest on it.
 const RESTING: f64 = 0.001;
 /// A held thing that has moved this far along the table is dragged.

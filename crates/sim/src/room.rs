@@ -3,10 +3,8 @@
 use glam::DVec2;
 use reins_model::Range;
 
+use super::world::OBSTACLES;
 use super::{Area, Wall, World};
-
-/// The names of a wall and of a box among the contacts.
-pub const OBSTACLES: [&str; 2] = ["wall", "box"];
 
 pub struct Room {
     /// All walls, the sides of boxes included.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arm::Arm;
 use super::car::Car;
-use super::desk::TABLE;
+use super::world::TABLE;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Truth {

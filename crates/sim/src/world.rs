@@ -9,10 +9,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use super::calibration::CALIBRATION;
-use super::desk::TABLE;
-use super::room::OBSTACLES;
 use super::{Colour, TimedFaults};
 
+/// The table's name among the contacts.
+pub const TABLE: &str = "table";
+/// The names of a wall and of a box among the contacts.
+pub const OBSTACLES: [&str; 2] = ["wall", "box"];
 const SHIPPED: &[(&str, &str)] =
     &[("default", include_str!("../worlds/default.yaml")), ("desk", include_str!("../worlds/desk.yaml"))];
 

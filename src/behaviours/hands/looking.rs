@@ -1,5 +1,7 @@
 //! Looks at the table during a job, and takes the arm out of the way of a camera.
 
+use std::time::Duration;
+
 use glam::DVec2;
 
 use super::context::Hands;
@@ -16,6 +18,9 @@ const RISES: [f64; 3] = [0.0, 0.03, 0.07];
 /// How far the arm turns to uncover whatever it may hide.
 const ASIDE: f64 = 60f64.to_radians();
 const MAX_TRIED: usize = 8;
+/// A look is as good as a new one if it is no older than this, and no joint has turned further since.
+const FRESH: Duration = Duration::from_secs(1);
+const STILL: f64 = 1.5f64.to_radians();
 /// How far beside an object a pixel may be that points at it, as a share of the picture's width.
 const POINTING_ERROR: f64 = 0.02;
 
@@ -90,6 +95,20 @@ impl Hands<'_> {
         failure.filter(|_| views.is_empty()).map_or(Ok(Views(views)), Err)
     }
 
+    /// Like [`Self::look`], but a look that has only just been taken will do.
+    pub async fn look_unless_fresh(&self) -> Result<Views, Refusal> {
+        let (now, joints) = (self.steps.now(), self.state()?.joints);
+        let fresh = self.cameras.iter().map(|camera| {
+            let (ready, look) = camera.last_look()?;
+            let survey = look.survey.clone().ok()?;
+            (now - ready <= FRESH && survey.frame.arm?.joints.distance(&joints) <= STILL).then_some((look, survey))
+        });
+        match fresh.collect() {
+            Some(views) => Ok(Views(views)),
+            None => self.look().await,
+        }
+    }
+
     pub fn pointer(&self, pixel: DVec2, views: &Views) -> Result<Pointer, Refusal> {
         let camera = self.cameras.first().ok_or_else(no_camera)?;
         let (_, survey) =
@@ -122,11 +141,16 @@ impl Hands<'_> {
                 };
                 let mut poses: Vec<(Joints, f64)> = poses.map(|pose| (pose, share(pose))).collect();
                 let best = poses.iter().map(|(_, share)| *share).fold(0.0, f64::max);
-                poses.retain(|(pose, share)| *share >= best && sequence.scene().is_clear(pose, now.opening, 0.003));
+                poses.retain(|(pose, share)| {
+                    *share >= best.min(CLEAR_VIEW) && sequence.scene().is_clear(pose, now.opening, 0.003)
+                });
                 poses.sort_by(|(a, _), (b, _)| a.distance(&now.joints).total_cmp(&b.distance(&now.joints)));
                 poses.into_iter().map(|(pose, _)| pose).take(MAX_TRIED).collect()
             }
         };
+        if poses.first().is_some_and(|nearest| nearest.distance(&now.joints) <= STILL) {
+            return Ok(true);
+        }
         let Some(moved) = poses.iter().find_map(|pose| sequence.clone().then_to(pose).ok()) else { return Ok(false) };
         for motion in moved.motions() {
             self.run(motion).await?;

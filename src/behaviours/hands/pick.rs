@@ -9,12 +9,15 @@ use super::context::{Hands, named, unknown};
 use super::looking::{Pointer, Views, no_camera};
 use crate::arm::PlanningScene;
 use crate::hands::MAX_WIDTH;
-use crate::model::{ArmMotion, Code, Hints, Object, Point, Refusal, Report, Shape, Target, point_fields, rounded};
+use crate::model::{ArmMotion, Code, Hints, Object, Point, Refusal, Report, Shape, Target, rounded};
 
 /// How far outside an object's outline a position may be that means it.
 const POSITION_ERROR: f64 = 0.012;
-/// A fit that is less sure than this, or whose height is, gives way to the caller's hints.
-const SURE: f64 = 0.6;
+/// The confidence of an object that only the caller has described.
+const DESCRIBED: f64 = 0.3;
+/// A fit this good, to an object that was known before, needs no better view.
+const WELL_SEEN: f64 = 0.7;
+/// A height that is less sure than this gives way to the caller's hint.
 const SURE_HEIGHT: f64 = 0.003;
 /// An object that is seen this near to where the picked one stood has not been picked.
 const STILL_THERE: f64 = 0.008;
@@ -29,7 +32,7 @@ pub async fn pick(hands: &Hands<'_>, target: &Target, hints: Hints) -> Result<Re
     let (object, heading) = hinted(found, hints);
     let sequence = hands.accept("This grasp", hands.sequence()?.with(object.clone()).then_pick(&object, heading))?;
     let before = hands.scene.current();
-    let mut fields = json!({"object": views.fields(&object, before.objects()), "position_m": point_fields(object.centre.with_z(object.top()))});
+    let mut fields = json!({"object": views.fields(&object, before.objects())});
     if hands.steps.is_dry_run() {
         fields["holding_something"] = false.into();
         let pictures = hands.picture(&views, &sequence.tip_path(), None).await;
@@ -37,23 +40,29 @@ pub async fn pick(hands: &Hands<'_>, target: &Target, hints: Hints) -> Result<Re
     }
 
     hands.scene.update(|scene| scene.put(object.clone()));
-    let (count, mut gripped, mut holds) = (sequence.motions().count(), false, false);
+    let (count, mut gripped) = (sequence.motions().count(), false);
     for (index, motion) in sequence.motions().enumerate() {
-        holds = hands.run(motion).await?.holding;
-        gripped |= holds && *motion == ArmMotion::Close;
+        gripped |= hands.run(motion).await?.holding && *motion == ArmMotion::Close;
         hands.steps.set_progress((index + 1) as f64 / (count + 1) as f64);
     }
     let after = hands.look().await.or_else(|_| hands.steps.may_go_on().map(|()| Views::default()))?;
     let is_left = |seen: &Object| seen.colour == object.colour && seen.centre.distance(object.centre) < STILL_THERE;
-    let mishap = match (gripped, holds) {
+    let pictures = hands.picture(&after, &[], None).await;
+    // The gripper is read last, since the object may slip out while the picture is taken.
+    let mishap = match (gripped, hands.state()?.holding) {
         (false, _) => Some("closed on nothing where it expected"),
         (true, false) => Some("lost its hold on"),
         (true, true) => after.seen().any(is_left).then_some("holds something, but the picture still shows"),
     };
-    let pictures = hands.picture(&after, &[], None).await;
     let Some(mishap) = mishap else {
         return Ok(hands.report(format!("lifted {object}, and the gripper holds it"), fields).showing(pictures));
     };
+    // No picture vouches for a thing that was only described, and the gripper has just spoken against it.
+    if object.colour.is_empty() {
+        hands.scene.update(|scene| {
+            scene.set_objects(scene.objects().iter().filter(|it| it.name != object.name).cloned().collect())
+        });
+    }
     let advice = "Look with find_objects, and try once more. If it fails again, ask the user to calibrate the camera.";
     let report = hands.report(advice.into(), fields).showing(pictures);
     Err(Refusal::new(Code::NotFound, format!("The gripper {mishap} {object}.")).after(report))
@@ -89,7 +98,7 @@ async fn find(hands: &Hands<'_>, target: &Target, hints: Hints) -> Result<(Objec
     let found = meant(&hands.scene.current(), target, pointer.as_ref()).cloned();
     let is_sure = |object: &Object| {
         views.seen().any(|seen| seen.name == object.name)
-            && (object.marker.is_some() || known.index_of(&object.name).is_some())
+            && (object.marker.is_some() || (object.confidence >= WELL_SEEN && known.index_of(&object.name).is_some()))
     };
     let hidden = match found.as_ref().or(guess.as_ref()) {
         Some(object) => !is_sure(object) && views.arm_hid(object),
@@ -130,7 +139,7 @@ fn guess(hands: &Hands, target: &Target, pointer: Option<&Pointer>, hints: Hints
         _ => return Ok(None),
     };
     let (name, yaw) = (scene.free_name("object", scene.objects()), hints.yaw.unwrap_or(centre.xy().to_angle()));
-    Ok(Some(Object { name, centre, size, yaw, confidence: SURE / 2.0, ..Object::default() }))
+    Ok(Some(Object { name, centre, size, yaw, confidence: DESCRIBED, ..Object::default() }))
 }
 
 fn places_of(id: u16, views: &Views) -> Vec<Point> {
@@ -170,7 +179,7 @@ fn check_marker(id: u16, is_on_object: bool, views: &Views, searched: &str) -> R
 
 /// The object with the hints where the picture leaves doubt, and the direction along which the jaws are to close.
 fn hinted(mut object: Object, hints: Hints) -> (Object, Option<f64>) {
-    let is_sure = object.confidence >= SURE;
+    let is_sure = object.is_sure();
     if let Some(height) = hints.height.filter(|_| !is_sure || object.height_error > SURE_HEIGHT) {
         (object.centre.z, object.size.z, object.height_error) = (object.bottom() + height / 2.0, height, 0.0);
     }

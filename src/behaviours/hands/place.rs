@@ -1,16 +1,19 @@
 //! `place`: lower the held object until it rests, let go, back away, and look.
 
-use glam::{Vec3Swizzles, dvec2};
+use glam::{DVec2, Vec3Swizzles, dvec2};
 use serde_json::json;
 
 use super::context::{Hands, named, unknown};
 use super::looking::{Pointer, Views};
 use crate::arm::PlanningScene;
-use crate::hands::Spot;
-use crate::model::{ArmMotion, Code, Object, Refusal, Report, Target, rounded};
+use crate::hands::{Sequence, Spot};
+use crate::model::{ArmMotion, Code, Object, Range, Refusal, Report, Shape, Target, rounded};
 
-/// How far from its spot an object may be seen, and count as put there.
-const TOLERANCE: f64 = 0.005;
+/// How far from its spot an object may be seen, and count as put there. With the picture's own error, that is 5 mm.
+const TOLERANCE: f64 = 0.004;
+/// A miss that is worth picking the object up again for, and how often that is done.
+const CORRECTED: Range = Range::new(0.0035, 0.03);
+const MAX_CORRECTIONS: usize = 2;
 /// A tip that stays this far above where it was sent has met the support.
 const RESTING: f64 = 0.002;
 /// An object of which this much would show must be found.
@@ -19,7 +22,7 @@ const IN_VIEW: f64 = 0.6;
 pub async fn place(hands: &Hands<'_>, target: &Target, yaw: Option<f64>) -> Result<Report, Refusal> {
     let holds_nothing = || Refusal::new(Code::Rule, "The gripper holds nothing. Call pick first.");
     let held = hands.sequence()?.scene().held().ok_or_else(holds_nothing)?.object.clone();
-    let views = hands.look().await?;
+    let views = hands.look_unless_fresh().await?;
     let pointer = match *target {
         Target::Pixel { x, y } => Some(hands.pointer(dvec2(x, y), &views)?),
         _ => None,
@@ -36,38 +39,32 @@ pub async fn place(hands: &Hands<'_>, target: &Target, yaw: Option<f64>) -> Resu
             .showing(hands.picture(&views, &whole.tip_path(), object).await));
     }
 
-    for motion in lowering?.motions() {
-        let state = hands.run(motion).await?;
-        let is_resting =
-            matches!((motion, state.tip), (ArmMotion::Line { target, .. }, Some(tip)) if tip.z > target.z + RESTING);
-        if is_resting || !state.holding {
-            break;
+    let mut placed = put_down(hands, &lowering?, &spot, &held).await?;
+    for round in 0..MAX_CORRECTIONS {
+        // A thing that misses twice leans in the grip, and will miss the same way again.
+        let missed_by =
+            placed.seen.as_ref().filter(|_| round > 0).map_or(DVec2::ZERO, |seen| seen.centre.xy() - spot.at);
+        let aim = Spot { at: spot.at - missed_by.clamp_length_max(TOLERANCE), on: spot.on.clone() };
+        let Some(picking) = placed.correction(hands, &spot, yaw) else { break };
+        for motion in picking.motions() {
+            hands.run(motion).await?;
         }
+        let lost = || {
+            Refusal::new(
+                Code::NotFound,
+                format!("{} landed beside its place, and could not be picked up again. Call find_objects.", held.name),
+            )
+        };
+        let held = hands.sequence()?.scene().held().ok_or_else(lost)?.object.clone();
+        placed = put_down(hands, &hands.sequence()?.then_lower(&aim, yaw)?, &spot, &held).await?;
     }
-    hands.steps.set_progress(0.6);
-    let (lowered, before) = (hands.sequence()?, hands.scene.current());
-    for motion in lowered.then_release()?.motions() {
-        hands.run(motion).await?;
-    }
-    hands.steps.set_progress(0.8);
-    let Some(expected) = named(&hands.scene.current(), &held.name).cloned() else {
-        let message = format!("put what the gripper held {spot}; no camera had seen it, so this is not confirmed");
-        return Ok(hands.report(message, json!({"object": null, "confirmed": false})));
-    };
-    if !hands.cameras.is_empty() {
-        hands.uncover(Some(&expected)).await?;
-    }
-    let after = hands.look().await.or_else(|_| hands.steps.may_go_on().map(|()| Views::default()))?;
-    let (scene, pictures) = (hands.scene.current(), hands.picture(&after, &[], None).await);
-    let is_new = |seen: &&Object| before.index_of(&seen.name).is_none() && seen.colour == held.colour;
-    let distance = |seen: &&Object| seen.centre.distance(expected.centre);
-    let seen = after.seen().find(|seen| seen.name == held.name);
-    let seen = seen.or_else(|| after.seen().filter(is_new).min_by(|a, b| distance(a).total_cmp(&distance(b))));
-    let must_show =
-        !held.colour.is_empty() && spot.cup().is_none() && after.share_of(&expected, scene.objects()) >= IN_VIEW;
-    let mishap =
-        seen.map_or_else(|| must_show.then(|| "it is not seen there".to_owned()), |seen| miss(seen, &expected, &spot));
-    let fields = json!({"object": after.fields(seen.unwrap_or(&expected), scene.objects()), "confirmed": seen.is_some() && mishap.is_none()});
+    let Placed { views, expected, seen, must_show } = placed;
+    let mishap = seen
+        .as_ref()
+        .map_or_else(|| must_show.then(|| "it is not seen there".to_owned()), |seen| miss(seen, &expected, &spot));
+    let object = views.fields(seen.as_ref().unwrap_or(&expected), hands.scene.current().objects());
+    let fields = json!({"object": object, "confirmed": seen.is_some() && mishap.is_none()});
+    let pictures = hands.picture(&views, &[], None).await;
     let Some(mishap) = mishap else {
         let proof = if seen.is_some() {
             "the picture shows it there"
@@ -81,6 +78,80 @@ pub async fn place(hands: &Hands<'_>, target: &Target, yaw: Option<f64>) -> Resu
         .showing(pictures);
     Err(Refusal::new(Code::NotFound, format!("The gripper put {} {spot} and let go, but {mishap}.", held.name))
         .after(report))
+}
+
+/// What became of an object that was put down.
+struct Placed {
+    views: Views,
+    expected: Object,
+    seen: Option<Object>,
+    /// Whether it has missed unless it is seen: a camera would see it in its place, or it slipped out on the way.
+    must_show: bool,
+}
+
+async fn put_down(hands: &Hands<'_>, lowering: &Sequence<'_>, spot: &Spot, held: &Object) -> Result<Placed, Refusal> {
+    for mut motion in lowering.motions().cloned() {
+        if let ArmMotion::Line { target, .. } = &mut motion {
+            target.z += hands.sequence()?.slid();
+        }
+        let state = hands.run(&motion).await?;
+        let is_resting =
+            matches!((motion, state.tip), (ArmMotion::Line { target, .. }, Some(tip)) if tip.z > target.z + RESTING);
+        if is_resting || !state.holding {
+            break;
+        }
+    }
+    hands.steps.set_progress(0.6);
+    let before = hands.scene.current();
+    // If it has slipped out, the picture will show where it fell.
+    let has_slipped = !hands.state()?.holding;
+    if !has_slipped {
+        for motion in hands.sequence()?.then_release()?.motions() {
+            hands.run(motion).await?;
+        }
+    } else if hands.cameras.is_empty() || held.colour.is_empty() {
+        return Err(Refusal::new(
+            Code::NotFound,
+            format!("{} slipped out of the gripper on the way. Tell the user.", held.name),
+        ));
+    }
+    hands.steps.set_progress(0.8);
+    let bottom = spot.on.as_ref().map_or(hands.planner.limits().table_z, Object::surface);
+    let planned = Object { centre: spot.at.extend(bottom + held.size.z / 2.0), ..held.clone() };
+    let expected = named(&hands.scene.current(), &held.name).cloned().unwrap_or(planned);
+    if !hands.cameras.is_empty() {
+        hands.uncover(Some(&expected)).await?;
+    }
+    let views = hands.look().await.or_else(|_| hands.steps.may_go_on().map(|()| Views::default()))?;
+    let is_new = |seen: &&Object| {
+        before.index_of(&seen.name).is_none() && (seen.colour == held.colour || held.colour.is_empty())
+    };
+    let distance = |seen: &&Object| seen.centre.distance(expected.centre);
+    let seen = views.seen().find(|seen| seen.name == held.name);
+    let seen = seen.or_else(|| views.seen().filter(is_new).min_by(|a, b| distance(a).total_cmp(&distance(b)))).cloned();
+    // A poor view leaves the scene's own guess standing. That tells what is in a cup, but measures nothing.
+    let is_guess = seen.as_ref() == Some(&expected) && spot.cup().is_none();
+    let seen = seen.filter(|_| !is_guess);
+    let in_view = !is_guess && views.share_of(&expected, hands.scene.current().objects()) >= IN_VIEW;
+    Ok(Placed {
+        must_show: has_slipped || (in_view && !held.colour.is_empty() && spot.cup().is_none()),
+        views,
+        expected,
+        seen,
+    })
+}
+
+impl Placed {
+    /// The motions that pick the object up again, if it stands a little beside its spot and there is time to mend that.
+    fn correction<'h>(&self, hands: &'h Hands, spot: &Spot, yaw: Option<f64>) -> Option<Sequence<'h>> {
+        let seen = self.seen.as_ref().filter(|seen| {
+            seen.is_sure() && spot.cup().is_none() && (seen.centre.z - self.expected.centre.z).abs() < TOLERANCE
+        })?;
+        CORRECTED.contains(seen.centre.xy().distance(spot.at)).then_some(())?;
+        let picking = hands.sequence().ok()?.then_pick(seen, None).ok()?;
+        let seconds = picking.clone().then_lower(spot, yaw).and_then(Sequence::then_release).ok()?.seconds();
+        hands.steps.time_left().is_none_or(|left| left.as_secs_f64() > 2.0 * seconds).then_some(picking)
+    }
 }
 
 /// The spot that a target means. A pixel of an object means its middle.
@@ -108,7 +179,7 @@ pub fn spot_for(
             format!("{} {place} {}. Name that, or another place.", covered.name, top.name),
         ));
     }
-    let centred = on.as_ref().filter(|on| is_on_object || on.shape == crate::model::Shape::Cup);
+    let centred = on.as_ref().filter(|on| is_on_object || on.shape == Shape::Cup);
     Ok(Spot { at: centred.map_or(at, |on| on.centre.xy()), on })
 }
 

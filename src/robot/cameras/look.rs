@@ -12,6 +12,8 @@ use crate::vision::{Clues, Occluder, Viewpoint, find_objects};
 
 /// How far a joint may turn while a picture is taken. Any more, and the arm is not where it is masked out.
 const STILL: f64 = 1.5f64.to_radians();
+/// The side of a thing that should not go unseen.
+const BLOCK: f64 = 0.03;
 /// A marker this near to the held object is on it.
 const ON_HELD: f64 = 0.015;
 
@@ -37,7 +39,9 @@ pub struct Survey {
 impl Look {
     pub(super) fn of(camera: &Camera, frame: Frame, arm_before: Option<Configuration>) -> Result<Self, Refusal> {
         let markers = MarkerDetections::of(camera, frame)?;
-        Ok(Self { survey: Survey::of(camera, &markers, arm_before), markers })
+        let look = Self { survey: Survey::of(camera, &markers, arm_before), markers };
+        *camera.last_look.lock() = Some((camera.shared.robot.clock.now(), look.clone()));
+        Ok(look)
     }
 }
 
@@ -86,6 +90,22 @@ impl Survey {
             [one] => (*one).to_owned(),
             [rest @ .., last] => format!("{} and {last}", rest.join(", ")),
         }
+    }
+
+    /// The middle of the part of the table in front of the arm that the arm hides, if a block could be there unseen.
+    pub fn blind_spot(&self) -> Option<Point> {
+        let places = (7..=14).flat_map(|ring| {
+            (-6..=6).map(move |ray| DVec2::from_angle(f64::from(ray) * 0.17) * f64::from(ring) * 0.02)
+        });
+        let block = |at: DVec2| Object {
+            centre: at.extend(self.view.table_z + BLOCK / 2.0),
+            size: Point::splat(BLOCK),
+            ..Object::default()
+        };
+        let is_hidden =
+            |it: &Object| self.view.visible_share(it, &self.arm, &[]) < 0.2 * self.view.visible_share(it, &[], &[]);
+        let hidden = Vec::from_iter(places.map(block).filter(is_hidden).map(|it| it.centre));
+        (!hidden.is_empty()).then(|| hidden.iter().sum::<Point>() / hidden.len() as f64)
     }
 
     /// Which way the arm's forward and left run in the picture, as a clause. A camera that faces the arm swaps them.

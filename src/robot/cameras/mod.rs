@@ -68,6 +68,7 @@ pub struct Camera {
     latest: Mutex<Option<Frame>>,
     /// The last picture that an agent was shown.
     shown: Mutex<Option<Frame>>,
+    last_look: Mutex<Option<(Time, Look)>>,
 }
 
 struct Common {
@@ -112,6 +113,7 @@ impl Cameras {
                 queue: Mutex::default(),
                 latest: Mutex::default(),
                 shown: Mutex::default(),
+                last_look: Mutex::default(),
             });
             loops.push(Loop::new("camera", &camera.notify, CaptureLoop { camera: camera.clone(), device }).may_hang());
             cameras.push(camera);
@@ -200,6 +202,11 @@ impl Camera {
     /// Finds the markers and the objects in view, and brings the scene up to date with them.
     pub fn look(&self) -> PendingCapture<Look> {
         self.ask(Flips::upright(&self.config), CaptureReply::Look)
+    }
+
+    /// The last look, and when it was ready.
+    pub fn last_look(&self) -> Option<(Time, Look)> {
+        self.last_look.lock().clone()
     }
 
     /// Makes a picture for an agent of a frame that has been drawn on.

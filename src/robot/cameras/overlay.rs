@@ -9,8 +9,8 @@ use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::{
     Dimensions, DrawTarget, Drawable, OriginDimensions, Pixel, Point as Dot, Primitive, RgbColor, Size,
 };
-use embedded_graphics::primitives::{Line, PrimitiveStyle};
-use embedded_graphics::text::{Alignment, Text};
+use embedded_graphics::primitives::{Line, PrimitiveStyle, Rectangle};
+use embedded_graphics::text::Text;
 use glam::DVec2;
 
 use super::{Frame, Survey};
@@ -70,11 +70,19 @@ impl Survey {
             .text_color(Rgb888::WHITE)
             .background_color(Rgb888::BLACK)
             .build();
+        let mut labels: Vec<Rectangle> = Vec::new();
         for object in &self.seen {
             let corners = edges(object).into_iter().flatten().filter_map(|corner| self.dot(corner));
-            let Some((middle, top)) = self.dot(object.centre).zip(corners.map(|dot| dot.y).min()) else { continue };
-            let Ok(_) = Text::with_alignment(&object.name, Dot::new(middle.x, top - 5), style, Alignment::Center)
-                .draw(&mut canvas);
+            let Some((middle, right)) = self.dot(object.centre).zip(corners.map(|dot| dot.x).max()) else { continue };
+            // Beside the object, where it covers nothing that stands on it, and under any label that is in the way.
+            let mut label = Text::new(&object.name, Dot::new(right + 3, middle.y + 4), style);
+            label.position.x =
+                label.position.x.min(canvas.size().width as i32 - label.bounding_box().size.width as i32);
+            while labels.iter().any(|other| !other.intersection(&label.bounding_box()).is_zero_sized()) {
+                label.position.y += 2;
+            }
+            labels.push(label.bounding_box());
+            let Ok(_) = label.draw(&mut canvas);
         }
         let drawn = Picture::new(picture.width(), picture.height(), Pixels::Rgb, canvas.rgb);
         Frame { picture: drawn.map_or_else(|_| picture.clone(), Arc::new), ..self.frame.clone() }

@@ -66,7 +66,7 @@ fn an_object_that_the_arm_is_in_or_that_has_gone_does_not_trap_it() {
         size,
         ..Default::default()
     };
-    let ghosts = vec![ghost(0.22, 0.08, [0.08, 0.08, 0.1].into()), ghost(0.12, 0.04, [0.02, 0.3, 0.4].into())];
+    let ghosts = [ghost(0.22, 0.08, [0.08, 0.08, 0.1].into()), ghost(0.12, 0.04, [0.02, 0.3, 0.4].into())];
     rig.robot.planner().unwrap().1.update(|scene| scene.set_objects(ghosts[..1].to_vec()));
     rig.ok("move_to_pose", json!({"x": 0.22, "y": -0.08, "z": 0.04}));
     rig.robot.planner().unwrap().1.update(|scene| scene.set_objects(ghosts[1..].to_vec()));

@@ -51,6 +51,15 @@ fn a_look_replaces_what_it_can_see_and_keeps_what_the_arm_hides() {
 }
 
 #[test]
+fn the_answer_says_where_the_arm_hides_the_table() {
+    let mut rig = table(&[], &things(&[]));
+    let message = |rig: &mut Rig| rig.ok("find_objects", json!({}))["message"].to_string();
+    assert!(message(&mut rig).contains("the arm hides the table around x 0.1"));
+    rig.ok("move_joints", json!({"shoulder_pan": 90}));
+    assert!(!message(&mut rig).contains("hides"));
+}
+
+#[test]
 fn the_operator_clears_what_was_seen_and_nothing_clears_a_keep_out_box() {
     let mut rig =
         table(&["arm.keep_out=[{name: mug, x: [0.2, 0.26], y: [-0.11, -0.05], z: [0, 0.06]}]"], &things(&[BOX]));

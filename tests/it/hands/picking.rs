@@ -82,6 +82,7 @@ fn with_no_camera_a_position_and_hints_are_enough_and_nothing_is_called_confirme
     assert_eq!(rig.ok("place", json!({"x": 0.2, "y": -0.1}))["confirmed"], false);
     assert_at(&rig.truth(), "marker-1", [0.2, -0.1, 0.012], 0.002);
     assert!(rig.refused("pick", json!({"x": 0.25, "y": 0.05}), "not_found").contains("closed on nothing"));
+    assert_eq!(rig.robot.planner().unwrap().1.current().objects().len(), 1, "only the block is left in the scene");
 }
 
 #[test]
@@ -143,6 +144,20 @@ fn an_object_that_does_not_stay_where_it_was_put_is_no_success() {
     rig.sim.put("marker-1", 0.26, -0.1);
     let refusal = rig.wait(placing).result.unwrap_err();
     assert!(refusal.code == Code::NotFound && refusal.message.contains("now seen 0.045 m from there"), "{refusal}");
+}
+
+#[test]
+fn an_object_that_lands_a_little_beside_its_place_is_put_there_again() {
+    let mut rig = table(&[], "blocks: [{id: 1, x_m: 0.22, y_m: 0.07}]");
+    rig.ok("pick", json!({"object": "marker-1"}));
+    let placing =
+        rig.submit(Behaviour::Place { target: Target::Position { x: 0.22, y: -0.08 }, camera: None, yaw: None });
+    while place_of(&rig.truth(), "marker-1").z > 0.0155 || rig.truth().tip().z < 0.04 {
+        rig.pass(20);
+    }
+    rig.sim.put("marker-1", 0.228, -0.08);
+    assert_eq!(rig.wait(placing).code(), None);
+    assert_at(&rig.truth(), "marker-1", [0.22, -0.08, 0.015], 0.002);
 }
 
 #[test]

@@ -108,3 +108,16 @@ fn a_saved_routine_outlasts_the_server_and_a_damaged_file_is_not_written_over() 
     assert!(rig.refused("save_routine", routine("stack"), "device").contains("cannot read routines.json"));
     assert_eq!(std::fs::read_to_string(file).unwrap(), "{");
 }
+
+#[test]
+fn version_1_of_the_file_opens_also_as_notepad_saves_it() {
+    let stored = r#"{"version": 1, "routines": [{"name": "aside", "summary": "Look aside.",
+        "steps": [{"tool": "move_joints", "arguments": {"shoulder_pan": 20}}]}]}"#;
+    for text in [stored.to_owned(), format!("\u{feff}{}", stored.replace('\n', "\r\n"))] {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("routines.json"), text).unwrap();
+        let mut rig = keeping_in(folder.path(), table(&[], ""));
+        rig.ok("run_routine", json!({"name": "aside"}));
+        assert!((rig.joint("shoulder_pan") - 20.0).abs() < 0.3);
+    }
+}

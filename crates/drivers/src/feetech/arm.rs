@@ -18,6 +18,10 @@ use crate::{ArmDevice, ArmReading, DeviceError, Interrupt};
 /// The gripper's torque cap, in thousandths of full drive: what a servo falls back to by itself after an overload, and
 /// under the 25 % at which a gripper set up by LeRobot counts one.
 const GRIP_TORQUE: i32 = 200;
+/// A firm grip is eased to the force that the cap gives on this many volts, since a harder one squeezes round things out.
+const HOLD_VOLTS: i32 = 5;
+/// The lowest cap, which is still well over the load that counts as a squeeze.
+const MIN_HOLD_TORQUE: i32 = 90;
 const STROKE_SECONDS: f64 = 1.0;
 /// Ticks/s added to a goal's own speed: room to catch up, and never the 0 that means no limit.
 const SPARE_SPEED: f64 = 100.0;
@@ -303,13 +307,17 @@ impl ArmDevice for FeetechArm {
             return Err(DeviceError::Failed("the gripper's opening is not a number".into()));
         }
         let feedback = self.latest_feedback()?;
+        let (gripper, jaw) = (self.calibration[Servo::Gripper], feedback[Servo::Gripper.index()]);
+        let holds = self.squeeze.is_firm() && gripper.ticks_at_opening(opening) < jaw.position.into();
+        let eased = (GRIP_TORQUE * HOLD_VOLTS * 10 / jaw.decivolts.max(1)).clamp(MIN_HOLD_TORQUE, GRIP_TORQUE);
+        let cap = if holds { eased.min(jaw.torque_limit) } else { GRIP_TORQUE }
+            .min(self.borrowed.torque_limit(Servo::Gripper));
         // The cap lives in RAM, so a servo that lost its power has forgotten it.
-        if feedback[Servo::Gripper.index()].torque_limit > GRIP_TORQUE {
+        if jaw.torque_limit != cap {
             self.borrowed.mark(&mut self.bus, &[Servo::Gripper])?;
-            self.bus.write_confirmed(register::TORQUE_LIMIT, &[(Servo::Gripper, GRIP_TORQUE)], Priority::Routine)?;
+            self.bus.write_confirmed(register::TORQUE_LIMIT, &[(Servo::Gripper, cap)], Priority::Routine)?;
         }
         self.wake(&[Servo::Gripper], &feedback)?;
-        let gripper = self.calibration[Servo::Gripper];
         let goal = (Servo::Gripper, gripper.ticks_at_opening(opening), gripper.span() / STROKE_SECONDS);
         self.send_goals(&[goal], Priority::Routine)
     }

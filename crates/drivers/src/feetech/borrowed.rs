@@ -30,6 +30,11 @@ impl Borrowed {
         }
     }
 
+    /// The torque limit that the servo was found with.
+    pub fn torque_limit(&self, servo: Servo) -> i32 {
+        self.found[servo.index()][1]
+    }
+
     pub fn is_any(&self) -> bool {
         self.changed.contains(&true)
     }

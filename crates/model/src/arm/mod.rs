@@ -123,8 +123,8 @@ impl ArmModel {
     pub fn grip_width(&self, opening: f64) -> f64 {
         let Some(jaw) = self.chain.joints.get(self.chain.hand) else { return 0.0 };
         let tip = nalgebra::Point3::from(self.tip.translation.vector);
-        // The jaw's pad is the point of it that meets the tip at the end of its range.
-        let pad = jaw.at(jaw.range.min).inverse() * tip;
+        // The jaw's pad is the point of it that meets the tip when it is shut.
+        let pad = jaw.at(self.jaw.min).inverse() * tip;
         (jaw.at(self.jaw_angle(opening)) * pad - tip).x.max(0.0)
     }
 

@@ -10,6 +10,8 @@ use super::{Configuration, PlanningScene};
 
 /// A thing that seems to overlap the fixed finger by less than this was seen a little wrong.
 const SEEN_WRONG: f64 = 0.006;
+/// The jaw measures a thing to this much, up to this width. On a wider one it slants, and touches higher up.
+const FELT: (f64, f64) = (0.002, 0.038);
 /// A box that is less askew than this is turned square by the jaws.
 const SQUARED: f64 = 20f64.to_radians();
 
@@ -66,15 +68,16 @@ impl PlanningScene {
         // The jaw has pushed it against the fixed finger.
         let askew = (across.to_angle() - object.yaw + FRAC_PI_4).rem_euclid(FRAC_PI_2) - FRAC_PI_4;
         let squared = Object { yaw: object.yaw + if askew.abs() < SQUARED { askew } else { 0.0 }, ..object.clone() };
+        let squared = felt(squared, across, self.model.grip_width(opening));
         let gap = (object.centre - tip).xy().dot(across) - squared.width_along(across) / 2.0;
         if gap > -SEEN_WRONG {
             object = Object { centre: object.centre - across.extend(0.0) * gap, ..squared };
         }
         self.set_objects(objects);
-        self.set_held(Some(Held { grasp: hand.inverse() * object.pose(), object }));
+        self.set_held(Some(Held { grasp: hand.inverse() * object.pose(), object, opening }));
     }
 
-    fn detach(&mut self, Held { object, grasp }: Held, arm: &Configuration) {
+    fn detach(&mut self, Held { object, grasp, .. }: Held, arm: &Configuration) {
         let pose = self.model.hand_frame(&arm.joints) * grasp;
         let mut floor = self.object_under(pose.translation).map_or(self.table_z, Object::surface);
         // Things in a cup slide off each other.
@@ -88,4 +91,18 @@ impl PlanningScene {
             self.set_objects([self.objects(), &[Object { centre, yaw, ..object }]].concat());
         }
     }
+}
+
+/// The object with the width that the jaw has found, if that is clearly not the one that was seen.
+fn felt(mut object: Object, across: DVec2, width: f64) -> Object {
+    let along = DVec2::from_angle(-object.yaw).rotate(across).abs();
+    let is_square = object.shape != Shape::Box || along.min_element() < 1e-6;
+    if is_square && object.shape != Shape::Cup && width <= FELT.1 && (object.width_along(across) - width).abs() > FELT.0
+    {
+        match object.shape {
+            Shape::Box => object.size[along.max_position()] = width,
+            _ => (object.size.x, object.size.y) = (width, width),
+        }
+    }
+    object
 }

@@ -13,6 +13,8 @@ pub const FINGER_END: f64 = 0.0065;
 const PALM: f64 = 0.05;
 /// How far beside the line between the fingertips an object may seem to be, and still be gripped.
 const CATCH: f64 = 0.008;
+/// How far under its target the tip may come to rest.
+const SETTLING: f64 = 0.0025;
 
 impl PlanningScene {
     pub fn index_of(&self, name: &str) -> Option<usize> {
@@ -36,6 +38,22 @@ impl PlanningScene {
             }
         }
         scene.into()
+    }
+
+    /// The scene for a move of the jaw, which may close on what is between the fingers. A gripper that has come down
+    /// to an object may have settled a little low, so its jaw may then use part of the margin over the table.
+    pub(super) fn for_jaw(self: &Arc<Self>, arm: &Configuration) -> Arc<Self> {
+        let between = self.between_fingers(&arm.joints, arm.opening).filter(|_| !arm.holding);
+        let mut scene = self.touching(between.as_slice());
+        if between.is_some() || self.held().is_some() {
+            let of_jaw = |gap: &&mut Gap| gap.link == self.model.chain.hand + 1 && gap.obstacle == Obstacle::Table;
+            Arc::make_mut(&mut scene)
+                .gaps
+                .iter_mut()
+                .filter(of_jaw)
+                .for_each(|gap| gap.margin -= gap.margin.min(SETTLING));
+        }
+        scene
     }
 
     /// The same scene, with the contacts that the arm may have in any of these poses.

@@ -62,9 +62,11 @@ impl Planner {
         end: TipPose,
         speed: f64,
     ) -> Result<Plan, Refusal> {
-        let mut builder = PlanBuilder::new(self, scene, start)?;
-        let curves = self.curves(&start.joints, end, MAX_HALVINGS).ok_or_else(|| {
-            let message = format!("The tip cannot go straight to {}: part of the way is out of reach.", place(end.at));
+        let (mut builder, target) = (PlanBuilder::new(self, scene, start)?, end.at);
+        // A tilt that must give way does so evenly, since a kink would slow the whole line down.
+        let end = self.reach_leaning(&start.joints, end).and_then(|joints| self.tip_pose(&joints));
+        let curves = end.and_then(|end| self.curves(&start.joints, end, MAX_HALVINGS)).ok_or_else(|| {
+            let message = format!("The tip cannot go straight to {}: part of the way is out of reach.", place(target));
             Refusal::new(Code::Unreachable, message)
         })?;
         let mut drag = builder.drag();

@@ -14,28 +14,40 @@ const WHOLE: f64 = 0.85;
 const POOR_FIT: f64 = 0.004;
 /// Two objects whose middles are this near are one.
 const SAME_PLACE: f64 = 0.012;
+/// The same if one of them is unsure, as when half of it was hidden.
+const MISPLACED: f64 = 0.035;
 
 impl PlanningScene {
     /// Replaces what a camera can see by what it has found, and gives that with its names. What is hidden stays.
     /// `visible` gives the share of an object that the camera sees past the arm and past some other objects.
     pub fn take_in(&mut self, mut found: Vec<Object>, visible: impl Fn(&Object, &[Object]) -> f64) -> Vec<Object> {
         let mut earlier = self.objects().to_vec();
-        let all_found = found.clone();
+        let (all_found, mut kept) = (found.clone(), Vec::<Object>::new());
         // Those that have their names go first, so that no other takes one.
         found.sort_by_key(|object| object.name.is_empty());
-        for object in &mut found {
-            let is_near = |it: &Object| it.centre.distance(object.centre) < SAME_PLACE && it.colour == object.colour;
-            let same =
-                earlier.iter().position(|it| it.name == object.name).or_else(|| earlier.iter().position(is_near));
-            let same = same.map(|index| earlier.remove(index));
-            match same.filter(|it| object.marker.is_none() || object.marker == it.marker) {
-                Some(same) if same.centre.distance(object.centre) < POOR_FIT && visible(object, &all_found) < WHOLE => {
-                    *object = same
-                }
-                Some(same) => (object.name, object.marker) = (same.name, same.marker),
-                None => object.name.clear(),
+        found.retain_mut(|object| {
+            let Some(index) =
+                earlier.iter().position(|it| it.name == object.name).or_else(|| nearest_alike(object, &earlier))
+            else {
+                object.name.clear();
+                // It is one more piece of something that is half hidden.
+                return object.is_sure() || !kept.iter().any(|it| it.centre.distance(object.centre) < MISPLACED);
+            };
+            let same = earlier.remove(index);
+            let is_near = same.centre.distance(object.centre) < POOR_FIT || (same.is_sure() && !object.is_sure());
+            if object.marker.is_some() && object.marker != same.marker {
+                object.name.clear();
+            } else if is_near
+                && (same.is_sure() || !object.is_sure())
+                && visible(&same, &others_than(object, &all_found)) < WHOLE
+            {
+                kept.push(same.clone());
+                *object = same;
+            } else {
+                (object.name, object.marker) = (same.name, same.marker);
             }
-        }
+            true
+        });
         let stays = |it: &Object| {
             let is_replaced = |new: &Object| {
                 let covers =
@@ -43,7 +55,10 @@ impl PlanningScene {
                 (covers && new.shape != Shape::Cup && it.shape != Shape::Cup)
                     || (new.name.is_empty() && new.marker.is_some() && new.marker == it.marker)
             };
-            !found.iter().any(is_replaced) && visible(it, &found) < IN_VIEW
+            // A poor fit behind a good one was a piece of that.
+            let hiding =
+                Vec::from_iter(found.iter().filter(|new| it.is_sure() || it.is_on(new) || new.is_on(it)).cloned());
+            !found.iter().any(is_replaced) && visible(it, &hiding) < IN_VIEW
         };
         let mut objects: Vec<Object> = earlier.into_iter().filter(stays).collect();
         objects.truncate(MAX_OBJECTS.saturating_sub(found.len()));
@@ -52,6 +67,7 @@ impl PlanningScene {
         for index in hidden..objects.len() {
             let Object { name, marker, colour, shape, .. } = &objects[index];
             if name.is_empty() {
+                let colour = if colour.is_empty() { "hidden" } else { colour };
                 let plain = marker.map_or_else(|| format!("{colour}-{shape}"), Object::name_of_marker);
                 objects[index].name = self.free_name(&plain, &objects);
             }
@@ -61,4 +77,20 @@ impl PlanningScene {
         self.set_objects(objects);
         seen
     }
+}
+
+/// The earlier object that a new one is, going by its place and its colour.
+fn nearest_alike(object: &Object, earlier: &[Object]) -> Option<usize> {
+    let distance = |index: &usize| earlier[*index].centre.distance(object.centre);
+    let is_alike = |index: &usize| match &earlier[*index] {
+        it if (it.shape == Shape::Cup) != (object.shape == Shape::Cup) && it.is_sure() && object.is_sure() => false,
+        it if it.is_sure() && object.is_sure() => distance(index) < SAME_PLACE && it.colour == object.colour,
+        it => distance(index) < MISPLACED && !object.is_on(it) && !it.is_on(object),
+    };
+    let doubt = |index: &usize| (distance(index) + SAME_PLACE) / earlier[*index].confidence.max(f64::EPSILON);
+    (0..earlier.len()).filter(is_alike).min_by(|a, b| doubt(a).total_cmp(&doubt(b)))
+}
+
+fn others_than(object: &Object, all: &[Object]) -> Vec<Object> {
+    all.iter().filter(|it| it.centre != object.centre).cloned().collect()
 }

@@ -29,6 +29,7 @@ pub use keeping::PathKeeper;
 pub use line::TipPose;
 pub use plan::{Configuration, Plan, Step};
 pub use planner::Planner;
+pub use route::TRAVEL_HEIGHT;
 pub use scene::{Held, PlanningScene};
 pub use trajectory::Trajectory;
 pub use validation::{check_count, check_form};

@@ -123,8 +123,7 @@ impl Planner {
         step: Step,
         opening: f64,
     ) -> Result<Plan, Refusal> {
-        let scene =
-            scene.touching(scene.between_fingers(&start.joints, start.opening).filter(|_| !start.holding).as_slice());
+        let scene = scene.for_jaw(start);
         let untouched = PlanBuilder::new(self, &scene, start)?;
         let mut builder = untouched.clone();
         let Err(blocked) = builder.grip(step, opening) else { return Ok(builder.finish()) };

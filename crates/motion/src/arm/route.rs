@@ -15,7 +15,10 @@ const DRAG_HEIGHT: f64 = 0.035;
 /// The least height above the table at which a held object's lowest point travels.
 const CARRY_HEIGHT: f64 = 0.008;
 /// The heights above the table at which a lifted path crosses, in the order tried.
-const CROSSINGS: [f64; 3] = [0.06, 0.12, 0.2];
+const CROSSINGS: [f64; 3] = [TRAVEL_HEIGHT, 0.12, 0.2];
+/// The least height of the tip above the table at which a held object travels, and how far under it the tip may settle.
+pub const TRAVEL_HEIGHT: f64 = 0.06;
+const AT_HEIGHT: f64 = 0.003;
 /// The least that a lift rises. An object that was gripped high up must leave the table too.
 const MIN_LIFT: f64 = 0.02;
 const UPRIGHT_DEG: [f64; 5] = [0.0, -20.0, -70.0, 0.0, 0.0];
@@ -88,7 +91,8 @@ impl<'a> PlanBuilder<'a> {
         }
         let (here, there) = (planner.limits.model.tip(&from), planner.limits.model.tip(target));
         let travels = here.xy().distance(there.xy()) > IN_PLACE;
-        let must_lift = travels && self.drag().is_some();
+        let is_high = here.z.min(there.z) >= planner.limits.table_z + CROSSINGS[0] - AT_HEIGHT;
+        let must_lift = travels && self.drag().is_some() && !is_high;
         let withdraws = travels && mode == PathMode::Withdrawing && here.z < planner.limits.table_z + DRAG_HEIGHT;
         let first = match (must_lift, withdraws) {
             (true, _) => vec![],

@@ -63,6 +63,8 @@ pub struct Held {
     pub object: Object,
     /// Its pose in the hand's frame.
     pub grasp: DAffine3,
+    /// The gripper's opening at that time.
+    pub opening: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -140,10 +142,12 @@ impl PlanningScene {
 
     pub fn set_held(&mut self, held: Option<Held>) {
         self.bodies.truncate(self.model.chain.links.len());
-        self.bodies.extend(held.iter().filter(|_| self.model.has_shape()).map(|Held { object, grasp }| MovingBody {
-            label: format!("held {}", object.name),
-            frame: self.model.chain.hand,
-            shape: Solid::of_object(object, *grasp),
+        self.bodies.extend(held.iter().filter(|_| self.model.has_shape()).map(|Held { object, grasp, .. }| {
+            MovingBody {
+                label: format!("held {}", object.name),
+                frame: self.model.chain.hand,
+                shape: Solid::of_object(object, *grasp),
+            }
         }));
         self.held = held;
         self.rebuild();

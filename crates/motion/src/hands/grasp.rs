@@ -6,30 +6,38 @@ use glam::{DVec2, Vec3Swizzles};
 use reins_model::{ArmLimits, ArmModel, ArmMotion, Code, Elbow, Joints, Object, Point, Refusal, Shape, rounded};
 
 use super::Sequence;
-use crate::arm::{FINGER_END, TipPose};
+use crate::arm::{FINGER_END, TRAVEL_HEIGHT, TipPose};
 
 /// The widest thing that the jaws hold. On a wider one the jaw slants so far that it squeezes the thing out.
 pub const MAX_WIDTH: f64 = 0.066;
 /// The gaps beside the object, of the fixed finger and of the jaw, as the gripper comes down: roomy, then tight.
 const GAPS: [(f64, f64); 2] = [(0.005, 0.009), (0.0035, 0.005)];
 /// The tip's usual height over the object's bottom is half the object's, and at most this.
-const GRIP_HEIGHT: f64 = 0.02;
+const GRIP_HEIGHT: f64 = 0.025;
+/// A thing that is no taller than wide is gripped this much lower, so that it can be put on a higher tower.
+const LOWER: f64 = 0.002;
+/// The least height of the tip over the object's bottom.
+const LOWEST: f64 = FINGER_END + 0.003;
 /// How far under the top the tip may go, and how far it does for a thing so wide that the jaw slants.
 const MAX_DEPTH: f64 = 0.035;
 const WIDE_DEPTH: f64 = 0.02;
 /// The least that the fingers' ends are under the top.
 const MIN_DEPTH: f64 = 0.003;
 /// How much higher than usual the tip may grip, if something is in the way.
-const RAISES: [f64; 6] = [0.0, 0.0015, 0.003, 0.005, 0.008, 0.014];
-/// The tilts of the gripper. Leaning fingers reach further out, and nearer in.
-const TILTS_DEG: [f64; 7] = [0.0, 10.0, -10.0, 20.0, -20.0, 32.0, 45.0];
+const RAISES_MM: [f64; 11] = [0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.5, 8.0, 14.0];
+/// The tilts of the gripper. Leaning fingers reach further out, and nearer in. A slight lean lifts the jaw, which is
+/// the longer finger, so that both get under a small ball.
+const TILTS_DEG: [f64; 9] = [0.0, 3.0, -3.0, 10.0, -10.0, 20.0, -20.0, 32.0, 45.0];
 /// The sine of the most that the fingers may lean along the line on which they close.
 const MAX_OVERHANG: f64 = 0.3;
 /// How many directions are tried around a round thing.
 const ROUND_HEADINGS: u8 = 16;
-/// How far above the top the fingers' ends begin their descent, and how far the object is then lifted.
-const HOVER: f64 = 0.014;
-const LIFT: f64 = 0.03;
+/// How far above the top the fingers' ends begin their descent, and the least that the object is then lifted.
+const HOVER: f64 = 0.01;
+const LIFT: f64 = 0.025;
+/// What a grasp keeps beyond the margin, and the shares of its opening at which that is tested.
+const SPARE: f64 = 0.0006;
+const JAW_SHARES: [f64; 4] = [1.0, 0.7, 0.5, 0.3];
 /// The room beyond the margin that a grasp should have from its neighbours.
 const ROOM: f64 = 0.004;
 /// How many grasps are planned in full. Each costs several plans, and other behaviours wait meanwhile.
@@ -61,15 +69,17 @@ impl Sequence<'_> {
         for (tilt, heading) in
             TILTS_DEG.iter().flat_map(|tilt| headings.iter().map(|&heading| (tilt.to_radians(), heading)))
         {
-            let variants = GAPS.iter().flat_map(|&gaps| RAISES.map(|raise| (gaps, raise)));
+            let variants = GAPS.iter().flat_map(|&gaps| RAISES_MM.map(|raise| (gaps, raise / 1000.0)));
             for mut grasp in variants.filter_map(|(gaps, raise)| self.grasp(object, heading, tilt, gaps, raise)) {
-                if scene.is_clear(&grasp.joints, grasp.opening, 0.001) {
+                let check = |share: f64| scene.check_clear(&grasp.joints, grasp.opening * share, SPARE);
+                if let Err(refusal) = JAW_SHARES.into_iter().try_for_each(check) {
+                    obstacle.get_or_insert(refusal);
+                } else {
                     grasp.cost +=
                         if scene.objects_within(&grasp.joints, grasp.opening, ROOM).is_empty() { 0.0 } else { 25.0 };
                     grasps.push(grasp);
                     break;
                 }
-                obstacle = obstacle.or_else(|| scene.check_clear(&grasp.joints, grasp.opening, 0.001).err());
             }
         }
         grasps.sort_by(|a, b| a.cost.total_cmp(&b.cost));
@@ -101,7 +111,10 @@ impl Sequence<'_> {
         let opening_last = self.clone().then_to(&above).and_then(|it| it.then(open.clone()));
         let ready =
             opening_last.or_else(|refusal| self.then(open).and_then(|it| it.then_to(&above)).map_err(|_| refusal))?;
-        ready.then_straight_to(grasp.pose, touch)?.then(ArmMotion::Close)?.then_straight_to(raised(LIFT), touch)
+        let gripping = ready.then_straight_to(grasp.pose, touch)?.then(ArmMotion::Close)?;
+        let to_travel = gripping.planner.limits().table_z + TRAVEL_HEIGHT - grasp.pose.at.z;
+        let lifted = gripping.clone().then_straight_to(raised(to_travel.max(LIFT)), touch);
+        lifted.or_else(|_| gripping.then_straight_to(raised(LIFT), touch))
     }
 
     /// The grasp from one side, if the arm reaches it. The tip is on the fixed finger, so it comes down beside the object.
@@ -120,7 +133,9 @@ impl Sequence<'_> {
         let needed = width + gaps.0 + gaps.1 + depth * overhang.abs();
         let opening = model.opening_for(needed + slant(model, needed) * depth)?.max(ArmLimits::NEARLY_SHUT);
         let turn = joints.distance(&self.now.joints).to_degrees() * 0.2 + pose.roll.abs().to_degrees() * 0.1;
-        let awkward = 60.0 * overhang.abs() + 1500.0 * raise + if gaps == GAPS[0] { 0.0 } else { 30.0 };
+        let awkward = 60.0 * overhang.abs()
+            + raise * if object.shape == Shape::Ball { 12_000.0 } else { 1500.0 }
+            + if gaps == GAPS[0] { 0.0 } else { 30.0 };
         let cost = 2.0 * tilt.abs().to_degrees() + turn + awkward + 1000.0 * width;
         let is_sound = overhang.abs() <= MAX_OVERHANG && z - FINGER_END <= object.top() - MIN_DEPTH;
         is_sound.then_some(Grasp { pose, joints, opening, cost })
@@ -145,14 +160,15 @@ fn headings(object: &Object, asked: Option<f64>) -> Result<Vec<f64>, Refusal> {
     Ok(all.into_iter().filter(|heading| rounded(width(heading), 3) <= MAX_WIDTH).collect())
 }
 
-/// The height at which the tip should grip: a ball at its middle, and anything else low, where it cannot topple.
+/// The height at which the tip should grip: about the middle, where the object's weight does not turn it.
 fn grip_height(object: &Object, width: f64) -> f64 {
     if object.shape == Shape::Ball {
-        return object.centre.z;
+        return (object.centre.z - LOWER / 2.0).max(object.bottom() + LOWEST);
     }
-    let low = object.bottom() + (object.size.z / 2.0).min(GRIP_HEIGHT) - 0.002;
+    let low = object.bottom() + (object.size.z / 2.0).min(GRIP_HEIGHT)
+        - if object.size.z > 1.1 * width { 0.0 } else { LOWER };
     let under_top = if width > 2.0 * WIDE_DEPTH { WIDE_DEPTH } else { MAX_DEPTH };
-    low.max(object.top() - under_top).max(object.bottom() + FINGER_END + 0.003)
+    low.max(object.top() - under_top).max(object.bottom() + LOWEST)
 }
 
 /// How much narrower the gap between the fingers gets for each metre above their tips. The jaw slants to its hinge.

@@ -1,13 +1,22 @@
 //! A straight move from where the arm is, which may push one object.
 
 use glam::Vec3Swizzles;
-use reins_model::{ArmMotion, Code, Object, Point, Refusal, Suggestion, rounded};
+use reins_model::{ArmMotion, Code, Object, Point, Refusal, Shape, Suggestion, rounded};
 
 use super::Sequence;
 use crate::arm::TipPose;
 
 /// How fast the tip may go in a move that may touch something, in m/s.
 const TOUCH_SPEED: f64 = 0.03;
+/// How fast the joints beyond the pan turn, unless a speed is given. Each trails its goal by another amount, according to
+/// its load, and any faster that would bend the line.
+const STEADY_SPEED: f64 = 7f64.to_radians();
+/// The fingers' boxes are wider than the fingers, and a thing tips a little before it slides. So it begins to move when
+/// the tip is this near, or at the latest this much further on than where the boxes touch it.
+const FINGERTIP: f64 = 0.005;
+const LATEST: f64 = 0.011;
+/// The confidence of a pushed object's new place.
+const PREDICTED: f64 = 0.3;
 /// The step in which a path is searched for its first contact.
 const STEP: f64 = 0.001;
 /// How deep a finger may seem to come down into an object.
@@ -55,11 +64,13 @@ impl Sequence<'_> {
         let unreachable = || Refusal::new(Code::Unreachable, "The arm does not reach that far from here.");
         let start = planner.tip_pose(&from).ok_or_else(unreachable)?;
         let end = TipPose { at: start.at + offset, ..start };
-        let turn = planner.reach_leaning(&from, end).ok_or_else(unreachable)?.distance(&from);
+        let turns =
+            planner.reach_leaning(&from, end).ok_or_else(unreachable)?.zip_with(&from, |to, from| (to - from).abs());
+        let [turn, under_load] = [0, 1].map(|first| turns[first..].iter().copied().fold(f64::EPSILON, f64::max));
         let limits = planner.limits();
-        let slow =
-            (turn / offset.length() * TOUCH_SPEED).min(speed.unwrap_or(limits.default_speed)).max(limits.speed.min);
-        let (speed, name) = (if touch.is_some() { Some(slow) } else { speed }, touch.map(|object| object.name.clone()));
+        let speed = speed.unwrap_or(limits.default_speed.min(STEADY_SPEED * turn / under_load));
+        let fastest = if touch.is_some() { TOUCH_SPEED * turn / offset.length() } else { f64::INFINITY };
+        let (speed, name) = (Some(speed.min(fastest).max(limits.speed.min)), touch.map(|object| object.name.clone()));
         let moved = self.clone().then(ArmMotion::Line {
             target: end.at,
             tilt: end.tilt,
@@ -95,14 +106,17 @@ impl Sequence<'_> {
         if offset.xy().dot((object.centre - start.at).xy()) <= 0.0 {
             return Ok(None);
         }
-        let shift = offset.with_z(0.0) * (1.0 - contact);
-        let pushed = Object { centre: object.centre + shift, ..object.clone() };
+        let is_at_tip = |part: &f64| object.distance_from_above((start.at + offset * *part).xy()) < FINGERTIP;
+        let at_tip = (0..=samples as usize).map(|sample| sample as f64 / samples).find(is_at_tip).unwrap_or(1.0);
+        let moves_from = at_tip.clamp(contact, contact + LATEST / offset.length());
+        let [farthest, shift] = [contact, moves_from].map(|part| offset.with_z(0.0) * (1.0 - part));
+        let pushed = Object { centre: object.centre + shift, confidence: PREDICTED, ..object.clone() };
         let others = || self.scene.objects().iter();
-        if let Some(rider) = others().find(|it| it.is_on(object) && object.shape != reins_model::Shape::Cup) {
+        if let Some(rider) = others().find(|it| it.is_on(object) && object.shape != Shape::Cup) {
             refuse(Code::Rule, format!("{} stands on {}, and might fall. Take it off first", rider.name, object.name))
         } else if let Some(support) = others().find(|it| object.is_on(it) && !pushed.is_on(it)) {
             refuse(Code::Collision, format!("{} would be pushed off {}", object.name, support.name))
-        } else if let Some(obstacle) = self.scene.in_the_way_of(index, shift) {
+        } else if let Some(obstacle) = self.scene.in_the_way_of(index, farthest) {
             refuse(Code::Collision, format!("{} would be pushed into {obstacle}", object.name))
         } else {
             Ok(Some(Push { object: pushed, shift }))

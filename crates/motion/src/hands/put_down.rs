@@ -6,14 +6,19 @@ use glam::{DVec2, Vec3Swizzles};
 use reins_model::{ArmLimits, ArmMotion, Code, Joints, Object, Point, Refusal, Shape, rounded};
 
 use super::Sequence;
-use crate::arm::{FINGER_END, Held, TipPose};
+use crate::arm::{FINGER_END, Held, TRAVEL_HEIGHT, TipPose};
 
 /// How far over its place, or over a cup's rim, the object begins its descent.
-const HOVER: f64 = 0.012;
+const HOVER: f64 = 0.008;
 /// How much wider the jaws open to let go, in the order tried.
 const RELEASES: [f64; 2] = [0.014, 0.007];
-/// How far the fixed finger then moves away from the object, so that it does not drag it up.
-const BACK_OFF: f64 = 0.004;
+/// How far the fixed finger moves away from the object as it rises, so that it does not drag it along.
+const BACK_OFF: f64 = 0.006;
+/// How far a thing slips down between the fingers on its way. Pressed onto its place, it would spring away as they open.
+const SLIP: f64 = 0.0015;
+/// The least slant of the jaw that is reckoned with, and the most that a thing can slide and still be held.
+const MIN_SLANT: f64 = 0.3;
+const MAX_SLID: f64 = 0.012;
 /// The step in which the object is lowered onto a top whose height is unsure, and how many such steps there may be.
 const PROBE: (f64, u8) = (0.003, 8);
 /// The most that an object may lean as it is put down. It falls flat from there.
@@ -117,10 +122,8 @@ impl Sequence<'_> {
         let top = rim.max(centre.z + held.object.size.z / 2.0 + held.object.height_error);
         let over = (top + limits.margin + FINGER_END + HOVER).max(pose.at.z + HOVER);
         let releasing = |wider: f64, back: f64| {
-            let beside = TipPose { at: pose.at - hand.x_axis.with_z(0.0) * back, ..pose };
-            let open = self.clone().then(ArmMotion::Open { opening: self.opened(wider) })?;
-            let free = if back > 0.0 { open.then_straight_to(beside, name)? } else { open };
-            free.then_straight_to(TipPose { at: beside.at.with_z(over), ..beside }, name)
+            let above = TipPose { at: (pose.at - hand.x_axis * back).with_z(over), ..pose };
+            self.clone().then(ArmMotion::Open { opening: self.opened(wider) })?.then_straight_to(above, name)
         };
         let backing = if rim.is_finite() { 0.0 } else { BACK_OFF };
         releasing(RELEASES[0], backing)
@@ -128,12 +131,25 @@ impl Sequence<'_> {
             .or_else(|_| releasing(RELEASES[1], 0.0))
     }
 
+    /// How far the held object has slid down since it was gripped. The slanting jaw squeezes a wide thing out, and
+    /// closes as that goes.
+    pub fn slid(&self) -> f64 {
+        let model = &self.planner.limits().model;
+        let slid = |held: &Held| {
+            let closed = model.grip_width(held.opening) - model.grip_width(self.now.opening);
+            closed / model.jaw_angle(held.opening).tan().max(MIN_SLANT)
+        };
+        self.scene.held().map_or(0.0, slid).clamp(0.0, MAX_SLID)
+    }
+
     fn lowering(self, spot: &Spot, Placing { pose, joints, .. }: &Placing) -> Result<Self, Refusal> {
         let raised = |rise: f64| TipPose { at: pose.at + Point::Z * rise, ..*pose };
         let (bottom, unsure) =
             (self.scene.bottom_of_held(joints).unwrap_or_default(), spot.on.as_ref().map_or(0.0, |on| on.height_error));
         let to_rim = spot.cup().map_or(0.0, |cup| (cup.top() - bottom).max(0.0));
-        let above = self.planner.reach_leaning(joints, raised(to_rim + unsure + self.planner.limits().margin + HOVER));
+        let limits = self.planner.limits();
+        let rise = (to_rim + unsure + limits.margin + HOVER).max(limits.table_z + TRAVEL_HEIGHT - pose.at.z);
+        let above = self.planner.reach_leaning(joints, raised(rise));
         let above = above.ok_or_else(|| Refusal::new(Code::Unreachable, "The arm does not reach above that place."))?;
         let support = spot.on.as_ref().filter(|_| spot.cup().is_none());
         let probes = if support.is_some() { (unsure / PROBE.0).floor().min(PROBE.1.into()) as u8 } else { 0 };
@@ -166,7 +182,7 @@ impl Sequence<'_> {
     /// The heights for the object's bottom, the best first. In a cup it is let go as deep as the gripper fits.
     fn floors(&self, spot: &Spot) -> Vec<f64> {
         let limits = self.planner.limits();
-        let Some(cup) = spot.cup() else { return vec![spot.on.as_ref().map_or(limits.table_z, Object::top)] };
+        let Some(cup) = spot.cup() else { return vec![spot.on.as_ref().map_or(limits.table_z, Object::top) + SLIP] };
         let highest = cup.top() + cup.height_error + limits.margin + HOVER;
         std::iter::successors(Some(cup.surface() + 0.001), |floor| Some(floor + 0.006).filter(|&next| next < highest))
             .collect()

@@ -67,12 +67,15 @@ impl<'a> Sequence<'a> {
 
     pub fn then_to(self, joints: &Joints) -> Result<Self, Refusal> {
         let targets = self.planner.limits().joint_names().into_iter().zip(joints.iter().copied()).collect();
-        self.then(ArmMotion::Joints { targets, speed: None })
+        let speed = Some(self.planner.limits().travel_speed);
+        self.then(ArmMotion::Joints { targets, speed })
     }
 
     pub(super) fn then_straight_to(self, pose: TipPose, touch: Option<&str>) -> Result<Self, Refusal> {
         let TipPose { at: target, tilt, roll } = pose;
-        self.then(ArmMotion::Line { target, tilt, roll, speed: None, touch: touch.map(str::to_owned) })
+        let rises = self.planner.tip(&self.now.joints).is_some_and(|tip| target.z > tip.z);
+        let speed = rises.then_some(self.planner.limits().travel_speed);
+        self.then(ArmMotion::Line { target, tilt, roll, speed, touch: touch.map(str::to_owned) })
     }
 
     /// The opening at which a closing jaw is expected to meet something. A low gripper is taken to, even if nothing

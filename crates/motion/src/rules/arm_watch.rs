@@ -144,21 +144,30 @@ impl JointWatch {
 #[derive(Default)]
 pub struct GripWatch {
     headway: Option<(Time, f64)>,
+    /// Where the jaw was at first.
+    began_at: Option<f64>,
 }
 
 impl GripWatch {
     const ON_TARGET: f64 = 0.003;
     pub const NEAR_ENOUGH: f64 = 0.03;
     const STALLED_AFTER: Duration = Duration::from_millis(300);
+    /// How long a servo's own goal takes over the whole stroke. A jaw that grips has its goal at shut, and does not stir
+    /// until that has come up to it.
+    const STROKE: Duration = Duration::from_secs(1);
 
     pub fn judge(&mut self, now: Time, wanted: f64, measured: f64) -> Arrival {
         let (since, _) = *self.headway.insert(match self.headway {
             Some((since, opening)) if (measured - opening).abs() <= Self::ON_TARGET => (since, opening),
             _ => (now, measured),
         });
+        let began_at = *self.began_at.get_or_insert(measured);
+        let lets_go = wanted > measured + Self::NEAR_ENOUGH && measured < began_at + Self::NEAR_ENOUGH;
+        let catching_up =
+            if lets_go { Self::STROKE.mul_f64(ArmLimits::OPENING.clamp(began_at)) } else { Duration::ZERO };
         if (wanted - measured).abs() <= Self::ON_TARGET {
             Arrival::Arrived
-        } else if now - since < Self::STALLED_AFTER {
+        } else if now - since < Self::STALLED_AFTER + catching_up {
             Arrival::UnderWay
         } else if measured > wanted - Self::NEAR_ENOUGH {
             Arrival::Arrived

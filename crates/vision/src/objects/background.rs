@@ -6,7 +6,7 @@ use glam::IVec2;
 
 use super::canvas::{Canvas, pixels};
 use super::colour::quantile;
-use super::labels::Label;
+use super::label::Label;
 use super::print::{Print, Sheet};
 use super::surface::Surface;
 use super::{Clues, shadow};

@@ -6,7 +6,8 @@ use reins_model::{Object, Shape};
 
 use super::canvas::{Rgb, nearest};
 use super::colour::Hue;
-use super::labels::{Label, Labels, Role};
+use super::label::Label;
+use super::labels::{Labels, Role};
 use super::outline::{Edge, Probe, probes};
 
 /// How far each round looks for an edge, in pixels.
@@ -47,6 +48,8 @@ pub struct Support {
     pub top: f64,
     /// The share of a cup's inner edges that show.
     pub lining: f64,
+    /// The share of its outline beyond which its own colour goes on. It is then only part of a thing.
+    pub spill: f64,
     /// The standard deviation of its height, if each edge is good to a pixel.
     pub height_deviation: f64,
 }
@@ -197,7 +200,11 @@ fn tally(labels: &Labels, object: &Object, hue: Hue, probes: &[Probe], found: &[
         let chosen = probes.iter().zip(found).filter(|(probe, _)| kinds.contains(&probe.edge));
         chosen.clone().map(|(_, found)| credit(found)).sum::<f64>() / chosen.count().max(1) as f64
     };
+    let outline =
+        probes.iter().filter(|probe| !matches!(probe.edge, Edge::Crease | Edge::Lining | Edge::Foot | Edge::Underside));
+    let spills = |probe: &&Probe| [0.0, CLEAR].iter().all(|&beyond| sides(labels, probe, beyond, hue)[1] == Role::Own);
     Support {
+        spill: outline.clone().filter(spills).count() as f64 / outline.count().max(1) as f64,
         // A few edges fit anything, so every object is charged two missing ones.
         share: shown / (expected + 2.0),
         in_view: in_view / probes.len() as f64,

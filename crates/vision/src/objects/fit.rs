@@ -6,7 +6,8 @@ use reins_model::{Object, Shape};
 use super::canvas::{Rgb, pixels};
 use super::colour::{Hue, quantile, word};
 use super::edges::{Slack, Support, refine};
-use super::labels::{Label, Labels, Role, SAME_HUE};
+use super::label::Label;
+use super::labels::{Labels, Role, SAME_HUE};
 use super::solid::Solid;
 
 /// About how many pixels of an object are compared.
@@ -29,6 +30,9 @@ const BALL_RELIEF: f64 = 0.25;
 const LONGEST: f64 = 0.12;
 /// The factor against a thin fit. Any one face of a thing is a perfect flat patch, and to miss a thing is worse.
 const THIN_DISFAVOUR: f64 = 0.6;
+/// The most of a whole thing's outline that may border on its own colour, and what such a border takes off the merit.
+const MAX_SPILL: f64 = 0.2;
+const SPILL_COST: f64 = 0.7;
 
 #[derive(Clone, Debug)]
 pub struct Fit {
@@ -86,11 +90,16 @@ impl Fit {
             Shape::Ball => (self.relief / BALL_RELIEF).clamp(0.3, 1.0),
             Shape::Box | Shape::Cylinder => 1.0,
         };
-        self.quality().powi(2) * self.gain * thickness * likeness
+        self.quality().powi(2) * self.gain * thickness * likeness * (1.0 - SPILL_COST * self.support.spill)
     }
 
     pub fn confidence(&self) -> f64 {
         self.quality() * self.support.in_view.sqrt()
+    }
+
+    /// Whether nothing of its own colour lies just outside it. A shadow's edge on a top can pass for the top's.
+    pub fn is_whole(&self) -> bool {
+        self.support.spill < MAX_SPILL
     }
 
     /// Whether it is hardly more than one face.

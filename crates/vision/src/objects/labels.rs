@@ -5,11 +5,11 @@ use reins_model::Object;
 
 use super::background::Background;
 use super::canvas::{Canvas, corners, pixels};
-use super::clues::FLAT_MARKER;
+use super::clues::{Clues, FLAT_MARKER, MAX_OBJECTS};
 use super::colour::Hue;
+use super::label::Label;
 use super::solid::{Part, Solid};
 use super::view::with_margin;
-use super::{Clues, MAX_OBJECTS};
 
 /// Things are looked for this far from the arm's base, and this far behind it.
 const REACH: (f64, f64) = (0.5, 0.15);
@@ -23,26 +23,6 @@ const PAPER_REACH: f64 = 1.45;
 pub const SAME_HUE: f32 = 0.1;
 /// The same for a pixel that has the ground's hue too, and so needs a better claim.
 const CLOSE_HUE: f32 = 0.035;
-
-/// The first four are in the order of how surely they show a thing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Label {
-    /// The table or the sheet.
-    Ground,
-    /// The ground's hue, as dark as the arm's shadow.
-    Shadow,
-    /// The ground's hue at another brightness: a thing, or a shadow of unknown depth.
-    Dim,
-    Thing,
-    Marker,
-    /// Part of a thing that has been found.
-    Taken,
-    Arm,
-    /// Out of reach.
-    Far,
-    /// Out of the picture.
-    Outside,
-}
 
 /// What a pixel is to a thing of a given hue.
 #[derive(Clone, Copy, Debug, PartialEq)]

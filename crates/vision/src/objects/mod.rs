@@ -12,6 +12,8 @@ mod clues;
 mod colour;
 mod edges;
 mod fit;
+mod guesses;
+mod label;
 mod labels;
 mod outline;
 mod print;
@@ -30,13 +32,12 @@ use reins_model::Object;
 
 use self::canvas::Canvas;
 pub use self::clues::Clues;
-use self::clues::depth;
+use self::clues::MAX_OBJECTS;
 use self::fit::Fit;
+use self::guesses::depth;
 use self::labels::Labels;
 pub use self::view::{Occluder, Viewpoint};
 use crate::Picture;
-
-const MAX_OBJECTS: usize = 32;
 
 /// The things that stand on the table within half a metre of the arm's base: at most 32, the surest first.
 ///
@@ -44,6 +45,8 @@ const MAX_OBJECTS: usize = 32;
 pub fn find_objects(picture: &Picture, view: &Viewpoint, clues: &Clues) -> Vec<Object> {
     let Some(canvas) = Canvas::new(picture, view) else { return Vec::new() };
     let mut objects = Labels::new(&canvas, clues).map(|labels| things(labels, clues)).unwrap_or_default();
+    stacks::put_into_cups(&canvas, &mut objects);
+    stacks::drop_doubles(&mut objects);
     clues.attach_markers(&canvas, &mut objects);
     stacks::prop_up(canvas.table_z, &mut objects);
     objects.retain(|object| object.pose().is_finite() && object.size.is_finite());

@@ -4,7 +4,8 @@ use glam::{DVec2, IVec2, Vec3Swizzles, ivec2};
 
 use super::canvas::{Rgb, pixels};
 use super::colour::Hue;
-use super::labels::{Label, Labels, Role, SAME_HUE};
+use super::label::Label;
+use super::labels::{Labels, Role, SAME_HUE};
 
 const NEIGHBOURS: [IVec2; 4] = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y];
 /// The smallest region, in pixels.

@@ -4,11 +4,12 @@ use glam::Vec3Swizzles;
 use reins_model::{Object, Shape};
 
 use super::canvas::Rgb;
-use super::clues::Guess;
 use super::colour::{Hue, word};
 use super::edges::Slack;
 use super::fit::Fit;
-use super::labels::{Label, Labels};
+use super::guesses::Guess;
+use super::label::Label;
+use super::labels::Labels;
 use super::regions::{Region, everywhere};
 use super::solid::Solid;
 use super::starts::{Hull, MIN_CUP, deepened, squared};
@@ -48,7 +49,7 @@ pub fn explain(mut labels: Labels, guesses: &[Guess]) -> (Vec<Fit>, Vec<Object>)
     let (mut fits, mut doubted, mut unexplained) = (Vec::new(), Vec::new(), Vec::new());
     for guess in guesses {
         let fit = Fit::of_guess(&labels, &guess.object, guess.slack);
-        if fit.quality() > guess.enough && is_large(&labels, &fit) {
+        if fit.quality() > guess.enough && is_large(&labels, &fit) && (fit.is_whole() || guess.object.name.is_empty()) {
             labels.take(&fit.object, fit.hue);
             fits.push(fit);
         } else {
@@ -161,7 +162,7 @@ impl Rivals<'_> {
     }
 
     fn is_settled(&self) -> bool {
-        self.best(|_| true).is_some_and(|fit| fit.quality() > CONVINCING && !fit.is_thin())
+        self.best(|_| true).is_some_and(|fit| fit.quality() > CONVINCING && !fit.is_thin() && fit.is_whole())
     }
 }
 

@@ -8,6 +8,7 @@ use reins_model::{Object, Shape};
 
 use super::canvas::Canvas;
 use super::fit::Fit;
+use super::guesses::MARKED;
 
 /// An edge shows if this share of it does.
 const SHOWS: f64 = 0.3;
@@ -27,7 +28,8 @@ pub fn lift(canvas: &Canvas, fits: &mut [Fit]) {
     fits.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
     for index in 0..fits.len() {
         let (lower, [fit, ..]) = fits.split_at_mut(index) else { continue };
-        if fit.object.bottom() > canvas.table_z + Object::WALL / 2.0 {
+        // A marker has told how high its block is.
+        if fit.object.bottom() > canvas.table_z + Object::WALL / 2.0 || fit.slack.place <= MARKED.place {
             continue;
         }
         let carries = |support: &&mut Fit| {
@@ -55,6 +57,41 @@ fn complete_cube(fit: &mut Fit) {
     if is_covered_box && (size.x - size.y).abs() < OVERHANG / 2.0 && (0.0..OVERHANG).contains(&short) {
         (fit.object.size.z, fit.object.centre.z) = (size.z + short, fit.object.centre.z + short / 2.0);
         (fit.object.height_error, fit.slack.size) = (short, 1e-4);
+    }
+}
+
+/// Moves into a cup what shows through its mouth and was taken to be behind it. Its foot is hidden, so its size is unsure.
+pub fn put_into_cups(canvas: &Canvas, objects: &mut [Object]) {
+    for cup in Vec::from_iter(objects.iter().filter(|it| it.shape == Shape::Cup).cloned()) {
+        for object in
+            objects.iter_mut().filter(|it| it.shape != Shape::Cup && cup.distance_from_above(it.centre.xy()) > 0.0)
+        {
+            let ray = object.centre - canvas.eye;
+            let at_rim = (cup.top() - canvas.eye.z) / ray.z;
+            if at_rim < 1.0 && cup.distance_from_above((canvas.eye + ray * at_rim).xy()) < -Object::WALL {
+                let scale =
+                    ((cup.centre - canvas.eye).xy().dot(ray.xy()) / ray.xy().length_squared()).max(at_rim).min(1.0);
+                let (middle, size) = (canvas.eye + ray * scale, object.size * scale);
+                let height = (middle.z + size.z / 2.0 - cup.surface()).max(size.z);
+                (object.centre, object.size) = (middle.with_z(cup.surface() + height / 2.0), size.with_z(height));
+                (object.confidence, object.height_error) = (UNSEEN_CONFIDENCE, object.height_error.max(RAISED));
+            }
+        }
+    }
+}
+
+/// Of two solid things in one place, keeps the surer. They are one whose faces were taken apart.
+pub fn drop_doubles(objects: &mut Vec<Object>) {
+    objects.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+    for object in std::mem::take(objects) {
+        let holds_it = |it: &Object| {
+            let is_inside =
+                it.distance_from_above(object.centre.xy()) < 0.0 && (it.bottom()..it.top()).contains(&object.centre.z);
+            is_inside && it.shape != Shape::Cup && object.shape != Shape::Cup
+        };
+        if !objects.iter().any(holds_it) {
+            objects.push(object);
+        }
     }
 }
 

@@ -67,12 +67,21 @@ pub fn behaviour(random: &mut Rng) -> Motion {
     let speed = if one_in(random, 3) { -0.2 } else { 0.2 };
     let steering = if random.bool() { 0.0 } else { between(random, -0.7, 0.7) };
     let segment = Segment { distance: number(random, 0.02, 0.6), speed, steering };
-    Motion::Behaviour(match random.u8(..10) {
+    Motion::Behaviour(match random.u8(..12) {
         0..5 => Behaviour::DriveDistance(segment),
         5 | 6 => Behaviour::DriveStep { segment, loops: random.u16(1..3) },
         7 => Behaviour::NavigateTo { name: "start".into(), speed: 0.2 },
         8 => Behaviour::SweepHead,
-        _ => Behaviour::GraspMarker { id: 1 },
+        9 => Behaviour::GraspMarker { id: 1 },
+        10 => {
+            let offset = [(); 3].map(|()| number(random, -0.04, 0.04)).into();
+            Behaviour::MoveBy { offset, speed: Some(between(random, 0.5, 1.0)), touch: None }
+        }
+        _ => {
+            let turn =
+                |angle| ArmMotion::Joints { targets: vec![("shoulder_pan".into(), angle)], speed: Some(1.0) }.into();
+            Behaviour::Routine { steps: [(); 3].map(|()| turn(number(random, -0.6, 0.6))).into(), repeat: 1 }
+        }
     })
 }
 

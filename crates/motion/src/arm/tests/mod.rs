@@ -70,6 +70,7 @@ fn limits() -> ArmLimits {
         home_is_default: true,
         speed: Range::new(5.0, 60.0).to_radians(),
         default_speed: SPEED,
+        travel_speed: SPEED,
         acceleration: 240f64.to_radians(),
         tolerance: 1f64.to_radians(),
         noise: 0.18f64.to_radians(),

@@ -195,7 +195,11 @@ fn one_planner_plans_in_whatever_scene_it_is_given_and_a_plan_knows_which() {
 
     // The fingers point along the hand's -z, and end 0.104 m from it.
     let stick = Object { name: "stick".into(), size: Point::new(0.02, 0.02, 0.04), ..Object::default() };
-    scene.set_held(Some(Held { object: stick.clone(), grasp: glam::DAffine3::from_translation(Point::Z * -0.12) }));
+    scene.set_held(Some(Held {
+        object: stick.clone(),
+        grasp: glam::DAffine3::from_translation(Point::Z * -0.12),
+        opening: 0.3,
+    }));
     assert!(lower(&scene).unwrap_err().message.contains("the held stick would hit the table"));
     scene.set_held(None);
     scene.set_objects(vec![Object { name: "block".into(), centre: Point::new(0.2, 0.0, 0.02), ..stick }]);
