@@ -16,6 +16,8 @@ const CORRECTED: Range = Range::new(0.0035, 0.03);
 const MAX_CORRECTIONS: usize = 2;
 /// A tip that stays this far above where it was sent has met the support.
 const RESTING: f64 = 0.002;
+/// A top that is wider than this has room for more than one thing.
+const BROAD: f64 = 0.07;
 /// An object of which this much would show must be found.
 const IN_VIEW: f64 = 0.6;
 
@@ -147,14 +149,16 @@ impl Placed {
         let seen = self.seen.as_ref().filter(|seen| {
             seen.is_sure() && spot.cup().is_none() && (seen.centre.z - self.expected.centre.z).abs() < TOLERANCE
         })?;
-        CORRECTED.contains(seen.centre.xy().distance(spot.at)).then_some(())?;
+        // A second grasp jostles a stack, so there only a true miss is worth it.
+        let off = seen.centre.xy().distance(spot.at);
+        (CORRECTED.contains(off) && (spot.on.is_none() || off > TOLERANCE)).then_some(())?;
         let picking = hands.sequence().ok()?.then_pick(seen, None).ok()?;
         let seconds = picking.clone().then_lower(spot, yaw).and_then(Sequence::then_release).ok()?.seconds();
         hands.steps.time_left().is_none_or(|left| left.as_secs_f64() > 2.0 * seconds).then_some(picking)
     }
 }
 
-/// The spot that a target means. A pixel of an object means its middle.
+/// The spot that a target means. A pixel of an object means its middle, unless its top is broad.
 pub fn spot_for(
     scene: &PlanningScene,
     table_z: f64,
@@ -164,6 +168,9 @@ pub fn spot_for(
     let (at, is_on_object) = match (target, pointer) {
         (Target::Name(name), _) => (named(scene, name).ok_or_else(|| unknown(scene, name))?.centre.xy(), true),
         (_, Some(pointer)) => match pointer.object(scene.objects()) {
+            Some(object) if object.shape != Shape::Cup && object.size.xy().min_element() > BROAD => {
+                (pointer.on_level(object.top())?.xy(), false)
+            }
             Some(object) => (object.centre.xy(), true),
             None => (pointer.on_level(table_z)?.xy(), false),
         },

@@ -1,7 +1,8 @@
 //! `pick` and `place`.
 
 use glam::{Vec3Swizzles, dvec2};
-use reins::model::{Behaviour, Code, Hints, Point, Target};
+use reins::model::{Behaviour, Code, Hints, Outcome, Point, Target};
+use reins::robot::Receiver;
 use serde_json::json;
 
 use super::{DESK, assert_at, look, names, place_of, point, table, things, touched};
@@ -86,6 +87,32 @@ fn with_no_camera_a_position_and_hints_are_enough_and_nothing_is_called_confirme
 }
 
 #[test]
+fn a_camera_on_the_wrist_or_straight_above_the_table_serves_too() {
+    let on_wrist =
+        "cameras.table={fixed_to: gripper, position_m: [0, 0.06, -0.07], rpy_deg: [0, -70, -90], fov_deg: 80}";
+    let above = "cameras.table={position_m: [0.25, 0, 0.55], rpy_deg: [0, 90, 0]}";
+    for camera in [on_wrist, above] {
+        let world = "{arm: {joints_deg: [0, -45, 5, 90, 0]}, blocks: [{id: 1, x_m: 0.25, y_m: -0.06, yaw_deg: 20}]}";
+        let mut rig = table(&[camera], world);
+        assert_eq!(names(&mut rig), ["marker-1"], "{camera}");
+        rig.ok("grasp_marker", json!({"id": 1}));
+        rig.ok("place", json!({"x": 0.22, "y": 0.08}));
+        assert_at(&rig.truth(), "marker-1", [0.22, 0.08, 0.015], 0.003);
+    }
+}
+
+#[test]
+fn a_pixel_of_a_broad_top_means_that_very_spot() {
+    let book = "{name: book, shape: box, size_m: [0.1, 0.1, 0.02], x_m: 0.22, y_m: 0.1, colour: blue}";
+    let mut rig = table(&[], &format!("{{blocks: [{{id: 1, x_m: 0.22, y_m: -0.08}}], objects: [{book}]}}"));
+    let pixel = look(&mut rig)[0]["pixel"].clone();
+    rig.ok("pick", json!({"object": "marker-1"}));
+    rig.ok("place", json!({"pixel_x": pixel["x"].as_f64().unwrap() - 35.0, "pixel_y": pixel["y"]}));
+    let at = place_of(&rig.truth(), "marker-1");
+    assert!((0.06..0.085).contains(&at.y) && (at.z - 0.035).abs() < 0.001, "{at}");
+}
+
+#[test]
 fn each_refusal_says_why_and_comes_before_any_motion() {
     let mut rig = table(&[], DESK);
     look(&mut rig);
@@ -132,8 +159,8 @@ fn a_dry_run_needs_no_go_and_says_where_the_object_would_end() {
     rig.assert_nothing_moved();
 }
 
-#[test]
-fn an_object_that_does_not_stay_where_it_was_put_is_no_success() {
+/// A `place` at x 0.22, y -0.08 that has let go of the block and risen, and has yet to look.
+fn just_put_down() -> (Rig, Receiver<Outcome>) {
     let mut rig = table(&[], "blocks: [{id: 1, x_m: 0.22, y_m: 0.07}]");
     rig.ok("pick", json!({"object": "marker-1"}));
     let placing =
@@ -141,6 +168,12 @@ fn an_object_that_does_not_stay_where_it_was_put_is_no_success() {
     while place_of(&rig.truth(), "marker-1").z > 0.0155 || rig.truth().tip().z < 0.04 {
         rig.pass(20);
     }
+    (rig, placing)
+}
+
+#[test]
+fn an_object_that_does_not_stay_where_it_was_put_is_no_success() {
+    let (mut rig, placing) = just_put_down();
     rig.sim.put("marker-1", 0.26, -0.1);
     let refusal = rig.wait(placing).result.unwrap_err();
     assert!(refusal.code == Code::NotFound && refusal.message.contains("now seen 0.045 m from there"), "{refusal}");
@@ -148,13 +181,7 @@ fn an_object_that_does_not_stay_where_it_was_put_is_no_success() {
 
 #[test]
 fn an_object_that_lands_a_little_beside_its_place_is_put_there_again() {
-    let mut rig = table(&[], "blocks: [{id: 1, x_m: 0.22, y_m: 0.07}]");
-    rig.ok("pick", json!({"object": "marker-1"}));
-    let placing =
-        rig.submit(Behaviour::Place { target: Target::Position { x: 0.22, y: -0.08 }, camera: None, yaw: None });
-    while place_of(&rig.truth(), "marker-1").z > 0.0155 || rig.truth().tip().z < 0.04 {
-        rig.pass(20);
-    }
+    let (mut rig, placing) = just_put_down();
     rig.sim.put("marker-1", 0.228, -0.08);
     assert_eq!(rig.wait(placing).code(), None);
     assert_at(&rig.truth(), "marker-1", [0.22, -0.08, 0.015], 0.002);

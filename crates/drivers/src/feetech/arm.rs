@@ -20,8 +20,10 @@ use crate::{ArmDevice, ArmReading, DeviceError, Interrupt};
 const GRIP_TORQUE: i32 = 200;
 /// A firm grip is eased to the force that the cap gives on this many volts, since a harder one squeezes round things out.
 const HOLD_VOLTS: i32 = 5;
-/// The lowest cap, which is still well over the load that counts as a squeeze.
-const MIN_HOLD_TORQUE: i32 = 90;
+/// The lowest cap, which is still over the load that counts as a squeeze. A jaw that is less open than this gets it,
+/// because what is so thin is light, and slips out most easily.
+const MIN_HOLD_TORQUE: i32 = 70;
+const THIN: f64 = 0.13;
 const STROKE_SECONDS: f64 = 1.0;
 /// Ticks/s added to a goal's own speed: room to catch up, and never the 0 that means no limit.
 const SPARE_SPEED: f64 = 100.0;
@@ -310,6 +312,7 @@ impl ArmDevice for FeetechArm {
         let (gripper, jaw) = (self.calibration[Servo::Gripper], feedback[Servo::Gripper.index()]);
         let holds = self.squeeze.is_firm() && gripper.ticks_at_opening(opening) < jaw.position.into();
         let eased = (GRIP_TORQUE * HOLD_VOLTS * 10 / jaw.decivolts.max(1)).clamp(MIN_HOLD_TORQUE, GRIP_TORQUE);
+        let eased = if gripper.opening(jaw.position.into()) < THIN { MIN_HOLD_TORQUE } else { eased };
         let cap = if holds { eased.min(jaw.torque_limit) } else { GRIP_TORQUE }
             .min(self.borrowed.torque_limit(Servo::Gripper));
         // The cap lives in RAM, so a servo that lost its power has forgotten it.

@@ -150,7 +150,7 @@ fn a_grip_lasts_an_hour_and_outlives_a_restart_and_a_hold() {
     bench.wait(1.0);
     let reading = restarted.sense(bench.now()).unwrap();
     assert!(reading.squeezing && !reading.servos[5].overloaded);
-    assert_eq!(reading.servos[5].load, -0.09);
+    assert_eq!(reading.servos[5].load, -0.083);
     assert!(bench.sim.truth().blocks[&1].z > 0.06);
 }
 

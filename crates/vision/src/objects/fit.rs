@@ -26,6 +26,8 @@ const MISTAKEN: f64 = 0.015;
 const FLAT: f64 = 0.007;
 /// The least relief that a ball has.
 const BALL_RELIEF: f64 = 0.25;
+/// A ball that is wider than this is more likely a cup.
+const LARGE_BALL: f64 = 0.06;
 /// The widest cup, with a margin.
 const LONGEST: f64 = 0.12;
 /// The factor against a thin fit. Any one face of a thing is a perfect flat patch, and to miss a thing is worse.
@@ -86,7 +88,9 @@ impl Fit {
         let likeness = match self.object.shape {
             // A cup has a cylinder's outline, so it is its inner edges that count for it or against it.
             Shape::Cup => 0.7 + 1.5 * self.support.lining,
-            // So has a ball, from above, but it is never evenly lit.
+            // A cup that the picture's edge cuts off shades like a ball, and a ball that large is rare.
+            Shape::Ball if self.object.size.x > LARGE_BALL && self.support.in_view < 0.8 => 0.3,
+            // A ball has that outline too, from above, but it is never evenly lit.
             Shape::Ball => (self.relief / BALL_RELIEF).clamp(0.3, 1.0),
             Shape::Box | Shape::Cylinder => 1.0,
         };
