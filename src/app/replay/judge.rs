@@ -91,7 +91,8 @@ impl Judge {
             (Some(was), Some(is)) if is_comparable => {
                 self.differences(command, was, is, recorded.code.is_none(), report)
             }
-            (None, Some(_)) if is_comparable => {
+            // A motion that was refused before it began has left nothing anywhere.
+            (None, Some(_)) if is_comparable && (recorded.code.is_none() || recorded.applied.is_some()) => {
                 report.warn(ONLY_CODES.into());
                 Vec::new()
             }

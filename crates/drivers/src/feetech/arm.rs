@@ -145,12 +145,14 @@ impl FeetechArm {
     fn effort(&self, servo: Servo) -> Effort {
         let offset = if self.fresh[servo.index()] { self.feedback[servo.index()].offset().into() } else { 0.0 };
         let tracker = self.following.as_ref().map(|following| following.trackers[servo.index()]);
+        let (own, goal) = (self.calibration[servo], self.feedback[servo.index()].goal);
+        let holds_range_end = goal <= own.range_min || goal >= own.range_max;
         Effort {
             offset: offset * RADIANS_PER_TICK,
             load: tracker.map_or(offset, |tracker| tracker.load_offset()) * RADIANS_PER_TICK,
             max_correction: self.max_correction(servo) * RADIANS_PER_TICK,
             saturated: tracker.is_some_and(|tracker| tracker.saturated),
-            at_range_end: tracker.is_some_and(|tracker| tracker.at_range_end),
+            at_range_end: tracker.map_or(holds_range_end, |tracker| tracker.at_range_end),
             settled: tracker.is_some_and(|tracker| tracker.settled),
         }
     }

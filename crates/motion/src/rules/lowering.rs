@@ -24,6 +24,8 @@ const TICK: f64 = std::f64::consts::TAU / 4095.0;
 const REST: (f64, Duration) = (1.5 * TICK, Duration::from_millis(300));
 /// Above this height of the tip over the table, a resting arm keeps its torque.
 const LIMP_HEIGHT: f64 = 0.1;
+/// A tip below this height has the fingers on the table.
+const ON_TABLE: f64 = 0.015;
 /// The path ahead is checked for this many seconds, which is more than a sinking arm takes to stop.
 const LOOKAHEAD: f64 = 0.3;
 
@@ -52,11 +54,13 @@ impl Lowering {
             return Descent::Release;
         }
         let offsets: Joints = arm.efforts.iter().map(|effort| effort.offset).collect();
-        let unloaded = offsets.iter().all(|offset| offset.abs() <= REST.0);
+        let tip = limits.model.tip(&arm.joints);
+        // A joint that has folded past its calibrated range keeps an offset, because its goal cannot follow it there.
+        let on_table = tip.z - limits.table_z < ON_TABLE;
+        let unloaded = arm.efforts.iter().all(|it| it.offset.abs() <= REST.0 || (it.at_range_end && on_table));
         let still = self.rest.filter(|(_, pose)| pose.distance(&arm.joints) <= REST.0);
         self.rest = unloaded.then(|| still.unwrap_or((now, arm.joints)));
         let frames = limits.model.link_frames(&arm.joints, 0.0);
-        let tip = limits.model.tip(&arm.joints);
         if self.rest.is_some_and(|(since, _)| now - since >= REST.1) {
             let is_low = tip.z - limits.table_z < LIMP_HEIGHT;
             return if is_low { Descent::Release } else { Descent::KeepHolding(AfterStop::RestsHigh) };

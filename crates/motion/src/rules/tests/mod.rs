@@ -3,6 +3,7 @@
 mod arm_rules;
 mod arm_watch;
 mod base_rules;
+mod lowering;
 mod servo_watch;
 mod trajectory_rules;
 
