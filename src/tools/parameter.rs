@@ -114,7 +114,7 @@ impl Parameter {
     }
 }
 
-fn is_call(call: &Value) -> bool {
+pub(super) fn is_call(call: &Value) -> bool {
     let is_field = |(name, value): (&String, &Value)| {
         name == "tool" || (name == "arguments" && (value.is_object() || value.is_null()))
     };

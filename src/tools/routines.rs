@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::arguments::arguments;
+use super::parameter::is_call;
 use super::tool::DryRun;
 use super::{Action, Arguments, Kind, Tool, Toolbox};
 use crate::config::{Group, ToolName};
@@ -92,6 +93,11 @@ fn motions(toolbox: &Toolbox, calls: &[Value]) -> Result<Vec<Motion>, Refusal> {
 }
 
 fn step(toolbox: &Toolbox, call: &Value) -> Result<Motion, Refusal> {
+    // A person may have edited the saved file.
+    if !is_call(call) {
+        let message = r#"it must look like {"tool": "move_by", "arguments": {"up_m": 0.02}}, with no other field."#;
+        return Err(Refusal::new(Code::WrongType, message));
+    }
     let is_step = |tool: &&Tool| tool.name.group() == Some(Group::Arm) && matches!(tool.action, Action::Move { .. });
     let name = call["tool"].as_str().unwrap_or_default();
     let tool = toolbox.registry.tools.iter().filter(is_step).find(|tool| <&str>::from(tool.name) == name);

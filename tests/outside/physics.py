@@ -127,13 +127,12 @@ class PhysicsDesk:
         answer = self.server.tool("move_to_pose", x=x, y=y, z=z)
         return answer, 1000 * math.dist(self.order()["tip_m"], target)
 
-    def grasp(self, before_asking: Callable[[], object] = lambda: None) -> tuple[Json, bool]:
+    def grasp(self) -> tuple[Json, bool]:
         """Puts the block somewhere and asks for it. Gives the answer, and whether the block is truly up and stays up."""
         assert (home := self.server.tool("go_home"))["ok"], home
         place = [self.random.uniform(0.17, 0.24), self.random.uniform(-0.08, 0.08), 0.015]
         self.order(put="block", at_m=place, yaw_deg=self.random.uniform(0, 360))
         time.sleep(0.1)
-        before_asking()
         answer = self.server.tool("grasp_marker", id=MARKER)
         time.sleep(1)
         return answer, self.order()["things"]["block"]["at_m"][2] > place[2] + 0.015

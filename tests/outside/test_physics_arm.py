@@ -2,7 +2,6 @@
 
 import math
 import signal
-import subprocess
 import time
 from collections.abc import Callable
 
@@ -110,20 +109,15 @@ def test_a_wrong_touch_is_asked_for_again(physics: Start) -> None:
 
 def test_the_shipped_config_is_offered_the_usb_camera_and_then_grasps(physics: Start, server: Server) -> None:
     desk, steps = physics(draw_scene(4), 4), []
-    _, view = plug_in_usb_camera(server, "MJPG")
+    plug_in_usb_camera(server, "MJPG")
+    server.env["CAMERA_PROGRAM"] = desk.ready["cameras"]["table"]
     shipped = ["--config", "so101", "--set", f"arm.port={desk.ready['port']}"]
-
-    def look(step: Json | None = None) -> None:
-        steps.append(step)
-        if step is None or step["ask"] == "clear":
-            view.write_bytes(subprocess.run(desk.ready["cameras"]["table"], capture_output=True, check=True).stdout)
-
-    assert (answer := desk.measure(*shipped, at_each_step=look))["ok"], answer
+    assert (answer := desk.measure(*shipped, at_each_step=steps.append))["ok"], answer
     assert [(step["name"], step["device"]) for step in steps if step["ask"] == "camera"] == [
         ("Desk Cam", "/dev/video2")
     ]
     desk.serve(*shipped)
-    answer, lifted = desk.grasp(before_asking=look)
+    answer, lifted = desk.grasp()
     assert answer["ok"] and lifted, answer
 
 

@@ -39,7 +39,7 @@ def test_a_tower_of_three_stands(physics: Start) -> None:
     assert verdict.done and verdict.claimed and verdict.nudge_m <= MAX_NUDGE_M, verdict
 
 
-def test_a_block_is_pushed_upright_by_about_as_far_as_the_answer_says(physics: Start) -> None:
+def test_a_block_is_pushed_about_as_far_as_the_answer_says_and_stays_upright(physics: Start) -> None:
     desk = measured(physics, 2, [{"name": "block", "at_m": [0.23, 0.07], "rgb": RED}])
     for tool, arguments in [
         ("find_objects", {}),
@@ -48,5 +48,7 @@ def test_a_block_is_pushed_upright_by_about_as_far_as_the_answer_says(physics: S
         ("move_by", {"left_m": 0.07, "touch": "red-box"}),
     ]:
         assert (answer := desk.server.tool(tool, **arguments))["ok"], answer
+    # The block leans while the fingers press it, so it is judged once they have left.
+    assert desk.server.tool("move_by", left_m=-0.02, touch="red-box")["ok"]
     block = desk.order()["things"]["block"]
-    assert block["tilt_deg"] < 10 and math.dist(block["at_m"][:2], [0.23, 0.07 + answer["pushed_m"]]) < 0.01, block
+    assert block["tilt_deg"] < 2 and math.dist(block["at_m"][:2], [0.23, 0.07 + answer["pushed_m"]]) < 0.01, block

@@ -4,6 +4,7 @@
  * offers one format, $CAMERA_FORMAT, at 320 by 240 whatever is asked, and sees the bytes of the file
  * $CAMERA_VIEW. Like some real ones, it begins with the last frame of its previous use, and then
  * with a damaged frame. It is also /dev/video2, and hides every other /dev/video.
+ * If $CAMERA_PROGRAM is set, what that prints becomes the view at the start of each use.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -86,6 +87,7 @@ static int answer(int device, unsigned request, void *argument) {
     case VIDIOC_STREAMOFF:
         streaming = request == VIDIOC_STREAMON;
         sequence = 0;
+        if (streaming && getenv("CAMERA_PROGRAM") && system("\"$CAMERA_PROGRAM\" >\"$CAMERA_VIEW\"")) return refuse(EIO);
         return 0;
     default:
         return refuse(ENOTTY);

@@ -23,7 +23,7 @@ pub async fn run_routine(steps: &Steps, once: &[Motion], repeat: u16) -> Result<
         };
         return Ok(hands.forecast(&what, &whole, json!({"steps_done": 0, "steps_checked": checked})));
     }
-    let (mut done, mut last) = (0, None);
+    let (mut done, mut last, mut unconfirmed) = (0, None, None);
     while done < motions.len() {
         if let Err(refusal) = advance(&hands, &motions, &mut done, &mut last).await {
             let report = hands
@@ -31,12 +31,17 @@ pub async fn run_routine(steps: &Steps, once: &[Motion], repeat: u16) -> Result<
             return Err(Refusal::new(refusal.code, refusal.message)
                 .after(report.showing(refusal.report.map_or(Vec::new(), |it| it.pictures))));
         }
+        unconfirmed = unconfirmed.or(last.as_ref().filter(|job| job.fields["confirmed"] == false).map(|_| done));
         steps.set_progress(done as f64 / motions.len() as f64);
     }
     let Report { message, fields, pictures, .. } = last.unwrap_or(Report::new("", json!({})));
     let remark = if message.is_empty() { message } else { format!("; its last job: {message}") };
     let mut report = hands.report(format!("did all {done} steps{remark}"), fields).showing(pictures);
     report.fields["steps_done"] = done.into();
+    if let Some(step) = unconfirmed {
+        report.message += &format!("; no camera saw where step {step} put its object");
+        report.fields["confirmed"] = false.into();
+    }
     Ok(report)
 }
 

@@ -80,6 +80,26 @@ fn a_halt_ends_a_routine_which_says_how_far_it_got() {
     assert!((35.0..55.0).contains(&rig.joint("shoulder_pan")));
 }
 
+#[test]
+fn one_place_that_no_camera_saw_leaves_the_routine_unconfirmed() {
+    let mut rig = table(&["cameras.table.backend=none"], "blocks: [{id: 1, x_m: 0.22, y_m: 0.07}]");
+    let steps = [("pick", 0.07), ("place", -0.07), ("pick", -0.07)]
+        .map(|(tool, y)| json!({"tool": tool, "arguments": {"x": 0.22, "y": y}}));
+    let answer = rig.ok("run_routine", json!({"steps": steps}));
+    assert!(answer["confirmed"] == false && answer["message"].as_str().unwrap().contains("where step 2"), "{answer}");
+}
+
+#[test]
+fn a_misspelt_step_in_the_saved_file_does_not_run_with_the_defaults() {
+    let folder = tempfile::tempdir().unwrap();
+    let steps = json!([{"tool": "open_gripper", "args": {"opening": 0.2}}]);
+    let stored = json!({"version": 1, "routines": [{"name": "ajar", "summary": "Open a little.", "steps": steps}]});
+    std::fs::write(folder.path().join("routines.json"), stored.to_string()).unwrap();
+    let mut rig = keeping_in(folder.path(), table(&[], ""));
+    assert!(rig.refused("run_routine", json!({"name": "ajar"}), "wrong_type").contains("Step 1"));
+    rig.assert_nothing_moved();
+}
+
 fn keeping_in(folder: &std::path::Path, mut rig: Rig) -> Rig {
     let folder = StateFolder::locate(Some(folder)).unwrap();
     rig.toolbox = Toolbox::new(rig.robot.clone(), Arc::new(Direct(rig.robot.clone())), &rig.config, Some(folder));

@@ -63,6 +63,8 @@ impl PlanningScene {
         let mut objects: Vec<Object> = earlier.into_iter().filter(stays).collect();
         objects.truncate(MAX_OBJECTS.saturating_sub(found.len()));
         let hidden = objects.len();
+        let cups = Vec::from_iter(objects.iter().chain(&found).filter(|it| it.shape == Shape::Cup).cloned());
+        found.retain(|new| !cups.iter().any(|cup| is_piece_of(new, cup)));
         objects.extend(found);
         for index in hidden..objects.len() {
             let Object { name, marker, colour, shape, .. } = &objects[index];
@@ -89,6 +91,13 @@ fn nearest_alike(object: &Object, earlier: &[Object]) -> Option<usize> {
     };
     let doubt = |index: &usize| (distance(index) + SAME_PLACE) / earlier[*index].confidence.max(f64::EPSILON);
     (0..earlier.len()).filter(is_alike).min_by(|a, b| doubt(a).total_cmp(&doubt(b)))
+}
+
+/// Whether an object of a cup's colour would pass through its wall. Part of a half-hidden cup looks like that.
+fn is_piece_of(object: &Object, cup: &Object) -> bool {
+    let in_wall = cup.distance_from_above(object.centre.xy()).abs() < object.size.xy().min_element() / 4.0;
+    let is_alike = object.shape != Shape::Cup && object.marker.is_none() && object.colour == cup.colour;
+    cup.is_sure() && is_alike && in_wall && object.top() < cup.top()
 }
 
 fn others_than(object: &Object, all: &[Object]) -> Vec<Object> {

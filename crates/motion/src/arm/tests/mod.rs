@@ -2,6 +2,7 @@
 
 mod clutter;
 mod geometry;
+mod looking;
 mod moves;
 mod recovery;
 mod validation;
