@@ -61,7 +61,16 @@ fn thing(truth: &Value) -> Object {
     // MuJoCo's cup is measured to the middle of its wall.
     let size = if shape == Shape::Cup { size + dvec3(Object::WALL, Object::WALL, 0.0) } else { size };
     let (name, marker) = (truth["name"].to_string(), truth["marker"].as_u64().map(|id| id as u16));
-    Object { name, marker, shape, centre: at + DVec3::Z * size.z / 2.0, size, yaw, ..Object::default() }
+    Object {
+        name,
+        marker,
+        shape,
+        centre: at + DVec3::Z * size.z / 2.0,
+        size,
+        yaw,
+        confidence: 1.0,
+        ..Object::default()
+    }
 }
 
 fn load(folder: &Path, seed: u64) -> Desk {
@@ -180,11 +189,8 @@ fn things_on_mujocos_desks_are_found_and_measured() {
         );
     }
     times.sort_by(f64::total_cmp);
-    println!(
-        "a picture takes {:.0} ms in the median, and {:.0} ms at most",
-        times[times.len() / 2],
-        times[times.len() - 1]
-    );
+    let [median, p90, worst] = [50, 90, 100].map(|percent| times[(times.len() - 1) * percent / 100]);
+    println!("a picture takes {median:.0} ms in the median, {p90:.0} ms at p90, and {worst:.0} ms at most");
     for (tag, percent_exact) in [("all", 85), ("remembered", 93)] {
         let Tally { things, found, exact, phantoms, .. } = tallies[tag];
         assert!(found * 100 >= things * 95 && exact * 100 >= things * percent_exact, "{tag}");

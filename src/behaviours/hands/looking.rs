@@ -12,6 +12,8 @@ use crate::vision::Viewpoint;
 
 /// The share of an object that must show, for a fit that can be trusted.
 const CLEAR_VIEW: f64 = 0.9;
+/// How far an unsure object may reach beyond what shows of it.
+const UNSEEN: f64 = 0.015;
 /// The turns of the pan, and the rises of the hand, that are tried to uncover an object.
 const TURNS_DEG: [f64; 9] = [0.0, 15.0, -15.0, 30.0, -30.0, 45.0, -45.0, 65.0, -65.0];
 const RISES: [f64; 3] = [0.0, 0.03, 0.07];
@@ -46,6 +48,7 @@ impl Views {
 
     /// Whether it was the arm that kept the cameras from a good view of an object.
     pub fn arm_hid(&self, object: &Object) -> bool {
+        let object = &at_its_largest(object);
         let unhindered =
             self.0.iter().map(|(_, survey)| survey.view.visible_share(object, &[], &[])).fold(0.0, f64::max);
         self.share_of(object, &[]) < CLEAR_VIEW * unhindered
@@ -125,7 +128,7 @@ impl Hands<'_> {
             pose[0] = limits.joints[0].range.clamp(now.joints[0] + turn);
             pose
         };
-        let poses: Vec<Joints> = match object {
+        let poses: Vec<Joints> = match &object.map(at_its_largest) {
             None => [-1.0, 1.0].map(|sign| panned(limits.home, sign * ASIDE.copysign(now.joints[0]))).into(),
             Some(object) => {
                 let raised = RISES.map(|rise| self.planner.within(&limits.model.raised(&now.joints, rise)));
@@ -165,6 +168,12 @@ impl Hands<'_> {
         let photo = self.steps.receiver(camera.show(survey.drawn(path, goal))).await;
         photo.into_iter().flatten().map(|photo| photo.attached(&camera.name)).collect()
     }
+}
+
+/// An unsure object may go on behind the arm.
+fn at_its_largest(object: &Object) -> Object {
+    let more = if object.is_sure() { 0.0 } else { 2.0 * UNSEEN };
+    Object { size: object.size + Point::new(more, more, 0.0), ..object.clone() }
 }
 
 pub fn no_camera() -> Refusal {

@@ -24,12 +24,20 @@ const IN_VIEW: f64 = 0.6;
 pub async fn place(hands: &Hands<'_>, target: &Target, yaw: Option<f64>) -> Result<Report, Refusal> {
     let holds_nothing = || Refusal::new(Code::Rule, "The gripper holds nothing. Call pick first.");
     let held = hands.sequence()?.scene().held().ok_or_else(holds_nothing)?.object.clone();
-    let views = hands.look_unless_fresh().await?;
+    let mut views = hands.look_unless_fresh().await?;
     let pointer = match *target {
         Target::Pixel { x, y } => Some(hands.pointer(dvec2(x, y), &views)?),
         _ => None,
     };
-    let spot = spot_for(&hands.scene.current(), hands.planner.limits().table_z, target, pointer.as_ref())?;
+    let find_spot = || spot_for(&hands.scene.current(), hands.planner.limits().table_z, target, pointer.as_ref());
+    let mut spot = find_spot()?;
+    let is_ill_seen = |on: &&Object| !on.is_sure() && views.arm_hid(on) && !hands.steps.is_dry_run();
+    if let Some(on) = spot.on.as_ref().filter(is_ill_seen)
+        && hands.uncover(Some(on)).await?
+    {
+        views = hands.look().await?;
+        spot = find_spot()?;
+    }
     let lowering = hands.sequence()?.then_lower(&spot, yaw);
     let whole = hands.accept("This", lowering.clone().and_then(|it| it.then_release()))?;
     if hands.steps.is_dry_run() {

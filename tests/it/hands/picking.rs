@@ -3,7 +3,7 @@
 use glam::{Vec3Swizzles, dvec2};
 use reins::model::{Behaviour, Code, Hints, Outcome, Point, Target};
 use reins::robot::Receiver;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{DESK, assert_at, look, names, place_of, point, table, things, touched};
 use crate::rig::Rig;
@@ -99,6 +99,35 @@ fn a_camera_on_the_wrist_or_straight_above_the_table_serves_too() {
         rig.ok("place", json!({"x": 0.22, "y": 0.08}));
         assert_at(&rig.truth(), "marker-1", [0.22, 0.08, 0.015], 0.003);
     }
+}
+
+/// A camera on the right, from which the gripper hides half of a blue box. Gives that box's name.
+fn half_hidden(holding: bool) -> (Rig, Value) {
+    let stand = "{name: stand, shape: box, size_m: [0.04, 0.04, 0.035], x_m: 0.22, y_m: 0.1, colour: blue}";
+    let camera = "cameras.table={position_m: [0.22, -0.35, 0.25], rpy_deg: [0, 35, 90]}";
+    let mut rig = table(&[camera], &format!("{{blocks: [{{id: 1, x_m: 0.22, y_m: -0.08}}], objects: [{stand}]}}"));
+    if holding {
+        rig.ok("pick", json!({"object": "marker-1"}));
+    }
+    rig.ok("move_to_pose", json!({"x": 0.25, "y": 0.02, "z": 0.04}));
+    rig.operator.forget(&rig.call()).unwrap();
+    let seen = look(&mut rig).remove(0);
+    let off = point(&seen["position_m"]).distance(place_of(&rig.truth(), "stand"));
+    assert!(off > 0.005 && seen["confidence"].as_f64().unwrap() < 0.5, "{seen}");
+    (rig, seen["name"].clone())
+}
+
+#[test]
+fn the_arm_uncovers_a_thing_that_it_half_hides_before_it_takes_it_or_puts_anything_on_it() {
+    let (mut rig, stand) = half_hidden(true);
+    rig.ok("place", json!({"on": stand}));
+    assert_at(&rig.truth(), "marker-1", [0.22, 0.1, 0.05], 0.003);
+    assert!(touched(&rig.trace()).is_empty());
+
+    let (mut rig, stand) = half_hidden(false);
+    let picked = rig.ok("pick", json!({"object": stand}));
+    assert!(point(&picked["object"]["position_m"]).distance(Point::new(0.22, 0.1, 0.0175)) < 0.002, "{picked}");
+    assert!(touched(&rig.trace()).is_empty());
 }
 
 #[test]

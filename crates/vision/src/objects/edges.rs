@@ -50,8 +50,9 @@ pub struct Support {
     pub lining: f64,
     /// The share of its outline beyond which its own colour goes on. It is then only part of a thing.
     pub spill: f64,
-    /// The standard deviation of its height, if each edge is good to a pixel.
+    /// The standard deviations of its height and its place, if each edge is good to a pixel.
     pub height_deviation: f64,
+    pub place_deviation: f64,
 }
 
 /// The object near `start` whose edges fit best. It keeps its shape, and the height of its bottom.
@@ -77,8 +78,9 @@ pub fn refine(labels: &Labels, start: &Object, hue: Hue, slack: Slack) -> (Objec
         }
         if reach == ROUNDS[ROUNDS.len() - 1] {
             let height = if object.shape == Shape::Ball { 2 } else { 4 };
-            let variance = normal.cholesky().map_or(size * size, |normal| normal.inverse()[(height, height)]);
-            support = Support { height_deviation: variance.sqrt(), ..tally(labels, &object, hue, &probes, &found) };
+            let variance = normal.cholesky().map_or(stiffness.map(f64::recip), |normal| normal.inverse().diagonal());
+            let (height_deviation, place_deviation) = (variance[height].sqrt(), (variance[0] + variance[1]).sqrt());
+            support = Support { height_deviation, place_deviation, ..tally(labels, &object, hue, &probes, &found) };
         }
         moved += step;
         object = changed(start, &moved);
@@ -211,7 +213,7 @@ fn tally(labels: &Labels, object: &Object, hue: Hue, probes: &[Probe], found: &[
         foot: share_of(&[Edge::Foot, Edge::Underside]),
         top: share_of(&[Edge::Top]),
         lining: share_of(&[Edge::Lining]),
-        height_deviation: 0.0,
+        ..Support::default()
     }
 }
 

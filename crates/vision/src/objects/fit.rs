@@ -22,6 +22,8 @@ const HOPELESS: f64 = 0.35;
 const SURE: f64 = 0.65;
 /// The standard deviation of a height that is wholly mistaken, in metres.
 const MISTAKEN: f64 = 0.015;
+/// The standard deviation of a place that costs no confidence, in metres.
+const WELL_PLACED: f64 = 0.003;
 /// A thing that is lower than this is flat.
 const FLAT: f64 = 0.007;
 /// The least relief that a ball has.
@@ -131,7 +133,9 @@ impl Fit {
         let doubt = (1.0 - self.quality() / SURE).max(0.0) + (1.0 - self.support.in_view / SURE).max(0.0);
         let height_error = 2.0 * (self.support.height_deviation + doubt * self.slack.size.min(MISTAKEN));
         let height_error = height_error.max(self.object.height_error);
-        Object { colour, height_error, confidence: self.confidence(), ..self.object.clone() }
+        // What shows of a half-hidden thing fits a smaller one perfectly, or a taller one nearer to the camera.
+        let confidence = self.confidence() * (WELL_PLACED / self.support.place_deviation).min(1.0);
+        Object { colour, height_error, confidence, ..self.object.clone() }
     }
 }
 

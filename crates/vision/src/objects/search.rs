@@ -109,10 +109,12 @@ fn best_fit(labels: &Labels, region: &Region, guesses: &[&Guess], fits_left: &mu
             rivals.add_free(hull.as_top().into_iter().chain(hull.as_whole()));
         }
     }
-    if let Some(round) = rivals.best(|fit| matches!(fit.object.shape, Shape::Cylinder | Shape::Cup)) {
-        let shape = if round.object.shape == Shape::Cup { Shape::Cylinder } else { Shape::Cup };
-        rivals.add_free([Object { shape, ..round.object.clone() }].into_iter().filter(|it| it.size.x > MIN_CUP));
-    }
+    // A cup and a cylinder have one outline, and either fit may have found it.
+    let swapped = [(Shape::Cylinder, Shape::Cup), (Shape::Cup, Shape::Cylinder)].map(|(from, shape)| {
+        let round = rivals.best(|fit| fit.object.shape == from && fit.merit() > 0.0);
+        round.map(|fit| Object { shape, ..fit.object.clone() }).filter(|it| it.size.x > MIN_CUP)
+    });
+    rivals.add_free(swapped.into_iter().flatten());
     if let Some(near) = rivals.best(|fit| fit.object.shape == Shape::Box && !fit.is_flat()).cloned()
         && is_worth_more
         && !rivals.is_settled()

@@ -8,7 +8,7 @@ use reins_model::{Object, Shape};
 
 use super::canvas::Canvas;
 use super::fit::Fit;
-use super::guesses::MARKED;
+use super::guesses::{MARKED, MARKER_ERROR};
 
 /// An edge shows if this share of it does.
 const SHOWS: f64 = 0.3;
@@ -16,6 +16,8 @@ const SHOWS: f64 = 0.3;
 const OVERHANG: f64 = 0.005;
 /// A thing whose bottom is higher than this stands on something.
 const RAISED: f64 = 0.01;
+/// The standard deviation of a height that can be relied on.
+const MEASURED: f64 = 0.001;
 /// The confidence of a support that is not seen, but must be there.
 const UNSEEN_CONFIDENCE: f64 = 0.2;
 
@@ -28,8 +30,11 @@ pub fn lift(canvas: &Canvas, fits: &mut [Fit]) {
     fits.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
     for index in 0..fits.len() {
         let (lower, [fit, ..]) = fits.split_at_mut(index) else { continue };
-        // A marker has told how high its block is.
-        if fit.object.bottom() > canvas.table_z + Object::WALL / 2.0 || fit.slack.place <= MARKED.place {
+        if fit.slack.place <= MARKED.place {
+            settle_marked(canvas, &mut fit.object, lower);
+            continue;
+        }
+        if fit.object.bottom() > canvas.table_z + Object::WALL / 2.0 {
             continue;
         }
         let carries = |support: &&mut Fit| {
@@ -47,6 +52,18 @@ pub fn lift(canvas: &Canvas, fits: &mut [Fit]) {
             fit.object = at_level(canvas, &fit.object, support.object.surface());
         }
     }
+}
+
+/// A marked block is first taken to stand on other blocks. A measured top at about that height knows better.
+fn settle_marked(canvas: &Canvas, block: &mut Object, lower: &[Fit]) {
+    let on = |support: &Fit| {
+        let (top, rise) = (block.centre.with_z(block.top()), support.object.surface() - block.bottom());
+        let centre = top.lerp(canvas.eye, rise / (canvas.eye.z - top.z)) - DVec3::Z * block.size.z / 2.0;
+        let is_measured = support.support.height_deviation < MEASURED && support.object.shape != Shape::Ball;
+        (is_measured && rise.abs() < MARKER_ERROR && support.object.distance_from_above(centre.xy()) < 0.0)
+            .then_some(centre)
+    };
+    block.centre = lower.iter().find_map(on).unwrap_or(block.centre);
 }
 
 /// Takes a near cube with a covered top for a cube. A block that overhangs it by a millimetre hides more of its height.

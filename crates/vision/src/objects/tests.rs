@@ -21,7 +21,13 @@ fn view() -> Viewpoint {
 }
 
 fn block(x: f64, y: f64, bottom: f64) -> Object {
-    Object { centre: dvec3(x, y, bottom + 0.015), size: DVec3::splat(0.03), yaw: 0.4, ..Object::default() }
+    Object {
+        centre: dvec3(x, y, bottom + 0.015),
+        size: DVec3::splat(0.03),
+        yaw: 0.4,
+        confidence: 1.0,
+        ..Object::default()
+    }
 }
 
 /// The simulator's table, which ends inside the picture, with these boxes on it.
@@ -95,6 +101,19 @@ fn a_marker_at_a_poor_distance_places_its_block_and_the_one_under_it() {
 }
 
 #[test]
+fn a_marked_block_stands_on_a_thing_of_any_height() {
+    for height in [0.012, 0.016, 0.02, 0.025, 0.035, 0.04, 0.045, 0.055] {
+        let stand = Object { size: dvec3(0.05, 0.05, height), ..block(0.22, 0.03, height / 2.0 - 0.015) };
+        let upper = block(0.22, 0.03, height);
+        let mut scene = desk(&[(&stand, BLUE), (&upper, RED)]);
+        let marker = upper.pose() * DAffine3::from_translation(DVec3::Z * 0.015);
+        scene.add_marker(marker, Dictionary::default().marker(7).unwrap(), 0.02, 0.002);
+        let found = find_objects(&shot(&scene, &view()), &view(), &Clues { markers: &[(7, marker)], ..NO_CLUES });
+        assert_shows(&found, &[&stand, &upper]);
+    }
+}
+
+#[test]
 fn a_known_thing_keeps_its_name_and_its_hidden_size_and_one_that_is_gone_is_dropped() {
     let named = |name: &str, object| Object { name: name.to_owned(), ..object };
     let known = [named("here", block(0.22, 0.03, 0.0)), named("gone", block(0.2, -0.08, 0.0))];
@@ -105,6 +124,22 @@ fn a_known_thing_keeps_its_name_and_its_hidden_size_and_one_that_is_gone_is_drop
     let found = find_objects(&shot(&scene, &view()), &view(), &Clues { arm: &finger, known: &known, ..NO_CLUES });
     assert_shows(&found, &[&known[0]]);
     assert_eq!(found[0].name, "here");
+}
+
+#[test]
+fn a_thing_whose_foot_or_side_is_hidden_is_unsure_however_often_it_is_seen() {
+    let post = Object { size: dvec3(0.04, 0.04, 0.06), yaw: 0.0, ..block(0.22, 0.0, 0.015) };
+    let foot = (DAffine3::from_translation(dvec3(0.28, 0.0, 0.035)), dvec3(0.005, 0.08, 0.035));
+    let side = (DAffine3::from_translation(dvec3(0.28, 0.04, 0.08)), dvec3(0.005, 0.03, 0.08));
+    for arm in [[foot], [side]] {
+        let mut scene = desk(&[(&post, RED)]);
+        scene.add_box(arm[0].0, arm[0].1 * 2.0, Paint::Plain([230, 200, 30]));
+        let mut found = Vec::new();
+        for _ in 0..2 {
+            found = find_objects(&shot(&scene, &view()), &view(), &Clues { arm: &arm, known: &found, ..NO_CLUES });
+            assert!(found.len() == 1 && !found[0].is_sure(), "{found:?}");
+        }
+    }
 }
 
 #[test]
