@@ -173,7 +173,7 @@ impl Hands<'_> {
 /// An unsure object may go on behind the arm.
 fn at_its_largest(object: &Object) -> Object {
     let more = if object.is_sure() { 0.0 } else { 2.0 * UNSEEN };
-    Object { size: object.size + Point::new(more, more, 0.0), ..object.clone() }
+    Object { centre: object.centre + Point::Z * more / 2.0, size: object.size + more, ..object.clone() }
 }
 
 pub fn no_camera() -> Refusal {

@@ -31,10 +31,9 @@ pub async fn place(hands: &Hands<'_>, target: &Target, yaw: Option<f64>) -> Resu
     };
     let find_spot = || spot_for(&hands.scene.current(), hands.planner.limits().table_z, target, pointer.as_ref());
     let mut spot = find_spot()?;
-    let is_ill_seen = |on: &&Object| !on.is_sure() && views.arm_hid(on) && !hands.steps.is_dry_run();
-    if let Some(on) = spot.on.as_ref().filter(is_ill_seen)
-        && hands.uncover(Some(on)).await?
-    {
+    // What seems a bare spot may have something on it, if the arm hides it.
+    let there = spot.on.clone().unwrap_or_else(|| Object { confidence: 0.0, ..standing(hands, &held, &spot) });
+    if !there.is_sure() && views.arm_hid(&there) && !hands.steps.is_dry_run() && hands.uncover(Some(&there)).await? {
         views = hands.look().await?;
         spot = find_spot()?;
     }
@@ -90,6 +89,12 @@ pub async fn place(hands: &Hands<'_>, target: &Target, yaw: Option<f64>) -> Resu
         .after(report))
 }
 
+/// An object as it would stand on a spot.
+fn standing(hands: &Hands, object: &Object, spot: &Spot) -> Object {
+    let bottom = spot.on.as_ref().map_or(hands.planner.limits().table_z, Object::surface);
+    Object { centre: spot.at.extend(bottom + object.size.z / 2.0), ..object.clone() }
+}
+
 /// What became of an object that was put down.
 struct Placed {
     views: Views,
@@ -126,9 +131,7 @@ async fn put_down(hands: &Hands<'_>, lowering: &Sequence<'_>, spot: &Spot, held:
         ));
     }
     hands.steps.set_progress(0.8);
-    let bottom = spot.on.as_ref().map_or(hands.planner.limits().table_z, Object::surface);
-    let planned = Object { centre: spot.at.extend(bottom + held.size.z / 2.0), ..held.clone() };
-    let expected = named(&hands.scene.current(), &held.name).cloned().unwrap_or(planned);
+    let expected = named(&hands.scene.current(), &held.name).cloned().unwrap_or_else(|| standing(hands, held, spot));
     if !hands.cameras.is_empty() {
         hands.uncover(Some(&expected)).await?;
     }

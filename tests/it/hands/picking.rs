@@ -101,16 +101,22 @@ fn a_camera_on_the_wrist_or_straight_above_the_table_serves_too() {
     }
 }
 
-/// A camera on the right, from which the gripper hides half of a blue box. Gives that box's name.
-fn half_hidden(holding: bool) -> (Rig, Value) {
+/// A camera on the right, a blue box, and the tip at this x between them. Nothing has been seen yet.
+fn before_a_stand(x: f64, holding: bool) -> Rig {
     let stand = "{name: stand, shape: box, size_m: [0.04, 0.04, 0.035], x_m: 0.22, y_m: 0.1, colour: blue}";
     let camera = "cameras.table={position_m: [0.22, -0.35, 0.25], rpy_deg: [0, 35, 90]}";
     let mut rig = table(&[camera], &format!("{{blocks: [{{id: 1, x_m: 0.22, y_m: -0.08}}], objects: [{stand}]}}"));
     if holding {
         rig.ok("pick", json!({"object": "marker-1"}));
     }
-    rig.ok("move_to_pose", json!({"x": 0.25, "y": 0.02, "z": 0.04}));
+    rig.ok("move_to_pose", json!({"x": x, "y": 0.02, "z": 0.04}));
     rig.operator.forget(&rig.call()).unwrap();
+    rig
+}
+
+/// The gripper hides half of the box. Gives the box's name.
+fn half_hidden(holding: bool) -> (Rig, Value) {
+    let mut rig = before_a_stand(0.25, holding);
     let seen = look(&mut rig).remove(0);
     let off = point(&seen["position_m"]).distance(place_of(&rig.truth(), "stand"));
     assert!(off > 0.005 && seen["confidence"].as_f64().unwrap() < 0.5, "{seen}");
@@ -127,6 +133,14 @@ fn the_arm_uncovers_a_thing_that_it_half_hides_before_it_takes_it_or_puts_anythi
     let (mut rig, stand) = half_hidden(false);
     let picked = rig.ok("pick", json!({"object": stand}));
     assert!(point(&picked["object"]["position_m"]).distance(Point::new(0.22, 0.1, 0.0175)) < 0.002, "{picked}");
+    assert!(touched(&rig.trace()).is_empty());
+}
+
+#[test]
+fn nothing_is_put_down_where_the_arm_has_kept_the_camera_from_looking() {
+    let mut rig = before_a_stand(0.2, true);
+    assert_eq!(names(&mut rig), [""; 0]);
+    assert_eq!(rig.ok("place", json!({"x": 0.22, "y": 0.1}))["object"]["on"], "blue-box");
     assert!(touched(&rig.trace()).is_empty());
 }
 

@@ -42,6 +42,8 @@ pub struct Support {
     pub share: f64,
     /// The share of all of them that are in view.
     pub in_view: f64,
+    /// The share of its outline that lies along the arm, or behind it.
+    pub masked: f64,
     /// The share of its foot that shows.
     pub foot: f64,
     /// The share of the far edge of its top that shows.
@@ -205,7 +207,9 @@ fn tally(labels: &Labels, object: &Object, hue: Hue, probes: &[Probe], found: &[
     let outline =
         probes.iter().filter(|probe| !matches!(probe.edge, Edge::Crease | Edge::Lining | Edge::Foot | Edge::Underside));
     let spills = |probe: &&Probe| [0.0, CLEAR].iter().all(|&beyond| sides(labels, probe, beyond, hue)[1] == Role::Own);
+    let is_masked = |probe: &&Probe| labels.at(nearest(probe.pixel + probe.normal * 2.0 * CLEAR)) == Label::Arm;
     Support {
+        masked: outline.clone().filter(is_masked).count() as f64 / outline.clone().count().max(1) as f64,
         spill: outline.clone().filter(spills).count() as f64 / outline.count().max(1) as f64,
         // A few edges fit anything, so every object is charged two missing ones.
         share: shown / (expected + 2.0),

@@ -18,11 +18,13 @@ pub const MARKED: Slack = Slack { place: 0.0003, size: 0.0001, yaw: 0.015 };
 /// A block under it has a block's size.
 const UNDER: Slack = Slack { place: 0.004, size: 0.0001, yaw: 0.15 };
 /// A known thing may have been nudged. Its size gives way to edges that show well, and to no others.
-const KNOWN: Slack = Slack { place: 0.005, size: 0.0006, yaw: 0.2 };
+pub const KNOWN: Slack = Slack { place: 0.005, size: 0.0006, yaw: 0.2 };
 /// An unsure one may be only a part of the thing. To see that part again must not make it sure.
 const UNSURE: Slack = Slack { place: 0.015, size: 0.02, yaw: 0.3 };
 /// The quality of fit that confirms a block whose marker is at a block's height, and any other guess.
 const ENOUGH: (f64, f64) = (0.42, 0.68);
+/// The quality of fit that ends any search for a better one.
+pub const CONVINCING: f64 = 0.8;
 /// A thing whose middle and sides are this near to a known one's is that one.
 const SAME_THING: f64 = 0.01;
 
@@ -38,9 +40,9 @@ impl Clues<'_> {
     /// Marked blocks first, and then the rest with each before those that it may hide.
     pub(super) fn guesses(&self, canvas: &Canvas) -> Vec<Guess> {
         let known = |object: &Object| {
-            let slack = if object.is_sure() { KNOWN } else { UNSURE };
+            let (slack, enough) = if object.is_sure() { (KNOWN, ENOUGH.1) } else { (UNSURE, CONVINCING) };
             let slack = Slack { size: slack.size.max(object.height_error / 2.0), ..slack };
-            Guess { object: Object { marker: None, height_error: 0.0, ..object.clone() }, slack, enough: ENOUGH.1 }
+            Guess { object: Object { marker: None, height_error: 0.0, ..object.clone() }, slack, enough }
         };
         let is_sound = |it: &&Object| it.pose().is_finite() && it.size.is_finite() && it.size.min_element() > 0.0;
         // A thing whose marker shows is guessed from that.

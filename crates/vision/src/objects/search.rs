@@ -7,7 +7,7 @@ use super::canvas::Rgb;
 use super::colour::{Hue, word};
 use super::edges::Slack;
 use super::fit::Fit;
-use super::guesses::Guess;
+use super::guesses::{CONVINCING, Guess};
 use super::label::Label;
 use super::labels::Labels;
 use super::regions::{Region, everywhere};
@@ -18,8 +18,6 @@ use super::starts::{Hull, MIN_CUP, deepened, squared};
 const FREE: Slack = Slack { place: 0.03, size: 0.025, yaw: 0.5 };
 /// The factor in favour of a guess from the clues, when it has rivals.
 const FAVOUR: f64 = 1.25;
-/// The quality at which a fit to a whole region ends the search.
-const CONVINCING: f64 = 0.8;
 /// A rival with this share of the best fit's merit may be right, and so may its height.
 const CLOSE_RIVAL: f64 = 0.85;
 /// The least quality of a fit.

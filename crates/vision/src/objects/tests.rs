@@ -127,11 +127,12 @@ fn a_known_thing_keeps_its_name_and_its_hidden_size_and_one_that_is_gone_is_drop
 }
 
 #[test]
-fn a_thing_whose_foot_or_side_is_hidden_is_unsure_however_often_it_is_seen() {
+fn a_thing_whose_foot_side_or_top_is_hidden_is_unsure_however_often_it_is_seen() {
     let post = Object { size: dvec3(0.04, 0.04, 0.06), yaw: 0.0, ..block(0.22, 0.0, 0.015) };
     let foot = (DAffine3::from_translation(dvec3(0.28, 0.0, 0.035)), dvec3(0.005, 0.08, 0.035));
     let side = (DAffine3::from_translation(dvec3(0.28, 0.04, 0.08)), dvec3(0.005, 0.03, 0.08));
-    for arm in [[foot], [side]] {
+    let top = (DAffine3::from_translation(dvec3(0.28, 0.0, 0.165)), dvec3(0.005, 0.08, 0.03));
+    for arm in [[foot], [side], [top]] {
         let mut scene = desk(&[(&post, RED)]);
         scene.add_box(arm[0].0, arm[0].1 * 2.0, Paint::Plain([230, 200, 30]));
         let mut found = Vec::new();
