@@ -25,6 +25,8 @@ const AS_GOOD: f64 = 0.02;
 const MOVED: i32 = 2;
 /// How many patches must have shifted alike.
 const MIN_AGREEING: usize = 3;
+/// One more must for each this many pixels of the shift. Further off, there are more places that match by chance.
+const FAR: i32 = 12;
 /// The distance from the base, in metres, within which the arm or its owner may move what is on the table.
 const REACH: f64 = 0.45;
 
@@ -158,8 +160,9 @@ impl Landmarks {
         let shifts = self.0.iter().take(MAX_PATCHES).filter_map(|patch| patch.shift(&small));
         let (still, shifted): (Vec<_>, Vec<_>) = shifts.partition(|&shift| shift == IVec2::ZERO);
         let alike = |one: &IVec2| shifted.iter().filter(|other| (**other - *one).abs().max_element() <= MOVED).count();
-        let agreeing = shifted.iter().map(alike).max().unwrap_or(0);
-        if agreeing >= MIN_AGREEING && agreeing > 2 * still.len() {
+        let is_no_chance = |shift: &&IVec2| alike(shift) >= MIN_AGREEING + (shift.abs().max_element() / FAR) as usize;
+        let agreeing = shifted.iter().filter(is_no_chance).map(alike).max().unwrap_or(0);
+        if agreeing > 2 * still.len() {
             View::Moved
         } else if still.len() >= MIN_AGREEING.max(agreeing) {
             View::Same
@@ -216,5 +219,28 @@ fn what_is_at(camera: DVec3, direction: DVec3, to_links: &[DAffine3], table_z: f
         Some(_) => Thing::Arm,
         None if direction.z < 0.0 && on_table.truncate().length() < REACH => Thing::Near,
         None => Thing::Far,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::vision::Pixels;
+
+    #[test]
+    fn a_few_patches_that_match_far_off_do_not_prove_a_knock() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let noise = Vec::from_iter((0..400 * 240).map(|_| random.u8(..)));
+        let picture = |shift: usize| {
+            let rows = noise.chunks(400).flat_map(|row| &row[shift..][..320]);
+            Picture::new(320, 240, Pixels::Grey, rows.copied().collect()).unwrap()
+        };
+        let patch = |index: i32| {
+            let at = ivec2(100 + 8 * index, 100);
+            let grey = Vec::from_iter(Thumbnail::of(&picture(0)).rows(at).unwrap().flatten().copied());
+            Patch { at: at.into(), grey: BASE64_STANDARD.encode(grey) }
+        };
+        let view = |(count, shift)| Landmarks((0..count).map(patch).collect()).compare(&picture(shift));
+        assert_eq!([(3, 0), (3, 6), (3, 33), (5, 33)].map(view), [View::Same, View::Moved, View::Unknown, View::Moved]);
     }
 }

@@ -22,6 +22,7 @@ impl PlanningScene {
     /// `visible` gives the share of an object that the camera sees past the arm and past some other objects.
     pub fn take_in(&mut self, mut found: Vec<Object>, visible: impl Fn(&Object, &[Object]) -> f64) -> Vec<Object> {
         let mut earlier = self.objects().to_vec();
+        keep_stacks(&earlier, &mut found);
         let (all_found, mut kept) = (found.clone(), Vec::<Object>::new());
         // Those that have their names go first, so that no other takes one.
         found.sort_by_key(|object| object.name.is_empty());
@@ -74,10 +75,36 @@ impl PlanningScene {
                 objects[index].name = self.free_name(&plain, &objects);
             }
         }
+        for index in 0..objects.len() {
+            let support = &objects[index];
+            let riders = objects.iter().filter(|it| it.is_sure() && support.shape != Shape::Cup && it.is_on(support));
+            // What stands on a thing shows how high that is at most.
+            let room = riders.map(|rider| (rider.bottom() - support.top()).max(0.0));
+            objects[index].height_error = room.fold(support.height_error, f64::min);
+        }
         objects[hidden..].sort_by(|a, b| a.name.cmp(&b.name));
         let seen = objects[hidden..].to_vec();
         self.set_objects(objects);
         seen
+    }
+}
+
+/// Puts a known stack in place of an unsure fit that stands there. One picture often cannot tell its blocks apart.
+fn keep_stacks(earlier: &[Object], found: &mut Vec<Object>) {
+    let is_stacked = |it: &&Object| {
+        let mut others = earlier.iter().filter(|other| other.shape != Shape::Cup && other.is_sure());
+        it.is_sure() && it.shape != Shape::Cup && others.any(|other| it.is_on(other) || other.is_on(it))
+    };
+    let stacked = Vec::from_iter(earlier.iter().filter(is_stacked));
+    let is_at = |new: &Object, old: &Object| old.distance_from_above(new.centre.xy()) < POOR_FIT;
+    let is_blur = |new: &Object| {
+        !new.is_sure() && new.name.is_empty() && stacked.iter().any(|old| is_at(new, old) && new.centre.z < old.top())
+    };
+    let blurs = Vec::from_iter(found.extract_if(.., |new| is_blur(new)));
+    for old in &stacked {
+        if blurs.iter().any(|new| is_at(new, old)) && found.iter().all(|new| new.name != old.name) {
+            found.push((*old).clone());
+        }
     }
 }
 
