@@ -49,9 +49,17 @@ impl Views {
     /// Whether it was the arm that kept the cameras from a good view of an object.
     pub fn arm_hid(&self, object: &Object) -> bool {
         let object = &at_its_largest(object);
-        let unhindered =
-            self.0.iter().map(|(_, survey)| survey.view.visible_share(object, &[], &[])).fold(0.0, f64::max);
-        self.share_of(object, &[]) < CLEAR_VIEW * unhindered
+        self.share_of(object, &[]) < CLEAR_VIEW * self.share_in_picture(object)
+    }
+
+    /// Whether the edge of the picture has kept the cameras from measuring an object.
+    pub fn cut_off(&self, object: &Object) -> bool {
+        let is_seen = self.seen().any(|seen| seen.name == object.name);
+        is_seen && !object.is_sure() && self.share_in_picture(&at_its_largest(object)) < CLEAR_VIEW
+    }
+
+    fn share_in_picture(&self, object: &Object) -> f64 {
+        self.0.iter().map(|(_, survey)| survey.view.visible_share(object, &[], &[])).fold(0.0, f64::max)
     }
 
     pub fn fields(&self, object: &Object, among: &[Object]) -> serde_json::Value {

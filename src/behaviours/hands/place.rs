@@ -37,6 +37,11 @@ pub async fn place(hands: &Hands<'_>, target: &Target, yaw: Option<f64>) -> Resu
         views = hands.look().await?;
         spot = find_spot()?;
     }
+    if let Some(on) = spot.on.as_ref().filter(|on| on.size.xy().min_element() <= BROAD && views.cut_off(on)) {
+        let advice = "Choose another place, or have it moved further into the picture.";
+        let message = format!("{} is partly outside the picture, so its middle is unknown. {advice}", on.name);
+        return Err(Refusal::new(Code::NotFound, message));
+    }
     let lowering = hands.sequence()?.then_lower(&spot, yaw);
     let whole = hands.accept("This", lowering.clone().and_then(|it| it.then_release()))?;
     if hands.steps.is_dry_run() {

@@ -145,6 +145,23 @@ fn nothing_is_put_down_where_the_arm_has_kept_the_camera_from_looking() {
 }
 
 #[test]
+fn nothing_is_put_on_a_block_that_the_edge_of_the_picture_cuts_in_half() {
+    let stand = "{name: stand, shape: box, size_m: [0.04, 0.04, 0.03], x_m: 0.2, y_m: 0.13, colour: blue}";
+    let camera = "cameras.table={position_m: [0.28, -0.07, 0.45], rpy_deg: [0, 90, 0], fov_deg: 50}";
+    let mut rig = table(&[camera], &format!("{{blocks: [{{id: 1, x_m: 0.24, y_m: -0.08}}], objects: [{stand}]}}"));
+    rig.ok("pick", json!({"object": "marker-1"}));
+    let error = rig.refused("place", json!({"x": 0.2, "y": 0.12}), "not_found");
+    assert!(error.contains("partly outside the picture"), "{error}");
+}
+
+#[test]
+fn a_cup_is_no_ball_to_a_camera_straight_above_it() {
+    let cup = "{name: cup, shape: cup, size_m: [0.066, 0.066, 0.045], x_m: 0.2, y_m: 0.12, colour: blue}";
+    let mut rig = table(&["cameras.table={position_m: [0.21, 0.1, 0.35], rpy_deg: [0, 90, 0]}"], &things(&[cup]));
+    assert_eq!(names(&mut rig), ["blue-cup"]);
+}
+
+#[test]
 fn a_pixel_of_a_broad_top_means_that_very_spot() {
     let book = "{name: book, shape: box, size_m: [0.1, 0.1, 0.02], x_m: 0.22, y_m: 0.1, colour: blue}";
     let mut rig = table(&[], &format!("{{blocks: [{{id: 1, x_m: 0.22, y_m: -0.08}}], objects: [{book}]}}"));

@@ -12,7 +12,7 @@ use super::label::Label;
 use super::labels::Labels;
 use super::regions::{Region, everywhere};
 use super::solid::Solid;
-use super::starts::{Hull, MIN_CUP, deepened, squared};
+use super::starts::{Hull, MIN_CUP, deepened, hollowed, squared};
 
 /// A guess from the picture alone is hardly held at all. The slack still bounds what the picture leaves open.
 const FREE: Slack = Slack { place: 0.03, size: 0.025, yaw: 0.5 };
@@ -106,6 +106,10 @@ fn best_fit(labels: &Labels, region: &Region, guesses: &[&Guess], fits_left: &mu
             let hull = Hull::new(labels, face);
             rivals.add_free(hull.as_top().into_iter().chain(hull.as_whole()));
         }
+    }
+    if let Some(ball) = rivals.best(|_| true).filter(|it| it.object.shape == Shape::Ball && it.object.size.x > MIN_CUP)
+    {
+        rivals.add_free(hollowed(&ball.object, eye).into_iter());
     }
     // A cup and a cylinder have one outline, and either fit may have found it.
     let swapped = [(Shape::Cylinder, Shape::Cup), (Shape::Cup, Shape::Cylinder)].map(|(from, shape)| {

@@ -155,6 +155,16 @@ pub fn deepened(object: &Object, eye: DVec3) -> impl Iterator<Item = Object> {
     sides.flat_map(move |side| [0, 1].map(|axis| lengthened(object, eye, axis, side))).flatten()
 }
 
+/// Cups of several heights whose rim has a ball's outline. From above, they shade much like it.
+pub fn hollowed(ball: &Object, eye: DVec3) -> [Object; 3] {
+    [0.45, 0.7, 1.0].map(|share| {
+        let height = share * ball.size.z;
+        let scale = (eye.z - ball.bottom() - height) / (eye.z - ball.centre.z);
+        let centre = eye.lerp(ball.centre, scale) - DVec3::Z * height / 2.0;
+        Object { shape: Shape::Cup, centre, size: (ball.size * scale).with_z(height), ..Object::default() }
+    })
+}
+
 /// The box with its shorter side as long as the other, and the same near faces.
 pub fn squared(object: &Object, eye: DVec3) -> Option<Object> {
     lengthened(object, eye, object.size.xy().min_position(), object.size.xy().max_element())
