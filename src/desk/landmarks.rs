@@ -160,8 +160,9 @@ impl Landmarks {
         let shifts = self.0.iter().take(MAX_PATCHES).filter_map(|patch| patch.shift(&small));
         let (still, shifted): (Vec<_>, Vec<_>) = shifts.partition(|&shift| shift == IVec2::ZERO);
         let alike = |one: &IVec2| shifted.iter().filter(|other| (**other - *one).abs().max_element() <= MOVED).count();
-        let is_no_chance = |shift: &&IVec2| alike(shift) >= MIN_AGREEING + (shift.abs().max_element() / FAR) as usize;
-        let agreeing = shifted.iter().filter(is_no_chance).map(alike).max().unwrap_or(0);
+        let needed = |shift: &IVec2| MIN_AGREEING + (shift.abs().max_element() / FAR) as usize;
+        let beyond_chance = |shift: &IVec2| Some(alike(shift)).filter(|&count| count >= needed(shift));
+        let agreeing = shifted.iter().filter_map(beyond_chance).max().unwrap_or(0);
         if agreeing > 2 * still.len() {
             View::Moved
         } else if still.len() >= MIN_AGREEING.max(agreeing) {

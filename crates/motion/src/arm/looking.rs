@@ -75,13 +75,7 @@ impl PlanningScene {
                 objects[index].name = self.free_name(&plain, &objects);
             }
         }
-        for index in 0..objects.len() {
-            let support = &objects[index];
-            let riders = objects.iter().filter(|it| it.is_sure() && support.shape != Shape::Cup && it.is_on(support));
-            // What stands on a thing shows how high that is at most.
-            let room = riders.map(|rider| (rider.bottom() - support.top()).max(0.0));
-            objects[index].height_error = room.fold(support.height_error, f64::min);
-        }
+        bound_heights(&mut objects);
         objects[hidden..].sort_by(|a, b| a.name.cmp(&b.name));
         let seen = objects[hidden..].to_vec();
         self.set_objects(objects);
@@ -105,6 +99,16 @@ fn keep_stacks(earlier: &[Object], found: &mut Vec<Object>) {
         if blurs.iter().any(|new| is_at(new, old)) && found.iter().all(|new| new.name != old.name) {
             found.push((*old).clone());
         }
+    }
+}
+
+/// Lowers the doubt in each support's height, which ends at the bottom of what stands on it.
+fn bound_heights(objects: &mut [Object]) {
+    for index in 0..objects.len() {
+        let support = &objects[index];
+        let riders = objects.iter().filter(|it| it.is_sure() && support.shape != Shape::Cup && it.is_on(support));
+        let room = riders.map(|rider| (rider.bottom() - support.top()).max(0.0));
+        objects[index].height_error = room.fold(support.height_error, f64::min);
     }
 }
 

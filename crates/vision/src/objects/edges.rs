@@ -208,9 +208,10 @@ fn tally(labels: &Labels, object: &Object, hue: Hue, probes: &[Probe], found: &[
         probes.iter().filter(|probe| !matches!(probe.edge, Edge::Crease | Edge::Lining | Edge::Foot | Edge::Underside));
     let spills = |probe: &&Probe| [0.0, CLEAR].iter().all(|&beyond| sides(labels, probe, beyond, hue)[1] == Role::Own);
     let is_masked = |probe: &&Probe| labels.at(nearest(probe.pixel + probe.normal * 2.0 * CLEAR)) == Label::Arm;
+    let around = outline.clone().count().max(1) as f64;
     Support {
-        masked: outline.clone().filter(is_masked).count() as f64 / outline.clone().count().max(1) as f64,
-        spill: outline.clone().filter(spills).count() as f64 / outline.count().max(1) as f64,
+        masked: outline.clone().filter(is_masked).count() as f64 / around,
+        spill: outline.filter(spills).count() as f64 / around,
         // A few edges fit anything, so every object is charged two missing ones.
         share: shown / (expected + 2.0),
         in_view: in_view / probes.len() as f64,

@@ -27,7 +27,7 @@ const MISTAKEN: f64 = 0.015;
 const WELL_PLACED: f64 = 0.003;
 /// A thing that is first seen with more of its outline along the arm than this has at most that confidence.
 const MAX_MASKED: f64 = 0.15;
-const CUT_OFF: f64 = 0.45;
+const MASKED_CONFIDENCE: f64 = 0.45;
 /// A thing that is lower than this is flat.
 const FLAT: f64 = 0.007;
 /// The least relief that a ball has.
@@ -139,8 +139,8 @@ impl Fit {
         let height_error = height_error.max(self.object.height_error);
         // What shows of a half-hidden thing fits a smaller one perfectly, or a taller one nearer to the camera.
         let confidence = self.confidence() * (WELL_PLACED / self.support.place_deviation).min(1.0);
-        let is_cut_off = self.support.masked > MAX_MASKED && self.slack.place > KNOWN.place;
-        let confidence = if is_cut_off { confidence.min(CUT_OFF) } else { confidence };
+        let is_masked = self.support.masked > MAX_MASKED && self.slack.place > KNOWN.place;
+        let confidence = if is_masked { confidence.min(MASKED_CONFIDENCE) } else { confidence };
         Object { colour, height_error, confidence, ..self.object.clone() }
     }
 }
