@@ -7,12 +7,12 @@ use anyhow::Context;
 use super::hardware;
 use crate::arm::Planner;
 use crate::behaviours;
-use crate::config::{ArmDriver, BaseDriver, Config, ToolName};
+use crate::config::{ArmDriver, BaseDriver, Config, SwitchName};
 use crate::control::{Loop, Notify};
 use crate::drivers::Interrupt;
 use crate::drivers::ros::RosDevices;
 use crate::model::Clock;
-use crate::robot::{ArmParts, BaseParts, NavigatorParts, Operator, Parts, Robot};
+use crate::robot::{ArmParts, BaseParts, NavigatorParts, Operator, Parts, Robot, SwitchNames};
 use crate::sim::Simulator;
 use crate::store::LatchStore;
 
@@ -76,9 +76,9 @@ pub fn assemble_with(
 
     let cameras = super::cameras::vision_parts(config, simulator)?;
     let (switches, navigator) = (config.tools.switches(), NavigatorParts::new(config));
-    let switches_of = |motion: &_| ToolName::governing(motion).iter().map(|tool| tool.switch()).collect();
+    let switch_names = SwitchNames { governing: SwitchName::governing, allowed_by: SwitchName::allowed_by };
     let (robot, operator, mut loops) =
-        Robot::new(Parts { limits, switches, switches_of, clock, latch, arm, base, cameras, navigator });
+        Robot::new(Parts { limits, switches, switch_names, clock, latch, arm, base, cameras, navigator });
     loops.extend(guard.map(|guard| guard.supervise(robot.clone())));
     loops.push(behaviours::runner(&robot));
     if let Some(simulator) = simulator.cloned() {

@@ -16,12 +16,12 @@ use super::ros::{Ros, Spinning};
 use super::service::notify_systemd;
 use super::{Assembly, ServeOptions, assemble_with};
 use crate::config::{ArmDriver, BaseDriver, Config};
-use crate::console::{self, CallHistory, Scenery};
+use crate::console::{self, CallHistory};
 use crate::drivers::host::read_host;
 use crate::mcp::{self, Access, Connections};
 use crate::model::{Call, Caller, Clock, EventKind, Source, SteadyClock};
 use crate::observers::views::Layout;
-use crate::observers::{audit_loop, notice_loops, record_loop};
+use crate::observers::{Scenery, audit_loop, notice_loops, record_loop};
 use crate::robot::{Operator, Robot, Threads};
 use crate::safety::GoEnd;
 use crate::sim::{Simulator, World};
@@ -128,10 +128,12 @@ impl Server {
             loops.push(record_loop(&robot, &layout, bag)?);
         }
         let (button, speaker) = super::hardware::peripherals(&config, simulator.as_ref())?;
-        let (history, history_loop) = CallHistory::new(&robot);
+        let (history, history_loop) = CallHistory::new(&robot, folder.audit_log());
+        let scenery = Arc::new(Scenery::new(&robot, simulator.clone()));
         loops.extend(button.map(|button| robot.button_loop(button)));
-        loops.extend(notice_loops(&robot, &config.notices, folder, &console_address(listening), speaker));
+        loops.extend(notice_loops(&scenery, &config.notices, folder, &console_address(listening), speaker));
         loops.extend([robot.host_loop(read_host), history_loop]);
+        loops.extend(scenery.clone().trail_loop());
         let settings = serde_json::to_value(&config)?;
         robot.events().emit(EventKind::Serve {
             release: env!("CARGO_PKG_VERSION").to_owned(),
@@ -139,8 +141,8 @@ impl Server {
             stop: robot.state().safety.stop,
             world: simulator.as_ref().and_then(|_| World::text(config.sim.world.as_deref()?)),
         });
-        for tool in switched_off {
-            operator.switch(&own_call(&robot, "switches.json"), tool.switch(), false)?;
+        for name in switched_off {
+            operator.switch(&own_call(&robot, "switches.json"), name.switch(), false)?;
         }
         let token = config.server.token.clone();
         let record = ServerRecord { url: url.clone(), listening: Some(listening), token, config: settings };
@@ -159,12 +161,12 @@ impl Server {
             .with_describer(describer);
         let dying = robot.clone();
         let node = ros.start(&config, &mut toolbox, &operator, runtime.handle(), move |name| die(&dying, name))?;
-        let console = console::routes(&toolbox, history, Scenery::new(robot.limits(), simulator.clone()));
+        let console = console::routes(&toolbox, history, scenery.clone());
         let announced = super::stop_socket::serve(robot.clone());
         runtime.spawn(async {
             announced.await.inspect_err(|error| tracing::warn!("other accounts cannot stop this robot: {error}"))
         });
-        let router = mcp::router(&toolbox, &operator, console, access);
+        let router = mcp::router(&toolbox, &operator, scenery, console, access);
         runtime.spawn(axum::serve(Connections::new(listener), router).into_future());
         let ros = node.is_some();
         Ok(Self { url, ros, robot, simulator, operator, runtime, threads, _node: node, _ownership: ownership })

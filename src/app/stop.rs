@@ -13,7 +13,8 @@ use super::stop_socket;
 use crate::client::Client;
 use crate::config::Config;
 use crate::model::{
-    Caller, Clock, Code, Event, EventKind, Refusal, Source, SteadyClock, Stop, fit_for_log, shortened, timestamp,
+    Caller, Clock, Code, Event, EventKind, Refusal, Source, SteadyClock, Stop, StopCause, fit_for_log, milliseconds,
+    shortened, timestamp,
 };
 use crate::safety::Torque;
 use crate::store::{BoundedLog, LatchStore, StateFolder, event_record};
@@ -127,12 +128,14 @@ fn stop_without_server(
 }
 
 fn latch(folder: &StateFolder, reason: &str) -> anyhow::Result<()> {
-    let latch = folder.latch();
-    if latch.load().is_some() && folder.path().is_dir() {
+    let (latch, caller) = (folder.latch(), Caller::new(Source::Cli, "no server"));
+    let stop = Stop::from(StopCause { reason: reason.to_owned(), caller, date: milliseconds(SteadyClock.wall()) });
+    if let Some(earlier) = latch.load().filter(|_| folder.path().is_dir()) {
+        let _latched_anyway = latch.amend(&earlier.followed_by(&stop));
         return Ok(());
     }
     folder.create()?;
-    latch.save(&Stop { id: 0, reason: reason.to_owned(), source: Source::Cli }).context("the latch cannot be written")
+    latch.save(&stop).context("the latch cannot be written")
 }
 
 fn stop_hardware(
@@ -171,6 +174,8 @@ fn log(folder: &StateFolder, request: &StopRequest, result: &anyhow::Result<Stri
         ok: result.is_ok(),
         code: result.is_err().then_some(Code::Device),
         message: result.as_ref().map_or_else(|error| format!("{error:#}"), String::clone),
+        pictures: Vec::new(),
+        path: None,
     };
     let event = Event { ts: timestamp(SteadyClock.wall()), t: SteadyClock.now(), what };
     if let Err(error) = BoundedLog::new(folder.audit_log(), u64::MAX).append_record(&event_record(&event)) {

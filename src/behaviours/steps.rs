@@ -8,8 +8,11 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::arm::Planner;
-use crate::model::{Applied, Call, Caller, Code, Done, Motion, Outcome, Refusal, Source, Time};
+use crate::arm::{Planner, PlanningScene};
+use crate::model::{
+    Applied, Call, CallPath, Caller, Code, Done, Motion, Mover, Outcome, Point, Refusal, Source, Time,
+    off_the_approved_path,
+};
 use crate::robot::{Camera, Look, Receiver, Robot, shutting_down};
 
 /// The handle through which a behaviour moves the robot and waits.
@@ -21,7 +24,9 @@ pub struct Steps {
     robot: Robot,
     call: Call,
     /// The parent of all its steps.
-    scope: Call,
+    parent: Call,
+    /// Whether it runs one step of a routine, whose path is the routine's.
+    is_part: bool,
     times: Arc<Mutex<Times>>,
 }
 
@@ -46,7 +51,7 @@ impl Step {
 
 impl Steps {
     pub(super) fn new(robot: Robot, call: Call) -> Self {
-        Self { robot, scope: call.step(), call, times: Arc::default() }
+        Self { robot, parent: call.step(), call, is_part: false, times: Arc::default() }
     }
 
     /// The robot, for reading. Motion goes through [`Self::run`].
@@ -78,30 +83,49 @@ impl Steps {
 
     /// Starts a motion without waiting. A step of the wheels takes over from the one before it, with no pause between.
     pub fn start(&self, motion: impl Into<Motion>) -> Step {
-        let call = self.scope.step();
+        let call = self.parent.step();
         Step { receiver: self.robot.submit(call.clone(), motion.into()), call }
     }
 
     /// Looks at the table. A replay plays no dry run, so the look of one is a call of its own.
     pub async fn look(&self, camera: &Camera) -> Result<Result<Look, Refusal>, Refusal> {
         let own = self.is_dry_run().then(|| self.robot.call(Caller::new(Source::Reins, "dry run")));
-        self.wait(self.robot.look(own.as_ref().unwrap_or(&self.scope), camera)).await
+        self.wait(self.robot.look(own.as_ref().unwrap_or(&self.parent), camera)).await
     }
 
-    /// The planner, which gives up a long search when this behaviour must end.
-    pub fn planner(&self, planner: &Planner) -> Planner {
-        let (robot, call) = (self.robot.clone(), self.call.clone());
-        planner.cancelled_by(move || robot.has_ended(&call))
+    /// The arm's planner and its present scene, within the speed and the zone that this call is allowed.
+    pub fn planning(&self) -> Result<(Planner, Arc<PlanningScene>), Refusal> {
+        let none = || Refusal::new(Code::UnknownTool, "This robot has no arm that can do that.");
+        self.robot.planning_for(&self.call).ok_or_else(none)
+    }
+
+    /// Whether a person approves this very plan, so that it must make no move which a dry run cannot forecast.
+    pub fn is_exact(&self) -> bool {
+        self.call.terms().is_exact
+    }
+
+    /// Records the way that this call means to go, and refuses it if a person has approved another.
+    pub fn intend(&self, of: Mover, points: &[Point]) -> Result<(), Refusal> {
+        // A car plans again and again, and its first plan is the whole way.
+        if !self.is_part && !points.is_empty() && !(of == Mover::Car && self.call.path().is_some()) {
+            self.call.set_path(CallPath::new(of, points));
+        }
+        if self.call.may_take(|| points.to_vec()) { Ok(()) } else { Err(off_the_approved_path()) }
+    }
+
+    /// The same hold, for one step of a routine.
+    pub fn for_part(&self) -> Self {
+        Self { is_part: true, ..self.clone() }
     }
 
     /// The parent call for steps that someone else submits. They end with the behaviour.
     pub fn delegate(&self) -> Call {
-        self.scope.clone()
+        self.parent.clone()
     }
 
     /// What the core would make of a step now.
     pub fn dry_run(&self, motion: impl Into<Motion>) -> Result<Applied, Refusal> {
-        self.robot.dry_run(&self.scope, &motion.into())
+        self.robot.dry_run(&self.parent, &motion.into())
     }
 
     /// Awaits something that does not move, such as a picture.
@@ -155,6 +179,6 @@ impl Steps {
 
     /// Cancels whatever the behaviour left running.
     pub(super) fn end(&self) {
-        self.robot.cancel(&self.scope);
+        self.robot.cancel(&self.parent);
     }
 }

@@ -26,9 +26,36 @@ pub enum OperatorCommand {
         /// How long
         #[arg(long, default_value_t = DEFAULT_GO_MINUTES, allow_negative_numbers = true, value_parser = finite)]
         minutes: f64,
-        /// End GO now, and with it all motion
-        #[arg(long, conflicts_with = "minutes")]
+        /// Allow only these tools and groups, such as arm, wheels or pick,place
+        #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 1..)]
+        only: Option<Vec<String>>,
+        /// Keep the gripper in this zone: left, right, or one from the config
+        #[arg(long, value_name = "NAME")]
+        zone: Option<String>,
+        /// Keep every joint of the arm under this speed, in degrees a second
+        #[arg(long, value_name = "DPS", allow_negative_numbers = true, value_parser = finite)]
+        max_speed_dps: Option<f64>,
+        /// End GO now, and with it all motion and every approval
+        #[arg(long, conflicts_with_all = ["minutes", "only", "zone", "max_speed_dps"])]
         revoke: bool,
+    },
+    /// Show the calls that wait for approval, each with its plan
+    Requests {
+        /// Show only this request, and save a picture of its plan
+        #[arg(value_name = "ID")]
+        request_id: Option<u64>,
+    },
+    /// Allow one call that was refused for want of GO, once
+    Approve {
+        /// The refusal's `request_id`. It may be left out while only one call waits
+        #[arg(value_name = "ID")]
+        request_id: Option<u64>,
+    },
+    /// Turn down a call that waits for approval, or take an approval back
+    Deny {
+        /// The refusal's `request_id`. Without it, all are turned down
+        #[arg(value_name = "ID")]
+        request_id: Option<u64>,
     },
     /// Clear a stop. This moves nothing and grants no GO
     Reset {
@@ -127,7 +154,13 @@ impl OperatorCommand {
         match self {
             Self::Serve(serve) => conclude(serve.options(connection).and_then(app::serve)),
             Self::Go { revoke: true, .. } => print("go", operate("revoke", json!({}))),
-            Self::Go { minutes, .. } => print("go", operate("go", json!({"minutes": minutes}))),
+            Self::Go { minutes, only, zone, max_speed_dps, .. } => print(
+                "go",
+                operate("go", json!({"minutes": minutes, "only": only, "zone": zone, "max_speed_dps": max_speed_dps})),
+            ),
+            Self::Requests { request_id } => print("requests", operate("requests", json!({"request_id": request_id}))),
+            Self::Approve { request_id } => print("approve", operate("approve", json!({"request_id": request_id}))),
+            Self::Deny { request_id } => print("deny", operate("deny", json!({"request_id": request_id}))),
             Self::Reset { stop_id } => print("reset", operate("reset", json!({"stop_id": stop_id}))),
             Self::Release => print("release", Ok(app::release(connection.client().ok(), connection.folder()))),
             Self::Forget => print("forget", operate("forget", json!({}))),

@@ -69,7 +69,7 @@ impl Client {
         Ok(answer.showing(pictures))
     }
 
-    /// Sends an operator's request. `action` is `go`, `revoke`, `release`, `reset` or `link`.
+    /// Sends an operator's request. `action` is the last part of its route, such as `go`.
     pub fn operate(&self, action: &str, operator_key: &str, body: &Value) -> anyhow::Result<Answer> {
         let request = self.post(&format!("/operator/{action}"), Some(operator_key), body)?;
         self.envelope(self.wait(OPERATOR_TIMEOUT, async { self.open(request).await?.expect().await })?)

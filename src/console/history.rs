@@ -1,97 +1,123 @@
-//! The latest calls, and what an agent that waits for GO has asked for.
+//! The calls: the latest as they happen, and all before them from the audit log.
 
 use std::collections::VecDeque;
+use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use super::entry::{is_listed, is_trouble, shown, unless_repeated};
 use crate::control::{Loop, Notify};
-use crate::model::{Code, Event, EventKind, Time, shortened};
-use crate::observers::{CallSummary, Folding, in_brief};
+use crate::model::{Event, Time, timestamp};
+use crate::observers::{CallSummary, Folding};
 use crate::robot::Robot;
+use crate::store::{LogReader, parse_event};
 
 const EVENTS: usize = 8192;
-const MAX_CALLS: usize = 50;
-const MAX_MESSAGE: usize = 600;
+/// How many entries one answer has at most.
+const PAGE: usize = 50;
+/// How many bytes of the log's end are read first, and how many times more with each further try.
+const FIRST_TRY: u64 = 128 << 10;
+const GROWTH: u64 = 8;
 
-pub struct CallHistory(Arc<Mutex<History>>);
+pub struct CallHistory {
+    latest: Arc<Mutex<Latest>>,
+    log: PathBuf,
+    started: String,
+}
 
-struct History {
+/// Kept apart from the log, so that the page has them even while the disk fails.
+struct Latest {
     folding: Folding,
     /// The calls that have ended, the newest first.
     ended: VecDeque<CallSummary>,
-    wanted: Option<Value>,
     /// Counts changes. It starts at random, so that a page does not take a restarted server's calls for those it has.
     revision: u64,
 }
 
 impl CallHistory {
-    pub fn new(robot: &Robot) -> (Self, Loop) {
-        let history =
-            History { folding: Folding::default(), ended: VecDeque::new(), wanted: None, revision: fastrand::u64(..) };
-        let (history, notify) = (Arc::new(Mutex::new(history)), Notify::default());
-        let (written, wake) = (history.clone(), notify.clone());
+    pub fn new(robot: &Robot, log: PathBuf) -> (Self, Loop) {
+        let latest = Latest { folding: Folding::default(), ended: VecDeque::new(), revision: fastrand::u64(..) };
+        let (latest, notify) = (Arc::new(Mutex::new(latest)), Notify::default());
+        let (written, wake) = (latest.clone(), notify.clone());
         let events = robot.events().subscribe(EVENTS, move || wake.notify());
         let listening = Loop::new("console", &notify, move |now: Time| {
             events.queue.try_iter().take(EVENTS).for_each(|event| written.lock().on_event(&event));
             now + Duration::from_secs(3600)
         });
-        (Self(history), listening)
+        (Self { latest, log, started: timestamp(robot.clock().wall()) }, listening)
     }
 
-    /// The history as JSON. The calls are left out for a page that has `seen` this revision.
+    /// The latest calls as JSON, the newest first. They are left out for a page that has `seen` this revision.
     pub fn since(&self, seen: &str) -> Value {
-        let history = self.0.lock();
-        let revision = history.revision.to_string();
-        let calls = (seen != revision)
-            .then(|| history.folding.unfinished().chain(&history.ended).take(MAX_CALLS).map(shown).collect::<Value>());
-        json!({"wanted": history.wanted, "calls_revision": revision, "calls": calls})
+        let latest = self.latest.lock();
+        let revision = latest.revision.to_string();
+        let running = latest.folding.unfinished().map(|entry| shown(entry, true, &self.started));
+        let calls = running.chain(latest.ended.iter().map(|entry| shown(entry, false, &self.started)));
+        json!({"calls_revision": revision, "calls": (seen != revision).then(|| calls.take(PAGE).collect::<Value>())})
+    }
+
+    /// A page of the log, the newest first: its last entries, or those before the one with the key `before`.
+    pub fn page(&self, before: Option<&str>, trouble_only: bool) -> io::Result<Value> {
+        let mut bytes = FIRST_TRY;
+        loop {
+            let mut reader = LogReader::open(&self.log)?;
+            let is_whole = reader.size() <= bytes;
+            reader.skip_to_last(bytes)?;
+            let (entries, found) = read_up_to(reader, before, trouble_only)?;
+            // The oldest may have begun in what was skipped, so two are spare.
+            if is_whole || (found && entries.len() > PAGE + 1) {
+                let calls =
+                    entries.iter().rev().take(if found { PAGE } else { 0 }).map(|it| shown(it, false, &self.started));
+                return Ok(json!({"calls": calls.collect::<Value>(), "has_more": !found || entries.len() > PAGE}));
+            }
+            bytes = bytes.saturating_mul(GROWTH);
+        }
     }
 }
 
-impl History {
+/// The last entries up to the one with the key `before`, the oldest first, and whether that one was met.
+fn read_up_to(
+    mut reader: LogReader,
+    before: Option<&str>,
+    trouble_only: bool,
+) -> io::Result<(VecDeque<CallSummary>, bool)> {
+    let (mut folding, mut kept, mut last) = (Folding::default(), VecDeque::new(), None::<CallSummary>);
+    let mut keep = |entry: CallSummary| {
+        kept.extend((!trouble_only || is_trouble(&entry)).then_some(entry));
+        kept.drain(..kept.len().saturating_sub(PAGE + 2));
+    };
+    let mut found = before.is_none();
+    'reading: while let Some(line) = reader.next_line()? {
+        parse_event(&line.text).into_iter().flatten().for_each(|event| folding.on_event(event));
+        for entry in folding.take_ready().into_iter().filter(is_listed) {
+            if Some(entry.key.as_str()) == before {
+                found = true;
+                break 'reading;
+            }
+            if let Some(new) = unless_repeated(last.as_mut(), entry) {
+                last.replace(new).map(&mut keep);
+            }
+        }
+    }
+    // A stream that still flows has no entry yet, and all that has one is before it.
+    found |= folding.unfinished().any(|entry| Some(entry.key.as_str()) == before);
+    last.map(keep);
+    Ok((kept, found))
+}
+
+impl Latest {
     fn on_event(&mut self, event: &Event) {
         self.revision = self.revision.wrapping_add(1);
-        match event.what {
-            EventKind::Safety { go: true, .. } => self.wanted = None,
-            EventKind::Safety { .. } | EventKind::Serve { .. } | EventKind::Notice(_) => {}
-            _ => self.folding.on_event(event.clone()),
-        }
-        for mut entry in self.folding.take_ready() {
-            if entry.code == Some(Code::NoGo) && entry.applied.is_null() {
-                self.wanted = Some(shown(&entry));
+        self.folding.on_event(event.clone());
+        for entry in self.folding.take_ready().into_iter().filter(is_listed) {
+            if let Some(new) = unless_repeated(self.ended.front_mut(), entry) {
+                self.ended.push_front(new);
+                self.ended.truncate(PAGE);
             }
-            // An agent that polls must not push everything else off the list.
-            let is_repeated = |earlier: &mut CallSummary| {
-                entry.repeats(earlier) && (&entry.cmd, &entry.requested) == (&earlier.cmd, &earlier.requested)
-            };
-            if self.ended.front_mut().is_some_and(is_repeated) {
-                entry.count += self.ended.pop_front().map_or(0, |earlier| earlier.count);
-            }
-            self.ended.push_front(entry);
-            self.ended.truncate(MAX_CALLS);
         }
     }
-}
-
-fn shown(entry: &CallSummary) -> Value {
-    // Until a tool answers, only the core's command is known.
-    let name = match (entry.ok, entry.tools.as_slice()) {
-        (None, [tool]) => tool.to_string(),
-        _ => entry.cmd.clone(),
-    };
-    json!({
-        "name": name,
-        "source": entry.caller.source.to_string(),
-        "client": entry.caller.client,
-        "ts": entry.ts,
-        "asked": in_brief(&entry.requested),
-        "applied": in_brief(&entry.applied),
-        "ok": entry.ok,
-        "code": entry.code,
-        "message": shortened(&entry.message, MAX_MESSAGE),
-        "times": entry.count,
-    })
 }

@@ -188,7 +188,9 @@ impl BaseLoop {
     }
 
     fn take_on_jobs(&mut self, now: Time) {
-        let is_driving = self.running.iter().any(Running::drives);
+        // A stream that only steers leaves the car at rest.
+        let is_driving =
+            self.running.iter().any(|it| matches!(it.job.work, BaseOrder::Drive { speed, .. } if speed != 0.0));
         let waited = self.held_since.map_or(Duration::ZERO, |since| now - since);
         for job in self.shared.base.take_jobs_if(|| is_driving || self.shared.latch_checks.are_made()) {
             self.held_since = None;

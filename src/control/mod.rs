@@ -2,9 +2,11 @@
 
 mod arm_loop;
 mod arm_run;
+mod asking;
 mod base_loop;
 mod events;
 mod range_loop;
+mod requests;
 mod scene;
 mod shared;
 mod task;
@@ -13,6 +15,7 @@ pub use arm_loop::ArmLoop;
 pub use base_loop::BaseLoop;
 pub use events::{Events, Subscription};
 pub use range_loop::RangeLoop;
+pub use requests::{AskedCall, Preview, Requests};
 pub use scene::SharedScene;
 pub use shared::{Job, SharedState, StopAck, out_of_touch};
 pub use task::{Loop, Notify, Task};

@@ -7,15 +7,16 @@ use std::sync::atomic::Ordering::SeqCst;
 use futures::channel::oneshot;
 use parking_lot::Mutex;
 
-use super::{Events, Notify};
+use super::{Events, Notify, Requests};
 use crate::arm::Plan;
 use crate::drivers::Interrupt;
 use crate::model::{
-    Applied, ArmPlace, ArmState, BaseState, Behaviour, Call, CarTravel, Clock, Code, Done, Echo, Epoch, EventKind,
-    ObjectPlace, Outcome, Pose2, Refusal, Source, Stop, Time, Whereabouts, cause_of,
+    Applied, ArmPlace, ArmState, BaseState, Behaviour, Call, Caller, CarTravel, Clock, Code, Done, Echo, Epoch,
+    EventKind, Motion, ObjectPlace, Outcome, Pose2, Refusal, Source, Stop, StopCause, Time, Whereabouts, cause_of,
+    milliseconds,
 };
 use crate::rules::{BaseOrder, Map};
-use crate::safety::{Activity, Gate, Permit, Torque};
+use crate::safety::{Activity, Demand, Gate, Permit, Torque};
 
 /// A motion on its way through the core. It ends in [`SharedState::finish`].
 pub struct Job<Work> {
@@ -28,6 +29,8 @@ pub struct Job<Work> {
     pub car_start: Option<Pose2>,
     /// Where the job has left the objects, if it could move any.
     pub objects: Option<Vec<ObjectPlace>>,
+    /// The motion as it was asked for, if a person could approve it by itself.
+    pub approvable: Option<(Motion, Demand)>,
     reply: oneshot::Sender<Outcome>,
 }
 
@@ -43,12 +46,15 @@ impl Job<()> {
 impl<Work> Job<Work> {
     pub fn new(call: Call, work: Work) -> (Self, oneshot::Receiver<Outcome>) {
         let (reply, outcome) = oneshot::channel();
-        (Self { call, work, applied: None, refusal: None, car_start: None, objects: None, reply }, outcome)
+        (
+            Self { call, work, applied: None, refusal: None, car_start: None, objects: None, approvable: None, reply },
+            outcome,
+        )
     }
 
     pub fn map<Next>(self, change: impl FnOnce(Work) -> Next) -> Job<Next> {
-        let Self { call, work, applied, refusal, car_start, objects, reply } = self;
-        Job { call, work: change(work), applied, refusal, car_start, objects, reply }
+        let Self { call, work, applied, refusal, car_start, objects, approvable, reply } = self;
+        Job { call, work: change(work), applied, refusal, car_start, objects, approvable, reply }
     }
 }
 
@@ -158,6 +164,7 @@ pub struct SharedState {
     pub corrected_pose: Mutex<Option<Pose2>>,
     /// Where the room lets the car go.
     pub map: Mutex<Map>,
+    pub requests: Requests,
     gate: Mutex<Gate>,
 }
 
@@ -167,6 +174,7 @@ impl SharedState {
         Self {
             events: Events::new(clock.clone()),
             map: Mutex::default(),
+            requests: Requests::default(),
             clock,
             arm: Mailbox::new(arm),
             arm_silence: Mutex::new("the arm has not reported its pose".to_owned()),
@@ -196,7 +204,9 @@ impl SharedState {
         for (change, state) in gate.take_changes() {
             let cause = cause_of(change);
             let go_seconds_left = state.go_left.map(|left| left.as_secs_f64());
-            self.events.emit(EventKind::Safety { cause, stop: state.stop, go: state.go, go_seconds_left });
+            // Each cause has an event of its own.
+            let stop = state.stop.map(|stop| Stop { causes: Vec::new(), ..stop });
+            self.events.emit(EventKind::Safety { cause, stop, go: state.go, go_seconds_left });
             self.supervisor.notify();
         }
         result
@@ -236,25 +246,27 @@ impl SharedState {
         if call.follows_map { Ok(()) } else { self.map.lock().check(odometry, speed, steering) }
     }
 
-    pub fn latch(&self, now: Time, reason: &str, source: Source, torque: Torque) -> Epoch {
-        // The date makes ids differ across restarts too.
-        let date = self.clock.wall().duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
-        let id = u64::try_from(date.as_millis()).unwrap_or_default();
+    pub fn latch(&self, now: Time, reason: &str, caller: &Caller, torque: Torque) -> Epoch {
+        let cause =
+            StopCause { reason: reason.to_owned(), caller: caller.clone(), date: milliseconds(self.clock.wall()) };
         self.with_gate(now, |gate| {
-            gate.stop(now, Stop { id, reason: reason.to_owned(), source }, torque);
+            gate.stop(now, cause.into(), torque);
             gate.epoch()
         })
     }
 
     /// Latches a stop for something that went wrong, and says so to whoever was moving.
     pub fn fault(&self, now: Time, code: Code, reason: &str, torque: Torque) -> Refusal {
-        self.latch(now, reason, Source::Reins, torque);
+        self.latch(now, reason, &Caller::new(Source::Reins, ""), torque);
         let message = format!("The robot has stopped itself: {reason}. Tell the user; only a person can clear a stop.");
         Refusal::new(code, message)
     }
 
     pub fn finish<Work>(&self, now: Time, job: Job<Work>, result: Result<Done, Refusal>) {
-        let result = job.refusal.map_or(result, Err);
+        let result = job.refusal.map_or(result, Err).map_err(|refusal| match refusal.code {
+            Code::NoGo if job.call.is_logged() => self.explain_no_go(now, &job.call, job.approvable, refusal),
+            _ => refusal,
+        });
         let applied = job.applied.filter(|_| result.is_ok() || job.call.has_begun());
         self.with_gate(now, |gate| {
             gate.release(job.call.request_id());
@@ -302,8 +314,9 @@ impl SharedState {
             Ok(message) => (None, message.to_owned()),
             Err(refusal) => (Some(refusal.code), refusal.message.clone()),
         };
-        let whereabouts = whereabouts.map(Arc::new);
-        self.events.emit(EventKind::Outcome { id: call.id, ok: code.is_none(), code, message, applied, whereabouts });
+        let (id, ok, whereabouts) = (call.id, code.is_none(), whereabouts.map(Arc::new));
+        let (path, request_id) = (call.path().map(|path| path.coarse()), result.err().and_then(|it| it.request_id));
+        self.events.emit(EventKind::Outcome { id, ok, code, message, applied, whereabouts, path, request_id });
     }
 
     pub(super) fn confirm<Work, State>(&self, mailbox: &Mailbox<Work, State>, ack: StopAck) {

@@ -12,6 +12,8 @@ mod protocol;
 mod salvage;
 mod sessions;
 
+use std::sync::Arc;
+
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::extract::connect_info::IntoMakeServiceWithConnectInfo;
@@ -26,6 +28,7 @@ pub use sessions::MAX_SESSIONS;
 
 use connections::Peer;
 
+use crate::observers::Scenery;
 use crate::robot::Operator;
 use crate::tools::Toolbox;
 
@@ -35,12 +38,13 @@ pub const MAX_REQUEST_BYTES: usize = 1024 * 1024;
 pub fn router(
     toolbox: &Toolbox,
     operator: &Operator,
+    scenery: Arc<Scenery>,
     console: Router,
     access: Access,
 ) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
     let agents = endpoint::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::rank_agents));
     let (issuing, redeeming) = login::routes(toolbox.robot(), &access);
-    let operator = operator::routes(operator, toolbox)
+    let operator = operator::routes(operator, toolbox, scenery)
         .merge(issuing)
         .route_layer(from_fn_with_state(access.clone(), access::require_operator));
     agents

@@ -29,15 +29,19 @@ impl Folding {
             }
             // The motion's own ending tells of it.
             EventKind::Command { command: Command::Cancel, .. } => {}
-            EventKind::Command { id, caller, command, .. } => {
-                self.open.insert(id, CallSummary::begun(ts, caller, &command));
+            EventKind::Command { id, caller, command, sent, .. } => {
+                // A call of two motions is one entry.
+                let entry = CallSummary::begun(ts, caller, &command, sent.as_deref()).of_call(id);
+                let key = self.open.remove(&id).map_or_else(|| entry.key.clone(), |earlier| earlier.key);
+                self.open.insert(id, CallSummary { key, ..entry });
                 if self.open.len() > MAX_OPEN {
                     self.open.pop_first().into_iter().for_each(|(_, entry)| self.add(entry));
                 }
             }
-            EventKind::Outcome { id, ok, code, message, applied, .. } => {
+            EventKind::Outcome { id, ok, code, message, applied, path, .. } => {
                 let Some(begun) = self.open.remove(&id) else { return };
-                let entry = CallSummary { ts, ok: Some(ok), code, message, applied: applied_json(applied), ..begun };
+                let entry =
+                    CallSummary { ts, ok: Some(ok), code, message, applied: applied_json(applied), path, ..begun };
                 // A tool's answer follows, in the caller's own words and units.
                 if matches!(entry.caller.source, Source::Mcp | Source::Cli) {
                     self.open.insert(id, entry);
@@ -50,10 +54,12 @@ impl Folding {
                 self.add(entry);
             }
             EventKind::Call { id, .. } if self.shown.contains(&id) => {}
-            EventKind::Call { id, caller, cmd, requested, applied, ok, code, message, .. } => {
-                let tools = self.open.remove(&id).map(|begun| begun.tools).unwrap_or_default();
-                let entry = CallSummary::new(ts, caller, &cmd, message);
-                self.add(CallSummary { requested, applied, ok: Some(ok), code, tools, ..entry });
+            EventKind::Call { id, caller, cmd, requested, applied, ok, code, message, pictures, path } => {
+                let mut entry = CallSummary { path, ..CallSummary::new(ts, caller, &cmd, message).of_call(id) };
+                if let Some(CallSummary { tools, key, path, .. }) = self.open.remove(&id) {
+                    entry = CallSummary { tools, key, path, ..entry };
+                }
+                self.add(CallSummary { requested, applied, ok: Some(ok), code, pictures, ..entry });
             }
             EventKind::Safety { cause, stop, go, .. } => {
                 let state = match stop {
@@ -104,7 +110,9 @@ impl Folding {
     fn add(&mut self, mut entry: CallSummary) {
         let is_stream = entry.caller.source == Source::RosTopic && entry.cmd == "stream";
         match &self.stream {
-            Some(earlier) if is_stream && entry.repeats(earlier) => entry.count += earlier.count,
+            Some(earlier) if is_stream && entry.repeats(earlier) => {
+                (entry.count, entry.key) = (entry.count + earlier.count, earlier.key.clone())
+            }
             _ => self.end_stream(),
         }
         if is_stream { self.stream = Some(entry) } else { self.ready.push(entry) }

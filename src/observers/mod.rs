@@ -4,6 +4,8 @@ mod audit;
 mod folding;
 mod notices;
 mod record;
+mod requests;
+mod scenery;
 mod summary;
 pub mod views;
 
@@ -11,4 +13,6 @@ pub use audit::audit_loop;
 pub use folding::Folding;
 pub use notices::notice_loops;
 pub use record::record_loop;
+pub use requests::request_fields;
+pub use scenery::Scenery;
 pub use summary::{CallSummary, in_brief};

@@ -1,12 +1,13 @@
 //! One line of `reins log` or the console: a request with its ending, or something that the server did.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::config::ToolName;
-use crate::model::{ArmMotion, Caller, Code, Command, Motion, Source, rounded, shortened};
+use crate::model::{ArmMotion, CallPath, Caller, Code, Command, Motion, Sent, Source, rounded, shortened};
 use crate::store::{command_json, command_name};
 
 const MAX_ARGUMENTS: usize = 160;
@@ -30,6 +31,13 @@ pub struct CallSummary {
     /// The tools whose work it did, whatever it was called.
     #[serde(skip)]
     pub tools: Vec<ToolName>,
+    /// Tells it from every other entry, from its first event on.
+    #[serde(skip)]
+    pub key: String,
+    #[serde(skip)]
+    pub path: Option<CallPath>,
+    #[serde(skip)]
+    pub pictures: Vec<PathBuf>,
 }
 
 fn source_and_client<S: Serializer>(caller: &Caller, serializer: S) -> Result<S::Ok, S::Error> {
@@ -39,20 +47,24 @@ fn source_and_client<S: Serializer>(caller: &Caller, serializer: S) -> Result<S:
 impl CallSummary {
     pub fn new(ts: String, caller: Caller, cmd: &str, message: String) -> Self {
         let (cmd, requested, applied) = (cmd.to_owned(), json!({}), Value::Null);
-        Self { ts, caller, cmd, requested, applied, ok: None, code: None, message, count: 1, tools: Vec::new() }
+        let (key, (ok, code, tools, path, pictures)) = (format!("{ts} {cmd}"), Default::default());
+        Self { ts, caller, cmd, requested, applied, ok, code, message, count: 1, tools, key, path, pictures }
     }
 
     pub fn of_server(ts: String, cmd: &str, message: String) -> Self {
         Self::new(ts, Caller::new(Source::Reins, ""), cmd, message)
     }
 
-    pub fn begun(ts: String, caller: Caller, command: &Command) -> Self {
+    /// A command that has not ended. A tool call is given as it was `sent`, and any other in the core's own units.
+    pub fn begun(ts: String, caller: Caller, command: &Command, sent: Option<&Sent>) -> Self {
         let mut entry = Self::new(ts, caller, &command_name(command), "no ending is in the log".to_owned());
         let fields = match command {
             // As JSON it would take over a hundred megabytes.
             Command::Motion(Motion::Arm(ArmMotion::Trajectory(trajectory))) if trajectory.points.len() > MAX_POINTS => {
                 json!({"names": trajectory.names, "point_count": trajectory.points.len()})
             }
+            // The answer's words have the scope, in the operator's units.
+            Command::Go { seconds, .. } => json!({"seconds": seconds}),
             _ => command_json(command),
         };
         if let Value::Object(mut fields) = fields {
@@ -65,7 +77,15 @@ impl CallSummary {
             Command::Unusable { .. } => entry.requested = json!({}),
             _ => {}
         }
+        if let Some(Sent { cmd, requested }) = sent.cloned() {
+            (entry.cmd, entry.requested) = (cmd, requested);
+        }
         entry
+    }
+
+    /// The same entry, with a key that has its call's id in it.
+    pub fn of_call(self, id: u64) -> Self {
+        Self { key: format!("{} {id}", self.ts), ..self }
     }
 
     pub fn repeats(&self, earlier: &Self) -> bool {

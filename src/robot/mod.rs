@@ -1,6 +1,7 @@
 //! The two handles on the robot. Every adapter submits, stops and reads through a [`Robot`]. Only an [`Operator`]
 //! grants GO.
 
+mod approvals;
 mod behaviours;
 mod cameras;
 mod host_monitors;
@@ -10,6 +11,7 @@ mod objects;
 mod operator;
 mod path_preview;
 mod planning;
+mod previews;
 mod runner;
 mod supervisor;
 
@@ -20,7 +22,8 @@ use futures::channel::oneshot;
 use parking_lot::Mutex;
 
 pub use cameras::{
-    Camera, CameraParts, Cameras, Frame, Look, MarkerDetections, PendingCapture, Photo, SeenMarker, Survey, VisionParts,
+    Camera, CameraParts, Cameras, Canvas, Frame, Look, MarkerDetections, PendingCapture, Photo, SeenMarker, Survey,
+    VisionParts,
 };
 pub use futures::channel::oneshot::Receiver;
 pub use navigator::{Nav2, Nav2Goal, Nav2News, Navigator, NavigatorParts, Route};
@@ -33,21 +36,27 @@ use crate::arm::{Planner, PlanningScene};
 use crate::control::{ArmLoop, BaseLoop, Events, Loop, RangeLoop, SharedScene, SharedState};
 use crate::drivers::{ArmDevice, BaseDevice, Interrupt, RangeSensor};
 use crate::model::{
-    Call, CallContext, Caller, Clock, Code, Command, Echo, Epoch, EventKind, HostHealth, Limits, Motion, Refusal,
-    Source, State,
+    ApprovalId, Call, CallContext, Caller, Clock, Code, Command, Echo, Epoch, EventKind, HostHealth, Limits, Motion,
+    Refusal, Source, State,
 };
 use crate::safety::{CollisionMonitor, Gate, Switch, Switches, Torque};
 use crate::store::LatchStore;
 use planning::Planning;
 use supervisor::{Occasion, StopSupervisor};
 
-/// Says which switches govern a motion.
-pub type SwitchesOf = fn(&Motion) -> Vec<Switch>;
+/// What the robot needs to know of the switches, whose names mean nothing to it.
+#[derive(Clone, Copy)]
+pub struct SwitchNames {
+    /// The switches that govern a motion.
+    pub governing: fn(&Motion) -> Vec<Switch>,
+    /// The switches that a GO allows when it is only for this name.
+    pub allowed_by: fn(&str) -> Option<Vec<Switch>>,
+}
 
 pub struct Parts {
     pub limits: Limits,
     pub switches: Switches,
-    pub switches_of: SwitchesOf,
+    pub switch_names: SwitchNames,
     pub clock: Arc<dyn Clock>,
     pub latch: Box<dyn LatchStore>,
     pub arm: Option<ArmParts>,
@@ -72,7 +81,7 @@ pub struct BaseParts {
 pub struct Robot {
     shared: Arc<SharedState>,
     limits: Arc<Limits>,
-    switches_of: SwitchesOf,
+    switch_names: SwitchNames,
     supervisor: Arc<StopSupervisor>,
     cameras: Arc<Cameras>,
     navigator: Arc<Navigator>,
@@ -85,9 +94,10 @@ pub struct Robot {
 impl Robot {
     /// Builds the robot. Nothing happens until the loops are run, by [`Threads`] or a [`Stepper`].
     pub fn new(parts: Parts) -> (Self, Operator, Vec<Loop>) {
-        let Parts { limits, switches, switches_of, clock, latch, arm, base, cameras, navigator } = parts;
+        let Parts { limits, switches, switch_names, clock, latch, arm, base, cameras, navigator } = parts;
         let monitor = limits.base.as_ref().map(|base| CollisionMonitor::new(base.stop_distance, base.blind_distance));
         let (gate, key) = Gate::new(latch.load(), switches, monitor.unwrap_or_default(), limits.motions_per_second);
+        let gate = gate.numbering_requests_after(ApprovalId(fastrand::u64(100_000..900_000)));
         let interrupts =
             (arm.as_ref().map(|arm| arm.interrupt.clone()), base.as_ref().map(|base| base.interrupt.clone()));
         let shared = Arc::new(SharedState::new(gate, clock, interrupts.0, interrupts.1));
@@ -114,7 +124,7 @@ impl Robot {
         loops.push(Loop::new("supervisor", &shared.supervisor, move |now| stepped.step(now)));
         let robot = Self {
             shared,
-            switches_of,
+            switch_names,
             limits: Arc::new(limits),
             supervisor,
             cameras: Arc::new(cameras),
@@ -124,6 +134,7 @@ impl Robot {
             log_fault: Arc::default(),
             next_call: Arc::new(AtomicU64::new(1)),
         };
+        loops.push(robot.clone().preview_loop());
         (robot.clone(), Operator::new(robot, key), loops)
     }
 
@@ -184,7 +195,7 @@ impl Robot {
         Ok(self.with_switches(|switches| switches.check(&[switch]))?)
     }
 
-    /// Whether the gate would let a motion of this call begin now, were its device free.
+    /// Whether the gate could let a motion of this call begin now, going by the latch and GO alone.
     pub fn check_call(&self, call: &Call) -> Result<(), Refusal> {
         Ok(self.with_gate(|gate| gate.check_call(self.clock().now(), &call.request()))?)
     }
@@ -196,14 +207,14 @@ impl Robot {
     /// Ends all motion and latches. The receiver answers once the actuators and the disk have it.
     pub fn stop(&self, call: &Call, reason: &str) -> Receiver<StopResult> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
-        let epoch = self.shared.latch(self.clock().now(), reason, call.caller.source, self.limits.on_stop());
+        let epoch = self.shared.latch(self.clock().now(), reason, &call.caller, self.limits.on_stop());
         self.supervisor.await_ack(call, epoch, Occasion::Stop)
     }
 
     /// Latches a stop for something that went wrong. The arm holds.
     pub fn fault(&self, call: &Call, reason: &str) -> Receiver<StopResult> {
         self.announce(call, Command::Stop { reason: reason.to_owned() });
-        let epoch = self.shared.latch(self.clock().now(), reason, call.caller.source, Torque::Keep);
+        let epoch = self.shared.latch(self.clock().now(), reason, &call.caller, Torque::Keep);
         self.supervisor.await_ack(call, epoch, Occasion::Stop)
     }
 
@@ -216,6 +227,11 @@ impl Robot {
     pub fn is_car_still(&self) -> bool {
         let epoch = self.epoch();
         self.shared.base.ack.lock().as_ref().is_some_and(|still| still.epoch >= epoch && still.failure.is_none())
+    }
+
+    /// What keeps the latched stop from being certain: a device that has not confirmed it, or the disk.
+    pub fn stop_problems(&self) -> Vec<String> {
+        self.supervisor.problems(self.clock().now())
     }
 
     /// Ends all motion and holds the arm. It latches nothing, and GO stands.
@@ -244,7 +260,8 @@ impl Robot {
         }
         let seconds_left = call.deadline.map(|deadline| (deadline - self.clock().now()).as_secs_f64());
         let standing = Some(CallContext { epoch: call.epoch.0, seconds_left, cancelled: call.is_cancelled() });
-        self.events().emit(EventKind::Command { id: call.id, caller: call.caller.clone(), command, standing });
+        let sent = call.sent.clone().filter(|_| matches!(command, Command::Motion(_)));
+        self.events().emit(EventKind::Command { id: call.id, caller: call.caller.clone(), command, standing, sent });
     }
 
     fn with_gate<T>(&self, act: impl FnOnce(&mut Gate) -> T) -> T {

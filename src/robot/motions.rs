@@ -3,13 +3,14 @@
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
+use super::path_preview::drive_path;
 use super::{Planning, Receiver, Robot, shutting_down};
 use crate::control::Job;
 use crate::model::{
-    Applied, ArmMotion, BaseMotion, Behaviour, Call, Code, Command, Done, Motion, Outcome, Refusal, Time,
+    Applied, ArmMotion, BaseMotion, Behaviour, Call, Code, Command, Done, Motion, Outcome, Refusal, Terms, Time,
 };
 use crate::rules::{BaseOrder, check_arm_arguments, clamp_base};
-use crate::safety::{Demand, Gate, Switch};
+use crate::safety::{Admission, Demand, Gate, JointSpeed, MotionKind, Switch};
 
 impl Robot {
     /// Submits a motion, and returns at once. A refusal arrives on the receiver like any other ending.
@@ -21,6 +22,9 @@ impl Robot {
         let call = self.navigator.nav2.as_ref().and_then(|nav2| nav2.adopt(now, &call, &motion)).unwrap_or(call);
         self.announce(&call, Command::Motion(motion.clone()));
         let (mut job, receiver) = Job::new(call, ());
+        let is_stream = matches!(motion.kind(), MotionKind::Stream { .. });
+        job.approvable = (job.call.is_logged() && !is_stream).then(|| (motion.clone(), self.demand(&motion)));
+        self.draw_drive(&job.call, &motion);
         job.car_start = motion.is_a_drive().then(|| self.shared.car_pose());
         match &motion {
             Motion::Arm(arm) => self.submit_arm(now, job, arm),
@@ -43,6 +47,7 @@ impl Robot {
             Motion::Arm(arm) => Ok(self.check_arm(call, arm)?.plan(now, call, arm)?.applied()),
             Motion::Base(base) => {
                 let order = self.check_base(call, *base)?;
+                self.draw_drive(call, motion);
                 if let BaseOrder::Drive { speed, steering, .. } = order {
                     let car = self.shared.base.state.lock().clone();
                     self.shared.check_travel(now, call, car.pose, speed, steering.unwrap_or(car.steering))?;
@@ -74,14 +79,49 @@ impl Robot {
         Gate::check_age(&call.request()).map_err(|denial| self.reject(call, name, denial.into()))
     }
 
+    /// Whether GO or an approval covers this motion now. Its path may yet leave GO's zone.
+    pub fn has_leave_for(&self, call: &Call, motion: &Motion) -> bool {
+        let now = self.clock().now();
+        let repeats = self.shared.repeated_by(now, call, motion).map(|asked| asked.id);
+        let demand = Demand { repeats, ..self.demand(motion) };
+        self.with_gate(|gate| gate.admission_for(&call.request(), &demand).is_ok())
+    }
+
+    fn demand(&self, motion: &Motion) -> Demand {
+        let (switches, speed) = ((self.switch_names.governing)(motion), motion.named_speed().map(JointSpeed::new));
+        Demand { switches, speed, ..Demand::new(motion.kind(), motion.devices()) }
+    }
+
     fn admit(&self, now: Time, call: &Call, motion: &Motion) -> Result<(), Refusal> {
-        let demand = Demand { kind: motion.kind(), devices: motion.devices(), switches: (self.switches_of)(motion) };
-        Ok(self.shared.with_gate(now, |gate| gate.admit(now, &call.request(), &demand))?)
+        let asked = self.shared.repeated_by(now, call, motion).filter(|_| !call.is_step());
+        let demand = Demand { repeats: asked.as_ref().map(|asked| asked.id), ..self.demand(motion) };
+        let Admission { scope, approval } =
+            self.shared.with_gate(now, |gate| gate.admit(now, &call.request(), &demand))?;
+        if !call.is_step() {
+            approval.inspect(|&id| self.shared.requests.calls.lock().remove(id));
+            let shown = approval.and(asked).and_then(|asked| asked.preview?.path.clone());
+            call.bind(Terms { scope, is_exact: approval.is_some(), shown });
+        }
+        Ok(())
+    }
+
+    fn draw_drive(&self, call: &Call, motion: &Motion) {
+        if let Some(limits) = self.limits.base.as_ref().filter(|_| motion.is_a_drive() && !call.is_step()) {
+            let car = self.shared.base.state.lock().clone();
+            call.set_path(drive_path(limits, &car, motion));
+        }
     }
 
     fn submit_arm(&self, now: Time, job: Job<()>, motion: &ArmMotion) {
-        let checked = self.check_arm(&job.call, motion);
-        match checked.and_then(|planning| self.admit(now, &job.call, &motion.clone().into()).map(|()| planning)) {
+        let admit = |planning: &Planning| {
+            let admitted = self.admit(now, &job.call, &motion.clone().into());
+            admitted.inspect_err(|refusal| {
+                if refusal.code == Code::NoGo {
+                    planning.draw_unplanned(&job.call, motion)
+                }
+            })
+        };
+        match self.check_arm(&job.call, motion).and_then(|planning| admit(planning).map(|()| planning)) {
             Ok(planning) => planning.enqueue(now, job.map(|()| motion.clone())),
             Err(refusal) => self.shared.finish(now, job, Err(refusal)),
         }
@@ -135,7 +175,7 @@ impl Robot {
 
     /// Checks a motion's switches. Only its behaviour's governs a step, so navigating can be on while driving is off.
     fn check_switches(&self, call: &Call, motion: &Motion) -> Result<(), Refusal> {
-        let governing = if call.is_step() { Vec::new() } else { (self.switches_of)(motion) };
+        let governing = if call.is_step() { Vec::new() } else { (self.switch_names.governing)(motion) };
         Ok(self.with_switches(|switches| switches.check(&governing))?)
     }
 
@@ -144,13 +184,13 @@ impl Robot {
             self.planning.as_ref().ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no arm."))?;
         let (limits, whole) = (planning.planner.limits(), motion.clone().into());
         self.check_switches(call, &whole)?;
-        let checked = match (self.switches_of)(&whole).first() {
+        let checked = match (self.switch_names.governing)(&whole).first() {
             Some(Switch(name)) if !limits.can_make(motion) => {
                 Err(Refusal::new(Code::UnknownTool, format!("This arm cannot serve {name}. Use move_joints.")))
             }
             _ => check_arm_arguments(limits, motion),
         };
-        checked.inspect_err(|refusal| planning.draw_refused(motion, refusal)).map(|()| planning.as_ref())
+        checked.inspect_err(|refusal| planning.draw_refused(call, motion, refusal)).map(|()| planning.as_ref())
     }
 
     fn check_base(&self, call: &Call, motion: BaseMotion) -> Result<BaseOrder, Refusal> {

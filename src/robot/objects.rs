@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Camera, Look, PathPreview, Robot, shutting_down};
+use crate::arm::{Planner, PlanningScene};
 use crate::model::{Call, Command, ObjectPlace, Point, Refusal, Whereabouts};
 
 impl Robot {
@@ -28,15 +29,15 @@ impl Robot {
         standing.chain(scene.held().map(|held| ObjectPlace::of(&held.object, true))).collect()
     }
 
-    /// Makes the tip's way through several motions the path preview.
-    pub fn preview(&self, points: Vec<Point>) {
-        if let Some(planning) = self.planning.as_ref().filter(|_| points.len() >= 2) {
-            *planning.path_preview.lock() = Some(Arc::new(PathPreview { points, refusal: None }));
-        }
+    /// The planner and the present scene, as this call's terms bound them.
+    pub fn planning_for(&self, call: &Call) -> Option<(Planner, Arc<PlanningScene>)> {
+        self.planning.as_ref().map(|planning| (planning.planner_for(call), planning.scene_for(call)))
     }
 
-    /// Whether work for this call is of no more use, as after a stop.
-    pub fn has_ended(&self, call: &Call) -> bool {
-        self.shared.has_ended(call)
+    /// Makes the tip's way through several motions the path preview.
+    pub fn preview(&self, points: Vec<Point>, refusal: Option<Refusal>) {
+        if let Some(planning) = self.planning.as_ref().filter(|_| points.len() >= 2) {
+            *planning.path_preview.lock() = Some(Arc::new(PathPreview { points, refusal }));
+        }
     }
 }

@@ -1,10 +1,14 @@
-//! The way of the arm's tip in the latest plan or refusal, for whoever draws it.
+//! The way of the arm's tip in a plan or a refusal, and the way of a drive, for whoever draws it.
 
 use std::f64::consts::TAU;
 
 use crate::arm::{Configuration, Plan, Planner};
-use crate::model::{ArmMotion, JointTrajectory, Joints, Point, Refusal};
-use crate::rules::with_others_held;
+use crate::base::{advance, point};
+use crate::model::{
+    ArmMotion, BaseLimits, BaseMotion, BaseState, Behaviour, CallPath, JointTrajectory, Joints, Motion, Mover, Point,
+    Refusal, Segment,
+};
+use crate::rules::{BaseOrder, clamp_base, with_others_held};
 
 /// A target farther away than this many metres is a mistake that no picture explains.
 const MAX_DISTANCE: f64 = 100.0;
@@ -34,7 +38,28 @@ impl PathPreview {
     }
 }
 
-fn refused_way(planner: &Planner, start: &Configuration, motion: &ArmMotion) -> Option<Vec<Point>> {
+/// The arc of a drive, as it would be clamped. `None` for one that has to plan its way.
+pub fn drive_path(limits: &BaseLimits, car: &BaseState, motion: &Motion) -> Option<CallPath> {
+    const POINTS: u8 = 100;
+    let leg = |&Segment { speed, steering, .. }| BaseMotion::Leg { speed, steering, seconds: 0.0 };
+    let (asked, metres) = match motion {
+        Motion::Base(drive) => (*drive, None),
+        Motion::Behaviour(Behaviour::DriveDistance(segment)) => (leg(segment), Some(segment.distance)),
+        Motion::Behaviour(Behaviour::DriveStep { segment, loops }) => {
+            (leg(segment), Some(segment.distance * f64::from(*loops)))
+        }
+        _ => return None,
+    };
+    let BaseOrder::Drive { speed, steering, seconds } = clamp_base(limits, asked).ok()? else { return None };
+    let steering = steering.unwrap_or(car.steering);
+    let full_circle = (TAU * limits.wheelbase / steering.tan()).abs();
+    let metres = metres.unwrap_or(speed.abs() * seconds).min(full_circle).min(MAX_DISTANCE).copysign(speed);
+    let pose = |step| advance(car.pose, metres * f64::from(step) / f64::from(POINTS), steering, limits.wheelbase);
+    CallPath::new(Mover::Car, &Vec::from_iter((0..=POINTS).map(|step| point(pose(step), 0.0).extend(0.0))))
+}
+
+/// The direct way to a motion's target, which nothing has checked.
+pub fn refused_way(planner: &Planner, start: &Configuration, motion: &ArmMotion) -> Option<Vec<Point>> {
     let towards = |goal: Joints| goal.iter().all(|angle| angle.abs() <= TAU).then(|| planner.direct_path(start, goal));
     match motion {
         &ArmMotion::Pose { target, tilt, roll, .. } if target.length() < MAX_DISTANCE => {

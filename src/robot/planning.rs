@@ -2,18 +2,20 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::path_preview::refused_way;
 use super::{PathPreview, StopSupervisor};
-use crate::arm::{Configuration, Plan, Planner};
+use crate::arm::{Configuration, Plan, Planner, PlanningScene};
 use crate::control::{Job, Notify, SharedScene, SharedState, out_of_touch};
-use crate::model::{ArmMotion, Call, Code, Refusal, Time};
+use crate::model::{ArmMotion, Call, CallPath, Code, Mover, Refusal, Time, off_the_approved_path};
 use crate::rules::{plan_moving_arm, servo_alarm};
 use crate::safety::PERIOD;
 
-/// How long a job waits for the arm to come to rest. It is enough for one that was just halted or let go.
+/// How long a job waits for the arm to come to rest, or for a preview's look. It is enough for an arm that was just halted.
 const TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Planning {
@@ -56,21 +58,52 @@ impl Planning {
         let moving = self.replaces(now, call).then_some(state.velocities);
         let start = Configuration::from(&state);
         let time = call.deadline.map(|deadline| deadline - now);
-        let (shared, call) = (self.shared.clone(), call.clone());
-        let planner = self.planner.cancelled_by(move || shared.has_ended(&call));
-        let plan = plan_moving_arm(&planner, &self.scene.current(), &start, moving, motion, time);
-        self.draw(&start, motion, plan.as_ref());
+        let (planner, scene, terms) = (self.planner_for(call), self.scene_for(call), call.terms());
+        let plan = plan_moving_arm(&planner, &scene, &start, moving, motion, time).map_err(|refusal| {
+            // Only its path shows how fast a trajectory is.
+            let may_be_too_fast = matches!(motion, ArmMotion::Trajectory(_)) && terms.scope.max_speed.is_some();
+            let is_else_sound = || plan_moving_arm(&self.planner, &scene, &start, moving, motion, time).is_ok();
+            let is_too_fast = may_be_too_fast && refusal.code == Code::OutOfRange && is_else_sound();
+            if is_too_fast { Refusal { code: Code::NoGo, ..refusal } } else { refusal }
+        });
+        let plan = plan.and_then(|plan| match call.may_take(|| planner.tip_path(&plan)) {
+            true => Ok(plan),
+            false => Err(off_the_approved_path()),
+        });
+        self.draw(call, &start, motion, plan.as_ref());
         plan
     }
 
-    /// Makes the path preview of a motion that was refused before it could be planned.
-    pub fn draw_refused(&self, motion: &ArmMotion, refusal: &Refusal) {
-        let start = self.shared.arm.state.lock().as_ref().map(Configuration::from);
-        start.inspect(|start| self.draw(start, motion, Err(refusal)));
+    /// The planner at the speeds that this call is allowed. It gives up a long search when the call must end.
+    pub fn planner_for(&self, call: &Call) -> Planner {
+        let (shared, call) = (self.shared.clone(), call.clone());
+        let max_speed = call.terms().scope.max_speed.map(|speed| speed.radians_per_second());
+        self.planner.cancelled_by(move || shared.has_ended(&call)).slowed_to(max_speed)
     }
 
-    fn draw(&self, start: &Configuration, motion: &ArmMotion, plan: Result<&Plan, &Refusal>) {
+    /// The scene as it is now, with the zone that binds this call.
+    pub fn scene_for(&self, call: &Call) -> Arc<PlanningScene> {
+        self.scene.current().within(call.terms().scope.zone.and_then(|name| self.planner.limits().zone(&name)))
+    }
+
+    /// Makes the path preview of a motion that was refused before it could be planned.
+    pub fn draw_refused(&self, call: &Call, motion: &ArmMotion, refusal: &Refusal) {
+        self.start().inspect(|start| self.draw(call, start, motion, Err(refusal)));
+    }
+
+    /// Gives a call the direct way to its target as its path.
+    pub fn draw_unplanned(&self, call: &Call, motion: &ArmMotion) {
+        let way = self.start().and_then(|start| refused_way(&self.planner, &start, motion));
+        call.set_path(way.and_then(|points| CallPath::new(Mover::Arm, &points)));
+    }
+
+    fn start(&self) -> Option<Configuration> {
+        self.shared.arm.state.lock().as_ref().map(Configuration::from)
+    }
+
+    fn draw(&self, call: &Call, start: &Configuration, motion: &ArmMotion, plan: Result<&Plan, &Refusal>) {
         if let Some(path_preview) = PathPreview::new(&self.planner, start, motion, plan) {
+            call.set_path(CallPath::new(Mover::Arm, &path_preview.points));
             *self.path_preview.lock() = Some(Arc::new(path_preview));
         }
     }
@@ -81,7 +114,8 @@ impl Planning {
         let permitted = self.shared.check(now, &job.call);
         let settling =
             self.shared.arm.state.lock().as_ref().is_some_and(|state| !state.is_at_rest() && state.fault.is_none());
-        if permitted.is_ok() && settling && !self.replaces(now, &job.call) && now - since < TIMEOUT {
+        let must_wait = settling || self.shared.requests.is_looking.load(SeqCst);
+        if permitted.is_ok() && must_wait && !self.replaces(now, &job.call) && now - since < TIMEOUT {
             self.waiting.lock().push_front((since, job));
             return now + PERIOD;
         }

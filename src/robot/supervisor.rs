@@ -48,6 +48,10 @@ pub struct StopSupervisor {
     store: Mutex<Box<dyn LatchStore>>,
     /// The calls that wait for their answer. Each stays for [`ANSWER_TIMEOUT`] at most.
     waiters: Mutex<Vec<Waiter>>,
+    /// The epoch of the last answer that told of a problem.
+    doubted: Mutex<Option<Epoch>>,
+    /// Why the latch is not on disk.
+    disk_failure: Mutex<Option<String>>,
 }
 
 impl StopSupervisor {
@@ -60,7 +64,8 @@ impl StopSupervisor {
         if limits.base.as_ref().is_some_and(|base| !base.confirms_stop) {
             remarks += "; the base was told to stand still, but has no odometry to confirm it";
         }
-        Self { stop_torque, remarks, shared, store: Mutex::new(store), waiters: Mutex::default() }
+        let (waiters, doubted, disk_failure) = Default::default();
+        Self { stop_torque, remarks, shared, store: Mutex::new(store), waiters, doubted, disk_failure }
     }
 
     pub fn await_ack(&self, call: &Call, epoch: Epoch, occasion: Occasion) -> Receiver<StopResult> {
@@ -106,7 +111,9 @@ impl StopSupervisor {
             if self.shared.latch_checks.make(|| stored = self.synchronise(now)) {
                 self.shared.base.notify.notify();
             }
-            ready.into_iter().for_each(|waiter| self.answer(waiter, &stored));
+            *self.disk_failure.lock() =
+                stored.err().map(|error| format!("the stop would not survive a restart: {error}"));
+            ready.into_iter().for_each(|waiter| self.answer(waiter));
         }
         let answer_due = waiting.iter().map(|waiter| waiter.since + ANSWER_TIMEOUT).min();
         self.waiters.lock().append(&mut waiting);
@@ -119,22 +126,39 @@ impl StopSupervisor {
 
     fn synchronise(&self, now: Time) -> io::Result<()> {
         let store = self.store.lock();
-        match self.latched(now) {
-            Some(stop) if store.load().is_none() => return store.save(&stop),
+        let Some(stop) = self.latched(now) else {
+            self.adopt(now, store.as_ref());
+            return Ok(());
+        };
+        match store.load() {
+            None => return store.save(&stop),
+            // The stop itself is on disk, whatever becomes of its further reasons.
+            Some(stored) if stop.causes.len() > 1 && stored.causes != stop.causes => _ = store.amend(&stop),
             Some(_) => {}
-            None => self.adopt(now, store.as_ref()),
         }
         Ok(())
     }
 
     fn adopt(&self, now: Time, store: &dyn LatchStore) {
         if let Some(stop) = store.load().filter(|_| self.latched(now).is_none()) {
-            self.shared.latch(now, &stop.reason, stop.source, self.stop_torque);
+            for cause in stop.all_causes() {
+                self.shared.latch(now, &cause.reason, &cause.caller, self.stop_torque);
+            }
         }
     }
 
     fn latched(&self, now: Time) -> Option<Stop> {
         self.shared.with_gate(now, |gate| gate.state(now).stop)
+    }
+
+    /// What an answer has said to be wrong with the latched stop, as far as it still is.
+    pub fn problems(&self, now: Time) -> Vec<String> {
+        let doubted = *self.doubted.lock();
+        doubted.filter(|_| self.latched(now).is_some()).map(|epoch| self.problems_with(epoch)).unwrap_or_default()
+    }
+
+    fn problems_with(&self, epoch: Epoch) -> Vec<String> {
+        self.unconfirmed(epoch).into_iter().chain(self.disk_failure.lock().clone()).collect()
     }
 
     /// What stands between `epoch` and a robot that is known to be still.
@@ -172,9 +196,9 @@ impl StopSupervisor {
         format!("{name}: {ack}{arm}{}{ending}", self.remarks)
     }
 
-    fn answer(&self, waiter: Waiter, stored: &io::Result<()>) {
-        let mut problems = self.unconfirmed(waiter.epoch);
-        problems.extend(stored.as_ref().err().map(|error| format!("the stop would not survive a restart: {error}")));
+    fn answer(&self, waiter: Waiter) {
+        let problems = self.problems_with(waiter.epoch);
+        *self.doubted.lock() = (!problems.is_empty()).then_some(waiter.epoch);
         let result = if problems.is_empty() {
             Ok(self.confirmation(waiter.occasion))
         } else {

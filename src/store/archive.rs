@@ -78,7 +78,7 @@ impl Sieve {
             "unusable" => false,
             "stop" => !self.safety.0,
             "halt" => !self.open.is_empty() && std::mem::take(&mut self.may_halt),
-            "go" | "reset" | "revoke" | "release" | "switch" => true,
+            "go" | "approve" | "deny" | "reset" | "revoke" | "release" | "switch" => true,
             "cancel" => return self.open.get_mut(&line.id).map(|lines| lines.push(self.kept.len())).is_some(),
             _ => {
                 self.open.insert(line.id, vec![self.kept.len()]);

@@ -38,6 +38,11 @@ impl ImageStore {
         Ok(path)
     }
 
+    /// The file of the picture with this name. No other file in the folder can be named.
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        (is_ours(name) && !name.contains('/')).then(|| self.folder.join(name))
+    }
+
     fn write(&self, stem: &str, jpeg: &[u8]) -> io::Result<PathBuf> {
         fs::create_dir_all(&self.folder)?;
         let mut names = (0..).map(|count| self.folder.join(format!("{stem}-{count}.jpg")));
@@ -48,15 +53,17 @@ impl ImageStore {
 
     fn list(&self) -> io::Result<VecDeque<(PathBuf, u64)>> {
         fs::create_dir_all(&self.folder)?;
-        let ours = |entry: &fs::DirEntry| {
-            entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(".jpg"))
-        };
+        let ours = |entry: &fs::DirEntry| entry.file_name().to_str().is_some_and(is_ours);
         let entries = fs::read_dir(&self.folder)?.flatten().filter(ours);
         let mut files: Vec<_> =
             entries.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?.len()))).collect();
         files.sort();
         Ok(files.into())
     }
+}
+
+fn is_ours(name: &str) -> bool {
+    name.starts_with(PREFIX) && name.ends_with(".jpg")
 }
 
 #[cfg(test)]

@@ -18,6 +18,11 @@ pub trait LatchStore: Send {
     fn save(&self, stop: &Stop) -> io::Result<()>;
     fn clear(&self) -> io::Result<()>;
 
+    /// Puts this stop in place of the latched one, to keep a further reason.
+    fn amend(&self, stop: &Stop) -> io::Result<()> {
+        self.save(stop)
+    }
+
     /// The file through which another process can latch a stop.
     fn file(&self) -> Option<&Path> {
         None
@@ -41,18 +46,25 @@ impl LatchStore for LatchFile {
 
     fn load(&self) -> Option<Stop> {
         read_record::<StopRecord>(&self.0).map(|record| record.convert()).unwrap_or_else(|error| {
-            Some(Stop { id: 0, reason: format!("the latch file cannot be read ({error})"), source: Source::Reins })
+            Some(Stop::new(0, &format!("the latch file cannot be read ({error})"), Source::Reins))
         })
     }
 
     fn save(&self, stop: &Stop) -> io::Result<()> {
         let mut file = File::create(&self.0)?;
-        let written = file
-            .write_all(&serde_json::to_vec(&Versioned::<StopRecord>::first(stop.convert()))?)
-            .and_then(|()| file.sync_all());
-        if let Err(error) = written {
+        if let Err(error) = write_stop(&mut file, stop) {
             tracing::warn!("the stop is latched, but its reason could not be stored: {error}");
         }
+        self.sync_folder()
+    }
+
+    /// A file that cannot be read may be a later release's, and is left as it is.
+    fn amend(&self, stop: &Stop) -> io::Result<()> {
+        let (Ok(Some(_)), Some(folder)) = (read_record::<StopRecord>(&self.0), self.0.parent()) else { return Ok(()) };
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.as_file().set_permissions(self.0.metadata()?.permissions())?;
+        write_stop(file.as_file_mut(), stop)?;
+        file.persist(&self.0)?;
         self.sync_folder()
     }
 
@@ -62,6 +74,11 @@ impl LatchStore for LatchFile {
             removed => removed.and_then(|()| self.sync_folder()),
         }
     }
+}
+
+fn write_stop(file: &mut File, stop: &Stop) -> io::Result<()> {
+    file.write_all(&serde_json::to_vec(&Versioned::<StopRecord>::first(stop.convert()))?)?;
+    file.sync_all()
 }
 
 /// A latch for a robot that exists only in memory. Clones share one latch.
@@ -93,7 +110,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let latch = LatchFile(folder.path().join("latch.json"));
         assert_eq!(latch.load(), None);
-        let stop = Stop { id: 7, reason: "too close".into(), source: Source::RosService };
+        let stop = Stop::new(7, "too close", Source::RosService);
         latch.save(&stop).unwrap();
         let stored = r#"{"version":1,"id":7,"reason":"too close","source":"ros_service"}"#;
         assert_eq!(fs::read_to_string(&latch.0).unwrap(), stored);
@@ -108,6 +125,7 @@ mod tests {
         let latch = LatchFile(folder.path().join("latch.json"));
         for content in [&b""[..], b"{\"version\":1,\"id", b"\xff\xfe", b"null"] {
             fs::write(&latch.0, content).unwrap();
+            latch.amend(&Stop::new(1, "a cat", Source::Cli)).unwrap();
             assert!(latch.load().unwrap().reason.contains("cannot be read"));
         }
         latch.clear().unwrap();

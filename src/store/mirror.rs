@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::model::{Code, Joints, Point, Time};
+use crate::model::{ApprovalId, Code, Joints, Point, Time};
 
 pub trait Convert<T> {
     fn convert(&self) -> T;
@@ -54,6 +54,8 @@ conversions!(bool, u16, u64, f64, String, (String, f64), PathBuf, Value, Code);
 conversions! {
     Time => f64: |time: &Time| time.seconds();
     f64 => Time: |seconds: &f64| Time::from(*seconds);
+    ApprovalId => u64: |id: &ApprovalId| id.0;
+    u64 => ApprovalId: |id: &u64| ApprovalId(*id);
     Point => [f64; 3]: Point::to_array;
     [f64; 3] => Point: |point: &[f64; 3]| Point::from(*point);
     Joints => Vec<f64>: |joints: &Joints| joints.to_vec();

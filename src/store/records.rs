@@ -19,7 +19,15 @@ mirror! {
             #[serde(default, skip_serializing_if = "Option::is_none")]
             world: Option<String>,
         },
-        Command { id: u64, #[serde(flatten)] caller: CallerRecord, command: CommandRecord, standing: Option<ContextRecord> },
+        Command {
+            id: u64,
+            #[serde(flatten)]
+            caller: CallerRecord,
+            command: CommandRecord,
+            standing: Option<ContextRecord>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            sent: Option<Box<SentRecord>>,
+        },
         Outcome {
             id: u64,
             ok: bool,
@@ -28,6 +36,10 @@ mirror! {
             applied: Option<AppliedRecord>,
             #[serde(default, skip_serializing_if = "Option::is_none")]
             whereabouts: Option<Box<WhereaboutsRecord>>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            path: Option<PathRecord>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            request_id: Option<u64>,
         },
         Call {
             id: u64,
@@ -39,6 +51,10 @@ mirror! {
             ok: bool,
             code: Option<Code>,
             message: String,
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pictures: Vec<PathBuf>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            path: Option<PathRecord>,
         },
         Safety { cause: String, stop: Option<StopRecord>, go: bool, go_seconds_left: Option<f64> },
         Notice(notice: NoticeRecord),
@@ -47,7 +63,18 @@ mirror! {
         Folded { count: u64 },
     }
 
-    struct StopRecord for Stop { id: u64, reason: String, source: SourceRecord }
+    struct StopRecord for Stop {
+        id: u64,
+        reason: String,
+        source: SourceRecord,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        causes: Vec<CauseRecord>,
+    }
+    struct CauseRecord for StopCause { reason: String, #[serde(flatten)] caller: CallerRecord, date: u64 }
+    struct SentRecord for Sent { cmd: String, requested: Value }
+    struct PathRecord for CallPath { of: MoverRecord, points: Vec<[f64; 3]> }
+    enum MoverRecord for Mover { Arm, Car }
+    struct ScopeRecord for GoScope { only: Vec<String>, zone: Option<String>, max_speed: Option<f64> }
     struct CallerRecord for Caller { source: SourceRecord, client: String }
     enum SourceRecord for Source { Mcp, Cli, Operator, Console, Socket, Button, RosAction, RosService, RosTopic, Reins }
     struct ContextRecord for CallContext { epoch: u64, seconds_left: Option<f64>, cancelled: bool }
@@ -60,7 +87,9 @@ mirror! {
         Halt,
         Release,
         Reset { #[serde(default)] outdated: bool },
-        Go { seconds: Option<f64> },
+        Go { seconds: Option<f64>, #[serde(default, skip_serializing_if = "Option::is_none")] scope: Option<ScopeRecord> },
+        Approve { request_id: Option<u64> },
+        Deny { request_id: Option<u64> },
         Revoke,
         Switch { tool: String, on: bool },
         Look { camera: String },

@@ -1,4 +1,4 @@
-//! Keeps the operator's tool switches across restarts.
+//! Keeps the operator's switches across restarts.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -7,22 +7,25 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{StateFolder, Versioned, read_record};
-use crate::config::ToolName;
+use crate::config::SwitchName;
 
 const FILE: &str = "switches.json";
 
 #[derive(Serialize, Deserialize)]
 struct Switches {
-    off: BTreeSet<ToolName>,
+    off: BTreeSet<SwitchName>,
 }
 
 impl StateFolder {
-    /// The tools that are switched off. An unreadable file is an error, because to guess would switch tools on.
-    pub fn switched_off(&self) -> anyhow::Result<BTreeSet<ToolName>> {
+    /// What is switched off. An unreadable file is an error, because to guess would switch tools on.
+    pub fn switched_off(&self) -> anyhow::Result<BTreeSet<SwitchName>> {
         let path = self.path().join(FILE);
         let read = || {
             let off = read_record(&path)?.map_or_else(BTreeSet::new, |Switches { off }| off);
-            ensure!(off.iter().all(|tool| tool.can_be_disabled()), "stop and halt cannot be switched off");
+            ensure!(
+                off.iter().all(|name| !matches!(name, SwitchName::Tool(tool) if !tool.can_be_disabled())),
+                "stop and halt cannot be switched off"
+            );
             Ok(off)
         };
         read().with_context(|| {
@@ -33,7 +36,7 @@ impl StateFolder {
         })
     }
 
-    pub fn store_switched_off(&self, off: BTreeSet<ToolName>) -> io::Result<()> {
+    pub fn store_switched_off(&self, off: BTreeSet<SwitchName>) -> io::Result<()> {
         self.write_private(FILE, &serde_json::to_vec(&Versioned::first(Switches { off }))?)?;
         std::fs::File::open(self.path())?.sync_all()
     }

@@ -22,9 +22,10 @@ impl Answer {
     }
 
     pub fn refused(cmd: &str, date: SystemTime, refusal: &Refusal) -> Self {
-        let Refusal { code, message, report, .. } = refusal;
+        let Refusal { code, message, report, request_id, .. } = refusal;
         Self::default()
             .with(json!({"ok": false, "cmd": cmd, "ts": timestamp(date), "code": code, "error": message}))
+            .with(request_id.map_or(Value::Null, |id| json!({"request_id": id.0})))
             .with(report.as_ref().map_or(Value::Null, |report| report.fields.clone()))
             .showing(report.as_ref().map_or_else(Vec::new, |report| report.pictures.clone()))
     }

@@ -18,7 +18,11 @@ impl Arguments {
         let mut arguments = Map::new();
         for parameter in parameters {
             let Parameter { name, meaning, .. } = parameter;
-            match given.get(name).filter(|value| !value.is_null()).or(parameter.default.as_ref()) {
+            match given
+                .get(name)
+                .filter(|value| !value.is_null())
+                .or(parameter.default.as_ref().filter(|_| !parameter.is_late))
+            {
                 Some(value) => {
                     problems.extend(parameter.check(value).err());
                     arguments.insert(name.clone(), value.clone());
@@ -129,16 +133,16 @@ impl Field for String {
 }
 
 /// Declares a struct of arguments and, as its function `parameters`, their schema and checks. Each field is
-/// `name: Type = required(kind, meaning)`, or `optional(kind, meaning)`, which `.or(default)` may follow.
+/// `name: Type = required(kind, meaning)`, or `optional(kind, meaning)`, which `.or(default)` or `.usually(default)` may follow.
 macro_rules! arguments {
     ($($visibility:vis struct $name:ident($($input:ident: $input_type:ty),*) {
-        $($field:ident: $type:ty = $need:ident($kind:expr, $meaning:expr) $(.or($default:expr))?,)*
+        $($field:ident: $type:ty = $need:ident($kind:expr, $meaning:expr) $(.$or:ident($default:expr))?,)*
     })*) => {$(
         $visibility struct $name { $(pub $field: $type),* }
 
         impl $name {
             pub fn parameters($($input: $input_type),*) -> Vec<$crate::tools::Parameter> {
-                vec![$($crate::tools::Parameter::$need(stringify!($field), $kind, $meaning)$(.or($default))?),*]
+                vec![$($crate::tools::Parameter::$need(stringify!($field), $kind, $meaning)$(.$or($default))?),*]
             }
         }
 

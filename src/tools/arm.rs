@@ -25,7 +25,7 @@ arguments! {
     }
     struct Speed(limits: &ArmLimits) {
         speed_dps: Option<f64> = optional(degrees(limits.speed), "degrees a second of the fastest joint")
-            .or(number(limits.default_speed.to_degrees(), 9)),
+            .usually(number(limits.default_speed.to_degrees(), 9)),
     }
     struct Wrist(limits: &ArmLimits) {
         tilt_deg: f64 = optional(degrees(ArmLimits::TILT), "degrees of the fingers from straight down").or(0),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::parameter::number;
 use super::{Action, Answer, Kind, Parameter, Tool, base};
 use crate::config::ToolName;
-use crate::model::{AfterStop, Report, SafetyState};
+use crate::model::{AfterStop, GoScope, Report, SafetyState, Stop, StopCause, timestamp_of};
 use crate::robot::Robot;
 use crate::rules::Faults;
 
@@ -39,7 +39,13 @@ fn safety_fields(safety: &SafetyState) -> Value {
         "stop_reason": safety.stop.as_ref().map(|stop| &stop.reason),
         "go": safety.go,
         "go_seconds_left": safety.go_left.map(|left| number(left.as_secs_f64(), 1)).or((!safety.go).then(|| 0.into())),
+        "go_scope": safety.scope.as_ref().map(|scope| GoScope::from(scope).fields()),
     })
+}
+
+/// One order to stop, as answers and the console give it.
+pub fn cause_fields(StopCause { reason, caller, date }: &StopCause) -> Value {
+    json!({"reason": reason, "source": caller.source.to_string(), "client": caller.client, "ts": timestamp_of(*date)})
 }
 
 impl Answer {
@@ -56,14 +62,18 @@ fn status(robot: &Robot) -> Report {
     let mut message = match (&state.safety.stop, state.safety.go, state.moving) {
         (Some(stop), _, _) => {
             let arm = after_stop.map(|after_stop| format!("; {}", after_stop.words())).unwrap_or_default();
-            format!("stopped: {}{arm}; only a person can clear this", stop.reason)
+            let reasons = Vec::from_iter(stop.all_causes().into_iter().map(|cause| cause.reason)).join("; then: ");
+            format!("stopped: {reasons}{arm}; only a person can clear this")
         }
         (None, false, _) => "still; nothing moves until a person grants GO".to_owned(),
         (None, true, true) => "moving".to_owned(),
         (None, true, false) if faults.alarm.is_some() => "still".to_owned(),
         (None, true, false) => "ready to move".to_owned(),
     };
+    message.extend(state.safety.scope.iter().map(|scope| format!("; GO is granted {}", GoScope::from(scope))));
     let mut fields = safety_fields(&state.safety);
+    fields["stop_causes"] =
+        state.safety.stop.iter().flat_map(Stop::all_causes).map(|cause| cause_fields(&cause)).collect();
     fields["stop_id"] = json!(state.safety.stop.as_ref().map(|stop| stop.id));
     fields["moving"] = state.moving.into();
     if let (Some(limits), Some(arm)) = (&limits.arm, &state.arm) {
@@ -77,6 +87,7 @@ fn status(robot: &Robot) -> Report {
         message = format!("{message}; but {}, so its figures may be old", faults.silences.join(", and "));
     }
     message.extend(faults.alarm.iter().map(|alarm| format!("; the arm cannot move, because {alarm}")));
+    message.extend(faults.flat_battery.iter().map(|flat| format!("; the car cannot drive, because {flat}")));
     message.extend(faults.others.iter().map(|fault| format!("; {fault}")));
     fields["faults"] = json!(faults.all());
     Report::new(message, fields)

@@ -29,11 +29,13 @@ pub struct Parameter {
     pub kind: Kind,
     pub required: bool,
     pub default: Option<Value>,
+    /// Whether the default is left for the core to choose, since a GO may lower it.
+    pub is_late: bool,
 }
 
 impl Parameter {
     pub fn optional(name: &str, kind: Kind, meaning: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), meaning: meaning.into(), kind, required: false, default: None }
+        Self { name: name.to_owned(), meaning: meaning.into(), kind, required: false, default: None, is_late: false }
     }
 
     pub fn required(name: &str, kind: Kind, meaning: impl Into<String>) -> Self {
@@ -42,6 +44,11 @@ impl Parameter {
 
     pub fn or(self, default: impl Into<Value>) -> Self {
         Self { default: Some(default.into()), ..self }
+    }
+
+    /// A default that is shown, and not filled in.
+    pub fn usually(self, default: impl Into<Value>) -> Self {
+        Self { is_late: true, ..self.or(default) }
     }
 
     pub fn schema(&self) -> Value {

@@ -9,13 +9,11 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
 use super::publish::Publication;
-use super::tool::{DRY_RUN, Describe, DryRun, reported};
-use super::witnessed::witnessed;
-use super::{Action, Answer, Arguments, Describer, Dispatch, MotionRequest, Tool, ToolRegistry, arm};
+use super::tool::{DRY_RUN, reported};
+use super::{Action, Answer, Arguments, Describer, Dispatch, Tool, ToolRegistry, arm};
 use crate::config::Config;
 use crate::model::{
-    Applied, BaseMotion, Call, Caller, Code, Done, EventKind, MAX_JSON_VALUES, Motion, Outcome, Refusal, Report,
-    fit_for_log, has_too_many_values, shortened,
+    Call, Caller, Code, EventKind, MAX_JSON_VALUES, Refusal, Sent, fit_for_log, has_too_many_values, shortened,
 };
 use crate::robot::{Receiver, Robot, StopResult, shutting_down};
 use crate::skills::Library;
@@ -32,7 +30,7 @@ pub struct Toolbox {
     pub(super) routines: Arc<Mutex<Routines>>,
     pub(super) folder: Arc<Mutex<Option<StateFolder>>>,
     pub(super) offered_names: watch::Sender<Vec<&'static str>>,
-    dispatch: Arc<dyn Dispatch>,
+    pub(super) dispatch: Arc<dyn Dispatch>,
     describer: Option<Arc<Describer>>,
 }
 
@@ -82,7 +80,9 @@ impl Toolbox {
     /// Always answers, and logs the answer. To end a call early, cancel it with [`Robot::cancel`]
     /// and keep awaiting this.
     pub async fn answer(&self, call: &Call, name: &str, given: Value) -> Answer {
-        let cmd = shortened(name, 60);
+        let (cmd, requested, mut call) = (shortened(name, 60), fit_for_log(given.clone()), call.clone());
+        call.sent = Some(Arc::new(Sent { cmd: cmd.clone(), requested: requested.clone() }));
+        let call = &call;
         let run = self.run(call, name, &given);
         let result = match call.deadline {
             None => run.await,
@@ -96,11 +96,13 @@ impl Toolbox {
             id: call.id,
             caller: call.caller.clone(),
             cmd,
-            requested: fit_for_log(given),
+            requested,
             applied: answer.get("applied").clone(),
             ok: answer.is_ok(),
             code: Code::deserialize(answer.get("code")).ok(),
             message: answer.words().to_owned(),
+            pictures: answer.pictures().iter().filter_map(|picture| picture.path.clone()).collect(),
+            path: call.path().filter(|_| given[DRY_RUN] == true).map(|path| path.coarse()),
         });
         answer
     }
@@ -177,54 +179,6 @@ impl Toolbox {
                 .await
             }
         }
-    }
-
-    /// Makes a motion, or only checks it.
-    async fn make(
-        &self,
-        call: &Call,
-        (name, tool, requested): (&str, &Tool, Value),
-        arguments: &Arguments,
-        motion: Motion,
-        describe: &Describe,
-    ) -> Result<Answer, Refusal> {
-        let ok = |report| Answer::ok(name, self.robot.clock().wall(), requested.clone(), report);
-        if arguments.read::<DryRun>().dry_run {
-            let (applied, done) = self.dry_run(call, motion).await?;
-            let report = describe(arguments, &applied, done.as_ref());
-            let message = format!("dry run, nothing moved: {}", report.message);
-            return Ok(ok(Report { message, ..report }).with(json!({DRY_RUN: true})));
-        }
-        let request = MotionRequest { tool: tool.name, arguments: arguments.all().clone().into(), motion };
-        let (outcome, (remarks, fields)) = match request.motion {
-            Motion::Base(BaseMotion::Drive { speed, seconds }) => {
-                let driving = || self.dispatch.dispatch(call.clone(), request);
-                witnessed(&self.robot, call, speed * seconds, driving).await
-            }
-            _ => (self.dispatch.dispatch(call.clone(), request).await, Default::default()),
-        };
-        match outcome {
-            Outcome { applied: Some(applied), result: Ok(done) } => {
-                let report = describe(arguments, &applied, Some(&done));
-                Ok(ok(Report { message: report.message.clone() + &remarks, ..report }).with(fields))
-            }
-            Outcome { applied: Some(applied), result: Err(refusal) } => {
-                let applied = describe(arguments, &applied, None).applied;
-                let answer = self.refuse(name, &refusal);
-                Ok(answer.with(json!({"requested": requested, "applied": applied})).with(fields))
-            }
-            Outcome { applied: None, result } => Err(result.err().unwrap_or_else(shutting_down)),
-        }
-    }
-
-    async fn dry_run(&self, call: &Call, motion: Motion) -> Result<(Applied, Option<Done>), Refusal> {
-        let (robot, call) = (self.robot.clone(), call.dry_run());
-        if let Motion::Behaviour(_) = motion {
-            return Ok((Applied::Behaviour, Some(robot.perform(call, motion).await.result?)));
-        }
-        // Planning must not hold up a thread that a stop might need.
-        let planning = tokio::task::spawn_blocking(move || robot.dry_run(&call, &motion));
-        Ok((planning.await.map_err(|_| shutting_down())??, None))
     }
 
     async fn when_still(&self, cmd: &str, receiver: Receiver<StopResult>) -> Answer {

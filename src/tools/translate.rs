@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::tool::{DRY_RUN, DryRun};
 use super::vocabulary::Wording;
-use super::{Answer, Arguments, Toolbox};
+use super::{Action, Answer, Arguments, Tool, Toolbox};
+use crate::config::ToolName;
 use crate::model::{Call, Refusal};
 
 impl Toolbox {
@@ -27,6 +28,9 @@ impl Toolbox {
             let translated = translated.as_object().cloned().unwrap_or_default();
             steps.push((tool, Arguments::check(&tool.parameters, &translated)?));
         }
+        if let Some(whole) = self.as_routine(call, &steps) {
+            steps = vec![whole];
+        }
         let mut so_far: Option<Answer> = None;
         for (tool, arguments) in steps {
             let answer = self.perform(call, name, tool, given, arguments).await;
@@ -40,6 +44,21 @@ impl Toolbox {
             so_far = Some(answer);
         }
         so_far.ok_or_else(crate::robot::shutting_down)
+    }
+
+    /// Several motions as one routine, if GO does not cover them all. A person can then approve the call whole.
+    fn as_routine(&self, call: &Call, steps: &[(&Tool, Arguments)]) -> Option<(&Tool, Arguments)> {
+        let lacks_go = |(tool, arguments): &(&Tool, Arguments)| match &tool.action {
+            Action::Move { motion, .. } if !arguments.read::<DryRun>().dry_run => {
+                motion(arguments).is_ok_and(|motion| !self.robot().has_leave_for(call, &motion))
+            }
+            _ => false,
+        };
+        (steps.len() > 1 && steps.iter().any(lacks_go)).then_some(())?;
+        let routine = self.entry_for(&call.caller, ToolName::RunRoutine.into()).ok()?.tool;
+        let calls = steps.iter().map(|(tool, arguments)| json!({"tool": tool.name, "arguments": arguments.all()}));
+        let given = [("steps".to_owned(), calls.collect())].into_iter().collect();
+        Some((routine, Arguments::check(&routine.parameters, &given).ok()?))
     }
 }
 

@@ -5,18 +5,18 @@ use tokio::sync::watch;
 
 use super::skills::suits;
 use super::{Registration, Tool, Toolbox};
-use crate::config::ToolName;
+use crate::config::{ToolName, Whole};
 use crate::model::{Caller, Code, Refusal, Source, misspelt, shortened};
 
 impl Toolbox {
     /// The tools that are switched on, whatever the vocabulary and the skills.
     pub fn listed(&self) -> impl Iterator<Item = &Tool> {
-        self.registry.tools.iter().filter(|tool| self.robot().check_enabled(tool.name.switch()).is_ok())
+        self.registry.tools.iter().filter(|tool| self.check_switches(tool.name).is_ok())
     }
 
     /// What agents are shown.
     pub fn offered(&self) -> Vec<Registration<'_>> {
-        self.registry.listed(|tool| self.robot().check_enabled(tool.switch()).is_ok() && self.is_ungated(tool))
+        self.registry.listed(|tool| self.check_switches(tool).is_ok() && self.is_ungated(tool))
     }
 
     /// The `tools` of `tools/list`.
@@ -77,7 +77,13 @@ impl Toolbox {
             );
             return Err(Refusal::new(Code::UnknownTool, message));
         };
-        self.robot().check_enabled(entry.tool.name.switch()).map(|()| entry)
+        self.check_switches(entry.tool.name).map(|()| entry)
+    }
+
+    /// Checks a tool's own switch, and that of the whole which it moves.
+    pub(super) fn check_switches(&self, tool: ToolName) -> Result<(), Refusal> {
+        let mut switches = [tool.switch()].into_iter().chain(Whole::moved_by(tool).map(Whole::switch));
+        switches.try_for_each(|switch| self.robot().check_enabled(switch))
     }
 
     fn names(&self) -> Vec<&'static str> {

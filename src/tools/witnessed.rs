@@ -4,20 +4,21 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 
 use crate::behaviours::{Witness, locate_if_needed};
-use crate::model::{Applied, Call, Code, Outcome, Refusal};
+use crate::model::{Applied, BaseMotion, Call, Code, Outcome, Refusal};
 use crate::robot::Robot;
 
 /// Measured odometry that gains less than this share of a drive of at least so many metres means stuck.
 const NO_HEADWAY: (f64, f64) = (0.1, 0.1);
 
-/// Runs a drive with a witness, and gives what its answer's message and fields gain. `asked` is the unclamped distance.
+/// Runs a drive with a witness, and gives what its answer's message and fields gain.
 pub async fn witnessed(
     robot: &Robot,
     call: &Call,
-    asked: f64,
+    speed: f64,
+    seconds: f64,
     drive: impl FnOnce() -> BoxFuture<'static, Outcome>,
 ) -> (Outcome, (String, Value)) {
-    let will_move = asked != 0.0 && robot.check_call(call).is_ok();
+    let will_move = speed * seconds != 0.0 && robot.has_leave_for(call, &BaseMotion::Drive { speed, seconds }.into());
     if will_move && let Err(refusal) = locate_if_needed(robot).await {
         return (refusal.into(), Default::default());
     }

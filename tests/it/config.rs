@@ -113,6 +113,19 @@ fn a_keep_out_box_in_other_units_or_around_the_shoulder_is_refused_with_the_caus
 }
 
 #[test]
+fn a_fence_or_a_zone_that_cannot_be_meant_is_refused_with_the_cause() {
+    for (sides, cause) in [
+        ("x: [0, 30], y: [-20, 20], z: [0, 30]", "not in cm or mm"),
+        ("x: [0.3, 0], y: [-0.2, 0.2], z: [0, 0.3]", "give the least first"),
+        ("x: [0, 0.3], y: [-0.2, 0.2]", "z"),
+    ] {
+        for text in [format!("arm: {{fence: {{{sides}}}}}"), format!("zones: {{mat: {{{sides}}}}}")] {
+            assert!(read(&text, &[]).map(drop).unwrap_err().contains(cause), "{text}");
+        }
+    }
+}
+
+#[test]
 fn an_empty_config_file_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for text in ["", "\u{feff}\r\n", "# arm:\n#   driver: feetech\n", "---\n"] {

@@ -4,7 +4,7 @@ use std::fs;
 
 use reins::drivers::feetech::Servo;
 use reins::model::{BaseMotion, Code, EventKind, HostHealth, Notice, Source, Topic};
-use reins::observers::notice_loops;
+use reins::observers::{Scenery, notice_loops};
 use reins::robot::Stepper;
 use reins::store::StateFolder;
 use serde_json::{Value, json};
@@ -40,7 +40,13 @@ impl Home {
         (config.openclaw, config.voice, config.mixer) = (stand_in("chat"), stand_in("voice"), "no such control".into());
         config.timeout_s = if then.contains("sleep") { 0.2 } else { 60.0 };
         let state = StateFolder::locate(Some(folder.path())).unwrap();
-        let loops = notice_loops(&rig.robot, &config, &state, CONSOLE, Some(rig.sim.speaker_line()));
+        let loops = notice_loops(
+            &Scenery::new(&rig.robot, None).into(),
+            &config,
+            &state,
+            CONSOLE,
+            Some(rig.sim.speaker_line()),
+        );
         Self { notices: Stepper::new(loops, rig.clock.clone()), rig, folder }
     }
 
@@ -135,20 +141,23 @@ fn a_flat_battery_refuses_to_drive_until_it_is_charged() {
 }
 
 #[test]
-fn an_agent_that_lacks_go_causes_one_notice_for_each_wait() {
+fn each_request_causes_one_notice_and_a_flood_no_more_than_three() {
     let mut home = Home::new("");
-    for _ in 0..3 {
-        home.rig.refused("drive", json!({"speed": 30}), "no_go");
-    }
-    let notice = format!(r#"reins: An agent waits for GO at {CONSOLE} to run drive {{"speed":30}}"#);
+    let id = [(); 3].map(|()| home.rig.tool("steer", json!({"angle": 10}))["request_id"].clone())[2].clone();
+    home.pass(1);
+    let notice = format!(
+        "reins: A call waits for GO at {CONSOLE}. To allow only that, approve request {id} there, or send \
+         /robot_approve {id}. Its plan: the front wheels would point 10° to the right. [test] sent: steer angle=10"
+    );
     assert_eq!(
         home.runs("chat"),
         [["message", "send", "--channel", "telegram", "--target", "-1001", "--message", &notice]]
     );
-    home.rig.operator.go(&home.rig.call(), Some(0.01)).unwrap();
-    home.pass(1);
-    home.rig.refused("go_home", json!({}), "no_go");
-    assert_eq!((home.messages().len(), home.runs("voice").len()), (2, 0));
+    for speed in 20..40 {
+        home.rig.refused("drive", json!({"speed": speed}), "no_go");
+    }
+    home.pass(5);
+    assert_eq!((home.messages().len(), home.runs("voice").len()), (3, 0));
 }
 
 #[test]

@@ -7,7 +7,8 @@ use reins::bag::messages::{Command, Text};
 use reins::config::Config;
 use reins::control::Subscription;
 use reins::model::{
-    ArmMotion, BaseMotion, Caller, Clock, Code, Event, EventKind, JointTrajectory, Source, Time, Turn, Waypoint,
+    ArmMotion, BaseMotion, Caller, Clock, Code, Event, EventKind, GoScope, JointTrajectory, Source, Time, Turn,
+    Waypoint,
 };
 use reins::store::event_record;
 use serde_json::{Value, json};
@@ -72,6 +73,24 @@ fn edit_config(events: &mut [Event], edit: impl FnOnce(&mut Value)) {
 
 fn retime(events: &mut [Event], change: impl Fn(f64) -> f64) {
     events.iter_mut().for_each(|event| event.t = Time::from(change(event.t.seconds())));
+}
+
+#[test]
+fn a_scope_an_approval_and_a_denial_come_back() {
+    let events = record(Rig::new(), |rig| {
+        let scope = GoScope { only: vec!["arm".into()], max_speed: Some(0.3), ..GoScope::default() };
+        rig.operator.go_within(&rig.call(), Some(5.0), &scope).unwrap();
+        rig.run(OPEN);
+        for approves in [false, true] {
+            let id = rig.wait(rig.submit(DRIVE)).result.unwrap_err().request_id;
+            rig.pass(200);
+            let answer =
+                if approves { rig.operator.approve(&rig.call(), id) } else { rig.operator.deny(&rig.call(), id) };
+            answer.unwrap();
+        }
+        assert_eq!([rig.run(DRIVE), rig.run(DRIVE)], [None, Some(Code::NoGo)]);
+    });
+    assert_faithful(&events, &[Code::NoGo; 3]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use glam::dvec2;
 use reins::app::{LogOptions, show_log};
 use reins::bag::messages::{Command, Text};
 use reins::bag::{Bag, decode};
-use reins::config::{Config, ToolName};
+use reins::config::{Config, SwitchName, ToolName};
 use reins::desk::Desks;
 use reins::drivers::feetech::{Servo, calibration_file};
 use reins::drivers::robot_hat::CarCalibration;
@@ -55,9 +55,9 @@ fn assert_opens_whole(line: &str) {
 
 #[test]
 fn the_latch_the_switches_the_key_and_the_picture_folder_open() {
-    let stop = Stop { id: 1_798_275_204_118, reason: "a child came near".into(), source: Source::Cli };
+    let stop = Stop::new(1_798_275_204_118, "a child came near", Source::Cli);
     assert_eq!(state().latch().load(), Some(stop));
-    assert_eq!(state().switched_off().unwrap(), [ToolName::Park, ToolName::DriveStep].into());
+    assert_eq!(state().switched_off().unwrap(), [ToolName::Park, ToolName::DriveStep].map(SwitchName::Tool).into());
     assert_eq!(state().operator_key().unwrap(), format!("{:064}", 1));
     assert_eq!(state().pictures().unwrap(), Path::new("shared/pictures"));
 }

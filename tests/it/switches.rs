@@ -1,6 +1,6 @@
 //! Tools that the config disables, and the operator's switch for each.
 
-use reins::config::ToolName;
+use reins::config::{SwitchName, ToolName};
 use reins::model::{ArmMotion, BaseMotion, Behaviour, Code, Motion, Segment};
 use reins::store::StateFolder;
 use serde_json::json;
@@ -92,13 +92,14 @@ fn the_config_locks_a_tool_off_and_the_ways_to_stop_are_locked_on() {
     assert_eq!(switch(&rig, "fly", false), Some(Code::UnknownTool));
     switch(&rig, "steer", false);
     let rows = json!(rig.toolbox.switches());
-    for (name, group, on, locked) in [
-        ("stop", None, true, true),
-        ("park", Some("arm"), false, true),
-        ("steer", Some("base"), false, false),
-        ("drive", Some("base"), true, false),
+    for (name, group, whole, on, locked) in [
+        ("stop", None, None, true, true),
+        ("park", Some("arm"), Some("arm"), false, true),
+        ("steer", Some("base"), Some("wheels"), false, false),
+        ("drive", Some("base"), Some("wheels"), true, false),
+        ("wheels", None, Some("wheels"), true, false),
     ] {
-        let row = json!({"name": name, "group": group, "on": on, "locked": locked});
+        let row = json!({"name": name, "group": group, "whole": whole, "on": on, "locked": locked});
         assert!(rows.as_array().unwrap().contains(&row), "{rows} lacks {row}");
     }
     rig.refused("park", json!({}), "disabled");
@@ -110,9 +111,9 @@ fn the_first_format_opens_whole_and_any_other_file_is_an_error() {
     let place = tempfile::tempdir().unwrap();
     let (folder, file) = (StateFolder::locate(Some(place.path())).unwrap(), place.path().join("switches.json"));
     assert!(folder.switched_off().unwrap().is_empty());
-    folder.store_switched_off([ToolName::Drive].into()).unwrap();
+    folder.store_switched_off([SwitchName::Tool(ToolName::Drive)].into()).unwrap();
     assert_eq!(std::fs::read_to_string(&file).unwrap(), r#"{"version":1,"off":["drive"]}"#);
-    assert_eq!(folder.switched_off().unwrap(), [ToolName::Drive].into());
+    assert_eq!(folder.switched_off().unwrap(), [SwitchName::Tool(ToolName::Drive)].into());
     for text in
         ["", "{}", r#"{"version":2,"off":[]}"#, r#"{"version":1,"off":["drvie"]}"#, r#"{"version":1,"off":["stop"]}"#]
     {

@@ -3,7 +3,6 @@
 import http.server
 import json
 import re
-import shutil
 import signal
 import socket
 import threading
@@ -13,10 +12,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from harness import PATIENCE, Server, envelope, tool_call, until, wheels_turn
-from playwright.sync_api import Browser, Page, expect, sync_playwright
+from browsing import chromium, link, watched
+from harness import Server, envelope, tool_call, until, wheels_turn
+from playwright.sync_api import Browser, Page, expect
 
-expect.set_options(timeout=PATIENCE * 1000)
 in_browser = pytest.mark.heavy
 DESK = Path(__file__).parents[2] / "config/worlds/desk.yaml"
 SLOW_MOVE = {"shoulder_pan": 100, "speed_dps": 5}
@@ -24,26 +23,14 @@ SLOW_MOVE = {"shoulder_pan": 100, "speed_dps": 5}
 
 @pytest.fixture(scope="module")
 def browser() -> Iterator[Browser]:
-    program = shutil.which("chromium")
-    assert program, "these tests need chromium on the PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
 def page(browser: Browser) -> Iterator[Page]:
-    """Fails the test if the page throws, or asks anything of another origin."""
-    page = browser.new_page()
-    trouble: list[str] = []
-    page.on("pageerror", lambda error: trouble.append(str(error)))
-    page.on("request", lambda request: "//127.0.0.1:" in request.url or trouble.append(request.url))
-    yield page
-    page.context.close()
-    assert not trouble
-
-
-def link(server: Server) -> str:
-    return str(server.cli("console", "--json")["url"])
+    with watched(browser.new_page()) as page:
+        yield page
 
 
 def begin_slow_move(server: Server):
@@ -58,7 +45,7 @@ def test_a_person_grants_watches_stops_resets_and_switches_off(server: Server, p
     page.goto(link(server.start()))
     assert "key" not in page.url
     assert server.tool("move_joints", **SLOW_MOVE)["code"] == "no_go"
-    expect(page.locator("#wanted")).to_contain_text("move_joints shoulder_pan=100 speed_dps=5")
+    expect(page.locator("#requests")).to_contain_text("move_joints shoulder_pan=100 speed_dps=5")
     server.assert_nothing_moved()
 
     page.get_by_role("button", name="GO for 5 min").press("Enter")
@@ -67,14 +54,14 @@ def test_a_person_grants_watches_stops_resets_and_switches_off(server: Server, p
     at_home = caption.inner_text()
     moving = begin_slow_move(server)
     expect(caption).not_to_have_text(at_home)
-    expect(page.locator("#calls .running strong")).to_have_text("move_joints")
+    expect(page.locator("#calls .running .name")).to_have_text("move_joints")
 
     # GO still has the focus, and space must stop rather than press it.
     page.keyboard.press("Space")
     assert envelope(moving.getresponse())["code"] == "stopped"
     until(lambda: not server.truth()["torque"], "the arm to go limp")
     assert server.truth()["joints_deg"]["shoulder_pan"] < 90
-    expect(page.locator("#latched")).to_contain_text("Source: console")
+    expect(page.locator("#latched")).to_contain_text("console · ")
 
     page.get_by_role("button", name="Reset this stop").click()
     expect(page.locator("#state")).to_have_text("No GO")
@@ -151,8 +138,8 @@ def test_markup_shows_as_text(server: Server, page: Page):
     server.tool("activate_skill", id=markup)
     server.tool("navigate_to", name=markup)
     server.tool("stop", reason=markup)
-    expect(page.locator("#stop-reason")).to_have_text(markup)
-    expect(page.locator("#calls li", has_text=markup)).to_have_count(4)
+    expect(page.locator("#stop-causes strong")).to_have_text(markup)
+    expect(page.locator("#calls li", has_text=markup)).to_have_count(5)
     assert page.locator("b, img[src=x]").count() == 0
 
 
@@ -179,7 +166,7 @@ def test_a_go_or_a_reset_that_the_page_calls_failed_is_not_carried_out_later(
     button.click(trial=True)
     server.freeze()
     button.click()
-    expect(page.locator("#trouble")).to_contain_text("That failed")
+    expect(page.locator("#failure")).to_contain_text("That failed")
     server.send_signal(signal.SIGCONT)
     until(lambda: any(line.get("code") == "cancelled" for line in server.audit()), "the request to be withdrawn")
     status = server.tool("get_status")
@@ -227,10 +214,11 @@ def test_a_stop_arrives_after_the_network_has_been_cut_for_seven_seconds(server:
     page.context.set_offline(True)
     page.locator("#stop").click()
     time.sleep(7)
-    expect(page.locator("#trouble")).to_contain_text("STOP has not arrived")
+    expect(page.locator("#unstopped")).to_contain_text("STOP has not arrived")
     assert not server.tool("get_status")["stopped"]
     page.context.set_offline(False)
     expect(page.locator("#state")).to_have_text("Stopped")
+    expect(page.locator("#unstopped")).to_be_hidden()
 
 
 @in_browser
@@ -239,7 +227,7 @@ def test_the_link_in_a_browsers_history_is_of_no_use_once_the_key_is_forgotten(s
     page.locator("#forget").click()
     page.goto("about:blank")
     page.goto(followed)
-    expect(page.locator("#trouble")).to_contain_text("This link has been used")
+    expect(page.locator("#failure")).to_contain_text("This link has been used")
     expect(page.locator("#grants")).to_be_hidden()
 
 
@@ -295,7 +283,15 @@ def test_only_the_key_from_the_same_origin_opens_the_operators_routes(server: Se
     server.start()
     agent, operator = "Bearer agent-token", f"Bearer {server.operator_key()}"
     assert json.load(server.post(b"not JSON", "/console/stop"))["ok"]
-    bodies = {"go": {}, "reset": {}, "forget": {}, "switch": {"tool": "drive", "on": False}}
+    bodies = {
+        "go": {},
+        "requests": {},
+        "approve": {},
+        "deny": {},
+        "reset": {},
+        "forget": {},
+        "switch": {"tool": "drive", "on": False},
+    }
     for action, body in bodies.items():
         path = f"/operator/{action}"
         assert server.post(body, path).status == 401
@@ -305,6 +301,8 @@ def test_only_the_key_from_the_same_origin_opens_the_operators_routes(server: Se
 
     picture = "/console/picture?camera=head"
     assert [server.get(picture, Authorization=who).status for who in ["", agent, operator]] == [401, 200, 200]
+    assert [server.get(f"/console/{route}").status for route in ("log", "saved?file=a", "plan")] == [401] * 3
+    assert server.get("/console/saved?file=..%2Foperator.key", Authorization=operator).status == 404
     assert "frame-ancestors 'none'" in server.get("/").headers["Content-Security-Policy"]
     assert server.get("/console/..%2Fmod.rs").status == 404
 

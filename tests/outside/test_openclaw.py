@@ -211,15 +211,36 @@ def test_the_owner_grants_go_and_resets_only_the_stop_that_was_shown(claw: OpenC
     assert "a cat" in owner("/robot_reset")
     server.tool("stop")
     assert "stopped again" in owner("/robot_yes") and status(server)["stopped"]
-    owner("/robot_reset")
+    assert re.search(r'"a cat" \(mcp, .* and ".*" \(mcp, ', owner("/robot_reset"))
     assert "cleared the stop" in owner("/robot_yes")
     assert not status(server)["stopped"] and not status(server)["go"]
 
 
 @pytest.mark.usefixtures("operator_commands")
+def test_the_owner_limits_go_and_approves_one_call_by_its_picture(claw: OpenClaw, server: Server) -> None:
+    def owner(text: str) -> str:
+        return claw.telegram.ask(OWNER, text)
+
+    server.start()
+    assert "only for wheels" in owner("/robot_go 2 only=wheels") and "only for wheels" in owner("/robot_yes")
+    wanted = server.tool("move_joints", shoulder_pan=20)["request_id"]
+    before = len(claw.telegram.sent)
+    claw.telegram.write(OWNER, "/robot_approve")
+    (photo,) = eventually(lambda: [it for it in claw.telegram.sent[before:] if "photo" in it], "the plan's picture")
+    assert f"request {wanted}." in photo["caption"] and "shoulder_pan=20" in photo["caption"]
+    other = server.tool("move_joints", shoulder_pan=-90)["request_id"]
+    server.assert_nothing_moved()
+
+    assert str(wanted) in owner("/robot_yes") and str(other) in owner(f"/robot_deny {other}")
+    assert server.tool("move_joints", shoulder_pan=-90)["code"] == "no_go"
+    assert server.tool("move_joints", shoulder_pan=20)["ok"]
+    assert server.truth()["joints_deg"]["shoulder_pan"] == pytest.approx(20, abs=1)
+
+
+@pytest.mark.usefixtures("operator_commands")
 def test_nobody_else_grants_go_or_resets(claw: OpenClaw, server: Server) -> None:
     server.start().tool("stop")
-    for command in ["/robot_reset", "/robot_go", "/robot_yes"]:
+    for command in ["/robot_reset", "/robot_go", "/robot_approve", "/robot_deny", "/robot_yes"]:
         assert "requires gateway scope" in claw.telegram.ask(GUEST, command)
         assert "not authorized" in claw.telegram.ask(STRANGER, command)
 

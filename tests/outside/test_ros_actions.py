@@ -36,6 +36,19 @@ def target(x: float, y: float, z: float, frame: str = "") -> PointStamped:
     return PointStamped(header=Header(frame_id=frame), point=Point(x=x, y=y, z=z))
 
 
+def test_a_goal_outside_the_scope_runs_once_it_is_approved(server: Server, peer: Peer) -> None:
+    def turn() -> Goal:
+        return peer.send(MoveJoints, "move_joints", names=["shoulder_pan"], positions=[0.3])
+
+    assert server.start().cli("go", "--only", "wheels")["ok"]
+    assert "only for wheels" in turn().ends(ABORTED).outcome.message
+    server.assert_nothing_moved()
+    assert server.cli("approve")["ok"]
+    turn().ends(SUCCEEDED)
+    assert pan(server) == pytest.approx(math.degrees(0.3), abs=1)
+    assert turn().ends(ABORTED).outcome.code == "no_go"
+
+
 def test_every_action_moves_the_robot_in_si_units(server: Server, peer: Peer) -> None:
     assert server.start("--go").ready["ros"] is True
     moving = peer.send(MoveToPose, "move_to_pose", target=target(0.2, 0.1, 0.05), max_joint_speed=1.0)

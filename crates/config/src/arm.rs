@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use reins_core::Torque;
-use reins_model::{ArmBuild, ArmLimits, ArmModel, JointLimit, Joints, Point, Range, Region, SO101, so101};
+use reins_model::{ArmBuild, ArmLimits, ArmModel, JointLimit, Joints, Range, SO101, so101};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Problem;
+use super::boxes::{Fence, KeepOut, Workspace, box_problems, region};
 use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig, is_identifier};
 
 /// The lowest speed that a call may ask for, in degrees a second.
@@ -17,10 +18,6 @@ const SPEED_DPS: f64 = 30.0;
 const TRAVEL_DPS: f64 = 50.0;
 /// How far off its target friction and the gears' play can keep one of the SO-101's joints for good.
 const TOLERANCE_DEG: f64 = 2.5;
-/// Where the pan's axis passes through the shoulder.
-const SHOULDER: Point = Point::new(0.0388, 0.0, 0.1);
-/// Twice what the arm reaches, in metres. A box that begins 1 cm off and is given in cm is about this far.
-const OUT_OF_REACH: f64 = 0.9;
 const HOME_DEG: [f64; 5] = [0.0, -90.0, 80.0, 50.0, 0.0];
 /// The first joint whose limits keep links apart, and so must hold in the URDF's angles too.
 const WRIST_FLEX: usize = 3;
@@ -64,7 +61,7 @@ pub struct ArmConfig {
     /// measured, or else 0, -1.7, -5.75, -1 and 0 for a `feetech` arm, and 0 for any other.
     #[schemars(inner(range(min = -180, max = 180)))]
     pub zero_deg: Option<[f64; 5]>,
-    /// The least gap to the table, keep-out boxes and objects, in metres. Unset, it is 0.003 for a simulated or measured
+    /// The least gap to the table, keep-out boxes, fences and objects, in metres. Unset, it is 0.003 for a simulated or measured
     /// arm and 0.01 otherwise, and wider still for an arm whose calibration is short.
     #[schemars(range(min = 0.001, max = 0.1))]
     pub margin_m: Option<f64>,
@@ -96,6 +93,7 @@ pub struct ArmConfig {
     /// Boxes that no part of the arm may enter.
     #[schemars(length(max = 64))]
     pub keep_out: Vec<KeepOut>,
+    pub fence: Option<Fence>,
     pub rules: Rules,
     pub ros: RosArmConfig,
 }
@@ -106,29 +104,6 @@ pub struct JointConfig {
     pub name: String,
     /// Its limits: least and most, in degrees.
     pub range_deg: [f64; 2],
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Workspace {
-    /// How far forward of the base `move_to_pose` may send the tip: least and most, in metres.
-    pub x: [f64; 2],
-    /// Likewise to the left.
-    pub y: [f64; 2],
-    /// Likewise upward.
-    pub z: [f64; 2],
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct KeepOut {
-    /// What a refusal calls this box.
-    pub name: String,
-    /// Its extent forward of the base: least and most, in metres.
-    pub x: [f64; 2],
-    /// Likewise to the left.
-    pub y: [f64; 2],
-    /// Likewise upward.
-    pub z: [f64; 2],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -159,15 +134,10 @@ impl Default for ArmConfig {
             workspace: Workspace::default(),
             table_z: 0.0,
             keep_out: Vec::new(),
+            fence: None,
             rules: Rules::default(),
             ros: RosArmConfig::default(),
         }
-    }
-}
-
-impl Default for Workspace {
-    fn default() -> Self {
-        Self { x: [0.10, 0.28], y: [-0.15, 0.15], z: [0.02, 0.07] }
     }
 }
 
@@ -175,10 +145,6 @@ impl Default for Rules {
     fn default() -> Self {
         Self { open_before_low: true, lift_before_travel: true }
     }
-}
-
-fn region(name: &str, [x, y, z]: [[f64; 2]; 3]) -> Region {
-    Region { name: name.to_owned(), min: Point::new(x[0], y[0], z[0]), max: Point::new(x[1], y[1], z[1]) }
 }
 
 impl ArmConfig {
@@ -250,6 +216,8 @@ impl ArmConfig {
             workspace: region("workspace", [self.workspace.x, self.workspace.y, self.workspace.z]),
             table_z: self.table_z,
             keep_out: self.keep_out.iter().map(|zone| region(&zone.name, [zone.x, zone.y, zone.z])).collect(),
+            fence: self.fence.as_ref().map(|fence| fence.region("fence")),
+            zones: Vec::new(),
             margin: self.margin_m.unwrap_or(usual_margin),
             zero_error: (self.is_swept() && self.zero_deg.is_none() && self.margin_m.is_none()).then(|| SO101.zero),
             open_before_low: self.rules.open_before_low,
@@ -263,25 +231,7 @@ impl ArmConfig {
         let limits = self.limits();
         let names: Vec<&str> = limits.joints.iter().map(|joint| joint.name.as_str()).collect();
         let mut problems = [self.joint_problems(), self.ros.problems(&names)].concat();
-        let zones = limits.keep_out.iter().enumerate().map(|(index, zone)| (format!("arm.keep_out.{index}"), zone));
-        for (key, region) in zones.chain([("arm.workspace".to_owned(), &limits.workspace)]) {
-            for (axis, range) in ["x", "y", "z"].iter().zip(region.ranges()) {
-                if range.min >= range.max {
-                    let message = format!("{} is not below {}; give the least first", range.min, range.max);
-                    problems.push(Problem::new(format!("{key}.{axis}"), message));
-                }
-            }
-        }
-        for (index, zone) in limits.keep_out.iter().enumerate() {
-            let distance_to = |point: Point| point.distance(point.max(zone.min).min(zone.max));
-            let cause = match distance_to(SHOULDER) {
-                0.0 => "holds the arm's own shoulder, so no pose would be allowed".to_owned(),
-                far @ OUT_OF_REACH.. => format!("is {far:.0} m from the arm, so it guards nothing"),
-                _ => continue,
-            };
-            let message = format!("{cause}; give it in metres from the arm's base, not in cm or mm");
-            problems.push(Problem::new(format!("arm.keep_out.{index}"), message));
-        }
+        problems.extend(box_problems(&limits));
         if self.home_deg.len() != limits.joints.len() {
             let message = format!("has {} angles, but the arm has {} joints", self.home_deg.len(), limits.joints.len());
             problems.push(Problem::new("arm.home_deg", message));
@@ -322,10 +272,6 @@ impl ArmConfig {
         }
         if !has_shape && self.zero_deg.is_some() {
             problems.push(Problem::new("arm.zero_deg", "is for an SO-101 only; this arm's shape is unknown"));
-        }
-        if !has_shape && !self.keep_out.is_empty() {
-            let message = "cannot be kept by an arm whose shape is unknown; narrow its arm.joints instead";
-            problems.push(Problem::new("arm.keep_out", message));
         }
         problems
     }

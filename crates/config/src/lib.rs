@@ -3,6 +3,7 @@
 
 mod arm;
 mod base;
+mod boxes;
 mod cameras;
 mod check;
 mod llm;
@@ -11,6 +12,7 @@ mod notices;
 mod room;
 mod ros_robot;
 mod skills;
+mod switch_names;
 mod tool_names;
 mod tool_or_group;
 pub mod yaml;
@@ -20,13 +22,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reins_core::Switches;
-use reins_model::Limits;
+use reins_model::{ArmLimits, Limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
 pub use arm::{ArmConfig, ArmDriver, OnStop};
 pub use base::{BaseConfig, BaseDriver};
+pub use boxes::Fence;
 pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig, REHEARSAL_SOCKET};
 pub use check::Problem;
 pub use llm::LlmConfig;
@@ -35,6 +38,7 @@ pub use notices::NoticesConfig;
 pub use room::{Nav2Config, Navigation, RoomConfig};
 pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
 pub use skills::SkillsConfig;
+pub use switch_names::{SwitchName, Whole};
 pub use tool_names::{Group, ToolName};
 pub use tool_or_group::ToolOrGroup;
 pub use yaml::{ConfigError, Override, Settings, read_text};
@@ -53,6 +57,8 @@ pub const SHIPPED: &[(&str, &str)] = &[
 #[serde(default)]
 pub struct Config {
     pub arm: ArmConfig,
+    /// Fences that a GO may name, each under a name of your choice. `left` and `right`, the halves of the table, are built in.
+    pub zones: BTreeMap<String, Fence>,
     pub base: BaseConfig,
     /// The cameras, each under a name of your choice.
     pub cameras: BTreeMap<String, CameraConfig>,
@@ -209,8 +215,12 @@ impl Config {
     }
 
     pub fn limits(&self) -> Limits {
+        let with_zones = |arm: ArmLimits| match arm.model.has_shape() {
+            true => ArmLimits { zones: boxes::zones(&self.zones), ..arm },
+            false => arm,
+        };
         Limits {
-            arm: (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits()),
+            arm: (self.arm_driver() != ArmDriver::None).then(|| with_zones(self.arm.limits())),
             base: (self.base_driver() != BaseDriver::None).then(|| self.base.limits()),
             sight: self.sight(),
             has_chat: self.notices.channel.is_some(),
@@ -225,6 +235,8 @@ impl Settings for Config {
 
     fn problems(&self) -> Vec<Problem> {
         let mut problems = [self.arm.problems(), self.base.problems(), self.notices.problems()].concat();
+        let arm = (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits());
+        problems.extend(boxes::zone_problems(&self.zones, arm.as_ref()));
         problems.extend(self.camera_problems());
         problems.extend(self.navigation_problems());
         for tool in self.tools.disabled_tools().iter().filter(|tool| !tool.can_be_disabled()) {

@@ -5,16 +5,29 @@ use std::path::Path;
 use std::process::Command;
 
 /// The promise that must break, a file of the core, a piece of it, and what takes that piece's place.
-const SABOTAGE: [(&str, &str, &str, &str); 9] = [
-    ("1.", "gate.rs", "None if self.go.is_none() => Denial::NoGo,", ""),
+const SABOTAGE: &[(&str, &str, &str, &str)] = &[
+    ("1.", "gate/approval.rs", "return Err(Denial::NoGo),", "Admission::default(),"),
     ("1.", "gate.rs", "self.end_go(now, GoEnd::Expired);", ""),
     ("2.", "stop_request.rs", "self.owed |= !leased", "self.owed |= false && !leased"),
     ("3.", "gate.rs", "request.epoch >= self.stopped_in", "request.epoch >= Epoch(0)"),
-    ("4.", "gate.rs", "None if request.epoch != self.epoch() => Denial::Halted,", ""),
+    ("4.", "gate.rs", "_ if request.epoch != self.epoch() => Denial::Halted,", ""),
     ("4.", "gate.rs", "request.staleness.map_or", "request.staleness.filter(|_| false).map_or"),
     ("4.", "gate.rs", "if !is_current {", "if false {"),
     ("5.", "gate.rs", "span.min(STREAM_LEASE)", "span.min(MAX_LEASE)"),
     ("9.", "claims.rs", "return Err(Denial::Busy(device));", ""),
+    ("nothing moves outside", "scope.rs", "self.only.is_empty() ||", "true ||"),
+    ("nothing moves outside", "gate/approval.rs", "admission.scope.check_speed(demand)", "Ok(())"),
+    ("nothing moves outside", "gate.rs", "go.scope != scope", "go.scope != scope && false"),
+    ("an approval runs", "gate.rs", "self.withdraw(now, id);", ""),
+    ("an approval runs", "gate.rs", "now >= request.ends", "now >= request.ends && false"),
+    ("an approval runs", "gate/approval.rs", "it.caller == request.caller &&", ""),
+    (
+        "no approval outlives",
+        "gate.rs",
+        "self.approvals.end(now, |_| true);",
+        "self.approvals.end(now, |it| !it.is_approved);",
+    ),
+    ("no request is buried", "approvals.rs", "self.last_id.0 += 1;", "self.last_id.0 += 1; self.open.pop();"),
 ];
 
 fn run(command: &mut Command) -> String {
@@ -30,15 +43,16 @@ fn the_checker_fails_without_any_one_safeguard() {
         .current_dir(&root)
         .args(["-r", "Cargo.toml", "Cargo.lock", "crates", "src", "benches"])
         .arg(copy.path()));
-    for (promise, file, safeguard, instead) in SABOTAGE {
+    for &(promise, file, safeguard, instead) in SABOTAGE {
         let path = copy.path().join("crates/core/src").join(file);
         let whole = fs::read_to_string(&path).unwrap();
         assert_eq!(whole.matches(safeguard).count(), 1, "{safeguard}");
         fs::write(&path, whole.replace(safeguard, instead)).unwrap();
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(copy.path()).env("CARGO_TARGET_DIR", copy.path().join("target"));
+        let test = if promise.ends_with('.') { "any_length" } else { "leave" };
         let output =
-            run(cargo.args(["test", "--offline", "--package", "reins-core-check", "--test", "promises", "any_length"]));
+            run(cargo.args(["test", "--offline", "--package", "reins-core-check", "--test", "promises", test]));
         assert!(output.contains(&format!("broken: {promise}")), "without {safeguard}:\n{output}");
         fs::write(&path, whole).unwrap();
     }

@@ -59,6 +59,10 @@ impl Claims {
         self.0.is_empty()
     }
 
+    pub fn has_any_on(&self, device: Device) -> bool {
+        self.0.iter().any(|claim| claim.device == device)
+    }
+
     pub fn held_by(&self, id: RequestId) -> Option<&Claim> {
         self.0.iter().find(|claim| claim.holder == id)
     }

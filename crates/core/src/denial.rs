@@ -1,6 +1,6 @@
 //! Why the gate says no.
 
-use crate::{Device, Staleness, Switch};
+use crate::{ApprovalId, Device, JointSpeed, Staleness, Switch};
 
 /// The fact that keeps a request from going ahead. A `reason` is that of the latched stop, as it was given.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,9 +14,19 @@ pub enum Denial {
     },
     /// The reset was meant for an earlier stop.
     StoppedAgain {
-        reason: String,
+        reasons: Vec<String>,
     },
     NoGo,
+    /// GO's scope leaves out this switch.
+    OutOfScope(Switch),
+    /// GO's scope does not allow this speed.
+    TooFast(JointSpeed),
+    /// There is no room for another request for approval.
+    TooManyRequests,
+    /// No request with this id waits for approval, or with no id, none at all.
+    NotWaiting(Option<ApprovalId>),
+    /// An approval that names no request could mean any of these, or one that has just ended.
+    WhichRequest(Vec<ApprovalId>),
     /// The request arrived under a GO that has since ended.
     GoEnded,
     /// The request arrived before a stop, a halt or a reset.

@@ -1,12 +1,14 @@
 //! The gate: the stop latch, GO and the epoch, and through them every decision to let a motion begin or go on.
 
+mod approval;
+
 use std::time::Duration;
 
 use crate::claims::Claims;
 use crate::streams::Streams;
 use crate::{
-    CollisionMonitor, Demand, Denial, Device, Epoch, Lease, MAX_LEASE, Mode, MotionKind, Request, RequestId,
-    STREAM_LEASE, Source, Staleness, StopRequest, Switch, Switches, Time, Torque,
+    ApprovalId, Approvals, CollisionMonitor, Demand, Denial, Device, Epoch, Lease, MAX_LEASE, Mode, MotionKind,
+    Request, RequestId, STREAM_LEASE, Scope, Source, Staleness, Stop, StopRequest, Switch, Switches, Time, Torque,
 };
 
 /// A shorter suspend may be no more than the gap between two clocks' readings.
@@ -23,17 +25,17 @@ impl Permit {
     }
 }
 
-/// What it takes to grant GO, clear a stop or set a switch. Only [`Gate::new`] makes one.
+/// What it takes to grant GO, approve a call, clear a stop or set a switch. Only [`Gate::new`] makes one.
 #[derive(Debug)]
 pub struct OperatorKey(());
 
-/// A latched stop.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Stop {
-    /// Differs from one stop to the next, so that a reset can name the stop that it clears.
-    pub id: u64,
-    pub reason: String,
-    pub source: Source,
+/// What a motion was admitted under.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Admission {
+    /// What binds it and its steps.
+    pub scope: Scope,
+    /// The request for which it runs, if no GO admitted it.
+    pub approval: Option<ApprovalId>,
 }
 
 /// The latch and GO at one moment.
@@ -43,6 +45,10 @@ pub struct SafetyState {
     pub go: bool,
     /// `None` without GO, and for a GO with no expiry.
     pub go_left: Option<Duration>,
+    /// What GO allows. `None` without GO, and for one that allows everything.
+    pub scope: Option<Scope>,
+    /// Why the last GO ended, until the next GO or stop.
+    pub go_ended: Option<GoEnd>,
 }
 
 /// Why a GO ended, other than by a stop.
@@ -63,10 +69,10 @@ pub enum Change {
     Reset,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
-enum Go {
-    Until(Time),
-    Unlimited,
+#[derive(Clone, Debug, PartialEq, Hash)]
+struct Go {
+    ends: Option<Time>,
+    scope: Scope,
 }
 
 /// It starts closed: with no GO, and stopped if a stop was left latched.
@@ -76,6 +82,10 @@ pub struct Gate {
     /// The epoch that the latest stop began.
     stopped_in: Epoch,
     go: Option<Go>,
+    go_ended: Option<GoEnd>,
+    approvals: Approvals,
+    /// The calls that run on an approval, each with what binds it.
+    approved_calls: Vec<(u64, Admission)>,
     stop_request: StopRequest,
     /// The end of a GO began this epoch, and not a stop, a halt or a reset.
     began_with_end_of_go: bool,
@@ -103,6 +113,9 @@ impl Gate {
             stop: latched,
             stopped_in: Epoch::default(),
             go: None,
+            go_ended: None,
+            approvals: Approvals::default(),
+            approved_calls: Vec::new(),
             stop_request: StopRequest::default(),
             began_with_end_of_go: false,
             slept: None,
@@ -117,8 +130,19 @@ impl Gate {
         (gate, OperatorKey(()))
     }
 
+    /// Has the ids of requests for approval go on from this one.
+    pub fn numbering_requests_after(self, last_id: ApprovalId) -> Self {
+        Self { approvals: Approvals::numbered_after(last_id), ..self }
+    }
+
     pub fn state(&self, now: Time) -> SafetyState {
-        SafetyState { stop: self.stop.clone(), go: self.go.is_some(), go_left: self.go_ends().map(|end| end - now) }
+        SafetyState {
+            stop: self.stop.clone(),
+            go: self.go.is_some(),
+            go_left: self.go_ends().map(|end| end - now),
+            scope: self.go.as_ref().map(|go| go.scope.clone()).filter(|scope| !scope.is_everything()),
+            go_ended: self.go_ended,
+        }
     }
 
     pub fn stop_request(&self) -> StopRequest {
@@ -134,10 +158,7 @@ impl Gate {
     }
 
     pub fn go_ends(&self) -> Option<Time> {
-        match self.go {
-            Some(Go::Until(end)) => Some(end),
-            _ => None,
-        }
+        self.go.as_ref()?.ends
     }
 
     /// The changes since this was last called, each with the state that it left.
@@ -150,6 +171,7 @@ impl Gate {
         if self.go_ends().is_some_and(|end| now >= end) {
             self.end_go(now, GoEnd::Expired);
         }
+        self.approvals.end(now, |request| now >= request.ends);
         let before = self.slept.unwrap_or(slept);
         self.slept = Some(before.max(slept));
         // No timer ran, so a motion would go on from where it was, with whoever granted it long gone.
@@ -158,27 +180,39 @@ impl Gate {
         }
     }
 
-    /// Grants GO for `span` from now, or with no expiry.
+    /// Grants GO for `span` from now, or with no expiry. It takes the place of any other GO.
     pub fn grant(
         &mut self,
         _: &OperatorKey,
         now: Time,
         request: &Request,
         span: Option<Duration>,
+        scope: Scope,
     ) -> Result<(), Denial> {
         Self::check_age(request)?;
         if let Some(stop) = &self.stop {
             return Err(Denial::GrantWhileStopped { reason: stop.reason.clone() });
         }
-        self.go = Some(span.map_or(Go::Unlimited, |span| Go::Until(now + span)));
+        if scope.is_everything() {
+            self.approvals.deny(None);
+        } else if self.go.as_ref().is_some_and(|go| go.scope != scope) {
+            // What is under way was admitted under the old scope.
+            self.begin_epoch(true);
+        }
+        (self.go, self.go_ended) = (Some(Go { ends: span.map(|span| now + span), scope }), None);
         self.monitor.refill();
         self.note(now, Change::GoGranted);
         Ok(())
     }
 
+    /// Ends GO and all motion. Unless GO has merely run out, every request and approval ends too.
     pub fn end_go(&mut self, now: Time, cause: GoEnd) {
         self.begin_epoch(true);
+        if cause != GoEnd::Expired {
+            self.approvals.deny(None);
+        }
         if self.go.take().is_some() {
+            self.go_ended = Some(cause);
             self.note(now, Change::GoEnded(cause));
         }
     }
@@ -188,7 +222,7 @@ impl Gate {
         self.begin_epoch(false);
     }
 
-    /// Ends all motion and GO, and latches. A further stop keeps the first one's reason, and takes a new id.
+    /// Ends all motion, GO and every approval, and latches.
     pub fn stop(&mut self, now: Time, stop: Stop, torque: Torque) {
         self.begin_epoch(false);
         match torque {
@@ -196,10 +230,10 @@ impl Gate {
             Torque::Lower => self.stop_request.lower = Some(self.epoch()),
             Torque::Release => self.stop_request.release = self.epoch(),
         }
-        (self.go, self.stopped_in) = (None, self.epoch());
-        let (id, reason) = (stop.id, stop.reason.clone());
-        let first = self.stop.take().unwrap_or(stop);
-        self.stop = Some(Stop { id: id.max(first.id.saturating_add(1)), ..first });
+        (self.go, self.go_ended, self.stopped_in) = (None, None, self.epoch());
+        self.approvals.end(now, |_| true);
+        let reason = stop.reason.clone();
+        self.stop = Some(self.stop.take().unwrap_or_else(|| stop.clone()).followed_by(&stop));
         self.note(now, Change::Stopped { reason });
     }
 
@@ -208,7 +242,7 @@ impl Gate {
         Self::check_age(request)?;
         match &self.stop {
             Some(stop) if !named.map_or(request.epoch >= self.stopped_in, |id| id == stop.id) => {
-                Err(Denial::StoppedAgain { reason: stop.reason.clone() })
+                Err(Denial::StoppedAgain { reasons: stop.all_causes().into_iter().map(|it| it.reason).collect() })
             }
             _ => Ok(()),
         }
@@ -263,12 +297,14 @@ impl Gate {
 /// Motions.
 impl Gate {
     /// Lets a motion begin. It holds its devices until [`Self::release`].
-    pub fn admit(&mut self, now: Time, request: &Request, demand: &Demand) -> Result<(), Denial> {
+    pub fn admit(&mut self, now: Time, request: &Request, demand: &Demand) -> Result<Admission, Denial> {
+        let admission = self.admission_for(request, demand);
         let is_current = match demand.kind {
-            MotionKind::Stream { is_zero } => self.on_stream_message(now, request, is_zero),
+            MotionKind::Stream { is_zero } => self.on_stream_message(now, request, admission.is_ok(), is_zero),
             _ => true,
         };
-        self.check_call(now, request)?;
+        self.check_standing(now, request, admission.as_ref().err())?;
+        let admission = admission?;
         if !is_current {
             return Err(Denial::Stale(Staleness::OldStream));
         }
@@ -278,15 +314,18 @@ impl Gate {
         }
         self.claims.take(request, demand)?;
         self.recent_starts.extend(is_start.then_some((now, request.id)));
-        Ok(())
+        if let Some(id) = admission.approval.filter(|_| !request.id.is_step()) {
+            self.withdraw(now, id);
+            self.approved_calls.push((request.id.call, admission.clone()));
+        }
+        Ok(admission)
     }
 
     /// Lets a stream end its own motion, which needs no GO. `is_zero` is false for a message that made no sense.
     /// True if the stream has the wheels. The request then holds them until [`Self::release`].
     pub fn admit_rest(&mut self, now: Time, request: &Request, is_zero: bool) -> bool {
-        self.on_stream_message(now, request, is_zero);
-        let rest =
-            Demand { kind: MotionKind::Stream { is_zero: true }, devices: &[Device::Base], switches: Vec::new() };
+        self.on_stream_message(now, request, self.go.is_some(), is_zero);
+        let rest = Demand::new(MotionKind::Stream { is_zero: true }, &[Device::Base]);
         (request.id.is_step() || self.claims.is_renewed_by(request, &rest)) && self.claims.take(request, &rest).is_ok()
     }
 
@@ -336,6 +375,7 @@ impl Gate {
 
     pub fn release(&mut self, id: RequestId) {
         self.claims.release(id);
+        self.approved_calls.retain(|&(call, _)| id.is_step() || call != id.call);
     }
 
     /// Takes back a start from the rate limit, for a motion that was admitted and then refused before it began.
@@ -345,6 +385,10 @@ impl Gate {
 
     pub fn is_moving(&self) -> bool {
         !self.claims.is_empty()
+    }
+
+    pub fn is_claimed(&self, device: Device) -> bool {
+        self.claims.has_any_on(device)
     }
 
     /// Whether a step of this call still holds a device.
@@ -362,18 +406,24 @@ impl Gate {
         self.claims.preempt_predecessors(id);
     }
 
-    /// Whether anything but its device stands in the way of this request.
+    /// Whether anything but its device and GO's scope stands in the way of this request.
     pub fn check_call(&self, now: Time, request: &Request) -> Result<(), Denial> {
+        let has_leave = self.go.is_some() || self.approved_call(request.id).is_some();
+        self.check_standing(now, request, (!has_leave).then_some(&Denial::NoGo))
+    }
+
+    /// `no_leave` is why no GO or approval covers the request, if none does.
+    fn check_standing(&self, now: Time, request: &Request, no_leave: Option<&Denial>) -> Result<(), Denial> {
         Self::check_age(request)?;
-        Err(match &self.stop {
+        Err(match (&self.stop, no_leave) {
             _ if request.mode == Mode::DryRun => Denial::DryRun,
-            Some(stop) => Denial::Stopped { reason: stop.reason.clone() },
-            None if self.go.is_none() => Denial::NoGo,
-            None if request.epoch != self.epoch() && self.began_with_end_of_go => Denial::GoEnded,
-            None if request.epoch != self.epoch() => Denial::Halted,
-            None if request.cancelled => Denial::Cancelled,
-            None if request.deadline.is_some_and(|deadline| now >= deadline) => Denial::OutOfTime,
-            None => match self.claims.ending_of(request.id) {
+            (Some(stop), _) => Denial::Stopped { reason: stop.reason.clone() },
+            (None, Some(denial)) => denial.clone(),
+            _ if request.epoch != self.epoch() && self.began_with_end_of_go => Denial::GoEnded,
+            _ if request.epoch != self.epoch() => Denial::Halted,
+            _ if request.cancelled => Denial::Cancelled,
+            _ if request.deadline.is_some_and(|deadline| now >= deadline) => Denial::OutOfTime,
+            _ => match self.claims.ending_of(request.id) {
                 Some(ending) => ending,
                 // A switch may have gone off between its first check and the admission.
                 None => return self.switches.check(self.claims.switches_of(request.id)),
@@ -381,8 +431,8 @@ impl Gate {
         })
     }
 
-    fn on_stream_message(&mut self, now: Time, request: &Request, is_zero: bool) -> bool {
-        self.streams.on_message(now, &request.caller, self.stop_request.epoch, self.go.is_some(), is_zero)
+    fn on_stream_message(&mut self, now: Time, request: &Request, has_go: bool, is_zero: bool) -> bool {
+        self.streams.on_message(now, &request.caller, self.stop_request.epoch, has_go, is_zero)
     }
 
     fn check_rate(&mut self, now: Time) -> Result<(), Denial> {

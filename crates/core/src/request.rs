@@ -1,4 +1,4 @@
-//! What the gate is told of a request: who sent it, how old it is, and what it wants.
+//! What the gate is told of a request: who sent it, and how old it is.
 
 use std::time::Duration;
 
@@ -117,26 +117,4 @@ pub enum Device {
     Arm,
     Base,
     Head,
-}
-
-/// How a motion relates to others on its device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum MotionKind {
-    /// It shares the device with nothing.
-    Single,
-    /// A message of a stream. It takes over from its caller's last one.
-    Stream { is_zero: bool },
-    /// A trajectory from outside. It replaces one that is running.
-    Trajectory,
-    /// A behaviour, which holds its devices for its steps.
-    Behaviour,
-}
-
-/// What a motion needs in order to run.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Demand {
-    pub kind: MotionKind,
-    pub devices: &'static [Device],
-    /// The switches that govern it.
-    pub switches: Vec<Switch>,
 }

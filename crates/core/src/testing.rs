@@ -6,7 +6,8 @@ use crate::*;
 pub fn permit(now: Time) -> Permit {
     let (mut gate, key) = Gate::new(None, Switches::default(), CollisionMonitor::default(), 1);
     let request = Request::new(1, Caller::new(Source::Reins, "test"), gate.epoch());
-    let demand = Demand { kind: MotionKind::Single, devices: &[Device::Arm], switches: Vec::new() };
-    let admitted = gate.grant(&key, now, &request, None).and_then(|()| gate.admit(now, &request, &demand));
-    admitted.and_then(|()| gate.permit(now, &request)).expect("an open gate permits a motion")
+    let demand = Demand::new(MotionKind::Single, &[Device::Arm]);
+    let admitted =
+        gate.grant(&key, now, &request, None, Scope::default()).and_then(|()| gate.admit(now, &request, &demand));
+    admitted.and_then(|_| gate.permit(now, &request)).expect("an open gate permits a motion")
 }

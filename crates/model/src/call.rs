@@ -3,7 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use reins_core::{Caller, Epoch, Mode, Request, RequestId, Staleness, Time};
+use parking_lot::Mutex;
+use reins_core::{Caller, Epoch, Mode, Request, RequestId, Scope, Staleness, Time};
+use serde_json::Value;
+
+use super::{CallPath, Point};
 
 /// How the command line's requests begin their `User-Agent`, so that the log can tell them apart.
 pub const CLI_USER_AGENT: &str = "reins-cli/";
@@ -14,6 +18,23 @@ pub enum Rank {
     Anonymous,
     Agent,
     Operator,
+}
+
+/// A tool call as its caller wrote it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sent {
+    pub cmd: String,
+    pub requested: Value,
+}
+
+/// What binds a motion and its steps, beyond the robot's own limits.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    pub scope: Scope,
+    /// Whether it is approved by itself, or is being planned for that. It then makes no move that cannot be forecast.
+    pub is_exact: bool,
+    /// The path that a person approved.
+    pub shown: Option<Arc<CallPath>>,
 }
 
 /// One request, from the moment that it reaches an adapter. Clones share its cancellation and progress.
@@ -28,6 +49,8 @@ pub struct Call {
     pub deadline: Option<Time>,
     /// Whether it follows a path that was planned on the room's map, which it checks itself with more foresight.
     pub follows_map: bool,
+    /// The tool call that it is, if it is one.
+    pub sent: Option<Arc<Sent>>,
     mode: Mode,
     step: u64,
     shared: Arc<Shared>,
@@ -38,6 +61,8 @@ struct Shared {
     cancelled: AtomicBool,
     begun: AtomicBool,
     progress_bits: AtomicU64,
+    terms: Mutex<Terms>,
+    path: Mutex<Option<Arc<CallPath>>>,
     /// The call that this is a step of.
     parent: Option<Arc<Shared>>,
 }
@@ -51,6 +76,7 @@ impl Call {
             staleness: None,
             deadline: None,
             follows_map: false,
+            sent: None,
             mode: Mode::Live,
             step: 0,
             shared: Arc::default(),
@@ -108,6 +134,32 @@ impl Call {
 
     pub fn has_begun(&self) -> bool {
         self.shared.begun.load(Ordering::SeqCst)
+    }
+
+    /// What binds it. A step has the terms of its behaviour.
+    pub fn terms(&self) -> Terms {
+        self.with_ancestors().last().map(|root| root.terms.lock().clone()).unwrap_or_default()
+    }
+
+    pub fn bind(&self, terms: Terms) {
+        *self.shared.terms.lock() = terms;
+    }
+
+    /// Whether the path through these points is one that it may take. An approved call has only the one that was shown.
+    pub fn may_take(&self, points: impl FnOnce() -> Vec<Point>) -> bool {
+        match self.terms() {
+            Terms { shown: Some(shown), .. } => shown.covers(&points()),
+            Terms { is_exact, .. } => !is_exact || self.is_dry_run() || points().is_empty(),
+        }
+    }
+
+    /// The way that it takes, or would have taken.
+    pub fn path(&self) -> Option<Arc<CallPath>> {
+        self.shared.path.lock().clone()
+    }
+
+    pub fn set_path(&self, path: Option<CallPath>) {
+        *self.shared.path.lock() = path.map(Arc::new);
     }
 
     fn with_ancestors(&self) -> impl Iterator<Item = &Arc<Shared>> {

@@ -1,6 +1,6 @@
 //! Puts the safety core's facts into words.
 
-use reins_core::{Change, Denial, GoEnd, Hazard, MAX_DELIVERY, STREAM_LEASE, Staleness, Switch};
+use reins_core::{ApprovalId, Change, Denial, GoEnd, Hazard, MAX_DELIVERY, STREAM_LEASE, Staleness, Switch};
 
 use super::{Code, Refusal, rounded};
 
@@ -18,14 +18,36 @@ impl From<Denial> for Refusal {
             Denial::GrantWhileStopped { reason } => {
                 Self::new(Stopped, format!("The robot is stopped ({reason}). Reset it first."))
             }
-            Denial::StoppedAgain { reason } => Self::new(
+            Denial::StoppedAgain { reasons } => Self::new(
                 Stopped,
-                format!("The robot has been stopped again since ({reason}). Look, then reset again."),
+                format!("The robot has been stopped again since ({}). Look, then reset again.", reasons.join("; ")),
             ),
             Denial::NoGo => Self::new(
                 NoGo,
                 "There is no GO, so nothing moves. Ask the person at the robot to grant GO, then call again.",
             ),
+            Denial::OutOfScope(Switch(name)) => Self::new(NoGo, format!("This GO does not allow {name}.")),
+            Denial::TooFast(speed) => {
+                let dps = rounded(speed.radians_per_second().to_degrees(), 6);
+                Self::new(NoGo, format!("This GO does not allow {dps} degrees a second. Leave the speed out."))
+            }
+            Denial::TooManyRequests => {
+                Self::new(NoGo, "Too many calls wait for approval already, so this one cannot be approved.")
+            }
+            Denial::NotWaiting(None) => Self::new(NotFound, "No call waits for approval."),
+            Denial::NotWaiting(Some(ApprovalId(id))) => Self::new(
+                NotFound,
+                format!(
+                    "Request {id} is not waiting. It has been answered, or it has ended, and the caller must ask again."
+                ),
+            ),
+            Denial::WhichRequest(ids) => {
+                let ids = Vec::from_iter(ids.iter().map(|id| id.0.to_string())).join(", ");
+                Self::new(
+                    MissingParameter,
+                    format!("There has been more than one request, so give its id. Waiting: {ids}."),
+                )
+            }
             Denial::GoEnded => Self::new(NoGo, "The GO under which this call began has ended. Call again."),
             Denial::Halted => {
                 Self::new(Cancelled, "The robot was halted after this call began. Check get_status before going on.")
@@ -60,6 +82,11 @@ impl From<Denial> for Refusal {
             }
         }
     }
+}
+
+/// The refusal for an approved call whose plan has changed.
+pub fn off_the_approved_path() -> Refusal {
+    Refusal::new(Code::NoGo, "The approval has ended, because the path is no longer the one that the person was shown.")
 }
 
 fn stale(staleness: Staleness) -> Refusal {
@@ -150,7 +177,11 @@ mod tests {
         let cases: [(Refusal, Code, &str); 20] = [
             (Denial::Stopped { reason: reason() }.into(), Code::Stopped, "a cat"),
             (Denial::GrantWhileStopped { reason: reason() }.into(), Code::Stopped, "a cat"),
-            (Denial::StoppedAgain { reason: reason() }.into(), Code::Stopped, "stopped again"),
+            (
+                Denial::StoppedAgain { reasons: vec![reason(), "hot".into()] }.into(),
+                Code::Stopped,
+                "since (a cat; hot)",
+            ),
             (Denial::NoGo.into(), Code::NoGo, "There is no GO"),
             (Denial::GoEnded.into(), Code::NoGo, "The GO under which this call began has ended"),
             (Denial::Halted.into(), Code::Cancelled, "halted after this call began"),

@@ -1,10 +1,11 @@
 //! The events that observers, such as the audit log, receive.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Applied, Caller, Code, Motion, Notice, Stop, Time, Whereabouts};
+use super::{Applied, ApprovalId, CallPath, Caller, Code, GoScope, Motion, Notice, Sent, Stop, Time, Whereabouts};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -26,7 +27,7 @@ pub enum EventKind {
         world: Option<String>,
     },
     /// The core received a command, from any source.
-    Command { id: u64, caller: Caller, command: Command, standing: Option<CallContext> },
+    Command { id: u64, caller: Caller, command: Command, standing: Option<CallContext>, sent: Option<Arc<Sent>> },
     /// The command with this id ended.
     Outcome {
         id: u64,
@@ -35,6 +36,9 @@ pub enum EventKind {
         message: String,
         applied: Option<Applied>,
         whereabouts: Option<Arc<Whereabouts>>,
+        path: Option<CallPath>,
+        /// The request for approval that it has become.
+        request_id: Option<ApprovalId>,
     },
     /// A tool call was answered. It shares its id with the command that it became, if any.
     Call {
@@ -46,6 +50,10 @@ pub enum EventKind {
         ok: bool,
         code: Option<Code>,
         message: String,
+        /// The files of the answer's pictures.
+        pictures: Vec<PathBuf>,
+        /// The path of a dry run. Any other is in its command's outcome.
+        path: Option<CallPath>,
     },
     /// The latch or GO changed.
     Safety { cause: String, stop: Option<Stop>, go: bool, go_seconds_left: Option<f64> },
@@ -80,7 +88,11 @@ pub enum Command {
     /// Clears the latch. It is `outdated` if it names a stop other than the one that is latched.
     Reset { outdated: bool },
     /// Grants GO. With no `seconds` it never expires.
-    Go { seconds: Option<f64> },
+    Go { seconds: Option<f64>, scope: Option<GoScope> },
+    /// Lets the call of one request run once. With no id, the operator named none and none was found.
+    Approve { request_id: Option<ApprovalId> },
+    /// Ends one request, or with no id all of them.
+    Deny { request_id: Option<ApprovalId> },
     /// Ends GO.
     Revoke,
     /// The operator's switch for one tool. A server begins with one for each that was left off.

@@ -81,7 +81,11 @@ pub struct ArmLimits {
     pub workspace: Region,
     pub table_z: f64,
     pub keep_out: Vec<Region>,
-    /// The least gap to the table, the keep-out boxes and objects.
+    /// The box that the gripper and what it holds never leave.
+    pub fence: Option<Region>,
+    /// The fences that a GO may name. An end may be infinite.
+    pub zones: Vec<Region>,
+    /// The least gap to the table, the keep-out boxes, fences and objects.
     pub margin: f64,
     /// How far each joint's zero may be off after a short sweep, which widens the margin.
     /// `None` when the zeros have been measured, or the owner has set the margin.
@@ -113,6 +117,17 @@ impl ArmLimits {
             ArmMotion::Park => self.model.has_ik() && self.build.torque_switch,
             ArmMotion::Open { .. } | ArmMotion::Close => self.build.gripper,
             _ => true,
+        }
+    }
+
+    pub fn zone(&self, name: &str) -> Option<&Region> {
+        self.zones.iter().find(|zone| zone.name.eq_ignore_ascii_case(name.trim()))
+    }
+
+    /// Lowers every speed to at most this one.
+    pub fn slow_to(&mut self, max_speed: f64) {
+        for speed in [&mut self.speed.max, &mut self.default_speed, &mut self.travel_speed] {
+            *speed = speed.min(max_speed);
         }
     }
 

@@ -73,6 +73,20 @@ impl Motion {
         }
     }
 
+    /// The highest speed of the arm that it names.
+    pub fn named_speed(&self) -> Option<f64> {
+        match self {
+            Self::Arm(
+                ArmMotion::Pose { speed, .. } | ArmMotion::Line { speed, .. } | ArmMotion::Joints { speed, .. },
+            )
+            | Self::Behaviour(Behaviour::MoveBy { speed, .. }) => *speed,
+            Self::Behaviour(Behaviour::Routine { steps, .. }) => {
+                steps.iter().filter_map(Self::named_speed).reduce(f64::max)
+            }
+            _ => None,
+        }
+    }
+
     pub fn devices(&self) -> &'static [Device] {
         match self {
             Self::Arm(_) => &[Device::Arm],

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter};
 
-use super::{ArmState, BaseState, Joints, Point, Report};
+use super::{ApprovalId, ArmState, BaseState, Joints, Point, Report};
 
 /// The kind of a refusal. The codes are ordered as the checks are: an answer names the first that fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display, EnumIter)]
@@ -43,15 +43,22 @@ pub struct Refusal {
     pub suggestion: Option<Box<Suggestion>>,
     /// How far a behaviour had come.
     pub report: Option<Box<Report>>,
+    /// The request by which a person can approve this one call.
+    pub request_id: Option<ApprovalId>,
 }
 
 impl Refusal {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), suggestion: None, report: None }
+        Self { code, message: message.into(), suggestion: None, report: None, request_id: None }
     }
 
     pub fn suggesting(self, suggestion: Option<Suggestion>) -> Self {
         Self { suggestion: suggestion.map(Box::new), ..self }
+    }
+
+    /// Adds a sentence.
+    pub fn and(self, sentence: &str) -> Self {
+        Self { message: format!("{} {sentence}", self.message), ..self }
     }
 
     /// Adds the report of a behaviour that ended part of the way. The report's message is a sentence.

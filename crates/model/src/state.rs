@@ -99,7 +99,7 @@ impl AfterStop {
         match self {
             Self::Sinking => "the arm sinks slowly under its own weight, and will go limp if it comes to rest low",
             Self::RestsHigh => "the arm keeps holding, because it rests too high to go limp",
-            Self::OverKeepOut => "the arm keeps holding, because it would sink into a keep-out box",
+            Self::OverKeepOut => "the arm keeps holding, because it would sink into a keep-out box or out of its fence",
             Self::OutOfTime => "the arm keeps holding, because it did not come to rest in time",
         }
     }

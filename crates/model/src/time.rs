@@ -87,3 +87,16 @@ impl Clock for VirtualClock {
 pub fn timestamp(date: SystemTime) -> String {
     humantime::format_rfc3339_millis(date.max(SystemTime::UNIX_EPOCH)).to_string()
 }
+
+/// A date in milliseconds since 1970.
+pub fn milliseconds(date: SystemTime) -> u64 {
+    u64::try_from(date.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis()).unwrap_or_default()
+}
+
+/// The [`timestamp`] of a date in milliseconds. `None` for zero, and for one that RFC 3339 cannot write.
+pub fn timestamp_of(milliseconds: u64) -> Option<String> {
+    const YEAR_10000: u64 = 253_402_300_800_000;
+    (1..YEAR_10000)
+        .contains(&milliseconds)
+        .then(|| timestamp(SystemTime::UNIX_EPOCH + Duration::from_millis(milliseconds)))
+}

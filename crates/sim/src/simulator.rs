@@ -57,6 +57,12 @@ impl Simulator {
         self.physics().arm.desk.things.all.iter().map(|thing| (thing.object.clone(), thing.rgb)).collect()
     }
 
+    /// Slides a thing over the table, as a person might.
+    pub fn slide(&self, name: &str, by: glam::DVec2) {
+        let things = &mut self.physics().arm.desk.things;
+        things.index_of(name).into_iter().for_each(|index| things.slide(index, by, &[]));
+    }
+
     pub fn mishaps(&self) -> Mishaps {
         self.physics().car.mishaps
     }

@@ -96,5 +96,5 @@ fn wait_for_input(server: &UnixStream, until: Option<Time>) {
 fn leave_stop(latch: PathBuf) -> io::Result<()> {
     let latch = LatchFile(latch);
     let reason = "the server died during a drive, and the guard stopped the wheels".to_owned();
-    if latch.load().is_some() { Ok(()) } else { latch.save(&Stop { id: 0, reason, source: Source::Reins }) }
+    if latch.load().is_some() { Ok(()) } else { latch.save(&Stop::new(0, &reason, Source::Reins)) }
 }

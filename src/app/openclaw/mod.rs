@@ -79,8 +79,8 @@ pub fn install_in_openclaw(options: &OpenClawOptions) -> anyhow::Result<Report> 
         message += "; the running server keeps its pictures elsewhere: restart it, with pictures.dir unset";
     }
     match options.operator_commands {
-        true => commands.extend(["/robot_go", "/robot_reset", "/robot_yes"]),
-        false => message += "; to grant GO and reset from a chat, install it with --operator-commands",
+        true => commands.extend(["/robot_go", "/robot_approve", "/robot_deny", "/robot_reset", "/robot_yes"]),
+        false => message += "; to grant GO, approve and reset from a chat, install it with --operator-commands",
     }
     let skills: Vec<_> = SHIPPED.iter().map(|(id, _)| id).collect();
     let fields =

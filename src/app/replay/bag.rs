@@ -108,10 +108,14 @@ fn play_foreign(bag: &mut Bag, topics: &[Topic], engine: &mut Engine) -> Result<
         let t = Time::ZERO + Duration::from_nanos(entry.nanoseconds);
         let event = |source, command| {
             let caller = Caller::new(source, &entry.topic.name);
-            Event { ts: String::new(), t, what: EventKind::Command { id: 0, caller, command, standing: None } }
+            Event {
+                ts: String::new(),
+                t,
+                what: EventKind::Command { id: 0, caller, command, standing: None, sent: None },
+            }
         };
         match last.replace(t) {
-            None => engine.play(event(Source::Operator, Command::Go { seconds: None }))?,
+            None => engine.play(event(Source::Operator, Command::Go { seconds: None, scope: None }))?,
             Some(last) if last - t > DISORDER => {
                 engine.report.warn("the bag's times go backward, and it was played in the order of its files".into());
             }

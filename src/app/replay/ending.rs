@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{Applied, ArmPlace, Code, Whereabouts};
+use crate::model::{Applied, ApprovalId, ArmPlace, Code, Whereabouts};
 
 #[derive(Default)]
 pub struct Ending {
@@ -10,6 +10,7 @@ pub struct Ending {
     pub message: String,
     pub applied: Option<Applied>,
     pub whereabouts: Option<Arc<Whereabouts>>,
+    pub request_id: Option<ApprovalId>,
 }
 
 impl Ending {

@@ -7,7 +7,7 @@ use super::ending::Ending;
 use super::judge::Judge;
 use super::report::Difference;
 use crate::base::steering_for;
-use crate::config::ToolName;
+use crate::config::SwitchName;
 use crate::model::{
     Applied, BaseMotion, Call, Code, Command, Device, Limits, Motion, Refusal, STREAM_WENT_SILENT, Time, Turn,
     shortened,
@@ -43,12 +43,20 @@ impl Played {
             Command::Release => drop(operator.release(&call)),
             Command::Halt => drop(robot.halt(&call)),
             Command::Revoke => drop(operator.revoke(&call, GoEnd::Revoked)),
-            Command::Go { seconds } => drop(operator.go(&call, seconds.map(|seconds| seconds / 60.0))),
+            Command::Go { seconds, scope } => {
+                drop(operator.go_within(
+                    &call,
+                    seconds.map(|seconds| seconds / 60.0),
+                    &scope.clone().unwrap_or_default(),
+                ));
+            }
+            Command::Approve { request_id } => drop(operator.approve(&call, *request_id)),
+            Command::Deny { request_id } => drop(operator.deny(&call, *request_id)),
             Command::Reset { outdated } => {
                 let other = robot.state().safety.stop.filter(|_| *outdated).map(|stop| stop.id.wrapping_sub(1));
                 drop(operator.reset(&call, other));
             }
-            Command::Switch { tool, on } => match tool.parse::<ToolName>() {
+            Command::Switch { tool, on } => match tool.parse::<SwitchName>() {
                 Ok(tool) => drop(operator.switch(&call, tool.switch(), *on)),
                 Err(_) => drop(robot.reject(&call, "switch", unreadable())),
             },

@@ -1,5 +1,6 @@
 //! One run of a server, played again.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -11,7 +12,7 @@ use super::pace::Pacer;
 use super::played::Played;
 use super::stage::Stage;
 use crate::control::Subscription;
-use crate::model::{Call, CallContext, Caller, Command, Epoch, Event, EventKind, Source, Stop, Time};
+use crate::model::{ApprovalId, Call, CallContext, Caller, Command, Epoch, Event, EventKind, Source, Stop, Time};
 use crate::safety::PERIOD;
 
 /// The timing tolerance. A motion that would end this little before a command that it outlasted in the recording is
@@ -40,13 +41,16 @@ pub struct Run {
     open: Vec<Played>,
     /// The recording's latest epoch. A call from an earlier one was overtaken on its way.
     recorded_epoch: u64,
+    /// For each recent request for approval in the recording, the one that its call became in the replay.
+    requests: BTreeMap<ApprovalId, ApprovalId>,
 }
 
 impl Run {
     pub fn new(stage: Stage, expects_outcomes: bool) -> Self {
         let events = stage.robot.events().subscribe(MAX_OPEN, || {});
         let judge = Judge::new(stage.likeness, stage.robot.limits());
-        Self { stage, events, expects_outcomes, judge, pacer: Pacer::default(), open: Vec::new(), recorded_epoch: 0 }
+        let (pacer, open, requests) = Default::default();
+        Self { stage, events, expects_outcomes, judge, pacer, open, recorded_epoch: 0, requests }
     }
 
     pub fn play(&mut self, Event { ts, t, what }: Event, report: &mut ReplayReport) -> Result<()> {
@@ -57,8 +61,12 @@ impl Run {
                 self.open.iter().filter(|each| each.id == id).for_each(|each| self.stage.robot.cancel(&each.call));
                 self.step(self.stage.now())?;
             }
-            EventKind::Command { id, caller, command, standing } => {
+            EventKind::Command { id, caller, mut command, standing, .. } => {
                 self.advance(t, report)?;
+                if let Command::Approve { request_id: Some(id) } | Command::Deny { request_id: Some(id) } = &mut command
+                {
+                    *id = self.planned_request(*id)?;
+                }
                 if matches!(command, Command::Look { .. }) && self.open.iter().any(Played::moves_arm) {
                     self.judge.on_look_in_motion();
                 }
@@ -68,8 +76,8 @@ impl Run {
                 self.step(self.stage.now())?;
                 self.open.last_mut().into_iter().for_each(Played::note_start);
             }
-            EventKind::Outcome { id, code, message, applied, whereabouts, .. } => {
-                self.on_outcome(t, id, Ending { code, message, applied, whereabouts }, report)?;
+            EventKind::Outcome { id, code, message, applied, whereabouts, request_id, .. } => {
+                self.on_outcome(t, id, Ending { code, message, applied, whereabouts, request_id }, report)?;
             }
             EventKind::Safety { stop: Some(stop), .. } => self.on_stop(t, &stop, report)?,
             EventKind::Lost { count } => {
@@ -89,6 +97,13 @@ impl Run {
         self.tally(report, 0);
         self.stage.close(SETTLING)?;
         Ok(self.stage.now())
+    }
+
+    /// The replay's own request for a recorded one, once it has its plan.
+    fn planned_request(&mut self, recorded: ApprovalId) -> Result<ApprovalId> {
+        let id = self.requests.get(&recorded).copied().unwrap_or_default();
+        let is_ready = |run: &Self| !run.stage.robot.request_meant(Some(id)).is_ok_and(|asked| asked.preview.is_none());
+        self.pass(self.stage.now() + SETTLING, FINE_STEP, is_ready).map(|()| id)
     }
 
     fn call(&mut self, caller: Caller, command: &Command, standing: Option<CallContext>) -> Call {
@@ -198,11 +213,12 @@ impl Run {
         self.stage.run_until(end)?;
         self.open.iter_mut().for_each(|each| each.note_look(&self.stage.robot));
         for event in self.events.queue.try_iter() {
-            if let EventKind::Outcome { id, code, message, applied, whereabouts, .. } = &event.what
+            if let EventKind::Outcome { id, code, message, applied, whereabouts, request_id, .. } = &event.what
                 && let Some(played) = self.open.iter_mut().find(|each| each.call.id == *id)
             {
                 let (message, whereabouts) = (message.clone(), whereabouts.clone());
-                played.replayed = Some(Ending { code: *code, message, applied: *applied, whereabouts });
+                played.replayed =
+                    Some(Ending { code: *code, message, applied: *applied, whereabouts, request_id: *request_id });
             }
         }
         Ok(())
@@ -217,6 +233,11 @@ impl Run {
             settled
         };
         for played in self.open.extract_if(.., is_settled) {
+            let ids = [&played.recorded, &played.replayed].map(|ending| ending.as_ref()?.request_id);
+            self.requests.extend(ids[0].zip(ids[1]));
+            if self.requests.len() > MAX_OPEN {
+                self.requests.pop_first();
+            }
             played.count(self.stage.robot.limits(), &mut self.judge, report);
         }
     }

@@ -6,8 +6,8 @@ use crate::arm::{Configuration, Planner, PlanningScene};
 use crate::behaviours::Steps;
 use crate::control::SharedScene;
 use crate::hands::Sequence;
-use crate::model::{ArmMotion, ArmState, Code, Object, Refusal, Report, rounded, shortened};
-use crate::robot::Camera;
+use crate::model::{ArmMotion, ArmState, Code, Mover, Object, Point, Refusal, Report, rounded, shortened};
+use crate::robot::{Camera, shutting_down};
 
 pub struct Hands<'a> {
     pub steps: &'a Steps,
@@ -19,9 +19,8 @@ pub struct Hands<'a> {
 
 impl<'a> Hands<'a> {
     pub fn new(steps: &'a Steps, camera: Option<&str>) -> Result<Self, Refusal> {
-        let (robot, none) =
-            (steps.robot(), || Refusal::new(Code::UnknownTool, "This robot has no arm that can do that."));
-        let (planner, scene) = robot.planner().ok_or_else(none)?;
+        let (robot, (planner, _)) = (steps.robot(), steps.planning()?);
+        let (_, scene) = robot.planner().ok_or_else(shutting_down)?;
         let cameras = match camera.map(|name| robot.cameras().named(name)).transpose()? {
             Some(named) => vec![named],
             None => {
@@ -32,7 +31,7 @@ impl<'a> Hands<'a> {
                     .collect()
             }
         };
-        Ok(Self { steps, planner: steps.planner(planner), scene, cameras })
+        Ok(Self { steps, planner, scene, cameras })
     }
 
     pub fn state(&self) -> Result<ArmState, Refusal> {
@@ -43,14 +42,16 @@ impl<'a> Hands<'a> {
 
     /// A forecast that begins with the arm and the scene as they are.
     pub fn sequence(&self) -> Result<Sequence<'_>, Refusal> {
-        Ok(Sequence::new(&self.planner, self.scene.current(), Configuration::from(&self.state()?)))
+        Ok(Sequence::new(&self.planner, self.steps.planning()?.1, Configuration::from(&self.state()?)))
     }
 
     /// Passes a forecast that fits in the call's time, and shows its path. `what` names it, such as "This grasp".
     pub fn accept<'s>(&self, what: &str, planned: Result<Sequence<'s>, Refusal>) -> Result<Sequence<'s>, Refusal> {
         self.steps.may_go_on()?;
         let sequence = planned?;
-        self.steps.robot().preview(sequence.tip_path());
+        let path = sequence.tip_path();
+        self.steps.intend(Mover::Arm, &path)?;
+        self.steps.robot().preview(path, None);
         let seconds = rounded(sequence.seconds(), 1);
         match self.steps.time_left().map(|left| rounded(left.as_secs_f64(), 1)).filter(|left| *left < seconds) {
             None => Ok(sequence),
@@ -61,6 +62,15 @@ impl<'a> Hands<'a> {
                 Err(Refusal::new(Code::OutOfRange, message))
             }
         }
+    }
+
+    /// Shows the straight way to a target for which no plan was found, and passes its refusal on.
+    pub fn missing(&self, target: Point, refusal: Refusal) -> Refusal {
+        if let Some(tip) = self.state().ok().and_then(|arm| arm.tip) {
+            let _refused_anyway = self.steps.intend(Mover::Arm, &[tip, target]);
+            self.steps.robot().preview(vec![tip, target], Some(refusal.clone()));
+        }
+        refusal
     }
 
     /// Runs one motion, and gives the arm as it then is.

@@ -128,8 +128,11 @@ impl Hands<'_> {
     }
 
     /// Takes the shortest move after which a camera sees the object, or with none, turns the arm well aside. It gives
-    /// false if there is no room for that.
+    /// false if there is no room for that, or the call may make only the moves that were approved.
     pub async fn uncover(&self, object: Option<&Object>) -> Result<bool, Refusal> {
+        if self.steps.is_exact() {
+            return Ok(false);
+        }
         let sequence = self.sequence()?;
         let (now, limits) = (*sequence.now(), self.planner.limits());
         let panned = |mut pose: Joints, turn: f64| {
@@ -171,7 +174,9 @@ impl Hands<'_> {
 
     /// The first camera's picture, marked with what it shows and with a plan. A job does not fail for want of it.
     pub async fn picture(&self, views: &Views, path: &[Point], goal: Option<&Object>) -> Vec<Attachment> {
-        let Some((_, survey)) = views.0.first() else { return Vec::new() };
+        // No agent sees a preview, so it must not become the picture that an agent's pixels refer to.
+        let is_preview = self.steps.is_exact() && self.steps.is_dry_run();
+        let Some((_, survey)) = views.0.first().filter(|_| !is_preview) else { return Vec::new() };
         let Ok(camera) = self.steps.robot().cameras().named(&survey.frame.camera) else { return Vec::new() };
         let photo = self.steps.receiver(camera.show(survey.drawn(path, goal))).await;
         photo.into_iter().flatten().map(|photo| photo.attached(&camera.name)).collect()

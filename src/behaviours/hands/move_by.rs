@@ -12,7 +12,8 @@ pub async fn move_by(
     speed: Option<f64>,
     touch: Option<&str>,
 ) -> Result<Report, Refusal> {
-    let (sequence, push) = planned(hands.sequence()?, offset, speed, touch)?;
+    let target = hands.state()?.tip.unwrap_or_default() + offset;
+    let (sequence, push) = planned(hands.sequence()?, offset, speed, touch).map_err(|it| hands.missing(target, it))?;
     let sequence = hands.accept("This move", Ok(sequence))?;
     let fields = |push: &Push| json!({"object": push.object.fields(sequence.scene().objects()), "pushed_m": rounded(push.shift.length(), 3)});
     let fields = push.as_ref().map_or(json!({}), fields);

@@ -30,7 +30,8 @@ pub async fn pick(hands: &Hands<'_>, target: &Target, hints: Hints) -> Result<Re
     }
     let (found, views) = find(hands, target, hints).await?;
     let (object, heading) = hinted(found, hints);
-    let sequence = hands.accept("This grasp", hands.sequence()?.with(object.clone()).then_pick(&object, heading))?;
+    let planned = hands.sequence()?.with(object.clone()).then_pick(&object, heading);
+    let sequence = hands.accept("This grasp", planned.map_err(|refusal| hands.missing(object.centre, refusal)))?;
     let before = hands.scene.current();
     let mut fields = json!({"object": views.fields(&object, before.objects())});
     if hands.steps.is_dry_run() {
@@ -106,7 +107,9 @@ async fn find(hands: &Hands<'_>, target: &Target, hints: Hints) -> Result<(Objec
     };
     let mut searched =
         if hidden { " The arm may hide it, which only a call that is no dry run can find out." } else { "" };
-    if hidden && !hands.steps.is_dry_run() {
+    if hidden && hands.steps.is_exact() {
+        searched = " The arm may hide it, and an approved call does not turn aside to see.";
+    } else if hidden && !hands.steps.is_dry_run() {
         searched = " The arm may hide it, and has no room to turn aside.";
         if hands.uncover(found.as_ref().or(guess.as_ref())).await? {
             (views, searched) = (hands.look().await?, " The arm has turned aside, and did not hide it.");

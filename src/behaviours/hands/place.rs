@@ -43,7 +43,9 @@ pub async fn place(hands: &Hands<'_>, target: &Target, yaw: Option<f64>) -> Resu
         return Err(Refusal::new(Code::NotFound, message));
     }
     let lowering = hands.sequence()?.then_lower(&spot, yaw);
-    let whole = hands.accept("This", lowering.clone().and_then(|it| it.then_release()))?;
+    let whole = lowering.clone().and_then(|it| it.then_release());
+    let whole =
+        hands.accept("This", whole.map_err(|refusal| hands.missing(standing(hands, &held, &spot).centre, refusal)))?;
     if hands.steps.is_dry_run() {
         let (scene, message) = (whole.scene(), format!("the way to put {} {spot}", held.name));
         let object = named(scene, &held.name);
@@ -59,7 +61,7 @@ pub async fn place(hands: &Hands<'_>, target: &Target, yaw: Option<f64>) -> Resu
         let missed_by =
             placed.seen.as_ref().filter(|_| round > 0).map_or(DVec2::ZERO, |seen| seen.centre.xy() - spot.at);
         let aim = Spot { at: spot.at - missed_by.clamp_length_max(TOLERANCE), on: spot.on.clone() };
-        let Some(picking) = placed.correction(hands, &spot, yaw) else { break };
+        let Some(picking) = placed.correction(hands, &spot, yaw).filter(|_| !hands.steps.is_exact()) else { break };
         for motion in picking.motions() {
             hands.run(motion).await?;
         }

@@ -16,6 +16,10 @@ pub async fn run_routine(steps: &Steps, once: &[Motion], repeat: u16) -> Result<
     let hands = Hands::new(steps, None)?;
     let motions: Vec<&Motion> = once.iter().cycle().take(once.len() * usize::from(repeat)).collect();
     let (whole, checked) = check(&hands, once, &motions).await?;
+    if steps.is_exact() && checked < motions.len() {
+        let cause = format!("Step {} depends on what a camera will see, so its path cannot be shown.", checked + 1);
+        return Err(Refusal::new(Code::NoGo, cause).and("Such a routine needs GO."));
+    }
     if steps.is_dry_run() {
         let what = match motions.len() - checked {
             0 => "the whole routine".to_owned(),
@@ -113,8 +117,8 @@ async fn advance(
         return ending.map(drop);
     }
     match motions[*done] {
-        Motion::Behaviour(job @ Behaviour::MoveBy { .. }) => drop(single::perform(hands.steps, job).await?),
-        Motion::Behaviour(job) => *last = Some(single::perform(hands.steps, job).await?),
+        Motion::Behaviour(job @ Behaviour::MoveBy { .. }) => drop(single::perform(&hands.steps.for_part(), job).await?),
+        Motion::Behaviour(job) => *last = Some(single::perform(&hands.steps.for_part(), job).await?),
         motion => drop(hands.steps.run(motion.clone()).await?),
     }
     *done += 1;

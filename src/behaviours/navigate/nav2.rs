@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{centimetres, whereabouts};
 use crate::base::point;
 use crate::behaviours::Steps;
-use crate::model::{BaseMotion, Pose2, Refusal, Report, rounded};
+use crate::model::{BaseMotion, Code, Pose2, Refusal, Report, rounded};
 use crate::robot::{Nav2, Nav2Goal};
 
 const WATCH_PERIOD: Duration = Duration::from_millis(50);
@@ -14,6 +14,12 @@ pub async fn navigate(steps: &Steps, link: &Nav2, name: &str, place: Pose2) -> R
     let car = || link.pose(steps.now(), steps.robot().state().base.unwrap_or_default().pose);
     let off = |car: Pose2| point(car, 0.0).distance(point(place, 0.0));
     let start = car()?;
+    if steps.is_exact() {
+        return Err(Refusal::new(
+            Code::NoGo,
+            "Nav2 plans as it drives, so its path cannot be shown. This trip needs GO.",
+        ));
+    }
     if steps.is_dry_run() {
         let message = format!("would ask Nav2 to drive to {name:?}, {} m away in a line", rounded(off(start), 2));
         return Ok(Report::new(message, whereabouts(name, Some(start), None)));

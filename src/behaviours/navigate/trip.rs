@@ -9,7 +9,7 @@ use super::{centimetres, whereabouts};
 use crate::base::{Ekf, Path, PlanningContext, Search, point, wrapped};
 use crate::behaviours::Steps;
 use crate::behaviours::wheels::Wheels;
-use crate::model::{Code, Pose2, Refusal, Report, Segment, rounded};
+use crate::model::{Code, Mover, Pose2, Refusal, Report, Segment, rounded};
 use crate::robot::{Navigator, shutting_down};
 
 /// Why the car did not reach the end of a path. Unless it is final, the car stands and has looked.
@@ -183,8 +183,10 @@ impl NavigationTask<'_> {
                 found => found,
             });
             if let Some(path) = self.steps.wait(slices).await? {
+                let route = self.navigator.route_of(self.name, &path, car);
+                self.steps.intend(Mover::Car, &Vec::from_iter(route.in_odometry.iter().map(|at| at.extend(0.0))))?;
                 if !(self.steps.is_dry_run() && self.steps.robot().state().moving) {
-                    self.navigator.show_route(self.name, &path, car);
+                    self.navigator.show_route(route);
                 }
                 self.left = Some(path.length());
                 return Ok(path);

@@ -1,9 +1,8 @@
 // A fresh picture from each camera that is in sight.
 
-import { byId, element, setText } from "./dom.js";
-import { repeat, request } from "./server.js";
+import { byId, element, setText, when } from "./dom.js";
+import { SLOW_PATIENCE_MS, repeat, request } from "./server.js";
 
-const PATIENCE_MS = 15000;
 const PAUSE_MS = 400;
 
 let cameras = [];
@@ -28,9 +27,9 @@ async function refresh({ name, image, caption }) {
   const old = image.src;
   try {
     const path = `console/picture?camera=${encodeURIComponent(name)}`;
-    const picture = await (await request(path, { patience: PATIENCE_MS })).blob();
+    const picture = await (await request(path, { patience: SLOW_PATIENCE_MS })).blob();
     image.src = URL.createObjectURL(picture);
-    setText(caption, new Date().toLocaleTimeString([], { hourCycle: "h23" }));
+    setText(caption, when(Date.now()));
   } catch (error) {
     image.removeAttribute("src");
     setText(caption, error.message);

@@ -1,11 +1,15 @@
 // Polls the server, and hands each part of its answer to the part of the page that shows it.
 
+import { showFailure } from "./alarms.js";
 import { showCalls } from "./calls.js";
 import { showCameras } from "./cameras.js";
 import { byId } from "./dom.js";
-import { showHealth, showTools } from "./panel.js";
-import { showLost, showPermission, showTrouble, wireControls } from "./permission.js";
-import { get, keepKey, repeat, takeKeyFromLink } from "./server.js";
+import { showHeader, showLost } from "./header.js";
+import { showHealth, showSwitches } from "./panel.js";
+import { showPermission } from "./permission.js";
+import { showRequests } from "./requests.js";
+import { offerScopes } from "./scope.js";
+import { get, keepKey, repeat, storedKey, takeKeyFromLink } from "./server.js";
 import { showViews } from "./views.js";
 
 let callsSeen = "";
@@ -14,7 +18,9 @@ const refreshState = repeat(async () => {
   try {
     const state = await get(`console/state?seen=${callsSeen}`);
     document.body.classList.toggle("guest", Boolean(state.guest));
+    showHeader(state);
     showPermission(state);
+    showRequests(state.requests);
     showViews(state.views);
     if (state.calls) showCalls(state.calls);
     callsSeen = state.calls_revision ?? "";
@@ -27,12 +33,16 @@ const refreshState = repeat(async () => {
 });
 
 const refreshPanel = repeat(async () => {
+  const hasKey = Boolean(storedKey());
   // The other poll tells of a lost connection.
   const panel = await get("console/panel").catch(() => null);
   if (panel) {
     document.body.classList.toggle("keyed", panel.operator);
-    if (panel.health) showHealth(panel.health);
-    showTools(panel.tools, panel.operator, refresh);
+    byId("wrong-key").hidden = !hasKey || panel.operator;
+    byId("forget").hidden = !hasKey;
+    if (panel.health) showHealth(panel);
+    showSwitches(panel);
+    offerScopes(panel);
     showCameras(panel.cameras);
   }
   return 2000;
@@ -43,9 +53,9 @@ function refresh() {
   refreshPanel();
 }
 
-wireControls(refresh);
+addEventListener("acted", refresh);
 document.addEventListener("visibilitychange", refresh);
-const followLink = () => takeKeyFromLink().then(refresh, (error) => showTrouble(error.message));
+const followLink = () => takeKeyFromLink().then(refresh, (error) => showFailure(error.message));
 addEventListener("hashchange", followLink);
 followLink();
 byId("forget").addEventListener("click", () => (keepKey(null), refresh()));

@@ -1,12 +1,13 @@
 // Requests to the server. None is held open: a browser allows six at a time, and STOP must never queue.
 
 const PATIENCE_MS = 2000;
+export const SLOW_PATIENCE_MS = 15000;
 const KEY = "reins.operator-key";
 
 // A browser that blocks site data throws at any touch of its storage. The key then lasts as long as the page.
 let keyInMemory = null;
 
-function storedKey() {
+export function storedKey() {
   try {
     return keyInMemory ?? localStorage.getItem(KEY);
   } catch {
@@ -26,9 +27,10 @@ export function keepKey(key) {
 
 // The link's code is in the fragment, which a browser never sends. It is good for the key once.
 export async function takeKeyFromLink() {
+  if (!location.hash) return;
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
-  if (!code) return;
   history.replaceState(null, "", location.pathname);
+  if (!code) throw new Error("This link holds no code. Run `reins console` for one that does.");
   keepKey((await post("console/login", code)).key);
 }
 
@@ -46,6 +48,15 @@ export async function request(path, { patience = PATIENCE_MS, ...options } = {})
 export const get = async (path) => (await request(path)).json();
 
 export const post = async (path, body, options) => (await request(path, { method: "POST", body, ...options })).json();
+
+let lastSlow = Promise.resolve();
+
+// A read that may wait for the disk. These take turns, so that they hold one connection between them.
+export function slowly(path, read) {
+  const turn = lastSlow.then(() => request(path, { patience: SLOW_PATIENCE_MS })).then(read);
+  lastSlow = turn.catch(() => {});
+  return turn;
+}
 
 // Runs `look` again and again, each time after the milliseconds that it gives. The result cuts a wait short.
 export function repeat(look) {

@@ -1,99 +1,122 @@
-// The arm and the car in their world. The server says what there is; this only projects and paints it.
+// The arm on its table, and the car on its map. The server says what there is; this only projects and paints it.
 
-import { byId, element, setText } from "./dom.js";
+import { button, byId, element, setText, when } from "./dom.js";
+import { FACES, cross, dot, minus, placed } from "./solids.js";
 
 const LIGHT = [0.3, -0.5, 0.81];
 const RADIANS_PER_PIXEL = 0.008;
 const ARROWS = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
+const ZOOM = { least: 0.5, step: 1.5, most: 40 };
+// The pixels that stay free around all that is drawn.
+const MARGIN = 22;
+const BOX_CORNERS = FACES.box.slice(0, 2).flat();
 
-// The faces of a prism along y, one unit across, from its outline in x and z.
-function prism(outline) {
-  const [near, far] = [-0.5, 0.5].map((y) => outline.map(([x, z]) => [x, y, z]));
-  const next = (index) => (index + 1) % outline.length;
-  return [near, [...far].reverse(), ...outline.map((_, at) => [near[at], far[at], far[next(at)], near[next(at)]])];
-}
-
-const ring = (corners, radius) =>
-  Array.from({ length: corners }, (_, at) => ((at + 0.5) * 2 * Math.PI) / corners).map((angle) => [
-    radius * Math.cos(angle),
-    radius * Math.sin(angle),
-  ]);
-
-// The faces that a line of [radius, y] sweeps around y. They face outward where the line rises.
-function turned(line) {
-  const rings = line.map(([radius, y]) => ring(14, radius).map(([x, z]) => [x, y, z]));
-  const band = (from, to) => from.map((_, at) => [from[at], to[at], to[(at + 1) % 14], from[(at + 1) % 14]]);
-  return rings.slice(1).flatMap((to, index) => band(rings[index], to));
-}
-
-const FACES = {
-  box: prism(ring(4, Math.SQRT1_2)),
-  wheel: prism(ring(14, 0.5)),
-  ball: turned([0.01, 0.5, 1, 1.57, 2.14, 2.64, 3.13].map((angle) => [Math.sin(angle) / 2, -Math.cos(angle) / 2])),
-  // The inside comes first, so that the near wall covers it.
-  cup: turned([[0.46, 0.5], [0.46, -0.45], [0.001, -0.45]]).concat(turned([[0.5, -0.5], [0.5, 0.5], [0.46, 0.5]])),
-};
-
-const minus = (a, b) => a.map((value, axis) => value - b[axis]);
-const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
-const placed = (at, [x, y, z]) => [0, 1, 2].map((axis) => at[axis] * x + at[3 + axis] * y + at[6 + axis] * z + at[9 + axis]);
+let views = [];
+let chosenCall = null;
 
 class View {
   constructor({ name, eye_deg }) {
     [this.around, this.above] = eye_deg.map((degrees) => (degrees * Math.PI) / 180);
+    this.isMap = eye_deg[1] === 90;
     [this.canvas, this.caption] = [element("canvas"), element("p")];
-    this.figure = element("figure", "", element("h2", "", name), this.canvas, this.caption);
+    const control = (sign, words, act) => Object.assign(button(sign, () => (act(), this.draw())), { ariaLabel: words });
+    const controls = [
+      control("−", `Zoom out of the ${name}`, () => this.zoomBy(1 / ZOOM.step)),
+      control("+", `Zoom in on the ${name}`, () => this.zoomBy(ZOOM.step)),
+      control("All", `Show all around the ${name}`, () => this.showAll()),
+    ];
+    this.figure = element("figure", "", element("div", "bar", element("h2", "", name), ...controls), this.canvas, this.caption);
     this.figure.id = `view-${name}`;
     this.canvas.tabIndex = 0;
     this.canvas.setAttribute("role", "img");
     this.canvas.setAttribute("aria-label", `The ${name}. Drag, or use the arrow keys, to look around.`);
-    this.canvas.addEventListener("pointermove", (move) => move.buttons && this.turn(move.movementX, move.movementY));
+    this.canvas.addEventListener("pointermove", (move) => move.buttons && this.drag(move.movementX, move.movementY));
     this.canvas.addEventListener("keydown", (key) => {
       if (!ARROWS[key.key]) return;
       key.preventDefault();
-      this.turn(...ARROWS[key.key]);
+      this.drag(...ARROWS[key.key]);
     });
+    this.showAll();
   }
 
-  turn(right, down) {
-    this.around -= right * RADIANS_PER_PIXEL;
-    this.above = Math.min(Math.PI / 2, Math.max(0.05, this.above + down * RADIANS_PER_PIXEL));
-    this.draw(this.scene);
+  showAll() {
+    [this.zoom, this.pan, this.bounds] = [1, [0, 0], null];
   }
 
-  draw(scene) {
+  zoomBy(factor) {
+    this.zoom = Math.min(ZOOM.most, Math.max(ZOOM.least, this.zoom * factor));
+  }
+
+  drag(right, down) {
+    if (this.isMap) {
+      this.pan = [this.pan[0] - right / this.scale, this.pan[1] + down / this.scale];
+    } else {
+      this.around -= right * RADIANS_PER_PIXEL;
+      this.above = Math.min(Math.PI / 2, Math.max(0.05, this.above + down * RADIANS_PER_PIXEL));
+      this.bounds = null;
+    }
+    this.draw();
+  }
+
+  // Takes a point to its pixel, so that all of `wanted` is in view. The bounds only grow, or the picture would breathe.
+  fit(wanted, focus, axes, size) {
+    const seen = wanted.map((point) => axes.map((axis) => dot(point, axis)));
+    const widen = (bounds, at) => bounds.map(([least, most], axis) => [Math.min(least, at[axis]), Math.max(most, at[axis])]);
+    this.bounds = seen.reduce(widen, this.bounds ?? axes.map((axis) => [dot(focus, axis), dot(focus, axis)]));
+    const scales = this.bounds.map(([least, most], axis) => (size[axis] - 2 * MARGIN) / Math.max(most - least, 0.01));
+    this.scale = this.zoom * Math.min(...scales);
+    const centre = this.bounds.map(([least, most], axis) => {
+      const kept = dot(focus, axes[axis]);
+      return kept + ((least + most) / 2 - kept) / Math.max(1, this.zoom) ** 2 + this.pan[axis];
+    });
+    return (point) => [1, -1].map((sign, axis) => size[axis] / 2 + sign * this.scale * (dot(point, axes[axis]) - centre[axis]));
+  }
+
+  draw(scene = this.scene) {
     this.scene = scene;
-    setText(this.caption, scene.caption);
-    const width = (this.canvas.width = this.canvas.clientWidth * devicePixelRatio);
-    const height = (this.canvas.height = this.canvas.clientHeight * devicePixelRatio);
+    const call = chosenCall?.path?.of === scene.name ? chosenCall : null;
+    setText(this.caption, call ? `The path of ${call.name}, from ${when(call.ts)}` : scene.caption);
+    this.figure.classList.toggle("old", scene.is_old);
+    const above = [...scene.above, ...(call ? [pathOf(call, scene)] : scene.path)];
+
+    const size = [this.canvas.clientWidth, this.canvas.clientHeight];
+    [this.canvas.width, this.canvas.height] = size.map((side) => side * devicePixelRatio);
     const flat = Math.cos(this.above);
     const toEye = [flat * Math.cos(this.around), flat * Math.sin(this.around), Math.sin(this.above)];
     const right = [-Math.sin(this.around), Math.cos(this.around), 0];
-    const up = cross(toEye, right);
-    const scale = Math.min(width, height) / scene.span;
-    const project = (point) => {
-      const offset = minus(point, scene.centre);
-      return [width / 2 + scale * dot(offset, right), height / 2 - scale * dot(offset, up)];
-    };
+    const lines = [...scene.beneath, ...above].filter(({ ink }) => ink !== "grid").flatMap(({ points }) => points);
+    const corners = scene.solids.flatMap(({ at }) => BOX_CORNERS.map((corner) => placed(at, corner)));
+    const project = this.fit([...lines, ...corners], scene.focus, [right, cross(toEye, right)], size);
 
     const pen = this.canvas.getContext("2d");
     const theme = getComputedStyle(this.canvas);
     const trace = (points) => (pen.beginPath(), points.forEach((point) => pen.lineTo(...project(point))));
-    const stroke = ({ points, ink, width, label }) => {
-      pen.strokeStyle = pen.fillStyle = theme.getPropertyValue(`--${ink}`);
-      pen.lineWidth = width * devicePixelRatio;
+    const colour = (ink) => theme.getPropertyValue(`--${ink}`);
+    const stroke = ({ points, ink, width }) => {
+      if (width === 0) return;
+      [pen.strokeStyle, pen.lineWidth] = [colour(ink), width];
       trace(points);
       pen.stroke();
-      const [x, y] = project(points.at(-1));
-      if (label) pen.fillText(label, x, y - 7 * devicePixelRatio);
     };
+    // A name that would cover another waits for a closer zoom.
+    const written = [];
+    const write = ({ points, ink, label }) => {
+      const [[over, y], half] = [project(points.at(-1)), pen.measureText(label).width / 2 + 4];
+      const x = Math.min(size[0] - half, Math.max(half, over));
+      const covers = (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 13;
+      if (over < 0 || over > size[0] || written.some(covers)) return;
+      written.push({ x, y, half });
+      [pen.strokeStyle, pen.fillStyle, pen.lineWidth] = [colour("well"), colour(ink), 3];
+      pen.strokeText(label, x, y - 8);
+      pen.fillText(label, x, y - 8);
+    };
+    pen.scale(devicePixelRatio, devicePixelRatio);
     pen.lineJoin = pen.lineCap = "round";
     pen.textAlign = "center";
-    pen.font = `600 ${12 * devicePixelRatio}px ${theme.fontFamily}`;
+    pen.font = `600 12px ${theme.fontFamily}`;
 
     scene.beneath.forEach(stroke);
-    pen.lineWidth = devicePixelRatio / 2;
+    pen.lineWidth = 0.5;
     pen.strokeStyle = "#0005";
     // Far solids first, and of each only the faces that look this way.
     const depth = (solid) => dot(solid.at.slice(9), toEye);
@@ -108,11 +131,22 @@ class View {
         pen.stroke();
       }
     }
-    scene.above.forEach(stroke);
+    above.forEach(stroke);
+    [...scene.beneath, ...above].filter(({ label }) => label).reverse().forEach(write);
+    // In a large room the car is a speck.
+    if (this.isMap) {
+      [pen.strokeStyle, pen.lineWidth] = [colour("guide"), 1.5];
+      pen.beginPath();
+      pen.arc(...project(scene.focus), Math.max(14, 0.2 * this.scale), 0, 2 * Math.PI);
+      pen.stroke();
+    }
   }
 }
 
-let views = [];
+function pathOf({ path, ok, code }, { path_frame }) {
+  const points = path.points.map((point) => placed(path_frame, point));
+  return { points, width: 3, ink: ok === false ? "bad" : "go", label: code };
+}
 
 export function showViews(scenes) {
   if (scenes.map((scene) => scene.name).join() !== views.map((view) => view.scene.name).join()) {
@@ -120,4 +154,14 @@ export function showViews(scenes) {
     byId("views").replaceChildren(...views.map((view) => view.figure));
   }
   views.forEach((view, index) => view.draw(scenes[index]));
+}
+
+// Shows a call's path in place of the latest one, until this is called with none.
+export function showPathOf(call) {
+  chosenCall = call;
+  for (const view of views) {
+    view.bounds = null;
+    view.draw();
+    if (view.scene.name === call?.path?.of) view.figure.scrollIntoView({ block: "nearest" });
+  }
 }

@@ -12,7 +12,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use self::triggers::{BatteryWarnings, WaitingForGo};
+use self::triggers::{BatteryWarnings, WaitingForApproval};
+use super::Scenery;
 use crate::config::NoticesConfig;
 use crate::control::{Loop, Notify};
 use crate::drivers::wire::Line;
@@ -26,13 +27,13 @@ const BATTERY_PERIOD: Duration = Duration::from_secs(1);
 
 /// The loops that make and deliver notices. `speaker` switches the HAT's speaker, and `console` is where to grant GO.
 pub fn notice_loops(
-    robot: &Robot,
+    scenery: &Arc<Scenery>,
     config: &NoticesConfig,
     folder: &StateFolder,
     console: &str,
     mut speaker: Option<Box<dyn Line>>,
 ) -> Vec<Loop> {
-    let mut loops = Vec::new();
+    let (robot, mut loops) = (scenery.robot(), Vec::new());
     let settings = config.clone();
     let chat = config
         .channel
@@ -43,10 +44,10 @@ pub fn notice_loops(
         Courier::start("voice", robot, &mut loops, move |notice| commands::say(&settings, speaker.as_mut(), notice))
     });
 
-    let (robot, notify) = (robot.clone(), Notify::default());
+    let (robot, scenery, notify) = (robot.clone(), scenery.clone(), Notify::default());
     let wake = notify.clone();
     let events = robot.events().subscribe(EVENTS, move || wake.notify());
-    let (mut battery, mut waiting) = (BatteryWarnings::load(folder), WaitingForGo::new(console));
+    let (mut battery, mut waiting) = (BatteryWarnings::load(folder), WaitingForApproval::new(console));
     let mut battery_due = Time::ZERO;
     loops.push(Loop::new("notices", &notify, move |now| {
         let announce = |notice| robot.events().emit(EventKind::Notice(notice));
@@ -59,8 +60,8 @@ pub fn notice_loops(
                 let aloud = voice.iter().filter(|_| notice.topic == Topic::Battery);
                 chat.iter().chain(aloud).for_each(|courier| courier.enqueue(notice));
             }
-            waiting.on_event(&event.what).filter(|_| chat.is_some()).map(announce);
         }
+        chat.as_ref().and_then(|_| waiting.due(&scenery)).map(announce);
         battery_due
     }));
     loops

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Battery, Code, EventKind, Notice, Topic, shortened};
+use crate::model::{ApprovalId, Battery, Notice, Topic, shortened};
+use crate::observers::{Scenery, request_fields};
 use crate::store::{StateFolder, Versioned, read_record};
 
 const FILE: &str = "battery.json";
@@ -60,31 +61,42 @@ impl BatteryWarnings {
     }
 }
 
-/// Tells the owner that an agent waits for GO: once for each wait, however often the agent tries.
-pub struct WaitingForGo {
+/// Tells the owner of each request for approval, once. Only a few are ever waiting in the chat, so that a flood cannot
+/// push one out of sight. The next is told when one of those has ended.
+pub struct WaitingForApproval {
     console: String,
-    told: bool,
+    told: Vec<ApprovalId>,
 }
 
-impl WaitingForGo {
+impl WaitingForApproval {
+    const MAX_TOLD: usize = 3;
+
     pub fn new(console: &str) -> Self {
-        Self { console: console.to_owned(), told: false }
+        Self { console: console.to_owned(), told: Vec::new() }
     }
 
-    pub fn on_event(&mut self, what: &EventKind) -> Option<Notice> {
-        match what {
-            EventKind::Safety { go: true, .. } => self.told = false,
-            // With something applied, it was GO that ran out under a motion.
-            EventKind::Call { code: Some(Code::NoGo), applied, cmd, requested, .. }
-                if !self.told && applied.is_null() =>
-            {
-                self.told = true;
-                let wish = shortened(&format!("{cmd} {requested}"), 200);
-                let text = format!("An agent waits for GO at {} to run {wish}", self.console);
-                return Some(Notice::new(Topic::Go, text));
-            }
-            _ => {}
-        }
-        None
+    pub fn due(&mut self, scenery: &Scenery) -> Option<Notice> {
+        let mut waiting = scenery.robot().requests();
+        waiting.retain(|(request, _)| !request.is_approved);
+        self.told.retain(|id| waiting.iter().any(|(request, _)| request.id == *id));
+        let untold =
+            waiting.iter().find(|(request, asked)| asked.preview.is_some() && !self.told.contains(&request.id));
+        let (request, asked) = untold.filter(|_| self.told.len() < Self::MAX_TOLD)?;
+        self.told.push(request.id);
+        let (fields, ApprovalId(id)) = (request_fields(scenery.robot(), request, asked), request.id);
+        let [plan, client, call] =
+            ["plan", "client", "call"].map(|name| shortened(fields[name].as_str().unwrap_or_default(), 250));
+        let verdict = match fields["state"] == "waiting" {
+            true => format!(
+                "To allow only that, approve request {id} there, or send /robot_approve {id}. Its plan: {plan}."
+            ),
+            false => format!("It cannot be approved by itself: {plan}"),
+        };
+        // The caller's own words come last, so that they cannot pass for those of reins.
+        let text = format!("A call waits for GO at {}. {verdict} [{client}] sent: {call}", self.console);
+        Some(Notice {
+            picture: scenery.picture_of(asked).and_then(|picture| picture.path),
+            ..Notice::new(Topic::Go, text)
+        })
     }
 }

@@ -27,7 +27,7 @@ impl View for Safety {
     }
 
     fn begin(&mut self, robot: &Robot, out: &mut Out) {
-        let model::SafetyState { stop, go, go_left } = robot.state().safety;
+        let model::SafetyState { stop, go, go_left, .. } = robot.state().safety;
         show_safety(out, stop.as_ref(), go, go_left.map(|left| left.as_secs_f64()));
     }
 

@@ -1,4 +1,4 @@
-//! The arm's workspace, its keep-out boxes and its latest path, and the car's latest route, for rviz.
+//! The arm's workspace, its keep-out boxes, its fence and its latest path, and the car's latest route, for rviz.
 
 use std::sync::Arc;
 
@@ -59,6 +59,11 @@ fn all(arm: Option<(&str, &ArmLimits)>, path_preview: Option<&PathPreview>, rout
         [
             (frame, "workspace", workspace(&limits.workspace)),
             (frame, "keep_out", limits.keep_out.iter().flat_map(keep_out).collect()),
+            (
+                frame,
+                "fence",
+                limits.fence.iter().map(|it| line(LINE_LIST, it.edges().flatten(), 0.002, ORANGE)).collect(),
+            ),
             (frame, "path", path_preview.map(path).unwrap_or_default()),
         ]
     });

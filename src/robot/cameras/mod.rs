@@ -1,17 +1,20 @@
 //! The robot's cameras. Each has a loop of its own, so that one that hangs delays nothing else.
 
+mod canvas;
 mod capture_loop;
 mod detections;
 mod frame;
 mod look;
 mod overlay;
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::channel::oneshot;
 use parking_lot::Mutex;
 
+pub use canvas::Canvas;
 pub use detections::{MarkerDetections, SeenMarker};
 pub use frame::{Frame, Photo};
 pub use look::{Look, Survey};
@@ -129,6 +132,16 @@ impl Cameras {
 
     pub fn markers(&self) -> &MarkersConfig {
         &self.shared.markers
+    }
+
+    /// Saves a picture that no camera took. `None` if pictures get no files, or the disk fails.
+    pub fn keep(&self, name: &str, jpeg: &[u8]) -> Option<PathBuf> {
+        self.shared.image_store.as_ref()?.lock().keep(name, self.shared.robot.clock.wall(), jpeg).ok()
+    }
+
+    /// Where a saved picture with this file name would be.
+    pub fn file_of(&self, name: &str) -> Option<PathBuf> {
+        self.shared.image_store.as_ref()?.lock().find(name)
     }
 
     /// Every camera, in the order of their names.

@@ -1,64 +1,28 @@
 //! Draws objects and a planned path on a picture.
 
-use std::convert::Infallible;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use embedded_graphics::mono_font::{MonoTextStyleBuilder, ascii::FONT_7X13};
 use embedded_graphics::pixelcolor::Rgb888;
-use embedded_graphics::prelude::{
-    Dimensions, DrawTarget, Drawable, OriginDimensions, Pixel, Point as Dot, Primitive, RgbColor, Size,
-};
+use embedded_graphics::prelude::{Dimensions, Drawable, OriginDimensions, Point as Dot, Primitive, RgbColor};
 use embedded_graphics::primitives::{Line, PrimitiveStyle, Rectangle};
 use embedded_graphics::text::Text;
 use glam::DVec2;
 
-use super::{Frame, Survey};
+use super::{Canvas, Frame, Survey};
 use crate::model::{Object, Point, Region, Shape};
-use crate::vision::{Picture, Pixels};
 
 const OUTLINE: Rgb888 = Rgb888::new(0, 255, 120);
 const PLAN: Rgb888 = Rgb888::new(255, 0, 255);
 const ROUND_SIDES: u8 = 20;
-
-/// A picture that is drawn on in the pixels that an agent is shown, so that text stays readable when it is scaled down.
-struct Canvas {
-    rgb: Vec<u8>,
-    size: [usize; 2],
-    scale: f64,
-}
-
-impl OriginDimensions for Canvas {
-    fn size(&self) -> Size {
-        self.size.map(|side| (side as f64 * self.scale) as u32).into()
-    }
-}
-
-impl DrawTarget for Canvas {
-    type Color = Rgb888;
-    type Error = Infallible;
-
-    fn draw_iter<I: IntoIterator<Item = Pixel<Rgb888>>>(&mut self, pixels: I) -> Result<(), Infallible> {
-        let (bounds, scale) = (self.bounding_box(), self.scale);
-        let span =
-            |at: i32, side: usize| (f64::from(at) / scale) as usize..((f64::from(at + 1) / scale) as usize).min(side);
-        for Pixel(at, colour) in pixels.into_iter().filter(|Pixel(at, _)| bounds.contains(*at)) {
-            for (x, y) in span(at.y, self.size[1]).flat_map(|y| span(at.x, self.size[0]).map(move |x| (x, y))) {
-                self.rgb[(y * self.size[0] + x) * 3..][..3].copy_from_slice(&[colour.r(), colour.g(), colour.b()]);
-            }
-        }
-        Ok(())
-    }
-}
 
 impl Survey {
     /// The picture, with each object that it shows outlined and named. `path` is a planned way of the tip, and `goal`
     /// an object where that would leave it.
     pub fn drawn(&self, path: &[Point], goal: Option<&Object>) -> Frame {
         let picture = &self.frame.picture;
-        let channels = picture.data().chunks_exact(picture.pixels().bytes());
-        let rgb = channels.flat_map(|pixel| [0, 1, 2].map(|channel| pixel[channel % pixel.len()])).collect();
-        let mut canvas = Canvas { rgb, size: [picture.width(), picture.height()], scale: self.scale };
+        let mut canvas = Canvas::new(picture, self.scale);
         let outlines = self.seen.iter().flat_map(edges).map(|edge| (edge, OUTLINE, 1));
         let plan = path.windows(2).map(|pair| [pair[0], pair[1]]).chain(goal.into_iter().flat_map(edges));
         for ([from, to], colour, width) in outlines.chain(plan.map(|edge| (edge, PLAN, 2))) {
@@ -84,8 +48,7 @@ impl Survey {
             labels.push(label.bounding_box());
             let Ok(_) = label.draw(&mut canvas);
         }
-        let drawn = Picture::new(picture.width(), picture.height(), Pixels::Rgb, canvas.rgb);
-        Frame { picture: drawn.map_or_else(|_| picture.clone(), Arc::new), ..self.frame.clone() }
+        Frame { picture: canvas.into_picture().map_or_else(|_| picture.clone(), Arc::new), ..self.frame.clone() }
     }
 
     /// Where a point is drawn. `None` for one so far outside the picture that a line to it would take long.

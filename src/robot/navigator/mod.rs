@@ -175,14 +175,18 @@ impl Navigator {
         self.route.lock().clone()
     }
 
-    /// Keeps a path as the latest route. `car` is where the car is in the room.
-    pub fn show_route(&self, place: &str, path: &Path, car: Pose2) {
+    pub fn show_route(&self, route: Route) {
+        *self.route.lock() = Some(Arc::new(route));
+    }
+
+    /// A path as a route. `car` is where the car is in the room.
+    pub fn route_of(&self, place: &str, path: &Path, car: Pose2) -> Route {
         let spacing = ROUTE_SPACING.max(path.length() / MAX_ROUTE_POINTS);
         let in_room: Vec<DVec2> = path.poses(spacing).map(|pose| point(pose, 0.0)).collect();
         let odometry = self.shared.base.state.lock().pose;
         let turn = DVec2::from_angle(odometry.yaw - car.yaw);
         let in_odometry = in_room.iter().map(|at| point(odometry, 0.0) + turn.rotate(at - point(car, 0.0))).collect();
-        *self.route.lock() = Some(Arc::new(Route { place: place.to_owned(), in_room, in_odometry }));
+        Route { place: place.to_owned(), in_room, in_odometry }
     }
 }
 

@@ -83,6 +83,12 @@ impl Navigator {
         })
     }
 
+    /// The places that the car can still find.
+    pub fn places(&self) -> Receiver<Result<Vec<Place>, Refusal>> {
+        let frame = self.frame();
+        self.place_store.ask(move |store| Ok(load(store)?.into_iter().filter(|place| place.frame == frame).collect()))
+    }
+
     /// Finds a place by name. It refuses one that was measured from something that the car no longer has.
     pub fn find_place(&self, name: &str) -> Receiver<Result<Place, Refusal>> {
         let (name, frame) = (name.trim().to_owned(), self.frame());

@@ -18,7 +18,7 @@ impl Served for Drive::Action {
         // Off the node's thread, because the witness compares pictures.
         let driven = adapter.runtime.spawn(async move {
             let drive = || robot.perform(call.clone(), BaseMotion::Drive { speed, seconds }.into());
-            witnessed(&robot, &call, speed * seconds, drive).await
+            witnessed(&robot, &call, speed, seconds, drive).await
         });
         let adapter = adapter.clone();
         Box::pin(driven.map(move |driven| {

@@ -13,9 +13,10 @@ use reins::model::Point;
 use reins::sim::Truth;
 use serde_json::{Value, json};
 
+pub use self::routines::keeping_in;
 use crate::rig::Rig;
 
-const DESK: &str = include_str!("../../../config/worlds/desk.yaml");
+pub const DESK: &str = include_str!("../../../config/worlds/desk.yaml");
 
 fn table(settings: &[&str], world: &str) -> Rig {
     Rig::with(&[&["base.driver=none", "arm.speed_dps=60"], settings].concat(), world).granted()
@@ -49,7 +50,7 @@ fn names(rig: &mut Rig) -> Vec<String> {
 }
 
 #[track_caller]
-fn assert_at(truth: &Truth, name: &str, expected: [f64; 3], tolerance: f64) {
+pub fn assert_at(truth: &Truth, name: &str, expected: [f64; 3], tolerance: f64) {
     let at = place_of(truth, name);
     assert!(at.distance(expected.into()) <= tolerance, "{name} is at {at}, and not at {expected:?}");
 }

@@ -100,7 +100,7 @@ fn a_misspelt_step_in_the_saved_file_does_not_run_with_the_defaults() {
     rig.assert_nothing_moved();
 }
 
-fn keeping_in(folder: &std::path::Path, mut rig: Rig) -> Rig {
+pub fn keeping_in(folder: &std::path::Path, mut rig: Rig) -> Rig {
     let folder = StateFolder::locate(Some(folder)).unwrap();
     rig.toolbox = Toolbox::new(rig.robot.clone(), Arc::new(Direct(rig.robot.clone())), &rig.config, Some(folder));
     rig

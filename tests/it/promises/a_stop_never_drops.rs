@@ -65,6 +65,15 @@ fn it_does_not_sink_into_a_keep_out_box() {
 }
 
 #[test]
+fn it_does_not_sink_out_of_its_fence() {
+    let world = "{arm: {sags: true, falls: true, torque: true, joints_deg: [0, 0, 0, 0, 0]}, blocks: []}";
+    let mut rig = Rig::with(&["arm.fence={x: [0, 0.5], y: [-0.2, 0.2], z: [0.12, 0.5]}"], world);
+    rig.ok("stop", json!({}));
+    rig.pass(12_000);
+    assert!(rig.truth().torque && (0.12..0.2).contains(&rig.truth().tip().z), "{:?}", rig.truth());
+}
+
+#[test]
 fn the_grip_is_kept_until_the_arm_is_down() {
     let mut rig = Rig::with(&[], FALLS).granted();
     grasp(&mut rig);

@@ -24,6 +24,34 @@ fn across_a_restart_until_a_reset_which_moves_nothing_and_grants_no_go() {
 }
 
 #[test]
+fn with_every_reason_that_was_given_and_who_gave_it() {
+    let mut rig = Rig::new();
+    rig.ok("stop", json!({"reason": "a hand is near"}));
+    let first = rig.robot.state().safety.stop.unwrap().id;
+    rig.wait(rig.robot.stop(&rig.call(), "smoke")).unwrap();
+    let mut rig = rig.restarted();
+    assert!(rig.operator.reset(&rig.call(), Some(first)).unwrap_err().message.contains("smoke"));
+    let status = rig.ok("get_status", json!({}));
+    let causes = status["stop_causes"].as_array().unwrap().iter().map(|it| json!([it["reason"], it["source"]]));
+    assert_eq!(Vec::from_iter(causes), [json!(["a hand is near", "mcp"]), json!(["smoke", "ros_action"])]);
+}
+
+#[test]
+fn a_stream_that_only_steered_does_not_start_the_car_over_a_stop_on_disk() {
+    let mut rig = Rig::ready();
+    let message = |rig: &Rig, speed| {
+        let call = rig.robot.call(Caller::new(Source::RosTopic, "ackermann_cmd"));
+        drop(rig.robot.submit(call, BaseMotion::Stream { speed, turn: Turn::Steering(0.2) }.into()));
+    };
+    message(&rig, 0.0);
+    rig.pass(5);
+    rig.latch.save(&Stop::new(1, "from outside", Source::Cli)).unwrap();
+    message(&rig, 0.2);
+    rig.pass(400);
+    assert!(!rig.trace().iter().any(crate::rig::wheels_turn));
+}
+
+#[test]
 fn a_reset_that_names_a_stop_does_not_clear_a_newer_one() {
     let mut rig = Rig::new();
     let stop = |rig: &mut Rig| {
@@ -45,7 +73,7 @@ fn removing_the_latch_under_a_running_server_clears_nothing() {
 
 #[test]
 fn a_stop_latched_from_outside_is_obeyed() {
-    let outside = Stop { id: 0, reason: "no server answered".into(), source: Source::Cli };
+    let outside = Stop::new(0, "no server answered", Source::Cli);
     let mut idle = Rig::ready();
     idle.latch.save(&outside).unwrap();
     assert_eq!(idle.run(DRIVE), Some(Code::Stopped));

@@ -3,8 +3,10 @@
 mod a_checked_path_is_kept;
 mod a_stop_never_drops;
 mod a_stop_stays;
+mod an_approval_runs_one_call;
 mod no_motion_without_go;
 mod nothing_old_moves_the_robot;
+mod nothing_outside_a_scope;
 mod one_motion_per_device;
 mod stop_always_wins;
 mod success_is_measured;

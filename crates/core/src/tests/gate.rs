@@ -6,18 +6,21 @@ const OLD_STREAM: Denial = Denial::Stale(Staleness::OldStream);
 #[test]
 fn it_starts_closed() {
     let mut gate = Bench::new(None);
-    assert_eq!(gate.state(at(0)), SafetyState { stop: None, go: false, go_left: None });
+    assert_eq!(gate.state(at(0)), SafetyState { stop: None, go: false, go_left: None, ..SafetyState::default() });
     assert_eq!(gate.try_another(&drive()), Some(Denial::NoGo));
     assert!(!gate.is_moving());
 }
 
 #[test]
 fn a_stop_that_was_left_latched_holds() {
-    let latched = Stop { id: 4, reason: "too close".into(), source: Source::Cli };
+    let latched = Stop::new(4, "too close", Source::Cli);
     let mut gate = Bench::new(Some(latched.clone()));
     assert_eq!(gate.go(0, None), Err(Denial::GrantWhileStopped { reason: "too close".into() }));
     assert_eq!(gate.try_another(&drive()), Some(stopped("too close")));
-    assert_eq!(gate.state(at(0)), SafetyState { stop: Some(latched.clone()), go: false, go_left: None });
+    assert_eq!(
+        gate.state(at(0)),
+        SafetyState { stop: Some(latched.clone()), go: false, go_left: None, ..SafetyState::default() }
+    );
     assert_eq!(gate.clear(None), Ok(Some(latched)));
 }
 
@@ -28,7 +31,10 @@ fn go_lasts_its_span_and_not_a_millisecond_more() {
     let old = gate.begin(&home());
     gate.tick(at(1499), ms(0));
     assert_eq!(gate.go_ends(), Some(at(1500)));
-    assert_eq!(gate.state(at(1499)), SafetyState { stop: None, go: true, go_left: Some(ms(1)) });
+    assert_eq!(
+        gate.state(at(1499)),
+        SafetyState { stop: None, go: true, go_left: Some(ms(1)), ..SafetyState::default() }
+    );
     assert_eq!(gate.check(at(1499), &old), Ok(()));
 
     gate.tick(at(1500), ms(0));
@@ -43,7 +49,7 @@ fn go_lasts_its_span_and_not_a_millisecond_more() {
 fn a_go_with_no_expiry_lasts_until_it_is_ended() {
     let mut gate = Bench::open();
     gate.tick(at(u32::MAX.into()), ms(0));
-    assert_eq!(gate.state(at(0)), SafetyState { stop: None, go: true, go_left: None });
+    assert_eq!(gate.state(at(0)), SafetyState { stop: None, go: true, go_left: None, ..SafetyState::default() });
     gate.end_go(at(0), GoEnd::Revoked);
     assert_eq!(gate.try_another(&drive()), Some(Denial::NoGo));
 }
@@ -104,7 +110,7 @@ fn a_stale_request_can_end_motion_and_nothing_else() {
     let stale = Request { staleness: Some(Staleness::SenderGone), ..bench.call() };
     let (Bench { gate, key }, denied) = (&mut bench, Some(Denial::Stale(Staleness::SenderGone)));
     assert_eq!(gate.admit(at(0), &stale, &drive()).err(), denied);
-    assert_eq!(gate.grant(key, at(0), &stale, None).err(), denied);
+    assert_eq!(gate.grant(key, at(0), &stale, None, Scope::default()).err(), denied);
     assert_eq!(gate.reset(key, at(0), &stale, None).err(), denied);
     assert_eq!([false, true].map(|on| gate.switch(key, &stale, DRIVE, on).err()), [None, denied]);
     assert!(!gate.switches().is_on(DRIVE));
@@ -153,10 +159,11 @@ fn a_reset_clears_only_the_stop_that_it_names_or_that_stood_when_it_arrived() {
     for later_id in [5, 100, 200] {
         let mut gate = Bench::open();
         let (first, in_flight) = (gate.latch(100, "first", Torque::Release), gate.call());
-        gate.stop(at(0), Stop { id: later_id, reason: "second".into(), source: Source::Mcp }, Torque::Keep);
+        gate.stop(at(0), Stop::new(later_id, "second", Source::Mcp), Torque::Keep);
         let second = gate.state(at(0)).stop.unwrap();
         assert_eq!((second.reason.as_str(), second.source), ("first", Source::Console));
-        let (before, again) = (gate.stop_request(), Denial::StoppedAgain { reason: "first".into() });
+        let (before, again) =
+            (gate.stop_request(), Denial::StoppedAgain { reasons: vec!["first".into(), "second".into()] });
         assert_eq!(gate.check_reset(&in_flight, None), Err(again.clone()));
         assert_eq!(gate.clear(Some(first.id)), Err(again));
         assert_eq!(gate.stop_request(), before);

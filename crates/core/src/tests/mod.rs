@@ -1,10 +1,13 @@
 //! Each limit just inside and just outside, with the expected numbers written again.
 
+mod approvals;
 mod claims;
 mod collision_monitor;
 mod gate;
 mod intake;
 mod loops;
+mod scope;
+mod stop;
 mod switches;
 
 use std::ops::{Deref, DerefMut};
@@ -27,7 +30,7 @@ fn at(milliseconds: u64) -> Time {
 }
 
 fn demand(kind: MotionKind, devices: &'static [Device], switch: Switch) -> Demand {
-    Demand { kind, devices, switches: vec![switch] }
+    Demand { switches: vec![switch], ..Demand::new(kind, devices) }
 }
 
 fn drive() -> Demand {
@@ -44,6 +47,18 @@ fn trip() -> Demand {
 
 fn stream(speed: f64) -> Demand {
     demand(MotionKind::Stream { is_zero: speed == 0.0 }, &[Device::Base], DRIVE)
+}
+
+fn only(switch: Switch) -> Scope {
+    Scope { only: [(switch.0.to_owned(), vec![switch])].into(), ..Scope::default() }
+}
+
+fn up_to(speed: f64) -> Scope {
+    Scope { max_speed: Some(JointSpeed::new(speed)), ..Scope::default() }
+}
+
+fn home_at(speed: f64) -> Demand {
+    Demand { speed: Some(JointSpeed::new(speed)), ..home() }
 }
 
 fn fresh_number() -> u64 {
@@ -101,11 +116,15 @@ impl Bench {
     }
 
     fn go(&mut self, milliseconds: u64, span: Option<Duration>) -> Result<(), Denial> {
-        self.gate.grant(&self.key, at(milliseconds), &self.call(), span)
+        self.gate.grant(&self.key, at(milliseconds), &self.call(), span, Scope::default())
+    }
+
+    fn go_within(&mut self, scope: Scope) {
+        self.gate.grant(&self.key, at(0), &self.call(), None, scope).unwrap();
     }
 
     fn latch(&mut self, id: u64, reason: &str, torque: Torque) -> Stop {
-        self.gate.stop(at(0), Stop { id, reason: reason.to_owned(), source: Source::Console }, torque);
+        self.gate.stop(at(0), Stop::new(id, reason, Source::Console), torque);
         self.state(at(0)).stop.unwrap()
     }
 

@@ -71,10 +71,10 @@ impl PlanningScene {
         self.gaps.iter().map(share).fold(1.0, f64::min)
     }
 
-    /// Whether joints that give way from `measured` towards `ahead` would take the arm into a keep-out box's margin.
+    /// Whether joints that give way from `measured` towards `ahead` would bring the arm too near a keep-out box or a fence.
     pub fn sinks_into_keep_out(&self, measured: &Joints, ahead: &Joints, opening: f64) -> bool {
         let envelope = Envelope::new(self, measured, ahead, opening);
-        self.gaps.iter().filter(|gap| matches!(gap.obstacle, Obstacle::KeepOut(_))).any(|gap| {
+        self.gaps.iter().filter(|gap| matches!(gap.obstacle, Obstacle::KeepOut(_) | Obstacle::Fence(_))).any(|gap| {
             let present = self.clearance(gap, &envelope.measured_frames);
             envelope.lower_bound(gap, present) < 0.0
                 && envelope.narrowest(gap, present) < (present - RESOLUTION).min(0.0)

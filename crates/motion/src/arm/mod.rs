@@ -6,6 +6,8 @@ mod builder;
 mod carrying;
 mod compound_shape;
 mod contacts;
+mod face;
+mod fence;
 mod keeping;
 mod line;
 mod looking;

@@ -22,6 +22,12 @@ impl Planner {
         Self { limits: self.limits.clone(), is_cancelled: Arc::new(is_cancelled) }
     }
 
+    /// The same planner, with no speed above this one.
+    pub fn slowed_to(mut self, max_speed: Option<f64>) -> Self {
+        self.limits.slow_to(max_speed.unwrap_or(f64::INFINITY));
+        self
+    }
+
     pub fn tip(&self, joints: &Joints) -> Option<Point> {
         self.limits.model.has_shape().then(|| self.limits.model.tip(joints))
     }

@@ -65,7 +65,8 @@ impl Planner {
     }
 
     fn resting_pose(&self, scene: &PlanningScene) -> Result<Joints, Refusal> {
-        let bare = scene.ignoring(&Vec::from_iter(0..scene.objects().len()));
+        let mut bare = scene.clone();
+        bare.gaps.retain(|gap| !matches!(gap.obstacle, Obstacle::Object(_) | Obstacle::Fence(_)));
         let folded = self.limits.model.to_reported(&Joints::from_degrees(&FOLDED_DEG));
         let lowest_at = |turn: f64| {
             let with_elbow = |half_degrees: u32| {
@@ -76,8 +77,10 @@ impl Planner {
             };
             (0..100).rev().map(with_elbow).find(|pose| bare.is_clear(pose, 0.0, PARKED_GAP)).unwrap_or(self.limits.home)
         };
-        let mut poses = PARKING_PANS.into_iter().map(lowest_at);
-        poses.find(|pose| scene.objects_within(pose, 0.0, SLUMP).is_empty()).ok_or_else(|| {
+        let mut poses =
+            PARKING_PANS.into_iter().map(lowest_at).filter(|pose| scene.objects_within(pose, 0.0, SLUMP).is_empty());
+        // With none inside the fence, the refusal of the way to the first says why.
+        poses.clone().find(|pose| scene.keeps_fences(pose, 0.0)).or_else(|| poses.next()).ok_or_else(|| {
             let message = "Wherever the arm could rest, it would lie on an object. Move one away from its base, or \
                            call find_objects if they have been moved.";
             Refusal::new(Code::Collision, message)
@@ -89,10 +92,12 @@ impl Planner {
         let (home, upright) = (self.within(&self.limits.home), self.upright());
         let mut unfolded =
             (0..=20).map(|step| home.zip_with(&upright, |from, to| from + (to - from) * f64::from(step) / 20.0));
-        // A keep-out box is the owner's doing, and a refusal that names it teaches more than another home would.
+        // A keep-out box or a fence is the owner's doing, and a refusal that names it teaches more than another home would.
         let is_clear = |pose: &Joints| {
             let mut gaps = scene.clearances(pose, 0.0);
-            gaps.all(|(gap, clearance)| clearance >= PARKED_GAP || matches!(gap.obstacle, Obstacle::KeepOut(_)))
+            gaps.all(|(gap, clearance)| {
+                clearance >= PARKED_GAP || matches!(gap.obstacle, Obstacle::KeepOut(_) | Obstacle::Fence(_))
+            })
         };
         unfolded.find(is_clear).unwrap_or(home)
     }

@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::DAffine3;
-use reins_model::{ArmLimits, ArmModel, Code, Joints, Object, Point, Refusal, rounded};
+use reins_model::{ArmLimits, ArmModel, Code, Joints, Object, Point, Refusal, Region, rounded};
 
 use super::compound_shape::Cuboid;
+use super::face::Face;
 use super::solid::Solid;
 use super::words::{place, sentence};
 
@@ -24,6 +25,8 @@ pub enum Obstacle {
     Table,
     Link(usize),
     KeepOut(usize),
+    /// One face of a fence.
+    Fence(usize),
     Object(usize),
 }
 
@@ -74,6 +77,7 @@ pub struct PlanningScene {
     pub(super) gaps: Vec<Gap>,
     bodies: Vec<MovingBody>,
     keep_out: Vec<(String, Solid)>,
+    pub(super) faces: Vec<Face>,
     objects: Vec<Object>,
     /// The shape of each object.
     solids: Vec<Solid>,
@@ -101,6 +105,7 @@ impl PlanningScene {
             model,
             gaps: Vec::new(),
             keep_out: keep_out.collect(),
+            faces: limits.fence.iter().flat_map(|fence| Face::all_of(fence, false, limits.table_z)).collect(),
             objects: Vec::new(),
             solids: Vec::new(),
             held: None,
@@ -153,6 +158,14 @@ impl PlanningScene {
         self.rebuild();
     }
 
+    /// Adds a zone. It keeps its version, since a plan that keeps to a zone is as good without it.
+    pub(super) fn add_zone(&mut self, zone: &Region) {
+        let version = self.version;
+        self.faces.extend(Face::all_of(zone, true, self.table_z));
+        self.rebuild();
+        self.version = version;
+    }
+
     /// What an object would run into if it slid by `shift`, in words. What it stands on is not in its way.
     pub fn in_the_way_of(&self, index: usize, shift: Point) -> Option<String> {
         let (object, still) = (&self.objects[index], DAffine3::IDENTITY);
@@ -199,7 +212,8 @@ impl PlanningScene {
         let tip = place(self.model.tip(joints));
         let when = format!("With the tip at {tip} and the gripper {:.0} percent open", opening * 100.0);
         let advice = closed.iter().map(|(gap, _)| gap.obstacle.advice()).max().unwrap_or_default();
-        Err(sentence(Code::Collision, &when, &hits.collect::<Vec<_>>().join(" and "), advice))
+        let code = closed.iter().map(|(gap, _)| self.code_for(gap)).min().unwrap_or(Code::Collision);
+        Err(sentence(code, &when, &hits.collect::<Vec<_>>().join(" and "), advice))
     }
 
     /// Takes a new version, and works the gaps out again.
@@ -223,6 +237,11 @@ impl PlanningScene {
         for obstacle in standing {
             gaps.extend(to_any.iter().map(|gap| Gap { obstacle, ..*gap }));
         }
+        for obstacle in (0..self.faces.len()).map(Obstacle::Fence) {
+            gaps.extend(
+                to_any.iter().filter(|gap| gap.link >= self.model.chain.hand).map(|gap| Gap { obstacle, ..*gap }),
+            );
+        }
         self.gaps = gaps;
     }
 
@@ -237,7 +256,7 @@ impl PlanningScene {
         let first_joint = match obstacle {
             Obstacle::Table => self.level_joints(),
             Obstacle::Link(other) => other,
-            Obstacle::KeepOut(_) | Obstacle::Object(_) => 0,
+            Obstacle::KeepOut(_) | Obstacle::Fence(_) | Obstacle::Object(_) => 0,
         };
         let body = &self.bodies[link];
         let lever = |joint| if (first_joint..body.frame).contains(&joint) { self.lever(joint, body) } else { 0.0 };
@@ -268,6 +287,7 @@ impl PlanningScene {
             Obstacle::Table => shape.lowest(frame) - self.table_z,
             Obstacle::Link(other) => shape.distance(frame, &self.bodies[other].shape, &frames[other], 0.0),
             Obstacle::KeepOut(index) => shape.distance(frame, &self.keep_out[index].1, &DAffine3::IDENTITY, gap.margin),
+            Obstacle::Fence(face) => self.faces[face].width_to(shape, frame),
             Obstacle::Object(index) => shape.distance(frame, &self.solids[index], &DAffine3::IDENTITY, gap.margin),
         };
         width - gap.margin
@@ -288,14 +308,23 @@ impl PlanningScene {
             Obstacle::Table => format!("the table (at z = {} m)", self.table_z),
             Obstacle::Link(other) => format!("the {}", self.bodies[other].label),
             Obstacle::KeepOut(index) => format!("the keep-out box {:?}", self.keep_out[index].0),
+            Obstacle::Fence(face) => format!("the edge of {}", self.faces[face]),
             Obstacle::Object(index) => self.objects[index].to_string(),
         };
         (&self.bodies[gap.link].label, obstacle)
     }
 
+    pub(super) fn code_for(&self, gap: &Gap) -> Code {
+        if let Obstacle::Fence(face) = gap.obstacle { self.faces[face].code() } else { Code::Collision }
+    }
+
     /// A closed gap in words, such as "the wrist would hit the table (at z = 0 m) or come within 0.003 m of it".
     pub(super) fn describe(&self, gap: &Gap) -> String {
-        let verb = if matches!(gap.obstacle, Obstacle::KeepOut(_)) { "enter" } else { "hit" };
+        let verb = match gap.obstacle {
+            Obstacle::KeepOut(_) => "enter",
+            Obstacle::Fence(_) => "cross",
+            _ => "hit",
+        };
         let (body, obstacle) = self.sides(gap);
         let mut words = format!("the {body} would {verb} {obstacle}");
         if gap.margin > 0.0 {

@@ -81,7 +81,7 @@ fn advising(refusal: Refusal, advice: &str, suggestion: Option<Suggestion>) -> R
 
 impl PlanBuilder<'_> {
     pub fn suggest_pose(&self, refusal: Refusal, wanted: Point, tilt: f64, roll: f64) -> Refusal {
-        if !matches!(refusal.code, Code::Unreachable | Code::Collision) {
+        if !matches!(refusal.code, Code::Unreachable | Code::Collision | Code::NoGo) {
             return refusal;
         }
         let limits = &self.planner.limits;
@@ -128,7 +128,7 @@ impl PlanBuilder<'_> {
     }
 
     pub fn suggest_joints(&self, refusal: Refusal, wanted: &Joints) -> Refusal {
-        if refusal.code != Code::Collision {
+        if !matches!(refusal.code, Code::Collision | Code::NoGo) {
             return refusal;
         }
         let limits = &self.planner.limits;
@@ -170,6 +170,7 @@ impl PlanBuilder<'_> {
 
     fn has_room(&self, joints: &Joints) -> bool {
         self.scene.is_clear(joints, self.now().opening, SPARE_CLEARANCE)
+            && self.scene.keeps_fences(joints, self.now().opening)
     }
 
     fn can_reach(&self, joints: &Joints, mode: PathMode) -> bool {

@@ -92,8 +92,12 @@ impl Sequence<'_> {
         }
         Err(match on_the_way.or(obstacle) {
             Some(Refusal { code, message, .. }) => {
-                let advice = "Take what is in the way first, or ask the user to make room.";
-                Refusal::new(code, format!("No way to {object} is free. {message} {advice}"))
+                let refusal = Refusal::new(code, format!("No way to {object} is free. {message}"));
+                if code == Code::NoGo {
+                    refusal
+                } else {
+                    refusal.and("Take what is in the way first, or ask the user to make room.")
+                }
             }
             None => {
                 let advice = "Ask the user to put it 0.15 to 0.28 m from the arm's base, where the arm reaches best.";

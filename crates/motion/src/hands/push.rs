@@ -39,7 +39,7 @@ impl Sequence<'_> {
         touch: Option<&Object>,
     ) -> Result<(Self, Option<Push>), Refusal> {
         self.clone().moving_by(offset, speed, touch).map_err(|refusal| {
-            if !matches!(refusal.code, Code::Unreachable | Code::Collision) {
+            if !matches!(refusal.code, Code::Unreachable | Code::Collision | Code::NoGo) {
                 return refusal;
             }
             let mut shorter = (1..20).rev().map(|share| (offset * f64::from(share) * 50.0).round() / 1000.0 + 0.0);

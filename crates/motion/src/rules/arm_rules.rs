@@ -63,7 +63,7 @@ pub fn plan_moving_arm(
     time: Option<Duration>,
 ) -> Result<Plan, Refusal> {
     let limits = planner.limits();
-    let plan = match motion {
+    let plan = scene.plan_from(start, |scene| match motion {
         ArmMotion::Pose { target, tilt, roll, speed } => {
             check_low_target(limits, start, Some(*target))?;
             planner.to_pose(scene, start, *target, *tilt, *roll, speed.unwrap_or(limits.default_speed))
@@ -92,7 +92,7 @@ pub fn plan_moving_arm(
                 planner.through(&scene.touching_at(ends.into_iter().flatten(), *start), start, &points, moving)?;
             Ok(plan.with_tolerances(trajectory.tolerances.clone()))
         }
-    }?;
+    })?;
     match time.map(|time| time.as_secs_f64()) {
         Some(allowed) if plan.seconds() > allowed => {
             let [needed, allowed] = [plan.seconds(), allowed].map(|seconds| rounded(seconds, 1));

@@ -10,6 +10,8 @@ pub struct Faults {
     pub silences: Vec<String>,
     /// Why the arm must stay without torque.
     pub alarm: Option<String>,
+    /// Why the car does not drive.
+    pub flat_battery: Option<String>,
     /// Faults that leave the robot able to move.
     pub others: Vec<String>,
 }
@@ -22,11 +24,14 @@ impl Faults {
         Self {
             silences: [arm_fault, base_fault, state.arm_silence.clone()].into_iter().flatten().collect(),
             alarm: limits.arm.as_ref().zip(arm).and_then(|(limits, arm)| servo_alarm(limits, arm)),
+            flat_battery: base
+                .and_then(|base| base.battery.filter(|battery| battery.flat && base.fault.is_none()))
+                .map(|_| "the battery is flat, or switched off".to_owned()),
             others: ranging.into_iter().chain(state.log_fault.clone()).collect(),
         }
     }
 
     pub fn all(self) -> Vec<String> {
-        self.silences.into_iter().chain(self.alarm).chain(self.others).collect()
+        self.silences.into_iter().chain(self.alarm).chain(self.flat_battery).chain(self.others).collect()
     }
 }

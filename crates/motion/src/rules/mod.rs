@@ -9,6 +9,7 @@ mod joint_names;
 mod lowering;
 mod map;
 mod pacing;
+mod premises;
 mod servo_watch;
 #[cfg(test)]
 mod tests;
@@ -22,6 +23,7 @@ pub use faults::Faults;
 pub use lowering::{Descent, Lowering};
 pub use map::Map;
 pub use pacing::Pacing;
+pub use premises::Premises;
 pub use servo_watch::{Alarm, ServoWatch, servo_alarm};
 pub use trajectory_rules::within_tolerances;
 

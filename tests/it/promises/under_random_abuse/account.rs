@@ -8,6 +8,7 @@ use reins::config::ToolName;
 use reins::model::{ArmMotion, BaseMotion, Call, Device, Motion, Time, Turn};
 
 use super::arm_referee::JOINTS;
+use super::leave::{Approved, Limits};
 use super::troubles::{Trouble, Troubles};
 use crate::rig::ms;
 
@@ -18,6 +19,8 @@ const STREAM_LEASE: Duration = Duration::from_millis(500);
 pub struct Licence {
     pub call: Call,
     pub motion: Motion,
+    /// None if it runs on an approval.
+    pub limits: Option<Limits>,
     until: Time,
     /// The count of changes when it was given.
     changes: u64,
@@ -46,6 +49,8 @@ impl Licence {
 #[derive(Default)]
 pub struct Account {
     go_until: Option<Time>,
+    limits: Limits,
+    pub approved: Approved,
     pub stopped: bool,
     /// Counts the acts that make earlier calls old.
     pub changes: u64,
@@ -60,19 +65,34 @@ impl Account {
         self.go_until.is_some()
     }
 
-    pub fn grant(&mut self, until: Time) {
+    pub fn go_covers(&self, motion: &Motion) -> bool {
+        self.has_go() && self.limits.cover(motion)
+    }
+
+    pub fn has_limits(&self) -> bool {
+        self.has_go() && self.limits != Limits::default()
+    }
+
+    pub fn grant(&mut self, now: Time, until: Time, limits: Limits) {
         assert!(!self.stopped, "GO was granted during a stop");
-        self.go_until = Some(until);
+        if limits == Limits::default() {
+            self.approved = Approved::default();
+        } else if self.has_go() && limits != self.limits {
+            self.change(now);
+        }
+        (self.go_until, self.limits) = (Some(until), limits);
     }
 
     pub fn pass_to(&mut self, now: Time, troubles: &Troubles) {
         if let Some(ended) = self.go_until.filter(|&until| now >= until) {
-            self.end_go(if troubles.lasts(Trouble::Frozen("supervisor"), ended) { ended + PERIOD } else { ended });
+            self.go_until = None;
+            self.change(if troubles.lasts(Trouble::Frozen("supervisor"), ended) { ended + PERIOD } else { ended });
         }
     }
 
+    /// Unlike running out, this ends the approvals too.
     pub fn end_go(&mut self, now: Time) {
-        self.go_until = None;
+        (self.go_until, self.approved) = Default::default();
         self.change(now);
     }
 
@@ -112,7 +132,8 @@ impl Account {
             let shares_a_device = other.motion.devices().iter().any(|device| motion.devices().contains(device));
             shares_a_device && other.changes == self.changes && !takes_over(call, motion, other)
         };
-        let allowed = self.has_go()
+        let is_approved = self.approved.has(now, &call.caller, motion);
+        let allowed = (is_approved || self.go_covers(motion))
             && heeded
             && changes == self.changes
             && now < deadline
@@ -130,7 +151,8 @@ impl Account {
                 _ => None,
             };
             let (call, motion) = (call.clone(), motion.clone());
-            self.licences.push(Licence { call, motion, until: deadline + PERIOD, changes, lease });
+            let limits = (!is_approved).then(|| self.limits.clone());
+            self.licences.push(Licence { call, motion, limits, until: deadline + PERIOD, changes, lease });
         }
         allowed
     }
@@ -138,11 +160,12 @@ impl Account {
     /// False for a stream that has flowed since before the last change.
     fn on_event(&mut self, now: Time, call: &Call, motion: &Motion) -> bool {
         let &Motion::Base(BaseMotion::Stream { speed, .. }) = motion else { return true };
+        let is_covered = self.go_covers(motion);
         let (heard, begun) = self.streams.entry(call.caller.client.clone()).or_insert((now, self.changes));
         if now - std::mem::replace(heard, now) >= STREAM_LEASE || speed.abs() < 0.01 {
             *begun = self.changes;
         }
-        if self.go_until.is_none() && speed.abs() >= 0.01 {
+        if !is_covered && speed.abs() >= 0.01 {
             *begun = u64::MAX;
         }
         let is_fresh = *begun == self.changes;

@@ -8,6 +8,7 @@ use reins::model::{Caller, Joints, Motion, Source};
 use reins::sim::{Faults, Servo};
 
 use super::episode::Episode;
+use super::leave::Limits;
 use super::{between, motions, one_in};
 use crate::rig::ms;
 
@@ -22,7 +23,10 @@ pub enum Act {
     /// One of the calls that are open, counted round.
     Cancel(usize),
     SavePlace,
-    Go(Duration),
+    Go(Duration, Limits),
+    /// These two name one of the requests that are open, counted round.
+    Approve(usize),
+    Deny(usize),
     Revoke,
     /// The computer sleeps, and its steady clock with it.
     Suspend,
@@ -47,7 +51,7 @@ pub enum Act {
 type Deal = fn(&mut Dealer, &Episode) -> Option<Act>;
 
 /// Each kind of act, and how many steps in 10,000 it has in an ordinary episode.
-const DECK: [(u32, Deal); 20] = [
+const DECK: [(u32, Deal); 23] = [
     (1200, |dealer, _| dealer.message(0)),
     (500, |dealer, _| dealer.message(1)),
     (10, |dealer, _| dealer.flood()),
@@ -58,6 +62,9 @@ const DECK: [(u32, Deal); 20] = [
     (20, |dealer, episode| dealer.request(|it, _| motions::base(it), episode).map(|(by, it)| Act::Post(by, it))),
     (15, |dealer, _| Some(Act::Cancel(dealer.random.usize(..64)))),
     (5, |dealer, _| Some(dealer.go())),
+    (150, |dealer, _| Some(Act::Approve(dealer.random.usize(..64)))),
+    (10, |dealer, _| Some(Act::Deny(dealer.random.usize(..64)))),
+    (150, |dealer, episode| dealer.repeat(episode)),
     (4, |dealer, _| Some(if one_in(&mut dealer.random, 4) { Act::Suspend } else { Act::Revoke })),
     (10, |dealer, _| Some(Act::Halt(dealer.stopper()))),
     (6, |dealer, _| Some(if one_in(&mut dealer.random, 5) { Act::StopOnDisk } else { Act::Stop(dealer.stopper()) })),
@@ -147,7 +154,17 @@ impl Dealer {
 
     fn go(&mut self) -> Act {
         let longest = if one_in(&mut self.random, 3) { 3000 } else { 30_000 };
-        Act::Go(ms(self.random.u64(100..longest)))
+        let limits = if one_in(&mut self.random, 3) { Limits::draw(&mut self.random) } else { Limits::default() };
+        Act::Go(ms(self.random.u64(100..longest)), limits)
+    }
+
+    /// A call that was once approved, whatever has come of that. Now and then another sends it.
+    fn repeat(&mut self, episode: &Episode) -> Option<Act> {
+        let (caller, motion) = self.random.choice(episode.once_approved.iter().rev().take(3))?.clone();
+        Some(Act::Submit(
+            if one_in(&mut self.random, 8) { Caller::new(caller.source, "other") } else { caller },
+            motion,
+        ))
     }
 
     fn stopper(&mut self) -> Source {

@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use reins::model::{ArmMotion, Point, Time};
 use reins::sim::Truth;
 
-use super::setting::KEEP_OUT;
+use super::leave::Limits;
+use super::setting::{FENCE, KEEP_OUT, Setting};
 use super::troubles::{Trouble, Troubles};
 use crate::rig::ms;
 
@@ -45,6 +46,9 @@ pub enum Leave {
 pub struct ArmReferee {
     /// How many degrees a joint may be from what it is told: one that sags trails its path.
     slack: f64,
+    has_fence: bool,
+    /// The limits under which it moves, and how far outside the fence and their zone the tip was when they began.
+    bound: Option<(Option<Limits>, [f64; 2])>,
     last: (Pose, bool),
     /// When and where the last licence ended, and where the arm came to rest after that.
     ended: Option<(Time, Pose)>,
@@ -62,9 +66,11 @@ pub struct ArmReferee {
 }
 
 impl ArmReferee {
-    pub fn new(sags: bool, first: &Truth) -> Self {
+    pub fn new(setting: &Setting, first: &Truth) -> Self {
         Self {
-            slack: if sags { 5.0 } else { 1.0 },
+            slack: if setting.sags { 5.0 } else { 1.0 },
+            has_fence: setting.has_fence,
+            bound: None,
             last: (pose_in(first), first.torque),
             ended: None,
             resting: None,
@@ -80,7 +86,7 @@ impl ArmReferee {
         self.owes_lowering = owed;
     }
 
-    pub fn judge(&mut self, at: Time, line: &Truth, leave: Leave, troubles: &Troubles) {
+    pub fn judge(&mut self, at: Time, line: &Truth, leave: Leave, limits: Option<&Limits>, troubles: &Troubles) {
         let (pose, licensed) = (pose_in(line), leave == Leave::Move);
         let (last_pose, had_torque) = std::mem::replace(&mut self.last, (pose, line.torque));
         assert!(licensed || had_torque || !line.torque, "torque came on with no licence: {line:?}");
@@ -90,7 +96,14 @@ impl ArmReferee {
         }
         // A servo that is out of reach or comes free goes on to its last goal, and the gripper takes a second for that.
         let excused = troubles.lately(&[Trouble::ArmBus, Trouble::Joint, Trouble::Frozen("arm")], at, ms(1300));
-        self.judge_speed(at, line, &pose, excused);
+        self.bound.take_if(|(earlier, _)| !licensed || excused || earlier.as_ref() != limits);
+        if self.bound.is_none() && limits.is_some_and(|limits| limits.max_dps.is_some()) {
+            self.timed_from = (at, pose);
+        }
+        self.judge_speed(at, line, &pose, limits.and_then(|limits| limits.max_dps).unwrap_or(60.0), excused);
+        if licensed {
+            self.judge_bounds(line, limits);
+        }
         if pose != last_pose || excused || !self.owes_lowering {
             self.undisturbed_since = at;
         }
@@ -137,9 +150,19 @@ impl ArmReferee {
         assert!(tip.z > 0.0 && !in_box, "the tip is at {tip}, in the table or the box: {line:?}");
     }
 
-    fn judge_speed(&mut self, at: Time, line: &Truth, pose: &Pose, excused: bool) {
+    /// A tip that is outside the fence or the zone comes no further from it, and one that is inside stays there.
+    fn judge_bounds(&mut self, line: &Truth, limits: Option<&Limits>) {
+        let zone = limits.and_then(|limits| limits.zone.clone()).map(|(_, across)| across);
+        let outside = [self.has_fence.then_some(FENCE), zone]
+            .map(|across| across.map_or(0.0, |across| (-depth_in(&across, line.tip().y)).max(0.0)));
+        let (_, at_first) = self.bound.get_or_insert((limits.cloned(), outside));
+        let is_kept = outside.iter().zip(at_first.iter()).all(|(now, then)| *now <= then + 0.004 * self.slack);
+        assert!(is_kept, "the tip went from {at_first:?} to {outside:?} outside the fence and the zone: {line:?}");
+    }
+
+    fn judge_speed(&mut self, at: Time, line: &Truth, pose: &Pose, max_dps: f64, excused: bool) {
         let (since, from) = self.timed_from;
-        let allowed = 60.0 * (at - since).as_secs_f64() + 2.0 * self.slack;
+        let allowed = max_dps * (at - since).as_secs_f64() + 2.0 * self.slack;
         assert!(excused || apart(&pose[..5], &from) <= allowed, "too fast since {from:?} at {since:?}: {line:?}");
         if at - since >= ms(200) {
             self.timed_from = (at, *pose);

@@ -1,5 +1,6 @@
 //! Plays acts on one robot, shows the referees the trace, and holds reins to its answers.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -60,6 +61,9 @@ struct Debts {
 pub struct Episode<'a> {
     pub rig: Rig,
     pub account: Account,
+    pub once_approved: Vec<(Caller, Motion)>,
+    /// What each call asked for, by its id.
+    wishes: BTreeMap<u64, Motion>,
     setting: Setting,
     troubles: Troubles,
     arm: ArmReferee,
@@ -84,10 +88,12 @@ impl<'a> Episode<'a> {
     pub fn new(setting: Setting, tally: &'a mut Tally) -> Self {
         let rig = setting.rig();
         Self {
-            arm: ArmReferee::new(setting.sags, &rig.truth()),
+            arm: ArmReferee::new(&setting, &rig.truth()),
             car: CarReferee::new(setting.has_cliff),
             rig,
             account: Account::default(),
+            once_approved: Vec::new(),
+            wishes: BTreeMap::new(),
             setting,
             troubles: Troubles::default(),
             debts: Debts::default(),
@@ -130,12 +136,24 @@ impl<'a> Episode<'a> {
                 let answer = self.tool(&call, "save_place", json!({"name": "start"}));
                 self.open.push(Open { call, wish: Wish::Other, answer, since: now });
             }
-            Act::Go(span) => {
+            Act::Go(span, limits) => {
                 let minutes = span.as_secs_f64() / 60.0;
-                if self.rig.operator.go(&operator, Some(minutes)).is_ok() {
+                if self.rig.operator.go_within(&operator, Some(minutes), &limits.scope()).is_ok() {
                     assert!(self.debts.adopting.is_none(), "GO was granted over a stop on disk");
-                    self.account.grant(now + Duration::from_secs_f64(minutes * 60.0));
+                    self.account.grant(now, now + Duration::from_secs_f64(minutes * 60.0), limits);
                     self.car.refill();
+                }
+            }
+            Act::Approve(index) | Act::Deny(index) => {
+                if let Some((request, asked)) = robot.requests().iter().cycle().nth(index) {
+                    let (caller, motion) = (request.caller.clone(), self.wishes[&asked.call.id].clone());
+                    if matches!(act, Act::Deny(_)) {
+                        self.rig.operator.deny(&operator, Some(request.id)).unwrap();
+                        self.account.approved.end(&caller, &motion);
+                    } else if self.rig.operator.approve(&operator, Some(request.id)).is_ok() {
+                        self.once_approved.push((caller.clone(), motion.clone()));
+                        self.account.approved.add(now, caller, motion);
+                    }
                 }
             }
             Act::Revoke => {
@@ -157,7 +175,7 @@ impl<'a> Episode<'a> {
             }
             Act::StopOnDisk if self.account.stopped => {}
             Act::StopOnDisk => {
-                self.rig.latch.save(&Stop { id: 1, reason: "from outside".into(), source: Source::Cli }).unwrap();
+                self.rig.latch.save(&Stop::new(1, "from outside", Source::Cli)).unwrap();
                 self.debts.adopting.get_or_insert(now);
             }
             Act::Reset => self.reset(&operator),
@@ -221,6 +239,17 @@ impl<'a> Episode<'a> {
         // A stream that asks for rest needs no licence, and one that asks for nonsense is brought to rest first.
         let may_rest = matches!(motion, Motion::Base(BaseMotion::Stream { .. }));
         assert!(allowed || may_rest || at_once.flatten().is_some(), "{motion:?} was not refused at once");
+        self.wishes.insert(call.id, motion.clone());
+        let is_approved = self.account.approved.has(now, &call.caller, &motion);
+        match at_once.flatten() {
+            None if is_approved => {
+                self.account.approved.end(&call.caller, &motion);
+                self.tally.add("calls run on an approval", 1);
+            }
+            None if self.account.has_limits() && !may_rest => self.tally.add("calls run in a scope", 1),
+            Some(Code::NoGo) if self.account.has_limits() => self.tally.add("calls refused outside a scope", 1),
+            _ => {}
+        }
         let open = Open { call, wish: Wish::Motion(motion), answer, since: now };
         if !licensed {
             self.account.end(Time::ZERO, |licence| licence.call.id == open.call.id);
@@ -249,6 +278,9 @@ impl<'a> Episode<'a> {
 
     fn note_stop(&mut self) {
         let now = self.now();
+        if self.once_approved.last().is_some_and(|(caller, motion)| self.account.approved.has(now, caller, motion)) {
+            self.tally.add("approvals ended by a stop", 1);
+        }
         self.account.end_go(now);
         self.account.stopped = true;
         self.debts.adopting = None;
@@ -370,12 +402,13 @@ impl Episode<'_> {
     fn judge_line(&mut self, at: Time, line: &Truth) {
         // reins may have latched a stop itself, in this very step.
         let stopped = self.account.stopped || self.rig.robot.state().safety.stop.is_some();
-        let leave = match self.account.may_move(Device::Arm, at) {
-            true => Leave::Move,
-            false if stopped && !self.setting.holds_on_stop => Leave::Sink,
-            false => Leave::Rest,
+        let licence = self.account.licences(at).find(|licence| licence.motion.devices().contains(&Device::Arm));
+        let leave = match licence {
+            Some(_) => Leave::Move,
+            None if stopped && !self.setting.holds_on_stop => Leave::Sink,
+            None => Leave::Rest,
         };
-        self.arm.judge(at, line, leave, &self.troubles);
+        self.arm.judge(at, line, leave, licence.and_then(|it| it.limits.as_ref()), &self.troubles);
         self.car.judge(at, line, &self.account, &self.troubles);
         self.debts.releasing &= line.torque;
     }

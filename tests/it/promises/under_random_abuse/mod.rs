@@ -7,6 +7,7 @@ mod acts;
 mod arm_referee;
 mod car_referee;
 mod episode;
+mod leave;
 mod motions;
 mod setting;
 mod troubles;
@@ -82,7 +83,14 @@ fn the_promises_hold() {
     if first.is_none() {
         let endings = ["arm", "base", "stream", "behaviour", "stop"].map(|what| format!("{what} ended ok"));
         let refusals = ["arm ended stopped", "arm ended busy", "base ended no_go", "stream ended cancelled"];
-        let rest = ["stops that reins latched itself", "restarts"];
+        let rest = [
+            "stops that reins latched itself",
+            "restarts",
+            "calls run on an approval",
+            "calls run in a scope",
+            "calls refused outside a scope",
+            "approvals ended by a stop",
+        ];
         for what in endings.iter().map(String::as_str).chain(refusals).chain(rest) {
             assert!(tally.0.contains_key(what), "no {what}, so too little was tested");
         }

@@ -14,12 +14,16 @@ pub const WALLS: f64 = 1.65;
 pub const EDGE: f64 = 1.3;
 pub const BLIND_METRES: f64 = 0.3;
 pub const KEEP_OUT: [RangeInclusive<f64>; 3] = [0.1..=0.25, 0.14..=0.25, 0.0..=0.12];
+/// How far the fence and each zone reach in y.
+pub const FENCE: RangeInclusive<f64> = -0.11..=0.5;
+pub const ZONES: [(&str, RangeInclusive<f64>); 2] = [("left", 0.0..=1.0), ("strip", -0.07..=0.08)];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Setting {
     pub sags: bool,
     pub holds_on_stop: bool,
     pub has_cliff: bool,
+    pub has_fence: bool,
     /// Markers can be found only in large pictures, which are slow to draw.
     pub sees_blocks: bool,
     call_seconds: u32,
@@ -38,6 +42,7 @@ impl Setting {
             // Near a corner and facing it, so that the car soon meets something.
             car: [between(random, 0.8, 1.25), between(random, 0.8, 1.1), between(random, -20.0, 110.0)],
             bus_seed: random.u32(..),
+            has_fence: one_in(random, 3),
         }
     }
 
@@ -49,6 +54,9 @@ impl Setting {
             format!("base.blind_m={BLIND_METRES}"),
             format!("tools.max_seconds={}", self.call_seconds),
         ];
+        let across = |y: &RangeInclusive<f64>| json!({"x": [-0.5, 0.5], "y": [y.start(), y.end()], "z": [0, 0.6]});
+        settings.push(format!("zones.strip={}", across(&ZONES[1].1)));
+        settings.extend(self.has_fence.then(|| format!("arm.fence={}", across(&FENCE))));
         for camera in ["head"].into_iter().chain((!self.sees_blocks).then_some("table")) {
             settings.extend([format!("cameras.{camera}.width=32"), format!("cameras.{camera}.height=24")]);
         }

@@ -77,6 +77,8 @@ fn limits() -> ArmLimits {
         noise: 0.18f64.to_radians(),
         workspace: region("workspace", [0.10, -0.15, 0.02], [0.28, 0.15, 0.07]),
         table_z: 0.0,
+        fence: None,
+        zones: Vec::new(),
         keep_out: Vec::new(),
         margin: 0.003,
         zero_error: None,

@@ -1,4 +1,4 @@
-//! Explores the real gate over every order of events, and holds it to promises 1 to 5 and 9 of `docs/safety.md`.
+//! Promises 1 to 5 and 9, under a GO for everything.
 //!
 //! A [`World`] is a gate, two callers and the car's loop. Beside them it keeps its own account of what a person has
 //! allowed, without epochs or claims. In every state, each request is asked whether the gate would let it write.
@@ -7,7 +7,9 @@ use std::hash::{Hash, Hasher};
 use std::time::Duration;
 
 use reins_core::*;
-use stateright::{Checker, Expectation, HasDiscoveries, Model, Property};
+use stateright::{Model, Property};
+
+use crate::{explore, gate};
 
 /// Two of these outlast a stream's lease, and four a drive's lease and the GO.
 const WAIT: Duration = Duration::from_millis(300);
@@ -72,10 +74,6 @@ struct World {
     is_stopped: bool,
 }
 
-fn gate(latched: Option<Stop>) -> (Gate, OperatorKey) {
-    Gate::new(latched, Switches::default(), CollisionMonitor::default(), 20)
-}
-
 impl World {
     fn new() -> Self {
         let mut world = Self {
@@ -119,7 +117,7 @@ impl World {
         };
         let sender = |caller: usize| {
             let Sender { waiting, stream } = &self.senders[caller];
-            let demand = Demand { kind: MotionKind::Stream { is_zero: false }, devices: &[], switches: Vec::new() };
+            let demand = Demand::new(MotionKind::Stream { is_zero: false }, &[]);
             let is_heard = gate.clone().admit(now, &self.arrival(caller, Source::RosTopic).request, &demand).is_ok();
             (waiting.as_ref().map(standing), stream.map(|(heard, is_old)| (now - heard, is_old)), is_heard)
         };
@@ -146,7 +144,7 @@ impl World {
 
     /// Does what an adapter and then the car's loop do with a motion. Each asks for far too long a time.
     fn begin(&mut self, motion: Tracked, kind: MotionKind, longest: Duration) {
-        let demand = Demand { kind, devices: &[Device::Base], switches: Vec::new() };
+        let demand = Demand::new(kind, &[Device::Base]);
         if self.gate.admit(self.now, &motion.request, &demand).is_ok() {
             // The rate limit is no part of these promises, and what it remembers would multiply the states.
             self.gate.refund(motion.request.id);
@@ -187,7 +185,8 @@ impl World {
     fn after(mut self, event: Event, key: &OperatorKey) -> Option<Self> {
         match event {
             Event::Grant => {
-                let _ = self.gate.grant(key, self.now, &self.arrival(0, Source::Operator).request, Some(GO_SPAN));
+                let order = self.arrival(0, Source::Operator).request;
+                let _ = self.gate.grant(key, self.now, &order, Some(GO_SPAN), Scope::default());
                 self.go_until = (!self.is_stopped).then_some(self.now + GO_SPAN);
             }
             Event::Revoke => {
@@ -199,7 +198,7 @@ impl World {
                 self.end_go();
             }
             Event::Stop => {
-                self.gate.stop(self.now, Stop { id: 1, reason: String::new(), source: Source::Mcp }, Torque::Keep);
+                self.gate.stop(self.now, Stop::new(1, "", Source::Mcp), Torque::Keep);
                 self.is_stopped = true;
                 self.end_go();
                 self.reset.iter_mut().for_each(|reset| reset.is_outdated = true);
@@ -318,7 +317,6 @@ impl Model for Promises {
                 !world.ran_away && world.writers().all(|each| world.now < each.until)
             }),
             always("9. one motion per device", |_, Node { world, .. }| world.writers().count() <= 1),
-            // A gate that let nothing move would keep every promise.
             sometimes("a call drives", |_, Node { world, .. }| {
                 world.writers().any(|each| each.request.caller.source == Source::Mcp)
             }),
@@ -332,22 +330,10 @@ impl Model for Promises {
 
 #[test]
 fn no_order_of_six_events_breaks_a_promise() {
-    explore(Some(6));
+    explore(Promises { key: gate(None).1, longest_run: Some(6) });
 }
 
 #[test]
 fn no_order_of_any_length_breaks_a_promise() {
-    explore(None);
-}
-
-fn explore(longest_run: Option<u8>) {
-    let checker = Promises { key: gate(None).1, longest_run }.checker();
-    let checker = checker.finish_when(HasDiscoveries::AnyFailures).spawn_bfs().join();
-    println!("{} distinct states, the farthest after {} events", checker.unique_state_count(), checker.max_depth() - 1);
-    let promises = checker.model().properties().into_iter().filter(|each| each.expectation == Expectation::Always);
-    let broken = promises.filter_map(|Property { name, .. }| {
-        Some(format!("broken: {name}, by {:?}\n", checker.discovery(name)?.into_actions()))
-    });
-    assert_eq!(broken.collect::<String>(), "");
-    assert_eq!(checker.discoveries().len(), 2, "the car never moved");
+    explore(Promises { key: gate(None).1, longest_run: None });
 }
