@@ -227,7 +227,7 @@ def test_the_owner_limits_go_and_approves_one_call_by_its_picture(claw: OpenClaw
     before = len(claw.telegram.sent)
     claw.telegram.write(OWNER, "/robot_approve")
     (photo,) = eventually(lambda: [it for it in claw.telegram.sent[before:] if "photo" in it], "the plan's picture")
-    assert f"request {wanted}." in photo["caption"] and "shoulder_pan=20" in photo["caption"]
+    assert re.search(rf"request {wanted}\..*shoulder_pan=20", photo["caption"].decode())
     other = server.tool("move_joints", shoulder_pan=-90)["request_id"]
     server.assert_nothing_moved()
 

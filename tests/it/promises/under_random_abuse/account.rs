@@ -143,7 +143,8 @@ impl Account {
             && is_in_range(motion);
         if allowed {
             let lease = match *motion {
-                Motion::Base(BaseMotion::Drive { speed, seconds }) if speed.abs() >= 0.01 => {
+                // A tool makes the slowest speed of any that is not zero.
+                Motion::Base(BaseMotion::Drive { speed, seconds }) if speed.abs() >= 0.01 || (speed != 0.0 && call.deadline.is_some()) => {
                     Some(Duration::from_secs_f64(seconds.min(1.0)))
                 }
                 Motion::Base(BaseMotion::Stream { .. }) => Some(STREAM_LEASE),
