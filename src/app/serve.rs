@@ -144,6 +144,7 @@ impl Server {
         for name in switched_off {
             operator.switch(&own_call(&robot, "switches.json"), name.switch(), false)?;
         }
+        robot.serve_streams_at(url.clone());
         let token = config.server.token.clone();
         let record = ServerRecord { url: url.clone(), listening: Some(listening), token, config: settings };
         folder.announce(&record).context("cannot write the server's address to the state folder")?;

@@ -8,6 +8,7 @@ mod hands;
 mod look_and_drive;
 mod navigate;
 mod perceive;
+mod policy;
 mod runner;
 mod steps;
 mod wheels;
@@ -15,6 +16,7 @@ mod witness;
 
 pub use navigate::{locate_if_needed, save_place};
 pub use perceive::glance;
+pub use policy::WIND_DOWN;
 pub use steps::{Step, Steps};
 pub use witness::Witness;
 
@@ -34,6 +36,7 @@ async fn perform(steps: Steps, behaviour: Behaviour) -> Result<Report, Refusal> 
         Behaviour::NavigateTo { name, speed } => navigate::navigate_to(&steps, &name, speed).await,
         Behaviour::SweepHead => perceive::sweep_head(&steps).await,
         Behaviour::Routine { steps: motions, repeat } => hands::run_routine(&steps, &motions, repeat).await,
+        Behaviour::RunPolicy { name, seconds } => policy::run_policy(&steps, &name, seconds).await,
         job => hands::perform(&steps, &job).await,
     }
 }

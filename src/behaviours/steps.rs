@@ -107,7 +107,8 @@ impl Steps {
     /// Records the way that this call means to go, and refuses it if a person has approved another.
     pub fn intend(&self, of: Mover, points: &[Point]) -> Result<(), Refusal> {
         // A car plans again and again, and its first plan is the whole way.
-        if !self.is_part && !points.is_empty() && !(of == Mover::Car && self.call.path().is_some()) {
+        let is_first = of == Mover::Arm || self.call.path().is_none();
+        if is_first && !self.is_part && !points.is_empty() {
             self.call.set_path(CallPath::new(of, points));
         }
         if self.call.may_take(|| points.to_vec()) { Ok(()) } else { Err(off_the_approved_path()) }

@@ -9,16 +9,12 @@ use serde_json::{Map, Number, Value};
 
 use super::{Connection, picture, print};
 use crate::app;
-use crate::config::{Config, ToolName};
-use crate::tools::{Kind, Parameter, Tool, table};
+use crate::config::ToolName;
+use crate::tools::{Kind, Parameter, Tool, default_table};
 
 const ANY_JOINT: &str = "joint";
 
-/// The tools with the default limits, which the help shows. The server alone judges a value, by its own limits.
-fn default_table() -> Vec<Tool> {
-    table(&Config::default().limits())
-}
-
+/// The help shows the default limits. The server alone judges a value, by its own.
 pub fn commands() -> Vec<Command> {
     let json_help = r#"Its arguments, such as '{"x": 0.2, "y": 0, "z": 0.05}'"#;
     let call = Command::new("call")

@@ -7,7 +7,7 @@ use super::troubles::troubles;
 use crate::model::{GoScope, Rank, Stop};
 use crate::observers::{Scenery, request_fields};
 use crate::safety::GoEnd;
-use crate::tools::{Toolbox, cause_fields, health};
+use crate::tools::{Toolbox, cause_fields, health, stream_fields};
 
 /// A guest gets the latch and GO, and nothing that an agent or a sensor has said.
 pub fn state(scenery: &Scenery, history: &CallHistory, rank: Rank, seen: &str) -> Value {
@@ -35,6 +35,7 @@ pub fn state(scenery: &Scenery, history: &CallHistory, rank: Rank, seen: &str) -
         fields["troubles"] = json!(troubles(robot, &state));
         fields["arm_powered"] = arm.is_some_and(|(limits, arm)| limits.build.torque_switch && arm.torque).into();
         fields["arm_after_stop"] = json!(arm.and_then(|(_, arm)| arm.after_stop).map(|after_stop| after_stop.words()));
+        fields["stream"] = json!(arm.and_then(|(_, arm)| arm.stream.as_ref()).map(stream_fields));
         fields["objects"] = robot.planner().map_or(0, |(_, scene)| scene.current().objects().len()).into();
         fields["requests"] =
             robot.requests().iter().map(|(request, asked)| request_fields(robot, request, asked)).collect();

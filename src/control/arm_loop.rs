@@ -4,22 +4,28 @@ use std::sync::Arc;
 
 use super::arm_run::ArmRun;
 use super::shared::out_of_touch;
-use super::{Job, SharedScene, SharedState, StopAck, Task};
-use crate::arm::{Plan, Planner};
+use super::stream_run::StreamRun;
+use super::{ArmOrder, Job, SharedScene, SharedState, StopAck, Task};
+use crate::arm::Planner;
 use crate::drivers::{ArmDevice, ArmReading, DeviceError};
-use crate::model::{AfterStop, ArmState, Code, Done, Refusal, Time};
+use crate::model::{AfterStop, Applied, ArmState, Code, Done, Refusal, Time};
 use crate::rules::{Arrival, Descent, Lowering, ServoWatch};
-use crate::safety::{ArmCondition, ArmDuty, Denial, FaultTimer, IDLE_PERIOD, PERIOD, Torque, Watchdog};
+use crate::safety::{ArmCondition, ArmDuty, Denial, FaultTimer, IDLE_PERIOD, PERIOD, StopRequest, Torque, Watchdog};
 
 /// How far a running trajectory goes on while its successor is handed over, in seconds.
 const OVERLAP: f64 = 0.06;
+
+enum Run {
+    Plan(Box<ArmRun>),
+    Stream(Box<StreamRun>),
+}
 
 pub struct ArmLoop {
     shared: Arc<SharedState>,
     device: Box<dyn ArmDevice>,
     planner: Arc<Planner>,
     scene: SharedScene,
-    job: Option<Job<ArmRun>>,
+    job: Option<Job<Run>>,
     duty: ArmDuty,
     lowering: Option<Lowering>,
     after_stop: Option<AfterStop>,
@@ -61,7 +67,12 @@ impl ArmLoop {
         let (order, forbidden) = self.shared.with_gate(now, |gate| {
             (gate.stop_request(), self.job.as_ref().and_then(|job| gate.check(now, &job.call.request()).err()))
         });
-        let ended = failure.or(forbidden.map(Refusal::from)).and_then(|refusal| Some((self.job.take()?, refusal)));
+        self.obey(now, order, failure.or(forbidden.map(Refusal::from)).map(Err));
+    }
+
+    /// Does what a stop asks for. With a `result`, the motion ends that way, and the arm holds.
+    fn obey(&mut self, now: Time, order: StopRequest, result: Option<Result<Done, Refusal>>) {
+        let ended = result.and_then(|result| Some((self.job.take()?, result)));
         let has_torque_switch = self.planner.limits().build.torque_switch;
         let condition = ArmCondition { interrupted: ended.is_some(), has_torque_switch, known_limp: self.known_limp };
         if self.duty.review(order, condition) {
@@ -72,8 +83,9 @@ impl ArmLoop {
         }
 
         let failure = self.come_to_rest(now).err().map(|error| error.to_string());
-        if let Some((job, refusal)) = ended {
-            self.shared.finish(now, job, Err(refusal));
+        if let Some((job, result)) = ended {
+            self.shared.arm.state.lock().iter_mut().for_each(|state| state.stream = None);
+            self.shared.finish(now, job, result);
         }
         self.shared.confirm(&self.shared.arm, StopAck { epoch: order.epoch, failure });
     }
@@ -132,7 +144,11 @@ impl ArmLoop {
         let is_stale = self.bus_timer.has_expired(now);
         let mut state = reading.into_state(now, &self.planner);
         state.fault.take_if(|_| !is_stale);
-        state.wanted = self.job.as_ref().and_then(|job| job.work.wanted());
+        match self.job.as_ref().map(|job| &job.work) {
+            Some(Run::Plan(run)) => state.wanted = run.wanted(),
+            Some(Run::Stream(run)) => state.stream = Some(run.streaming.clone()),
+            None => {}
+        }
         state.after_stop = self.after_stop;
         self.known_limp = !state.torque;
         if self.job.is_none() && state.fault.is_none() {
@@ -152,13 +168,15 @@ impl ArmLoop {
         powered.map(|alarm| self.device.release_servo(now, alarm.servo)).fold(Ok(()), Result::and)
     }
 
-    fn begin(&mut self, now: Time, job: Job<Plan>, state: &ArmState) {
+    fn begin(&mut self, now: Time, job: Job<ArmOrder>, state: &ArmState) {
         let ready = self.shared.check(now, &job.call).and_then(|()| {
             if self.duty.is_owed() {
-                Err(out_of_touch("the arm has not confirmed that it stands still"))
-            } else if !job.work.starts_at(state, if self.job.is_some() { OVERLAP } else { 0.0 }) {
+                return Err(out_of_touch("the arm has not confirmed that it stands still"));
+            }
+            let ArmOrder::Plan(plan) = &job.work else { return Ok(()) };
+            if !plan.starts_at(state, if self.job.is_some() { OVERLAP } else { 0.0 }) {
                 Err(Refusal::new(Code::Busy, "Something else is moving the arm. Call again when it is at rest."))
-            } else if job.work.scene_version() != self.scene.current().version() {
+            } else if plan.scene_version() != self.scene.current().version() {
                 Err(Refusal::new(Code::Busy, "The arm's surroundings changed while its path was checked. Call again."))
             } else {
                 Ok(())
@@ -168,7 +186,14 @@ impl ArmLoop {
             Err(refusal) => self.shared.finish(now, job, Err(refusal)),
             Ok(()) => {
                 job.call.note_begun();
-                if let Some(preempted) = self.job.replace(job.map(ArmRun::new)) {
+                let call = job.call.clone();
+                let run = |order| match order {
+                    ArmOrder::Plan(plan) => Run::Plan(ArmRun::new(*plan).into()),
+                    ArmOrder::Stream => {
+                        Run::Stream(StreamRun::new(&call, self.planner.limits(), &self.scene, state).into())
+                    }
+                };
+                if let Some(preempted) = self.job.replace(job.map(run)) {
                     self.shared.finish(now, preempted, Err(Denial::Preempted.into()));
                 }
             }
@@ -188,16 +213,34 @@ impl ArmLoop {
             }
         }
         // Reading took time, so the gate is asked once more, right before the write.
-        let permit = self.job.as_ref().map(|job| self.shared.permit(now, &job.call));
-        if let Some(Err(refusal)) = &permit {
-            self.apply_gate(now, Some(refusal.clone()));
+        let (order, permit) = self.shared.with_gate(now, |gate| {
+            (gate.stop_request(), self.job.as_ref().map(|job| gate.permit(now, &job.call.request())))
+        });
+        match &permit {
+            // A stream's sender has fallen silent, which is how a stream ends well.
+            Some(Err(Denial::NoLease)) => self.obey(now, order, Some(Ok(Done::Arm(Box::new(state.clone()))))),
+            Some(Err(denial)) => self.obey(now, order, Some(Err(denial.clone().into()))),
+            _ => {}
         }
         let awake = self.check_awake();
         let (Some(job), Some(Ok(permit))) = (&mut self.job, permit) else { return Ok(state) };
         awake?;
         self.known_limp = false;
-        match job.work.advance(permit, self.device.as_mut(), self.planner.limits(), &state)? {
-            Arrival::UnderWay => job.call.set_progress(job.work.progress()),
+        let arrival = match &mut job.work {
+            Run::Plan(run) => {
+                let arrival = run.advance(permit, self.device.as_mut(), self.planner.limits(), &state)?;
+                job.call.set_progress(run.progress());
+                arrival
+            }
+            Run::Stream(run) => {
+                let arrival =
+                    run.advance(permit, self.device.as_mut(), (&self.shared, &self.scene, &job.call), &state)?;
+                job.applied = Some(Applied::JointStream(run.tally));
+                arrival
+            }
+        };
+        match arrival {
+            Arrival::UnderWay => {}
             Arrival::Blocked(reason) => self.fail(now, Code::Stuck, &reason, Torque::Keep),
             Arrival::Astray(message) => self.apply_gate(now, Some(Refusal::new(Code::Stuck, message))),
             Arrival::Arrived => {

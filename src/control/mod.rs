@@ -8,7 +8,9 @@ mod events;
 mod range_loop;
 mod requests;
 mod scene;
+mod senders;
 mod shared;
+mod stream_run;
 mod task;
 
 pub use arm_loop::ArmLoop;
@@ -17,5 +19,6 @@ pub use events::{Events, Subscription};
 pub use range_loop::RangeLoop;
 pub use requests::{AskedCall, Preview, Requests};
 pub use scene::SharedScene;
-pub use shared::{Job, SharedState, StopAck, out_of_touch};
+pub use senders::{Sender, Senders};
+pub use shared::{ArmOrder, Job, SharedState, StopAck, out_of_touch};
 pub use task::{Loop, Notify, Task};

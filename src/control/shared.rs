@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use futures::channel::oneshot;
 use parking_lot::Mutex;
 
-use super::{Events, Notify, Requests};
+use super::{Events, Notify, Requests, Senders};
 use crate::arm::Plan;
 use crate::drivers::Interrupt;
 use crate::model::{
@@ -16,7 +16,7 @@ use crate::model::{
     milliseconds,
 };
 use crate::rules::{BaseOrder, Map};
-use crate::safety::{Activity, Demand, Gate, Permit, Torque};
+use crate::safety::{Activity, Demand, Gate, Torque};
 
 /// A motion on its way through the core. It ends in [`SharedState::finish`].
 pub struct Job<Work> {
@@ -56,6 +56,12 @@ impl<Work> Job<Work> {
         let Self { call, work, applied, refusal, car_start, objects, approvable, reply } = self;
         Job { call, work: change(work), applied, refusal, car_start, objects, approvable, reply }
     }
+}
+
+/// What the arm's loop is given to do.
+pub enum ArmOrder {
+    Plan(Box<Plan>),
+    Stream,
 }
 
 /// A loop's word that it has obeyed an epoch, or why it could not.
@@ -149,7 +155,7 @@ impl LatchChecks {
 pub struct SharedState {
     pub clock: Arc<dyn Clock>,
     pub events: Events,
-    pub arm: Mailbox<Plan, Option<ArmState>>,
+    pub arm: Mailbox<ArmOrder, Option<ArmState>>,
     /// Why the arm has no state yet, as a clause.
     pub arm_silence: Mutex<String>,
     pub base: Mailbox<BaseOrder, BaseState>,
@@ -165,6 +171,7 @@ pub struct SharedState {
     /// Where the room lets the car go.
     pub map: Mutex<Map>,
     pub requests: Requests,
+    pub senders: Mutex<Senders>,
     gate: Mutex<Gate>,
 }
 
@@ -175,6 +182,7 @@ impl SharedState {
             events: Events::new(clock.clone()),
             map: Mutex::default(),
             requests: Requests::default(),
+            senders: Mutex::default(),
             clock,
             arm: Mailbox::new(arm),
             arm_silence: Mutex::new("the arm has not reported its pose".to_owned()),
@@ -229,10 +237,6 @@ impl SharedState {
         if call.is_dry_run() { call.is_cancelled() } else { self.check(self.clock.now(), call).is_err() }
     }
 
-    pub(super) fn permit(&self, now: Time, call: &Call) -> Result<Permit, Refusal> {
-        Ok(self.with_gate(now, |gate| gate.permit(now, &call.request()))?)
-    }
-
     /// Whether the sensors and the room's map let the car, which is at `odometry`, drive on.
     pub fn check_travel(
         &self,
@@ -276,7 +280,14 @@ impl SharedState {
         });
         if job.call.is_logged() {
             let whereabouts = applied.and_then(|applied| self.whereabouts(applied, job.car_start, job.objects));
-            self.report_with(&job.call, applied, result.as_ref().map(|_| "done"), whereabouts);
+            let told = match applied {
+                Some(Applied::JointStream(tally)) => result
+                    .as_ref()
+                    .map(|_| tally.to_string())
+                    .map_err(|it| it.clone().and(&format!("The arm {tally}."))),
+                _ => result.as_ref().map(|_| "done".to_owned()).map_err(Refusal::clone),
+            };
+            self.report_with(&job.call, applied, told.as_deref(), whereabouts);
         }
         // A caller that has gone away needs no answer.
         let _ = job.reply.send(Outcome { applied, result });
@@ -289,7 +300,7 @@ impl SharedState {
         car_start: Option<Pose2>,
         objects: Option<Vec<ObjectPlace>>,
     ) -> Option<Whereabouts> {
-        let moves_arm = matches!(applied, Applied::Arm { .. }) || objects.is_some();
+        let moves_arm = matches!(applied, Applied::Arm { .. } | Applied::JointStream(_)) || objects.is_some();
         let arm = moves_arm.then(|| self.arm.state.lock().as_ref().map(ArmPlace::of)).flatten();
         let car = car_start.map(|start| CarTravel::new(start, self.car_pose()));
         Some(Whereabouts { arm, car, objects }).filter(|it| *it != Whereabouts::default())

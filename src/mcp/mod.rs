@@ -1,4 +1,4 @@
-//! The HTTP adapter: MCP at `/mcp` for agents, and `/operator` for the person in charge.
+//! The HTTP adapter: MCP at `/mcp` for agents, the joint stream at `/stream`, and `/operator` for the person in charge.
 
 mod access;
 mod changes;
@@ -11,6 +11,7 @@ mod progress;
 mod protocol;
 mod salvage;
 mod sessions;
+mod stream;
 
 use std::sync::Arc;
 
@@ -42,7 +43,9 @@ pub fn router(
     console: Router,
     access: Access,
 ) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
-    let agents = endpoint::routes(toolbox).route_layer(from_fn_with_state(access.clone(), access::rank_agents));
+    let agents = endpoint::routes(toolbox)
+        .merge(stream::routes(toolbox.robot()))
+        .route_layer(from_fn_with_state(access.clone(), access::rank_agents));
     let (issuing, redeeming) = login::routes(toolbox.robot(), &access);
     let operator = operator::routes(operator, toolbox, scenery)
         .merge(issuing)

@@ -13,6 +13,7 @@ mod path_preview;
 mod planning;
 mod previews;
 mod runner;
+mod streams;
 mod supervisor;
 
 use std::sync::Arc;
@@ -89,6 +90,7 @@ pub struct Robot {
     host: Arc<Mutex<HostHealth>>,
     log_fault: Arc<Mutex<Option<String>>>,
     next_call: Arc<AtomicU64>,
+    lending: Arc<Mutex<streams::Lending>>,
 }
 
 impl Robot {
@@ -132,6 +134,7 @@ impl Robot {
             planning,
             host: Arc::default(),
             log_fault: Arc::default(),
+            lending: Arc::default(),
             next_call: Arc::new(AtomicU64::new(1)),
         };
         loops.push(robot.clone().preview_loop());

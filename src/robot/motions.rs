@@ -22,7 +22,7 @@ impl Robot {
         let call = self.navigator.nav2.as_ref().and_then(|nav2| nav2.adopt(now, &call, &motion)).unwrap_or(call);
         self.announce(&call, Command::Motion(motion.clone()));
         let (mut job, receiver) = Job::new(call, ());
-        let is_stream = matches!(motion.kind(), MotionKind::Stream { .. });
+        let is_stream = matches!(motion.kind(), MotionKind::Stream { .. }) || motion.follows_targets();
         job.approvable = (job.call.is_logged() && !is_stream).then(|| (motion.clone(), self.demand(&motion)));
         self.draw_drive(&job.call, &motion);
         job.car_start = motion.is_a_drive().then(|| self.shared.car_pose());
@@ -85,6 +85,13 @@ impl Robot {
         let repeats = self.shared.repeated_by(now, call, motion).map(|asked| asked.id);
         let demand = Demand { repeats, ..self.demand(motion) };
         self.with_gate(|gate| gate.admission_for(&call.request(), &demand).is_ok())
+    }
+
+    /// Whether the switches, the latch and GO would let a motion that cannot be approved begin now.
+    pub fn check_leave(&self, call: &Call, motion: &Motion) -> Result<(), Refusal> {
+        self.check_switches(call, motion)?;
+        self.check_call(call)?;
+        Ok(self.with_gate(|gate| gate.admission_for(&call.request(), &self.demand(motion))).map(drop)?)
     }
 
     fn demand(&self, motion: &Motion) -> Demand {

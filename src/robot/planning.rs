@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use super::path_preview::refused_way;
 use super::{PathPreview, StopSupervisor};
 use crate::arm::{Configuration, Plan, Planner, PlanningScene};
-use crate::control::{Job, Notify, SharedScene, SharedState, out_of_touch};
-use crate::model::{ArmMotion, Call, CallPath, Code, Mover, Refusal, Time, off_the_approved_path};
+use crate::control::{ArmOrder, Job, Notify, SharedScene, SharedState, out_of_touch};
+use crate::model::{ArmMotion, ArmState, Call, CallPath, Code, Mover, Refusal, Time, off_the_approved_path};
 use crate::rules::{plan_moving_arm, servo_alarm};
 use crate::safety::PERIOD;
 
@@ -45,7 +45,8 @@ impl Planning {
         self.notify.notify();
     }
 
-    pub fn plan(&self, now: Time, call: &Call, motion: &ArmMotion) -> Result<Plan, Refusal> {
+    /// The state of an arm that is fit to move.
+    fn sound_arm(&self) -> Result<ArmState, Refusal> {
         let state = self.shared.arm.state.lock().clone();
         let state = state.ok_or_else(|| out_of_touch(&self.shared.arm_silence.lock()))?;
         if let Some(fault) = &state.fault {
@@ -55,6 +56,11 @@ impl Planning {
             let message = format!("Nothing moved, because {alarm}. Tell the user, who must see to that first.");
             return Err(Refusal::new(Code::Device, message));
         }
+        Ok(state)
+    }
+
+    pub fn plan(&self, now: Time, call: &Call, motion: &ArmMotion) -> Result<Plan, Refusal> {
+        let state = self.sound_arm()?;
         let moving = self.replaces(now, call).then_some(state.velocities);
         let start = Configuration::from(&state);
         let time = call.deadline.map(|deadline| deadline - now);
@@ -114,10 +120,19 @@ impl Planning {
         let permitted = self.shared.check(now, &job.call);
         let settling =
             self.shared.arm.state.lock().as_ref().is_some_and(|state| !state.is_at_rest() && state.fault.is_none());
-        let must_wait = settling || self.shared.requests.is_looking.load(SeqCst);
+        // A stream begins from wherever the arm is.
+        let must_wait =
+            (settling && job.work != ArmMotion::JointStream) || self.shared.requests.is_looking.load(SeqCst);
         if permitted.is_ok() && must_wait && !self.replaces(now, &job.call) && now - since < TIMEOUT {
             self.waiting.lock().push_front((since, job));
             return now + PERIOD;
+        }
+        if job.work == ArmMotion::JointStream {
+            match permitted.and_then(|()| self.sound_arm()) {
+                Ok(_) => self.shared.arm.deliver(job.map(|_| ArmOrder::Stream)),
+                Err(refusal) => self.shared.finish(now, job, Err(refusal)),
+            }
+            return now;
         }
         // A search that a stop has cut short must not pass for a blocked way.
         let ended = |refusal| self.shared.check(self.shared.clock.now(), &job.call).err().unwrap_or(refusal);
@@ -132,7 +147,7 @@ impl Planning {
             }
             Ok(plan) => {
                 job.applied = Some(plan.applied());
-                self.shared.arm.deliver(job.map(|_| plan));
+                self.shared.arm.deliver(job.map(|_| ArmOrder::Plan(plan.into())));
             }
             Err(refusal) => self.shared.finish(now, job, Err(refusal)),
         }

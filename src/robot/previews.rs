@@ -110,7 +110,7 @@ impl Robot {
                     Vec::from_iter(pan.map(sideways).into_iter().chain(tilt)).join(" and ")
                 )
             }
-            Applied::Behaviour => String::new(),
+            Applied::Behaviour | Applied::JointStream(_) => String::new(),
         }
     }
 }

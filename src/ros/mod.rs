@@ -12,6 +12,7 @@ mod dispatch;
 mod find_objects;
 mod goal_server;
 mod goals;
+mod joint_targets;
 mod nav2_client;
 mod node;
 mod parameter_files;

@@ -11,7 +11,7 @@ use super::dispatch::{OverRos, Route};
 use super::find_objects::FindObjectsService;
 use super::goal_server::{GoalServer, Served};
 use super::services::Services;
-use super::{Adapter, Node, streams};
+use super::{Adapter, Node, joint_targets, streams};
 use crate::config::{Config, ToolName};
 use crate::observers::views::Layout;
 use crate::robot::Operator;
@@ -45,6 +45,9 @@ impl Adapter {
         }
         if has(ToolName::OpenGripper) {
             adapter.serve::<GripperCommand::Action>(node)?;
+        }
+        if has(ToolName::MoveJoints) {
+            joint_targets::listen(node, &adapter)?;
         }
         if has(ToolName::Drive) {
             streams::listen(node, &adapter)?;

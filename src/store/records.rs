@@ -76,7 +76,7 @@ mirror! {
     enum MoverRecord for Mover { Arm, Car }
     struct ScopeRecord for GoScope { only: Vec<String>, zone: Option<String>, max_speed: Option<f64> }
     struct CallerRecord for Caller { source: SourceRecord, client: String }
-    enum SourceRecord for Source { Mcp, Cli, Operator, Console, Socket, Button, RosAction, RosService, RosTopic, Reins }
+    enum SourceRecord for Source { Mcp, Cli, Operator, Console, Socket, Button, Stream, RosAction, RosService, RosTopic, Reins }
     struct ContextRecord for CallContext { epoch: u64, seconds_left: Option<f64>, cancelled: bool }
     struct NoticeRecord for Notice { topic: TopicRecord, text: String, picture: Option<PathBuf> }
     enum TopicRecord for Topic { Battery, Go, Picture }
@@ -113,6 +113,7 @@ mirror! {
         Home,
         Park,
         Trajectory(trajectory: Box<TrajectoryRecord>),
+        JointStream,
     }
 
     struct TrajectoryRecord for JointTrajectory { names: Vec<String>, points: Vec<PointRecord>, #[serde(default)] tolerances: TolerancesRecord }
@@ -148,6 +149,7 @@ mirror! {
         MoveBy { offset: [f64; 3], speed: Option<f64>, touch: Option<String> },
         #[serde(rename = "run_routine")]
         Routine { steps: Vec<MotionRecord>, repeat: u16 },
+        RunPolicy { name: String, seconds: f64 },
     }
     enum TargetRecord for Target { Name(name: String), Pixel { x: f64, y: f64 }, Position { x: f64, y: f64 } }
     struct HintsRecord for Hints { width: Option<f64>, height: Option<f64>, yaw: Option<f64> }
@@ -160,7 +162,9 @@ mirror! {
         Steer { angle: f64 },
         Head { pan: Option<f64>, tilt: Option<f64> },
         Behaviour,
+        JointStream(tally: TallyRecord),
     }
+    struct TallyRecord for StreamTally { seconds: f64, targets: u64, rejected: u64, clamped_seconds: f64, most_clamped: f64 }
 
     struct WhereaboutsRecord for Whereabouts {
         #[serde(default, skip_serializing_if = "Option::is_none")]

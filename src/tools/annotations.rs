@@ -32,7 +32,7 @@ impl Hints {
             MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park => Some((true, true)),
             // A trip that its call's time cut short goes on with the next.
             Drive | DriveDistance | DriveStep | NavigateTo | GraspMarker => Some((true, false)),
-            MoveBy | Pick | Place | RunRoutine => Some((true, false)),
+            MoveBy | Pick | Place | RunRoutine | RunPolicy | Stream => Some((true, false)),
         };
         let (destructive_hint, idempotent_hint) = effects.unzip();
         let open_world_hint = tool.name.group().is_some() && tool.name != SaveRoutine;
@@ -62,6 +62,8 @@ pub fn title(tool: ToolName) -> &'static str {
         Place => "Put the object down",
         RunRoutine => "Run a routine",
         SaveRoutine => "Save a routine",
+        RunPolicy => "Run a learned policy",
+        Stream => "Follow a joint stream",
         Drive => "Drive briefly",
         Steer => "Steer",
         Head => "Turn the camera head",

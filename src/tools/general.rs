@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::parameter::number;
 use super::{Action, Answer, Kind, Parameter, Tool, base};
 use crate::config::ToolName;
-use crate::model::{AfterStop, GoScope, Report, SafetyState, Stop, StopCause, timestamp_of};
+use crate::model::{AfterStop, GoScope, Report, SafetyState, Stop, StopCause, Streaming, timestamp_of};
 use crate::robot::Robot;
 use crate::rules::Faults;
 
@@ -48,6 +48,11 @@ pub fn cause_fields(StopCause { reason, caller, date }: &StopCause) -> Value {
     json!({"reason": reason, "source": caller.source.to_string(), "client": caller.client, "ts": timestamp_of(*date)})
 }
 
+/// Who is streaming to the arm, and what holds it back.
+pub fn stream_fields(Streaming { sender, held_back_by, .. }: &Streaming) -> Value {
+    json!({"source": sender.source.to_string(), "client": sender.client, "held_back_by": held_back_by})
+}
+
 impl Answer {
     /// Adds the latch and GO as they now stand.
     pub fn with_safety(self, safety: &SafetyState) -> Self {
@@ -78,6 +83,7 @@ fn status(robot: &Robot) -> Report {
     fields["moving"] = state.moving.into();
     if let (Some(limits), Some(arm)) = (&limits.arm, &state.arm) {
         limits.add_state(&mut fields, arm);
+        fields["stream"] = json!(arm.stream.as_ref().map(stream_fields));
         fields["sinking"] = (after_stop == Some(AfterStop::Sinking)).into();
     }
     if let (Some(limits), Some(base)) = (&limits.base, &state.base) {

@@ -15,6 +15,7 @@ mod hands;
 mod health;
 mod moving;
 mod parameter;
+mod policies;
 mod publish;
 mod registry;
 mod routines;
@@ -32,7 +33,7 @@ pub use answer::Answer;
 pub use arguments::{Arguments, FromArguments};
 pub use describe::Describer;
 pub use dispatch::{Direct, Dispatch, MotionRequest};
-pub use general::cause_fields;
+pub use general::{cause_fields, stream_fields};
 pub use health::health;
 pub use parameter::{Kind, Parameter};
 pub use registry::{Registration, ToolRegistry};
@@ -42,7 +43,14 @@ pub use toolbox::Toolbox;
 pub use vocabulary::ends_motion;
 pub use witnessed::witnessed;
 
+use crate::config::Config;
 use crate::model::Limits;
+
+/// Every tool, with the default limits, for the command line's help and the reference.
+pub fn default_table() -> Vec<Tool> {
+    let limits = Config::default().limits();
+    table(&limits).into_iter().chain([policies::tool(&limits)]).collect()
+}
 
 /// The tools that a robot with these limits can serve.
 pub fn table(limits: &Limits) -> Vec<Tool> {
@@ -51,6 +59,7 @@ pub fn table(limits: &Limits) -> Vec<Tool> {
     tools.extend(limits.arm.iter().flat_map(arm::tools));
     tools.extend(limits.arm.iter().flat_map(|arm| hands::tools(arm, &limits.sight)));
     tools.extend(limits.arm.iter().flat_map(|_| routines::tools()));
+    tools.extend((!limits.policies.is_empty()).then(|| policies::tool(limits)));
     tools.extend(limits.base.iter().flat_map(base::tools));
     tools.extend(limits.base.iter().flat_map(|base| driving::tools(base, &limits.sight)));
     tools.extend(vision::tools(limits));

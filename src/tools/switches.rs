@@ -4,7 +4,7 @@ use serde::Serialize;
 use strum::IntoEnumIterator;
 
 use super::Toolbox;
-use crate::config::{Group, SwitchName, Whole};
+use crate::config::{Group, SwitchName, ToolName, Whole};
 use crate::model::{Call, Code, Refusal, shortened};
 use crate::robot::Operator;
 
@@ -22,7 +22,8 @@ pub struct ToolSwitch {
 impl Toolbox {
     /// The switch of each tool that this robot's hardware can serve, and then of each whole that it has.
     pub fn switches(&self) -> Vec<ToolSwitch> {
-        let tools = || self.registry.tools.iter().map(|tool| tool.name);
+        let stream = self.robot().limits().arm.as_ref().map(|_| ToolName::Stream);
+        let tools = || self.registry.tools.iter().map(|tool| tool.name).chain(stream);
         let wholes = Whole::iter().filter(|&whole| tools().any(|tool| Whole::moved_by(tool) == Some(whole)));
         let names = tools().map(|tool| (SwitchName::Tool(tool), tool.group(), Whole::moved_by(tool)));
         let names = names.chain(wholes.map(|whole| (SwitchName::Whole(whole), None, Some(whole))));

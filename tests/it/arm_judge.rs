@@ -12,10 +12,10 @@ use serde::Deserialize;
 const SHARED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared");
 
 #[derive(Debug, Deserialize)]
-struct Verdict {
+pub struct Verdict {
     tip_m: Point,
-    table_gap_mm: f64,
-    self_gap_mm: f64,
+    pub table_gap_mm: f64,
+    pub self_gap_mm: f64,
 }
 
 fn planner(table_z: f64) -> Planner {
@@ -26,7 +26,7 @@ fn scene(table_z: f64) -> Arc<PlanningScene> {
     PlanningScene::new(planner(table_z).limits()).into()
 }
 
-fn judge(poses: &[(Joints, f64)]) -> Vec<Verdict> {
+pub fn judge(poses: &[(Joints, f64)]) -> Vec<Verdict> {
     let mut input = tempfile::tempfile().unwrap();
     for (joints, opening) in poses {
         let degrees: Vec<String> = joints.iter().map(|angle| angle.to_degrees().to_string()).collect();

@@ -126,6 +126,16 @@ fn a_fence_or_a_zone_that_cannot_be_meant_is_refused_with_the_cause() {
 }
 
 #[test]
+fn a_policy_whose_command_is_no_list_of_words_is_refused_with_the_cure() {
+    let with =
+        |command: &str| read(&format!("policies: {{cup: {{summary: Fills it., command: {command}}}}}"), &[]).map(drop);
+    for command in ["[lerobot-rollout --fps=30]", "lerobot-rollout --fps=30", "[]"] {
+        assert!(with(command).unwrap_err().contains("policies.cup.command"), "{command}");
+    }
+    assert_eq!(with("['/my programs/run', --steps, 30]"), Ok(()));
+}
+
+#[test]
 fn an_empty_config_file_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for text in ["", "\u{feff}\r\n", "# arm:\n#   driver: feetech\n", "---\n"] {

@@ -30,6 +30,7 @@ mod ros_robots;
 mod sim_fit;
 mod skills;
 mod stored;
+mod streaming;
 mod switches;
 mod trajectories;
 mod views;

@@ -11,8 +11,6 @@ use reins::config::{Config, Override};
 use reins::tools::ToolRegistry;
 use serde_json::Value;
 
-use crate::rig::Rig;
-
 const MARK: &str = "<!-- Generated from here on: UPDATE_DOCS=1 cargo test --test it reference -->\n";
 
 fn in_checkout(name: &str) -> PathBuf {
@@ -40,7 +38,7 @@ fn assert_current(page: &str, generated: &str) {
 #[test]
 fn the_tool_reference_is_current() {
     let mut page = String::new();
-    for tool in Rig::new().toolbox.listed() {
+    for tool in reins::tools::default_table() {
         writeln!(page, "\n### `{}`\n\n{} Command: `reins {}`.", tool.name, tool.description, tool.command).unwrap();
         let own: Vec<_> = tool.parameters.iter().filter(|each| each.name != "dry_run").collect();
         if !own.is_empty() {

@@ -269,3 +269,15 @@ def test_a_wrong_key_an_ended_go_and_an_arm_alone_each_say_what_they_are(server:
     Path(server.state, "operator.key").unlink()
     server.start("--listen", address.split("/")[2])
     expect(page.get_by_text("does not accept the key")).to_be_visible()
+
+
+def test_it_shows_who_is_streaming_and_what_holds_that_back(server: Server, page: Page):
+    def dive() -> str:
+        server.post({"shoulder_lift": 40, "elbow_flex": 10}, "/stream", User_Agent="leader").read()
+        return str(page.locator("#stream").text_content())
+
+    page.goto(link(server.start("--go", "--set", "arm.speed_dps=60")))
+    until(lambda: re.search("leader.* is streaming.*Held back by the table", dive()), "the notice")
+    expect(page.locator("#stream")).to_be_hidden()
+    expect(page.locator("#calls li").first).to_contain_text(re.compile("joint_stream.*followed.*clamped for"))
+    expect(page.get_by_role("switch", name="stream")).to_be_checked()

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use reins_core::Torque;
-use reins_model::{ArmBuild, ArmLimits, ArmModel, JointLimit, Joints, Range, SO101, so101};
+use reins_model::{ArmBuild, ArmLimits, ArmModel, JointLimit, Joints, Range, SO101, StreamLimits, so101};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,11 @@ const MIN_DPS: f64 = 5.0;
 /// The default speed, and how fast jobs travel while the owner has left it so.
 const SPEED_DPS: f64 = 30.0;
 const TRAVEL_DPS: f64 = 50.0;
+const MAX_SPEED_DPS: f64 = 60.0;
+const ACCELERATION_DPS2: f64 = 240.0;
+/// The same two for a stream, since a hand on a leader arm needs more than tools do.
+const STREAM_SPEED_DPS: f64 = 180.0;
+const STREAM_ACCELERATION_DPS2: f64 = 1500.0;
 /// How far off its target friction and the gears' play can keep one of the SO-101's joints for good.
 const TOLERANCE_DEG: f64 = 2.5;
 const HOME_DEG: [f64; 5] = [0.0, -90.0, 80.0, 50.0, 0.0];
@@ -83,6 +88,7 @@ pub struct ArmConfig {
     /// The acceleration limit, in degrees a second squared.
     #[schemars(range(min = 10, max = 2000))]
     pub max_acceleration_dps2: f64,
+    pub stream: StreamConfig,
     /// A servo this hot, in °C, latches a stop and loses its torque.
     #[schemars(range(min = 30, max = 70))]
     pub max_temperature_c: f64,
@@ -96,6 +102,17 @@ pub struct ArmConfig {
     pub fence: Option<Fence>,
     pub rules: Rules,
     pub ros: RosArmConfig,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct StreamConfig {
+    /// The highest speed of a joint stream, in degrees a second. Unset, it is 180, or `arm.max_speed_dps` if you have changed that.
+    #[schemars(range(min = MIN_DPS, max = 360))]
+    pub max_speed_dps: Option<f64>,
+    /// Its acceleration limit. Unset, it is 1500, or `arm.max_acceleration_dps2` if you have changed that to less.
+    #[schemars(range(min = 10, max = 5000))]
+    pub max_acceleration_dps2: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -128,8 +145,9 @@ impl Default for ArmConfig {
             joints: Vec::new(),
             home_deg: HOME_DEG.into(),
             speed_dps: SPEED_DPS,
-            max_speed_dps: 60.0,
-            max_acceleration_dps2: 240.0,
+            max_speed_dps: MAX_SPEED_DPS,
+            max_acceleration_dps2: ACCELERATION_DPS2,
+            stream: StreamConfig::default(),
             max_temperature_c: 65.0,
             workspace: Workspace::default(),
             table_z: 0.0,
@@ -183,6 +201,18 @@ impl ArmConfig {
         }
     }
 
+    fn stream_limits(&self) -> StreamLimits {
+        let limit = |set: Option<f64>, usual: f64, (arms_own, default): (f64, f64)| {
+            set.unwrap_or(if arms_own == default { usual } else { usual.min(arms_own) }).to_radians()
+        };
+        let (speed, acceleration) =
+            ((self.max_speed_dps, MAX_SPEED_DPS), (self.max_acceleration_dps2, ACCELERATION_DPS2));
+        StreamLimits {
+            max_speed: limit(self.stream.max_speed_dps, STREAM_SPEED_DPS, speed),
+            acceleration: limit(self.stream.max_acceleration_dps2, STREAM_ACCELERATION_DPS2, acceleration),
+        }
+    }
+
     pub fn limits(&self) -> ArmLimits {
         let model = self.model();
         let joint = |(index, (name, mut range)): (usize, (&str, Range))| {
@@ -211,6 +241,8 @@ impl ArmConfig {
                 .to_radians(),
             default_speed: self.speed_dps.min(self.max_speed_dps).to_radians(),
             acceleration: self.max_acceleration_dps2.to_radians(),
+            stream: self.stream_limits(),
+            calibrated: Vec::new(),
             tolerance: tolerance.to_radians(),
             noise: noise.to_radians(),
             workspace: region("workspace", [self.workspace.x, self.workspace.y, self.workspace.z]),

@@ -9,6 +9,7 @@ mod check;
 mod llm;
 mod markers;
 mod notices;
+mod policies;
 mod room;
 mod ros_robot;
 mod skills;
@@ -22,7 +23,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reins_core::Switches;
-use reins_model::{ArmLimits, Limits};
+use reins_model::{ArmLimits, Limits, Policy};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
@@ -35,6 +36,7 @@ pub use check::Problem;
 pub use llm::LlmConfig;
 pub use markers::MarkersConfig;
 pub use notices::NoticesConfig;
+pub use policies::PolicyConfig;
 pub use room::{Nav2Config, Navigation, RoomConfig};
 pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
 pub use skills::SkillsConfig;
@@ -59,6 +61,8 @@ pub struct Config {
     pub arm: ArmConfig,
     /// Fences that a GO may name, each under a name of your choice. `left` and `right`, the halves of the table, are built in.
     pub zones: BTreeMap<String, Fence>,
+    /// Programs that stream to the arm, which an agent may run by name with `run_policy`.
+    pub policies: BTreeMap<String, PolicyConfig>,
     pub base: BaseConfig,
     /// The cameras, each under a name of your choice.
     pub cameras: BTreeMap<String, CameraConfig>,
@@ -226,6 +230,13 @@ impl Config {
             has_chat: self.notices.channel.is_some(),
             call_time: Duration::from_secs_f64(self.tools.max_seconds),
             motions_per_second: self.tools.motions_per_second,
+            policies: Vec::from_iter(
+                self.policies.clone().into_iter().map(|(name, PolicyConfig { summary, command })| Policy {
+                    name,
+                    summary,
+                    command,
+                }),
+            ),
         }
     }
 }
@@ -237,6 +248,7 @@ impl Settings for Config {
         let mut problems = [self.arm.problems(), self.base.problems(), self.notices.problems()].concat();
         let arm = (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits());
         problems.extend(boxes::zone_problems(&self.zones, arm.as_ref()));
+        problems.extend(policies::policy_problems(&self.policies, arm.is_some()));
         problems.extend(self.camera_problems());
         problems.extend(self.navigation_problems());
         for tool in self.tools.disabled_tools().iter().filter(|tool| !tool.can_be_disabled()) {

@@ -1,8 +1,8 @@
-//! Claims: one motion for each device. A claim on the wheels or the head moves them only while it has a lease.
+//! Claims: one motion for each device. The wheels, the head and a joint stream move only on a lease.
 
 use std::time::Duration;
 
-use crate::{Caller, Demand, Denial, Device, MotionKind, Request, RequestId, Switch, Time};
+use crate::{Caller, Demand, Denial, Device, JOINT_STREAM_LEASE, MotionKind, Request, RequestId, Switch, Time};
 
 /// The longest that one request turns the wheels.
 pub const MAX_LEASE: Duration = Duration::from_secs(1);
@@ -100,6 +100,12 @@ impl Claims {
         Ok(*claim.lease.get_or_insert(lease))
     }
 
+    /// Gives a joint stream a lease in place of the one that it had.
+    pub fn renew(&mut self, id: RequestId, now: Time) {
+        let lease = Some(Lease { began: now, ends: now + JOINT_STREAM_LEASE });
+        self.0.iter_mut().filter(|claim| claim.holder == id).for_each(|claim| claim.lease = lease);
+    }
+
     /// Whether this request's trajectory comes after one that has not ended.
     pub fn has_predecessor(&self, id: RequestId) -> bool {
         let trajectories = self.0.iter().filter(|claim| claim.series == Some(Series::Trajectory));
@@ -156,6 +162,6 @@ fn series_of(request: &Request, demand: &Demand) -> Option<Series> {
         MotionKind::Behaviour => Some(Series::Behaviour(request.id.call)),
         MotionKind::Stream { .. } => Some(Series::Stream(request.caller.clone())),
         MotionKind::Trajectory => Some(Series::Trajectory),
-        MotionKind::Single => None,
+        MotionKind::Single | MotionKind::JointStream => None,
     }
 }

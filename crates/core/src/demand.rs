@@ -9,6 +9,8 @@ pub enum MotionKind {
     Single,
     /// A message of a stream. It takes over from its caller's last one.
     Stream { is_zero: bool },
+    /// A whole joint stream. It shares the arm with nothing, and moves it only while its targets keep coming.
+    JointStream,
     /// A trajectory from outside. It replaces one that is running.
     Trajectory,
     /// A behaviour, which holds its devices for its steps.

@@ -7,8 +7,9 @@ use std::time::Duration;
 use crate::claims::Claims;
 use crate::streams::Streams;
 use crate::{
-    ApprovalId, Approvals, CollisionMonitor, Demand, Denial, Device, Epoch, Lease, MAX_LEASE, Mode, MotionKind,
-    Request, RequestId, STREAM_LEASE, Scope, Source, Staleness, Stop, StopRequest, Switch, Switches, Time, Torque,
+    ApprovalId, Approvals, CollisionMonitor, Demand, Denial, Device, Epoch, JointStreams, Lease, MAX_LEASE, Mode,
+    MotionKind, Request, RequestId, STREAM_LEASE, Scope, Source, Staleness, Stop, StopRequest, Switch, Switches, Time,
+    Torque,
 };
 
 /// A shorter suspend may be no more than the gap between two clocks' readings.
@@ -99,6 +100,7 @@ pub struct Gate {
     motions_per_second: usize,
     changes: Vec<(Change, SafetyState)>,
     pub monitor: CollisionMonitor,
+    pub joint_streams: JointStreams,
 }
 
 /// The latch, GO and the switches.
@@ -126,6 +128,7 @@ impl Gate {
             motions_per_second,
             changes: Vec::new(),
             monitor,
+            joint_streams: JointStreams::default(),
         };
         (gate, OperatorKey(()))
     }
@@ -172,6 +175,9 @@ impl Gate {
             self.end_go(now, GoEnd::Expired);
         }
         self.approvals.end(now, |request| now >= request.ends);
+        if self.slept.is_none() {
+            self.joint_streams.listen_from(now);
+        }
         let before = self.slept.unwrap_or(slept);
         self.slept = Some(before.max(slept));
         // No timer ran, so a motion would go on from where it was, with whoever granted it long gone.
@@ -313,6 +319,9 @@ impl Gate {
             self.check_rate(now)?;
         }
         self.claims.take(request, demand)?;
+        if demand.kind == MotionKind::JointStream {
+            self.claims.renew(request.id, now);
+        }
         self.recent_starts.extend(is_start.then_some((now, request.id)));
         if let Some(id) = admission.approval.filter(|_| !request.id.is_step()) {
             self.withdraw(now, id);
@@ -352,12 +361,17 @@ impl Gate {
         self.claims.lease(request.id, Lease { began: now, ends: now + span })
     }
 
+    /// Renews a joint stream's lease for a new target, unless that has run out.
+    pub fn renew_stream(&mut self, now: Time, request: &Request) -> Result<(), Denial> {
+        self.permit(now, request).map(|_| self.claims.renew(request.id, now))
+    }
+
     /// Allows one write for this motion. The loops ask right before each.
     pub fn permit(&self, now: Time, request: &Request) -> Result<Permit, Denial> {
         self.check_call(now, request)?;
         let claim = self.claims.held_by(request.id).filter(|claim| !claim.is_reservation());
         let claim = claim.ok_or(Denial::NotAdmitted)?;
-        let may_write = claim.device == Device::Arm || claim.lease.is_some_and(|lease| now < lease.ends);
+        let may_write = claim.lease.map_or(claim.device == Device::Arm, |lease| now < lease.ends);
         if may_write { Ok(Permit(now)) } else { Err(Denial::NoLease) }
     }
 

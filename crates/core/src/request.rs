@@ -24,6 +24,8 @@ pub enum Source {
     Socket,
     /// The user button of the Robot HAT.
     Button,
+    /// The joint stream's HTTP route.
+    Stream,
     RosAction,
     RosService,
     RosTopic,

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use reins_core::Permit;
 use reins_model::{ArmState, Echo, Effort, Joints, Pose2, Range, ServoHealth, Time};
-use reins_motion::arm::{Planner, Trajectory};
+use reins_motion::arm::{Planner, StreamGoal, Trajectory};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum DeviceError {
@@ -95,6 +95,10 @@ pub trait ArmDevice: Send {
     /// Called once a period, right after `sense`, and past the trajectory's end until the arm has
     /// arrived. `elapsed` begins at 0, and pauses while the path waits. If the calls cease, the arm comes to rest within half a second.
     fn follow(&mut self, permit: Permit, trajectory: &Trajectory, elapsed: f64) -> Result<(), DeviceError>;
+
+    /// Gives the joints, powered if they were limp, one goal of a stream, and the gripper too if that has an opening.
+    /// Nothing is added for load. If the calls cease, the arm comes to rest within the goal's braking.
+    fn stream(&mut self, permit: Permit, goal: &StreamGoal) -> Result<(), DeviceError>;
 
     /// Sends the gripper towards `opening` at a safe speed, with its force capped. Called once a
     /// period, right after `sense`, until it has arrived or stalled. It then keeps pressing.

@@ -18,6 +18,7 @@ mod range;
 mod report;
 mod scope;
 mod state;
+mod stream;
 mod text;
 mod time;
 mod trajectory;
@@ -30,7 +31,9 @@ pub use event::{CallContext, Command, Event, EventKind};
 pub use fields::point_fields;
 pub use joints::Joints;
 pub use json::{MAX_JSON_VALUES, fit_for_log, has_too_many_values};
-pub use limits::{ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Region, SpeedScale};
+pub use limits::{
+    ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Policy, Region, SpeedScale, StreamLimits,
+};
 pub use motion::{ArmMotion, BaseMotion, Behaviour, Hints, Motion, Segment, Target, Turn};
 pub use notice::{Notice, Topic};
 pub use object::{COLOURS, Object, Shape};
@@ -42,6 +45,7 @@ pub use reins_core::{ApprovalId, Caller, Device, Epoch, SafetyState, Source, Sto
 pub use report::Report;
 pub use scope::GoScope;
 pub use state::{AfterStop, ArmState, BaseState, Battery, Echo, Effort, HostHealth, Pose2, ServoHealth, State};
+pub use stream::{JointTargets, StreamTally, Streaming};
 pub use text::{misspelt, nearest, printable, rounded, shortened};
 pub use time::{Clock, SteadyClock, VirtualClock, milliseconds, timestamp, timestamp_of};
 pub use trajectory::{JointTrajectory, Tolerance, Tolerances, Waypoint};

@@ -36,6 +36,22 @@ pub struct Limits {
     /// The longest that a tool call may take.
     pub call_time: Duration,
     pub motions_per_second: usize,
+    pub policies: Vec<Policy>,
+}
+
+/// A program of the owner's that streams to the arm.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub name: String,
+    pub summary: String,
+    pub command: Vec<String>,
+}
+
+/// How fast a joint stream may turn a joint.
+#[derive(Clone, Copy, Debug)]
+pub struct StreamLimits {
+    pub max_speed: f64,
+    pub acceleration: f64,
 }
 
 impl Limits {
@@ -73,6 +89,9 @@ pub struct ArmLimits {
     /// The speed of a pick or a place where it is not coming down.
     pub travel_speed: f64,
     pub acceleration: f64,
+    pub stream: StreamLimits,
+    /// How far each joint goes by the arm's calibration. Empty when the driver cannot tell.
+    pub calibrated: Vec<Range>,
     /// How near its target a joint must settle to have arrived. The answer reports the measured pose.
     pub tolerance: f64,
     /// The smallest change of a reported angle that counts as motion.
@@ -126,7 +145,8 @@ impl ArmLimits {
 
     /// Lowers every speed to at most this one.
     pub fn slow_to(&mut self, max_speed: f64) {
-        for speed in [&mut self.speed.max, &mut self.default_speed, &mut self.travel_speed] {
+        for speed in [&mut self.speed.max, &mut self.default_speed, &mut self.travel_speed, &mut self.stream.max_speed]
+        {
             *speed = speed.min(max_speed);
         }
     }
@@ -167,6 +187,7 @@ impl ArmLimits {
 
     /// Takes in the arm's calibration: how far each joint can go, and then the gripper.
     pub fn fit_to(&mut self, calibrated: &[Range]) {
+        self.calibrated = calibrated.to_vec();
         for (joint, range) in self.joints.iter_mut().zip(calibrated) {
             joint.range = joint.range.narrowed_to(range.in_whole_tenths_of_a_degree());
         }

@@ -33,6 +33,8 @@ pub enum ArmMotion {
     Park,
     /// Follows a trajectory that someone else planned. A valid one replaces one that is running.
     Trajectory(Arc<JointTrajectory>),
+    /// Follows its caller's targets for as long as they keep coming.
+    JointStream,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,8 +63,14 @@ impl Motion {
             Self::Behaviour(_) => MotionKind::Behaviour,
             Self::Base(BaseMotion::Stream { speed, .. }) => MotionKind::Stream { is_zero: *speed == 0.0 },
             Self::Arm(ArmMotion::Trajectory(_)) => MotionKind::Trajectory,
+            Self::Arm(ArmMotion::JointStream) => MotionKind::JointStream,
             _ => MotionKind::Single,
         }
+    }
+
+    /// Whether the arm follows targets that are not part of it, so that it can be neither planned nor played again.
+    pub fn follows_targets(&self) -> bool {
+        matches!(self, Self::Arm(ArmMotion::JointStream) | Self::Behaviour(Behaviour::RunPolicy { .. }))
     }
 
     /// Whether it takes the car somewhere as a whole. One message of a stream, or one leg, does not.
@@ -133,6 +141,7 @@ pub enum Behaviour {
     Place { target: Target, camera: Option<String>, yaw: Option<f64> },
     MoveBy { offset: Point, speed: Option<f64>, touch: Option<String> },
     Routine { steps: Vec<Motion>, repeat: u16 },
+    RunPolicy { name: String, seconds: f64 },
 }
 
 /// How a caller names a thing or a spot on the table.
@@ -175,7 +184,7 @@ impl Behaviour {
             Self::DriveStep { .. } | Self::NavigateTo { .. } => &[Device::Base, Device::Head],
             Self::SweepHead => &[Device::Head],
             Self::GraspMarker { .. } | Self::Pick { .. } | Self::Place { .. } => &[Device::Arm],
-            Self::MoveBy { .. } | Self::Routine { .. } => &[Device::Arm],
+            Self::MoveBy { .. } | Self::Routine { .. } | Self::RunPolicy { .. } => &[Device::Arm],
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter};
 
-use super::{ApprovalId, ArmState, BaseState, Joints, Point, Report};
+use super::{ApprovalId, ArmState, BaseState, Joints, Point, Report, StreamTally};
 
 /// The kind of a refusal. The codes are ordered as the checks are: an answer names the first that fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display, EnumIter)]
@@ -93,6 +93,7 @@ pub enum Applied {
     Steer { angle: f64 },
     Head { pan: Option<f64>, tilt: Option<f64> },
     Behaviour,
+    JointStream(StreamTally),
 }
 
 /// A motion that ended well, with the state of its device at that moment.

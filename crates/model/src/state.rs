@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Joints, Point, SafetyState, Time, Waypoint};
+use super::{Joints, Point, SafetyState, Streaming, Time, Waypoint};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
@@ -27,6 +27,7 @@ pub struct ArmState {
     pub velocities: Joints,
     /// Where the path that is being followed wants the joints.
     pub wanted: Option<Waypoint>,
+    pub stream: Option<Streaming>,
     /// Where the tip is. `None` for an arm whose geometry is unknown.
     pub tip: Option<Point>,
     /// The gripper's opening: 0 is shut and 1 is fully open.

@@ -38,6 +38,7 @@ impl Played {
         let unreadable = || Refusal::new(Code::WrongType, "This command cannot be read as a motion.");
         let mut look = None;
         match &command {
+            Command::Motion(motion) if motion.follows_targets() => drop(robot.reject(&call, "stream", unreadable())),
             Command::Motion(motion) => drop(robot.submit(call.clone(), motion.clone())),
             Command::Stop { reason } => drop(robot.stop(&call, reason)),
             Command::Release => drop(operator.release(&call)),
@@ -102,6 +103,13 @@ impl Played {
 
     pub fn count(self, limits: &Limits, judge: &mut Judge, report: &mut ReplayReport) {
         let Some(mut replayed) = self.replayed else { return };
+        if matches!(&self.command, Command::Motion(motion) if motion.follows_targets()) {
+            if self.recorded.is_none_or(|recorded| recorded.applied.is_some()) {
+                judge.on_gap();
+                report.warn("a joint stream's targets are not recorded, so what follows one may differ".to_owned());
+            }
+            return;
+        }
         // Its adapter refused it, and what the adapter saw is not recorded.
         if let (Command::Unusable { name }, Some(recorded)) = (&self.command, &self.recorded) {
             replayed.code = recorded.code.or(replayed.code);

@@ -1,6 +1,6 @@
 // The header and the tab's title: all that must show at a glance.
 
-import { byId, countdown, setText, tell } from "./dom.js";
+import { byId, countdown, origin, setText, tell } from "./dom.js";
 
 function show(state, words, ...news) {
   document.body.dataset.state = state;
@@ -14,6 +14,13 @@ export function showLost() {
   show("lost", "No connection");
   setText(byId("countdown"), "");
   tell(byId("headline"), "");
+}
+
+// Who has the arm, and what reins does not let it do.
+export function showStream(stream) {
+  const holding = stream?.held_back_by ? `Held back by ${stream.held_back_by}.` : "It follows freely.";
+  tell(byId("stream"), stream && `${origin(stream)} is streaming to the arm. ${holding}`);
+  byId("stream").classList.toggle("held", Boolean(stream?.held_back_by));
 }
 
 export function showHeader({ stop, go, go_seconds_left, go_scope, go_ended, moving, troubles, requests }) {

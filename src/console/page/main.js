@@ -4,7 +4,7 @@ import { showFailure } from "./alarms.js";
 import { showCalls } from "./calls.js";
 import { showCameras } from "./cameras.js";
 import { byId } from "./dom.js";
-import { showHeader, showLost } from "./header.js";
+import { showHeader, showLost, showStream } from "./header.js";
 import { showHealth, showSwitches } from "./panel.js";
 import { showPermission } from "./permission.js";
 import { showRequests } from "./requests.js";
@@ -19,6 +19,7 @@ const refreshState = repeat(async () => {
     const state = await get(`console/state?seen=${callsSeen}`);
     document.body.classList.toggle("guest", Boolean(state.guest));
     showHeader(state);
+    showStream(state.stream);
     showPermission(state);
     showRequests(state.requests);
     showViews(state.views);

@@ -158,13 +158,13 @@ fn trajectory_of(goal: &Follow::Goal, now: &Stamp) -> Result<JointTrajectory, (E
 }
 
 /// The positions of the gripper's joint, in the unit that `joint_states` has them.
-struct Jaw {
+pub struct Jaw {
     shut: f64,
     open: f64,
 }
 
 impl Jaw {
-    fn of(adapter: &Adapter) -> Self {
+    pub fn of(adapter: &Adapter) -> Self {
         let (config, arm) = (&adapter.config, adapter.robot().limits().arm.as_ref());
         let jaw = arm.map_or(SO101.jaw, |arm| arm.model.jaw);
         match config.arm_driver() {
@@ -178,7 +178,7 @@ impl Jaw {
     }
 
     /// The opening at a position, to four places, so that a limit as a URDF prints it still is that limit.
-    fn opening(&self, position: f64) -> f64 {
+    pub fn opening(&self, position: f64) -> f64 {
         rounded((position - self.shut) / (self.open - self.shut), 4)
     }
 }

@@ -5,6 +5,7 @@ mod base;
 mod controllers;
 mod run;
 
+pub use self::controllers::Jaw;
 use super::sendable;
 use crate::model::Outcome;
 

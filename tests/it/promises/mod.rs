@@ -16,6 +16,7 @@ mod wheels_turn_only_on_a_lease;
 
 use reins::model::{ArmMotion, BaseMotion, Caller, Outcome, Source, Turn};
 use reins::robot::Receiver;
+use reins::sim::Truth;
 
 use crate::rig::Rig;
 
@@ -44,6 +45,15 @@ fn assert_stands_still(rig: &mut Rig) {
     rig.pass(1500);
     assert!(rig.truth().joints().distance(&before.joints()) < 0.3f64.to_radians());
     assert_eq!(rig.truth().car, before.car);
+}
+
+/// The fastest joint's speed, in degrees a second, over stretches of so many seconds.
+pub fn top_speed(trace: &[Truth], seconds: f64) -> f64 {
+    let speed_from = |from: &Truth| {
+        let to = trace[trace.partition_point(|line| line.t < from.t + seconds)..].first()?;
+        Some(from.joints().distance(&to.joints()).to_degrees() / (to.t - from.t))
+    };
+    trace.iter().filter_map(speed_from).fold(0.0, f64::max)
 }
 
 /// One message of a stream such as `cmd_vel`.

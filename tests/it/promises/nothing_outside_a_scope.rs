@@ -1,7 +1,6 @@
 //! The fence, and a GO's tools, zone and speed.
 
 use reins::model::{Code, GoScope, JointTrajectory, Waypoint};
-use reins::sim::Truth;
 use serde_json::{Value, json};
 
 use super::*;
@@ -32,15 +31,6 @@ fn pan_trajectory(degrees: f64, seconds: f64) -> JointTrajectory {
     let names = ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll"].map(str::to_owned).into();
     let end = [degrees, -90.0, 80.0, 50.0, 0.0].map(f64::to_radians);
     JointTrajectory { names, points: vec![Waypoint::new(seconds, &end, &[0.0; 5], &[])], ..JointTrajectory::default() }
-}
-
-/// The fastest joint's speed, in degrees a second, over stretches of a quarter second.
-fn top_speed(trace: &[Truth]) -> f64 {
-    let speed_from = |from: &Truth| {
-        let to = trace[trace.partition_point(|line| line.t < from.t + 0.25)..].first()?;
-        Some(from.joints().distance(&to.joints()).to_degrees() / (to.t - from.t))
-    };
-    trace.iter().filter_map(speed_from).fold(0.0, f64::max)
 }
 
 #[test]
@@ -89,7 +79,7 @@ fn no_joint_goes_faster_than_the_scope_says() {
         ("go_home", json!({})),
     ] {
         rig.ok(tool, arguments);
-        let speed = top_speed(&rig.trace());
+        let speed = top_speed(&rig.trace(), 0.25);
         assert!((3.0..15.8).contains(&speed), "{tool} went at {speed}");
     }
 }

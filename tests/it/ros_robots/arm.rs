@@ -1,11 +1,12 @@
 use reins::drivers::ros::Shared;
-use reins::model::{ArmMotion, Clock, Code, Outcome};
+use reins::model::{ArmMotion, Clock, Code, JointTargets, Outcome, Waypoint};
 use reins::robot::Receiver;
 use serde_json::json;
 
 use super::config;
 use super::controllers::{Stack, arm};
 use crate::rig::{Rig, assert_near, ms};
+use crate::streaming::flow;
 
 const OTHER_ARM: [&str; 2] =
     ["arm.joints=[{name: waist, range_deg: [0, 180]}, {name: lift, range_deg: [-45, 45]}]", "arm.home_deg=[90, 0]"];
@@ -44,6 +45,34 @@ fn an_so101_picks_something_up_within_its_speed_limit() {
     assert_eq!(stack.jaw, 0.3);
     assert!((55.0..60.5).contains(&stack.fastest.to_degrees()), "{}", stack.fastest.to_degrees());
     assert!(stack.goals.iter().all(|(_, points)| points.last().unwrap().seconds <= 0.5));
+}
+
+#[test]
+fn a_stream_moves_it_in_slices_that_end_at_rest_and_is_kept_off_the_table() {
+    let (mut rig, stack) = ready(&[]);
+    let to = |angles: &[(&str, f64)], opening| JointTargets {
+        joints: angles.iter().map(|&(name, degrees)| (name.to_owned(), degrees.to_radians())).collect(),
+        opening: Some(opening),
+    };
+    flow(&mut rig, 2.0, |seconds| to(&[("shoulder_pan", 30.0 * seconds * seconds / 4.0)], seconds / 2.0)).unwrap();
+    assert_near(pan(&stack), 29.0, 1.0);
+    for _ in 0..100 {
+        flow(&mut rig, 0.05, |_| to(&[("shoulder_lift", 40.0), ("elbow_flex", 10.0)], 0.5)).unwrap();
+        assert!(reins::model::SO101.tip(&stack.lock().joints).z > 0.005);
+    }
+    rig.pass(1000);
+    assert_near(rig.ok("get_status", json!({}))["gripper_percent"].as_f64().unwrap(), 50.0, 2.0);
+    let stack = stack.lock();
+    assert!(reins::model::SO101.tip(&stack.joints).z < 0.03 && stack.fastest.to_degrees() < 200.0);
+    let ends_at_rest = |last: &Waypoint| last.seconds <= 0.5 && last.velocities.unwrap().iter().all(|it| *it == 0.0);
+    assert!(stack.goals.iter().all(|(_, points)| ends_at_rest(points.last().unwrap())));
+}
+
+#[test]
+fn a_stream_keeps_another_arm_within_its_own_limits() {
+    let (mut rig, stack) = ready(&OTHER_ARM);
+    flow(&mut rig, 8.0, |_| JointTargets { joints: vec![("waist".to_owned(), 9.0)], opening: None }).unwrap();
+    assert_near(pan(&stack), 179.9, 0.1);
 }
 
 #[test]

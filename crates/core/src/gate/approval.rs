@@ -37,7 +37,9 @@ impl Gate {
     pub fn admission_for(&self, request: &Request, demand: &Demand) -> Result<Admission, Denial> {
         let is_step = request.id.is_step();
         let approved = demand.repeats.and_then(|id| self.approvals.get(id)).filter(|it| {
-            it.is_approved && it.caller == request.caller && !matches!(demand.kind, MotionKind::Stream { .. })
+            it.is_approved
+                && it.caller == request.caller
+                && !matches!(demand.kind, MotionKind::Stream { .. } | MotionKind::JointStream)
         });
         let admission = match (self.approved_call(request.id).filter(|_| is_step), approved, &self.go) {
             (Some(admission), ..) => admission.clone(),

@@ -5,6 +5,7 @@ mod claims;
 mod collision_monitor;
 mod gate;
 mod intake;
+mod joint_stream;
 mod loops;
 mod scope;
 mod stop;

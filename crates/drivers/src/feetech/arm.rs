@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reins_core::Permit;
 use reins_model::{Effort, Range, ServoHealth, Time};
-use reins_motion::arm::Trajectory;
+use reins_motion::arm::{StreamGoal, Trajectory};
 
 use super::borrowed::{ACCELERATION, Borrowed};
 use super::bus::Block;
@@ -229,6 +229,27 @@ impl FeetechArm {
         }
     }
 
+    /// Caps the gripper's force and powers it, and gives its goal.
+    fn ready_jaw(&mut self, opening: f64, speed: f64) -> Result<(Servo, f64, f64), DeviceError> {
+        if !opening.is_finite() {
+            return Err(DeviceError::Failed("the gripper's opening is not a number".into()));
+        }
+        let feedback = self.latest_feedback()?;
+        let (gripper, jaw) = (self.calibration[Servo::Gripper], feedback[Servo::Gripper.index()]);
+        let holds = self.squeeze.is_firm() && gripper.ticks_at_opening(opening) < jaw.position.into();
+        let eased = (GRIP_TORQUE * HOLD_VOLTS * 10 / jaw.decivolts.max(1)).clamp(MIN_HOLD_TORQUE, GRIP_TORQUE);
+        let eased = if gripper.opening(jaw.position.into()) < THIN { MIN_HOLD_TORQUE } else { eased };
+        let cap = if holds { eased.min(jaw.torque_limit) } else { GRIP_TORQUE }
+            .min(self.borrowed.torque_limit(Servo::Gripper));
+        // The cap lives in RAM, so a servo that lost its power has forgotten it.
+        if jaw.torque_limit != cap {
+            self.borrowed.mark(&mut self.bus, &[Servo::Gripper])?;
+            self.bus.write_confirmed(register::TORQUE_LIMIT, &[(Servo::Gripper, cap)], Priority::Routine)?;
+        }
+        self.wake(&[Servo::Gripper], &feedback)?;
+        Ok((Servo::Gripper, gripper.ticks_at_opening(opening), speed))
+    }
+
     fn turn_off(&mut self, servos: &[Servo]) -> Result<(), DeviceError> {
         self.fresh = [false; 6];
         let released = self.bus.release(servos);
@@ -306,24 +327,30 @@ impl ArmDevice for FeetechArm {
         self.send_goals(&goals, Priority::Routine)
     }
 
+    fn stream(&mut self, permit: Permit, goal: &StreamGoal) -> Result<(), DeviceError> {
+        if goal.joints.len() != Servo::JOINTS.len() || !goal.joints.iter().all(|angle| angle.is_finite()) {
+            return Err(DeviceError::Failed("the stream's goal is not five joint angles".into()));
+        }
+        let (feedback, speed) = (self.latest_feedback()?, goal.max_speed / RADIANS_PER_TICK);
+        let wanted = Servo::JOINTS.map(|servo| self.calibration[servo].ticks_at_angle(goal.joints[servo.index()]));
+        let jaw = goal.opening.map(|opening| self.ready_jaw(opening, speed)).transpose()?;
+        self.wake(&Servo::JOINTS, &feedback)?;
+        // The trackers only watch, so that a hold knows each joint's load.
+        let last = self.following.take().filter(|last| permit.at() - last.at <= MAX_PAUSE);
+        let trackers = Servo::JOINTS.map(|servo| {
+            let (index, own) = (servo.index(), feedback[servo.index()]);
+            let first = || Tracker::new(servo.bears_weight(), own.position.into(), own.offset().into(), wanted[index]);
+            let mut tracker = last.as_ref().map_or_else(first, |last| last.trackers[index]);
+            tracker.watch(own.position.into(), wanted[index], STEP.clamp(goal.seconds));
+            tracker
+        });
+        self.following = Some(Following { at: permit.at(), elapsed: f64::INFINITY, trackers });
+        let joints = Servo::JOINTS.map(|servo| (servo, wanted[servo.index()], speed));
+        self.send_goals(&Vec::from_iter(joints.into_iter().chain(jaw)), Priority::Routine)
+    }
+
     fn grip(&mut self, _: Permit, opening: f64) -> Result<(), DeviceError> {
-        if !opening.is_finite() {
-            return Err(DeviceError::Failed("the gripper's opening is not a number".into()));
-        }
-        let feedback = self.latest_feedback()?;
-        let (gripper, jaw) = (self.calibration[Servo::Gripper], feedback[Servo::Gripper.index()]);
-        let holds = self.squeeze.is_firm() && gripper.ticks_at_opening(opening) < jaw.position.into();
-        let eased = (GRIP_TORQUE * HOLD_VOLTS * 10 / jaw.decivolts.max(1)).clamp(MIN_HOLD_TORQUE, GRIP_TORQUE);
-        let eased = if gripper.opening(jaw.position.into()) < THIN { MIN_HOLD_TORQUE } else { eased };
-        let cap = if holds { eased.min(jaw.torque_limit) } else { GRIP_TORQUE }
-            .min(self.borrowed.torque_limit(Servo::Gripper));
-        // The cap lives in RAM, so a servo that lost its power has forgotten it.
-        if jaw.torque_limit != cap {
-            self.borrowed.mark(&mut self.bus, &[Servo::Gripper])?;
-            self.bus.write_confirmed(register::TORQUE_LIMIT, &[(Servo::Gripper, cap)], Priority::Routine)?;
-        }
-        self.wake(&[Servo::Gripper], &feedback)?;
-        let goal = (Servo::Gripper, gripper.ticks_at_opening(opening), gripper.span() / STROKE_SECONDS);
+        let goal = self.ready_jaw(opening, self.calibration[Servo::Gripper].span() / STROKE_SECONDS)?;
         self.send_goals(&[goal], Priority::Routine)
     }
 

@@ -4,14 +4,17 @@ use std::time::Duration;
 
 use reins_core::Permit;
 use reins_model::{ArmLimits, Joints, Range, Time, Waypoint};
-use reins_motion::arm::Trajectory;
+use reins_motion::arm::{StreamGoal, Trajectory};
 
 use super::slice::{MAX_DURATION, Slice};
+use super::streaming::trajectory_of;
 use super::track::Track;
 use super::{Controller, GoalStatus, Gripper, JointFeed, Shared};
 use crate::{ArmDevice, ArmReading, DeviceError};
 
 const RENEW_AFTER: Duration = Duration::from_millis(100);
+/// How soon after one goal of a stream the next may go.
+const STREAM_GAP: Duration = Duration::from_millis(12);
 /// The time for an answer. The loop bears with a fault a while longer, and by then the last slice has run out too.
 const ANSWER_TIMEOUT: Duration = Duration::from_millis(150);
 const MIN_HOLD: f64 = 0.1;
@@ -57,6 +60,16 @@ impl RosArm {
         self.controller.send(slice.waypoints());
         self.runs_out = now + Duration::from_secs_f64(slice.seconds());
         self.playing = Some((slice, now));
+    }
+
+    /// Whether the controller has taken the slice that it was sent `age` ago.
+    fn has_answered(&mut self, age: Duration) -> Result<bool, DeviceError> {
+        let how = match self.controller.status() {
+            GoalStatus::Failed(how) => how,
+            GoalStatus::Unanswered if age > ANSWER_TIMEOUT => "does not answer".to_owned(),
+            status => return Ok(status != GoalStatus::Unanswered),
+        };
+        Err(DeviceError::Failed(format!("{} {how}", self.controller.name())))
     }
 
     /// Where to hold: on the checked path where the controller now is, since feedback may be old.
@@ -164,19 +177,28 @@ impl ArmDevice for RosArm {
             return Ok(());
         };
         let age = now - *sent;
-        let how = match self.controller.status() {
-            GoalStatus::Failed(how) => how,
-            GoalStatus::Unanswered if age > ANSWER_TIMEOUT => "does not answer".to_owned(),
-            GoalStatus::Unanswered => return Ok(()),
-            _ if slice.is_last() || age < RENEW_AFTER => return Ok(()),
-            _ => {
-                // Not from `elapsed`: that waits through a hiccup of the loop, and the controller does not.
-                let (from, _) = slice.progress(age.as_secs_f64());
-                self.send_slice(now, Slice::new(trajectory, from));
-                return Ok(());
-            }
+        // Not from `elapsed`: that waits through a hiccup of the loop, and the controller does not.
+        let ((from, _), is_due) = (slice.progress(age.as_secs_f64()), !slice.is_last() && age >= RENEW_AFTER);
+        if self.has_answered(age)? && is_due {
+            self.send_slice(now, Slice::new(trajectory, from));
+        }
+        Ok(())
+    }
+
+    fn stream(&mut self, permit: Permit, goal: &StreamGoal) -> Result<(), DeviceError> {
+        let now = permit.at();
+        self.in_motion = true;
+        let path = trajectory_of(goal).ok_or_else(|| DeviceError::Failed("the stream's goal takes no time".into()))?;
+        let last = self.playing.as_ref().map(|(slice, sent)| (now - *sent, slice.at(MAX_DURATION).positions));
+        let is_due = match last {
+            Some((age, end)) => self.has_answered(age)? && age >= STREAM_GAP && end.distance(&path.end()) > 1e-5,
+            None => true,
         };
-        Err(DeviceError::Failed(format!("{} {how}", self.controller.name())))
+        if is_due {
+            self.send_slice(now, Slice::new(&path, 0.0));
+        }
+        let gripping = self.gripper.as_mut().zip(goal.opening).map(|(gripper, opening)| gripper.follow(now, opening));
+        gripping.unwrap_or(Ok(())).map_err(DeviceError::Failed)
     }
 
     fn grip(&mut self, permit: Permit, opening: f64) -> Result<(), DeviceError> {

@@ -10,6 +10,8 @@ use super::{Controller, GoalStatus};
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long a goal may take: a slow stroke, and the second for which a controller waits before it calls a stall.
 const GOAL_TIMEOUT: Duration = Duration::from_secs(8);
+/// A stream's opening becomes a new goal no more often than this, and only for so large a change.
+const RENEWAL: (Duration, f64) = (Duration::from_millis(100), 0.01);
 
 struct Command {
     opening: f64,
@@ -53,6 +55,13 @@ impl Gripper {
             Some(GoalStatus::Failed(how)) => Err(format!("{} {how}", self.controller.name())),
             _ => Ok(()),
         }
+    }
+
+    /// As [`Self::grip`], for an opening that changes all the time.
+    pub(super) fn follow(&mut self, now: Time, opening: f64) -> Result<(), String> {
+        let stands =
+            |it: &&Command| it.current && (now - it.sent < RENEWAL.0 || (it.opening - opening).abs() < RENEWAL.1);
+        self.grip(now, self.command.as_ref().filter(stands).map_or(opening, |command| command.opening))
     }
 
     /// Whether the motion's goal has neither been reached nor met anything.

@@ -9,6 +9,7 @@ mod gripper;
 mod joint_feed;
 mod names;
 mod slice;
+mod streaming;
 mod track;
 mod wiring;
 

@@ -8,6 +8,7 @@ mod compound_shape;
 mod contacts;
 mod face;
 mod fence;
+mod following;
 mod keeping;
 mod line;
 mod looking;
@@ -27,6 +28,7 @@ mod validation;
 mod words;
 
 pub use contacts::FINGER_END;
+pub use following::{Follower, Restraint, StreamGoal, Target};
 pub use keeping::PathKeeper;
 pub use line::TipPose;
 pub use plan::{Configuration, Plan, Step};

@@ -50,6 +50,12 @@ impl<'a> Sweep<'a> {
         Self { scene, watches: clearances.iter().map(watch).collect(), samples: 0 }
     }
 
+    /// Begins with each gap's floor and present clearance.
+    pub fn above(scene: &'a PlanningScene, gaps: impl Iterator<Item = (f64, f64)>) -> Self {
+        let watches = gaps.map(|(floor, clearance)| Watch { floor, spare: clearance - floor, cost: 0.0 });
+        Self { scene, watches: watches.collect(), samples: 0 }
+    }
+
     pub fn move_arm(&mut self, curve: &Curve, opening: f64) -> Result<(), Contact<'a>> {
         let mut turns = PerJoint::default();
         for (turn, joint) in turns.iter_mut().zip(curve.joints()) {
@@ -77,7 +83,7 @@ impl<'a> Sweep<'a> {
 
     /// Sweeps one segment. `turns` bounds how fast each joint turns as `part` goes from 0 to 1. With `tighten`, a gap
     /// that has opened may not close again.
-    fn advance(
+    pub fn advance(
         &mut self,
         turns: PerJoint,
         tighten: bool,

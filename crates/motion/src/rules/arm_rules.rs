@@ -38,7 +38,7 @@ pub fn check_arm_arguments(limits: &ArmLimits, motion: &ArmMotion) -> Result<(),
         ArmMotion::Open { opening } => check_range("opening", *opening, ArmLimits::OPENING, "0 is shut, 1 fully open"),
         ArmMotion::Trajectory(trajectory) => check_trajectory(limits, trajectory),
         ArmMotion::Line { speed, .. } => check_speed(speed),
-        ArmMotion::Close | ArmMotion::Home | ArmMotion::Park => Ok(()),
+        ArmMotion::Close | ArmMotion::Home | ArmMotion::Park | ArmMotion::JointStream => Ok(()),
     }
 }
 
@@ -84,6 +84,7 @@ pub fn plan_moving_arm(
         ArmMotion::Close => planner.close(scene, start),
         ArmMotion::Home => planner.home(scene, start),
         ArmMotion::Park => planner.park(scene, start),
+        ArmMotion::JointStream => Err(Refusal::new(Code::Rule, "A stream cannot be planned ahead.")),
         ArmMotion::Trajectory(trajectory) => {
             let points = in_arm_order(limits, trajectory);
             check_low_target(limits, start, points.last().and_then(|last| planner.tip(&last.positions)))?;

@@ -11,6 +11,7 @@ mod map;
 mod pacing;
 mod premises;
 mod servo_watch;
+mod stream_rules;
 #[cfg(test)]
 mod tests;
 mod trajectory_rules;
@@ -25,6 +26,7 @@ pub use map::Map;
 pub use pacing::Pacing;
 pub use premises::Premises;
 pub use servo_watch::{Alarm, ServoWatch, servo_alarm};
+pub use stream_rules::{JamWatch, NewestTargets, check_targets};
 pub use trajectory_rules::within_tolerances;
 
 use reins_model::{Code, Range, Refusal, rounded};

@@ -144,7 +144,9 @@ impl Account {
         if allowed {
             let lease = match *motion {
                 // A tool makes the slowest speed of any that is not zero.
-                Motion::Base(BaseMotion::Drive { speed, seconds }) if speed.abs() >= 0.01 || (speed != 0.0 && call.deadline.is_some()) => {
+                Motion::Base(BaseMotion::Drive { speed, seconds })
+                    if speed.abs() >= 0.01 || (speed != 0.0 && call.deadline.is_some()) =>
+                {
                     Some(Duration::from_secs_f64(seconds.min(1.0)))
                 }
                 Motion::Base(BaseMotion::Stream { .. }) => Some(STREAM_LEASE),

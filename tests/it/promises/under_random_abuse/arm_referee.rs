@@ -184,7 +184,7 @@ impl ArmReferee {
             ArmMotion::Park => !truth.torque,
             // Fingers that meet something on their way in have arrived.
             ArmMotion::Open { opening } => truth.gripper_percent >= opening * 100.0 - 3.1,
-            ArmMotion::Close => true,
+            ArmMotion::Close | ArmMotion::JointStream => true,
         };
         assert!(arrived, "{motion:?} was called a success: {truth:?}");
         self.has_sunk &= matches!(motion, ArmMotion::Open { .. } | ArmMotion::Close);

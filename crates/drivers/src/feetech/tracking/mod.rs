@@ -48,6 +48,8 @@ const LOADED: f64 = 17.0;
 const NEAR_UNDER_LOAD: f64 = 27.0;
 /// After its path's end, a joint that is near and does not stir under all its push for this many seconds is left there.
 const STRAIN_TIMEOUT: f64 = 0.12;
+/// The most that a streamed joint's load is believed to change for each tick that it travels.
+const LOAD_PER_TRAVEL: f64 = 1.5;
 /// The time constant with which a joint's largest recent offset is forgotten, in seconds.
 const OFFSET_MEMORY: f64 = 0.3;
 
@@ -128,8 +130,7 @@ impl Tracker {
 
     /// Learns from a joint that is at `position`, `seconds` after the last call, and moves the goal on.
     pub fn track(&mut self, position: f64, setpoint: Setpoint, seconds: f64) {
-        let travel = position - std::mem::replace(&mut self.position, position);
-        self.speed += (travel / seconds - self.speed) * (1.0 - (-seconds / SPEED_SMOOTHING).exp());
+        let travel = self.move_to(position, seconds);
         self.still_seconds = if travel == 0.0 { self.still_seconds + seconds } else { 0.0 };
         self.swings.note(self.speed, seconds);
         let (error, offset) = (self.wanted - position, self.goal() - position);
@@ -162,6 +163,23 @@ impl Tracker {
         let nudging =
             !self.bears_weight && matches!(self.nudge, Nudge::Due | Nudge::Tried { .. }) && error.abs() > DEAD_ZONE.min;
         self.settled = setpoint.path == Path::Ended && !off_target && !nudging && self.speed.abs() <= CREEP;
+    }
+
+    /// Learns only the load, of a joint whose goal someone else moves on to `goal`.
+    pub fn watch(&mut self, position: f64, goal: f64, seconds: f64) {
+        let (travel, offset) = (self.move_to(position, seconds), self.goal() - position);
+        // A load changes only as the arm moves. An offset that grows with no travel is a push.
+        let seeming = between(offset, offset - self.speed * LAG).clamp(self.load_offset);
+        self.load_offset += Range::symmetric(LOAD_PER_TRAVEL * travel.abs()).clamp(seeming - self.load_offset);
+        let is_carried = self.speed.abs() <= CREEP && (offset - self.load_offset).abs() <= 2.0 * ON_PATH;
+        (self.wanted, self.correction, self.settled) = (goal, 0.0, is_carried);
+    }
+
+    /// Takes in a new position, and gives the travel to it.
+    fn move_to(&mut self, position: f64, seconds: f64) -> f64 {
+        let travel = position - std::mem::replace(&mut self.position, position);
+        self.speed += (travel / seconds - self.speed) * (1.0 - (-seconds / SPEED_SMOOTHING).exp());
+        travel
     }
 
     /// Takes as much of the correction as it may. True for a joint that is near, at rest, and has all the push it gets.

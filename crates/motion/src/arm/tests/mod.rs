@@ -64,6 +64,8 @@ fn limits() -> ArmLimits {
     let joint =
         |(name, range): (&str, [f64; 2])| JointLimit { name: name.into(), range: Range::from(range).to_radians() };
     ArmLimits {
+        stream: reins_model::StreamLimits { max_speed: 1.0, acceleration: 4.0 },
+        calibrated: Vec::new(),
         build: reins_model::ArmBuild { gripper: true, torque_switch: true },
         joints: names.into_iter().zip(ranges).map(joint).collect(),
         model: SO101.clone(),

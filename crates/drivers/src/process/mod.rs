@@ -1,5 +1,7 @@
 //! Outside programs: run from an argument list, with no shell, for a bounded time and output.
 
+mod supervised;
+
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
@@ -12,6 +14,8 @@ use parking_lot::Mutex;
 use reins_model::shortened;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
+
+pub use self::supervised::Supervised;
 
 /// How much of the end of a program's standard error is kept.
 const MAX_STDERR_BYTES: usize = 4096;
@@ -41,6 +45,12 @@ pub enum Failure {
     /// It exited with this status, and this last line of its standard error.
     #[error("failed ({0}): {1}")]
     Status(ExitStatus, String),
+}
+
+impl Failure {
+    fn of_start(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::NotFound { Self::Missing } else { error.into() }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,10 +85,7 @@ impl Running {
     fn start(command: &mut Command) -> Result<Self, Failure> {
         let mut running = RUNNING.lock();
         let groups = running.as_mut().ok_or_else(|| io::Error::other("reins is shutting down"))?;
-        let child = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Failure::Missing,
-            _ => error.into(),
-        })?;
+        let child = command.spawn().map_err(Failure::of_start)?;
         groups.push(Pid::from_child(&child));
         Ok(Self(child))
     }
@@ -90,8 +97,7 @@ impl Running {
             // The pipes need not close: a daemon that the program started may have inherited them.
             let status = self.0.try_wait()?;
             wait_for([&output, &stderr], if status.is_some() { Duration::ZERO } else { CHECK_PERIOD })?;
-            let heard = output.read_some()? + stderr.read_some()?;
-            stderr.bytes.drain(..stderr.bytes.len().saturating_sub(MAX_STDERR_BYTES));
+            let heard = output.read_some()? + stderr.read_tail()?;
             match status {
                 _ if output.bytes.len() > bounds.output_bytes => return Err(Failure::Flooded(bounds.output_bytes)),
                 Some(status) if heard == 0 => break status,
@@ -99,11 +105,16 @@ impl Running {
                 _ => {}
             }
         };
-        if status.success() {
-            return Ok(output.bytes);
-        }
-        let stderr = String::from_utf8_lossy(&stderr.bytes);
-        let last = stderr.lines().map(str::trim).rfind(|line| !line.is_empty());
+        verdict(status, &stderr).map(|()| output.bytes)
+    }
+}
+
+fn verdict(status: ExitStatus, stderr: &Pipe) -> Result<(), Failure> {
+    let stderr = String::from_utf8_lossy(&stderr.bytes);
+    let last = stderr.lines().map(str::trim).rfind(|line| !line.is_empty());
+    if status.success() {
+        Ok(())
+    } else {
         Err(Failure::Status(status, shortened(last.unwrap_or("it gave no reason"), 200)))
     }
 }
@@ -138,6 +149,13 @@ impl Pipe {
         let count = end.read(&mut chunk)?;
         self.bytes.extend(&chunk[..count]);
         self.end.take_if(|_| count == 0);
+        Ok(count)
+    }
+
+    /// As [`Self::read_some`], and keeps only the end.
+    fn read_tail(&mut self) -> io::Result<usize> {
+        let count = self.read_some()?;
+        self.bytes.drain(..self.bytes.len().saturating_sub(MAX_STDERR_BYTES));
         Ok(count)
     }
 }
