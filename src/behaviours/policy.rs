@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Steps;
 use crate::drivers::process::Supervised;
 use crate::model::{Code, Policy, Refusal, Report, StreamTally, Time, rounded, shortened};
-use crate::safety::PERIOD;
+use crate::safety::{JOINT_STREAM_LEASE, PERIOD};
 
 /// All that a policy gets of the server's environment: where its programs, models and datasets are.
 const PASSED_ON: [&str; 11] = [
@@ -27,6 +27,8 @@ const PASSED_ON: [&str; 11] = [
 pub const WIND_DOWN: Duration = Duration::from_millis(2500);
 /// How long a policy may take to start under a call that has no deadline.
 const MAX_START: Duration = Duration::from_secs(120);
+/// A policy whose stream had the arm for less than this share of its time has not run.
+const MIN_STREAMED: f64 = 0.25;
 
 enum Ending {
     TimeUp,
@@ -73,6 +75,17 @@ pub async fn run_policy(steps: &Steps, name: &str, seconds: f64) -> Result<Repor
         steps.pause(PERIOD).await?;
     }
     let name = &policy.name;
+    let unmoved = |cause: &str| {
+        let rejected =
+            robot.policys_rejection().map(|why| format!(" What it sent was refused: {why}")).unwrap_or_default();
+        let refusal = Refusal::new(Code::Device, format!("Nothing moved, because {cause}.{rejected} Tell the user."));
+        Refusal { report: Some(so_far.clone().into()), ..refusal }
+    };
+    if tally.seconds < MIN_STREAMED * ran_s - JOINT_STREAM_LEASE.as_secs_f64() {
+        let message =
+            format!("The policy {name} was silent for most of its {ran_s} s: the arm {tally}. Tell the user.");
+        return Err(Refusal { report: Some(so_far.into()), ..Refusal::new(Code::Device, message) });
+    }
     let how = match (ending, first_target) {
         (Ending::TimeUp, _) => format!("ran {name} for {ran_s} s, after {start_s} s to start"),
         (Ending::Exited, Some(_)) => format!("{name} ended by itself after {ran_s} s, and {start_s} s to start"),
@@ -82,21 +95,14 @@ pub async fn run_policy(steps: &Steps, name: &str, seconds: f64) -> Result<Repor
             )
         }
         (Ending::Exited, None) => {
-            return Err(unmoved(&format!("{name} ended after {start_s} s with no target"), so_far));
+            return Err(unmoved(&format!("{name} ended after {start_s} s with no valid target")));
         }
         (Ending::OutOfTime, None) => {
             let cause = format!("{name} had not started after {start_s} s, which is all that one call may take");
-            return Err(unmoved(&cause, so_far));
+            return Err(unmoved(&cause));
         }
     };
     Ok(with_picture(steps, &how, tally, fields).await)
-}
-
-fn unmoved(cause: &str, report: Report) -> Refusal {
-    Refusal {
-        report: Some(report.into()),
-        ..Refusal::new(Code::Device, format!("Nothing moved, because {cause}. Tell the user."))
-    }
 }
 
 fn start(steps: &Steps, Policy { name, command, .. }: &Policy) -> Result<Supervised, Refusal> {

@@ -48,7 +48,7 @@ pub fn shown(entry: &CallSummary, is_running: bool, started: &str) -> Value {
         "ok": entry.ok,
         "code": entry.code,
         "trouble": is_trouble(entry),
-        "message": shortened(&entry.message, MAX_MESSAGE),
+        "message": shortened(if is_running && entry.ok.is_none() { "" } else { &entry.message }, MAX_MESSAGE),
         "times": entry.count,
         "path": path.map(|path| json!({"of": path.of, "points": path.points})),
         "pictures": Vec::from_iter(pictures),

@@ -82,7 +82,8 @@ impl FromRequestParts<Operator> for OperatorCall {
     async fn from_request_parts(parts: &mut Parts, operator: &Operator) -> Result<Self, Response> {
         let ConnectInfo(peer) =
             ConnectInfo::from_request_parts(parts, &()).await.map_err(IntoResponse::into_response)?;
-        let call = operator.robot().call(Caller::new(Source::Operator, user_agent(&parts.headers)));
+        let client = Some(user_agent(&parts.headers)).filter(|name| !name.starts_with("Mozilla/")).unwrap_or("console");
+        let call = operator.robot().call(Caller::new(Source::Operator, client));
         Ok(Self { operator: operator.clone(), call, peer })
     }
 }

@@ -63,8 +63,9 @@ impl CallSummary {
             Command::Motion(Motion::Arm(ArmMotion::Trajectory(trajectory))) if trajectory.points.len() > MAX_POINTS => {
                 json!({"names": trajectory.names, "point_count": trajectory.points.len()})
             }
-            // The answer's words have the scope, in the operator's units.
-            Command::Go { seconds, .. } => json!({"seconds": seconds}),
+            Command::Go { seconds, scope } => {
+                json!({"seconds": seconds, "scope": scope.as_ref().map(ToString::to_string)})
+            }
             _ => command_json(command),
         };
         if let Value::Object(mut fields) = fields {

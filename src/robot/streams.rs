@@ -21,6 +21,8 @@ pub struct Lending {
     pub address: Option<String>,
     /// The key of the policy that runs, and the call whose steps its streams are.
     pub to: Option<(String, Call)>,
+    /// Why its latest message that was no valid target was not.
+    pub rejection: Option<Refusal>,
 }
 
 impl Robot {
@@ -32,7 +34,10 @@ impl Robot {
         let (now, caller) = (self.clock().now(), call.caller.clone());
         let checked = targets.and_then(|targets| check_targets(limits, &targets).map(|()| targets));
         let mut senders = self.shared.senders.lock();
-        let targets = checked.inspect_err(|_| {
+        let targets = checked.inspect_err(|refusal| {
+            if call.is_step() {
+                self.lending.lock().rejection = Some(refusal.clone());
+            }
             self.with_gate(|gate| gate.joint_streams.renew(now, &caller));
             senders.of(&caller).into_iter().for_each(|sender| sender.tally.rejected += 1);
         })?;
@@ -90,7 +95,12 @@ impl Robot {
 
     /// Lets whoever has this key stream as steps of `parent`, until that is cancelled.
     pub fn lend_arm(&self, key: String, parent: Call) {
-        self.lending.lock().to = Some((key, parent));
+        let mut lending = self.lending.lock();
+        (lending.to, lending.rejection) = (Some((key, parent)), None);
+    }
+
+    pub fn policys_rejection(&self) -> Option<Refusal> {
+        self.lending.lock().rejection.clone()
     }
 
     /// The call for a message that bears a policy's key.

@@ -70,7 +70,8 @@ fn status(robot: &Robot) -> Report {
             let reasons = Vec::from_iter(stop.all_causes().into_iter().map(|cause| cause.reason)).join("; then: ");
             format!("stopped: {reasons}{arm}; only a person can clear this")
         }
-        (None, false, _) => "still; nothing moves until a person grants GO".to_owned(),
+        (None, false, true) => "moving, for one call that a person approved".to_owned(),
+        (None, false, false) => "still; nothing moves until a person grants GO".to_owned(),
         (None, true, true) => "moving".to_owned(),
         (None, true, false) if faults.alarm.is_some() => "still".to_owned(),
         (None, true, false) => "ready to move".to_owned(),

@@ -62,7 +62,7 @@ impl Toolbox {
     }
 
     /// Checks a motion as GO's scope would have it go. A dry run needs no GO, so one outside that gets only a remark.
-    async fn dry_run_in_scope(
+    pub(super) async fn dry_run_in_scope(
         &self,
         call: &Call,
         motion: Motion,

@@ -28,7 +28,7 @@ impl Toolbox {
             let translated = translated.as_object().cloned().unwrap_or_default();
             steps.push((tool, Arguments::check(&tool.parameters, &translated)?));
         }
-        if let Some(whole) = self.as_routine(call, &steps) {
+        if let Some(whole) = self.as_routine(call, &steps).await {
             steps = vec![whole];
         }
         let mut so_far: Option<Answer> = None;
@@ -47,14 +47,16 @@ impl Toolbox {
     }
 
     /// Several motions as one routine, if GO does not cover them all. A person can then approve the call whole.
-    fn as_routine(&self, call: &Call, steps: &[(&Tool, Arguments)]) -> Option<(&Tool, Arguments)> {
-        let lacks_go = |(tool, arguments): &(&Tool, Arguments)| match &tool.action {
-            Action::Move { motion, .. } if !arguments.read::<DryRun>().dry_run => {
-                motion(arguments).is_ok_and(|motion| !self.robot().has_leave_for(call, &motion))
-            }
-            _ => false,
-        };
-        (steps.len() > 1 && steps.iter().any(lacks_go)).then_some(())?;
+    async fn as_routine(&self, call: &Call, steps: &[(&Tool, Arguments)]) -> Option<(&Tool, Arguments)> {
+        let has_zone = self.robot().state().safety.scope.is_some_and(|scope| scope.zone.is_some());
+        let mut lacks_go = false;
+        for (tool, arguments) in steps.iter().filter(|(_, it)| steps.len() > 1 && !it.read::<DryRun>().dry_run) {
+            let Action::Move { motion, .. } = &tool.action else { continue };
+            let motion = motion(arguments).ok()?;
+            lacks_go |= !self.robot().has_leave_for(call, &motion)
+                || (has_zone && self.dry_run_in_scope(call, motion).await.is_ok_and(|(_, remark)| !remark.is_empty()));
+        }
+        lacks_go.then_some(())?;
         let routine = self.entry_for(&call.caller, ToolName::RunRoutine.into()).ok()?.tool;
         let calls = steps.iter().map(|(tool, arguments)| json!({"tool": tool.name, "arguments": arguments.all()}));
         let given = [("steps".to_owned(), calls.collect())].into_iter().collect();

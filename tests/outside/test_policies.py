@@ -28,6 +28,12 @@ while True:
         pass
     time.sleep(0.02)
 """
+SEND_ONCE = """
+import os, sys, time, urllib.request
+url, headers = os.environ["REINS_URL"].replace("/mcp", "/stream"), {"Reins-Policy-Key": os.environ["REINS_POLICY_KEY"]}
+urllib.request.urlopen(urllib.request.Request(url, sys.argv[1].encode(), headers))
+time.sleep(int(sys.argv[2]))
+"""
 
 
 def serve(server: Server, folder: Path, start_s: float = 0, *more: str) -> Server:
@@ -35,6 +41,8 @@ def serve(server: Server, folder: Path, start_s: float = 0, *more: str) -> Serve
         "turn": {"summary": "Turns right.", "command": [sys.executable, "-c", POLICY, str(folder), str(start_s)]},
         "broken": {"summary": "Fails.", "command": [sys.executable, "-c", "exit('no such checkpoint')"]},
         "idle": {"summary": "Does nothing.", "command": ["true"]},
+        "wrong": {"summary": "Has no such joint.", "command": [sys.executable, "-c", SEND_ONCE, '{"knee": 3}', "0"]},
+        "hung": {"summary": "Hangs.", "command": [sys.executable, "-c", SEND_ONCE, '{"shoulder_pan": 0}', "60"]},
     }
     (folder / "reins.yaml").write_text(json.dumps({"policies": policies, "arm": {"speed_dps": 10, "on_stop": "hold"}}))
     server.env["OPENAI_API_KEY"] = "a secret"
@@ -101,14 +109,21 @@ def test_nothing_starts_without_go_or_a_known_name_and_a_failure_is_told(server:
     refused = serve(server, tmp_path).tool("run_policy", name="turn")
     assert refused["code"] == "no_go" and "request_id" not in refused
     assert server.tool("run_policy", name="turn", dry_run=True)["ok"] and server.cli("go")["ok"]
-    assert "broken, idle, turn" in server.cli("run-policy", "--name", "../turn")["error"]
+    assert "broken, hung, idle, turn" in server.cli("run-policy", "--name", "../turn")["error"]
     assert not server.tool("run_routine", steps=[{"tool": "run_policy", "arguments": {"name": "turn"}}])["ok"]
     assert "no such checkpoint" in server.tool("run_policy", name="broken")["error"]
-    assert "with no target" in server.tool("run_policy", name="idle")["error"]
+    assert "with no valid target" in server.tool("run_policy", name="idle")["error"]
+    assert 'no joint "knee"' in server.tool("run_policy", name="wrong")["error"]
     server.end()
     assert server.cli("replay", str(server.state / "audit.jsonl"))["ok"]
     assert not (tmp_path / "environment").exists()
     server.assert_nothing_moved()
+
+
+def test_a_policy_that_hangs_is_no_success(server: Server, tmp_path: Path) -> None:
+    serve(server, tmp_path, 0, "--go")
+    time.sleep(0.25)
+    assert "was silent for most" in server.tool("run_policy", name="hung", seconds=3)["error"]
 
 
 def test_the_route_needs_the_token_and_refuses_what_is_no_target(server: Server) -> None:

@@ -87,7 +87,7 @@ impl ToolName {
             Motion::Behaviour(Behaviour::MoveBy { .. }) | Motion::Arm(ArmMotion::Line { .. }) => &[MoveBy],
             // A routine is no way round a switch.
             Motion::Behaviour(Behaviour::Routine { steps, .. }) => {
-                return [RunRoutine].into_iter().chain(steps.iter().flat_map(Self::governing)).collect();
+                return steps.iter().flat_map(Self::governing).chain([RunRoutine]).collect();
             }
         };
         tools.to_vec()

@@ -201,9 +201,12 @@ impl Gate {
         }
         if scope.is_everything() {
             self.approvals.deny(None);
-        } else if self.go.as_ref().is_some_and(|go| go.scope != scope) {
-            // What is under way was admitted under the old scope.
-            self.begin_epoch(true);
+        } else if self.go.as_ref().is_none_or(|go| go.scope != scope) {
+            // What is approved or under way was allowed before these limits were set.
+            self.approvals.end(now, |request| request.is_approved);
+            if self.go.is_some() {
+                self.begin_epoch(true);
+            }
         }
         (self.go, self.go_ended) = (Some(Go { ends: span.map(|span| now + span), scope }), None);
         self.monitor.refill();

@@ -34,8 +34,8 @@ impl Scope {
         }
     }
 
-    /// What is left of it for a call that is approved by itself: the speed limit, unless the call asks for more.
+    /// What is left of it for a call that is approved by itself: the speed limit, raised to what the call asks for.
     pub(crate) fn for_approval_of(&self, demand: &Demand) -> Self {
-        Self { max_speed: self.max_speed.filter(|_| self.check_speed(demand).is_ok()), ..Self::default() }
+        Self { max_speed: self.max_speed.and(self.max_speed.max(demand.speed)), ..Self::default() }
     }
 }

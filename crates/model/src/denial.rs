@@ -38,7 +38,7 @@ impl From<Denial> for Refusal {
             Denial::NotWaiting(Some(ApprovalId(id))) => Self::new(
                 NotFound,
                 format!(
-                    "Request {id} is not waiting. It has been answered, or it has ended, and the caller must ask again."
+                    "Request {id} is not waiting. It has been answered, or it has ended. A call that already runs ends with a revoke or a stop."
                 ),
             ),
             Denial::WhichRequest(ids) => {

@@ -27,8 +27,9 @@ byId("forget-objects").addEventListener("click", () => operate("forget"));
 // The id stays a string of digits, since it is too long for a JavaScript number.
 byId("reset").addEventListener("click", () => operate("reset", `{"stop_id":${shownStop}}`));
 
-function summary({ stop, go, go_scope, go_ended, troubles }) {
+function summary({ stop, go, go_scope, go_ended, troubles, moving }) {
   if (stop) return "";
+  if (!go && moving) return "A call that was approved is running. Revoke ends it.";
   if (!go) return `${ENDINGS[go_ended] ?? ""}Nothing moves until a person grants GO, or approves a call.`;
   const limits = go_scope ? `, ${go_scope.words}` : "";
   const isBlocked = troubles.some((trouble) => trouble.blocks);
@@ -61,5 +62,5 @@ export function showPermission(state) {
   for (const grant of grants) grant.disabled = isFresh;
   byId("release").disabled = isFresh && !stop;
   byId("forget-objects").disabled = isFresh && !stop;
-  byId("revoke").disabled = !go;
+  byId("revoke").disabled = !go && !state.moving;
 }

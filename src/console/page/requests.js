@@ -54,8 +54,10 @@ export function showRequests(requests) {
   for (const [id, card] of cards) if (!open.has(id)) card.item.remove(), cards.delete(id);
   byId("asking").hidden = requests.length === 0;
   for (const request of requests) {
-    const own = [...cards.values()].filter((card) => card.caller === `${request.source} ${request.client}`);
-    if (!cards.has(request.request_id) && (showsAll || (own.length < OF_A_CALLER && cards.size < OF_ALL))) {
+    // One that cannot run takes no place from one that can.
+    const rivals = [...cards.values()].filter((card) => request.state === "impossible" || card.item.className !== "impossible");
+    const own = rivals.filter((card) => card.caller === `${request.source} ${request.client}`);
+    if (!cards.has(request.request_id) && (showsAll || (own.length < OF_A_CALLER && rivals.length < OF_ALL))) {
       cards.set(request.request_id, new Card(request));
       byId("requests").append(cards.get(request.request_id).item);
     }

@@ -1,6 +1,6 @@
 //! An approval lets the call that a person was shown run once, and nothing else.
 
-use reins::model::{ApprovalId, Code, GoScope, Refusal};
+use reins::model::{ApprovalId, Behaviour, Code, GoScope, Motion, Refusal};
 use serde_json::{Value, json};
 
 use super::*;
@@ -149,6 +149,34 @@ fn it_lifts_a_zone_but_never_the_fence_or_a_switch() {
     have_approved(&mut rig, "move_joints", &pan(15.0));
     rig.ok("move_joints", pan(15.0));
     assert!(rig.truth().tip().y < -0.02);
+}
+
+#[test]
+fn it_raises_a_speed_limit_no_further_than_the_call_names_and_ends_with_a_new_one() {
+    let slow = GoScope { max_speed: Some(10f64.to_radians()), ..GoScope::default() };
+    let mut rig = Rig::new();
+    have_approved(&mut rig, "move_joints", &pan(20.0));
+    rig.operator.go_within(&rig.call(), None, &slow).unwrap();
+    rig.ok("move_joints", pan(20.0));
+    assert_near(top_speed(&rig.trace(), 0.25), 10.0, 1.0);
+    let steps = [json!({"shoulder_pan": 15, "speed_dps": 12}), pan(-20.0)]
+        .map(|it| json!({"tool": "move_joints", "arguments": it}));
+    have_approved(&mut rig, "run_routine", &json!({"steps": steps}));
+    rig.ok("run_routine", json!({"steps": steps}));
+    assert_near(top_speed(&rig.trace(), 0.25), 12.0, 1.0);
+}
+
+#[test]
+fn a_call_of_two_motions_that_leaves_a_zone_is_approved_whole() {
+    let (mut rig, both) = (Rig::with(&[], "blocks: []"), json!({"arm_joint_1": 120, "arm_joint_6": 40}));
+    rig.operator.go_within(&rig.call(), None, &GoScope { zone: Some("left".into()), ..GoScope::default() }).unwrap();
+    rig.ok("move_joints", pan(-30.0));
+    let id = ask(&mut rig, "ControlSixArmJoint", &both);
+    let asked = rig.robot.request_meant(Some(id)).unwrap().motion;
+    assert!(matches!(&asked, Motion::Behaviour(Behaviour::Routine { steps, .. }) if steps.len() == 2), "{asked:?}");
+    approve(&rig, id).unwrap();
+    rig.ok("ControlSixArmJoint", both);
+    assert!(rig.truth().tip().y < 0.0 && rig.truth().gripper_percent > 10.0);
 }
 
 #[test]

@@ -119,7 +119,7 @@ fn a_pick_stays_in_its_zone_and_one_outside_is_refused() {
     rig.trace();
     assert!(rig.refused("pick", json!({"object": "marker-2"}), "no_go").contains("left"));
     rig.ok("pick", json!({"object": "marker-1"}));
-    rig.refused("place", json!({"x": 0.18, "y": -0.02}), "no_go");
+    rig.refused("place", json!({"x": 0.16, "y": 0.005}), "no_go");
     rig.ok("place", json!({"on": "blue-cup"}));
     assert!(rig.trace().iter().all(|line| line.tip().y > 0.0));
 }

@@ -1,7 +1,6 @@
 //! Random and hostile targets: jumps, NaN, floods, silence and two senders.
 
 use fastrand::Rng;
-use reins::arm::PlanningScene;
 use reins::model::Joints;
 
 use super::*;
@@ -63,8 +62,7 @@ fn send_stretch(rig: &mut Rig, random: &mut Rng) {
 fn play(seed: u64) -> Vec<(Joints, f64)> {
     let (mut random, mut tight) = (Rng::with_seed(seed), Vec::new());
     let mut rig = arm(&BOXES, if seed.is_multiple_of(2) { HEAVY } else { BARE });
-    let limits = reins::model::ArmLimits { margin: 0.0, ..rig.robot.limits().arm.clone().unwrap() };
-    let (scene, mut travel, mut last, mut noted) = (PlanningScene::new(&limits), 0.0, rig.truth(), 0.0);
+    let (scene, mut travel, mut last, mut noted) = (bare_scene(&rig), 0.0, rig.truth(), 0.0);
     while last.t < EPISODE_SECONDS {
         send_stretch(&mut rig, &mut random);
         for line in rig.trace() {

@@ -4,7 +4,8 @@ mod hostile;
 
 use std::time::Duration;
 
-use reins::model::{Caller, Code, EventKind, GoScope, JointTargets, Refusal, Source};
+use reins::arm::PlanningScene;
+use reins::model::{ArmLimits, Caller, Code, EventKind, GoScope, JointTargets, Refusal, Source};
 use reins::sim::{Servo, Truth};
 use serde_json::json;
 
@@ -24,6 +25,11 @@ fn arm(settings: &[&str], world: &str) -> Rig {
     rig.pass(250);
     rig.trace();
     rig
+}
+
+/// The rig's scene with no margin.
+fn bare_scene(rig: &Rig) -> PlanningScene {
+    PlanningScene::new(&ArmLimits { margin: 0.0, ..rig.robot.limits().arm.clone().unwrap() })
 }
 
 fn targets(degrees: [f64; 5]) -> JointTargets {
@@ -109,6 +115,47 @@ fn it_slides_along_the_table_and_comes_up_again() {
         assert_near(rig.joint("shoulder_lift"), -90.0, 4.0);
         assert!(rig.trace().iter().all(|line| line.touching.is_empty()), "{world}");
     }
+}
+
+#[test]
+fn many_short_streams_get_no_further_than_one() {
+    for (world, pose) in
+        [BARE, HEAVY].into_iter().flat_map(|world| [(world, DIVE), (world, [0.0, -60.0, 97.0, 100.0, 0.0])])
+    {
+        let mut rig = arm(&[if pose == DIVE { "arm.table_z=0" } else { "arm.table_z=-0.3" }], world);
+        let scene = bare_scene(&rig);
+        hold_at(&mut rig, 6.0, pose).unwrap();
+        for _ in 0..30 {
+            rig.pass(350);
+            hold_at(&mut rig, 0.3, pose).unwrap();
+        }
+        for line in rig.trace() {
+            scene.check_clear(&line.joints(), 0.0, 0.0).unwrap_or_else(|hit| panic!("{world}: {hit}"));
+        }
+    }
+}
+
+#[test]
+fn it_leaves_a_pose_in_which_the_arm_lies_on_itself_or_the_table() {
+    let lying =
+        [[0, -100, 96, 70, 0], [0, -100, 96, 0, 0], [20, -100, 96, 60, 90], [0, -95, 96, 55, 0], [0, -100, 90, 95, 0]];
+    for (start, sags) in lying.into_iter().flat_map(|start| [(start, false), (start, true)]) {
+        let mut rig = arm(&[], &json!({"blocks": [], "arm": {"joints_deg": start, "sags": sags}}).to_string());
+        hold_at(&mut rig, 1.0, start.map(f64::from)).unwrap();
+        hold_at(&mut rig, 5.0, [0.0, -40.0, 20.0, 40.0, 0.0]).unwrap();
+        assert!((rig.joint("elbow_flex") - 20.0).abs() < 6.0, "from {start:?}: {:?}", rig.truth());
+    }
+}
+
+#[test]
+fn a_servo_that_loses_its_power_stops_the_robot_and_stays_limp() {
+    let mut rig = arm(&[], HEAVY);
+    hold_at(&mut rig, 0.5, HOME).unwrap();
+    rig.sim.set_faults(|faults| faults.servos_unpowered.push(Servo::ElbowFlex));
+    hold_at(&mut rig, 0.06, HOME).unwrap();
+    rig.sim.set_faults(|faults| faults.servos_unpowered.clear());
+    assert_eq!(hold_at(&mut rig, 0.5, HOME).unwrap_err().code, Code::Device);
+    assert!(rig.robot.state().safety.stop.is_some() && !rig.truth().powered.contains(&Servo::ElbowFlex));
 }
 
 #[test]

@@ -81,14 +81,15 @@ fn an_approval_lasts_a_minute_and_a_request_ten() {
 }
 
 #[test]
-fn a_stop_a_revoke_a_suspend_and_a_whole_go_end_every_approval() {
-    let events: [(fn(&mut Bench), bool); 7] = [
+fn a_stop_a_revoke_a_suspend_and_another_go_end_every_approval() {
+    type Event = fn(&mut Bench);
+    let events: [(Event, bool); 7] = [
         (|gate| _ = gate.latch(1, "a cat", Torque::Keep), false),
         (|gate| gate.end_go(at(0), GoEnd::Revoked), false),
         (|gate| gate.end_go(at(0), GoEnd::Suspended), false),
         (|gate| gate.go(0, None).unwrap(), false),
         (|gate| gate.end_go(at(0), GoEnd::Expired), true),
-        (|gate| gate.go_within(only(DRIVE)), true),
+        (|gate| gate.go_within(only(DRIVE)), false),
         (|gate| gate.halt(), true),
     ];
     for (index, (event, stays)) in events.into_iter().enumerate() {
@@ -110,14 +111,14 @@ fn a_stopped_robot_takes_no_request_and_a_stale_approval_counts_for_nothing() {
 }
 
 #[test]
-fn an_approval_lifts_the_speed_limit_only_for_a_call_that_asks_for_more() {
+fn an_approval_raises_the_speed_limit_only_to_what_the_call_asks_for() {
     let mut gate = Bench::new(None);
     gate.go_within(Scope { zone: Some("left".into()), max_speed: up_to(0.25).max_speed, ..only(DRIVE) });
     let scopes = [home(), home_at(0.5)].map(|demand| {
         let again = gate.approved(demand);
         gate.admission_for(&gate.call(), &again).unwrap().scope
     });
-    assert_eq!(scopes, [up_to(0.25), Scope::default()]);
+    assert_eq!(scopes, [up_to(0.25), up_to(0.5)]);
 }
 
 #[test]

@@ -58,6 +58,7 @@ struct Settings {
 
 struct Following {
     at: Time,
+    /// The time into its trajectory. Infinite for a stream.
     elapsed: f64,
     trackers: [Tracker; 5],
 }
@@ -333,6 +334,13 @@ impl ArmDevice for FeetechArm {
         }
         let (feedback, speed) = (self.latest_feedback()?, goal.max_speed / RADIANS_PER_TICK);
         let wanted = Servo::JOINTS.map(|servo| self.calibration[servo].ticks_at_angle(goal.joints[servo.index()]));
+        let is_under_way = self
+            .following
+            .as_ref()
+            .is_some_and(|last| last.elapsed.is_infinite() && permit.at() - last.at <= MAX_PAUSE);
+        if let Some(limp) = Servo::JOINTS.into_iter().find(|servo| is_under_way && !feedback[servo.index()].powered) {
+            return Err(failed(limp, "has lost its power"));
+        }
         let jaw = goal.opening.map(|opening| self.ready_jaw(opening, speed)).transpose()?;
         self.wake(&Servo::JOINTS, &feedback)?;
         // The trackers only watch, so that a hold knows each joint's load.

@@ -212,7 +212,8 @@ impl PlanningScene {
         let tip = place(self.model.tip(joints));
         let when = format!("With the tip at {tip} and the gripper {:.0} percent open", opening * 100.0);
         let advice = closed.iter().map(|(gap, _)| gap.obstacle.advice()).max().unwrap_or_default();
-        let code = closed.iter().map(|(gap, _)| self.code_for(gap)).min().unwrap_or(Code::Collision);
+        // What no GO can allow comes before a zone.
+        let code = closed.iter().map(|(gap, _)| self.code_for(gap)).max().unwrap_or(Code::Collision);
         Err(sentence(code, &when, &hits.collect::<Vec<_>>().join(" and "), advice))
     }
 

@@ -103,7 +103,9 @@ impl JamWatch {
             }
             if pushed.forward.max(pushed.backward) >= Self::GIVEN_UP_AFTER {
                 let seconds = Self::GIVEN_UP_AFTER.as_secs();
-                return Arrival::Astray(format!("{name} has been blocked at {at}° for {seconds} s, so the arm holds."));
+                return Arrival::Astray(format!(
+                    "{name} has been blocked or overloaded at {at}° for {seconds} s, so the arm holds."
+                ));
             }
         }
         Arrival::UnderWay

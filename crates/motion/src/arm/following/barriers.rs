@@ -14,8 +14,8 @@ use crate::arm::sweep::Sweep;
 
 /// A gap comes to rest this far beyond its margin, which leaves the proof something to work with.
 const CUSHION: f64 = 2.0 * RESOLUTION;
-/// How much deeper links that began too near each other may get on their way apart.
-const GIVE: f64 = 0.003;
+/// How much each stream widens a gap that begins too narrow, so that no run of short streams can creep through one.
+const RECOVERY: f64 = RESOLUTION;
 /// The share of a gap that may close in a second, for an arm that brakes well enough.
 const CLOSING_RATE: f64 = 5.0;
 /// How many seconds a joint goes on after its goal has stopped.
@@ -91,8 +91,8 @@ impl Barriers {
         let mut near = Vec::new();
         for (index, gap) in scene.gaps.iter().enumerate() {
             let clearances = [0, 1].map(|pose| scene.clearance(gap, &frames[pose]));
-            let give = if matches!(gap.obstacle, Obstacle::Link(_)) { GIVE } else { 0.0 };
-            let rest = self.rests[index].max((clearances[0].min(clearances[1]) - give).min(CUSHION));
+            let recovery = if self.rests[index].is_finite() { 0.0 } else { RECOVERY };
+            let rest = self.rests[index].max((clearances[0].min(clearances[1]) + recovery).min(CUSHION));
             (self.rests[index], self.clearances[index]) = (rest, clearances[0]);
             let quickest = fastest.into_iter().fold(0.0, f64::max) * gap.levers.iter().sum::<f64>();
             let may_matter =

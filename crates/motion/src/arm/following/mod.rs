@@ -24,6 +24,8 @@ const MAX_OVERRUN: f64 = 2f64.to_radians();
 const USUAL_LEAD: f64 = 10f64.to_radians();
 /// The share of that lead for a joint that lifts nothing, and so would only push harder with more.
 const UNLOADED_LEAD: f64 = 0.5;
+/// Likewise for one that lifts what the gripper holds.
+const LADEN_LEAD: f64 = 1.5;
 /// The further lead of a moving joint, in seconds of its own travel.
 const LAG: f64 = 0.2;
 /// The time in which a goal is brought to the end of its lead.
@@ -195,7 +197,12 @@ impl Follower {
         let for_load = arm.efforts.get(joint).map_or(USUAL_LEAD, |effort| effort.max_correction);
         let lifts = self.barriers.lifting_way(joint);
         let [least, most] = [-1.0, 1.0].map(|way: f64| {
-            let share = if way == lifts || arm.efforts.is_empty() { 1.0 } else { UNLOADED_LEAD };
+            let share = match (way == lifts, arm.holding) {
+                _ if arm.efforts.is_empty() => 1.0,
+                (true, true) => LADEN_LEAD,
+                (true, false) => 1.0,
+                (false, _) => UNLOADED_LEAD,
+            };
             let lead = share * for_load + LAG * (arm.velocities[joint] * way).max(0.0);
             (arm.joints[joint] + way * lead - self.goal.0[joint]) / LEAD_TIME
         });
