@@ -16,7 +16,7 @@ from physics import FOLDED_DEG, PHYSICS_ARM, read_line
 
 PROGRAMS = Path(__file__).parents[2] / ".reins/lerobot/bin"
 RAISED_DEG = [0, -30, 10, 50, 0, 10]
-# Its tip is 6 cm under the table.
+# Its tip is 7 cm under the table.
 DIVE_DEG = [0, 40, 10, 40, 0, 10]
 Motion = Callable[[float], Sequence[float]]
 

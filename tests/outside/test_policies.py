@@ -46,7 +46,10 @@ def serve(server: Server, folder: Path, start_s: float = 0, *more: str) -> Serve
     }
     (folder / "reins.yaml").write_text(json.dumps({"policies": policies, "arm": {"speed_dps": 10, "on_stop": "hold"}}))
     server.env["OPENAI_API_KEY"] = "a secret"
-    return server.start("--config", str(folder / "reins.yaml"), *more)
+    server.start("--config", str(folder / "reins.yaml"), *more)
+    # A sender that is heard sooner may have been flowing since before the start.
+    time.sleep(0.25)
+    return server
 
 
 def pan(server: Server) -> float:
@@ -88,7 +91,7 @@ def test_a_policy_alone_has_the_arm_for_its_time_and_is_answered_with_a_picture(
 
 @pytest.mark.parametrize(("how", "code"), [("halt", "cancelled"), ("stop", "stopped"), ("kill", None)])
 def test_it_ends_with_a_halt_a_stop_or_the_server(server: Server, tmp_path: Path, how: str, code: str | None) -> None:
-    running = serve(server, tmp_path, 0.25, "--go").send(tool_call("run_policy", {"name": "turn", "seconds": 30}))
+    running = serve(server, tmp_path, 0, "--go").send(tool_call("run_policy", {"name": "turn", "seconds": 30}))
     until(lambda: pan(server) > 2, "the arm to move")
     if code:
         assert server.tool(how)["ok"] and envelope(running.getresponse())["code"] == code
@@ -122,7 +125,6 @@ def test_nothing_starts_without_go_or_a_known_name_and_a_failure_is_told(server:
 
 def test_a_policy_that_hangs_is_no_success(server: Server, tmp_path: Path) -> None:
     serve(server, tmp_path, 0, "--go")
-    time.sleep(0.25)
     assert "was silent for most" in server.tool("run_policy", name="hung", seconds=3)["error"]
 
 

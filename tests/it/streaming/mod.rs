@@ -14,7 +14,7 @@ use crate::rig::{Rig, assert_near};
 
 const NAMES: [&str; 5] = ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll"];
 const HOME: [f64; 5] = [0.0, -90.0, 80.0, 50.0, 0.0];
-/// Its tip is 6 cm under the table.
+/// Its tip is 7 cm under the table.
 const DIVE: [f64; 5] = [0.0, 40.0, 10.0, 40.0, 0.0];
 const FRAME: Duration = Duration::from_micros(16_667);
 const BARE: &str = "blocks: []";
