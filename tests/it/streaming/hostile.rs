@@ -37,6 +37,12 @@ fn spoilt(random: &mut Rng, mut sound: JointTargets) -> JointTargets {
 fn send_stretch(rig: &mut Rig, random: &mut Rng) {
     let (kind, from, to) = (random.u8(..12), any_targets(random), any_targets(random));
     let (period, seconds) = (ms([5, 17, 17, 33, 100, 240][random.usize(..6)]), between(random, 0.2, 2.5));
+    // A sender that is ignored tests little, and so does one that is still being approached slowly.
+    if !rig.robot.state().moving || random.u8(..8) == 0 {
+        rig.pass(270);
+        let here = rig.truth().joints();
+        let _refused_or_not = hold_at(rig, 0.05, std::array::from_fn(|joint| here[joint].to_degrees()));
+    }
     let count = (seconds / period.as_secs_f64()).ceil();
     for frame in 0..count as u32 {
         let mut next = to.clone();
@@ -63,7 +69,7 @@ fn play(seed: u64) -> Vec<(Joints, f64)> {
     let (mut random, mut tight) = (Rng::with_seed(seed), Vec::new());
     let mut rig = arm(&BOXES, if seed.is_multiple_of(2) { HEAVY } else { BARE });
     let (scene, mut travel, mut last, mut noted) = (bare_scene(&rig), 0.0, rig.truth(), 0.0);
-    while last.t < EPISODE_SECONDS {
+    while rig.truth().t < EPISODE_SECONDS {
         send_stretch(&mut rig, &mut random);
         for line in rig.trace() {
             let (joints, opening) = (line.joints(), line.gripper_percent / 100.0);
@@ -77,7 +83,7 @@ fn play(seed: u64) -> Vec<(Joints, f64)> {
         }
     }
     assert!(rig.robot.state().safety.stop.is_none(), "seed {seed}: {:?}", rig.robot.state().safety.stop);
-    assert!(travel > 10.0 * EPISODE_SECONDS, "seed {seed}: it turned only {travel}°, so little was tested");
+    assert!(travel > 15.0 * EPISODE_SECONDS, "seed {seed}: it turned only {travel}°, so little was tested");
     tight
 }
 

@@ -131,12 +131,20 @@ impl Barriers {
     }
 }
 
-/// The same limit on the joints that narrow a gap, given only as much help as the others are seen to give. Friction
-/// holds a joint still while its goal turns by degrees.
-pub fn unaided(&HalfSpace { gap, gradient, least }: &HalfSpace, velocity: &Vector, arm: &ArmState) -> HalfSpace {
+/// Slows the joints that narrow a gap, so that they need only as much help as the others are seen to give. Friction
+/// holds a joint still while its goal turns by degrees, and an arm that is wedged cannot give way at all.
+pub fn unaided(HalfSpace { gradient, least, .. }: &HalfSpace, velocity: &Vector, arm: &ArmState) -> Vector {
     let (count, measured) = (arm.joints.len() + 1, Vector::of(&arm.velocities, 0.0));
-    let widening = |velocity: &Vector, joint: usize| (gradient.0[joint] * velocity.0[joint]).max(0.0);
-    let help: f64 = (0..count).map(|joint| widening(velocity, joint).min(widening(&measured, joint))).sum();
-    let gradient = Vector::by(count, |joint| if widening(velocity, joint) > 0.0 { 0.0 } else { gradient.0[joint] });
-    HalfSpace { gap, gradient, least: least.min(0.0) - help }
+    let [asked, seen] = [velocity, &measured].map(|it| Vector::by(count, |joint| gradient.0[joint] * it.0[joint]));
+    let help: f64 = (0..count).map(|joint| asked.0[joint].min(seen.0[joint]).max(0.0)).sum();
+    // They share what is allowed, and one that needs little gets all of that.
+    let mut narrowing = Vec::from_iter((0..count).filter(|&joint| asked.0[joint] < 0.0));
+    narrowing.sort_by(|&a, &b| asked.0[b].total_cmp(&asked.0[a]));
+    let (mut allowed, mut slowed) = (help - least.min(0.0), *velocity);
+    for (done, &joint) in narrowing.iter().enumerate() {
+        let share = (-asked.0[joint]).min(allowed / (narrowing.len() - done) as f64);
+        slowed.0[joint] *= share / -asked.0[joint];
+        allowed -= share;
+    }
+    slowed
 }

@@ -30,6 +30,8 @@ const LADEN_LEAD: f64 = 1.5;
 const LAG: f64 = 0.2;
 /// The time in which a goal is brought to the end of its lead.
 const LEAD_TIME: f64 = 0.03;
+/// A goal with less of its lead left than this pushes its joint.
+const AT_FULL_LEAD: f64 = 0.5f64.to_radians();
 /// How much more readily the jaw gives way than a joint.
 const JAW_GIVES: f64 = 25.0;
 
@@ -132,22 +134,24 @@ impl Follower {
         let arm_speed = if self.has_caught_up { max_speed } else { max_speed.min(self.approach_speed) };
 
         let wanted = self.towards(&way, target, seconds, [arm_speed, max_speed]);
-        let mut near = self.barriers.near(&self.goal, &self.velocity, arm, self.acceleration / self.max_speed, &wanted);
+        let near = self.barriers.near(&self.goal, &self.velocity, arm, self.acceleration / self.max_speed, &wanted);
         let bounds = Vec::from_iter((0..=jaw).map(|index| match index == jaw {
             true if target.opening.is_none() => Range::symmetric(0.0),
             true => self.bounds(jaw, seconds, max_speed, None),
             false => {
                 let lead = self.lead(index, arm);
-                let limit = lead.clamp(wanted.0[index]) - wanted.0[index];
-                let is_held = limit != 0.0 && self.velocity.0[index].abs() < 0.5 * wanted.0[index].abs();
-                self.pushes[index] = if is_held { -limit.signum() } else { 0.0 };
+                let way = wanted.0[index].signum();
+                let lead_left = way * LEAD_TIME * if way > 0.0 { lead.max } else { lead.min };
+                self.pushes[index] =
+                    if lead_left < AT_FULL_LEAD && lead.excess(wanted.0[index]) > 0.0 { way } else { 0.0 };
                 self.bounds(index, seconds, arm_speed, Some(lead))
             }
         }));
         let gives: PerJoint = std::array::from_fn(|index| if index == jaw { JAW_GIVES } else { 1.0 });
         let (sliding, pressed) = nearest_within(&wanted, &bounds, &gives, &near);
-        near.extend(Vec::from_iter(near.iter().map(|half| unaided(half, &sliding, arm))));
-        let (velocity, _) = nearest_within(&sliding, &bounds, &gives, &near);
+        // Slowing a joint for one gap takes its help from another, so all are gone over more than once.
+        let slowed = near.iter().cycle().take(3 * near.len()).fold(sliding, |it, half| unaided(half, &it, arm));
+        let velocity = Vector::by(jaw + 1, |index| bounds[index].clamp(slowed.0[index]));
 
         let slowing = (self.acceleration * seconds / self.velocity.longest(jaw + 1)).min(1.0);
         let braked = self.velocity.scaled(1.0 - slowing);
