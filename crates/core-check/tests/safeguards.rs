@@ -6,7 +6,7 @@ use std::process::Command;
 
 /// The promise that must break, a file of the core, a piece of it, and what takes that piece's place.
 const SABOTAGE: &[(&str, &str, &str, &str)] = &[
-    ("1.", "gate/approval.rs", "return Err(Denial::NoGo),", "Admission::default(),"),
+    ("1.", "gate.rs", "self.go.take().is_some()", "self.go.is_some()"),
     ("1.", "gate.rs", "self.end_go(now, GoEnd::Expired);", ""),
     ("2.", "stop_request.rs", "self.owed |= !leased", "self.owed |= false && !leased"),
     ("3.", "gate.rs", "request.epoch >= self.stopped_in", "request.epoch >= Epoch(0)"),
@@ -20,7 +20,7 @@ const SABOTAGE: &[(&str, &str, &str, &str)] = &[
     ("nothing moves outside", "gate.rs", "go.scope != scope", "go.scope != scope && false"),
     ("an approval runs", "gate.rs", "self.withdraw(now, id);", ""),
     ("an approval runs", "gate.rs", "now >= request.ends", "now >= request.ends && false"),
-    ("an approval runs", "gate/approval.rs", "it.caller == request.caller &&", ""),
+    ("an approval runs", "gate/approval.rs", "&& it.caller == request.caller", ""),
     (
         "no approval outlives",
         "gate.rs",
@@ -43,6 +43,7 @@ fn the_checker_fails_without_any_one_safeguard() {
         .current_dir(&root)
         .args(["-r", "Cargo.toml", "Cargo.lock", "crates", "src", "benches"])
         .arg(copy.path()));
+    let mut missed = String::new();
     for &(promise, file, safeguard, instead) in SABOTAGE {
         let path = copy.path().join("crates/core/src").join(file);
         let whole = fs::read_to_string(&path).unwrap();
@@ -53,7 +54,10 @@ fn the_checker_fails_without_any_one_safeguard() {
         let test = if promise.ends_with('.') { "any_length" } else { "leave" };
         let output =
             run(cargo.args(["test", "--offline", "--package", "reins-core-check", "--test", "promises", test]));
-        assert!(output.contains(&format!("broken: {promise}")), "without {safeguard}:\n{output}");
+        if !output.contains(&format!("broken: {promise}")) {
+            missed += &format!("without {safeguard}:\n{output}\n");
+        }
         fs::write(&path, whole).unwrap();
     }
+    assert!(missed.is_empty(), "{missed}");
 }
