@@ -98,7 +98,7 @@ def test_a_switch_needs_the_operator_key_and_outlasts_a_restart(server: Server) 
     for given in ["", "Bearer open-sesame"]:
         assert server.post({"tool": "drive", "on": False}, "/operator/switch", Authorization=given).status == 401
     switches = switch(server, "drive", False)["switches"]
-    assert {"name": "drive", "group": "base", "on": False, "locked": False} in switches
+    assert {"name": "drive", "group": "base", "whole": "wheels", "on": False, "locked": False} in switches
     assert switch(server, "stop", False)["code"] == "rule"
     server.end()
     assert server.start("--go").tool("drive", speed=30)["code"] == "disabled"
