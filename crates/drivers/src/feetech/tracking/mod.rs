@@ -3,11 +3,13 @@
 //!
 //! All angles here are in ticks.
 
+mod damping;
 mod nudge;
 mod swings;
 
 use reins_model::Range;
 
+use self::damping::Damping;
 use self::nudge::Nudge;
 use self::swings::Swings;
 
@@ -81,6 +83,7 @@ pub struct Tracker {
     /// The sign of the path's last step.
     heading: f64,
     correction: f64,
+    damping: Damping,
     load_offset: f64,
     /// How far the joint has lately been from its goal. One that is always at its goal has no lag to allow for.
     recent_offset: f64,
@@ -120,7 +123,7 @@ impl Tracker {
     }
 
     pub fn goal(&self) -> f64 {
-        self.wanted + self.correction
+        self.wanted + self.correction + self.damping.shift
     }
 
     /// The offset that carried the joint when it last moved freely. Any more may be a push on an obstacle.
@@ -149,6 +152,9 @@ impl Tracker {
         // A joint that is right at its goal has nothing to make up for.
         let is_exact = offset.abs() <= 0.5 && self.correction.abs() <= ON_PATH && self.nudge == Nudge::Due;
         let unbounded = if is_exact { 0.0 } else { self.correction + Range::symmetric(MAX_RATE).clamp(rate) * seconds };
+        if self.bears_weight {
+            self.damping.note(offset, travel - (setpoint.wanted - self.wanted), seconds);
+        }
         if setpoint.wanted != self.wanted {
             self.heading = (setpoint.wanted - std::mem::replace(&mut self.wanted, setpoint.wanted)).signum();
         }
@@ -172,7 +178,7 @@ impl Tracker {
         let seeming = between(offset, offset - self.speed * LAG).clamp(self.load_offset);
         self.load_offset += Range::symmetric(LOAD_PER_TRAVEL * travel.abs()).clamp(seeming - self.load_offset);
         let is_carried = self.speed.abs() <= CREEP && (offset - self.load_offset).abs() <= 2.0 * ON_PATH;
-        (self.wanted, self.correction, self.settled) = (goal, 0.0, is_carried);
+        (self.wanted, self.correction, self.damping.shift, self.settled) = (goal, 0.0, 0.0, is_carried);
     }
 
     /// Takes in a new position, and gives the travel to it.
