@@ -64,8 +64,8 @@ fn send_stretch(rig: &mut Rig, random: &mut Rng) {
     }
 }
 
-/// Gives how many degrees the arm turned, and the poses that came within 5 mm of anything, one for each half second at most.
-fn play(seed: u64) -> (f64, Vec<(Joints, f64)>) {
+/// Gives the poses that came within 5 mm of anything, one for each half second at most.
+fn play(seed: u64) -> Vec<(Joints, f64)> {
     let (mut random, mut tight) = (Rng::with_seed(seed), Vec::new());
     let mut rig = arm(&BOXES, if seed.is_multiple_of(2) { HEAVY } else { BARE });
     let (scene, mut travel, mut last, mut noted) = (bare_scene(&rig), 0.0, rig.truth(), 0.0);
@@ -83,14 +83,12 @@ fn play(seed: u64) -> (f64, Vec<(Joints, f64)>) {
         }
     }
     assert!(rig.robot.state().safety.stop.is_none(), "seed {seed}: {:?}", rig.robot.state().safety.stop);
-    (travel, tight)
+    assert!(travel > 15.0 * EPISODE_SECONDS, "seed {seed}: it turned only {travel:.0}°, so little was tested");
+    tight
 }
 
 fn tight_poses(seeds: std::ops::Range<u64>) -> Vec<(Joints, f64)> {
-    let (travels, tight): (Vec<f64>, Vec<_>) = seeds.map(play).unzip();
-    let mean = travels.iter().sum::<f64>() / travels.len() as f64;
-    assert!(mean > 25.0 * EPISODE_SECONDS, "it turned only {travels:.0?} degrees, so little was tested");
-    tight.concat()
+    seeds.flat_map(play).collect()
 }
 
 #[test]
@@ -103,7 +101,7 @@ fn four_minutes_of_them_touch_nothing() {
 fn an_hour_of_them_touches_nothing_by_the_makers_meshes_too() {
     let first: u64 = std::env::var("REINS_CAMPAIGN_SEED").map_or(0, |seed| seed.parse().unwrap());
     let tight = tight_poses(first..first + 60);
-    let judged = Vec::from_iter(tight.iter().copied().step_by(tight.len() / 500));
+    let judged = Vec::from_iter(tight.iter().copied().step_by(tight.len().div_ceil(500)));
     for (verdict, pose) in crate::arm_judge::judge(&judged).iter().zip(judged) {
         assert!(verdict.table_gap_mm > 0.0 && verdict.self_gap_mm > 0.0, "{verdict:?} {pose:?}");
     }

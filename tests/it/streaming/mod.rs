@@ -118,6 +118,21 @@ fn it_slides_along_the_table_and_comes_up_again() {
 }
 
 #[test]
+fn a_sagging_arm_comes_out_of_a_corner_of_the_table_and_two_sides_of_the_fence() {
+    for (x, y) in [(0.36, -0.25), (0.3, -0.15), (0.25, -0.2)] {
+        let mut rig = arm(&[&format!("arm.fence={{x: [-0.15, {x}], y: [{y}, 0.3], z: [0, 0.42]}}")], HEAVY);
+        let scene = bare_scene(&rig);
+        hold_at(&mut rig, 0.2, HOME).unwrap();
+        for pan in [30.0, 55.0, 38.0] {
+            hold_at(&mut rig, 2.0, [pan, 90.0, -70.0, 10.0, 0.0]).unwrap();
+        }
+        hold_at(&mut rig, 4.0, HOME).unwrap();
+        assert_near(rig.joint("shoulder_lift"), -90.0, 4.0);
+        assert!(rig.trace().iter().all(|line| scene.is_clear(&line.joints(), 0.0, 0.0)));
+    }
+}
+
+#[test]
 fn many_short_streams_get_no_further_than_one() {
     for (world, pose) in
         [BARE, HEAVY].into_iter().flat_map(|world| [(world, DIVE), (world, [0.0, -60.0, 97.0, 100.0, 0.0])])

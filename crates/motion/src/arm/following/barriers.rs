@@ -22,6 +22,9 @@ const CLOSING_RATE: f64 = 5.0;
 const COASTING: f64 = 0.1;
 /// How many seconds more one joint may trail its goal than another. So an arm that slides fast keeps further off.
 const UNEVEN_LAG: f64 = 0.04;
+/// The share of its margin that a gap may lend while one joint waits for another. With none, no joint could make the
+/// first move out of a corner.
+const LOAN: f64 = 0.4;
 /// The turn over which a gradient is taken.
 const NUDGE: f64 = 0.002;
 /// A joint lifts if a radian of it raises the tip by this much.
@@ -106,7 +109,9 @@ impl Barriers {
                 });
                 let narrowing: f64 = (0..count).map(|joint| (gradient.0[joint] * velocity.0[joint]).min(0.0)).sum();
                 let coming = clearances[pose] + gradient.dot(&coasting[pose]).min(0.0) + UNEVEN_LAG * narrowing;
-                near.push(HalfSpace { gap: index, gradient, least: -rate * (coming - rest) });
+                // A goal's joints never wait for each other.
+                let slack = [f64::INFINITY, rate * (coming - rest.min(-LOAN * gap.margin)).max(0.0)][pose];
+                near.push(HalfSpace { gap: index, gradient, least: -rate * (coming - rest), slack });
             }
         }
         near
@@ -133,14 +138,14 @@ impl Barriers {
 
 /// Slows the joints that narrow a gap, so that they need only as much help as the others are seen to give. Friction
 /// holds a joint still while its goal turns by degrees, and an arm that is wedged cannot give way at all.
-pub fn unaided(HalfSpace { gradient, least, .. }: &HalfSpace, velocity: &Vector, arm: &ArmState) -> Vector {
+pub fn unaided(HalfSpace { gradient, slack, .. }: &HalfSpace, velocity: &Vector, arm: &ArmState) -> Vector {
     let (count, measured) = (arm.joints.len() + 1, Vector::of(&arm.velocities, 0.0));
     let [asked, seen] = [velocity, &measured].map(|it| Vector::by(count, |joint| gradient.0[joint] * it.0[joint]));
     let help: f64 = (0..count).map(|joint| asked.0[joint].min(seen.0[joint]).max(0.0)).sum();
     // They share what is allowed, and one that needs little gets all of that.
     let mut narrowing = Vec::from_iter((0..count).filter(|&joint| asked.0[joint] < 0.0));
     narrowing.sort_by(|&a, &b| asked.0[b].total_cmp(&asked.0[a]));
-    let (mut allowed, mut slowed) = (help - least.min(0.0), *velocity);
+    let (mut allowed, mut slowed) = (help + slack, *velocity);
     for (done, &joint) in narrowing.iter().enumerate() {
         let share = (-asked.0[joint]).min(allowed / (narrowing.len() - done) as f64);
         slowed.0[joint] *= share / -asked.0[joint];

@@ -48,6 +48,8 @@ pub struct HalfSpace {
     /// How much a radian of each joint widens it.
     pub gradient: Vector,
     pub least: f64,
+    /// How fast it may close if the joints that are to widen it do not move.
+    pub slack: f64,
 }
 
 /// The velocity nearest to `wanted` within `bounds` and all half spaces, by Hildreth's method. The bounds always hold.
