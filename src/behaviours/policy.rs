@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Steps;
 use crate::drivers::process::Supervised;
-use crate::model::{Code, Policy, Refusal, Report, StreamTally, Time, rounded, shortened};
+use crate::model::{ArmMotion, Code, Policy, Refusal, Report, StreamTally, Time, rounded, shortened};
 use crate::safety::{JOINT_STREAM_LEASE, PERIOD};
 
 /// All that a policy gets of the server's environment: where its programs, models and datasets are.
@@ -50,7 +50,8 @@ pub async fn run_policy(steps: &Steps, name: &str, seconds: f64) -> Result<Repor
                 )
             },
         )?;
-    robot.check_stream_switch()?;
+    // A policy is no way round the stream's switch.
+    robot.check_switches_of(&ArmMotion::JointStream.into())?;
     if steps.is_dry_run() {
         return Ok(Report::new(
             format!("would run {} for {seconds} s; its moves cannot be known ahead", policy.name),
@@ -108,10 +109,8 @@ pub async fn run_policy(steps: &Steps, name: &str, seconds: f64) -> Result<Repor
 fn start(steps: &Steps, Policy { name, command, .. }: &Policy) -> Result<Supervised, Refusal> {
     let failed =
         |cause: String| Refusal::new(Code::Device, format!("The policy {name} cannot start: {cause}. Tell the user."));
-    let (address, mut secret) =
-        (steps.robot().stream_address().ok_or_else(|| failed("no server runs".into()))?, [0; 16]);
-    getrandom::fill(&mut secret).map_err(|error| failed(error.to_string()))?;
-    let key = hex::encode(secret);
+    let address = steps.robot().stream_address().ok_or_else(|| failed("no server runs".into()))?;
+    let key = crate::store::new_secret::<16>().map_err(|error| failed(error.to_string()))?;
     steps.robot().lend_arm(key.clone(), steps.delegate());
     let inherited = PASSED_ON.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     let environment = inherited.chain([("REINS_URL", address.into()), ("REINS_POLICY_KEY", key.into())]);
@@ -128,7 +127,7 @@ async fn watch(
     let (robot, began) = (steps.robot(), steps.now());
     loop {
         steps.pause(PERIOD).await?;
-        robot.check_stream_switch()?;
+        robot.check_switches_of(&ArmMotion::JointStream.into())?;
         if let Some((_, refusal)) = robot.streams_of(&steps.delegate()) {
             refusal.map_or(Ok(()), Err)?;
             first_target.get_or_insert(steps.now());

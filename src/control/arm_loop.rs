@@ -235,7 +235,8 @@ impl ArmLoop {
             Run::Stream(run) => {
                 let arrival =
                     run.advance(permit, self.device.as_mut(), (&self.shared, &self.scene, &job.call), &state)?;
-                job.applied = Some(Applied::JointStream(run.tally));
+                let tally = self.shared.senders.lock().within(&job.call).map(|sender| sender.tally);
+                job.applied = tally.map(Applied::JointStream).or(job.applied.take());
                 arrival
             }
         };

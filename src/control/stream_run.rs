@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{SharedScene, SharedState};
 use crate::arm::{Follower, Restraint};
 use crate::drivers::{ArmDevice, DeviceError};
-use crate::model::{ArmLimits, ArmState, Call, Joints, Region, StreamTally, Streaming, Time};
+use crate::model::{ArmLimits, ArmState, Call, Joints, Region, Streaming, Time};
 use crate::rules::{Arrival, JamWatch};
 use crate::safety::{PERIOD, Permit};
 
@@ -27,30 +27,17 @@ pub struct StreamRun {
     last_write: Option<Time>,
     shown_until: Time,
     pub streaming: Streaming,
-    pub tally: StreamTally,
 }
 
 impl StreamRun {
     pub fn new(call: &Call, limits: &ArmLimits, scene: &SharedScene, arm: &ArmState) -> Self {
-        let (scope, mut limits, scene) = (call.terms().scope, limits.clone(), scene.current());
-        scope.max_speed.inspect(|speed| limits.slow_to(speed.radians_per_second()));
-        let zone = scope.zone.and_then(|name| limits.zone(&name).cloned());
+        let (scope, scene) = (call.terms().scope, scene.current());
+        let (zone, limits) = (limits.zone_of(&scope).cloned(), limits.clone().slowed_for(&scope));
         let follower = Follower::new(&limits, &scene.within(zone.as_ref()), arm);
         let (start, sender) = (follower.goal(), call.caller.clone());
         let streaming = Streaming { sender, sent: start, sent_opening: arm.opening, held_back_by: None };
-        let (jams, last_write, shown_until, tally) = Default::default();
-        Self {
-            limits,
-            zone,
-            scene_version: scene.version(),
-            start,
-            follower,
-            jams,
-            last_write,
-            shown_until,
-            streaming,
-            tally,
-        }
+        let (jams, last_write, shown_until) = Default::default();
+        Self { limits, zone, scene_version: scene.version(), start, follower, jams, last_write, shown_until, streaming }
     }
 
     /// Takes the newest target, and makes at most one write.
@@ -89,7 +76,6 @@ impl StreamRun {
             sender.tally.seconds += goal.seconds;
             sender.tally.clamped_seconds += clamp.map_or(0.0, |_| goal.seconds);
             sender.tally.most_clamped = sender.tally.most_clamped.max(clamp.unwrap_or_default());
-            self.tally = sender.tally;
         }
         let _nobody_need_listen = listener.map(|listener| listener.send(()));
         Ok(self.jams.judge(span, &self.limits, self.follower.pushes(), arm))

@@ -48,13 +48,13 @@ pub fn routes(robot: &Robot, access: &Access) -> (Router, Router) {
 }
 
 async fn issue(State(shared): Shared) -> Response {
-    let ((robot, _, codes), mut secret) = (&*shared, [0; 16]);
-    if getrandom::fill(&mut secret).is_err() {
+    let (robot, _, codes) = &*shared;
+    let Ok(code) = crate::store::new_secret::<16>() else {
         return (StatusCode::SERVICE_UNAVAILABLE, "There is no randomness for a code.").into_response();
-    }
-    codes.lock().add(robot.clock().now(), hex::encode(secret));
+    };
+    codes.lock().add(robot.clock().now(), code.clone());
     let answer = Answer::plain("link", robot.clock().wall(), Ok(format!("it works once, within {} s", LIFE.as_secs())));
-    Json(answer.with(json!({"link_code": hex::encode(secret)})).into_json()).into_response()
+    Json(answer.with(json!({"link_code": code})).into_json()).into_response()
 }
 
 async fn redeem(State(shared): Shared, code: Bytes) -> Response {

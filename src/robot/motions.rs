@@ -182,7 +182,11 @@ impl Robot {
 
     /// Checks a motion's switches. Only its behaviour's governs a step, so navigating can be on while driving is off.
     fn check_switches(&self, call: &Call, motion: &Motion) -> Result<(), Refusal> {
-        let governing = if call.is_step() { Vec::new() } else { (self.switch_names.governing)(motion) };
+        if call.is_step() { Ok(()) } else { self.check_switches_of(motion) }
+    }
+
+    pub fn check_switches_of(&self, motion: &Motion) -> Result<(), Refusal> {
+        let governing = (self.switch_names.governing)(motion);
         Ok(self.with_switches(|switches| switches.check(&governing))?)
     }
 

@@ -82,14 +82,13 @@ impl Planning {
 
     /// The planner at the speeds that this call is allowed. It gives up a long search when the call must end.
     pub fn planner_for(&self, call: &Call) -> Planner {
-        let (shared, call) = (self.shared.clone(), call.clone());
-        let max_speed = call.terms().scope.max_speed.map(|speed| speed.radians_per_second());
-        self.planner.cancelled_by(move || shared.has_ended(&call)).slowed_to(max_speed)
+        let (shared, scope, call) = (self.shared.clone(), call.terms().scope, call.clone());
+        self.planner.cancelled_by(move || shared.has_ended(&call)).slowed_for(&scope)
     }
 
     /// The scene as it is now, with the zone that binds this call.
     pub fn scene_for(&self, call: &Call) -> Arc<PlanningScene> {
-        self.scene.current().within(call.terms().scope.zone.and_then(|name| self.planner.limits().zone(&name)))
+        self.scene.current().within(self.planner.limits().zone_of(&call.terms().scope))
     }
 
     /// Makes the path preview of a motion that was refused before it could be planned.

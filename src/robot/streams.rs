@@ -78,13 +78,6 @@ impl Robot {
         Ok(heard)
     }
 
-    /// A policy is no way round the stream's switch.
-    pub fn check_stream_switch(&self) -> Result<(), Refusal> {
-        (self.switch_names.governing)(&ArmMotion::JointStream.into())
-            .into_iter()
-            .try_for_each(|it| self.check_enabled(it))
-    }
-
     pub fn serve_streams_at(&self, address: String) {
         self.lending.lock().address = Some(address);
     }

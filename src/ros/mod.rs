@@ -18,6 +18,7 @@ mod node;
 mod parameter_files;
 pub mod parameters;
 mod pending_goals;
+mod refusal_log;
 mod servers;
 mod services;
 mod streams;

@@ -9,12 +9,11 @@ use r2r::builtin_interfaces::msg::Time as Stamp;
 use r2r::geometry_msgs::msg::{Twist, TwistStamped};
 use r2r::{QosProfile, WrappedTypesupport};
 
+use super::refusal_log::RefusalLog;
 use super::{Adapter, Node, Part, Spin, names_of, publishers_on, seconds_of, take_next};
 use crate::model::{BaseMotion, Call, Caller, Epoch, Source, Time, Turn};
 use crate::safety::{PERIOD, StreamIntake};
 
-/// A topic has nowhere to answer, so refusals go to the log, this far apart.
-const WARN_EVERY: Duration = Duration::from_secs(5);
 const CHECK_EVERY: Duration = Duration::from_secs(2);
 const CMD_VEL: &str = "cmd_vel";
 
@@ -62,7 +61,7 @@ struct Input {
     /// The epoch and turn of the last message that was passed on, if it had no speed.
     resting: Option<(Epoch, Turn)>,
     intake: StreamIntake,
-    next_warning: Time,
+    refusals: RefusalLog,
     next_check: Time,
     /// The wrong types that the log has been told of.
     wrong_types: Vec<String>,
@@ -88,7 +87,7 @@ impl Input {
             next_turn: Time::ZERO,
             resting: None,
             intake: StreamIntake::default(),
-            next_warning: Time::ZERO,
+            refusals: RefusalLog::default(),
             next_check: Time::ZERO,
             wrong_types: Vec::new(),
         };
@@ -124,14 +123,10 @@ impl Input {
     fn pass_on(&mut self, spin: &Spin, mut call: Call, Message { speed, turn, stamp }: Message) {
         (self.waiting, self.next_turn) = (None, spin.now + PERIOD);
         self.resting = (speed == 0.0).then_some((call.epoch, turn));
-        let age = if stamp == 0.0 { 0.0 } else { seconds_of(&self.adapter.stamp()) - stamp };
-        call.staleness = self.intake.pass_on(spin.now, Time::from(age) - Time::ZERO, speed == 0.0);
+        call.staleness = self.intake.pass_on(spin.now, self.adapter.age_of(stamp), speed == 0.0);
         let outcome = spin.robot.submit(call, BaseMotion::Stream { speed, turn }.into()).try_recv().ok().flatten();
-        if let Some(refusal) = outcome.and_then(|outcome| outcome.result.err())
-            && spin.now >= self.next_warning
-        {
-            self.next_warning = spin.now + WARN_EVERY;
-            tracing::warn!("{} is refused as {}: {refusal}", self.topic, refusal.code);
+        if let Some(refusal) = outcome.and_then(|outcome| outcome.result.err()) {
+            self.refusals.warn(spin.now, self.topic, &refusal);
         }
     }
 }

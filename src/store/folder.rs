@@ -137,14 +137,13 @@ impl StateFolder {
 
     /// The operator key, which is kept across restarts. One that is too short or that others could read is replaced.
     pub fn ensure_operator_key(&self) -> anyhow::Result<String> {
-        let mut secret = [0; 32];
+        const BYTES: usize = 32;
         let private =
             fs::metadata(self.0.join("operator.key")).is_ok_and(|file| file.permissions().mode() & 0o077 == 0);
         match self.operator_key() {
-            Ok(key) if private && key.len() >= secret.len() => Ok(key),
+            Ok(key) if private && key.len() >= BYTES => Ok(key),
             _ => {
-                getrandom::fill(&mut secret).map_err(|error| anyhow::anyhow!("no randomness for a key: {error}"))?;
-                let key = hex::encode(secret);
+                let key = super::new_secret::<BYTES>()?;
                 self.write_private("operator.key", format!("{key}\n").as_bytes())
                     .context("cannot write the operator key")?;
                 Ok(key)

@@ -12,6 +12,7 @@ mod pictures;
 mod places;
 mod records;
 mod routines;
+mod secret;
 mod switches;
 mod versioned;
 
@@ -23,4 +24,5 @@ pub use lines::{Line, LogReader};
 pub use log::BoundedLog;
 pub use places::{FrameId, Place, Places};
 pub use routines::{Routine, Routines};
+pub use secret::new_secret;
 pub use versioned::{LaterFormat, Versioned, read_record};

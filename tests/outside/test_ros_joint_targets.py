@@ -24,6 +24,7 @@ def test_it_follows_by_name_and_after_a_halt_only_once_it_has_paused(server: Ser
         send(math.nan)
         publisher.publish(JointState(name=["shoulder_pan", "elbow_flex"], position=[0.5]))
         time.sleep(0.02)
+    time.sleep(0.4)
     server.assert_nothing_moved()
 
     until(lambda: send(0.5) == pytest.approx(math.degrees(0.5), abs=0.3), "the pan")

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Problem;
 use super::boxes::{Fence, KeepOut, Workspace, box_problems, region};
-use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig, is_identifier};
+use super::names::is_identifier;
+use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig};
 
 /// The lowest speed that a call may ask for, in degrees a second.
 const MIN_DPS: f64 = 5.0;

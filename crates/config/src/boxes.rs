@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Problem;
-use super::ros_robot::is_identifier;
+use super::names::entry_problems;
 
 /// Where the pan's axis passes through the shoulder.
 const SHOULDER: Point = Point::new(0.0388, 0.0, 0.1);
@@ -94,21 +94,8 @@ pub(super) fn box_problems(limits: &ArmLimits) -> Vec<Problem> {
 }
 
 pub(super) fn zone_problems(own: &BTreeMap<String, Fence>, limits: Option<&ArmLimits>) -> Vec<Problem> {
-    let Some(limits) = limits.filter(|_| own.len() <= MAX_ZONES) else {
-        let message = format!("are for an arm, which may have up to {MAX_ZONES}");
-        return Vec::from_iter((!own.is_empty()).then(|| Problem::new("zones", message)));
-    };
-    let mut problems = Vec::new();
-    for (index, (name, fence)) in own.iter().enumerate() {
-        let key = format!("zones.{name}");
-        if !is_identifier(&name.replace('-', "_")) || name.starts_with('-') {
-            problems.push(Problem::new(&key, "a zone's name takes letters, digits, - and _, with a letter first"));
-        } else if own.keys().take(index).any(|earlier| earlier.eq_ignore_ascii_case(name)) {
-            problems.push(Problem::new(&key, "is given twice"));
-        }
-        problems.extend(fence_problems(&key, &fence.region(name), limits));
-    }
-    problems
+    let check = |key: &str, zone: &Fence| limits.map_or_else(Vec::new, |it| fence_problems(key, &zone.region(key), it));
+    entry_problems(("zones", MAX_ZONES), own, limits.is_some(), check)
 }
 
 fn fence_problems(key: &str, fence: &Region, limits: &ArmLimits) -> Vec<Problem> {

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::ros_robot::name_problem;
+use super::names::name_problem;
 use super::{ArmDriver, BaseDriver, Config, Problem};
 
 const MAX_CAMERAS: usize = 8;

@@ -8,6 +8,7 @@ mod cameras;
 mod check;
 mod llm;
 mod markers;
+mod names;
 mod notices;
 mod policies;
 mod room;

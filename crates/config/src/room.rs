@@ -6,7 +6,7 @@ use glam::DVec2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ros_robot::name_problem;
+use super::names::name_problem;
 use super::{BaseDriver, Config, Problem};
 
 /// The furthest that a room may reach from its origin, in metres.

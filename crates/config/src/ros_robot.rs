@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Problem;
+use super::names::name_problem;
 
 /// What the joint of the gripper is called in `arm.ros.names`.
 pub const GRIPPER: &str = "gripper";
@@ -152,17 +153,4 @@ impl RosBaseConfig {
         ];
         problems.into_iter().flatten().collect()
     }
-}
-
-/// Whether it has only letters, digits and underscores, with no digit first.
-pub(super) fn is_identifier(word: &str) -> bool {
-    word.starts_with(|first: char| !first.is_ascii_digit())
-        && word.chars().all(|each| each.is_ascii_alphanumeric() || each == '_')
-}
-
-pub(super) fn name_problem(key: &str, name: Option<&String>) -> Option<Problem> {
-    let name = name?;
-    let path = name.strip_prefix("~/").or(name.strip_prefix('/')).unwrap_or(name);
-    let message = format!("{name:?} is no ROS name; use letters, digits and _, in parts joined by /");
-    (!path.split('/').all(is_identifier)).then(|| Problem::new(key, message))
 }

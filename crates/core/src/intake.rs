@@ -97,8 +97,8 @@ impl StreamIntake {
     pub fn pass_on(&mut self, now: Time, age: Duration, is_zero: bool) -> Option<Staleness> {
         // While the gate still knows the stream it refuses for itself, and can name a stop as the cause.
         let may_be_forgotten = now - self.last_passed_on > STREAM_LEASE / 2;
-        if !is_zero && age > STREAM_LEASE {
-            Some(Staleness::OldStamp(age))
+        if let Some(old) = Staleness::of_stamp(age, STREAM_LEASE).filter(|_| !is_zero) {
+            Some(old)
         } else if self.is_old && may_be_forgotten {
             Some(Staleness::OldStream)
         } else {

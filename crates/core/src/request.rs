@@ -82,12 +82,19 @@ pub enum Staleness {
     AfterStall,
     /// Its sender hung up before it was read.
     SenderGone,
-    /// By its own stamp it is this old.
-    OldStamp(Duration),
+    /// By its own stamp it is older than its lease.
+    OldStamp { age: Duration, lease: Duration },
     /// It is a message of a stream that began before the last stop, halt or GO.
     OldStream,
     /// It took longer than [`MAX_DELIVERY`](crate::MAX_DELIVERY) to arrive.
     Overdue,
+}
+
+impl Staleness {
+    /// Judges a message that moves the robot for `lease` by the age of its stamp.
+    pub fn of_stamp(age: Duration, lease: Duration) -> Option<Self> {
+        (age > lease).then_some(Self::OldStamp { age, lease })
+    }
 }
 
 /// One request as it stands now. An adapter reports these facts, and the gate judges them.

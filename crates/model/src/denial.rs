@@ -105,7 +105,8 @@ fn stale(staleness: Staleness) -> Refusal {
                 "This stream began before the robot was halted or got GO. Send a zero speed, or pause for {lease} s."
             ),
         ),
-        Staleness::OldStamp(age) => {
+        Staleness::OldStamp { age, lease } => {
+            let lease = lease.as_secs_f64();
             let (age, cure) = (rounded(age.as_secs_f64(), 3), "Send a zero stamp, or check the clocks.");
             let message = format!("By its stamp the command is {age} s old, outside the range 0 to {lease}. {cure}");
             Refusal::new(Code::OutOfRange, message)

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reins_core::Torque;
+use reins_core::{Scope, Torque};
 
 use super::{ArmModel, ArmMotion, Joints, Point, Range, SO101, Sight, so101};
 
@@ -143,12 +143,19 @@ impl ArmLimits {
         self.zones.iter().find(|zone| zone.name.eq_ignore_ascii_case(name.trim()))
     }
 
-    /// Lowers every speed to at most this one.
-    pub fn slow_to(&mut self, max_speed: f64) {
+    /// The zone to which a scope keeps the arm.
+    pub fn zone_of(&self, scope: &Scope) -> Option<&Region> {
+        self.zone(scope.zone.as_ref()?)
+    }
+
+    /// The same limits, with no speed above the scope's.
+    pub fn slowed_for(mut self, scope: &Scope) -> Self {
+        let max_speed = scope.max_speed.map_or(f64::INFINITY, |speed| speed.radians_per_second());
         for speed in [&mut self.speed.max, &mut self.default_speed, &mut self.travel_speed, &mut self.stream.max_speed]
         {
             *speed = speed.min(max_speed);
         }
+        self
     }
 
     pub fn can_grasp(&self) -> bool {

@@ -28,7 +28,10 @@ fn a_request_to_oneself_has_under_a_second_to_arrive() {
 #[test]
 fn a_speed_may_be_half_a_second_old_by_its_stamp_and_a_zero_any_age() {
     let dated = |(age, is_zero)| StreamIntake::default().pass_on(at(0), ms(age), is_zero);
-    assert_eq!([(500, false), (501, false), (9000, true)].map(dated), [None, Some(Staleness::OldStamp(ms(501))), None]);
+    assert_eq!(
+        [(500, false), (501, false), (9000, true)].map(dated),
+        [None, Some(Staleness::OldStamp { age: ms(501), lease: ms(500) }), None]
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use reins_core::Scope;
 use reins_model::{ArmLimits, Joints, Point};
 
 /// Plans for one arm, in whatever scene it is given.
@@ -22,10 +23,9 @@ impl Planner {
         Self { limits: self.limits.clone(), is_cancelled: Arc::new(is_cancelled) }
     }
 
-    /// The same planner, with no speed above this one.
-    pub fn slowed_to(mut self, max_speed: Option<f64>) -> Self {
-        self.limits.slow_to(max_speed.unwrap_or(f64::INFINITY));
-        self
+    /// The same planner, with no speed above the scope's.
+    pub fn slowed_for(self, scope: &Scope) -> Self {
+        Self { limits: self.limits.slowed_for(scope), ..self }
     }
 
     pub fn tip(&self, joints: &Joints) -> Option<Point> {
