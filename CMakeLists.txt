@@ -4,6 +4,14 @@ project(reins)
 option(REINS_INTERFACES_ONLY "Build the interfaces alone, for a machine that only talks to reins" OFF)
 set(REINS_PROFILE release CACHE STRING "The Cargo profile: release, or quick for a shorter build")
 
+# r2r's build script panics on a distro that it does not know, after minutes of compiling.
+set(distros humble iron jazzy lyrical rolling)
+if(NOT REINS_INTERFACES_ONLY AND NOT "$ENV{ROS_DISTRO}" IN_LIST distros)
+  list(JOIN distros ", " distros)
+  message(FATAL_ERROR "reins builds on these ROS distros: ${distros}. ROS_DISTRO is '$ENV{ROS_DISTRO}'. "
+                      "Source one of those, or pass -DREINS_INTERFACES_ONLY=ON for the interfaces alone.")
+endif()
+
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(builtin_interfaces REQUIRED)

@@ -5,7 +5,7 @@ use std::hint::black_box;
 use anyhow::{Context, Result};
 use reins::arm::{Configuration, Planner, PlanningScene};
 use reins::config::Config;
-use reins::model::{Object, Point, Range, Shape};
+use reins::model::{Object, Point, Range, Shape, TipPose};
 
 use crate::Options;
 use crate::table::{Row, Samples};
@@ -15,7 +15,7 @@ pub fn measure(options: &Options) -> Result<Vec<Row>> {
     let scene: std::sync::Arc<_> = PlanningScene::new(planner.limits()).into();
     let (limits, mut random) = (planner.limits(), fastrand::Rng::with_seed(1));
     let mut within = |range: Range| range.min + random.f64() * (range.max - range.min);
-    let solve = |target: Point| planner.solve(black_box(target), 0.0, 0.0).ok();
+    let solve = |target: Point| planner.solve(&limits.home, TipPose::new(black_box(target), 0.0, 0.0)).ok();
     let anywhere = std::iter::repeat_with(|| Point::from(limits.workspace.ranges().map(&mut within)));
     let valid = |&target: &Point| solve(target).is_some_and(|joints| planner.check_pose(&scene, &joints, 0.5).is_ok());
     let targets: Vec<Point> = anywhere.filter(valid).take(1000).collect();
@@ -65,7 +65,9 @@ fn in_clutter(options: &Options, planner: &Planner, targets: &[Point]) -> Result
         };
         let mut scene = PlanningScene::new(limits);
         scene.set_objects((0..8).map(object).collect());
-        let poses = targets.iter().filter_map(|&target| Some((target, planner.solve(target, 0.0, 0.0).ok()?)));
+        let poses = targets
+            .iter()
+            .filter_map(|&target| Some((target, planner.solve(&limits.home, TipPose::new(target, 0.0, 0.0)).ok()?)));
         let free = Vec::from_iter(poses.filter(|(_, joints)| scene.is_clear(joints, 0.2, 0.001)).take(11));
         let scene = std::sync::Arc::new(scene);
         cases.extend(free.windows(2).map(|pair| (scene.clone(), pair[0].1, pair[1].0)));

@@ -23,6 +23,7 @@ impl Ros {
         );
         let config = Config::load(&options.config, &options.overrides)?;
         anyhow::ensure!(config.navigation != Navigation::Nav2, "navigation: nav2 needs a build with ROS");
+        anyhow::ensure!(!config.arm.awaits_urdf(), "arm.urdf: topic needs a build with ROS; give the file");
         Ok((config, Self))
     }
 

@@ -136,7 +136,7 @@ impl Proxy {
         let served = served.and_then(|result| result["tools"].as_array().cloned());
         let tools = served.or_else(|| self.tools.borrow().clone()).unwrap_or_else(|| {
             let last = self.folder.as_ref().and_then(StateFolder::last_server);
-            let config = last.and_then(|server| Config::deserialize(server.config).ok());
+            let config = last.and_then(|server| Config::restore(server.config).ok());
             ToolRegistry::listing_for(&config.unwrap_or_default())
         });
         self.tools.send_if_modified(|known| known.replace(tools.clone()).is_some_and(|old| old != tools));

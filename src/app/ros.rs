@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use anyhow::Context;
 use tokio::runtime::Handle;
 
 use super::{ServeOptions, ros_arguments};
-use crate::config::Config;
+use crate::config::{ArmDriver, Config, Override};
 use crate::control::Loop;
 use crate::drivers::ros::RosDevices;
 use crate::observers::views::Layout;
 use crate::robot::{Operator, Robot};
 pub use crate::ros::Spinning;
+use crate::ros::survey::hear_description;
 use crate::ros::{Adapter, Nav2Client, Node, devices, parameters, topics};
 use crate::tools::Toolbox;
 
@@ -25,8 +27,14 @@ impl Ros {
         let early = ros_arguments::hold_parameters().then(create).transpose()?;
         let given = early.as_ref().map(parameters::overrides).transpose()?;
         let overrides = [options.overrides.clone(), given.unwrap_or_default()].concat();
-        let config = Config::load(&options.config, &overrides)?;
-        let node = config.ros.enabled.then(|| early.map_or_else(create, Ok)).transpose()?;
+        let mut config = Config::load(&options.config, &overrides)?;
+        let mut node = config.ros.enabled.then(|| early.map_or_else(create, Ok)).transpose()?;
+        if config.arm.awaits_urdf() && config.arm_driver() != ArmDriver::None {
+            let node = node.as_mut().context("arm.urdf: topic needs ros.enabled")?;
+            let file = options.folder.keep_urdf(&hear_description(&mut node.ros, &config.arm.ros.description)?)?;
+            let heard = Override::new("arm.urdf", file.to_string_lossy());
+            config = Config::load(&options.config, &[overrides, vec![heard]].concat())?;
+        }
         Ok((config, Self(node)))
     }
 

@@ -191,7 +191,7 @@ pub(super) fn start_simulator(config: &Config, clock: &Arc<dyn Clock>) -> anyhow
         return Ok(None);
     }
     let world = World::load(config.sim.world.as_deref())?;
-    Ok(Some(Simulator::new(world, config, clock.clone()).context("cannot open sim.trace")?))
+    Ok(Some(Simulator::new(world, config, clock.clone())?))
 }
 
 /// Stops the robot and ends the process, since a robot with a dead loop cannot keep its promises.

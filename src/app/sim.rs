@@ -29,6 +29,8 @@ const CABLE_PERIOD: Duration = Duration::from_millis(20);
 
 /// Runs the simulator until SIGINT, SIGTERM or SIGHUP.
 pub fn sim(mut config: Config) -> anyhow::Result<()> {
+    let cure = "for an arm with a URDF, run `reins serve --set arm.driver=sim`";
+    anyhow::ensure!(config.arm.urdf.is_none(), "this command stands in for an SO-101's wires; {cure}");
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let _context = runtime.enter();
     let mut endings =

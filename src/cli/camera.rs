@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
-use serde::Deserialize;
 
 use super::Connection;
 use super::settings::Settings;
@@ -56,7 +55,7 @@ impl CameraTask {
     pub fn run(self, connection: &Connection) -> anyhow::Result<()> {
         let Self { settings, print, at, yaw_deg, upright, id, size_m: size, camera } = self;
         let served = if settings.is_empty() { connection.folder()?.last_server() } else { None };
-        let served = served.map(|last| Config::deserialize(last.config)).transpose()?;
+        let served = served.map(|last| Config::restore(last.config)).transpose()?;
         if let Some(file) = print {
             return app::print_marker(&served.map_or_else(|| settings.load("sim"), Ok)?, id, size, &file);
         }

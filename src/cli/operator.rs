@@ -91,9 +91,9 @@ pub enum OperatorCommand {
     Skills(super::agents::SkillsCommand),
     #[command(flatten)]
     Hardware(super::hardware::HardwareCommand),
-    /// Write the URDF, SRDF, limits and controllers that MoveIt needs for the arm
+    /// Write a MoveIt package for the arm, whose motions go through reins
     Moveit {
-        /// Where to write them
+        /// The package's folder, in your workspace's src
         #[arg(value_name = "DIR")]
         folder: PathBuf,
         /// As for serve

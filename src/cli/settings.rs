@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde::Deserialize;
 
 use super::Connection;
 use crate::app;
@@ -32,7 +31,7 @@ impl Settings {
         let folder = connection.folder()?;
         let (origin, config) = match folder.last_server() {
             Some(last) if self.is_empty() => {
-                ("the one last served".to_owned(), Config::deserialize(last.config).map_err(Into::into))
+                ("the one last served".to_owned(), Config::restore(last.config).map_err(Into::into))
             }
             _ => (self.config.as_ref().map_or("sim".into(), |name| name.display().to_string()), self.load("sim")),
         };

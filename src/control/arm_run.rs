@@ -113,6 +113,7 @@ impl StepProgress {
         (path, tick): (&Trajectory, f64),
         state: &ArmState,
     ) -> Result<Arrival, DeviceError> {
+        let tick = tick * device.tempo();
         let [wanted, next] = [0.0, tick].map(|ahead| path.at(self.seconds + ahead));
         let Some(share) = self.pacing.share(permit.at(), scene, state, [&wanted, &next]) else {
             return Ok(Arrival::Blocked("the joints cannot keep to their checked path".to_owned()));

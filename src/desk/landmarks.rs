@@ -210,8 +210,9 @@ enum Thing {
 fn what_is_at(camera: DVec3, direction: DVec3, to_links: &[DAffine3], table_z: f64) -> Thing {
     let distance_to = |part: &crate::model::Part| {
         let to_link = to_links[part.link];
-        let (from, along) = (to_link.transform_point3(camera) - part.centre, to_link.transform_vector3(direction));
-        let [one, other] = [-part.half_extents, part.half_extents].map(|side| (side - from) / along);
+        let (from, along) =
+            (to_link.transform_point3(camera) - part.shape.pose.translation, to_link.transform_vector3(direction));
+        let [one, other] = [-part.shape.half_extents, part.shape.half_extents].map(|side| (side - from) / along);
         Some((one.min(other).max_element(), part.link)).filter(|&(enters, _)| enters <= one.max(other).min_element())
     };
     let on_table = camera + direction * (table_z - camera.z) / direction.z;

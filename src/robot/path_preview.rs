@@ -6,7 +6,7 @@ use crate::arm::{Configuration, Plan, Planner};
 use crate::base::{advance, point};
 use crate::model::{
     ArmMotion, BaseLimits, BaseMotion, BaseState, Behaviour, CallPath, JointTrajectory, Joints, Motion, Mover, Point,
-    Refusal, Segment,
+    Refusal, Segment, TipPose,
 };
 use crate::rules::{BaseOrder, clamp_base, with_others_held};
 
@@ -63,7 +63,7 @@ pub fn refused_way(planner: &Planner, start: &Configuration, motion: &ArmMotion)
     let towards = |goal: Joints| goal.iter().all(|angle| angle.abs() <= TAU).then(|| planner.direct_path(start, goal));
     match motion {
         &ArmMotion::Pose { target, tilt, roll, .. } if target.length() < MAX_DISTANCE => {
-            match planner.solve(target, tilt, roll) {
+            match planner.solve(&start.joints, TipPose::new(target, tilt, roll)) {
                 Ok(joints) => towards(joints),
                 Err(_) => Some(vec![planner.tip(&start.joints)?, target]),
             }

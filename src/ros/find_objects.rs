@@ -81,7 +81,7 @@ impl FindObjectsService {
     fn scene(&self) -> SceneObjects {
         let (robot, stamp) = (self.adapter.robot(), self.adapter.stamp());
         let stamp = messages::Time { sec: stamp.sec, nanosec: stamp.nanosec };
-        let header = messages::Header::new(stamp, self.adapter.layout.arm_frame.unwrap_or_default());
+        let header = messages::Header::new(stamp, self.adapter.layout.arm_frame.as_deref().unwrap_or_default());
         let bytes = encode(&objects::message(header, &objects::placed(robot, &robot.state())));
         SceneObjects::from_serialized_bytes(&bytes).unwrap_or_default()
     }

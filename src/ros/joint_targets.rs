@@ -5,7 +5,7 @@ use futures::stream::BoxStream;
 use r2r::QosProfile;
 use r2r::sensor_msgs::msg::JointState;
 
-use super::goals::Jaw;
+use super::goals::{jaw_of, joint_name};
 use super::refusal_log::RefusalLog;
 use super::{Adapter, Node, Part, Spin, seconds_of, take_next};
 use crate::config::GRIPPER;
@@ -33,9 +33,13 @@ impl Input {
             let message = format!("The message has {} names, but {} positions.", name.len(), position.len());
             return Err(Refusal::new(Code::WrongType, message));
         }
-        let mut joints = Vec::from_iter(name.into_iter().zip(position));
-        let gripper = joints.iter().position(|(name, _)| name == GRIPPER).map(|index| joints.remove(index).1);
-        Ok(JointTargets { joints, opening: gripper.map(|position| Jaw::of(&self.adapter).opening(position)) })
+        let jaw = jaw_of(&self.adapter);
+        let mut joints = Vec::from_iter(name.iter().map(|name| joint_name(&self.adapter, name)).zip(position));
+        let gripper = joints
+            .iter()
+            .position(|(name, _)| name == GRIPPER || *name == jaw.name)
+            .map(|index| joints.remove(index).1);
+        Ok(JointTargets { joints, opening: gripper.map(|position| jaw.opening(position)) })
     }
 }
 

@@ -12,6 +12,7 @@ mod dispatch;
 mod find_objects;
 mod goal_server;
 mod goals;
+mod graph;
 mod joint_targets;
 mod nav2_client;
 mod node;
@@ -22,6 +23,7 @@ mod refusal_log;
 mod servers;
 mod services;
 mod streams;
+pub mod survey;
 pub mod topics;
 pub mod wakeup;
 

@@ -10,6 +10,7 @@ use r2r::nav2_msgs::action::NavigateToPose;
 use r2r::std_msgs::msg::Header;
 use r2r::tf2_msgs::msg::TFMessage;
 use r2r::{QosProfile, WrappedActionTypeSupport};
+use serde::Deserialize;
 
 use super::action::{ActionClient, CallError, Ending, Finished, GoalId, Reply};
 use super::{Node, Part, Spin, take_next};
@@ -156,12 +157,21 @@ impl Part for Nav2Client {
     }
 }
 
+/// The fields of a result that only some distros have. Humble has neither.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Cause {
+    error_code: u16,
+    error_msg: String,
+}
+
 fn ending_of(ending: Ending, result: &NavigateToPose::Result) -> Result<(), Refusal> {
     match ending {
         Ending::Succeeded => Ok(()),
         Ending::Canceled => Err(Refusal::new(Code::Cancelled, "Somebody cancelled Nav2's goal. Ask before going on.")),
         Ending::Aborted => {
-            let NavigateToPose::Result { error_code, error_msg } = result;
+            let Cause { error_code, error_msg } =
+                &serde_json::to_value(result).and_then(Cause::deserialize).unwrap_or_default();
             let code = if *error_code == 0 { String::new() } else { format!(" (its error code {error_code})") };
             let said = Some(error_msg.trim()).filter(|words| !words.is_empty());
             let said = said.map(|words| format!(" It says {:?}.", shortened(words, 300))).unwrap_or_default();

@@ -24,6 +24,9 @@ pub trait Part: Send {
     /// Called after every spin, and must not block. It empties its streams, and may name the time
     /// by which it wants the next call even if no message comes.
     fn poll(&mut self, spin: &Spin) -> Option<Time>;
+
+    /// Called after that, for a part that can make a topic or a client only once the graph has shown its type.
+    fn grow(&mut self, _now: Time, _node: &mut r2r::Node) {}
 }
 
 /// A part that only hands each item of a stream to a handler.
@@ -112,6 +115,7 @@ impl Node {
                 let batch = intake.on_read(robot.clock().now(), robot.epoch());
                 let spin = Spin { now: batch.now, batch, robot: &robot, node: &ros };
                 let due = parts.iter_mut().filter_map(|part| part.poll(&spin)).fold(intake.next_read(), Time::min);
+                parts.iter_mut().for_each(|part| part.grow(batch.now, &mut ros));
                 wait = due - robot.clock().now();
             }
         };

@@ -10,6 +10,7 @@ use anyhow::{Context, bail};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::{LatchFile, LaterFormat, Versioned, read_record};
 
@@ -149,6 +150,23 @@ impl StateFolder {
                 Ok(key)
             }
         }
+    }
+
+    /// Keeps a URDF that was heard on a topic, under a name that its text decides, so that a log can be replayed with it.
+    pub fn keep_urdf(&self, text: &str) -> anyhow::Result<PathBuf> {
+        const KEPT: usize = 16;
+        self.create()?;
+        let name = format!("arm-{}.urdf", hex::encode(&Sha256::digest(text)[..6]));
+        self.write_private(&name, text.as_bytes()).context("cannot keep the arm's URDF in the state folder")?;
+        let is_one = |file: &fs::DirEntry| {
+            file.file_name()
+                .to_str()
+                .is_some_and(|it| it.len() == name.len() && it.starts_with("arm-") && it.ends_with(".urdf"))
+        };
+        let mut all = Vec::from_iter(fs::read_dir(&self.0)?.flatten().filter(is_one));
+        all.sort_by_key(|file| std::cmp::Reverse(file.metadata().and_then(|it| it.modified()).ok()));
+        all.iter().skip(KEPT).try_for_each(|old| fs::remove_file(old.path()))?;
+        Ok(std::path::absolute(self.0.join(name))?)
     }
 
     /// Replaces a file whole or not at all, with mode 0600.

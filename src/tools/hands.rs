@@ -3,27 +3,30 @@
 use super::arguments::arguments;
 use super::{Kind, Tool};
 use crate::config::ToolName;
-use crate::hands::MAX_WIDTH;
 use crate::model::{ArmLimits, Behaviour, Code, Hints, Point, Range, Refusal, Sight, Target, shortened};
 
-/// More than the arm reaches, in metres.
-const REACH: Kind = Kind::Number(Range::symmetric(0.6));
 const PIXEL: Kind = Kind::Number(Range::new(0.0, f64::INFINITY));
 const YAW: Kind = Kind::Number(Range::symmetric(360.0));
 
+/// More than the arm reaches, in metres.
+fn reach(limits: &ArmLimits) -> Kind {
+    let (base, length) = limits.model.reach();
+    Kind::Number(Range::symmetric(((base.truncate().length() + length) * 10.0).ceil().max(6.0) / 10.0))
+}
+
 arguments! {
-    struct Where() {
+    struct Where(limits: &ArmLimits) {
         pixel_x: Option<f64> = optional(PIXEL, "or pixels from the left of the last picture"),
         pixel_y: Option<f64> = optional(PIXEL, "and from its top"),
-        x: Option<f64> = optional(REACH, format!("or {}", ArmLimits::AXES[0].1)),
-        y: Option<f64> = optional(REACH, format!("and {}", ArmLimits::AXES[1].1)),
+        x: Option<f64> = optional(reach(limits), format!("or {}", ArmLimits::AXES[0].1)),
+        y: Option<f64> = optional(reach(limits), format!("and {}", ArmLimits::AXES[1].1)),
         camera: Option<String> = optional(Kind::Text, "the one that took that picture"),
     }
     struct Thing() {
         object: Option<String> = optional(Kind::Text, "its name from find_objects"),
     }
-    struct ThingHints() {
-        width_m: Option<f64> = optional(Kind::Number(Range::new(0.003, MAX_WIDTH)), "hint for a thing that is seen badly"),
+    struct ThingHints(limits: &ArmLimits) {
+        width_m: Option<f64> = optional(Kind::Number(Range::new(0.003, limits.max_width())), "hint for a thing that is seen badly"),
         height_m: Option<f64> = optional(Kind::Number(Range::new(0.003, 0.2)), "likewise"),
         yaw_deg: Option<f64> = optional(YAW, "hint: the direction along which the jaws close, leftward from x"),
     }
@@ -34,9 +37,9 @@ arguments! {
         yaw_deg: Option<f64> = optional(YAW, "which way it ends up facing, leftward from x"),
     }
     struct Offset(limits: &ArmLimits) {
-        forward_m: f64 = optional(REACH, "metres along x, away from the base").or(0),
-        left_m: f64 = optional(REACH, "metres along y, to the arm's own left").or(0),
-        up_m: f64 = optional(REACH, "metres up").or(0),
+        forward_m: f64 = optional(reach(limits), "metres along x, away from the base").or(0),
+        left_m: f64 = optional(reach(limits), "metres along y, to the arm's own left").or(0),
+        up_m: f64 = optional(reach(limits), "metres up").or(0),
         speed_dps: Option<f64> = optional(Kind::Number(limits.speed.to_degrees()), "degrees a second of the fastest joint; straightest without"),
         touch: Option<String> = optional(Kind::Text, "the name of an object that it may push, slowly"),
     }
@@ -45,7 +48,7 @@ arguments! {
 pub fn tools(limits: &ArmLimits, sight: &Sight) -> Vec<Tool> {
     let place = || {
         Vec::from_iter(
-            Where::parameters().into_iter().filter(|it| sight.on_arm || ["x", "y"].contains(&it.name.as_str())),
+            Where::parameters(limits).into_iter().filter(|it| sight.on_arm || ["x", "y"].contains(&it.name.as_str())),
         )
     };
     let mut tools = vec![
@@ -58,7 +61,7 @@ pub fn tools(limits: &ArmLimits, sight: &Sight) -> Vec<Tool> {
         Tool::checked_behaviour(
             ToolName::Pick,
             "Pick up an object. It looks, chooses the grasp, avoids the other objects, and lifts it.",
-            [Thing::parameters(), place(), ThingHints::parameters()].concat(),
+            [Thing::parameters(), place(), ThingHints::parameters(limits)].concat(),
             |(Thing { object }, place, ThingHints { width_m, height_m, yaw_deg }): (_, Where, _)| {
                 let hints = Hints { width: width_m, height: height_m, yaw: yaw_deg.map(f64::to_radians) };
                 Ok(Behaviour::Pick { target: place.or_name("object", object)?, camera: place.camera.map(brief), hints })

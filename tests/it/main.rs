@@ -33,5 +33,6 @@ mod stored;
 mod streaming;
 mod switches;
 mod trajectories;
+mod urdf;
 mod views;
 mod vocabularies;

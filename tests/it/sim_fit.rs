@@ -25,7 +25,7 @@ fn errors(sags: bool) -> [f64; 6] {
     assert_eq!((commands.len(), measured.len()), (4840, 4840));
     let mut world = World { blocks: Vec::new(), ..World::default() };
     world.arm.sags = sags;
-    world.arm.joints_deg = Some(std::array::from_fn(|joint| measured[0][joint].to_degrees()));
+    world.arm.joints_deg = Some(Vec::from_iter((0..5).map(|joint| measured[0][joint].to_degrees())));
     world.arm.gripper_percent = measured[0][5] * 100.0;
     let clock = Arc::new(VirtualClock::default());
     let sim = Simulator::new(world, &Config::default(), clock.clone()).unwrap();

@@ -266,8 +266,14 @@ fn the_shipped_moveit_files_are_current() {
     let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("config/moveit");
     let fresh = tempfile::tempdir().unwrap();
     reins::app::write_moveit(Path::new("so101"), &[], fresh.path(), None).unwrap();
-    let files: Vec<_> = std::fs::read_dir(&fresh).unwrap().map(|file| file.unwrap().file_name()).collect();
-    assert_eq!(files.len(), 5);
+    let inside = |folder: &'static str| {
+        std::fs::read_dir(fresh.path().join(folder))
+            .unwrap()
+            .map(move |file| Path::new(folder).join(file.unwrap().file_name()))
+    };
+    let files =
+        Vec::from_iter(["", "config", "launch"].into_iter().flat_map(inside).filter(|it| it.extension().is_some()));
+    assert_eq!(files.len(), 9);
     for name in files {
         let [shipped, fresh] = [&*shipped, fresh.path()].map(|folder| std::fs::read(folder.join(&name)).ok());
         assert!(shipped == fresh, "{name:?} is out of date: run `reins moveit config/moveit --config so101`");
@@ -292,7 +298,7 @@ fn a_recording_on_disk_is_never_a_second_behind() {
 fn moveit_is_given_reins_inputs_and_never_a_ros_arms_own_controllers() {
     let folder = tempfile::tempdir().unwrap();
     reins::app::write_moveit(Path::new("ros-arm"), &[], folder.path(), None).unwrap();
-    let text = std::fs::read_to_string(folder.path().join("moveit_controllers.yaml")).unwrap();
+    let text = std::fs::read_to_string(folder.path().join("config/moveit_controllers.yaml")).unwrap();
     let file: serde_json::Value = serde_saphyr::from_str(&text).unwrap();
     let (manager, names) =
         (&file["moveit_simple_controller_manager"], ["reins/arm_controller", "reins/gripper_controller"]);

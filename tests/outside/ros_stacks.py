@@ -6,23 +6,25 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
 
 import pytest
 import rclpy
 from ackermann_msgs.msg import AckermannDriveStamped
-from control_msgs.action import FollowJointTrajectory, GripperCommand
+from control_msgs.action import FollowJointTrajectory, GripperCommand, ParallelGripperCommand
 from geometry_msgs.msg import Twist, TwistStamped
 from harness import Server, until
 from nav_msgs.msg import Odometry
 from rclpy.action.server import ActionServer, CancelResponse, GoalResponse
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.qos import qos_profile_sensor_data as BEST_EFFORT
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState, LaserScan, Range
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 
 TICK = 0.025
 
@@ -66,6 +68,7 @@ class Stack:
         self.node: Any = rclpy.create_node(
             "stack", namespace=namespace, context=self.context, enable_rosout=False, start_parameter_services=False
         )
+        self._nodes = [self.node]
         self.node.create_timer(TICK, self._tick)
         self.ticks = 0
         self._ticked = time.monotonic()
@@ -73,8 +76,15 @@ class Stack:
         self._executor = SingleThreadedExecutor(context=self.context)
         self._thread = threading.Thread(target=self._spin)
 
+    def add_node(self, name: str) -> Any:
+        """One that serves its parameters. The name may have a namespace, inside the stack's."""
+        namespace, _, name = f"{self.node.get_namespace()}/{name}".rpartition("/")
+        self._nodes.append(rclpy.create_node(name, namespace=namespace, context=self.context, enable_rosout=False))
+        return self._nodes[-1]
+
     def __enter__(self) -> Self:
-        self._executor.add_node(self.node)
+        for node in self._nodes:
+            self._executor.add_node(node)
         self._thread.start()
         return self
 
@@ -82,7 +92,8 @@ class Stack:
         alive, self._ending = self._thread.is_alive(), True
         self._thread.join()
         self._executor.shutdown()
-        self.node.destroy_node()
+        for node in self._nodes:
+            node.destroy_node()
         self.context.shutdown()
         assert alive, "the stand-in crashed"
 
@@ -146,15 +157,76 @@ class OneGoal:
         return result
 
 
+class Player:
+    """A joint_trajectory_controller, as a node that tells its joints. Its clock runs at the arm's `pace`."""
+
+    def __init__(self, arm: "Arm", name: str, joints: list[str]) -> None:
+        self._arm, self._joints = arm, joints
+        self._path: list[tuple[float, dict[str, float]]] = []
+        self._began = 0.0
+        node = arm.add_node(name)
+        node.declare_parameter("joints", joints)
+        self.server = OneGoal(node, FollowJointTrajectory, "~/follow_joint_trajectory", self._is_valid, self._begin)
+
+    def _is_valid(self, goal: Any) -> bool:
+        """What the real one asks of a goal, with its default parameters."""
+        points, count = goal.trajectory.points, len(self._joints)
+        return (
+            self._arm.active
+            and sorted(goal.trajectory.joint_names) == sorted(self._joints)
+            and len(points) > 0
+            and all(len(point.positions) == count and len(point.velocities) in (0, count) for point in points)
+            and all(seconds(a.time_from_start) < seconds(b.time_from_start) for a, b in pairwise(points))
+            and not any(points[-1].velocities)
+        )
+
+    def _begin(self, goal: Any) -> None:
+        names = goal.trajectory.joint_names
+        path = [(seconds(at.time_from_start), dict(zip(names, at.positions))) for at in goal.trajectory.points]
+        self._path = path if path[0][0] == 0 else [(0.0, dict(self._arm.positions)), *path]
+        self._began = time.monotonic()
+
+    def step(self, now: float) -> None:
+        if not self.server.handle:
+            return None
+        if self.server.handle.is_cancel_requested:
+            return self.server.end("canceled")
+        if self._arm.abort_with:
+            return self.server.end("abort", error_code=-4, error_string=self._arm.abort_with)
+        played = (now - self._began) * self._arm.pace
+        for (began, start), (ends, end) in pairwise(self._path):
+            if played < ends:
+                part = (played - began) / (ends - began)
+                return self._arm.reach({name: start[name] + part * (end[name] - start[name]) for name in end})
+        self._arm.reach(self._path[-1][1])
+        return self.server.end("succeed")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a stack is put together."""
+
+    controller: str = "arm_controller"
+    gripper_controller: str = "gripper_controller"
+    # Its action. None: the jaw is a joint of the arm's controller.
+    gripper: Any = GripperCommand
+    joint_states: str = "joint_states"
+    ticks_per_report: int = 1
+    # Of the robot around the arm, and reported with its joints.
+    other_joints: tuple[str, ...] = ("wheel",)
+
+
 class Arm(Stack):
     """Reports from two publishers: each message is shuffled, and none names every joint."""
 
-    def __init__(self, namespace: str, degrees: dict[str, float], jaw: str, shut: float, wide: float) -> None:
+    def __init__(
+        self, namespace: str, degrees: dict[str, float], jaw: str, shut: float, wide: float, layout: Layout = Layout()
+    ) -> None:
         super().__init__(namespace)
-        self.joints = list(degrees)
-        self.jaw = jaw
+        self.joints, self.jaw, self.layout = list(degrees), jaw, layout
         self.positions = {name: math.radians(angle) for name, angle in degrees.items()} | {jaw: shut}
         self.active = True
+        self.pace = 1.0
         # Each of these is a fault while it is set.
         self.unreported: set[str] = set()
         self.frozen: tuple[Header, dict[str, float]] | None = None
@@ -162,16 +234,20 @@ class Arm(Stack):
         self.runaway: str | None = None
         # The jaw closes no further than this.
         self.obstacle = -math.inf
+        # Called with each tick's time, after its motion.
+        self.watch: Callable[[float], None] = lambda _: None
         self._jaw_speed = 2 * abs(wide - shut)
-        self._path: list[tuple[float, dict[str, float]]] = []
         self._random = random.Random(3)
-        self._publishers = [self.node.create_publisher(JointState, "joint_states", qos) for qos in (10, BEST_EFFORT)]
-        self.paths = OneGoal(
-            self.node, FollowJointTrajectory, "arm_controller/follow_joint_trajectory", self._is_valid, self._play
-        )
-        self.grips = OneGoal(
-            self.node, GripperCommand, "gripper_controller/gripper_cmd", lambda _: True, lambda _: None
-        )
+        self._publishers = [
+            self.node.create_publisher(JointState, layout.joint_states, qos) for qos in (10, BEST_EFFORT)
+        ]
+        self._players = [Player(self, layout.controller, self.joints + ([] if layout.gripper else [jaw]))]
+        if layout.gripper is FollowJointTrajectory:
+            self._players.append(Player(self, layout.gripper_controller, [jaw]))
+        self.paths, self.grips = self._players[0].server, self._players[-1].server
+        if layout.gripper in (GripperCommand, ParallelGripperCommand):
+            action = f"{layout.gripper_controller}/gripper_cmd"
+            self.grips = OneGoal(self.node, layout.gripper, action, self._names_the_jaw, lambda _: None)
 
     def degrees(self, joint: str) -> float:
         return math.degrees(self.positions[joint])
@@ -180,63 +256,48 @@ class Arm(Stack):
         """Goes on publishing one old state, as a driver does that has lost its bus."""
         self.frozen = (self.header(), dict(self.positions))
 
-    def _is_valid(self, goal: Any) -> bool:
-        """What joint_trajectory_controller asks of a goal, with its default parameters."""
-        points, count = goal.trajectory.points, len(self.joints)
-        return (
-            self.active
-            and sorted(goal.trajectory.joint_names) == sorted(self.joints)
-            and len(points) > 0
-            and all(len(point.positions) == count and len(point.velocities) in (0, count) for point in points)
-            and all(seconds(a.time_from_start) < seconds(b.time_from_start) for a, b in pairwise(points))
-            and not any(points[-1].velocities)
-        )
-
-    def _play(self, goal: Any) -> None:
-        now, names = time.monotonic(), goal.trajectory.joint_names
-        path = [(now + seconds(at.time_from_start), dict(zip(names, at.positions))) for at in goal.trajectory.points]
-        self._path = path if path[0][0] == now else [(now, dict(self.positions)), *path]
+    def describe(self, urdf: str, topic: str = "robot_description") -> None:
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self.node.create_publisher(String, topic, latched).publish(String(data=urdf))
 
     def step(self, now: float, span: float) -> None:
-        if self.paths.handle:
-            self._follow(now)
-        if self.grips.handle:
+        for player in self._players:
+            player.step(now)
+        if self.grips.handle and self.grips is not self._players[-1].server:
             self._grip(span)
         if self.runaway:
             self.positions[self.runaway] += 0.3 * span
+        self.watch(now)
+        if self.ticks % self.layout.ticks_per_report:
+            return
         header, positions = self.frozen or (self.header(), self.positions)
-        halves = [[*self.joints[::2], "wheel"], [*self.joints[1::2], self.jaw]]
+        halves = [[*self.joints[::2], *self.layout.other_joints], [*self.joints[1::2], self.jaw]]
         for publisher, half in zip(self._publishers, halves):
             names = [name for name in self._random.sample(half, len(half)) if name not in self.unreported]
             publisher.publish(JointState(header=header, name=names, position=[positions.get(n, 9.0) for n in names]))
 
-    def _follow(self, now: float) -> None:
-        if self.abort_with:
-            return self.paths.end("abort", error_code=-4, error_string=self.abort_with)
-        for (began, start), (ends, end) in pairwise(self._path):
-            if now < ends:
-                part = (now - began) / (ends - began)
-                return self._reach({name: start[name] + part * (end[name] - start[name]) for name in end})
-        self._reach(self._path[-1][1])
-        self.paths.end("succeed")
-
-    def _reach(self, positions: dict[str, float]) -> None:
+    def reach(self, positions: dict[str, float]) -> None:
         self.positions |= {name: angle for name, angle in positions.items() if name != self.runaway}
+        self.positions[self.jaw] = max(self.positions[self.jaw], self.obstacle)
+
+    def _names_the_jaw(self, goal: Any) -> bool:
+        return self.layout.gripper is GripperCommand or (goal.command.name, len(goal.command.position)) == (
+            [self.jaw],
+            1,
+        )
 
     def _grip(self, span: float) -> None:
         if self.grips.handle.is_cancel_requested:
             return self.grips.end("canceled")
-        wanted, now_at, stride = (
-            self.grips.handle.request.command.position,
-            self.positions[self.jaw],
-            span * self._jaw_speed,
-        )
+        asked, now_at = self.grips.handle.request.command.position, self.positions[self.jaw]
+        wanted, stride = asked if self.layout.gripper is GripperCommand else asked[0], span * self._jaw_speed
         free = min(max(wanted, now_at - stride), now_at + stride)
-        self.positions[self.jaw] = max(free, self.obstacle)
+        self.reach({self.jaw: free})
         if free < self.obstacle:
-            self.grips.end("abort", stalled=True, position=self.obstacle)
+            self.grips.end("abort", stalled=True)
         elif free == wanted:
-            self.grips.end("succeed", reached_goal=True, position=wanted)
+            self.grips.end("succeed", reached_goal=True)
+        return None
 
 
 class Base(Stack):

@@ -232,8 +232,8 @@ def test_a_recording_overwrites_nothing(server: Server, recorded: Server) -> Non
 
 
 def test_moveits_files_follow_the_config_and_fit_the_urdf(server: Server, tmp_path: Path) -> None:
-    folder = tmp_path / "moveit"
-    assert server.run("moveit", str(folder), "--set", "arm.max_speed_dps=40").returncode == 0
+    folder = tmp_path / "moveit/config"
+    assert server.run("moveit", str(folder.parent), "--set", "arm.max_speed_dps=40").returncode == 0
     judge, srdf = Judge((folder / "so101.urdf").read_text()), ElementTree.parse(folder / "so101.srdf")
     limits = YAML(typ="safe").load(folder / "joint_limits.yaml")["joint_limits"]
     assert list(limits) == [judge.model.joint(index).name for index in range(6)]

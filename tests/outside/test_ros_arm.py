@@ -89,8 +89,8 @@ def test_a_trajectory_sent_to_reins_reaches_the_controller_in_slices(server: Ser
 def test_joint_states_under_other_names_are_listed_and_blame_no_cable(server: Server, arm: Arm) -> None:
     server.start("--config", "ros-arm", "--set", "arm.ros.names={elbow_flex: elbow_joint}")
     server.cli("go")
-    cure = 'it does have ["elbow_flex", "wheel"], so say in arm.ros.names which joint is which. Tell the user.'
-    until(lambda: server.tool("move_joints", shoulder_pan=10)["error"].endswith(cure), "the names to be listed")
+    cure = 'it does have ["elbow_flex", "wheel"], so say in arm.ros.names which joint is which, as `reins doctor` can'
+    until(lambda: cure in server.tool("move_joints", shoulder_pan=10)["error"], "the names to be listed")
 
 
 def test_missing_and_then_frozen_joint_states_are_refused(server: Server, arm: Arm) -> None:

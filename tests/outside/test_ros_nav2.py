@@ -2,15 +2,19 @@
 
 import math
 import time
+from pathlib import Path
 from typing import Any
 
 import pytest
+import yaml
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Twist, Vector3
 from harness import Json, Server, envelope, tool_call, until, wheels_turn
 from nav2_msgs.action import NavigateToPose
+from nav_msgs.msg import Odometry
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
 from ros_peer import Peer
+from sensor_msgs.msg import Range
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
@@ -125,3 +129,23 @@ def test_an_action_that_nobody_serves_is_named(server: Server, peer: Peer) -> No
     start(server, peer, "nav2.action=elsewhere")
     answer = server.tool("navigate_to", name="dock")
     assert answer["code"] == "device" and "elsewhere does not answer" in answer["error"]
+
+
+def test_the_shipped_parameters_fit_the_car(server: Server, peer: Peer) -> None:
+    server.start("--go", "--set", "arm.driver=none")
+    file = yaml.safe_load((Path(__file__).parents[2] / "config/nav2-car.yaml").read_text())
+    nodes = {name: node.get(name, node)["ros__parameters"] for name, node in file.items()}
+    costmap, heard = nodes["local_costmap"], peer.listen(Odometry, nodes["controller_server"]["odom_topic"])
+    odometry = until(lambda: heard, "odometry")[0]
+    assert (odometry.header.frame_id, odometry.child_frame_id) == (costmap["global_frame"], costmap["robot_base_frame"])
+    pings = peer.listen(Range, costmap["range_layer"]["topics"][0].lstrip("/"))
+    until(lambda: pings, "a ping")
+
+    # The planner's tightest turn, at the controller's speed.
+    radius = nodes["planner_server"]["GridBased"]["minimum_turning_radius"]
+    speed = nodes["controller_server"]["FollowPath"]["desired_linear_vel"]
+    commands = peer.publisher(Twist, nodes["collision_monitor"]["cmd_vel_out_topic"])
+    turn = Twist(linear=Vector3(x=speed), angular=Vector3(z=speed / radius))
+    peer.node.create_timer(0.05, lambda: commands.publish(turn))
+    car = until(lambda: (car := server.truth()["car"])["y"] > radius and car, "a quarter turn")
+    assert math.hypot(car["x"], car["y"] - radius) == pytest.approx(radius, abs=0.03)

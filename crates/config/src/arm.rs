@@ -1,15 +1,18 @@
 //! The `arm` section.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use reins_core::Torque;
-use reins_model::{ArmBuild, ArmLimits, ArmModel, JointLimit, Joints, Range, SO101, StreamLimits, so101};
+use reins_model::{
+    ArmBuild, ArmLimits, ArmModel, ChainJoint, GripperJoint, JointLimit, Joints, Range, SO101, StreamLimits, so101,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Problem;
-use super::boxes::{Fence, KeepOut, Workspace, box_problems, region};
-use super::names::is_identifier;
+use super::arm_files::{FROM_TOPIC, read_arm};
+use super::boxes::{Fence, KeepOut, Workspace, region};
+use super::names::as_identifier;
 use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig};
 
 /// The lowest speed that a call may ask for, in degrees a second.
@@ -25,6 +28,8 @@ const STREAM_ACCELERATION_DPS2: f64 = 1500.0;
 /// How far off its target friction and the gears' play can keep one of the SO-101's joints for good.
 const TOLERANCE_DEG: f64 = 2.5;
 const HOME_DEG: [f64; 5] = [0.0, -90.0, 80.0, 50.0, 0.0];
+/// How far from its base the SO-101 does its work, in metres.
+const SO101_WORKS_AT: f64 = 0.2;
 /// The first joint whose limits keep links apart, and so must hold in the URDF's angles too.
 const WRIST_FLEX: usize = 3;
 
@@ -73,11 +78,21 @@ pub struct ArmConfig {
     pub margin_m: Option<f64>,
     /// What a stop does once the arm holds: `release` lets it sink slowly, and turns torque off if it rests low.
     pub on_stop: OnStop,
-    /// The joints of a `ros` arm that is not an SO-101, without its gripper. Such an arm gets the
-    /// joint and gripper tools only, and its paths are not checked for collisions.
+    /// The URDF of a `ros` or `sim` arm that is not an SO-101: a file, or `topic` for the one that its stack publishes.
+    pub urdf: Option<PathBuf>,
+    /// MoveIt's SRDF for that arm, which names the links that need no check, and may name a home.
+    pub srdf: Option<PathBuf>,
+    /// The link of that URDF between the fingertips. The fingers point along its z. Unset, it is found by its name.
+    pub tip_link: Option<String>,
+    /// What those three describe, once they have been read.
+    #[serde(skip)]
+    pub described: Option<ArmModel>,
+    /// With `urdf`: narrower ranges for some joints. Without: all joints of a `ros` arm that is not an SO-101, but for its
+    /// gripper. Such an arm gets the joint and gripper tools only, and its paths are not checked for collisions.
     #[schemars(length(max = Joints::MAX_LEN))]
     pub joints: Vec<JointConfig>,
-    /// Where `go_home` goes, in degrees, one for each joint. The default is changed as far as an arm's ranges need.
+    /// Where `go_home` goes, in degrees, one for each joint. The default is changed as far as an arm's ranges need,
+    /// and is worked out anew for an arm with a `urdf`.
     pub home_deg: Vec<f64>,
     /// The speed of the fastest joint when a call gives none, in degrees a second. While it is at its default,
     /// `pick` and `place` go at 50 except when they come down.
@@ -143,6 +158,10 @@ impl Default for ArmConfig {
             zero_deg: None,
             margin_m: None,
             on_stop: OnStop::Release,
+            urdf: None,
+            srdf: None,
+            tip_link: None,
+            described: None,
             joints: Vec::new(),
             home_deg: HOME_DEG.into(),
             speed_dps: SPEED_DPS,
@@ -180,26 +199,99 @@ impl ArmConfig {
         self.is_real() && self.driver == Some(ArmDriver::Feetech)
     }
 
+    /// Whether its URDF is still to be heard from the robot's stack. Until then nothing is known of the arm.
+    pub fn awaits_urdf(&self) -> bool {
+        self.urdf.as_deref() == Some(Path::new(FROM_TOPIC))
+    }
+
+    pub(super) fn read_files(&mut self) -> Result<(), Problem> {
+        if self.awaits_urdf() {
+            return Ok(());
+        }
+        // Absolute, so that a command in any folder finds them by what the server has written down.
+        for path in self.urdf.iter_mut().chain(&mut self.srdf) {
+            *path = std::path::absolute(&*path).unwrap_or_else(|_| path.clone());
+        }
+        let read = |urdf| read_arm(urdf, self.srdf.as_deref(), self.tip_link.as_deref(), self.table_z);
+        self.described = self.urdf.as_deref().map(read).transpose()?;
+        Ok(())
+    }
+
     pub fn model(&self) -> ArmModel {
-        if self.driver == Some(ArmDriver::Ros) && !self.joints.is_empty() {
+        let is_ros = self.driver == Some(ArmDriver::Ros);
+        if let Some(model) = self.described.clone() {
+            return self.ros.own_travel().map_or(model.clone(), |travel| model.with_travel(travel));
+        }
+        if self.urdf.is_some() || is_ros && !self.joints.is_empty() {
             return ArmModel::shapeless(SO101.jaw);
         }
-        let usual = if self.is_swept() { so101::swept() } else { SO101.clone() };
+        let mut usual = if self.is_swept() { so101::swept() } else { SO101.clone() };
+        if let Some(stroke) = self.ros.gripper_stroke_deg {
+            usual.jaw.max = usual.jaw.min + stroke.to_radians();
+        }
         self.zero_deg.map_or_else(|| usual.clone(), |degrees| usual.with_zero(&degrees.map(f64::to_radians)))
     }
 
-    fn named_ranges(&self) -> Vec<(&str, Range)> {
-        if self.joints.is_empty() {
-            return SO101.chain.joints[..SO101.chain.hand].iter().map(|joint| (&*joint.name, joint.range)).collect();
+    fn joint_limits(&self, model: &ArmModel) -> Vec<JointLimit> {
+        let limit = |name: &str, usually: &str, range| {
+            let mapped = self.ros.name_of(name).filter(|_| self.driver == Some(ArmDriver::Ros));
+            JointLimit { name: name.to_owned(), ros_name: mapped.unwrap_or(usually).to_owned(), range }
+        };
+        let typed = |joint: &JointConfig| Range::from(joint.range_deg).to_radians();
+        if !model.has_shape() || self.urdf.is_none() && !self.joints.is_empty() {
+            return self.joints.iter().map(|joint| limit(&joint.name, &joint.name, typed(joint))).collect();
         }
-        self.joints.iter().map(|joint| (joint.name.as_str(), Range::from(joint.range_deg).to_radians())).collect()
+        let of_model = |(index, (joint, &zero)): (usize, (&ChainJoint, &f64))| {
+            let (name, mut range) = (as_identifier(&joint.name), joint.range);
+            if self.urdf.is_some() || index >= WRIST_FLEX && zero != 0.0 {
+                range = range.narrowed_to(Range::new(range.min - zero, range.max - zero).in_whole_tenths_of_a_degree());
+            }
+            let narrower = self.joints.iter().find(|typed| typed.name == name);
+            limit(&name, &joint.name, narrower.map_or(range, |joint| range.narrowed_to(typed(joint))))
+        };
+        model.chain.joints.iter().zip(model.zero.iter()).enumerate().map(of_model).collect()
     }
 
-    fn build(&self) -> ArmBuild {
+    pub(super) fn build(&self) -> ArmBuild {
+        // A URDF may leave its gripper out.
+        let may_grip = self.described.as_ref().is_none_or(|model| model.chain.gripper_joint.is_some());
         match self.driver {
-            Some(ArmDriver::Ros) => ArmBuild { gripper: self.ros.gripper_action.is_some(), torque_switch: false },
-            _ => ArmBuild { gripper: true, torque_switch: true },
+            Some(ArmDriver::Ros) => {
+                let is_named = self.ros.name_of(GRIPPER).is_some();
+                ArmBuild { gripper: self.ros.has_gripper() && (may_grip || is_named), torque_switch: false }
+            }
+            _ => ArmBuild { gripper: may_grip, torque_switch: self.urdf.is_none() },
         }
+    }
+
+    fn stacks_gripper(&self, model: &ArmModel) -> GripperJoint {
+        let in_urdf = model.chain.gripper_joint.filter(|_| self.urdf.is_some()).map(|joint| &model.chain.joints[joint]);
+        let name = self.ros.name_of(GRIPPER).or(in_urdf.map(|joint| &*joint.name)).unwrap_or(GRIPPER).to_owned();
+        let [shut, open] = match in_urdf {
+            Some(_) => [0.0, 1.0].map(|opening| model.gripper_position(opening)),
+            None => [self.ros.gripper_shut, self.ros.gripper_open],
+        };
+        GripperJoint { name, shut, open }
+    }
+
+    /// How much further out than the SO-101 this arm works, in metres.
+    pub fn further_out(&self) -> f64 {
+        self.described
+            .as_ref()
+            .and_then(|model| Some(model.tip(&model.home?).x - SO101_WORKS_AT))
+            .unwrap_or(0.0)
+            .max(0.0)
+    }
+
+    /// Whether the owner has set `home_deg`.
+    pub(super) fn has_own_home(&self) -> bool {
+        self.home_deg != HOME_DEG
+    }
+
+    /// The slowest joint's top speed by the URDF, in rad/s.
+    fn top_speed(&self) -> f64 {
+        let joints = self.described.iter().flat_map(|model| &model.chain.joints[..model.chain.hand]);
+        joints.map(|joint| joint.speed).filter(|&speed| speed > 0.0).fold(f64::INFINITY, f64::min)
     }
 
     fn stream_limits(&self) -> StreamLimits {
@@ -216,12 +308,6 @@ impl ArmConfig {
 
     pub fn limits(&self) -> ArmLimits {
         let model = self.model();
-        let joint = |(index, (name, mut range)): (usize, (&str, Range))| {
-            if let Some(zero) = model.zero.get(index).filter(|zero| index >= WRIST_FLEX && **zero != 0.0) {
-                range = range.narrowed_to(Range::new(range.min - zero, range.max - zero).in_whole_tenths_of_a_degree());
-            }
-            JointLimit { name: name.to_owned(), range }
-        };
         let usual_margin = if self.is_real() { Self::UNMEASURED_MARGIN } else { Self::MEASURED_MARGIN };
         let (tolerance, noise) = match self.driver {
             Some(ArmDriver::Ros) => (self.ros.tolerance_deg, self.ros.noise_deg),
@@ -229,12 +315,13 @@ impl ArmConfig {
         };
         let build = self.build();
         let lowers = self.on_stop == OnStop::Release && build.torque_switch;
-        ArmLimits {
+        let limits = ArmLimits {
             build,
-            joints: self.named_ranges().into_iter().enumerate().map(joint).collect(),
+            joints: self.joint_limits(&model),
+            stacks_gripper: (self.driver == Some(ArmDriver::Ros)).then(|| self.stacks_gripper(&model)),
+            home: model.home.filter(|_| !self.has_own_home()).unwrap_or_else(|| Joints::from_degrees(&self.home_deg)),
+            home_is_default: !self.has_own_home(),
             model,
-            home: Joints::from_degrees(&self.home_deg),
-            home_is_default: self.home_deg == HOME_DEG,
             speed: Range::new(MIN_DPS, self.max_speed_dps).to_radians(),
             // Lowering the limit alone must be enough to slow the arm down.
             travel_speed: if self.speed_dps == SPEED_DPS { TRAVEL_DPS } else { self.speed_dps }
@@ -246,7 +333,7 @@ impl ArmConfig {
             calibrated: Vec::new(),
             tolerance: tolerance.to_radians(),
             noise: noise.to_radians(),
-            workspace: region("workspace", [self.workspace.x, self.workspace.y, self.workspace.z]),
+            workspace: self.workspace.region(self.described.as_ref(), self.table_z),
             table_z: self.table_z,
             keep_out: self.keep_out.iter().map(|zone| region(&zone.name, [zone.x, zone.y, zone.z])).collect(),
             fence: self.fence.as_ref().map(|fence| fence.region("fence")),
@@ -257,55 +344,7 @@ impl ArmConfig {
             lift_before_travel: self.rules.lift_before_travel,
             on_stop: if lowers { Torque::Lower } else { Torque::Keep },
             max_temperature: self.max_temperature_c,
-        }
-    }
-
-    pub(super) fn problems(&self) -> Vec<Problem> {
-        let limits = self.limits();
-        let names: Vec<&str> = limits.joints.iter().map(|joint| joint.name.as_str()).collect();
-        let mut problems = [self.joint_problems(), self.ros.problems(&names)].concat();
-        problems.extend(box_problems(&limits));
-        if self.home_deg.len() != limits.joints.len() {
-            let message = format!("has {} angles, but the arm has {} joints", self.home_deg.len(), limits.joints.len());
-            problems.push(Problem::new("arm.home_deg", message));
-        }
-        for (joint, angle) in limits.joints.iter().zip(&self.home_deg) {
-            if !joint.range.contains(angle.to_radians()) {
-                let message = format!("{} is {angle}, outside its {}", joint.name, joint.range.to_degrees());
-                problems.push(Problem::new("arm.home_deg", message));
-            }
-        }
-        problems
-    }
-
-    fn joint_problems(&self) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        let mut taken = vec![GRIPPER, "speed_dps", "dry_run"];
-        for (index, JointConfig { name, range_deg: [min, max] }) in self.joints.iter().enumerate() {
-            let key = |part: &str| format!("arm.joints.{index}.{part}");
-            if !is_identifier(name) {
-                let message = "takes letters, digits and _, with no digit first; arm.ros.names can map it to any name";
-                problems.push(Problem::new(key("name"), message));
-            } else if taken.iter().any(|other| other.eq_ignore_ascii_case(name)) {
-                problems.push(Problem::new(key("name"), format!("{name} is taken; pick another")));
-            }
-            taken.push(name);
-            if min >= max {
-                problems
-                    .push(Problem::new(key("range_deg"), format!("{min} is not below {max}; give the least first")));
-            }
-        }
-        let (build, has_shape) = (self.build(), self.model().has_shape());
-        if has_shape && !self.joints.is_empty() {
-            problems.push(Problem::new("arm.joints", "is for arm.driver: ros only; the other drivers move an SO-101"));
-        }
-        if has_shape && !build.gripper {
-            let message = "an SO-101's paths are checked with its gripper; for an arm with none, list arm.joints";
-            problems.push(Problem::new("arm.ros.gripper_action", message));
-        }
-        if !has_shape && self.zero_deg.is_some() {
-            problems.push(Problem::new("arm.zero_deg", "is for an SO-101 only; this arm's shape is unknown"));
-        }
-        problems
+        };
+        limits.slowed_to(self.top_speed())
     }
 }

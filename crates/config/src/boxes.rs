@@ -2,25 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use reins_model::{ArmLimits, Point, Region};
+use reins_model::{ArmLimits, ArmModel, Point, Region, rounded};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Problem;
 use super::names::entry_problems;
 
-/// Where the pan's axis passes through the shoulder.
+/// Where the SO-101's pan axis passes through its shoulder.
 const SHOULDER: Point = Point::new(0.0388, 0.0, 0.1);
-/// Twice what the arm reaches, in metres. A box that begins 1 cm off and is given in cm is about this far.
+/// Twice what that arm reaches, in metres. A box that begins 1 cm off and is given in cm is about this far.
 const OUT_OF_REACH: f64 = 0.9;
-/// No arm on a desk needs a fence that reaches further, in metres. One that is given in cm does.
-const MAX_FENCE: f64 = 3.0;
+/// No fence need reach further, as a multiple of that. One that is given in cm does.
+const MAX_FENCE: f64 = 10.0 / 3.0;
 const MAX_ZONES: usize = 64;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Workspace {
-    /// How far forward of the base `move_to_pose` may send the tip: least and most, in metres.
+    /// How far forward of the base `move_to_pose` may send the tip: least and most, in metres. For an arm with a `urdf`, each
+    /// default gives way to all that the arm reaches.
     pub x: [f64; 2],
     /// Likewise to the left.
     pub y: [f64; 2],
@@ -56,6 +57,23 @@ impl Default for Workspace {
     }
 }
 
+impl Workspace {
+    pub(super) fn region(&self, described: Option<&ArmModel>, table_z: f64) -> Region {
+        let (mut sides, usual) = ([self.x, self.y, self.z], Self::default());
+        if let Some((base, length)) = described.map(ArmModel::reach) {
+            let (least, most) = ((base - length).with_z(table_z), base + length);
+            for (axis, _) in [usual.x, usual.y, usual.z]
+                .iter()
+                .enumerate()
+                .filter(|&(axis, usual)| [self.x, self.y, self.z][axis] == *usual)
+            {
+                sides[axis] = [least[axis], most[axis]].map(|end| rounded(end, 2));
+            }
+        }
+        region("workspace", sides)
+    }
+}
+
 impl Fence {
     pub(super) fn region(&self, name: &str) -> Region {
         region(name, [self.x, self.y, self.z])
@@ -80,9 +98,9 @@ pub(super) fn box_problems(limits: &ArmLimits) -> Vec<Problem> {
     for (index, keep_out) in limits.keep_out.iter().enumerate() {
         let key = format!("arm.keep_out.{index}");
         problems.extend(order_problems(&key, keep_out));
-        let cause = match distance_from_shoulder(keep_out) {
+        let cause = match distance_from_shoulder(keep_out, limits) {
             0.0 => "holds the arm's own shoulder, so no pose would be allowed".to_owned(),
-            far @ OUT_OF_REACH.. => format!("is {far:.0} m from the arm, so it guards nothing"),
+            far if far >= out_of_reach(limits) => format!("is {far:.0} m from the arm, so it guards nothing"),
             _ => continue,
         };
         problems.push(in_other_units(&key, &cause));
@@ -102,9 +120,9 @@ fn fence_problems(key: &str, fence: &Region, limits: &ArmLimits) -> Vec<Problem>
     let (mut problems, farthest) = (order_problems(key, fence), fence.min.abs().max(fence.max.abs()).max_element());
     if !limits.model.has_shape() {
         problems.push(needs_a_shape(key));
-    } else if farthest > MAX_FENCE {
+    } else if farthest > MAX_FENCE * out_of_reach(limits) {
         problems.push(in_other_units(key, &format!("reaches {farthest} m from the arm")));
-    } else if distance_from_shoulder(fence) >= OUT_OF_REACH {
+    } else if distance_from_shoulder(fence, limits) >= out_of_reach(limits) {
         problems.push(in_other_units(key, "is out of the arm's reach"));
     }
     problems
@@ -118,8 +136,13 @@ fn order_problems(key: &str, region: &Region) -> Vec<Problem> {
     reversed.map(problem).collect()
 }
 
-fn distance_from_shoulder(region: &Region) -> f64 {
-    SHOULDER.distance(SHOULDER.max(region.min).min(region.max))
+fn out_of_reach(ArmLimits { model, .. }: &ArmLimits) -> f64 {
+    if model.is_planar() { OUT_OF_REACH } else { OUT_OF_REACH.max(2.0 * model.reach().1) }
+}
+
+fn distance_from_shoulder(region: &Region, ArmLimits { model, .. }: &ArmLimits) -> f64 {
+    let shoulder = if model.is_planar() || !model.has_shape() { SHOULDER } else { model.reach().0 };
+    shoulder.distance(shoulder.max(region.min).min(region.max))
 }
 
 fn in_other_units(key: &str, cause: &str) -> Problem {
@@ -127,5 +150,5 @@ fn in_other_units(key: &str, cause: &str) -> Problem {
 }
 
 fn needs_a_shape(key: &str) -> Problem {
-    Problem::new(key, "cannot be kept by an arm whose shape is unknown; narrow its arm.joints instead")
+    Problem::new(key, "cannot be kept by an arm whose shape is unknown; give arm.urdf, or narrow its arm.joints")
 }

@@ -147,9 +147,9 @@ impl CameraConfig {
     }
 
     /// Supplies a lens and a place where the config leaves them out, since the simulator needs both.
-    fn complete_for_simulator(&mut self) {
+    fn complete_for_simulator(&mut self, further_out: f64) {
         let (position, rpy) = match self.fixed_to {
-            Some(Carrier::ArmBase) => ([0.45, 0.0, 0.32], [0.0, 50.0, 180.0]),
+            Some(Carrier::ArmBase) => ([0.45 + further_out, 0.0, 0.32], [0.0, 50.0, 180.0]),
             Some(Carrier::Car | Carrier::Head) => ([0.13, 0.0, 0.11], [0.0; 3]),
             Some(Carrier::Gripper) | None => return,
         };
@@ -197,7 +197,7 @@ impl Config {
             camera.fixed_to = Some(head);
         }
         let simulated = cameras.values_mut().filter(|camera| camera.is_drawn_here());
-        simulated.for_each(CameraConfig::complete_for_simulator);
+        simulated.for_each(|camera| camera.complete_for_simulator(self.arm.further_out()));
         cameras
     }
 

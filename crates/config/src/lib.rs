@@ -2,6 +2,8 @@
 //! description all come from there.
 
 mod arm;
+mod arm_files;
+mod arm_problems;
 mod base;
 mod boxes;
 mod cameras;
@@ -30,6 +32,7 @@ use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
 pub use arm::{ArmConfig, ArmDriver, OnStop};
+pub use arm_files::FROM_TOPIC;
 pub use base::{BaseConfig, BaseDriver};
 pub use boxes::Fence;
 pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig, REHEARSAL_SOCKET};
@@ -39,7 +42,7 @@ pub use markers::MarkersConfig;
 pub use notices::NoticesConfig;
 pub use policies::PolicyConfig;
 pub use room::{Nav2Config, Navigation, RoomConfig};
-pub use ros_robot::{CommandType, GRIPPER, RosArmConfig, RosBaseConfig};
+pub use ros_robot::{CommandType, GRIPPER, GripperType, RosArmConfig, RosBaseConfig};
 pub use skills::SkillsConfig;
 pub use switch_names::{SwitchName, Whole};
 pub use tool_names::{Group, ToolName};
@@ -183,6 +186,13 @@ impl Config {
         yaml::load(name, SHIPPED, overrides)
     }
 
+    /// Takes back the settings that a server has written down, and reads the files that they name.
+    pub fn restore(settings: serde_json::Value) -> Result<Self, ConfigError> {
+        let mut config = Self::deserialize(settings).map_err(|error| ConfigError(error.to_string()))?;
+        config.read_files().map_err(|Problem { key, message }| ConfigError(format!("{key}: {message}")))?;
+        Ok(config)
+    }
+
     /// The arm's driver. A device with none named is simulated, unless the other one is real: nobody wants an
     /// imaginary car beside their arm.
     pub fn arm_driver(&self) -> ArmDriver {
@@ -245,10 +255,16 @@ impl Config {
 impl Settings for Config {
     const NEEDS_A_KEY: bool = true;
 
+    fn read_files(&mut self) -> Result<(), Problem> {
+        if self.arm_driver() == ArmDriver::None { Ok(()) } else { self.arm.read_files() }
+    }
+
     fn problems(&self) -> Vec<Problem> {
         let mut problems = [self.arm.problems(), self.base.problems(), self.notices.problems()].concat();
         let arm = (self.arm_driver() != ArmDriver::None).then(|| self.arm.limits());
-        problems.extend(boxes::zone_problems(&self.zones, arm.as_ref()));
+        if !self.arm.awaits_urdf() {
+            problems.extend(boxes::zone_problems(&self.zones, arm.as_ref()));
+        }
         problems.extend(policies::policy_problems(&self.policies, arm.is_some()));
         problems.extend(self.camera_problems());
         problems.extend(self.navigation_problems());
@@ -265,7 +281,10 @@ impl Settings for Config {
     }
 
     fn paths(&mut self) -> Vec<(String, &mut [PathBuf])> {
+        let is_topic = self.arm.awaits_urdf();
         let fixed = [
+            ("arm.urdf", if is_topic { &mut [] } else { self.arm.urdf.as_mut_slice() }),
+            ("arm.srdf", self.arm.srdf.as_mut_slice()),
             ("arm.port", self.arm.port.as_mut_slice()),
             ("arm.calibration", self.arm.calibration.as_mut_slice()),
             ("arm.rehearsal", self.arm.rehearsal.as_mut_slice()),

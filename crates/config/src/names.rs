@@ -10,6 +10,12 @@ pub fn is_identifier(word: &str) -> bool {
         && word.chars().all(|each| each.is_ascii_alphanumeric() || each == '_')
 }
 
+/// A name as a tool's parameter can have it.
+pub fn as_identifier(name: &str) -> String {
+    let plain = name.replace(|each: char| !each.is_ascii_alphanumeric(), "_");
+    if is_identifier(&plain) { plain } else { format!("joint_{plain}") }
+}
+
 /// Checks the name of a topic or an action.
 pub fn name_problem(key: &str, name: Option<&String>) -> Option<Problem> {
     let name = name?;

@@ -18,6 +18,11 @@ pub trait Settings: DeserializeOwned + JsonSchema {
     /// Whether an empty file is refused. It is what a failed save leaves, and would drop every limit in silence.
     const NEEDS_A_KEY: bool = false;
 
+    /// Reads the files on which the other settings depend.
+    fn read_files(&mut self) -> Result<(), Problem> {
+        Ok(())
+    }
+
     /// Mistakes that involve more than one value.
     fn problems(&self) -> Vec<Problem>;
 
@@ -29,7 +34,7 @@ pub trait Settings: DeserializeOwned + JsonSchema {
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct ConfigError(String);
+pub struct ConfigError(pub(crate) String);
 
 /// One value that replaces the file's, from `--set` or a ROS parameter.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,7 +92,7 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 /// Reads the text that is shipped under `name`, or else the file of that name.
 pub fn load<T: Settings>(name: &Path, shipped: &[(&str, &str)], overrides: &[Override]) -> Result<T, ConfigError> {
     if let Some((name, text)) = shipped.iter().find(|(known, _)| name == Path::new(known)) {
-        return parse(name, text, overrides).map(|settings| with_paths_from(Path::new(""), settings, overrides));
+        return parse(name, text, overrides);
     }
     let text = read_text(name).map_err(|error| {
         let names: Vec<&str> = shipped.iter().map(|(name, _)| *name).collect();
@@ -101,8 +106,7 @@ pub fn load<T: Settings>(name: &Path, shipped: &[(&str, &str)], overrides: &[Ove
         let cure = "Write your settings in it, or leave it out to get the defaults";
         return Err(ConfigError(format!("{} is empty, or has only comments. {cure}", name.display())));
     }
-    let settings = parse(&name.display().to_string(), &text, overrides)?;
-    Ok(with_paths_from(name.parent().unwrap_or(Path::new("")), settings, overrides))
+    parse_in(name.parent().unwrap_or(Path::new("")), &name.display().to_string(), &text, overrides)
 }
 
 fn with_paths_from<T: Settings>(folder: &Path, mut settings: T, overrides: &[Override]) -> T {
@@ -119,6 +123,10 @@ fn with_paths_from<T: Settings>(folder: &Path, mut settings: T, overrides: &[Ove
 }
 
 pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> Result<T, ConfigError> {
+    parse_in(Path::new(""), origin, text, overrides)
+}
+
+fn parse_in<T: Settings>(folder: &Path, origin: &str, text: &str, overrides: &[Override]) -> Result<T, ConfigError> {
     let report = |problems: Vec<Problem>| {
         let lines = problems.iter().take(MAX_PROBLEMS).map(|Problem { key, message }| {
             let place = match line_of(text, key) {
@@ -148,6 +156,8 @@ pub fn parse<T: Settings>(origin: &str, text: &str, overrides: &[Override]) -> R
         return Err(report(problems));
     }
     let settings = T::deserialize(root).map_err(|error| ConfigError(format!("{origin}: {error}")))?;
+    let mut settings = with_paths_from(folder, settings, overrides);
+    settings.read_files().map_err(|problem| report(vec![problem]))?;
     match settings.problems() {
         problems if problems.is_empty() => Ok(settings),
         problems => Err(report(problems)),

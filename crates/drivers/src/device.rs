@@ -69,7 +69,7 @@ impl ArmReading {
             velocities,
             tip: planner.tip(&joints),
             opening,
-            jaw_angle: planner.limits().model.jaw_angle(opening),
+            fingers: planner.limits().model.finger_positions(opening).collect(),
             holding: squeezing && opening > Self::EMPTY_GRIP,
             torque,
             servos,
@@ -95,6 +95,11 @@ pub trait ArmDevice: Send {
     /// Called once a period, right after `sense`, and past the trajectory's end until the arm has
     /// arrived. `elapsed` begins at 0, and pauses while the path waits. If the calls cease, the arm comes to rest within half a second.
     fn follow(&mut self, permit: Permit, trajectory: &Trajectory, elapsed: f64) -> Result<(), DeviceError>;
+
+    /// The share of real time at which the trajectory is being played, for `elapsed` to keep to.
+    fn tempo(&self) -> f64 {
+        1.0
+    }
 
     /// Gives the joints, powered if they were limp, one goal of a stream, and the gripper too if that has an opening.
     /// Nothing is added for load. If the calls cease, the arm comes to rest within the goal's braking.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{ArmLimits, ArmState, Joints, Object, Point, rounded};
+use super::{ArmLimits, ArmState, Joints, Object, Point, TipPose, rounded};
 
 pub fn point_fields(point: Point) -> Value {
     json!({"x": rounded(point.x, 4), "y": rounded(point.y, 4), "z": rounded(point.z, 4)})
@@ -19,7 +19,7 @@ impl ArmLimits {
         if self.model.has_shape() {
             fields["tip_m"] = point_fields(self.model.tip(joints));
         }
-        if let Some((tilt, roll)) = self.model.tilt_and_roll(joints) {
+        if let Some(TipPose { tilt, roll, .. }) = self.model.tip_pose(joints) {
             fields["tilt_deg"] = rounded(tilt.to_degrees(), 1).into();
             fields["roll_deg"] = rounded(roll.to_degrees(), 1).into();
         }

@@ -24,7 +24,10 @@ mod time;
 mod trajectory;
 mod whereabouts;
 
-pub use arm::{ArmModel, Chain, ChainJoint, Elbow, Frames, Origin, Part, SO101, UrdfError, so101};
+pub use arm::{
+    ArmModel, Chain, ChainJoint, Convex, Elbow, Form, Frames, Gripper, Jaws, MeshFile, Origin, Part, SO101, Srdf,
+    TipPose, TreeLink, Urdf, inverse_of, so101, wrapped,
+};
 pub use call::{CLI_USER_AGENT, Call, Rank, Sent, Terms};
 pub use denial::{STREAM_WENT_SILENT, cause_of, off_the_approved_path};
 pub use event::{CallContext, Command, Event, EventKind};
@@ -32,7 +35,8 @@ pub use fields::point_fields;
 pub use joints::Joints;
 pub use json::{MAX_JSON_VALUES, fit_for_log, has_too_many_values};
 pub use limits::{
-    ArmBuild, ArmLimits, BaseLimits, HeadLimits, JointLimit, Limits, Policy, Region, SpeedScale, StreamLimits,
+    ArmBuild, ArmLimits, BaseLimits, GripperJoint, HeadLimits, JointLimit, Limits, Policy, Region, SpeedScale,
+    StreamLimits,
 };
 pub use motion::{ArmMotion, BaseMotion, Behaviour, Hints, Motion, Segment, Target, Turn};
 pub use notice::{Notice, Topic};

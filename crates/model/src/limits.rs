@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reins_core::{Scope, Torque};
 
-use super::{ArmModel, ArmMotion, Joints, Point, Range, SO101, Sight, so101};
+use super::{ArmModel, ArmMotion, Joints, Point, Range, SO101, Sight, rounded, so101};
 
 /// A box along the axes of the arm's base frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +64,28 @@ impl Limits {
 #[derive(Clone, Debug, PartialEq)]
 pub struct JointLimit {
     pub name: String,
+    /// What it is called in ROS: by the robot's own stack, or by its URDF.
+    pub ros_name: String,
     pub range: Range,
+}
+
+/// The gripper's joint as ROS has it, with its positions in its own unit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GripperJoint {
+    pub name: String,
+    pub shut: f64,
+    pub open: f64,
+}
+
+impl GripperJoint {
+    pub fn position(&self, opening: f64) -> f64 {
+        self.shut + opening * (self.open - self.shut)
+    }
+
+    /// The opening at a position, to four places, so that a limit as a URDF prints it still is that limit.
+    pub fn opening(&self, position: f64) -> f64 {
+        rounded((position - self.shut) / (self.open - self.shut), 4)
+    }
 }
 
 /// What an arm has besides its links, which decides the tools that it gets.
@@ -80,6 +101,8 @@ pub struct ArmLimits {
     pub build: ArmBuild,
     pub model: ArmModel,
     pub joints: Vec<JointLimit>,
+    /// The gripper's joint in the robot's own stack, if it has one.
+    pub stacks_gripper: Option<GripperJoint>,
     pub home: Joints,
     /// Whether the owner has left `home` at its default, so it may be changed to fit the arm.
     pub home_is_default: bool,
@@ -149,8 +172,12 @@ impl ArmLimits {
     }
 
     /// The same limits, with no speed above the scope's.
-    pub fn slowed_for(mut self, scope: &Scope) -> Self {
-        let max_speed = scope.max_speed.map_or(f64::INFINITY, |speed| speed.radians_per_second());
+    pub fn slowed_for(self, scope: &Scope) -> Self {
+        self.slowed_to(scope.max_speed.map_or(f64::INFINITY, |speed| speed.radians_per_second()))
+    }
+
+    pub fn slowed_to(mut self, max_speed: f64) -> Self {
+        self.speed.min = self.speed.min.min(max_speed);
         for speed in [&mut self.speed.max, &mut self.default_speed, &mut self.travel_speed, &mut self.stream.max_speed]
         {
             *speed = speed.min(max_speed);
@@ -159,12 +186,37 @@ impl ArmLimits {
     }
 
     pub fn can_grasp(&self) -> bool {
-        self.model.has_ik() && self.build.gripper
+        self.model.has_ik() && self.build.gripper && self.model.gripper.is_some()
+    }
+
+    /// The widest thing that the gripper holds.
+    pub fn max_width(&self) -> f64 {
+        self.model.gripper.map_or(0.0, |gripper| gripper.max_width)
+    }
+
+    pub fn gripper_joint(&self) -> GripperJoint {
+        self.stacks_gripper.clone().unwrap_or_else(|| {
+            let name = self.model.chain.gripper_joint.map_or("gripper", |joint| &self.model.chain.joints[joint].name);
+            let [shut, open] = [0.0, 1.0].map(|opening| self.model.gripper_position(opening));
+            GripperJoint { name: name.to_owned(), shut, open }
+        })
+    }
+
+    /// What reins calls the joint that has this name in ROS. Any other name stays as it is, and so does one of its own.
+    pub fn own_name<'a>(&'a self, ros_name: &'a str) -> &'a str {
+        self.joints
+            .iter()
+            .find(|joint| joint.ros_name == ros_name && self.index_of(ros_name).is_none())
+            .map_or(ros_name, |joint| &joint.name)
+    }
+
+    pub fn ranges(&self) -> Vec<Range> {
+        self.joints.iter().map(|joint| joint.range).collect()
     }
 
     /// The lowest z that `open_before_low` allows as a target, for a gripper in this state.
     pub fn lowest_target(&self, opening: f64, holding: bool) -> f64 {
-        let nearly_shut = !holding && opening < Self::NEARLY_SHUT - Self::OPENING_NOISE;
+        let nearly_shut = self.build.gripper && !holding && opening < Self::NEARLY_SHUT - Self::OPENING_NOISE;
         if self.open_before_low && nearly_shut { self.table_z + Self::LOW_TARGET } else { f64::NEG_INFINITY }
     }
 
@@ -187,6 +239,9 @@ impl ArmLimits {
 
     /// How far the gripper can be rolled, from the model's zero.
     pub fn roll(&self) -> Range {
+        if self.model.has_ik() && !self.model.is_planar() {
+            return Range::symmetric(if self.model.can_roll() { std::f64::consts::PI } else { 0.0 });
+        }
         let range = self.joints.last().map_or(Range::symmetric(0.0), |joint| joint.range);
         let zero = self.model.zero.last().unwrap_or(&0.0);
         Range::new(range.min + zero, range.max + zero).in_whole_tenths_of_a_degree()

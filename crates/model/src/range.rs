@@ -41,6 +41,10 @@ impl Range {
         self.max - self.min
     }
 
+    pub fn middle(self) -> f64 {
+        self.min.midpoint(self.max)
+    }
+
     /// Rounds a range of angles in radians inward, to whole tenths of a degree.
     pub fn in_whole_tenths_of_a_degree(self) -> Self {
         let degrees = self.to_degrees();

@@ -32,7 +32,8 @@ pub struct ArmState {
     pub tip: Option<Point>,
     /// The gripper's opening: 0 is shut and 1 is fully open.
     pub opening: f64,
-    pub jaw_angle: f64,
+    /// The position of each finger's joint.
+    pub fingers: Joints,
     pub holding: bool,
     /// Whether any servo is powered.
     pub torque: bool,

@@ -5,6 +5,7 @@ use reins_drivers::feetech::{Servo, ServoCalibration};
 use reins_model::{ArmModel, Joints, Range, SO101};
 
 use super::calibration::CALIBRATION;
+use super::controlled::ControlledArm;
 use super::desk::Desk;
 use super::servo::{Condition, Mechanics, Sts3215};
 use super::things::Things;
@@ -43,6 +44,8 @@ fn true_joints(servos: &[Sts3215; 6], model: &ArmModel) -> Joints {
 
 pub struct Arm {
     pub servos: [Sts3215; 6],
+    /// An arm with a URDF, which takes the place of the servos.
+    pub controlled: Option<ControlledArm>,
     pub desk: Desk,
     /// A hand holds it, so it does not fall.
     pub in_hand: bool,
@@ -55,8 +58,14 @@ pub struct Arm {
 }
 
 impl Arm {
-    pub fn new(world: &World, config: &ArmConfig) -> Self {
-        let degrees = world.arm.joints_deg.map_or_else(|| config.home_deg.clone(), Vec::from);
+    pub fn new(world: &World, config: &ArmConfig) -> Result<Self, String> {
+        let limits = config.described.is_some().then(|| config.limits());
+        world.arm.check_for(limits.as_ref())?;
+        let degrees = world.arm.joints_deg.as_ref().unwrap_or(&config.home_deg);
+        let controlled = limits.map(|limits| {
+            let joints = world.arm.joints_deg.as_deref().map_or(limits.home, Joints::from_degrees);
+            ControlledArm::new(limits, joints, world.arm.gripper_percent / 100.0)
+        });
         let mut servos = Servo::ALL.map(|servo| {
             let calibration = CALIBRATION[servo.index()];
             let shaft = match servo {
@@ -72,14 +81,18 @@ impl Arm {
         let model = SO101.with_zero(&zero);
         let (setup, table_z) = (world.arm.clone(), config.table_z);
         let opening = CALIBRATION[GRIPPER].opening(servos[GRIPPER].shaft);
-        let desk =
-            Desk::new(Things::new(world, table_z), SO101.link_frames(&true_joints(&servos, &model), opening), opening);
-        Self { servos, desk, in_hand: false, model, setup, on_table: false, caught_by_table: false, table_z }
+        let things = Things::new(world, table_z);
+        let desk = match &controlled {
+            Some(arm) => Desk::new(arm.limits.model.clone(), things, &arm.joints, arm.opening),
+            None => Desk::new(SO101.clone(), things, &true_joints(&servos, &model), opening),
+        };
+        let (in_hand, on_table, caught_by_table) = Default::default();
+        Ok(Self { servos, controlled, desk, in_hand, model, setup, on_table, caught_by_table, table_z })
     }
 
     /// The true angles, as the URDF has them.
     pub fn joints(&self) -> Joints {
-        true_joints(&self.servos, &self.model)
+        self.controlled.as_ref().map_or_else(|| true_joints(&self.servos, &self.model), |arm| arm.joints)
     }
 
     /// A hand takes the arm to where its joints read `joints`, or as near as their end stops allow.
@@ -93,7 +106,9 @@ impl Arm {
     }
 
     pub fn opening(&self) -> f64 {
-        CALIBRATION[GRIPPER].opening(self.servos[GRIPPER].shaft)
+        self.controlled
+            .as_ref()
+            .map_or_else(|| CALIBRATION[GRIPPER].opening(self.servos[GRIPPER].shaft), |arm| arm.opening)
     }
 
     pub fn apply_faults(&mut self, faults: &Faults) {
@@ -113,6 +128,11 @@ impl Arm {
 
     /// Advances the arm, and returns whether anything is still changing.
     pub fn step(&mut self, seconds: f64, faults: &Faults) -> bool {
+        if let Some(arm) = &mut self.controlled {
+            let (changing, pinches) = arm.step(seconds, self.desk.catch.map(|catch| catch.opening));
+            let links = arm.limits.model.link_frames(&arm.joints, arm.opening);
+            return self.desk.step(seconds, links, arm.opening, pinches) || changing;
+        }
         let links = SO101.link_frames(&self.joints(), self.opening());
         let weighs = (self.setup.sags || self.setup.falls || self.setup.backlash_deg > 0.0) && !self.in_hand;
         let torques = if weighs { gravity::torques(&links, self.setup.payload_kg) } else { [0.0; 5] };

@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
 use reins_config::{CameraConfig, Carrier, MarkersConfig};
 use reins_drivers::DeviceError;
 use reins_drivers::camera::{CameraDevice, Flips, Mount, lens_of};
-use reins_model::{Object, SO101, Shape};
+use reins_model::{ArmModel, Object, Shape};
 use reins_vision::render::{Paint, Scene, add_noise};
 use reins_vision::sheet::{self, BoardMarker};
 use reins_vision::{Dictionary, Intrinsics, Picture};
@@ -63,6 +63,7 @@ impl CameraDevice for SimCamera {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
         // Copied, so that the world goes on while the picture is drawn.
         let things = self.simulator.physics().arm.desk.things.all.clone();
+        let model = self.simulator.physics().arm.desk.model.clone();
         let (joints, opening, car, [pan, tilt], gone) = {
             let now = self.simulator.physics();
             (now.arm.joints(), now.arm.opening(), now.car.pose, now.car.head_deg(), now.faults.cameras_gone)
@@ -70,11 +71,11 @@ impl CameraDevice for SimCamera {
         if gone {
             return Err(DeviceError::Failed("its cable is unplugged".into()));
         }
-        let mut camera = self.mount.optical(SO101.tip_frame(&joints), -pan.to_radians(), tilt.to_radians());
+        let mut camera = self.mount.optical(model.tip_frame(&joints), -pan.to_radians(), tilt.to_radians());
         let mut scene = Scene::new(SKY);
         if self.mount.carrier.is_arm() {
             self.draw_table(&mut scene, &things);
-            draw_arm(&mut scene, &SO101.link_frames(&joints, opening));
+            draw_arm(&mut scene, &model, &model.link_frames(&joints, opening));
         } else {
             self.draw_room(&mut scene);
             camera = lying(dvec3(car.x, car.y, 0.0), car.yaw) * camera;
@@ -88,7 +89,11 @@ impl CameraDevice for SimCamera {
 impl SimCamera {
     fn draw_table(&self, scene: &mut Scene, things: &[Thing]) {
         let (table_z, face_up) = (self.setup.config.arm.table_z, DAffine3::from_rotation_z(-90f64.to_radians()));
-        scene.add_quad(lying(dvec3(0.2, 0.0, table_z), 0.0), DVec2::splat(1.2), TABLE);
+        scene.add_quad(
+            lying(dvec3(0.2, 0.0, table_z), 0.0),
+            DVec2::splat(1.2 + 4.0 * self.setup.config.arm.further_out()),
+            TABLE,
+        );
         if self.simulator.physics().has_sheet {
             let (size, origin) = (sheet::size(), DVec3::Z * table_z);
             scene.add_quad(lying(sheet::middle().extend(table_z), 0.0), dvec2(size.y, size.x), PAPER);
@@ -144,10 +149,13 @@ impl SimCamera {
     }
 }
 
-fn draw_arm(scene: &mut Scene, links: &[DAffine3]) {
-    for part in SO101.parts() {
+fn draw_arm(scene: &mut Scene, model: &ArmModel, links: &[DAffine3]) {
+    for part in model.parts() {
         let paint = if part.name.ends_with("servo") { SERVO } else { PLASTIC };
-        scene.add_box(links[part.link] * DAffine3::from_translation(part.centre), part.half_extents * 2.0, paint);
+        part.shape
+            .boxes()
+            .into_iter()
+            .for_each(|(pose, half)| scene.add_box(links[part.link] * pose, half * 2.0, paint));
     }
 }
 

@@ -1,11 +1,12 @@
 //! What the arm does to the things on the table: it grips, carries, pushes and touches them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::{DAffine3, DVec2, Vec3Swizzles};
-use reins_model::{Frames, Point, SO101};
+use reins_model::{ArmModel, Frames, Joints, Point};
 
-use super::body::{self, Piece, ROUNDING};
+use super::body::{Body, Piece};
 use super::jaws::Jaws;
 use super::solid::Solid;
 use super::things::{Thing, Things};
@@ -40,6 +41,9 @@ struct Held {
 }
 
 pub struct Desk {
+    /// The arm, in its URDF's own angles.
+    pub model: ArmModel,
+    body: Arc<Body>,
     pub things: Things,
     /// What the jaws hold, or would if they closed.
     pub catch: Option<Catch>,
@@ -54,9 +58,19 @@ pub struct Desk {
 }
 
 impl Desk {
-    pub fn new(things: Things, links: Frames, opening: f64) -> Self {
-        let mut desk =
-            Self { things, catch: None, held: None, links, opening, at_rest: false, contacts: BTreeMap::new() };
+    pub fn new(model: ArmModel, things: Things, joints: &Joints, opening: f64) -> Self {
+        let (body, links) = (Body::of(&model).into(), model.link_frames(joints, opening));
+        let mut desk = Self {
+            model,
+            body,
+            things,
+            catch: None,
+            held: None,
+            links,
+            opening,
+            at_rest: false,
+            contacts: BTreeMap::new(),
+        };
         desk.look_again();
         desk
     }
@@ -99,7 +113,7 @@ impl Desk {
         }
         let before = std::mem::replace(&mut self.links, links);
         let closes = opening < std::mem::replace(&mut self.opening, opening);
-        let jaws = Jaws::new(&links, opening);
+        let (jaws, body) = (Jaws::new(&self.model, &links, opening), self.body.clone());
         let mut touched = Vec::new();
         let mut changed = pinches != self.held.is_some();
         if let (Some(catch), None) = (self.catch, &self.held) {
@@ -110,8 +124,8 @@ impl Desk {
         changed |= self.things.fall(seconds, &load);
 
         let highest = self.things.all.iter().map(|thing| thing.object.top()).fold(self.things.table_z, f64::max);
-        for (piece, bottom) in body::pieces_below(&links, highest + ROUNDING + NEAR) {
-            on_table |= piece.link > 0 && bottom < self.things.table_z + ROUNDING + NEAR;
+        for (piece, bottom) in body.pieces_below(&links, highest + body.rounding + NEAR) {
+            on_table |= bottom < self.things.table_z + body.rounding + NEAR && piece.link > body.level_links;
             pieces.push((piece, false));
         }
         for index in (0..self.things.all.len()).filter(|index| load.first() != Some(index)) {
@@ -119,11 +133,11 @@ impl Desk {
             let is_caught = self.catch.is_some_and(|catch| catch.index == index);
             let is_carried = load.contains(&index);
             let counts = |(piece, is_load): &&(Piece, bool)| {
-                !(is_caught && piece.link > SO101.chain.hand || is_carried && *is_load)
+                !(is_caught && piece.link > self.model.chain.hand || is_carried && *is_load)
             };
             let solid = self.things.all[index].solid();
             let near = pieces.iter().filter(counts).map(|(piece, _)| *piece);
-            let near: Vec<Piece> = near.filter(|piece| piece.solid.grown(NEAR).meets(&solid)).collect();
+            let near: Vec<Piece> = near.filter(|piece| piece.meets(&solid, NEAR)).collect();
             if !near.is_empty() {
                 touched.push(index);
             }
@@ -139,7 +153,7 @@ impl Desk {
 
     fn find_catch(&self, jaws: &Jaws) -> Option<Catch> {
         let (index, fit) = jaws.nearest_between(self.things.all.iter().map(|thing| &thing.object))?;
-        let opening = SO101.opening_for(fit.squared.map_or(fit.width, |(_, width)| width))?;
+        let opening = self.model.opening_for(fit.squared.map_or(fit.width, |(_, width)| width))?;
         Some(Catch { index, opening })
     }
 
@@ -151,7 +165,11 @@ impl Desk {
             self.things.all[index].turn_to(yaw);
             fit = jaws.fit(&self.things.all[index].object);
         }
-        let overlap = fit.room + fit.width - jaws.gap - if closes { 0.0 } else { ROUNDING };
+        let overlap = fit.room + fit.width - jaws.gap - if closes { 0.0 } else { self.body.rounding };
+        // Where both fingers move, the first may be the one that meets it.
+        if self.model.centres() && fit.room < 0.0 {
+            self.things.slide(index, jaws.across * fit.room.max(overlap).min(0.0).abs(), &[]);
+        }
         if overlap.min(fit.room) > 0.0 {
             self.things.slide(index, -jaws.across * overlap.min(fit.room), &[]);
         }
@@ -163,7 +181,7 @@ impl Desk {
             (Some(catch), None) => {
                 let thing = &self.things.all[catch.index];
                 self.contacts.remove(&thing.object.name);
-                let grasp = self.links[SO101.chain.hand].inverse() * thing.pose();
+                let grasp = self.links[self.model.chain.hand].inverse() * thing.pose();
                 self.held = Some(Held { catch, grasp, landed: None });
             }
             (None, Some(held)) => {
@@ -177,9 +195,9 @@ impl Desk {
 
     /// Moves the held thing and its pile with the hand. Returns them, their solids, each marked as part of the load,
     /// and whether the load is pressed on the table or dragged along it.
-    fn carry(&mut self) -> (Vec<usize>, Vec<(Piece, bool)>, bool) {
+    fn carry(&mut self) -> (Vec<usize>, Vec<(Piece<'static>, bool)>, bool) {
         let Some(held) = &mut self.held else { return Default::default() };
-        let (link, index) = (SO101.chain.hand, held.catch.index);
+        let (link, index) = (self.model.chain.hand, held.catch.index);
         let (load, from) = (self.things.pile(index), self.things.all[index].object.clone());
         let mut pose = self.links[link] * held.grasp;
         // What it is pressed on holds it up, but its contacts are those of the place where the hand would have it.
@@ -192,7 +210,8 @@ impl Desk {
         let (depth, place) = (self.things.table_z - solid(index).bottom(), pose.translation.xy());
         held.landed = (depth > -NEAR).then(|| held.landed.unwrap_or(place));
         let on_table = depth > RESTING || held.landed.is_some_and(|landed| landed.distance(place) > DRAGGED);
-        let pieces = load.iter().map(|&it| (Piece { link, solid: solid(it).grown(-RESTING) }, true)).collect();
+        let pieces =
+            load.iter().map(|&it| (Piece { link, solid: solid(it).grown(-RESTING), hull: None }, true)).collect();
         (load, pieces, on_table)
     }
 
@@ -212,7 +231,7 @@ impl Desk {
 
 /// How far the pieces that have moved sideways into a thing slide it: along their own way, until it is clear of them.
 fn push(pieces: &[Piece], thing: &Solid, before: &Frames, now: &Frames) -> Option<DVec2> {
-    let Piece { link, solid } = pieces.iter().find(|piece| piece.solid.meets(thing))?;
+    let Piece { link, solid, .. } = pieces.iter().find(|piece| piece.meets(thing, 0.0))?;
     let point = solid.nearest_to(thing.pose.translation);
     let travel = point - (before[*link] * now[*link].inverse()).transform_point3(point);
     let sideways = travel.xy().length();
@@ -220,7 +239,7 @@ fn push(pieces: &[Piece], thing: &Solid, before: &Frames, now: &Frames) -> Optio
         return None;
     }
     let way = travel.xy() / sideways;
-    let clears = |by: f64| !pieces.iter().any(|piece| piece.solid.meets(&thing.moved((way * by).extend(0.0))));
+    let clears = |by: f64| !pieces.iter().any(|piece| piece.meets(&thing.moved((way * by).extend(0.0)), 0.0));
     let (mut short, mut enough) = (0.0, Some(sideways + PUSH_SLACK).filter(|&most| clears(most))?);
     while enough - short > NEAR / 4.0 {
         let middle = f64::midpoint(short, enough);

@@ -17,7 +17,13 @@ type BaseAndRange = (Box<dyn BaseDevice>, Box<dyn RangeSensor>);
 impl Simulator {
     /// The real driver on an emulated wire. A second call is a restarted server on the same arm.
     pub fn arm(&self, interrupt: Interrupt) -> Result<Box<dyn ArmDevice>, DeviceError> {
-        Ok(Box::new(FeetechArm::open(self.serial(), interrupt)?))
+        let simulator = self.clone();
+        let controlled =
+            self.physics().arm.controlled.as_ref().map(|arm| arm.driver(move || simulator.physics().wake()));
+        match controlled {
+            Some(driver) => Ok(Box::new(driver)),
+            None => Ok(Box::new(FeetechArm::open(self.serial(), interrupt)?)),
+        }
     }
 
     /// The car's real drivers on emulated wires.

@@ -7,8 +7,8 @@ const GRAVITY: f64 = 9.81;
 /// The links' masses from the shoulder to the gripper, in kg. Each is taken to lie midway along its link.
 const MASSES: [f64; 5] = [0.100, 0.103, 0.104, 0.079, 0.099];
 
-pub fn tip(links: &[DAffine3]) -> Point {
-    links[5].transform_point3(SO101.chain.tip().xyz.into())
+fn tip(links: &[DAffine3]) -> Point {
+    links[5].transform_point3(SO101.chain.tip().translation)
 }
 
 /// Gravity's torque on each joint, in N·m, positive where gravity would raise its angle.
@@ -24,8 +24,5 @@ pub fn torques(links: &[DAffine3], payload_kg: f64) -> [f64; 5] {
 
 /// The height of each part's lowest corner, from the upper arm outward.
 pub fn heights(links: Frames) -> impl Iterator<Item = f64> {
-    SO101.parts().iter().filter(|part| part.link >= 2).map(move |part| {
-        let frame = links[part.link];
-        frame.transform_point3(part.centre).z - frame.matrix3.row(2).abs().dot(part.half_extents)
-    })
+    SO101.parts().iter().filter(|part| part.link >= 2).map(move |part| part.shape.lowest(&links[part.link]))
 }

@@ -3,23 +3,27 @@
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::{DAffine3, DVec2, Vec3Swizzles};
-use reins_model::{Object, Point, SO101, Shape};
-
-use super::gravity;
+use reins_model::{ArmModel, Object, Point, Shape};
 
 /// How far beside a box the tip may be for the fingers still to catch it: half a fingertip's width.
 const CATCH_BESIDE: f64 = 0.008;
-/// Likewise above or below a thing. The fingers end a little beyond the tip.
-const CATCH_ABOVE: f64 = 0.004;
+/// Likewise below a thing.
+const CATCH_BELOW: f64 = 0.004;
+/// How far under a thing's top the fingers' ends must be.
+const MIN_DEPTH: f64 = 0.0025;
 /// A finger may be this far into a thing that still counts as between the two.
 const GIVE: f64 = 0.001;
 /// The jaws square a box that is less askew than this.
 const MAX_ASKEW: f64 = 20f64.to_radians();
 
 pub struct Jaws {
+    /// The face of the fixed finger, or of the first of two that move.
     tip: Point,
     hand: DAffine3,
-    hinge: Point,
+    /// Where a lone jaw is hinged, from there in the hand's frame.
+    hinge: Option<Point>,
+    centres: bool,
+    finger_end: f64,
     /// The level direction from the fixed finger to the jaw.
     pub across: DVec2,
     /// The gap between the fingertips.
@@ -37,10 +41,11 @@ pub struct Fit {
 }
 
 impl Jaws {
-    pub fn new(links: &[DAffine3], opening: f64) -> Self {
-        let (hand, hinge) = (links[SO101.chain.hand], links[SO101.chain.hand + 1].translation);
-        let across = hand.x_axis.xy().normalize_or(DVec2::X);
-        Self { tip: gravity::tip(links), hand, hinge, across, gap: SO101.grip_width(opening) }
+    pub fn new(model: &ArmModel, links: &[DAffine3], opening: f64) -> Self {
+        let (link, hinge) = (links[model.chain.hand], model.gripper.and_then(|gripper| gripper.hinge));
+        let (jaws, hand, centres) = (model.jaws_on(&link, opening), link * model.hand_on_link(), model.centres());
+        let across = jaws.across.xy().normalize_or(DVec2::X);
+        Self { tip: jaws.face, hand, hinge, centres, finger_end: model.beyond_tip(), across, gap: jaws.width }
     }
 
     /// Of the things that the jaw would meet if it closed, the nearest to the tip.
@@ -73,7 +78,8 @@ impl Jaws {
 
     /// Whether the tip is at a thing's height, with jaws that close more sideways than up or down.
     fn is_level_with(&self, object: &Object) -> bool {
-        (self.tip.z - object.centre.z).abs() <= object.size.z / 2.0 + CATCH_ABOVE && self.hand.x_axis.z.abs() < 0.9
+        (object.bottom() - CATCH_BELOW..=self.highest_grip(object)).contains(&self.tip.z)
+            && self.hand.x_axis.z.abs() < 0.9
     }
 
     fn catches(&self, object: &Object, fit: &Fit) -> bool {
@@ -84,12 +90,17 @@ impl Jaws {
         is_in_line
             && far_side > 0.0
             && fit.room.max(0.0) + fit.width <= self.gap + GIVE
-            && self.tip.z + self.rise_of_jaw(far_side) <= object.top() + CATCH_ABOVE
+            && self.tip.z + self.rise_of_jaw(far_side) <= self.highest_grip(object)
+            && !(self.centres && fit.room < -GIVE)
+    }
+
+    fn highest_grip(&self, object: &Object) -> f64 {
+        object.top() + self.finger_end - MIN_DEPTH
     }
 
     /// How far above the tip the jaw's end is, on its arc, when the gap is this wide.
     fn rise_of_jaw(&self, gap: f64) -> f64 {
-        let hinge = self.hand.matrix3.mul_transpose_vec3(self.hinge - self.tip).xz();
+        let Some(hinge) = self.hinge.map(Point::xz) else { return 0.0 };
         let below_hinge = (hinge.length_squared() - (gap - hinge.x).powi(2)).max(0.0).sqrt();
         (hinge.y - below_hinge).max(0.0) * self.hand.z_axis.z
     }

@@ -8,6 +8,7 @@ mod calibration;
 mod camera;
 mod car;
 mod colour;
+mod controlled;
 mod desk;
 mod devices;
 mod faults;

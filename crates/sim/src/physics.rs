@@ -42,7 +42,7 @@ pub struct Physics {
 
 impl Physics {
     pub fn new(world: &World, config: &Config, now: Time) -> io::Result<Self> {
-        let (arm, car) = (Arm::new(world, &config.arm), Car::new(world, &config.base));
+        let (arm, car) = (Arm::new(world, &config.arm).map_err(io::Error::other)?, Car::new(world, &config.base));
         let trace = config.sim.trace.as_deref().map(|path| TraceFile::open(path, &Truth::of(now, &arm, &car)));
         let mut physics = Self {
             arm,
@@ -67,7 +67,9 @@ impl Physics {
     }
 
     pub fn next_step(&self) -> Time {
-        let due = self.next_line.unwrap_or(self.now + IDLE_PERIOD);
+        // Such an arm reports only at a step, and its driver needs to hear from it all the time.
+        let idle = if self.arm.controlled.is_some() { TRACE_PERIOD } else { IDLE_PERIOD };
+        let due = self.next_line.unwrap_or(self.now + idle);
         self.coming_faults.last().map_or(due, |(at, _)| due.min(*at))
     }
 
@@ -78,6 +80,7 @@ impl Physics {
                 self.set_faults(|present| *present = faults);
             }
             if self.now >= end {
+                self.arm.controlled.iter().for_each(|arm| arm.report(self.now));
                 return;
             }
             let until = self.coming_faults.last().map_or(end, |(at, _)| end.min(*at));
@@ -114,7 +117,7 @@ impl Physics {
     }
 
     /// Plays at least one more whole period, to see whether anything moves.
-    fn wake(&mut self) {
+    pub fn wake(&mut self) {
         self.changed |= self.next_line.is_some_and(|line| line != self.now + TRACE_PERIOD);
         self.next_line.get_or_insert(self.now + TRACE_PERIOD);
     }

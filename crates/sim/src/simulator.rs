@@ -27,7 +27,10 @@ pub struct Setup {
 
 impl Simulator {
     /// Starts a simulation, and opens `sim.trace` if the config names one.
-    pub fn new(world: World, config: &Config, clock: Arc<dyn Clock>) -> io::Result<Self> {
+    pub fn new(mut world: World, config: &Config, clock: Arc<dyn Clock>) -> io::Result<Self> {
+        if world == World::default() {
+            world.blocks.iter_mut().for_each(|block| block.x_m += config.arm.further_out());
+        }
         let physics = Arc::new(Mutex::new(Physics::new(&world, config, clock.now())?));
         Ok(Self { physics, clock, setup: Arc::new(Setup { world, config: config.clone() }) })
     }

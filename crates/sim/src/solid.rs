@@ -37,7 +37,9 @@ impl Solid {
 
     pub fn meets(&self, other: &Self) -> bool {
         let reach = self.half.length() + other.half.length();
-        if self.pose.translation.distance(other.pose.translation) > reach || !self.hull_meets(other) {
+        if self.pose.translation.distance(other.pose.translation) > reach
+            || !self.hull_meets(other.pose.translation, &|way| other.furthest(way))
+        {
             return false;
         }
         match (self.shape, other.shape) {
@@ -45,6 +47,12 @@ impl Solid {
             (_, Shape::Cup) => other.floor_and_staves().any(|piece| piece.meets(self)),
             _ => true,
         }
+    }
+
+    /// Whether it meets a convex shape, given a point near that one's middle and its furthest point in each direction.
+    pub fn meets_convex(&self, middle: Point, furthest: &dyn Fn(Point) -> Point) -> bool {
+        self.hull_meets(middle, furthest)
+            && (self.shape != Shape::Cup || self.floor_and_staves().any(|piece| piece.hull_meets(middle, furthest)))
     }
 
     fn floor_and_staves(&self) -> impl Iterator<Item = Self> {
@@ -72,13 +80,13 @@ impl Solid {
 
     /// Whether the convex hulls overlap, by Gilbert, Johnson and Keerthi's search for a plane between them.
     /// In doubt they do.
-    fn hull_meets(&self, other: &Self) -> bool {
-        let (mut gap, mut simplex) = (self.pose.translation - other.pose.translation, Vec::new());
+    fn hull_meets(&self, middle: Point, furthest: &dyn Fn(Point) -> Point) -> bool {
+        let (mut gap, mut simplex) = (self.pose.translation - middle, Vec::new());
         for _ in 0..64 {
             if gap.length() < 1e-7 {
                 break;
             }
-            let newest = self.furthest(-gap) - other.furthest(gap);
+            let newest = self.furthest(-gap) - furthest(gap);
             if newest.dot(gap) > 0.0 {
                 return false;
             }

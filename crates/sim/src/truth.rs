@@ -57,7 +57,11 @@ impl Position {
 impl Truth {
     pub(super) fn of(now: Time, arm: &Arm, car: &Car) -> Self {
         let [left, right] = car.hat.duties().map(|duty| rounded(duty, 3));
-        let joints = Servo::JOINTS.iter().zip(arm.joints().to_vec());
+        let names = arm
+            .controlled
+            .as_ref()
+            .map_or_else(|| Servo::JOINTS.map(|it| it.to_string()).into(), |it| it.limits.joint_names());
+        let joints = names.into_iter().zip(arm.joints().to_vec());
         let objects = || arm.desk.things.all.iter().map(|thing| &thing.object);
         let blocks = objects().filter_map(|object| Some((object.marker?.into(), Position::of(object.centre))));
         let of_arm = arm.desk.touching().chain(arm.caught_by_table.then_some(TABLE));
@@ -68,10 +72,10 @@ impl Truth {
             left,
             right,
             steer_deg: rounded(car.steer_deg(), 2),
-            joints_deg: joints.map(|(servo, angle)| (servo.to_string(), rounded(angle.to_degrees(), 4))).collect(),
-            tip_m: Position::of(SO101.tip(&arm.joints())),
+            joints_deg: joints.map(|(name, angle)| (name, rounded(angle.to_degrees(), 4))).collect(),
+            tip_m: Position::of(arm.desk.model.tip(&arm.joints())),
             gripper_percent: rounded(arm.opening() * 100.0, 3),
-            torque: arm.servos.iter().any(|servo| servo.powered()),
+            torque: arm.controlled.is_some() || arm.servos.iter().any(|servo| servo.powered()),
             powered: Servo::ALL.into_iter().filter(|servo| arm.servos[servo.index()].powered()).collect(),
             car: Pose2 { x, y, yaw },
             blocks: blocks.collect(),
@@ -80,7 +84,7 @@ impl Truth {
         }
     }
 
-    /// The joint angles in radians, from the base outward.
+    /// An SO-101's joint angles in radians, from the base outward.
     pub fn joints(&self) -> Joints {
         let angle =
             |servo: &Servo| self.joints_deg.get(&servo.to_string()).map_or(f64::NAN, |angle| angle.to_radians());

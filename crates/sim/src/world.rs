@@ -4,7 +4,7 @@ use std::path::Path;
 
 use reins_config::{ConfigError, Problem, Settings, yaml};
 use reins_drivers::feetech::Servo;
-use reins_model::Shape;
+use reins_model::{ArmLimits, Joints, Shape};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
@@ -54,8 +54,9 @@ pub struct World {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ArmSetup {
-    /// What the five joints read at the start, in degrees. Unset, the arm is at `arm.home_deg`.
-    pub joints_deg: Option<[f64; 5]>,
+    /// What the joints read at the start, in degrees. Unset, the arm is at home.
+    #[schemars(length(max = Joints::MAX_LEN))]
+    pub joints_deg: Option<Vec<f64>>,
     /// Each joint's true angle when it reads 0, in degrees. Unset, it is the config's `arm.zero_deg`, or else 0.
     #[schemars(inner(range(min = -180, max = 180)))]
     pub zero_deg: Option<[f64; 5]>,
@@ -77,6 +78,33 @@ pub struct ArmSetup {
     pub extra_friction_percent: f64,
     /// Joints that are limp, or hardly driven, fall until the table or an end stop holds them.
     pub falls: bool,
+}
+
+impl ArmSetup {
+    /// Checks it against the arm that it is for: one with a URDF and these limits, or else the SO-101.
+    pub(super) fn check_for(&self, described: Option<&ArmLimits>) -> Result<(), String> {
+        let of_servo = |servo: Servo| (servo.to_string(), CALIBRATION[servo.index()].range());
+        let joints = match described {
+            Some(limits) => Vec::from_iter(limits.joints.iter().map(|joint| (joint.name.clone(), joint.range))),
+            None => Servo::JOINTS.map(of_servo).into(),
+        };
+        let is_ideal = !self.sags && !self.falls && self.backlash_deg == 0.0 && self.zero_deg.is_none();
+        if described.is_some() && !is_ideal {
+            return Err("the world's arm.sags, falls, backlash_deg and zero_deg are for the SO-101 only".to_owned());
+        }
+        let Some(angles) = &self.joints_deg else { return Ok(()) };
+        if angles.len() != joints.len() {
+            return Err(format!(
+                "the world's arm.joints_deg has {} angles, but the arm has {} joints",
+                angles.len(),
+                joints.len()
+            ));
+        }
+        let outside = joints.iter().zip(angles).find(|((_, range), angle)| !range.to_degrees().contains(**angle));
+        outside.map_or(Ok(()), |((name, range), angle)| {
+            Err(format!("in the world's arm.joints_deg, {name} is {angle}, outside its {}", range.to_degrees()))
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -330,12 +358,6 @@ impl Settings for World {
     fn problems(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
         let colour_problem = |colour: &Option<Colour>| colour.as_ref()?.rgb().err();
-        for (servo, angle) in Servo::JOINTS.into_iter().zip(self.arm.joints_deg.into_iter().flatten()) {
-            let travel = CALIBRATION[servo.index()].range().to_degrees();
-            if !travel.contains(angle) {
-                problems.push(Problem::new("arm.joints_deg", format!("{servo} is {angle}, outside its {travel}")));
-            }
-        }
         for (index, block) in self.blocks.iter().enumerate() {
             if self.blocks[..index].iter().any(|earlier| earlier.id == block.id) {
                 let message = format!("an earlier block is also {}; give each its own id", block.id);

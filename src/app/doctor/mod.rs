@@ -4,6 +4,8 @@ mod arm;
 mod cameras;
 mod car;
 mod desk;
+#[cfg(feature = "ros")]
+mod stack;
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -16,7 +18,7 @@ use super::hardware;
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::desk::Desk;
 use crate::drivers::port::{ArmPort, HatPort};
-use crate::model::{SteadyClock, timestamp};
+use crate::model::{GripperJoint, SteadyClock, rounded, timestamp};
 use crate::sim::{Simulator, World};
 use crate::store::{LatchStore, StateFolder};
 
@@ -38,8 +40,9 @@ struct Finding {
     message: String,
 }
 
+/// The findings, and the config that fits a running ROS stack, as YAML.
 #[derive(Default)]
-struct Findings(Vec<Finding>);
+struct Findings(Vec<Finding>, Option<String>);
 
 impl Findings {
     fn add(&mut self, check: &str, verdict: Verdict, message: impl Into<String>) {
@@ -64,6 +67,7 @@ pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder
     if let Some(mut config) = report.need("config", config) {
         report.add("config", Verdict::Ok, origin);
         let desk = examine_real_arm(&mut report, &config, folder);
+        examine_urdf(&mut report, &config);
         examine_devices(&mut report, &config);
         cameras::examine(&mut report, &mut config, desk.as_ref());
         examine_ros(&mut report, &config);
@@ -75,10 +79,12 @@ pub fn doctor(origin: &str, config: anyhow::Result<Config>, folder: &StateFolder
     let failures = report.0.iter().filter(|finding| finding.verdict == Verdict::Failure).count();
     let text = if as_json {
         let ts = timestamp(SystemTime::now());
-        format!("{}\n", json!({"ok": failures == 0, "cmd": "doctor", "ts": ts, "checks": report.0}))
+        let mut answer = json!({"ok": failures == 0, "cmd": "doctor", "ts": ts, "checks": report.0});
+        report.1.inspect(|config| answer["config"] = config.as_str().into());
+        format!("{answer}\n")
     } else {
         let line = |Finding { check, verdict, message }: &Finding| format!("{verdict:<4}  {check:<15} {message}\n");
-        report.0.iter().map(line).collect()
+        report.0.iter().map(line).chain(report.1.map(|config| format!("\n{config}"))).collect()
     };
     // The exit code still tells, if nobody reads the lines.
     let _ = io::stdout().write_all(text.as_bytes());
@@ -99,6 +105,29 @@ fn examine_real_arm(report: &mut Findings, config: &Config, folder: &StateFolder
     desk::examine(report, config, folder, &stored)
 }
 
+/// Tells what has been worked out of a URDF, since the owner has typed none of it.
+fn examine_urdf(report: &mut Findings, config: &Config) {
+    let Some(limits) = config.limits().arm.filter(|_| config.arm.described.is_some()) else { return };
+    let (chain, home) = (&limits.model.chain, limits.home.map(|angle| rounded(angle.to_degrees(), 1)));
+    let (count, tip) = (chain.hand, &chain.tree[chain.tip_link].name);
+    report.add(
+        "urdf",
+        Verdict::Ok,
+        format!("{}: {count} joints lead to {tip}. Home is at {home:?} degrees", chain.name),
+    );
+    if limits.can_grasp() {
+        let (GripperJoint { name, shut, open }, width) = (limits.gripper_joint(), limits.max_width());
+        report.add(
+            "gripper",
+            Verdict::Ok,
+            format!("{name} is shut at {shut} and open at {open}, and holds up to {width} m"),
+        );
+    } else if limits.build.gripper {
+        let cure = "that needs four joints, and an arm.tip_link between the fingertips, whose z points out of them";
+        report.add("gripper", Verdict::Warning, format!("this arm cannot pick or place; {cure}"));
+    }
+}
+
 fn examine_devices(report: &mut Findings, config: &Config) {
     if config.base_driver() != BaseDriver::None {
         let lowered = config.base.clone().lower_limits(|name| std::env::var(name).ok());
@@ -110,7 +139,7 @@ fn examine_devices(report: &mut Findings, config: &Config) {
     let (arm, car) = (config.arm_driver() == ArmDriver::Sim, config.base_driver() == BaseDriver::Sim);
     let Some(sim) = (arm || car).then(|| report.need("simulator", simulator(config))).flatten() else { return };
     report.add("simulator", Verdict::Ok, "what follows is simulated. For a real robot, add --config so101 or picarx");
-    if arm {
+    if arm && config.arm.urdf.is_none() {
         arm::examine(report, sim.serial(), &config.arm, |_| Ok("the simulator's own".into()));
     }
     if car {
@@ -160,5 +189,11 @@ fn examine_ros(report: &mut Findings, config: &Config) {
             crate::ros::context::start().map(|_| format!("starts, in domain {domain}")).map_err(Into::into)
         }
     };
+    #[cfg(feature = "ros")]
+    let looks_at_stack = started.is_ok() && config.arm_driver() == ArmDriver::Ros;
     report.check("ros", started);
+    #[cfg(feature = "ros")]
+    if looks_at_stack {
+        stack::examine(report, config);
+    }
 }

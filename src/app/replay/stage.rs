@@ -121,7 +121,8 @@ fn simulated(config: Config) -> Result<Config> {
     (config.base.min_speed, config.base.head) = (Some(config.base.min_speed()), config.base.limits().head.is_some());
     let limits = config.arm.limits();
     config.arm.margin_m = Some(limits.margin);
-    config.arm.zero_deg = limits.model.zero.map(f64::to_degrees)[..].try_into().ok();
+    config.arm.zero_deg =
+        limits.model.zero.map(f64::to_degrees)[..].try_into().ok().filter(|_| config.arm.urdf.is_none());
     if limits.on_stop == Torque::Keep {
         config.arm.on_stop = OnStop::Hold;
     }

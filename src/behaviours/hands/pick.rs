@@ -8,7 +8,6 @@ use serde_json::json;
 use super::context::{Hands, named, unknown};
 use super::looking::{Pointer, Views, no_camera};
 use crate::arm::PlanningScene;
-use crate::hands::MAX_WIDTH;
 use crate::model::{ArmMotion, Code, Hints, Object, Point, Refusal, Report, Shape, Target, rounded};
 
 /// How far outside an object's outline a position may be that means it.
@@ -29,7 +28,7 @@ pub async fn pick(hands: &Hands<'_>, target: &Target, hints: Hints) -> Result<Re
         return Err(Refusal::new(Code::Rule, message));
     }
     let (found, views) = find(hands, target, hints).await?;
-    let (object, heading) = hinted(found, hints);
+    let (object, heading) = hinted(found, hints, hands.planner.limits().max_width());
     let planned = hands.sequence()?.with(object.clone()).then_pick(&object, heading);
     let sequence = hands.accept("This grasp", planned.map_err(|refusal| hands.missing(object.centre, refusal)))?;
     let before = hands.scene.current();
@@ -181,7 +180,7 @@ fn check_marker(id: u16, is_on_object: bool, views: &Views, searched: &str) -> R
 }
 
 /// The object with the hints where the picture leaves doubt, and the direction along which the jaws are to close.
-fn hinted(mut object: Object, hints: Hints) -> (Object, Option<f64>) {
+fn hinted(mut object: Object, hints: Hints, max_width: f64) -> (Object, Option<f64>) {
     let is_sure = object.is_sure();
     if let Some(height) = hints.height.filter(|_| !is_sure || object.height_error > SURE_HEIGHT) {
         (object.centre.z, object.size.z, object.height_error) = (object.bottom() + height / 2.0, height, 0.0);
@@ -190,12 +189,12 @@ fn hinted(mut object: Object, hints: Hints) -> (Object, Option<f64>) {
         true => object.yaw + ((yaw - object.yaw) / FRAC_PI_2).round() * FRAC_PI_2,
         false => yaw,
     });
-    if let Some(width) = hints.width.filter(|_| !is_sure || object.size.xy().min_element() > MAX_WIDTH) {
+    if let Some(width) = hints.width.filter(|_| !is_sure || object.size.xy().min_element() > max_width) {
         object.yaw = heading.unwrap_or(object.yaw + if object.size.x > object.size.y { FRAC_PI_2 } else { 0.0 });
         let length = if object.shape == Shape::Box { object.size.xy().max_element() } else { width };
         object.size = Point::new(width, length, object.size.z);
     }
-    let fits = |heading: &f64| object.width_along(DVec2::from_angle(*heading)) <= MAX_WIDTH;
+    let fits = |heading: &f64| object.width_along(DVec2::from_angle(*heading)) <= max_width;
     let heading = heading.filter(fits);
     (object, heading)
 }

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, dvec3};
 
-use super::drawing::{Ink, Stroke, View, belief, grid, outline, solid, stroke, thing};
+use super::drawing::{Ink, Stroke, View, belief, grid, outline, solids, stroke, thing};
 use crate::model::{ArmLimits, ArmState, Point, Region, State, rounded};
 use crate::observers::views::{Description, arm_body, objects};
 use crate::robot::{PathPreview, Robot};
@@ -25,13 +25,15 @@ pub fn view(robot: &Robot, state: &State, body: Option<&Description>, simulator:
         let angles = Vec::from_iter(joints.map(|(joint, angle)| format!("{} {:.0}°", joint.name, angle.to_degrees())));
         return Some(View { caption: format!("This arm's shape is unknown. {age}{}", angles.join(", ")), ..view });
     };
-    view.beneath = grid(dvec3(0.13, 0.0, limits.table_z), 0.05, 6);
-    view.beneath.extend(outline(&limits.workspace, Ink::Guide));
+    view.beneath = grid(dvec3(0.13 * scale(limits), 0.0, limits.table_z), 0.05 * scale(limits), 6);
+    // A workspace that is all that the arm reaches would only shrink the picture.
+    let is_narrow = (limits.workspace.max - limits.workspace.min).x < 1.9 * limits.model.reach().1;
+    view.beneath.extend(outline(&limits.workspace, Ink::Guide).filter(|_| is_narrow));
     view.above.extend(limits.keep_out.iter().flat_map(|region| named_box(region, Ink::Wait)));
-    let zone = state.safety.scope.as_ref().and_then(|scope| limits.zone(scope.zone.as_ref()?));
+    let zone = state.safety.scope.as_ref().and_then(|scope| limits.zone_of(scope));
     view.above.extend(limits.fence.iter().flat_map(|fence| named_box(&drawn(fence, limits), Ink::Fence)));
     view.above.extend(zone.into_iter().flat_map(|zone| named_box(&drawn(zone, limits), Ink::Go)));
-    view.solids = body.placed(&arm_body::angles(arm)).map(|(frame, shape)| solid(frame, shape)).collect();
+    view.solids = body.placed(&arm_body::angles(arm)).flat_map(solids).collect();
     view.solids.extend(simulator.into_iter().flat_map(Simulator::painted_objects).map(thing));
     view.above.extend(objects::placed(robot, state).iter().flat_map(belief));
     view.path.extend(robot.path_preview().as_deref().map(|PathPreview { points, refusal }| match refusal {
@@ -47,8 +49,14 @@ fn caption(arm: &ArmState, tip: Point) -> String {
     format!("Tip at {x}, {y}, {z} m · gripper {grip} · torque {}", if arm.torque { "on" } else { "off" })
 }
 
+/// How many times as large as an SO-101 the arm is drawn.
+fn scale(limits: &ArmLimits) -> f64 {
+    if limits.model.is_planar() { 1.0 } else { (limits.model.reach().1 / DRAWN[1].x).ceil() }
+}
+
 fn drawn(fence: &Region, limits: &ArmLimits) -> Region {
-    let [least, most] = if fence.min.is_finite() { DRAWN } else { HALF.map(|corner| corner.with_z(limits.table_z)) };
+    let [whole, half] = [DRAWN, HALF].map(|corners| corners.map(|corner| corner * scale(limits)));
+    let [least, most] = if fence.min.is_finite() { whole } else { half.map(|corner| corner.with_z(limits.table_z)) };
     let least = least.with_z(limits.table_z);
     Region { name: fence.name.clone(), min: fence.min.max(least).min(most), max: fence.max.max(least).min(most) }
 }

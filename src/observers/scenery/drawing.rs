@@ -5,9 +5,9 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles, dvec3};
 use serde::Serialize;
 
-use crate::model::{self, Object, Point, Region, rounded};
+use crate::model::{self, Form, Object, Point, Region, rounded};
+use crate::observers::views::Shape;
 use crate::observers::views::objects::Placed;
-use crate::observers::views::{Form, Shape};
 
 /// The corners of a round outline.
 const RING: u8 = 16;
@@ -143,12 +143,15 @@ pub fn cuboid(frame: DAffine3, size: DVec3, rgb: [f64; 3]) -> Solid {
     Solid { form: Body::Box, at: coarse((frame * DAffine3::from_scale(size)).to_cols_array()), rgb }
 }
 
-pub fn solid(link: DAffine3, Shape { centre, form, paint }: Shape) -> Solid {
-    let frame = link * DAffine3::from_translation(centre);
-    match form {
-        Form::Box(size) => cuboid(frame, size, paint.rgb),
-        Form::Wheel { radius, width } => {
-            Solid { form: Body::Wheel, ..cuboid(frame, dvec3(2.0 * radius, width, 2.0 * radius), paint.rgb) }
-        }
-    }
+/// A mesh is drawn as the boxes that cover it.
+pub fn solids((link, Shape { convex, paint }): (DAffine3, &Shape)) -> Vec<Solid> {
+    let solid = |(pose, half): (DAffine3, Point)| match convex.form {
+        Form::Box | Form::Hull(_) => cuboid(link * pose, half * 2.0, paint.rgb),
+        Form::Ball => Solid { form: Body::Ball, ..cuboid(link * pose, half * 2.0, paint.rgb) },
+        Form::Cylinder => Solid {
+            form: Body::Wheel,
+            ..cuboid(link * pose * DAffine3::from_rotation_x(-FRAC_PI_2), half.xzy() * 2.0, paint.rgb)
+        },
+    };
+    convex.boxes().into_iter().map(solid).collect()
 }

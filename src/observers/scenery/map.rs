@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use glam::{DAffine3, DVec2, DVec3, dvec3};
 
-use super::drawing::{Ink, Stroke, View, coarse, cuboid, grid, solid, stroke};
+use super::drawing::{Ink, Stroke, View, coarse, cuboid, grid, solids, stroke};
 use crate::model::{BaseState, Echo, Point, Pose2, rounded};
 use crate::observers::views::{Car, frame_of};
 use crate::robot::{Robot, Route};
@@ -75,7 +75,7 @@ impl Map {
         view.path.extend(robot.navigator().route().as_deref().map(|Route { in_odometry, .. }| {
             stroke(in_odometry.iter().map(|at| odometry.transform_point3(at.extend(0.0))), Ink::Go, 3.0)
         }));
-        view.solids.extend(car.body.placed(&Car::angles(base)).map(|(link, shape)| solid(frame * link, shape)));
+        view.solids.extend(car.body.placed(&Car::angles(base)).flat_map(|(link, shape)| solids((frame * link, shape))));
         if let (Some((_, Echo::Distance(metres))), false) = (&base.echo, is_old) {
             let ray = [0.0, *metres].map(|far| frame.transform_point3(DVec3::X * (car.nose() + far)));
             view.beneath.push(stroke(ray, Ink::Grid, 4.0));

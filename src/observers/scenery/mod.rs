@@ -15,7 +15,7 @@ use self::drawing::{Ink, View, stroke};
 use self::map::Map;
 use super::views::{Car, Description, arm_body};
 use crate::control::{AskedCall, Loop, Notify};
-use crate::model::{Attachment, CallPath, Mover, Point, State, Time};
+use crate::model::{ArmLimits, Attachment, CallPath, Mover, Point, State, Time};
 use crate::robot::Robot;
 use crate::sim::Simulator;
 use crate::store::Place;
@@ -37,7 +37,9 @@ pub struct Scenery {
 impl Scenery {
     pub fn new(robot: &Robot, simulator: Option<Simulator>) -> Self {
         let limits = robot.limits();
-        let arm = limits.arm.as_ref().filter(|arm| arm.model.has_shape()).map(|arm| arm_body::of("arm", arm));
+        let arm = limits.arm.as_ref().filter(|arm| arm.model.has_shape());
+        let arm =
+            arm.map(|arm| arm_body::of(&arm.model.chain.links[0], &ArmLimits { stacks_gripper: None, ..arm.clone() }));
         let car = limits.base.as_ref().map(|base| Car::new("car", base));
         Self { robot: robot.clone(), arm, car, simulator, map: Mutex::default() }
     }

@@ -13,13 +13,17 @@ const JPEG_QUALITY: u8 = 85;
 pub struct ShownCamera {
     pub name: String,
     /// The frame in which its pose is known, if reins publishes that frame.
-    pub parent: Option<&'static str>,
+    pub parent: Option<String>,
 }
 
 impl ShownCamera {
     pub fn add_to(&self, views: &mut Views) {
         let name = self.name.clone();
-        views.add(self.parent.map(|parent| Viewpoint { camera: name.clone(), parent, fresh: Fresh::default() }));
+        views.add(self.parent.clone().map(|parent| Viewpoint {
+            camera: name.clone(),
+            parent,
+            fresh: Fresh::default(),
+        }));
         views.add([Pictures::new(&self.name, move |robot| {
             let frame = robot.cameras().named(&name).ok()?.latest()?;
             Some((frame.at, move || frame.picture.to_jpeg(JPEG_QUALITY).ok()))
@@ -30,7 +34,7 @@ impl ShownCamera {
 /// Publishes a camera's optical frame, stamped as its picture is.
 struct Viewpoint {
     camera: String,
-    parent: &'static str,
+    parent: String,
     fresh: Fresh,
 }
 
@@ -46,7 +50,7 @@ impl View for Viewpoint {
         {
             let child = format!("{}_optical_frame", self.camera);
             out.send_as_of(frame.at, &TF, |stamp| TfMessage {
-                transforms: vec![stamped(stamp, self.parent, &child, pose)],
+                transforms: vec![stamped(stamp, &self.parent, &child, pose)],
             });
         }
     }

@@ -2,10 +2,10 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::description::{Description, Form, Hinge, Joint, Link, Paint, Shape, stamped};
+use super::description::{Description, Hinge, Joint, Link, Paint, Shape, stamped};
 use crate::bag::messages::{Time, TransformStamped};
 use crate::base::{FRONT_OVERHANG, HALF_WIDTH, REAR_OVERHANG};
-use crate::model::{BaseLimits, BaseState, Origin, Pose2, Range};
+use crate::model::{BaseLimits, BaseState, Convex, Form, Origin, Pose2, Range};
 
 pub const ODOM_FRAME: &str = "odom";
 pub const RANGE_LINK: &str = "range_link";
@@ -22,16 +22,18 @@ pub struct Car {
 }
 
 fn wheel(centre: DVec3) -> Shape {
-    Shape { centre, form: Form::Wheel { radius: WHEEL_RADIUS, width: WHEEL_WIDTH }, paint: Paint::DARK }
+    let pose = DAffine3::from_translation(centre) * DAffine3::from_rotation_x(std::f64::consts::FRAC_PI_2);
+    let half_extents = DVec3::new(WHEEL_RADIUS, WHEEL_RADIUS, WHEEL_WIDTH / 2.0);
+    Shape { convex: Convex { pose, half_extents, form: Form::Cylinder }, paint: Paint::DARK }
 }
 
 fn block(centre: [f64; 3], size: [f64; 3], paint: Paint) -> Shape {
-    Shape { centre: centre.into(), form: Form::Box(size.into()), paint }
+    Shape { convex: Convex::cuboid(DAffine3::from_translation(centre.into()), DVec3::from(size) / 2.0), paint }
 }
 
 /// A hobby servo's hinge.
 fn hinge(axis: DVec3, range: Range) -> Option<Hinge> {
-    Some(Hinge { axis, range, speed: 5.0, effort: 0.15 })
+    Some(Hinge { axis, slides: false, range, speed: 5.0, effort: 0.15, mimic: None })
 }
 
 pub fn frame_of(Pose2 { x, y, yaw }: Pose2) -> DAffine3 {
@@ -54,7 +56,7 @@ impl Car {
         };
         let steering = hinge(DVec3::Z, Range::symmetric(limits.max_steering));
         for (link, y) in [("front_left_wheel_link", aside), ("front_right_wheel_link", -aside)] {
-            attach(root, link, [wheelbase, y, WHEEL_RADIUS], steering, wheel(DVec3::ZERO));
+            attach(root, link, [wheelbase, y, WHEEL_RADIUS], steering.clone(), wheel(DVec3::ZERO));
         }
         attach(root, RANGE_LINK, [nose, 0.0, 0.04], None, block([-0.004, 0.0, 0.0], [0.01, 0.045, 0.02], Paint::DARK));
         if let Some(head) = limits.head {

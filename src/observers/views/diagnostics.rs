@@ -1,9 +1,9 @@
 //! The robot's health, as `rqt_robot_monitor` shows it.
 
-use super::arm_body::GRIPPER_JOINT;
 use super::{EverySecond, Out, View, text};
 use crate::bag::messages::{Byte, DiagnosticArray, DiagnosticStatus, Header, KeyValue, Time};
 use crate::bag::{Channel, Outlet};
+use crate::config::GRIPPER;
 use crate::model::{ArmLimits, ArmState, BaseState, Echo, HostHealth, SafetyState, State, rounded};
 use crate::robot::Robot;
 use crate::rules::servo_alarm;
@@ -67,7 +67,7 @@ fn computer(HostHealth { cpu_celsius, throttled }: &HostHealth) -> DiagnosticSta
 fn arm(limits: &ArmLimits, state: Option<&ArmState>) -> DiagnosticStatus {
     let Some(state) = state else { return status("arm", STALE, "the arm has not reported its pose", Vec::new()) };
     let mut values = vec![pair("torque", state.torque), pair("holding_something", state.holding)];
-    let names = limits.joints.iter().map(|joint| joint.name.as_str()).chain([GRIPPER_JOINT]);
+    let names = limits.joints.iter().map(|joint| joint.name.as_str()).chain([GRIPPER]);
     for (name, servo) in names.zip(&state.servos) {
         let readings = [("celsius", servo.celsius), ("volts", servo.volts), ("load", servo.load)];
         values.extend(readings.map(|(what, value)| pair(&format!("{name}.{what}"), rounded(value, 2))));

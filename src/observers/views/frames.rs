@@ -4,7 +4,6 @@ use glam::DAffine3;
 
 use super::car_body::ODOM_FRAME;
 use super::description::{Description, TF, stamped};
-use super::layout::BASE_LINK;
 use super::out::Fresh;
 use super::readings::{answering_arm, answering_base};
 use super::{Layout, Out, View, arm_body};
@@ -28,11 +27,12 @@ impl Frames {
 
     /// The bodies, each with the topic of its URDF.
     fn bodies(&self) -> impl Iterator<Item = (Outlet<Text>, &Description)> {
-        let arm = self.layout.arm.iter().map(|arm| ("arm_description", arm));
-        let car = self.layout.car.iter().map(|car| ("car_description", &car.body));
-        arm.chain(car).map(|(second_choice, body)| {
-            (Outlet::latched(if body.root() == BASE_LINK { "robot_description" } else { second_choice }), body)
-        })
+        let bodies = [self.layout.arm.as_ref(), self.layout.car.as_ref().map(|car| &car.body)];
+        self.layout
+            .description_topics
+            .into_iter()
+            .zip(bodies)
+            .filter_map(|(topic, body)| Some((Outlet::latched(topic), body?)))
     }
 }
 
@@ -47,7 +47,8 @@ impl View for Frames {
         }
         out.send(&TF_STATIC, |stamp| {
             let arm = self.layout.arm_place.map(DAffine3::from_translation);
-            let arm = arm.map(|place| stamped(stamp, ODOM_FRAME, BASE_LINK, place));
+            let arm =
+                arm.zip(self.layout.arm.as_ref()).map(|(place, body)| stamped(stamp, ODOM_FRAME, body.root(), place));
             let fixed = self.bodies().flat_map(|(_, body)| body.fixed_transforms(stamp));
             TfMessage { transforms: fixed.chain(arm).collect() }
         });

@@ -20,15 +20,15 @@ const ORANGE: Color = Color { r: 1.0, g: 0.6, b: 0.1, a: 1.0 };
 const RED: Color = Color { r: 1.0, g: 0.1, b: 0.1, a: 1.0 };
 
 pub struct Markers {
-    arm_frame: Option<&'static str>,
+    arm_frame: Option<String>,
     shown: Option<Arc<PathPreview>>,
     route: Option<Arc<Route>>,
 }
 
 impl Markers {
-    /// The view, or `None` when reins describes neither an SO-101 nor a car.
+    /// The view, or `None` when reins describes neither an arm of known shape nor a car.
     pub fn new(layout: &Layout) -> Option<Self> {
-        let Layout { arm_frame, .. } = *layout;
+        let arm_frame = layout.arm_frame.clone();
         (arm_frame.is_some() || layout.car.is_some()).then_some(Self { arm_frame, shown: None, route: None })
     }
 }
@@ -40,7 +40,7 @@ impl View for Markers {
 
     fn begin(&mut self, robot: &Robot, out: &mut Out) {
         (self.shown, self.route) = (robot.path_preview(), robot.navigator().route());
-        let arm = self.arm_frame.zip(robot.limits().arm.as_ref());
+        let arm = self.arm_frame.as_deref().zip(robot.limits().arm.as_ref());
         out.send(&MARKERS, |_| all(arm, self.shown.as_deref(), self.route.as_deref()));
     }
 

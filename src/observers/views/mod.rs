@@ -25,7 +25,7 @@ mod readings;
 use std::time::Duration;
 
 pub use car_body::{Car, frame_of};
-pub use description::{Description, Form, Shape};
+pub use description::{Description, Shape};
 pub use events::audit_line;
 pub use layout::Layout;
 pub use out::{EverySecond, Fresh, Out, Sink};

@@ -58,7 +58,7 @@ pub fn message(header: Header, objects: &[Placed]) -> SceneObjects {
 }
 
 pub(super) struct Objects {
-    frame: &'static str,
+    frame: String,
     list: Outlet<SceneObjects>,
     /// The scene's version and the held object's pose in the last message.
     shown: Option<(u64, Option<DAffine3>)>,
@@ -68,7 +68,7 @@ impl Objects {
     /// The view, or `None` when there is no arm of a known shape.
     pub fn new(layout: &Layout) -> Option<Self> {
         Some(Self {
-            frame: layout.arm_frame?,
+            frame: layout.arm_frame.clone()?,
             list: Outlet::named_and_latched(layout.objects_topic.clone()),
             shown: None,
         })
@@ -96,8 +96,8 @@ impl View for Objects {
             return;
         }
         self.shown = Some((version, held));
-        out.send(&self.list, |stamp| message(Header::new(stamp, self.frame), &objects));
-        out.send(&MARKERS, |_| markers(self.frame, &objects));
+        out.send(&self.list, |stamp| message(Header::new(stamp, self.frame.as_str()), &objects));
+        out.send(&MARKERS, |_| markers(&self.frame, &objects));
     }
 }
 

@@ -45,7 +45,7 @@ impl Previews {
 
 fn preview(robot: &Robot, layout: &Layout, frame: &str, point: Point) {
     let Some(target) = layout.to_arm_frame(frame, point) else {
-        let wanted = layout.arm_frame.unwrap_or_default();
+        let wanted = layout.arm_frame.as_deref().unwrap_or_default();
         return tracing::warn!("cannot preview a point in the frame {frame:?}; set rviz's Fixed Frame to {wanted}");
     };
     let call = robot.call(Caller::new(Source::RosTopic, "clicked_point"));

@@ -1,11 +1,12 @@
 //! Someone else's action server, followed from a device's loop without ever waiting for it.
 
+use std::task::Waker;
 use std::time::Duration;
 
-use crate::drivers::ros::{Controller, GoalStatus, Names};
+use crate::drivers::ros::{Controller, GoalStatus};
 use crate::model::Time;
-use crate::ros::Node;
 use crate::ros::action::{Action, ActionClient, CallError, Finished, GoalId, Reply};
+use crate::ros::names_of;
 
 /// How often the graph is asked for the server, and how long it has to answer. r2r never answers no.
 const CHECK_EVERY: Duration = Duration::from_millis(500);
@@ -36,10 +37,9 @@ pub struct Remote<D: Codec> {
 }
 
 impl<D: Codec> Remote<D> {
-    pub fn new(node: &mut Node, action: &str, names: &Names, codec: D) -> r2r::Result<Self> {
-        let waker = node.waker();
-        let client = ActionClient::new(&mut node.ros, action, waker)?;
-        Ok(Self { codec, name: names.action(action), client, latest: None, probe: None, is_there: false })
+    pub fn new(node: &mut r2r::Node, waker: Waker, action: &str, codec: D) -> r2r::Result<Self> {
+        let client = ActionClient::new(node, action, waker)?;
+        Ok(Self { codec, name: names_of(node)?.action(action), client, latest: None, probe: None, is_there: false })
     }
 
     /// The stage that an answer has led to, if one has come.

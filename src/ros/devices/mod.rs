@@ -2,7 +2,9 @@
 
 mod arm;
 mod base;
+mod codecs;
 mod controller;
+mod gripper;
 mod warnings;
 
 use r2r::std_msgs::msg::Header;

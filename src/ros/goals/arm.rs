@@ -43,7 +43,8 @@ impl Served for MoveJoints::Action {
     fn begin(adapter: &Adapter, call: Call, goal: MoveJoints::Goal) -> Work<Self> {
         let MoveJoints::Goal { names, positions, max_joint_speed } = goal;
         let motion = if names.len() == positions.len() {
-            let targets = names.iter().map(|name| joint_name(name)).zip(positions).take(Joints::MAX_LEN + 1).collect();
+            let targets =
+                names.iter().map(|name| joint_name(adapter, name)).zip(positions).take(Joints::MAX_LEN + 1).collect();
             Ok(ArmMotion::Joints { targets, speed: unless_zero(max_joint_speed) }.into())
         } else {
             let (names, positions) = (names.len(), positions.len());
@@ -104,7 +105,7 @@ fn unless_zero(value: f64) -> Option<f64> {
 fn in_arm_frame(adapter: &Adapter, PointStamped { header, point }: &PointStamped) -> Result<Point, Refusal> {
     let frame = header.frame_id.trim_start_matches('/');
     adapter.layout.is_arm_frame(frame).then(|| Point::new(point.x, point.y, point.z)).ok_or_else(|| {
-        let (given, base) = (shortened(frame, 60), adapter.layout.arm_frame.unwrap_or_default());
+        let (given, base) = (shortened(frame, 60), adapter.layout.arm_frame.as_deref().unwrap_or_default());
         let message = format!("The target is in the frame {given:?}. Transform it to {base}, the arm's base.");
         Refusal::new(Code::NotFound, message)
     })
@@ -118,9 +119,10 @@ pub(super) fn measured(adapter: &Adapter, outcome: &Outcome) -> Option<ArmState>
     }
 }
 
-/// A name cut short, as long lists also are: the core refuses it as it would the whole, and the log stays small.
-pub(super) fn joint_name(given: &str) -> String {
-    shortened(given, 100)
+/// What reins calls a joint, which a message may also name as the robot's stack does.
+/// A name is cut short, as long lists also are: the core refuses it as it would the whole, and the log stays small.
+pub fn joint_name(adapter: &Adapter, given: &str) -> String {
+    shortened(adapter.robot().limits().arm.as_ref().map_or(given, |arm| arm.own_name(given)), 100)
 }
 
 pub(super) fn joint_names(adapter: &Adapter) -> Vec<String> {
@@ -129,7 +131,8 @@ pub(super) fn joint_names(adapter: &Adapter) -> Vec<String> {
 
 fn joints_and_tip(adapter: &Adapter, outcome: &Outcome) -> (JointState, PointStamped) {
     let Some(state) = measured(adapter, outcome) else { return Default::default() };
-    let header = Header { stamp: adapter.stamp(), frame_id: adapter.layout.arm_frame.unwrap_or_default().to_owned() };
+    let header =
+        Header { stamp: adapter.stamp(), frame_id: adapter.layout.arm_frame.as_deref().unwrap_or_default().to_owned() };
     let tip = state.tip.map(|tip| stamped(header.clone(), tip)).unwrap_or_default();
     let (position, velocity) = (state.joints.into(), state.velocities.into());
     (JointState { header, name: joint_names(adapter), position, velocity, effort: Vec::new() }, tip)

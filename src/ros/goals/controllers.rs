@@ -9,9 +9,10 @@ use r2r::trajectory_msgs::msg::JointTrajectoryPoint;
 
 use super::arm::{joint_name, joint_names, measured};
 use crate::arm::check_count;
-use crate::config::{ArmDriver, Config};
+use crate::config::Config;
 use crate::model::{
-    ArmMotion, Call, Code, JointTrajectory, Joints, Outcome, Refusal, SO101, Tolerance, Tolerances, Waypoint, rounded,
+    ArmLimits, ArmMotion, Call, Code, GripperJoint, JointTrajectory, Joints, Outcome, Refusal, Tolerance, Tolerances,
+    Waypoint, rounded,
 };
 use crate::ros::goal_server::{Served, Work};
 use crate::ros::{Adapter, seconds_of, sendable};
@@ -41,9 +42,8 @@ impl Served for Follow::Action {
     fn begin(adapter: &Adapter, call: Call, goal: Follow::Goal) -> Work<Self> {
         let is_long = (LONG..=Waypoint::MAX_LEN).contains(&goal.trajectory.points.len());
         let permitted = if is_long { adapter.robot().check_call(&call) } else { Ok(()) };
-        let trajectory = permitted
-            .map_err(|refusal| (ErrorCode::InvalidGoal, refusal))
-            .and_then(|()| trajectory_of(&goal, &adapter.stamp()));
+        let trajectory =
+            permitted.map_err(|refusal| (ErrorCode::InvalidGoal, refusal)).and_then(|()| trajectory_of(adapter, &goal));
         drop(goal);
         if is_long {
             return_free_memory();
@@ -114,7 +114,7 @@ fn follow_result(error_code: ErrorCode, outcome: &Outcome) -> Follow::Result {
     Follow::Result { error_code: error_code as i32, error_string: sendable(&error_string.unwrap_or_default()) }
 }
 
-fn trajectory_of(goal: &Follow::Goal, now: &Stamp) -> Result<JointTrajectory, (ErrorCode, Refusal)> {
+fn trajectory_of(adapter: &Adapter, goal: &Follow::Goal) -> Result<JointTrajectory, (ErrorCode, Refusal)> {
     let r2r::trajectory_msgs::msg::JointTrajectory { header, joint_names, points } = &goal.trajectory;
     if !goal.multi_dof_trajectory.points.is_empty() {
         let message = "This arm has no multi-DOF joints. Leave multi_dof_trajectory empty.";
@@ -122,7 +122,8 @@ fn trajectory_of(goal: &Follow::Goal, now: &Stamp) -> Result<JointTrajectory, (E
     }
     check_count(points.len()).map_err(|refusal| (ErrorCode::InvalidGoal, refusal))?;
     let span = |span: &Span| f64::from(span.sec) + f64::from(span.nanosec) / 1e9;
-    let delay = if header.stamp == Stamp::default() { 0.0 } else { seconds_of(&header.stamp) - seconds_of(now) };
+    let delay =
+        if header.stamp == Stamp::default() { 0.0 } else { seconds_of(&header.stamp) - seconds_of(&adapter.stamp()) };
     let ends_in = delay + points.last().map_or(0.0, |last| span(&last.time_from_start));
     if delay < 0.0 && ends_in < 0.0 {
         let message = format!(
@@ -140,14 +141,14 @@ fn trajectory_of(goal: &Follow::Goal, now: &Stamp) -> Result<JointTrajectory, (E
     };
     let tolerances = |given: &[JointTolerance]| {
         let tolerance = |given: &JointTolerance| Tolerance {
-            joint: joint_name(&given.name),
+            joint: joint_name(adapter, &given.name),
             position: given.position,
             velocity: given.velocity,
         };
         given.iter().take(Joints::MAX_LEN + 1).map(tolerance).collect()
     };
     Ok(JointTrajectory {
-        names: joint_names.iter().take(Joints::MAX_LEN + 1).map(|name| joint_name(name)).collect(),
+        names: joint_names.iter().take(Joints::MAX_LEN + 1).map(|name| joint_name(adapter, name)).collect(),
         points: points.iter().map(waypoint).collect(),
         tolerances: Tolerances {
             path: tolerances(&goal.path_tolerance),
@@ -157,30 +158,17 @@ fn trajectory_of(goal: &Follow::Goal, now: &Stamp) -> Result<JointTrajectory, (E
     })
 }
 
-/// The positions of the gripper's joint, in the unit that `joint_states` has them.
-pub struct Jaw {
-    shut: f64,
-    open: f64,
-}
-
-impl Jaw {
-    pub fn of(adapter: &Adapter) -> Self {
-        let (config, arm) = (&adapter.config, adapter.robot().limits().arm.as_ref());
-        let jaw = arm.map_or(SO101.jaw, |arm| arm.model.jaw);
-        match config.arm_driver() {
-            ArmDriver::Ros => Self { shut: config.arm.ros.gripper_shut, open: config.arm.ros.gripper_open },
-            _ => Self { shut: jaw.min, open: jaw.max },
-        }
-    }
-
-    fn position(&self, opening: f64) -> f64 {
-        self.shut + opening * (self.open - self.shut)
-    }
-
-    /// The opening at a position, to four places, so that a limit as a URDF prints it still is that limit.
-    pub fn opening(&self, position: f64) -> f64 {
-        rounded((position - self.shut) / (self.open - self.shut), 4)
-    }
+/// The gripper's joint, in the unit that `joint_states` has it.
+pub fn jaw_of(adapter: &Adapter) -> GripperJoint {
+    let none = || GripperJoint { name: String::new(), shut: 0.0, open: 1.0 };
+    adapter
+        .robot()
+        .limits()
+        .arm
+        .as_ref()
+        .map(ArmLimits::gripper_joint)
+        .filter(|it| it.shut != it.open)
+        .unwrap_or_else(none)
 }
 
 impl Served for GripperCommand::Action {
@@ -191,14 +179,14 @@ impl Served for GripperCommand::Action {
     }
 
     fn begin(adapter: &Adapter, call: Call, goal: GripperCommand::Goal) -> Work<Self> {
-        let opening = Jaw::of(adapter).opening(goal.command.position);
+        let opening = jaw_of(adapter).opening(goal.command.position);
         let motion = if opening == 0.0 { ArmMotion::Close } else { ArmMotion::Open { opening } };
         let (adapter, performed) = (adapter.clone(), adapter.robot().perform(call, motion.into()));
         Box::pin(performed.map(move |outcome| {
             let mut result = Self::result(&adapter, Self::NAME, &outcome);
             match &outcome.result {
                 // To stall on an object is a grasp, which MoveIt takes for one only if the goal succeeds.
-                Ok(_) if Jaw::of(&adapter).opening(result.position) > opening + GripWatch::NEAR_ENOUGH => {
+                Ok(_) if jaw_of(&adapter).opening(result.position) > opening + GripWatch::NEAR_ENOUGH => {
                     (result.stalled, result.reached_goal) = (true, false);
                 }
                 Ok(_) => {}
@@ -211,7 +199,7 @@ impl Served for GripperCommand::Action {
 
     fn result(adapter: &Adapter, _: &str, outcome: &Outcome) -> GripperCommand::Result {
         GripperCommand::Result {
-            position: Jaw::of(adapter).position(measured(adapter, outcome).unwrap_or_default().opening),
+            position: jaw_of(adapter).position(measured(adapter, outcome).unwrap_or_default().opening),
             effort: 0.0,
             stalled: outcome.code() == Some(Code::Stuck),
             reached_goal: outcome.result.is_ok(),
@@ -220,6 +208,6 @@ impl Served for GripperCommand::Action {
 
     fn feedback(adapter: &Adapter, _: &Call) -> GripperCommand::Feedback {
         let opening = adapter.robot().state().arm.unwrap_or_default().opening;
-        GripperCommand::Feedback { position: Jaw::of(adapter).position(opening), ..Default::default() }
+        GripperCommand::Feedback { position: jaw_of(adapter).position(opening), ..Default::default() }
     }
 }

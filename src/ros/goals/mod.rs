@@ -5,9 +5,10 @@ mod base;
 mod controllers;
 mod run;
 
-pub use self::controllers::Jaw;
+pub use self::controllers::jaw_of;
 use super::sendable;
 use crate::model::Outcome;
+pub(super) use arm::joint_name;
 
 fn outcome_message(outcome: &Outcome) -> r2r::reins::msg::Outcome {
     let (code, message) = match &outcome.result {

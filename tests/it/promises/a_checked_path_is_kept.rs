@@ -24,15 +24,17 @@ fn edges(part: &Part) -> impl Iterator<Item = Point> {
     let on_x = (0..=10)
         .flat_map(move |step| [(1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0)].map(|(a, b)| [along(step), a, b]));
     on_x.flat_map(|[a, b, c]| [[a, b, c], [b, a, c], [b, c, a]])
-        .map(|at| part.centre + Point::from(at) * part.half_extents)
+        .map(|at| part.shape.pose.translation + Point::from(at) * part.shape.half_extents)
 }
 
 /// How near the forearm, the wrist and the gripper are to the table or the mug, in metres. Negative inside.
 fn gap(line: &Truth) -> f64 {
     let frames = SO101.link_frames(&line.joints(), line.gripper_percent / 100.0);
     let gap_at = |at: Point| at.z.min((MUG[0] - at).max(at - MUG[1]).max_element());
-    let is_near =
-        |part: &&Part| gap_at(frames[part.link].transform_point3(part.centre)) < part.half_extents.length() + 0.01;
+    let is_near = |part: &&Part| {
+        gap_at(frames[part.link].transform_point3(part.shape.pose.translation))
+            < part.shape.half_extents.length() + 0.01
+    };
     let parts = SO101.parts().iter().filter(|part| part.link >= 3).filter(is_near);
     parts.flat_map(|part| edges(part).map(|at| gap_at(frames[part.link].transform_point3(at)))).fold(0.01, f64::min)
 }

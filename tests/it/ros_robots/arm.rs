@@ -190,3 +190,75 @@ fn an_arm_that_flickers_by_a_whole_degree_confirms_a_halt_once_its_noise_is_stat
         assert_eq!(rig.tool("halt", json!({}))["ok"], ok, "{noise}");
     }
 }
+
+/// Turns the pan by 80°, and gives the seconds that it took and the largest jump of the controller's command, in degrees.
+fn turn(speed_dps: f64, set_up: impl Fn(&mut Stack)) -> (f64, f64) {
+    let (mut rig, stack) = ready(&[]);
+    set_up(&mut stack.lock());
+    let began = rig.clock.now();
+    rig.ok("move_joints", json!({"shoulder_pan": 80, "speed_dps": speed_dps}));
+    assert_near(pan(&stack), 80.0, 1.0);
+    ((rig.clock.now() - began).as_secs_f64(), stack.lock().largest_jump.to_degrees())
+}
+
+#[test]
+fn a_controller_that_runs_slow_is_followed_and_not_overruled_by_jumps() {
+    for (slowness, speed, is_talkative) in
+        [(0.5, 30.0, true), (0.75, 30.0, true), (0.3, 60.0, true), (0.5, 10.0, true), (0.5, 30.0, false)]
+    {
+        let (seconds, jump) = turn(speed, |stack| {
+            (stack.slowness, stack.is_talkative, stack.more_lag) = (slowness, is_talkative, -0.038);
+        });
+        let own_time = 80.0 / speed / (1.0 - slowness);
+        assert!(
+            jump < 1.0 && (0.9 * own_time..1.3 * own_time + 0.5).contains(&seconds),
+            "{slowness} {speed} {is_talkative}: {jump}°, {seconds} s"
+        );
+    }
+}
+
+#[test]
+fn servos_that_lag_or_sag_are_not_taken_for_a_slow_controller() {
+    for (more_lag, sag_deg) in [(-0.038, 0.0), (0.0, 0.0), (0.05, 0.0), (0.11, 0.0), (0.05, -0.9), (0.11, 0.9f64)] {
+        for (speed, is_talkative) in [(10.0, true), (30.0, true), (60.0, true), (30.0, false)] {
+            let (_, jump) = turn(speed, |stack| {
+                (stack.more_lag, stack.sag, stack.is_talkative) = (more_lag, sag_deg.to_radians(), is_talkative);
+            });
+            assert!(jump < 0.011 * speed, "{more_lag} {sag_deg} {speed} {is_talkative}: {jump}°");
+        }
+    }
+}
+
+#[test]
+fn each_kind_of_gripper_holds_a_thing_through_moves_and_a_halt_and_tells_when_it_is_empty() {
+    for kind in ["command", "parallel", "trajectory", "joint"] {
+        let (mut rig, stack) = ready(&[&format!("arm.ros.gripper_type={kind}")]);
+        assert_near(rig.ok("open_gripper", json!({"percent": 60}))["gripper_percent"].as_f64().unwrap(), 60.0, 1.0);
+        assert_eq!(rig.ok("close_gripper", json!({}))["holding_something"], false, "{kind}");
+        rig.ok("open_gripper", json!({}));
+        stack.lock().object = Some(0.4);
+        assert_eq!(rig.ok("close_gripper", json!({}))["holding_something"], true, "{kind}");
+        assert_eq!(rig.ok("move_joints", json!({"shoulder_pan": 20}))["holding_something"], true, "{kind}");
+        rig.ok("halt", json!({}));
+        assert_eq!(rig.ok("go_home", json!({}))["holding_something"], true, "{kind}");
+        if ["trajectory", "joint"].contains(&kind) {
+            assert_near(stack.lock().jaw_goal.clone().unwrap().0, 0.3, 0.02);
+            stack.lock().object = None;
+            rig.pass(800);
+            assert_eq!(rig.ok("get_status", json!({}))["holding_something"], false, "{kind}");
+        }
+        assert_eq!(rig.ok("open_gripper", json!({}))["holding_something"], false, "{kind}");
+    }
+}
+
+#[test]
+fn a_halt_ends_the_stroke_of_a_gripper_that_is_a_joint_of_the_arms_controller() {
+    let (mut rig, stack) = ready(&["arm.ros.gripper_type=joint"]);
+    let _opening = rig.submit(ArmMotion::Open { opening: 1.0 });
+    rig.pass(400);
+    rig.ok("halt", json!({}));
+    rig.pass(2000);
+    assert!((0.2..0.9).contains(&stack.lock().jaw), "{}", stack.lock().jaw);
+    flow(&mut rig, 2.0, |_| JointTargets { joints: Vec::new(), opening: Some(1.0) }).unwrap();
+    assert_near(stack.lock().jaw, 1.745, 0.01);
+}

@@ -1,7 +1,7 @@
 //! A model of an arm behind ros2_control: servos that trail their commands, and slow reports.
 
-use reins::config::{Config, GRIPPER};
-use reins::drivers::ros::{Controller, GoalStatus, Gripper, JointFeed, RosArm, RosDevices, Shared};
+use reins::config::{Config, GripperType};
+use reins::drivers::ros::{ArmGoal, Controller, GoalStatus, Gripper, JawGoal, JointFeed, RosArm, RosDevices, Shared};
 use reins::model::{Joints, Time, Waypoint};
 
 use crate::rig::{Rig, ms};
@@ -30,13 +30,21 @@ pub struct Stack {
     pub coarseness: f64,
     pub goals: Vec<(Time, Vec<Waypoint>)>,
     pub fastest: f64,
-    jaw_goal: Option<(f64, GoalStatus)>,
+    /// How much slower than the clock it plays its goals, as a share, and how much longer than usual its servos lag.
+    pub slowness: f64,
+    pub more_lag: f64,
+    /// It reports at 50 Hz, and not at 10.
+    pub is_talkative: bool,
+    /// The furthest that a goal has begun from where the last one had got to.
+    pub largest_jump: f64,
+    kind: Option<GripperType>,
+    pub jaw_goal: Option<(f64, GoalStatus)>,
     ticks: u32,
 }
 
 struct Server(Shared<Stack>);
 
-impl Controller<Vec<Waypoint>> for Server {
+impl Controller<ArmGoal> for Server {
     fn name(&self) -> &str {
         "/arm"
     }
@@ -45,11 +53,15 @@ impl Controller<Vec<Waypoint>> for Server {
         !self.0.lock().absent
     }
 
-    fn send(&mut self, mut goal: Vec<Waypoint>) {
+    fn send(&mut self, ArmGoal { waypoints: mut goal, jaw }: ArmGoal) {
         let mut stack = self.0.lock();
+        assert_eq!(jaw.is_some(), stack.kind == Some(GripperType::Joint));
         if goal[0].seconds > 0.0 {
             goal.insert(0, Waypoint { seconds: 0.0, positions: stack.joints, ..goal[0] });
+        } else if let Some(command) = stack.command() {
+            stack.largest_jump = stack.largest_jump.max(command.distance(&goal[0].positions));
         }
+        stack.jaw_goal = jaw.map(|[_, position]| (position, GoalStatus::Running)).or(stack.jaw_goal.take());
         let now = stack.now;
         stack.goals.push((now, goal));
     }
@@ -61,7 +73,7 @@ impl Controller<Vec<Waypoint>> for Server {
     fn cancel(&mut self) {}
 }
 
-impl Controller<f64> for Server {
+impl Controller<JawGoal> for Server {
     fn name(&self) -> &str {
         "/jaw"
     }
@@ -70,8 +82,8 @@ impl Controller<f64> for Server {
         true
     }
 
-    fn send(&mut self, goal: f64) {
-        self.0.lock().jaw_goal = Some((goal, GoalStatus::Running));
+    fn send(&mut self, goal: JawGoal) {
+        self.0.lock().jaw_goal = Some((goal.position, GoalStatus::Running));
     }
 
     fn status(&mut self) -> GoalStatus {
@@ -88,7 +100,7 @@ impl Controller<f64> for Server {
 impl Stack {
     fn command(&self) -> Option<Joints> {
         let (sent, points) = self.goals.last().filter(|_| !self.deaf)?;
-        let seconds = (self.now - *sent).as_secs_f64();
+        let seconds = (self.now - *sent).as_secs_f64() * (1.0 - self.slowness);
         let Some([from, to]) = points.windows(2).find(|pair| seconds < pair[1].seconds) else {
             return points.last().map(|point| point.positions);
         };
@@ -101,14 +113,15 @@ impl Stack {
         self.joints[0] += self.pushed * TICK;
         if let Some(command) = self.command().filter(|_| !self.jammed) {
             for (joint, wanted) in self.joints.iter_mut().zip(command.iter()) {
-                let speed = (wanted - self.sag - *joint) / SERVO_LAG;
+                let speed = (wanted - self.sag - *joint) / (SERVO_LAG + self.more_lag);
                 (*joint, self.fastest) = (*joint + speed * TICK, self.fastest.max(speed.abs()));
             }
         }
         if let Some((goal, status @ GoalStatus::Running)) = &mut self.jaw_goal {
             let free = goal.clamp(self.jaw - JAW_SPEED * TICK, self.jaw + JAW_SPEED * TICK);
             self.jaw = self.object.map_or(free, |object| free.max(object));
-            if self.jaw != free {
+            let tells = !matches!(self.kind, Some(GripperType::Trajectory | GripperType::Joint));
+            if self.jaw != free && tells {
                 *status = GoalStatus::Stalled;
             } else if self.jaw == *goal {
                 *status = GoalStatus::Reached;
@@ -120,18 +133,20 @@ impl Stack {
         let flicker = if self.ticks.is_multiple_of(20) { 0.49 } else { -0.49 };
         let coarse = |angle: f64| (angle / self.coarseness + flicker).round() * self.coarseness;
         let joints = self.joints.iter().map(|&angle| if self.coarseness > 0.0 { coarse(angle) } else { angle });
-        (!self.silent && self.ticks.is_multiple_of(10)).then(|| joints.chain([self.jaw]).collect())
+        (!self.silent && self.ticks.is_multiple_of(if self.is_talkative { 2 } else { 10 }))
+            .then(|| joints.chain([self.jaw]).collect())
     }
 }
 
 /// An arm at home that reports at 10 Hz, with GO. No time has passed, so nothing has been heard of it.
 pub fn arm(config: Config) -> (Rig, Shared<Stack>) {
-    let (limits, ros) = (config.arm.limits(), &config.arm.ros);
-    let stack = Shared::new(Stack { joints: limits.home, jaw: ros.gripper_shut, ..Stack::default() }.into());
-    let feed = Shared::new(JointFeed::new("/joint_states", ros, &limits).into());
-    let names = limits.joints.iter().map(|joint| joint.name.as_str()).chain([GRIPPER]);
-    let names: Vec<String> = names.map(|name| ros.name_of(name)).collect();
-    let gripper = limits.build.gripper.then(|| Gripper::new(Box::new(Server(stack.clone())), ros));
+    let (limits, kind) = (config.arm.limits(), config.arm.ros.gripper_type);
+    let jaw = limits.gripper_joint();
+    let stack = Shared::new(Stack { joints: limits.home, jaw: jaw.shut, kind, ..Stack::default() }.into());
+    let feed = Shared::new(JointFeed::new("/joint_states", &limits).into());
+    let names = Vec::from_iter(limits.joints.iter().map(|joint| joint.ros_name.clone()).chain([jaw.name.clone()]));
+    let gripper =
+        limits.build.gripper.then(|| Gripper::new(Box::new(Server(stack.clone())), Shared::new(kind.into()), jaw));
     let device = RosArm::new(feed.clone(), Box::new(Server(stack.clone())), gripper, limits);
     let outside = stack.clone();
     let step = move |now| {

@@ -8,11 +8,13 @@ use reins_motion::arm::{StreamGoal, Trajectory};
 
 use super::slice::{MAX_DURATION, Slice};
 use super::streaming::trajectory_of;
+use super::tempo::Tempo;
 use super::track::Track;
-use super::{Controller, GoalStatus, Gripper, JointFeed, Shared};
+use super::{ArmGoal, Controller, GoalStatus, Gripper, JawGoal, JointFeed, Shared};
 use crate::{ArmDevice, ArmReading, DeviceError};
 
-const RENEW_AFTER: Duration = Duration::from_millis(100);
+/// How soon a slice is replaced, and how late if it has yet to show the controller's tempo.
+const RENEW_AFTER: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(220)];
 /// How soon after one goal of a stream the next may go.
 const STREAM_GAP: Duration = Duration::from_millis(12);
 /// The time for an answer. The loop bears with a fault a while longer, and by then the last slice has run out too.
@@ -34,11 +36,14 @@ struct Hold {
 
 pub struct RosArm {
     feed: Shared<JointFeed>,
-    controller: Box<dyn Controller<Vec<Waypoint>>>,
+    controller: Box<dyn Controller<ArmGoal>>,
     gripper: Option<Gripper>,
     limits: ArmLimits,
     /// What the controller is playing, and since when.
     playing: Option<(Slice, Time)>,
+    tempo: Tempo,
+    /// Where the last goal left the arm.
+    left_at: Option<Joints>,
     /// When all that was sent to the controller has run out.
     runs_out: Time,
     hold: Option<Hold>,
@@ -49,23 +54,38 @@ pub struct RosArm {
 impl RosArm {
     pub fn new(
         feed: Shared<JointFeed>,
-        controller: Box<dyn Controller<Vec<Waypoint>>>,
+        controller: Box<dyn Controller<ArmGoal>>,
         gripper: Option<Gripper>,
         limits: ArmLimits,
     ) -> Self {
-        Self { feed, controller, gripper, limits, playing: None, runs_out: Time::ZERO, hold: None, in_motion: false }
+        let (tempo, (playing, left_at, runs_out, hold, in_motion)) = (Tempo::new(limits.noise), Default::default());
+        Self { feed, controller, gripper, limits, playing, tempo, left_at, runs_out, hold, in_motion }
+    }
+
+    fn send(&mut self, waypoints: Vec<Waypoint>, jaw_from: Option<f64>) {
+        self.left_at = waypoints.last().map(|last| last.positions);
+        let jaw = self.gripper.as_ref().and_then(Gripper::carried_position).map(|to| [jaw_from.unwrap_or(to), to]);
+        self.controller.send(ArmGoal { waypoints, jaw });
+    }
+
+    /// Has the arm's own controller move the gripper. The arm keeps its last goal, or it would sag a little each time.
+    fn carry_jaw(&mut self, now: Time, (from, JawGoal { seconds, .. }): (f64, JawGoal)) {
+        let Some(pose) = self.pose(now) else { return };
+        let positions = self.left_at.filter(|goal| goal.distance(&pose) <= self.limits.tolerance).unwrap_or(pose);
+        let at = |seconds| Waypoint { seconds, positions, velocities: Some(pose.map(|_| 0.0)), accelerations: None };
+        self.send(vec![at(0.0), at(seconds)], Some(from));
     }
 
     fn send_slice(&mut self, now: Time, slice: Slice) {
-        self.controller.send(slice.waypoints());
-        self.runs_out = now + Duration::from_secs_f64(slice.seconds());
+        self.send(slice.waypoints(), None);
+        self.runs_out = now + Duration::from_secs_f64(slice.seconds() / self.tempo.rate());
         self.playing = Some((slice, now));
     }
 
     /// Whether the controller has taken the slice that it was sent `age` ago.
     fn has_answered(&mut self, age: Duration) -> Result<bool, DeviceError> {
         let how = match self.controller.status() {
-            GoalStatus::Failed(how) => how,
+            GoalStatus::Failed(how) | GoalStatus::OffTrack(how) => how,
             GoalStatus::Unanswered if age > ANSWER_TIMEOUT => "does not answer".to_owned(),
             status => return Ok(status != GoalStatus::Unanswered),
         };
@@ -77,8 +97,10 @@ impl RosArm {
     fn hold_point(&mut self, now: Time) -> Option<Waypoint> {
         let tracks = self.feed.lock().fresh(now).unwrap_or_default();
         let joints = || tracks.iter().take(self.limits.joints.len());
+        let halts_jaw = self.gripper.as_mut().is_some_and(|gripper| gripper.halt_carried(now));
         let commanded: Joints = match self.playing.take() {
-            Some((slice, sent)) => slice.at((now - sent).as_secs_f64()).positions,
+            Some((slice, sent)) => slice.at(self.tempo.played(now - sent)).positions,
+            None if halts_jaw => self.left_at?,
             None if joints().any(|track| track.velocity() != 0.0) => joints().map(|track| track.position).collect(),
             None => return None,
         };
@@ -109,7 +131,7 @@ impl RosArm {
         // A controller that has just taken a slice gets its hold, whatever the graph says of it.
         let point = self.hold_point(now).filter(|_| now < self.runs_out || self.controller.is_there(now));
         let ends = point.map(|point| {
-            self.controller.send(vec![point]);
+            self.send(vec![point], None);
             now + Duration::from_secs_f64(point.seconds)
         });
         Hold { began, tried: (now, self.pose(now)), ends }
@@ -156,8 +178,10 @@ impl ArmDevice for RosArm {
         }
         let (joints, jaw) = tracks.split_at(self.limits.joints.len());
         let (opening, squeezing) = self.gripper.as_mut().zip(jaw.first()).map_or((0.0, false), |(gripper, jaw)| {
-            let opening = gripper.opening(jaw.position);
-            (opening, gripper.is_squeezing(opening))
+            if gripper.is_carried() {
+                gripper.on_carried_status(self.controller.status());
+            }
+            gripper.sense(now, jaw)
         });
         Ok(ArmReading {
             joints: joints.iter().map(|track| track.position).collect(),
@@ -172,39 +196,57 @@ impl ArmDevice for RosArm {
     fn follow(&mut self, permit: Permit, trajectory: &Trajectory, elapsed: f64) -> Result<(), DeviceError> {
         let now = permit.at();
         self.in_motion = true;
-        let Some((slice, sent)) = self.playing.as_ref().filter(|_| elapsed > 0.0) else {
+        let Some(playing) = self.playing.clone().filter(|_| elapsed > 0.0) else {
+            self.tempo = Tempo::new(self.limits.noise);
             self.send_slice(now, Slice::new(trajectory, elapsed));
             return Ok(());
         };
-        let age = now - *sent;
-        // Not from `elapsed`: that waits through a hiccup of the loop, and the controller does not.
-        let ((from, _), is_due) = (slice.progress(age.as_secs_f64()), !slice.is_last() && age >= RENEW_AFTER);
-        if self.has_answered(age)? && is_due {
-            self.send_slice(now, Slice::new(trajectory, from));
+        let (slice, age) = (&playing.0, now - playing.1);
+        let heard = self.feed.lock().fresh(now).ok().and_then(|tracks| Some(tracks.first()?.heard));
+        if let Some((heard, pose)) = heard.zip(self.pose(now)) {
+            self.tempo.on_report(&playing, heard, pose);
+        }
+        let is_due = age >= RENEW_AFTER[usize::from(self.tempo.wants_longer(slice))];
+        if self.has_answered(age)? && is_due && !slice.is_last() {
+            self.tempo.end_slice();
+            // Not from `elapsed`: that waits through a hiccup of the loop, and the controller does not.
+            self.send_slice(now, Slice::new(trajectory, slice.progress(self.tempo.played(age)).0));
         }
         Ok(())
+    }
+
+    fn tempo(&self) -> f64 {
+        self.tempo.rate()
     }
 
     fn stream(&mut self, permit: Permit, goal: &StreamGoal) -> Result<(), DeviceError> {
         let now = permit.at();
         self.in_motion = true;
         let path = trajectory_of(goal).ok_or_else(|| DeviceError::Failed("the stream's goal takes no time".into()))?;
+        self.tempo = Tempo::new(self.limits.noise);
         let last = self.playing.as_ref().map(|(slice, sent)| (now - *sent, slice.at(MAX_DURATION).positions));
-        let is_due = match last {
-            Some((age, end)) => self.has_answered(age)? && age >= STREAM_GAP && end.distance(&path.end()) > 1e-5,
-            None => true,
-        };
-        if is_due {
-            self.send_slice(now, Slice::new(&path, 0.0));
+        if let Some((age, _)) = last
+            && !(self.has_answered(age)? && age >= STREAM_GAP)
+        {
+            return Ok(());
         }
         let gripping = self.gripper.as_mut().zip(goal.opening).map(|(gripper, opening)| gripper.follow(now, opening));
-        gripping.unwrap_or(Ok(())).map_err(DeviceError::Failed)
+        let moves_jaw = gripping.unwrap_or(Ok(false)).map_err(DeviceError::Failed)?;
+        if moves_jaw || last.is_none_or(|(_, end)| end.distance(&path.end()) > 1e-5) {
+            self.send_slice(now, Slice::new(&path, 0.0));
+        }
+        Ok(())
     }
 
     fn grip(&mut self, permit: Permit, opening: f64) -> Result<(), DeviceError> {
         let now = permit.at();
         self.in_motion = true;
-        self.gripper.as_mut().map_or(Ok(()), |gripper| gripper.grip(now, opening)).map_err(DeviceError::Failed)
+        let carried = self.gripper.as_mut().map_or(Ok(None), |gripper| gripper.grip(now, opening));
+        if let Some(goal) = carried.map_err(DeviceError::Failed)? {
+            self.playing = None;
+            self.carry_jaw(now, goal);
+        }
+        Ok(())
     }
 
     fn hold(&mut self, now: Time) -> Result<(), DeviceError> {

@@ -1,6 +1,21 @@
 //! Someone else's action server, as a device sees it. No call waits.
 
-use reins_model::Time;
+use reins_model::{Time, Waypoint};
+
+/// A goal for the arm's controller.
+#[derive(Clone, Debug)]
+pub struct ArmGoal {
+    pub waypoints: Vec<Waypoint>,
+    /// If that controller moves the gripper too: its joint's position at the first of several waypoints, and at all others.
+    pub jaw: Option<[f64; 2]>,
+}
+
+/// A goal for the gripper's controller. Only a trajectory controller needs the seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct JawGoal {
+    pub position: f64,
+    pub seconds: f64,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum GoalStatus {
@@ -9,6 +24,8 @@ pub enum GoalStatus {
     Reached,
     /// A gripper has met something.
     Stalled,
+    /// A trajectory controller has given up, because a joint did not keep up. The phrase says so.
+    OffTrack(String),
     /// What the controller did, as a phrase: "rejected the goal".
     Failed(String),
 }

@@ -4,8 +4,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use reins_config::{GRIPPER, RosArmConfig};
-use reins_model::{ArmLimits, Time, shortened};
+use reins_model::{ArmLimits, GripperJoint, Time, shortened};
 
 use super::track::Track;
 
@@ -35,10 +34,11 @@ pub struct JointFeed {
 }
 
 impl JointFeed {
-    pub fn new(topic: &str, config: &RosArmConfig, limits: &ArmLimits) -> Self {
-        let joints = limits.joints.iter().map(|joint| (joint.name.as_str(), limits.noise));
-        let gripper = (GRIPPER, limits.noise / GRIPPER_STROKE * (config.gripper_open - config.gripper_shut).abs());
-        let entry = |(name, noise)| JointEntry { name: config.name_of(name), noise, track: None, stamp: 0, flaw: None };
+    pub fn new(topic: &str, limits: &ArmLimits) -> Self {
+        let joints = limits.joints.iter().map(|joint| (joint.ros_name.clone(), limits.noise));
+        let GripperJoint { name, shut, open } = limits.gripper_joint();
+        let gripper = (name, limits.noise / GRIPPER_STROKE * (open - shut).abs());
+        let entry = |(name, noise)| JointEntry { name, noise, track: None, stamp: 0, flaw: None };
         let entries = joints.chain(limits.build.gripper.then_some(gripper)).map(entry).collect();
         Self { topic: topic.to_owned(), entries, others: BTreeSet::new() }
     }
@@ -95,7 +95,9 @@ impl JointFeed {
         let lacking: Vec<String> = lacking.iter().map(|(why, names)| format!("{} ({why})", names.join(", "))).collect();
         let others = Vec::from_iter(&self.others);
         let cure = match self.lacks_a_name() && !others.is_empty() {
-            true => format!("it does have {others:?}, so say in arm.ros.names which joint is which"),
+            true => {
+                format!("it does have {others:?}, so say in arm.ros.names which joint is which, as `reins doctor` can")
+            }
             false => "check that the robot's ROS stack runs, and publishes there".to_owned(),
         };
         Err(format!("{} has no fresh state of {}; {cure}", self.topic, lacking.join(" or ")))

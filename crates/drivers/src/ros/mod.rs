@@ -10,6 +10,8 @@ mod joint_feed;
 mod names;
 mod slice;
 mod streaming;
+mod survey;
+mod tempo;
 mod track;
 mod wiring;
 
@@ -18,10 +20,11 @@ use std::sync::Arc;
 pub use ahead::{RangeFeed, RosRanger, Scan, range_echo};
 pub use arm::RosArm;
 pub use base::{BaseCommand, BaseFeed, BaseOutput, RosBase};
-pub use controller::{Controller, GoalStatus};
+pub use controller::{ArmGoal, Controller, GoalStatus, JawGoal};
 pub use gripper::Gripper;
 pub use joint_feed::JointFeed;
 pub use names::Names;
+pub use survey::{Fit, Survey, controller_of, find_gripper, is_of_gripper};
 pub use wiring::{PublisherInfo, Wiring};
 
 use super::{ArmDevice, BaseDevice, RangeSensor};

@@ -1,7 +1,7 @@
 //! Mistakes in how reins is wired to a robot's stack: those that a config shows, and those that
 //! only the running graph does.
 
-use reins_config::{ArmDriver, BaseDriver, Config};
+use reins_config::{ArmDriver, BaseDriver, Config, GripperType};
 
 use super::Names;
 
@@ -14,8 +14,8 @@ const ARM_INPUTS: [&str; 2] = ["arm_controller/follow_joint_trajectory", "grippe
 enum Role {
     /// reins publishes on it, and nobody else should.
     Output,
-    /// reins sends goals to it. It has this type.
-    Action(&'static str),
+    /// reins sends goals to it. It has this type, or with none, that of any gripper.
+    Action(Option<&'static str>),
     /// reins listens to it, for this type.
     Input(&'static str),
 }
@@ -73,16 +73,18 @@ impl Wiring {
             let risk = "so it can move the robot without GO and during a stop";
             others.iter().map(|other| format!("{} publishes on {topic}, past reins, {risk}", other.node)).collect()
         };
-        let wrong_types = |topic: &str, wanted: &str| -> Vec<String> {
+        let wrong_types = |topic: &str, wanted: Option<&str>| -> Vec<String> {
             let offers = publishers(topic).into_iter().filter_map(|PublisherInfo { node, kind }| {
                 let kind = kind.trim_end_matches("_FeedbackMessage");
-                (kind != wanted).then(|| format!("{node} offers {name} as {kind}, but {key} must be a {wanted}"))
+                let fits = wanted.map_or_else(|| GripperType::of_action(kind).is_some(), |wanted| kind == wanted);
+                let wanted = wanted.unwrap_or("gripper's action");
+                (!fits).then(|| format!("{node} offers {name} as {kind}, but {key} must be a {wanted}"))
             });
             offers.collect()
         };
         match *role {
             Role::Output => others(name),
-            Role::Input(wanted) => wrong_types(name, wanted),
+            Role::Input(wanted) => wrong_types(name, Some(wanted)),
             Role::Action(wanted) => {
                 // A trajectory controller also obeys a bare topic beside its action.
                 let bare = name.strip_suffix("follow_joint_trajectory").map(|stem| format!("{stem}joint_trajectory"));
@@ -99,11 +101,12 @@ fn wires(config: &Config, names: &Names) -> Vec<Wire> {
     let (arm, base) = (&config.arm.ros, &config.base.ros);
     let mut wires = Vec::new();
     if config.arm_driver() == ArmDriver::Ros {
-        let trajectory = Action("control_msgs/action/FollowJointTrajectory");
+        let trajectory = Action(GripperType::Trajectory.action());
+        let gripper = arm.gripper_action.as_ref().filter(|_| arm.gripper_type != Some(GripperType::Joint));
         wires.extend([
             ("arm.ros.joint_states", Some(&arm.joint_states), Input("sensor_msgs/msg/JointState")),
             ("arm.ros.trajectory_action", Some(&arm.trajectory_action), trajectory),
-            ("arm.ros.gripper_action", arm.gripper_action.as_ref(), Action("control_msgs/action/GripperCommand")),
+            ("arm.ros.gripper_action", gripper, Action(arm.gripper_type.and_then(GripperType::action))),
         ]);
     }
     if config.base_driver() == BaseDriver::Ros {

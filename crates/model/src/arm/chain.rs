@@ -1,26 +1,12 @@
-//! An arm's links, joints and shapes, as its URDF has them.
+//! An arm's links, joints and shapes.
 
-use glam::{DAffine3, DMat3};
-use nalgebra::{IsometryMatrix3, Rotation3, Unit, Vector3};
-use urdf_rs::{Geometry, JointType};
+use glam::{DAffine3, DMat3, EulerRot};
+use nalgebra::{IsometryMatrix3, Rotation3, Translation3, Unit, Vector3};
 
-use crate::{Joints, Point, Range};
+use super::convex::Convex;
+use crate::{Point, Range};
 
 pub(super) type Transform = IsometryMatrix3<f64>;
-
-#[derive(Debug, thiserror::Error)]
-pub enum UrdfError {
-    #[error(transparent)]
-    Syntax(#[from] urdf_rs::UrdfError),
-    #[error("no fixed joint has the link {0:?} as its child")]
-    NoTip(String),
-    #[error("the joint {0:?} is not revolute, or has no axis")]
-    Joint(String),
-    #[error("the link {0:?} has a collision shape other than a box along its axes")]
-    Shape(String),
-    #[error("the chain to the tip has a loop, or more than {} joints", Joints::MAX_LEN)]
-    TooLong,
-}
 
 /// Where a link sits on its parent, as a URDF writes it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +16,11 @@ pub struct Origin {
 }
 
 impl Origin {
+    pub fn of(frame: DAffine3) -> Self {
+        let (yaw, pitch, roll) = frame.matrix3.to_euler(EulerRot::ZYX);
+        Self { xyz: frame.translation.into(), rpy: [roll, pitch, yaw] }
+    }
+
     pub fn transform(&self) -> DAffine3 {
         to_affine(&self.isometry())
     }
@@ -45,16 +36,22 @@ pub(super) fn to_affine(transform: &Transform) -> DAffine3 {
     DAffine3::from_mat3_translation(rotation, Point::from_slice(transform.translation.vector.as_slice()))
 }
 
-/// A revolute joint. Joint `n` of a chain turns link `n + 1` on link `n`.
+/// A joint that moves. Joint `n` of a chain moves link `n + 1`.
 #[derive(Clone, Debug)]
 pub struct ChainJoint {
     pub name: String,
-    pub origin: Origin,
+    /// The link that it sits on.
+    pub parent: usize,
     pub range: Range,
-    /// The most torque that it can give, in newton metres.
+    /// The most that it can give, in newton metres or newtons, and its top speed. Each is 0 if the URDF does not say.
     pub effort: f64,
-    axis: Unit<Vector3<f64>>,
-    placement: Transform,
+    pub speed: f64,
+    /// Only a finger's joint may slide.
+    pub slides: bool,
+    /// A finger's joint is at this multiple of the gripper's joint, plus this offset.
+    pub mimic: (f64, f64),
+    pub(super) axis: Unit<Vector3<f64>>,
+    pub(super) placement: Transform,
 }
 
 impl ChainJoint {
@@ -62,92 +59,109 @@ impl ChainJoint {
         Point::from_slice(self.axis.as_slice())
     }
 
-    /// The pose of its child link on its parent, at this angle.
-    pub(super) fn at(&self, angle: f64) -> Transform {
-        self.placement * Rotation3::from_axis_angle(&self.axis, angle)
+    /// The pose of its child link on its parent, at this position.
+    pub fn frame_at(&self, position: f64) -> DAffine3 {
+        to_affine(&self.at(position))
+    }
+
+    pub(super) fn at(&self, position: f64) -> Transform {
+        match self.slides {
+            true => self.placement * Translation3::from(*self.axis * position),
+            false => self.placement * Rotation3::from_axis_angle(&self.axis, position),
+        }
     }
 }
 
-/// A collision box along the axes of its link's frame, in metres.
+/// A collision shape, in its link's frame.
 #[derive(Clone, Debug)]
 pub struct Part {
-    /// The link that it belongs to, as an index into [`Chain::links`].
+    /// The link that it moves with, as an index into [`Chain::links`].
     pub link: usize,
+    /// The link that the URDF gives it to, as an index into [`Chain::tree`].
+    pub owner: usize,
     pub name: String,
-    pub centre: Point,
-    pub half_extents: Point,
+    pub shape: Convex,
 }
 
-/// A serial arm from its base to its hand, and then the jaw if one is hinged on the hand. The default has no links.
-#[derive(Debug, Default)]
+/// One of the URDF's links, with the joint that holds it.
+#[derive(Clone, Debug)]
+pub struct TreeLink {
+    pub name: String,
+    /// The link of the chain that it is, or is fixed to, and its pose in that one's frame.
+    pub link: usize,
+    pub pose: DAffine3,
+    /// Its parent's index in the tree, and its joint's name and origin. The root has none.
+    pub joint: Option<(usize, String, Origin)>,
+}
+
+/// A serial arm from its base to its hand, and then its fingers. Links that are fixed to each other count as one.
+/// The default has no links.
+#[derive(Clone, Debug, Default)]
 pub struct Chain {
     pub name: String,
     pub links: Vec<String>,
-    /// The arm's joints, then the jaw's.
+    /// The arm's joints, then the fingers'.
     pub joints: Vec<ChainJoint>,
     pub parts: Vec<Part>,
     /// The link that carries the tip. It is also the number of the arm's joints.
     pub hand: usize,
-    /// The frames that are fixed to the hand, by their links' names. The first is the tip.
-    pub hand_frames: Vec<(String, Origin)>,
+    /// The joint that the other fingers mimic.
+    pub gripper_joint: Option<usize>,
+    /// All of the URDF's links, each after its parent.
+    pub tree: Vec<TreeLink>,
+    /// The index of the tip in the tree. Its z axis points out of the fingers.
+    pub tip_link: usize,
+    /// For each two links of the tree, whether paths are checked for their meeting.
+    pub(super) checked: Vec<bool>,
 }
 
 impl Chain {
-    pub fn from_urdf(text: &str, tip_link: &str) -> Result<Self, UrdfError> {
-        let robot = urdf_rs::read_from_string(text)?;
-        let parent_joint = |link: &str| robot.joints.iter().find(|joint| joint.child.link == link);
-        let tip = parent_joint(tip_link).filter(|joint| joint.joint_type == JointType::Fixed);
-        let tip = tip.ok_or_else(|| UrdfError::NoTip(tip_link.to_owned()))?;
-        let inward = std::iter::successors(parent_joint(&tip.parent.link), |joint| parent_joint(&joint.parent.link));
-        let mut joints: Vec<_> = inward.take(Joints::MAX_LEN + 1).collect();
-        if joints.len() > Joints::MAX_LEN {
-            return Err(UrdfError::TooLong);
-        }
-        joints.reverse();
-        let (hand, base) = (joints.len(), &joints.first().unwrap_or(&tip).parent.link);
-        let on_hand =
-            robot.joints.iter().filter(|joint| joint.parent.link == tip.parent.link && joint.name != tip.name);
-        let (fixed, hinged): (Vec<_>, Vec<_>) = on_hand.partition(|joint| joint.joint_type == JointType::Fixed);
-        joints.extend(hinged.first());
+    pub const MAX_FINGER_JOINTS: usize = 8;
 
-        let links: Vec<String> =
-            [base].into_iter().chain(joints.iter().map(|joint| &joint.child.link)).cloned().collect();
-        let mut parts = Vec::new();
-        for (index, name) in links.iter().enumerate() {
-            for shape in robot.links.iter().filter(|link| link.name == *name).flat_map(|link| &link.collision) {
-                let (Geometry::Box { size }, [0.0, 0.0, 0.0]) = (&shape.geometry, *shape.origin.rpy) else {
-                    return Err(UrdfError::Shape(name.clone()));
-                };
-                let (centre, half_extents) = (Point::from(*shape.origin.xyz), Point::from(**size) / 2.0);
-                parts.push(Part { link: index, name: shape.name.clone().unwrap_or_default(), centre, half_extents });
-            }
-        }
-        let hand_frames =
-            [tip].into_iter().chain(fixed).map(|joint| (joint.child.link.clone(), origin_of(joint))).collect();
-        let joints = joints.into_iter().map(revolute).collect::<Result<_, _>>()?;
-        Ok(Self { name: robot.name.clone(), links, joints, parts, hand, hand_frames })
+    /// The tip's pose on the hand.
+    pub fn tip(&self) -> DAffine3 {
+        self.tree.get(self.tip_link).map_or(DAffine3::IDENTITY, |tip| tip.pose)
     }
 
-    /// The tip on the hand. Its z axis points out of the fingers.
-    pub fn tip(&self) -> Origin {
-        self.hand_frames.first().map(|(_, origin)| *origin).unwrap_or_default()
+    pub fn is_finger(&self, link: usize) -> bool {
+        link > self.hand && link < self.links.len()
+    }
+
+    pub fn parts_of(&self, link: usize) -> impl Iterator<Item = &Part> + Clone {
+        self.parts.iter().filter(move |part| part.link == link)
+    }
+
+    /// The joints that move a link, from the link inward.
+    pub fn joints_to(&self, link: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(link.checked_sub(1), |&joint| self.joints[joint].parent.checked_sub(1))
+    }
+
+    /// A finger's pose on the hand, with the gripper's joint at this position.
+    pub fn finger_frame(&self, link: usize, position: f64) -> DAffine3 {
+        let joints = self.joints_to(link).take_while(|&joint| joint >= self.hand).map(|joint| &self.joints[joint]);
+        joints.fold(DAffine3::IDENTITY, |frame, it| it.frame_at(it.mimic.0 * position + it.mimic.1) * frame)
+    }
+
+    /// Whether paths are checked for these two links of the tree meeting.
+    pub fn keeps_apart(&self, one: usize, other: usize) -> bool {
+        self.checked.get(one * self.tree.len() + other).is_some_and(|&checked| checked)
     }
 
     /// What a message calls a link.
     pub fn label(&self, link: usize) -> String {
         let plain = |link: usize| self.links[link].trim_end_matches("_link").replace('_', " ");
-        if link > self.hand { format!("{}'s jaw", plain(self.hand)) } else { plain(link) }
+        let is_only_finger = link > self.hand && self.links.len() == self.hand + 2;
+        if is_only_finger { format!("{}'s jaw", plain(self.hand)) } else { plain(link) }
     }
-}
 
-fn origin_of(joint: &urdf_rs::Joint) -> Origin {
-    Origin { xyz: *joint.origin.xyz, rpy: *joint.origin.rpy }
-}
-
-fn revolute(joint: &urdf_rs::Joint) -> Result<ChainJoint, UrdfError> {
-    let axis = Unit::try_new(Vector3::from(*joint.axis.xyz), 1e-9).filter(|_| joint.joint_type == JointType::Revolute);
-    let (name, origin, limit) = (joint.name.clone(), origin_of(joint), &joint.limit);
-    let axis = axis.ok_or_else(|| UrdfError::Joint(name.clone()))?;
-    let range = Range::new(limit.lower, limit.upper);
-    Ok(ChainJoint { name, origin, range, effort: limit.effort, axis, placement: origin.isometry() })
+    /// Decides which links of the tree are kept apart. `is_checked` gets the one that is nearer to the base first.
+    pub(super) fn choose_pairs(&mut self, is_checked: impl Fn(&Self, usize, usize) -> bool) {
+        let count = self.tree.len();
+        let mut checked = vec![false; count * count];
+        for (inner, outer) in (0..count).flat_map(|outer| (0..outer).map(move |inner| (inner, outer))) {
+            let answer = is_checked(self, inner, outer);
+            (checked[inner * count + outer], checked[outer * count + inner]) = (answer, answer);
+        }
+        self.checked = checked;
+    }
 }

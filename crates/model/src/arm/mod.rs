@@ -1,20 +1,36 @@
 //! The arm as a value: its chain from a URDF, its joint zeros, and its kinematics.
 
 mod chain;
+mod convex;
+mod deriving;
+mod gripper;
+mod mesh;
+mod numeric_ik;
 mod planar_ik;
+mod reaching;
 pub mod so101;
+mod srdf;
+mod tip_pose;
+mod urdf;
 
 use std::ops::Deref;
 use std::sync::Arc;
 
-use glam::{DAffine3, EulerRot};
+use glam::{DAffine3, DMat3};
 
 use super::{Joints, Point, Range};
-pub use chain::{Chain, ChainJoint, Origin, Part, UrdfError};
+pub use chain::{Chain, ChainJoint, Origin, Part, TreeLink};
 use chain::{Transform, to_affine};
+pub use convex::{Convex, Form, inverse_of};
+pub use gripper::Gripper;
+pub use mesh::MeshFile;
+use numeric_ik::NumericIk;
 pub use planar_ik::Elbow;
 use planar_ik::PlanarIk;
 pub use so101::SO101;
+pub use srdf::Srdf;
+pub use tip_pose::{TipPose, wrapped};
+pub use urdf::Urdf;
 
 /// One arm. Its methods take and give the angles that the arm reports. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -22,15 +38,28 @@ pub struct ArmModel {
     pub chain: Arc<Chain>,
     /// Each joint's angle in the URDF when it reads zero.
     pub zero: Joints,
-    /// The jaw's angle when shut and when fully open.
+    /// The jaw's angle when shut and when fully open. Any other gripper than the SO-101's counts as turning by a radian.
     pub jaw: Range,
-    tip: Transform,
-    ik: Option<PlanarIk>,
+    /// `None` for an arm that has no fingers at its tip.
+    pub gripper: Option<Gripper>,
+    /// A pose that was found to be free. The SO-101's is in the config.
+    pub home: Option<Joints>,
+    /// The gripper's joint is at this multiple of the jaw's angle, plus this offset.
+    drive: (f64, f64),
+    /// The axes of the hand's frame, in its link's.
+    hand_axes: DMat3,
+    ik: Option<Ik>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Ik {
+    Planar(PlanarIk),
+    Numeric(NumericIk),
 }
 
 /// Each link's frame in the base's, from the base outward. It lives on the stack, because planning makes thousands.
 #[derive(Clone, Copy, Debug)]
-pub struct Frames([DAffine3; Joints::MAX_LEN + 2], usize);
+pub struct Frames([DAffine3; 1 + Joints::MAX_LEN + Chain::MAX_FINGER_JOINTS], usize);
 
 impl Deref for Frames {
     type Target = [DAffine3];
@@ -40,15 +69,22 @@ impl Deref for Frames {
     }
 }
 
+/// The space between the fingertips.
+#[derive(Clone, Copy, Debug)]
+pub struct Jaws {
+    /// The face of the fixed finger, or of one of two that move.
+    pub face: Point,
+    /// The direction from there to the other finger, and how far that is.
+    pub across: Point,
+    pub width: f64,
+}
+
 impl ArmModel {
-    /// An arm that reports the URDF's own angles.
-    pub fn new(chain: Chain) -> Self {
-        let (zero, tip) = ((0..chain.hand).map(|_| 0.0).collect(), chain.tip().isometry());
-        let jaw = chain.joints.get(chain.hand).map_or(Range::symmetric(0.0), |jaw| jaw.range);
-        let model = Self { chain: Arc::new(chain), zero, jaw, tip, ik: None };
-        let frames = model.link_frames(&zero, 0.0);
-        let joints: Vec<Point> = frames[1..=model.chain.hand].iter().map(|frame| frame.translation).collect();
-        Self { ik: PlanarIk::fitting(&joints, |pose| model.tip(pose)), ..model }
+    fn new(chain: Chain) -> Self {
+        let zero = (0..chain.hand).map(|_| 0.0).collect();
+        let jaw = chain.gripper_joint.map_or(Range::symmetric(0.0), |jaw| chain.joints[jaw].range);
+        let (gripper, home, ik, hand_axes) = Default::default();
+        Self { chain: Arc::new(chain), zero, jaw, gripper, home, drive: (1.0, 0.0), hand_axes, ik }
     }
 
     /// An arm of unknown shape. Its gripper is reported as if it had this jaw.
@@ -65,17 +101,47 @@ impl ArmModel {
         !self.chain.links.is_empty()
     }
 
-    /// Whether its joints can be found for a pose of the tip.
-    pub fn has_ik(&self) -> bool {
-        self.ik.is_some()
-    }
-
     pub fn parts(&self) -> &[Part] {
         &self.chain.parts
     }
 
+    /// The URDF's range of each joint.
+    pub fn ranges(&self) -> Vec<Range> {
+        self.chain.joints[..self.chain.hand].iter().map(|joint| joint.range).collect()
+    }
+
+    /// How many joints at the base change no height, as a turntable does not.
+    pub fn level_joints(&self) -> usize {
+        let frames = self.link_frames(&self.zero.map(|_| 0.0), 0.0);
+        let axes =
+            (0..self.chain.hand).map(|joint| frames[joint + 1].transform_vector3(self.chain.joints[joint].axis()));
+        axes.take_while(|axis| axis.truncate().length() < 1e-4).count()
+    }
+
+    /// Where the first joint is, and the furthest that the tip can be from there.
+    pub fn reach(&self) -> (Point, f64) {
+        let mut offsets = self.chain.joints[..self.chain.hand].iter().map(|joint| joint.frame_at(0.0).translation);
+        (offsets.next().unwrap_or_default(), offsets.chain([self.chain.tip().translation]).map(Point::length).sum())
+    }
+
     pub fn jaw_angle(&self, opening: f64) -> f64 {
         self.jaw.min + opening * self.jaw.span()
+    }
+
+    /// The position of the gripper's joint.
+    pub fn gripper_position(&self, opening: f64) -> f64 {
+        self.drive.0 * self.jaw_angle(opening) + self.drive.1
+    }
+
+    /// The position of each finger's joint.
+    pub fn finger_positions(&self, opening: f64) -> impl Iterator<Item = f64> {
+        let position = self.gripper_position(opening);
+        self.chain.joints[self.chain.hand..].iter().map(move |joint| joint.mimic.0 * position + joint.mimic.1)
+    }
+
+    /// How far a finger's joint moves for a radian of the jaw.
+    pub fn gearing(&self, joint: usize) -> f64 {
+        (self.drive.0 * self.chain.joints[joint].mimic.0).abs()
     }
 
     pub fn to_urdf(&self, joints: &Joints) -> Joints {
@@ -88,18 +154,28 @@ impl ArmModel {
 
     pub fn link_frames(&self, joints: &Joints, opening: f64) -> Frames {
         let mut frames = Frames([DAffine3::IDENTITY; _], self.chain.joints.len() + 1);
-        for (frame, transform) in frames.0[1..].iter_mut().zip(self.outward(joints, Some(self.jaw_angle(opening)))) {
+        for (frame, transform) in frames.0[1..].iter_mut().zip(self.outward(joints)) {
             *frame = to_affine(&transform);
+        }
+        for (index, position) in (self.chain.hand..).zip(self.finger_positions(opening)) {
+            let joint = &self.chain.joints[index];
+            frames.0[index + 1] = frames.0[joint.parent] * joint.frame_at(position);
         }
         frames
     }
 
+    /// The frame in which the fingers point along -z, and close along x.
     pub fn hand_frame(&self, joints: &Joints) -> DAffine3 {
-        to_affine(&self.hand(joints))
+        self.hand_link(joints) * self.hand_on_link()
+    }
+
+    /// That frame, on the hand's link.
+    pub fn hand_on_link(&self) -> DAffine3 {
+        DAffine3::from_mat3(self.hand_axes)
     }
 
     pub fn tip_frame(&self, joints: &Joints) -> DAffine3 {
-        to_affine(&(self.hand(joints) * self.tip))
+        self.hand_link(joints) * self.chain.tip()
     }
 
     pub fn tip(&self, joints: &Joints) -> Point {
@@ -108,24 +184,54 @@ impl ArmModel {
 
     /// The very end of the fixed finger, which a person can put on a dot. It is the tip if the URDF has no such link.
     pub fn finger_end(&self, joints: &Joints) -> Point {
-        let named = self.chain.hand_frames.iter().find(|(link, _)| link == "finger_end_link");
-        self.hand_frame(joints).transform_point3(named.map_or(self.chain.tip(), |(_, origin)| *origin).xyz.into())
+        let named = self.chain.tree.iter().find(|link| link.name == so101::FINGER_END_LINK);
+        self.hand_link(joints).transform_point3(named.map_or(self.chain.tip(), |link| link.pose).translation)
     }
 
-    /// Each part as a box: its pose, and its half extents.
+    /// Boxes that cover the arm, each as its pose and its half extents.
     pub fn boxes(&self, joints: &Joints, opening: f64) -> Vec<(DAffine3, Point)> {
         let frames = self.link_frames(joints, opening);
-        let placed = |part: &Part| (frames[part.link] * DAffine3::from_translation(part.centre), part.half_extents);
-        self.parts().iter().map(placed).collect()
+        let placed = |part: &Part| {
+            let frame = frames[part.link];
+            part.shape.boxes().into_iter().map(move |(pose, half)| (frame * pose, half))
+        };
+        self.parts().iter().flat_map(placed).collect()
     }
 
-    /// The gap between the fingertips, along the hand's x axis. It is zero for an arm with no jaw.
+    /// Where the fingers' faces are, from the tip along the hand's x axis.
+    pub fn faces(&self, opening: f64) -> Range {
+        let (tip, across) = (self.chain.tip().translation, self.hand_axes.x_axis);
+        let face = |(link, when_shut): (usize, f64)| {
+            let [shut, now] = [0.0, opening].map(|it| self.chain.finger_frame(link, self.gripper_position(it)));
+            ((now * inverse_of(&shut)).transform_point3(tip + across * when_shut) - tip).dot(across)
+        };
+        self.gripper.map_or([0.0; 2], |gripper| gripper.fingers.map(face)).into()
+    }
+
+    /// The space between the fingertips, when the hand's link has this frame.
+    pub fn jaws_on(&self, hand_link: &DAffine3, opening: f64) -> Jaws {
+        let (faces, across) = (self.faces(opening), hand_link.transform_vector3(self.hand_axes.x_axis));
+        let face = hand_link.transform_point3(self.chain.tip().translation) + across * faces.min;
+        Jaws { face, across, width: faces.span().max(0.0) }
+    }
+
+    pub fn jaws(&self, joints: &Joints, opening: f64) -> Jaws {
+        self.jaws_on(&self.hand_link(joints), opening)
+    }
+
+    /// The gap between the fingertips. It is zero for an arm with no gripper.
     pub fn grip_width(&self, opening: f64) -> f64 {
-        let Some(jaw) = self.chain.joints.get(self.chain.hand) else { return 0.0 };
-        let tip = nalgebra::Point3::from(self.tip.translation.vector);
-        // The jaw's pad is the point of it that meets the tip when it is shut.
-        let pad = jaw.at(self.jaw.min).inverse() * tip;
-        (jaw.at(self.jaw_angle(opening)) * pad - tip).x.max(0.0)
+        self.faces(opening).span().max(0.0)
+    }
+
+    /// How far the fingers reach beyond the tip.
+    pub fn beyond_tip(&self) -> f64 {
+        self.gripper.map_or(0.0, |gripper| gripper.finger_end)
+    }
+
+    /// Whether two fingers move, and meet in the middle.
+    pub fn centres(&self) -> bool {
+        self.gripper.is_some_and(|gripper| gripper.centres(&self.chain))
     }
 
     /// The opening at which the fingertips are this far apart, if they open so far.
@@ -137,99 +243,16 @@ impl ArmModel {
         (self.grip_width(1.0) >= width).then(|| (0..10).fold((0.0, 1.0), halve).1)
     }
 
-    /// The joints' origins with the zeros turned into them, for a URDF that takes the reported angles.
-    pub fn origins(&self) -> impl Iterator<Item = Origin> {
-        self.chain.joints.iter().enumerate().map(|(index, joint)| match self.zero.get(index) {
-            None | Some(0.0) => joint.origin,
-            Some(&zero) => {
-                let (yaw, pitch, roll) = to_affine(&joint.at(zero)).matrix3.to_euler(EulerRot::ZYX);
-                Origin { rpy: [roll, pitch, yaw], ..joint.origin }
-            }
-        })
+    fn hand_link(&self, joints: &Joints) -> DAffine3 {
+        to_affine(&self.outward(joints).last().unwrap_or_default())
     }
 
-    fn hand(&self, joints: &Joints) -> Transform {
-        self.outward(joints, None).last().unwrap_or_default()
-    }
-
-    /// The pose of each link after the base, as far as there are angles.
-    fn outward(&self, joints: &Joints, jaw_angle: Option<f64>) -> impl Iterator<Item = Transform> {
-        let angles = joints.iter().zip(self.zero.iter()).map(|(angle, zero)| angle + zero).chain(jaw_angle);
+    /// The pose of each link from the base to the hand, as far as there are angles.
+    fn outward(&self, joints: &Joints) -> impl Iterator<Item = Transform> {
+        let angles = joints.iter().zip(self.zero.iter()).map(|(angle, zero)| angle + zero);
         self.chain.joints.iter().zip(angles).scan(Transform::identity(), |link, (joint, angle)| {
             *link *= joint.at(angle);
             Some(*link)
         })
-    }
-}
-
-/// Inverse kinematics. An arm that has none reaches nothing.
-impl ArmModel {
-    /// The joints that put the tip at `target`, with the fingers leaning `tilt` outward from straight down and the
-    /// gripper rolled by `roll`. It knows no joint limits. An error is the metres of reach that are missing, and is
-    /// negative for a target that is too near.
-    pub fn solve(&self, target: Point, tilt: f64, roll: f64, elbow: Elbow) -> Result<Joints, f64> {
-        self.ik.as_ref().ok_or(f64::INFINITY)?.solve(target, tilt, roll, elbow).map(|urdf| self.to_reported(&urdf))
-    }
-
-    /// The tilt and the roll that [`Self::solve`] takes to give this pose.
-    pub fn tilt_and_roll(&self, joints: &Joints) -> Option<(f64, f64)> {
-        self.ik.as_ref().map(|_| PlanarIk::tilt_and_roll(&self.to_urdf(joints)))
-    }
-
-    /// The pose in which the end of the fixed finger is on `point`, with the gripper not rolled.
-    pub fn touching(&self, point: Point, tilt: f64) -> Option<Joints> {
-        let solve = |tip| self.solve(tip, tilt, 0.0, Elbow::Up).ok();
-        (0..8).try_fold(solve(point)?, |joints, _| solve(self.tip(&joints) + point - self.finger_end(&joints)))
-    }
-
-    /// The same pose, higher by `rise`, or as near to that as the arm's length allows.
-    pub fn raised(&self, joints: &Joints, rise: f64) -> Joints {
-        self.ik.as_ref().map_or(*joints, |ik| self.to_reported(&ik.raised(&self.to_urdf(joints), rise)))
-    }
-
-    /// The pose whose wrist is halfway along the straight line between those of two poses.
-    pub fn halfway(&self, from: &Joints, to: &Joints) -> Joints {
-        let planar = self.ik.as_ref().map(|ik| self.to_reported(&ik.halfway(&self.to_urdf(from), &self.to_urdf(to))));
-        planar.unwrap_or_else(|| from.zip_with(to, f64::midpoint))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// A turntable, and on it a boom of 0.3 m that pitches about y.
-    const CRANE: &str = r#"<robot name="crane"><link name="foot"/><link name="mast"/><link name="hook"/>
-        <link name="boom_link"><collision><geometry><box size="0.6 0.02 0.02"/></geometry></collision></link>
-        <joint name="end" type="fixed"><parent link="boom_link"/><child link="hook"/><origin xyz="0.3 0 0"/></joint>
-        <joint name="luff" type="revolute"><parent link="mast"/><child link="boom_link"/><origin xyz="0 0 0.5"/>
-            <axis xyz="0 -1 0"/><limit lower="-1" upper="2" effort="1" velocity="1"/></joint>
-        <joint name="slew" type="revolute"><parent link="foot"/><child link="mast"/><axis xyz="0 0 1"/>
-            <limit lower="-3" upper="3" effort="1" velocity="1"/></joint></robot>"#;
-
-    #[test]
-    fn another_urdf_gives_another_arm_which_the_closed_form_does_not_fit() {
-        let crane = ArmModel::new(Chain::from_urdf(CRANE, "hook").unwrap());
-        let tip = crane.with_zero(&[0.0, 10f64.to_radians()]).tip(&Joints::from_degrees(&[90.0, 20.0]));
-        assert!(tip.distance(Point::new(0.0, 0.3 * 0.75f64.sqrt(), 0.65)) < 1e-12, "{tip}");
-        assert_eq!(
-            (crane.chain.label(crane.parts()[0].link), crane.chain.joints[1].range),
-            ("boom".into(), Range::new(-1.0, 2.0))
-        );
-        assert!(crane.has_shape() && !crane.has_ik() && SO101.has_ik());
-        let twisted = so101::URDF.replace("rpy=\"0 0 1.5707963267948966\"", "rpy=\"0.1 0 1.5707963267948966\"");
-        assert!(!ArmModel::new(Chain::from_urdf(&twisted, "gripper_frame_link").unwrap()).has_ik());
-    }
-
-    #[test]
-    fn a_urdf_that_is_no_such_arm_is_refused_with_its_cause() {
-        for (text, tip, cause) in [
-            (CRANE.to_owned(), "mast", "no fixed joint"),
-            (CRANE.replace("revolute", "prismatic"), "hook", "is not revolute"),
-            (CRANE.replace("box size=\"0.6 0.02 0.02\"", "sphere radius=\"1\""), "hook", "other than a box"),
-            (CRANE.replace("parent link=\"foot\"", "parent link=\"boom_link\""), "hook", "has a loop"),
-        ] {
-            assert!(Chain::from_urdf(&text, tip).unwrap_err().to_string().contains(cause), "{cause}");
-        }
     }
 }

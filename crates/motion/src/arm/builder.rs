@@ -93,7 +93,7 @@ impl<'a> PlanBuilder<'a> {
     pub(super) fn refuse(&self, blocked: &Blocked, when: &str, advice: &str) -> Refusal {
         let (code, what) = match blocked.by {
             Barrier::Gap(gap) => (self.scene.code_for(gap), self.scene.describe(gap)),
-            Barrier::Limit(JointLimit { name, range }, angle) => {
+            Barrier::Limit(JointLimit { name, range, .. }, angle) => {
                 let (angle, range) = (degrees(angle), range.to_degrees());
                 (Code::OutOfRange, format!("{name} would be at {angle} degrees, outside its {range}"))
             }

@@ -18,7 +18,7 @@ const SQUARED: f64 = 20f64.to_radians();
 impl PlanningScene {
     /// Whether the scene and the gripper agree on whether something is held.
     pub fn agrees_with(&self, arm: &Configuration) -> bool {
-        self.held().is_some() == arm.holding || !self.model.has_shape()
+        self.held().is_some() == arm.holding || self.model.gripper.is_none()
     }
 
     /// Takes an object into the gripper or lets it fall, so that the scene agrees with it.
@@ -50,7 +50,7 @@ impl PlanningScene {
     }
 
     fn attach(&mut self, &Configuration { joints, opening, .. }: &Configuration) {
-        let (hand, tip) = (self.model.hand_frame(&joints), self.model.tip(&joints));
+        let (hand, tip) = (self.model.hand_frame(&joints), self.model.jaws(&joints, opening).face);
         let across = hand.x_axis.xy().normalize_or(DVec2::X);
         let mut objects = self.objects().to_vec();
         let mut object = match self.between_fingers(&joints, opening) {

@@ -34,11 +34,6 @@ impl CompoundShape {
         Self { boxes, bound: Cuboid::spanning(min, max) }
     }
 
-    pub fn corners(&self) -> impl Iterator<Item = Point> {
-        let signs = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), Point::ONE, Point::NEG_ONE);
-        self.boxes.iter().flat_map(move |cuboid| (0..8).map(move |bits| cuboid.centre + cuboid.half * signs(bits)))
-    }
-
     /// The height of the lowest point.
     pub fn lowest(&self, frame: &DAffine3) -> f64 {
         let up = frame.matrix3.row(2);

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use glam::Vec3Swizzles;
-use reins_model::{ArmLimits, Joints, Object, Shape};
+use reins_model::{ArmLimits, Jaws, Joints, Object, Shape};
 
 use super::scene::{Gap, Obstacle, RESOLUTION, REST_DEPTH};
 use super::{Configuration, PlanningScene};
 
-/// How far the fingers reach beyond the tip, and how far the palm is above it.
-pub const FINGER_END: f64 = 0.0065;
-const PALM: f64 = 0.05;
+/// How far under the fingers' ends the top of an object may seem to be, and still be gripped.
+const UNDER: f64 = 0.0065;
 /// How far beside the line between the fingertips an object may seem to be, and still be gripped.
 const CATCH: f64 = 0.008;
 /// How far under its target the tip may come to rest.
@@ -46,7 +45,7 @@ impl PlanningScene {
         let between = self.between_fingers(&arm.joints, arm.opening).filter(|_| !arm.holding);
         let mut scene = self.touching(between.as_slice());
         if between.is_some() || self.held().is_some() {
-            let of_jaw = |gap: &&mut Gap| gap.link == self.model.chain.hand + 1 && gap.obstacle == Obstacle::Table;
+            let of_jaw = |gap: &&mut Gap| self.model.chain.is_finger(gap.link) && gap.obstacle == Obstacle::Table;
             Arc::make_mut(&mut scene)
                 .gaps
                 .iter_mut()
@@ -103,25 +102,27 @@ impl PlanningScene {
             return self.highest(near, carries);
         }
         let is_open = !holding && opening >= ArmLimits::NEARLY_SHUT - ArmLimits::OPENING_NOISE;
-        self.highest(near, |it| is_open && it.top() < tip.z + PALM && self.is_under_fingers(it, joints, opening))
+        let palm = tip.z + self.model.gripper?.palm;
+        self.highest(near, |it| is_open && it.top() < palm && self.is_under_fingers(it, joints, opening))
     }
 
     /// The object that the jaw would close on.
     pub fn between_fingers(&self, joints: &Joints, opening: f64) -> Option<usize> {
-        let tip = self.model.tip(joints);
-        let is_level = |it: &Object| it.top() + it.height_error > tip.z - 2.0 * FINGER_END && it.bottom() < tip.z;
+        let (tip, depth) = (self.model.tip(joints), self.model.gripper?.finger_end + UNDER);
+        let is_level = |it: &Object| it.top() + it.height_error > tip.z - depth && it.bottom() < tip.z;
         let caught = (0..self.objects().len()).filter(|&index| {
             is_level(&self.objects()[index]) && self.is_under_fingers(&self.objects()[index], joints, opening)
         });
-        let middle = tip + self.model.hand_frame(joints).x_axis * self.model.grip_width(opening) / 2.0;
+        let Jaws { face, across, width } = self.model.jaws(joints, opening);
+        let middle = face + across * width / 2.0;
         let distance = |index: &usize| self.objects()[*index].centre.distance(middle);
         caught.min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
     fn is_under_fingers(&self, object: &Object, joints: &Joints, opening: f64) -> bool {
-        let (tip, across) = (self.model.tip(joints), self.model.hand_frame(joints).x_axis);
-        let along = (object.centre - tip).dot(across).clamp(0.0, self.model.grip_width(opening));
-        object.distance_from_above((tip + across * along).xy()) < CATCH
+        let Jaws { face, across, width } = self.model.jaws(joints, opening);
+        let along = (object.centre - face).dot(across).clamp(0.0, width);
+        object.distance_from_above((face + across * along).xy()) < CATCH
     }
 
     fn highest(&self, among: Vec<usize>, fits: impl Fn(&Object) -> bool) -> Option<usize> {

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use reins_model::{ArmLimits, Code, Elbow, JointLimit, Joints, Point, Range, Refusal, rounded};
+use reins_model::{ArmLimits, Code, JointLimit, Joints, Point, Range, Refusal, TipPose, rounded};
 
 use super::builder::PlanBuilder;
 use super::route::PathMode;
-use super::scene::PlanningScene;
-use super::words::{degrees, place, sentence};
+use super::scene::{PlanningScene, RESOLUTION};
+use super::words::{degrees, sentence};
 use super::{Configuration, Plan, Planner, Step, Trajectory};
 
 /// How far past its limit a joint that was sent there may read, in radians.
@@ -17,27 +17,10 @@ impl Planner {
     /// Makes a planner. For an arm of unknown shape, only joint limits, speed and acceleration are checked.
     pub fn new(limits: ArmLimits) -> Self {
         let mut planner = Self { limits, is_cancelled: Arc::new(|| false) };
-        if planner.limits.home_is_default && planner.limits.model.has_ik() {
+        if planner.limits.home_is_default && planner.limits.model.is_planar() {
             planner.limits.home = planner.fitted_home(&PlanningScene::new(&planner.limits));
         }
         planner
-    }
-
-    /// The joints for a pose of the tip, inside their limits. It does not look for collisions.
-    pub fn solve(&self, target: Point, tilt: f64, roll: f64) -> Result<Joints, Refusal> {
-        self.needs_shape("move_to_pose")?;
-        if !(target.is_finite() && tilt.is_finite() && roll.is_finite()) {
-            return Err(Refusal::new(Code::OutOfRange, "The target, tilt and roll must be finite numbers."));
-        }
-        self.reach(target, tilt, roll).ok_or_else(|| {
-            let why = match self.limits.model.solve(target, tilt, roll, Elbow::Up) {
-                Ok(joints) => self.beyond_limits(&joints).collect::<Vec<_>>().join(" and "),
-                Err(missing) if missing > 0.0 => format!("the arm is {} m too short", rounded(missing, 4)),
-                Err(_) => "the point is too near the arm's own base".to_owned(),
-            };
-            let when = format!("{} is out of reach with a tilt of {} degrees", place(target), degrees(tilt));
-            Refusal::new(Code::Unreachable, format!("{when}: {why}."))
-        })
     }
 
     /// Whether the arm may stand in this pose.
@@ -58,8 +41,11 @@ impl Planner {
     ) -> Result<Plan, Refusal> {
         self.check_speed(speed)?;
         let builder = PlanBuilder::new(self, scene, start)?;
+        let is_free = |joints: &Joints| {
+            scene.touching_at([joints].into_iter(), *start).is_clear(joints, start.opening, RESOLUTION)
+        };
         let plan = self
-            .solve(target, tilt, roll)
+            .solve_where(&start.joints, TipPose::new(target, tilt, roll), is_free)
             .and_then(|joints| self.travel(scene, start, &joints, speed, PathMode::ByTip));
         plan.map_err(|refusal| builder.suggest_pose(refusal, target, tilt, roll))
     }
@@ -134,15 +120,9 @@ impl Planner {
         Err(untouched.suggest_opening(refusal, touches_at))
     }
 
-    pub(super) fn reach(&self, target: Point, tilt: f64, roll: f64) -> Option<Joints> {
-        let solutions = [Elbow::Up, Elbow::Down].into_iter();
-        let mut solutions = solutions.map_while(|elbow| self.limits.model.solve(target, tilt, roll, elbow).ok());
-        solutions.find(|joints| self.limits.joints.iter().zip(joints.iter()).all(|(j, &at)| j.range.contains(at)))
-    }
-
-    fn beyond_limits(&self, joints: &Joints) -> impl Iterator<Item = String> {
+    pub(super) fn beyond_limits(&self, joints: &Joints) -> impl Iterator<Item = String> {
         let outside = self.limits.joints.iter().zip(joints.iter()).filter(|(limit, at)| !limit.range.contains(**at));
-        outside.map(|(JointLimit { name, range }, &angle)| {
+        outside.map(|(JointLimit { name, range, .. }, &angle)| {
             format!("{name} would be at {} degrees, outside its {}", degrees(angle), range.to_degrees())
         })
     }
@@ -161,7 +141,7 @@ impl Planner {
     }
 
     pub(super) fn needs_shape(&self, tool: &str) -> Result<(), Refusal> {
-        let message = || format!("{tool} needs an SO-101, and this arm's shape is not known. Use move_joints.");
+        let message = || format!("{tool} needs an arm of known shape, with four joints or more. Use move_joints.");
         if self.limits.model.has_ik() { Ok(()) } else { Err(Refusal::new(Code::Disabled, message())) }
     }
 }

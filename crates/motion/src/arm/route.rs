@@ -1,7 +1,7 @@
 //! Finds a way between two poses: the direct one if it is free, else a quick detour, else one found by sampling.
 
 use glam::Vec3Swizzles;
-use reins_model::{ArmModel, Code, Joints, Point, Refusal};
+use reins_model::{ArmLimits, ArmModel, Code, Joints, Point, Refusal};
 
 use super::Planner;
 use super::bezier::Curve;
@@ -67,7 +67,10 @@ impl<'a> PlanBuilder<'a> {
         let limits = &self.planner.limits;
         let applies = limits.model.has_shape() && self.now().holding && limits.lift_before_travel;
         let joints = &self.now().joints;
-        let hang = self.scene.bottom_of_held(joints).map_or(0.0, |bottom| limits.model.tip(joints).z - bottom);
+        let hang = self
+            .scene
+            .bottom_of_held(&limits.model.hand_frame(joints))
+            .map_or(0.0, |bottom| limits.model.tip(joints).z - bottom);
         let low = limits.table_z + DRAG_HEIGHT.max(hang + CARRY_HEIGHT);
         applies.then_some(Drag { model: &limits.model, low, landed: None })
     }
@@ -127,10 +130,15 @@ impl<'a> PlanBuilder<'a> {
         let is_clear = move |joints: &Joints| scene.is_clear(joints, now.opening, 2.0 * RESOLUTION);
         let sizes = if is_clear(&now.joints) { &[][..] } else { &ESCAPES };
         let signs = [0.0, -1.0, 1.0];
-        let in_plane = (0..27).map(move |way| [0.0, signs[way % 3], signs[way / 3 % 3], signs[way / 9], 0.0]);
-        let sideways =
-            [-1.0, 1.0].into_iter().flat_map(|sign| [[sign, 0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0, sign]]);
-        let ways = in_plane.chain(sideways);
+        // The three joints after the first do most of the lifting, so they are tried together, and the others alone.
+        let lifting =
+            (0..27).map(move |way| [0.0, signs[way % 3], signs[way / 3 % 3], signs[way / 9], 0.0, 0.0, 0.0, 0.0]);
+        let alone = move |sign| {
+            [0].into_iter()
+                .chain(4..now.joints.len())
+                .map(move |only| std::array::from_fn(|joint| if joint == only { sign } else { 0.0 }))
+        };
+        let ways = lifting.chain([-1.0, 1.0].into_iter().flat_map(alone));
         let turns = sizes.iter().flat_map(move |size| ways.clone().map(move |way| way.map(|sign| sign * size)));
         let ends =
             turns.map(move |turn| planner.within(&now.joints.zip_with(&Joints::from_degrees(&turn), |a, b| a + b)));
@@ -150,7 +158,8 @@ impl Planner {
 
     /// The pose in which the arm sweeps the least room as it pans.
     pub(super) fn upright(&self) -> Joints {
-        self.within(&self.limits.model.to_reported(&Joints::from_degrees(&UPRIGHT_DEG)))
+        let ArmLimits { model, home, .. } = &self.limits;
+        if model.is_planar() { self.within(&model.to_reported(&Joints::from_degrees(&UPRIGHT_DEG))) } else { *home }
     }
 
     /// The stops of each way round, shortest first: over the top, by way of home, and with the pan

@@ -3,10 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::DAffine3;
-use reins_model::{ArmLimits, ArmModel, Code, Joints, Object, Point, Refusal, Region, rounded};
+use reins_model::{
+    ArmLimits, ArmModel, Chain, Code, Convex, Joints, Object, Point, Refusal, Region, inverse_of, rounded,
+};
 
 use super::compound_shape::Cuboid;
 use super::face::Face;
+use super::moving_body::{MovingBody, PerJoint};
 use super::solid::Solid;
 use super::words::{place, sentence};
 
@@ -16,9 +19,6 @@ pub const RESOLUTION: f64 = 0.0005;
 pub const REST_DEPTH: f64 = 0.003;
 /// How far from a joint's axis the arm does its work. An error of that joint's zero is weighed at this distance.
 const WORKING_REACH: f64 = 0.28;
-
-/// One figure for each joint, and then one for the jaw.
-pub type PerJoint = [f64; Joints::MAX_LEN + 1];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Obstacle {
@@ -50,15 +50,6 @@ pub struct Gap {
     pub margin: f64,
 }
 
-/// A link, or the held object.
-#[derive(Clone, Debug)]
-struct MovingBody {
-    label: String,
-    /// The link whose frame it moves with.
-    frame: usize,
-    shape: Solid,
-}
-
 /// What the gripper holds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Held {
@@ -76,6 +67,9 @@ pub struct PlanningScene {
     pub(super) model: ArmModel,
     pub(super) gaps: Vec<Gap>,
     bodies: Vec<MovingBody>,
+    level_joints: usize,
+    /// For each link, whether it is kept from each that is nearer to the base.
+    checked_links: Vec<Vec<bool>>,
     keep_out: Vec<(String, Solid)>,
     pub(super) faces: Vec<Face>,
     objects: Vec<Object>,
@@ -91,17 +85,15 @@ impl PlanningScene {
     /// The scene that the config describes. For an arm of unknown shape it has no gaps.
     pub fn new(limits: &ArmLimits) -> Self {
         let model = limits.model.clone();
-        let body = |link| {
-            let parts = model.parts().iter().filter(|part| part.link == link);
-            let shape =
-                Solid::of_boxes(parts.map(|part| Cuboid { centre: part.centre, half: part.half_extents }).collect());
-            MovingBody { label: model.chain.label(link), frame: link, shape }
-        };
+        let body =
+            |link| MovingBody::new(&model, model.chain.label(link), link, Solid::of_parts(model.chain.parts_of(link)));
         let keep_out = limits.keep_out.iter();
-        let keep_out = keep_out.map(|it| (it.name.clone(), Solid::of_boxes(vec![Cuboid::spanning(it.min, it.max)])));
+        let keep_out = keep_out.map(|it| (it.name.clone(), Solid::of_box(Cuboid::spanning(it.min, it.max))));
         let mut scene = Self {
             version: 0,
             bodies: (0..model.chain.links.len()).map(body).collect(),
+            level_joints: model.level_joints(),
+            checked_links: checked_links(&model.chain),
             model,
             gaps: Vec::new(),
             keep_out: keep_out.collect(),
@@ -148,13 +140,16 @@ impl PlanningScene {
     pub fn set_held(&mut self, held: Option<Held>) {
         self.bodies.truncate(self.model.chain.links.len());
         self.bodies.extend(held.iter().filter(|_| self.model.has_shape()).map(|Held { object, grasp, .. }| {
-            MovingBody {
-                label: format!("held {}", object.name),
-                frame: self.model.chain.hand,
-                shape: Solid::of_object(object, *grasp),
-            }
+            let shape = Solid::of_object(object, self.model.hand_on_link() * *grasp);
+            MovingBody::new(&self.model, format!("held {}", object.name), self.model.chain.hand, shape)
         }));
         self.held = held;
+        self.rebuild();
+    }
+
+    /// Adds things that no part of the arm may enter, each with its name.
+    pub fn keep_out_of(&mut self, shapes: impl IntoIterator<Item = (String, Convex)>) {
+        self.keep_out.extend(shapes.into_iter().map(|(name, shape)| (name, Solid::of_shape(shape))));
         self.rebuild();
     }
 
@@ -188,14 +183,10 @@ impl PlanningScene {
             .map(|(name, _)| name)
     }
 
-    /// The height of the held object's lowest point in this pose.
-    pub fn bottom_of_held(&self, joints: &Joints) -> Option<f64> {
-        Some(self.bodies.get(self.model.chain.links.len())?.shape.lowest(&self.model.hand_frame(joints)))
-    }
-
-    /// Whether paths are checked for these two links meeting. `outer` is the farther from the base.
-    pub fn keeps_apart(&self, inner: usize, outer: usize) -> bool {
-        self.gaps.iter().any(|gap| gap.link == outer && gap.obstacle == Obstacle::Link(inner))
+    /// The height of the held object's lowest point when the hand has this frame.
+    pub fn bottom_of_held(&self, hand: &DAffine3) -> Option<f64> {
+        let link = *hand * inverse_of(&self.model.hand_on_link());
+        Some(self.bodies.get(self.model.chain.links.len())?.shape.lowest(&link))
     }
 
     /// Whether the arm keeps its margins in this pose, with `spare` left over. It knows no joint limits.
@@ -221,15 +212,19 @@ impl PlanningScene {
     fn rebuild(&mut self) {
         static NEXT_VERSION: AtomicU64 = AtomicU64::new(1);
         self.version = NEXT_VERSION.fetch_add(1, Ordering::Relaxed);
-        let (moving, mut gaps) = (1..self.bodies.len(), Vec::new());
+        let (chain, mut gaps) = (&self.model.chain, Vec::new());
+        let moving = (1..self.bodies.len()).filter(|&body| !self.bodies[body].shape.is_empty());
         for body in moving.clone() {
             let frame = self.bodies[body].frame;
-            if frame > self.level_joints() {
+            if frame > self.level_joints {
                 gaps.push(self.gap(body, Obstacle::Table));
             }
-            // Neighbours touch by design, and the joint limits keep the links around the wrist apart.
-            let others = 0..(frame - 1).min(self.model.chain.hand.saturating_sub(2));
-            gaps.extend(others.map(|other| self.gap(body, Obstacle::Link(other))));
+            let is_checked = |&other: &usize| match body == frame {
+                true => self.checked_links[body][other],
+                // What is held cannot reach the links around the wrist.
+                false => other + 2 < frame && !self.bodies[other].shape.is_empty(),
+            };
+            gaps.extend((0..frame).filter(is_checked).map(|other| self.gap(body, Obstacle::Link(other))));
         }
         // A body's levers and margin are the same for everything that stands still.
         let to_any: Vec<Gap> = moving.map(|body| self.gap(body, Obstacle::KeepOut(0))).collect();
@@ -239,29 +234,19 @@ impl PlanningScene {
             gaps.extend(to_any.iter().map(|gap| Gap { obstacle, ..*gap }));
         }
         for obstacle in (0..self.faces.len()).map(Obstacle::Fence) {
-            gaps.extend(
-                to_any.iter().filter(|gap| gap.link >= self.model.chain.hand).map(|gap| Gap { obstacle, ..*gap }),
-            );
+            gaps.extend(to_any.iter().filter(|gap| gap.link >= chain.hand).map(|gap| Gap { obstacle, ..*gap }));
         }
         self.gaps = gaps;
     }
 
-    /// How many joints at the base change no height: one if the first is a turntable.
-    fn level_joints(&self) -> usize {
-        let first_axis =
-            self.model.chain.joints.first().map(|pan| pan.origin.transform().transform_vector3(pan.axis()));
-        first_axis.is_some_and(|axis| axis.truncate().length() < 1e-9).into()
-    }
-
     fn gap(&self, link: usize, obstacle: Obstacle) -> Gap {
         let first_joint = match obstacle {
-            Obstacle::Table => self.level_joints(),
+            Obstacle::Table => self.level_joints,
             Obstacle::Link(other) => other,
             Obstacle::KeepOut(_) | Obstacle::Fence(_) | Obstacle::Object(_) => 0,
         };
-        let body = &self.bodies[link];
-        let lever = |joint| if (first_joint..body.frame).contains(&joint) { self.lever(joint, body) } else { 0.0 };
-        let levers: PerJoint = std::array::from_fn(lever);
+        let mut levers = self.bodies[link].levers;
+        levers[..first_joint].fill(0.0);
         let widening: f64 =
             self.zero_error.iter().zip(levers).map(|(error, lever)| error * WORKING_REACH.min(lever)).sum();
         let margin = match obstacle {
@@ -272,21 +257,16 @@ impl PlanningScene {
         Gap { link, obstacle, levers, margin }
     }
 
-    /// The farthest that any point of a body can be from a joint's axis, in any pose.
-    fn lever(&self, joint: usize, MovingBody { frame, shape, .. }: &MovingBody) -> f64 {
-        let joints = &self.model.chain.joints;
-        let across_axis = Point::select(joints[joint].axis().abs().cmpeq(Point::ONE), Point::ZERO, Point::ONE);
-        let Some((first, rest)) = joints[joint + 1..*frame].split_first() else { return shape.radius(across_axis) };
-        let chain: f64 = rest.iter().map(|joint| Point::from(joint.origin.xyz).length()).sum();
-        (Point::from(first.origin.xyz) * across_axis).length() + chain + shape.radius(Point::ONE)
-    }
-
     /// What a gap has beyond its margin, or as a negative what it lacks. It may be too small, but is never too large.
     pub(super) fn clearance(&self, gap: &Gap, frames: &[DAffine3]) -> f64 {
         let (shape, frame) = (&self.bodies[gap.link].shape, &frames[self.bodies[gap.link].frame]);
         let width = match gap.obstacle {
             Obstacle::Table => shape.lowest(frame) - self.table_z,
-            Obstacle::Link(other) => shape.distance(frame, &self.bodies[other].shape, &frames[other], 0.0),
+            Obstacle::Link(other) => {
+                let (chain, is_held) = (&self.model.chain, gap.link == frames.len());
+                let counts = |ours, theirs| is_held || chain.keeps_apart(ours, theirs);
+                shape.distance_where(frame, &self.bodies[other].shape, &frames[other], 0.0, counts)
+            }
             Obstacle::KeepOut(index) => shape.distance(frame, &self.keep_out[index].1, &DAffine3::IDENTITY, gap.margin),
             Obstacle::Fence(face) => self.faces[face].width_to(shape, frame),
             Obstacle::Object(index) => shape.distance(frame, &self.solids[index], &DAffine3::IDENTITY, gap.margin),
@@ -336,4 +316,13 @@ impl PlanningScene {
         }
         words
     }
+}
+
+fn checked_links(chain: &Chain) -> Vec<Vec<bool>> {
+    let is_checked = |inner, outer| {
+        chain
+            .parts_of(inner)
+            .any(|ours| chain.parts_of(outer).any(|theirs| chain.keeps_apart(ours.owner, theirs.owner)))
+    };
+    (0..chain.links.len()).map(|outer| (0..outer).map(|inner| is_checked(inner, outer)).collect()).collect()
 }

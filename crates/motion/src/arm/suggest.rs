@@ -1,7 +1,7 @@
 //! The nearest target that works. Each suggestion has been planned in full, as it will be printed.
 
 use glam::Vec3Swizzles;
-use reins_model::{ArmLimits, Code, Joints, Point, Range, Refusal, Suggestion, rounded};
+use reins_model::{ArmLimits, Code, Joints, Point, Range, Refusal, Suggestion, TipPose, rounded};
 
 use super::Step;
 use super::builder::PlanBuilder;
@@ -99,7 +99,7 @@ impl PlanBuilder<'_> {
             present: in_millimetres(limits.model.tip(&self.now().joints)),
             bounds: bounds.map(|range| scaled(range, 1000.0)).into(),
             directions: (1..27).map(direction).collect(),
-            farthest: 400.0,
+            farthest: (800.0 * limits.model.reach().1).max(400.0),
         };
         let point = |millimetres: &Joints| Point::from_slice(millimetres) / 1000.0;
         let in_tenths = |angle: f64| rounded(angle.to_degrees(), 1).to_radians();
@@ -109,7 +109,10 @@ impl PlanBuilder<'_> {
         let blocked = std::cell::Cell::new(false);
         for tilt in std::iter::successors(Some(in_tenths(ArmLimits::TILT.clamp(tilt))), lower) {
             let allowed = |at: Point| at.to_array().iter().zip(bounds).all(|(&value, range)| range.contains(value));
-            let joints = |at: &Joints| self.planner.reach(point(at), tilt, roll).filter(|_| allowed(point(at)));
+            let joints = |at: &Joints| {
+                let pose = Some(TipPose::new(point(at), tilt, roll)).filter(|pose| allowed(pose.at))?;
+                self.planner.reach(&self.now().joints, pose, |joints| self.has_room(joints))
+            };
             let fits = |at: &Joints| joints(at).is_some_and(|joints| self.has_room(&joints));
             let works = |at: &Joints| {
                 blocked.set(true);

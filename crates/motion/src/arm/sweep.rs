@@ -6,7 +6,8 @@
 use reins_model::Joints;
 
 use super::bezier::Curve;
-use super::scene::{Gap, PerJoint, PlanningScene, RESOLUTION};
+use super::moving_body::PerJoint;
+use super::scene::{Gap, PlanningScene, RESOLUTION};
 
 /// How much closer anything may get while the arm leaves a start that is already too near to something.
 const GIVE: f64 = 0.003;
@@ -56,6 +57,15 @@ impl<'a> Sweep<'a> {
         Self { scene, watches: watches.collect(), samples: 0 }
     }
 
+    /// Keeps a little more of each gap than it must, so that any other sweep of the same path passes too.
+    pub fn with_reserve(mut self) -> Self {
+        for watch in &mut self.watches {
+            let reserve = (watch.spare - 1.5 * RESOLUTION).clamp(0.0, RESOLUTION);
+            (watch.floor, watch.spare) = (watch.floor + reserve, watch.spare - reserve);
+        }
+        self
+    }
+
     pub fn move_arm(&mut self, curve: &Curve, opening: f64) -> Result<(), Contact<'a>> {
         let mut turns = PerJoint::default();
         for (turn, joint) in turns.iter_mut().zip(curve.joints()) {
@@ -69,7 +79,7 @@ impl<'a> Sweep<'a> {
     pub fn move_jaw(&mut self, joints: &Joints, from: f64, to: f64) -> Result<(), Contact<'a>> {
         let hand = self.scene.model.chain.hand;
         let gaps = || self.scene.gaps.iter().enumerate();
-        for (jaw, gap) in gaps().filter(|(_, gap)| gap.link == hand + 1) {
+        for (jaw, gap) in gaps().filter(|(_, gap)| self.scene.model.chain.is_finger(gap.link)) {
             for (finger, _) in gaps().filter(|(_, other)| other.link == hand && other.obstacle == gap.obstacle) {
                 let deeper = (self.watches[jaw].floor - self.watches[finger].floor).max(0.0);
                 self.watches[jaw].floor -= deeper;
@@ -117,7 +127,7 @@ impl<'a> Sweep<'a> {
                 if watch.cost > 0.0 && watch.spare <= (watch.cost * step).max(RESOLUTION) / 2.0 {
                     let clearance = scene.clearance(gap, &frames);
                     if tighten && clearance >= GIVE {
-                        watch.floor = 0.0;
+                        watch.floor = watch.floor.max(0.0);
                     }
                     watch.spare = clearance - watch.floor;
                     if watch.spare < RESOLUTION {

@@ -5,7 +5,6 @@ mod push;
 mod put_down;
 mod sequence;
 
-pub use grasp::MAX_WIDTH;
 pub use push::Push;
 pub use put_down::Spot;
 pub use sequence::Sequence;

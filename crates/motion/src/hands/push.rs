@@ -1,10 +1,9 @@
 //! A straight move from where the arm is, which may push one object.
 
 use glam::Vec3Swizzles;
-use reins_model::{ArmMotion, Code, Object, Point, Refusal, Shape, Suggestion, rounded};
+use reins_model::{ArmMotion, Code, Object, Point, Refusal, Shape, Suggestion, TipPose, rounded};
 
 use super::Sequence;
-use crate::arm::TipPose;
 
 /// How fast the tip may go in a move that may touch something, in m/s.
 const TOUCH_SPEED: f64 = 0.03;

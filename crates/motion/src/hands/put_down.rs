@@ -3,10 +3,11 @@
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DVec2, Vec3Swizzles};
-use reins_model::{ArmLimits, ArmMotion, Code, Joints, Object, Point, Refusal, Shape, rounded};
+use reins_model::{ArmLimits, ArmMotion, Code, Joints, Object, Point, Refusal, Shape, TipPose, rounded, wrapped};
 
 use super::Sequence;
-use crate::arm::{FINGER_END, Held, TRAVEL_HEIGHT, TipPose};
+use super::grasp::MAX_ASKEW;
+use crate::arm::{Held, TRAVEL_HEIGHT};
 
 /// How far over its place, or over a cup's rim, the object begins its descent.
 const HOVER: f64 = 0.008;
@@ -98,7 +99,10 @@ impl Sequence<'_> {
                 Refusal::new(code, format!("{cannot}. {message} Choose another place."))
             }
             None => {
-                let advice = "It reaches best 0.15 to 0.25 m from its base, and up to the third block of a tower.";
+                let [near, far] = self.best_reach(0.25);
+                let tower =
+                    if self.planner.limits().model.is_planar() { ", and up to the third block of a tower" } else { "" };
+                let advice = format!("It reaches best {near} to {far} m from its base{tower}.");
                 Refusal::new(
                     Code::Unreachable,
                     format!("{cannot}: the arm does not reach there with it upright. {advice}"),
@@ -120,12 +124,12 @@ impl Sequence<'_> {
         let centre = (hand * held.grasp).translation;
         let rim = self.scene.cup_at(centre.xy()).map_or(f64::NEG_INFINITY, |cup| cup.top() + cup.height_error);
         let top = rim.max(centre.z + held.object.size.z / 2.0 + held.object.height_error);
-        let over = (top + limits.margin + FINGER_END + HOVER).max(pose.at.z + HOVER);
+        let over = (top + limits.margin + limits.model.beyond_tip() + HOVER).max(pose.at.z + HOVER);
         let releasing = |wider: f64, back: f64| {
             let above = TipPose { at: (pose.at - hand.x_axis * back).with_z(over), ..pose };
             self.clone().then(ArmMotion::Open { opening: self.opened(wider) })?.then_straight_to(above, name)
         };
-        let backing = if rim.is_finite() { 0.0 } else { BACK_OFF };
+        let backing = if rim.is_finite() || limits.model.centres() { 0.0 } else { BACK_OFF };
         releasing(RELEASES[0], backing)
             .or_else(|_| releasing(RELEASES[1], backing / 2.0))
             .or_else(|_| releasing(RELEASES[1], 0.0))
@@ -139,13 +143,15 @@ impl Sequence<'_> {
             let closed = model.grip_width(held.opening) - model.grip_width(self.now.opening);
             closed / model.jaw_angle(held.opening).tan().max(MIN_SLANT)
         };
-        self.scene.held().map_or(0.0, slid).clamp(0.0, MAX_SLID)
+        self.scene.held().filter(|_| model.is_planar()).map_or(0.0, slid).clamp(0.0, MAX_SLID)
     }
 
     fn lowering(self, spot: &Spot, Placing { pose, joints, .. }: &Placing) -> Result<Self, Refusal> {
         let raised = |rise: f64| TipPose { at: pose.at + Point::Z * rise, ..*pose };
-        let (bottom, unsure) =
-            (self.scene.bottom_of_held(joints).unwrap_or_default(), spot.on.as_ref().map_or(0.0, |on| on.height_error));
+        let (bottom, unsure) = (
+            self.scene.bottom_of_held(&self.planner.limits().model.hand_frame(joints)).unwrap_or_default(),
+            spot.on.as_ref().map_or(0.0, |on| on.height_error),
+        );
         let to_rim = spot.cup().map_or(0.0, |cup| (cup.top() - bottom).max(0.0));
         let limits = self.planner.limits();
         let rise = (to_rim + unsure + limits.margin + HOVER).max(limits.table_z + TRAVEL_HEIGHT - pose.at.z);
@@ -211,12 +217,17 @@ impl Sequence<'_> {
     /// The pose that has the object over the spot, turned to `yaw`, with its bottom at `floor`.
     fn placing(&self, held: &Held, spot: &Spot, floor: f64, tilt: f64, yaw: f64) -> Option<Placing> {
         let (model, size) = (&self.planner.limits().model, held.object.size);
-        let mut pose = TipPose { at: spot.at.extend(floor + size.z / 2.0), tilt, roll: 0.0 };
+        let mut pose = TipPose::new(spot.at.extend(floor + size.z / 2.0), tilt, 0.0);
+        let mut askew = 0.0;
         for _ in 0..6 {
-            let joints = model.solve(pose.at, tilt, pose.roll, reins_model::Elbow::Up).ok()?;
-            let object = model.hand_frame(&joints) * held.grasp;
-            pose.at += (spot.at - object.translation.xy()).extend(floor - self.scene.bottom_of_held(&joints)?);
-            pose.roll = (pose.roll + object.x_axis.xy().angle_to(DVec2::from_angle(yaw)) + PI).rem_euclid(TAU) - PI;
+            let hand = model.hand_frame_at(pose)?;
+            let object = hand * held.grasp;
+            pose.at += (spot.at - object.translation.xy()).extend(floor - self.scene.bottom_of_held(&hand)?);
+            askew = object.x_axis.xy().angle_to(DVec2::from_angle(yaw));
+            pose.roll = if model.can_roll() { wrapped(pose.roll + askew) } else { 0.0 };
+        }
+        if !model.can_roll() && askew.abs() > MAX_ASKEW {
+            return None;
         }
         let joints = self.planner.reach_from(&self.now.joints, pose)?;
         let lean = (model.hand_frame(&joints) * held.grasp).z_axis.z.clamp(-1.0, 1.0).acos();

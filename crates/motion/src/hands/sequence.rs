@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use reins_model::{ArmLimits, ArmMotion, Joints, Object, Point, Refusal};
+use reins_model::{ArmLimits, ArmMotion, Joints, Object, Point, Refusal, TipPose};
 
-use crate::arm::{Configuration, Plan, Planner, PlanningScene, TipPose};
+use crate::arm::{Configuration, Plan, Planner, PlanningScene};
 use crate::rules::{check_arm_arguments, plan_arm};
 
 /// A forecast of some motions. Each is planned again when its turn comes, from where the arm then is.
@@ -72,7 +72,7 @@ impl<'a> Sequence<'a> {
     }
 
     pub(super) fn then_straight_to(self, pose: TipPose, touch: Option<&str>) -> Result<Self, Refusal> {
-        let TipPose { at: target, tilt, roll } = pose;
+        let TipPose { at: target, tilt, roll, .. } = pose;
         let rises = self.planner.tip(&self.now.joints).is_some_and(|tip| target.z > tip.z);
         let speed = rises.then_some(self.planner.limits().travel_speed);
         self.then(ArmMotion::Line { target, tilt, roll, speed, touch: touch.map(str::to_owned) })
@@ -83,7 +83,7 @@ impl<'a> Sequence<'a> {
     fn grip(&self) -> Option<f64> {
         let (ArmLimits { model, table_z, .. }, Configuration { joints, opening, holding }) =
             (self.planner.limits(), self.now);
-        if holding || !model.has_shape() {
+        if holding || model.gripper.is_none() {
             return holding.then_some(opening);
         }
         match self.scene.between_fingers(&joints, opening).map(|index| &self.scene.objects()[index]) {

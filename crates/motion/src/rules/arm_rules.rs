@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use reins_model::{ArmLimits, ArmMotion, Code, JointLimit, Joints, Point, Range, Refusal, rounded};
+use reins_model::{ArmLimits, ArmMotion, Code, JointLimit, Joints, Point, Range, Refusal, TipPose, rounded};
 
 use super::joint_names::check_joint_names;
 use super::trajectory_rules::{check_trajectory, in_arm_order};
 use super::{all_pass, check_range};
-use crate::arm::{Configuration, Plan, Planner, PlanningScene, TipPose};
+use crate::arm::{Configuration, Plan, Planner, PlanningScene};
 
 /// A line that ends no more than this below its start is level.
 const LEVEL: f64 = 0.001;
@@ -73,7 +73,13 @@ pub fn plan_moving_arm(
             let descends = planner.tip(&start.joints).is_some_and(|tip| target.z < tip.z - LEVEL);
             check_low_target(limits, start, Some(target).filter(|_| touch.is_none() && descends))?;
             let scene = scene.touching(touch.as_ref().and_then(|name| scene.index_of(name)).as_slice());
-            planner.along_line(&scene, start, TipPose { at: target, tilt, roll }, speed.unwrap_or(limits.default_speed))
+            let sway = planner.tip_pose(&start.joints).map_or(0.0, |pose| pose.sway);
+            planner.along_line(
+                &scene,
+                start,
+                TipPose { at: target, tilt, sway, roll },
+                speed.unwrap_or(limits.default_speed),
+            )
         }
         ArmMotion::Joints { targets, speed } => {
             let target = with_others_held(limits, start, targets);

@@ -21,8 +21,6 @@ fn a_mistake_is_refused_with_its_place() {
     let cases = [
         ("car:\n  batery_v: 7", "world:2: car.batery_v: unknown key; the nearest valid key is car.battery_v"),
         ("car: {slip_percent: 101}", "101 is outside its range 0 to 100"),
-        ("arm: {joints_deg: [0, -106, 0, 0, 0]}", "shoulder_lift is -106, outside its range"),
-        ("arm: {joints_deg: [0, 0]}", "has 2 values, but needs 5"),
         ("blocks: [{id: 1, x_m: 0.2}]", "blocks.0.y_m: is missing"),
         ("blocks: [{id: 1, x_m: 0.2, y_m: 0}, {id: 1, x_m: 0.1, y_m: 0}]", "blocks.1.id: an earlier block is also 1"),
         ("objects: [{name: marker-1, x_m: 0, y_m: 0}]", "objects.0.name: a block is also marker-1"),
@@ -44,6 +42,17 @@ fn a_mistake_is_refused_with_its_place() {
     for (yaml, expected) in cases {
         let message = World::parse(yaml).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_starting_pose_that_the_arm_cannot_take_is_refused() {
+    let cases =
+        [("0, -106, 0, 0, 0", "shoulder_lift is -106, outside its"), ("0, 0", "has 2 angles, but the arm has 5")];
+    for (angles, expected) in cases {
+        let world = World::parse(&format!("arm: {{joints_deg: [{angles}]}}")).unwrap();
+        let refusal = Simulator::new(world, &Config::default(), Arc::new(VirtualClock::default())).err().unwrap();
+        assert!(refusal.to_string().contains(expected), "{refusal}");
     }
 }
 

@@ -6,6 +6,7 @@
   <maintainer email="maintainers@example.org">reins maintainers</maintainer>
   <license>Apache-2.0</license>
   <depend>builtin_interfaces</depend>
+  <depend>sensor_msgs</depend>
   <depend>std_msgs</depend>
   <depend>trajectory_msgs</depend>
   <member_of_group>rosidl_interface_packages</member_of_group>

@@ -5,7 +5,7 @@ use reins_motion::arm::Trajectory;
 use super::{at, names, small_arm};
 use crate::ArmDevice;
 use crate::ros::slice::Slice;
-use crate::ros::{Controller, GoalStatus, Gripper, JointFeed, RosArm, Shared};
+use crate::ros::{ArmGoal, Controller, GoalStatus, Gripper, JawGoal, JointFeed, RosArm, Shared};
 
 struct Script<Goal> {
     goals: Vec<Goal>,
@@ -13,7 +13,24 @@ struct Script<Goal> {
     cancelled: bool,
 }
 
-impl<Goal: Send> Controller<Goal> for Shared<Script<Goal>> {
+/// What a script keeps of a goal.
+trait Kept<Goal>: Send {
+    fn of(goal: Goal) -> Self;
+}
+
+impl Kept<ArmGoal> for Vec<Waypoint> {
+    fn of(goal: ArmGoal) -> Self {
+        goal.waypoints
+    }
+}
+
+impl Kept<JawGoal> for f64 {
+    fn of(goal: JawGoal) -> Self {
+        goal.position
+    }
+}
+
+impl<Goal, Part: Kept<Goal>> Controller<Goal> for Shared<Script<Part>> {
     fn name(&self) -> &str {
         "/controller"
     }
@@ -23,7 +40,7 @@ impl<Goal: Send> Controller<Goal> for Shared<Script<Goal>> {
     }
 
     fn send(&mut self, goal: Goal) {
-        self.lock().goals.push(goal);
+        self.lock().goals.push(Part::of(goal));
     }
 
     fn status(&mut self) -> GoalStatus {
@@ -50,9 +67,9 @@ struct Bench {
 impl Bench {
     fn new() -> Self {
         let config = small_arm().arm;
-        let feed = Shared::new(JointFeed::new("/joint_states", &config.ros, &config.limits()).into());
+        let feed = Shared::new(JointFeed::new("/joint_states", &config.limits()).into());
         let (paths, grips) = (script(), script());
-        let gripper = Gripper::new(Box::new(grips.clone()), &config.ros);
+        let gripper = Gripper::new(Box::new(grips.clone()), Shared::default(), config.limits().gripper_joint());
         let arm = RosArm::new(feed.clone(), Box::new(paths.clone()), Some(gripper), config.limits());
         Self { arm, feed, paths, grips }
     }

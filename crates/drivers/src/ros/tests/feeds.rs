@@ -10,7 +10,7 @@ use crate::ros::{BaseFeed, JointFeed, RangeFeed, RosRanger, Scan, range_echo};
 
 fn feed() -> JointFeed {
     let arm = small_arm().arm;
-    JointFeed::new("/joint_states", &arm.ros, &arm.limits())
+    JointFeed::new("/joint_states", &arm.limits())
 }
 
 fn positions(feed: &JointFeed, milliseconds: u64) -> Result<Vec<f64>, String> {
@@ -21,7 +21,8 @@ fn positions(feed: &JointFeed, milliseconds: u64) -> Result<Vec<f64>, String> {
 fn partial_messages_merge_by_name_and_each_joint_ages_by_itself() {
     let mut feed = feed();
     feed.on_message(at(0), 0, &names(&["wheel", "B_joint", "a", "caster"]), &[9.0, 2.0, 1.0, 9.0]);
-    let cure = "it does have [\"caster\", \"wheel\"], so say in arm.ros.names which joint is which";
+    let cure =
+        "it does have [\"caster\", \"wheel\"], so say in arm.ros.names which joint is which, as `reins doctor` can";
     assert_eq!(
         positions(&feed, 0).unwrap_err(),
         format!("/joint_states has no fresh state of gripper (never heard); {cure}")

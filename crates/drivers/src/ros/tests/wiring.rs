@@ -59,7 +59,7 @@ fn rivals_and_wrong_types_are_warned_of_and_a_sound_graph_is_not() {
         (own, "/r1/reins publishes on /r1/cmd_vel, past reins"),
         (("/r1/arm_controller/joint_trajectory", "/servo", ""), "/servo publishes on /r1/arm_controller/joint_tra"),
         (("/r1/range", "/sonar", "std_msgs/msg/Float32"), "/sonar offers /r1/range as std_msgs/msg/Float32, but base."),
-        ((jaw, "/jaw", "control_msgs/action/ParallelGripperCommand_FeedbackMessage"), "ParallelGripperCommand, but"),
+        ((jaw, "/jaw", "control_msgs/action/PointHead_FeedbackMessage"), "PointHead, but"),
     ];
     for (mistake, words) in mistakes {
         let found = warnings(&[own, mistake]);

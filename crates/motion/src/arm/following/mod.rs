@@ -14,7 +14,7 @@ use reins_model::{ArmLimits, ArmState, Joints, Range};
 use self::barriers::{Barriers, unaided};
 use self::projection::{Vector, nearest_within};
 use super::PlanningScene;
-use super::scene::PerJoint;
+use super::moving_body::PerJoint;
 
 /// A first target is approached slowly until every joint is this near to it.
 const CAUGHT_UP: f64 = 3f64.to_radians();

@@ -2,7 +2,7 @@
 
 use reins_model::{Joints, Range};
 
-use crate::arm::scene::PerJoint;
+use crate::arm::moving_body::PerJoint;
 
 /// Enough for the few gaps that are ever near at once. What is left over, the proof of the step catches.
 const ROUNDS: usize = 24;

@@ -64,8 +64,8 @@ fn no_corner_of_a_link_outruns_its_levers() {
         let (before, after) = (SO101.link_frames(&joints, opening), SO101.link_frames(&turned, opened));
         for gap in planner.scene.gaps.iter().filter(|gap| gap.obstacle == Obstacle::KeepOut(0)) {
             for part in SO101.parts().iter().filter(|part| part.link == gap.link) {
-                let corner = part.centre
-                    + part.half_extents * Point::from([(); 3].map(|()| if random.bool() { 1.0 } else { -1.0 }));
+                let corner = part.shape.pose.translation
+                    + part.shape.half_extents * Point::from([(); 3].map(|()| if random.bool() { 1.0 } else { -1.0 }));
                 let moved =
                     before[gap.link].transform_point3(corner).distance(after[gap.link].transform_point3(corner));
                 assert!(moved <= gap.levers[joint] * turn + 1e-12, "{part:?} about joint {joint}");
@@ -114,7 +114,7 @@ fn a_speck_anywhere_in_the_arms_way_stops_the_sweep() {
         let curve = Curve::arc(&from, &from.zip_with(&any_joints(&mut random), f64::midpoint), &to);
         let part = &SO101.parts()[random.usize(4..SO101.parts().len())];
         let frame = SO101.link_frames(&curve.at(random.f64()), opening)[part.link];
-        let speck = frame.transform_point3(part.centre + part.half_extents * 0.999);
+        let speck = frame.transform_point3(part.shape.pose.translation + part.shape.half_extents * 0.999);
         let keep_out = vec![Region { name: "speck".into(), min: speck, max: speck + 1e-6 }];
         let mut scene = PlanningScene::new(&ArmLimits { keep_out, ..limits() });
         scene.gaps.retain(|gap| gap.obstacle == Obstacle::KeepOut(0));

@@ -46,6 +46,10 @@ impl Planner {
         Self::new(ArmLimits { model: reins_model::ArmModel::shapeless(SO101.jaw), ..limits })
     }
 
+    fn solve(&self, target: Point, tilt: f64, roll: f64) -> Result<Joints, reins_model::Refusal> {
+        self.planner.solve(&self.limits().home, reins_model::TipPose::new(target, tilt, roll))
+    }
+
     in_its_scene! {
         to_pose(start: &Configuration, target: Point, tilt: f64, roll: f64, speed: f64) -> Plan;
         to_joints(start: &Configuration, target: Joints, speed: f64) -> Plan;
@@ -61,11 +65,15 @@ impl Planner {
 fn limits() -> ArmLimits {
     let names = ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll"];
     let ranges = [[-110.0, 110.0], [-100.0, 100.0], [-96.8, 96.8], [-95.0, 95.0], [-157.0, 160.0]];
-    let joint =
-        |(name, range): (&str, [f64; 2])| JointLimit { name: name.into(), range: Range::from(range).to_radians() };
+    let joint = |(name, range): (&str, [f64; 2])| JointLimit {
+        name: name.into(),
+        ros_name: name.into(),
+        range: Range::from(range).to_radians(),
+    };
     ArmLimits {
         stream: reins_model::StreamLimits { max_speed: 1.0, acceleration: 4.0 },
         calibrated: Vec::new(),
+        stacks_gripper: None,
         build: reins_model::ArmBuild { gripper: true, torque_switch: true },
         joints: names.into_iter().zip(ranges).map(joint).collect(),
         model: SO101.clone(),

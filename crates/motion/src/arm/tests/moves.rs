@@ -50,7 +50,7 @@ fn the_far_corner_is_unreachable_and_the_far_edge_is_not() {
     let (planner, wanted) = (planner(), Point::new(0.28, 0.14, 0.07));
     let grid =
         (0..8000).map(|cell| wanted - Point::from([cell % 20, cell / 20 % 20, cell / 400].map(f64::from)) * 0.002);
-    let reachable = grid.filter(|&point| planner.reach(point, 0.0, 0.0).is_some());
+    let reachable = grid.filter(|&point| planner.solve(point, 0.0, 0.0).ok().is_some());
     let nearest = reachable.map(|point| point.distance(wanted)).fold(1.0, f64::min);
     assert!(target.distance(wanted) < nearest + 0.002, "{refusal} But one is {nearest} m away.");
 }

@@ -82,7 +82,8 @@ fn joints_that_are_not_named_hold() {
 #[test]
 fn shut_and_empty_fingers_may_not_go_under_3_cm_by_any_motion() {
     let planner = Planner::new(arm());
-    let reaching = |z| planner.solve([0.2, 0.0, z].into(), 0.0, 0.0).unwrap();
+    let reaching =
+        |z| planner.solve(&Joints::default(), reins_model::TipPose::new([0.2, 0.0, z].into(), 0.0, 0.0)).unwrap();
     let motions = |z| {
         let (names, end) = (arm().joint_names(), reaching(z));
         let by_joints = ArmMotion::Joints { targets: names.iter().cloned().zip(end.to_vec()).collect(), speed: None };

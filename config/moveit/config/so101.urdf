@@ -50,6 +50,8 @@
     <visual><origin xyz="-0.01025 0 -0.09725" rpy="0 0 0"/><geometry><box size="0.0165 0.015 0.0145"/></geometry><material name="light"><color rgba="0.9 0.88 0.8 1"/></material></visual>
     <collision><origin xyz="-0.01025 0 -0.09725" rpy="0 0 0"/><geometry><box size="0.0165 0.015 0.0145"/></geometry></collision>
   </link>
+  <link name="gripper_frame_link">
+  </link>
   <link name="moving_jaw_so101_v1_link">
     <visual><origin xyz="-0.00075 -0.0125 0.01875" rpy="0 0 0"/><geometry><box size="0.0215 0.045 0.0485"/></geometry><material name="light"><color rgba="0.9 0.88 0.8 1"/></material></visual>
     <collision><origin xyz="-0.00075 -0.0125 0.01875" rpy="0 0 0"/><geometry><box size="0.0215 0.045 0.0485"/></geometry></collision>
@@ -57,8 +59,6 @@
     <collision><origin xyz="-0.00275 -0.0485 0.019" rpy="0 0 0"/><geometry><box size="0.0185 0.027 0.033"/></geometry></collision>
     <visual><origin xyz="-0.005 -0.072 0.019" rpy="0 0 0"/><geometry><box size="0.015 0.02 0.018"/></geometry><material name="light"><color rgba="0.9 0.88 0.8 1"/></material></visual>
     <collision><origin xyz="-0.005 -0.072 0.019" rpy="0 0 0"/><geometry><box size="0.015 0.02 0.018"/></geometry></collision>
-  </link>
-  <link name="gripper_frame_link">
   </link>
   <joint name="shoulder_pan" type="revolute">
     <parent link="base_link"/><child link="shoulder_link"/>
@@ -90,14 +90,14 @@
     <axis xyz="0 0 1"/>
     <limit lower="-2.740166" upper="2.792526" velocity="1.047198" effort="1.6"/>
   </joint>
+  <joint name="gripper_frame_joint" type="fixed">
+    <parent link="gripper_link"/><child link="gripper_frame_link"/>
+    <origin xyz="-0.0079 -0.000218121 -0.0981274" rpy="0 3.141592654 0"/>
+  </joint>
   <joint name="gripper" type="revolute">
     <parent link="gripper_link"/><child link="moving_jaw_so101_v1_link"/>
     <origin xyz="0.0202 0.0188 -0.0234" rpy="1.570796327 0 0"/>
     <axis xyz="0 0 1"/>
     <limit lower="-0.200712" upper="1.745329" velocity="1.047198" effort="1.6"/>
-  </joint>
-  <joint name="gripper_frame_joint" type="fixed">
-    <parent link="gripper_link"/><child link="gripper_frame_link"/>
-    <origin xyz="-0.0079 -0.000218121 -0.0981274" rpy="0 3.141592654 0"/>
   </joint>
 </robot>

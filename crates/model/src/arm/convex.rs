@@ -1,0 +1,114 @@
+//! A convex shape, and its distance from another.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec2, Vec2Swizzles, Vec3Swizzles};
+use parry3d_f64::math::Pose;
+use parry3d_f64::query::details::contact_support_map_support_map;
+use parry3d_f64::shape::SupportMap;
+
+use super::mesh::Mesh;
+use crate::Point;
+
+#[derive(Clone, Debug)]
+pub enum Form {
+    Box,
+    Ball,
+    /// It stands along z.
+    Cylinder,
+    Hull(Arc<Mesh>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Convex {
+    /// The middle and the axes of the box around it.
+    pub pose: DAffine3,
+    pub half_extents: Point,
+    pub form: Form,
+}
+
+/// A shape in a pose, as parry takes it.
+struct Placed<'a>(&'a Convex, DAffine3);
+
+impl SupportMap for Placed<'_> {
+    fn local_support_point(&self, direction: Point) -> Point {
+        self.1.transform_point3(self.0.furthest_within(self.1.matrix3.mul_transpose_vec3(direction)))
+    }
+}
+
+impl Convex {
+    pub fn cuboid(pose: DAffine3, half_extents: Point) -> Self {
+        Self { pose, half_extents, form: Form::Box }
+    }
+
+    /// The point that lies furthest in a direction.
+    pub fn furthest(&self, direction: Point) -> Point {
+        Placed(self, self.pose).local_support_point(direction)
+    }
+
+    /// The height of its lowest point, when it is given in `frame`.
+    pub fn lowest(&self, frame: &DAffine3) -> f64 {
+        frame.transform_point3(self.furthest(-frame.matrix3.row(2))).z
+    }
+
+    /// The radius of a ball about its middle that holds it.
+    pub fn radius(&self) -> f64 {
+        if matches!(self.form, Form::Ball) { self.half_extents.x } else { self.half_extents.length() }
+    }
+
+    /// Boxes that cover it, each as its pose and its half extents.
+    pub fn boxes(&self) -> Vec<(DAffine3, Point)> {
+        let placed = |&[middle, half]: &[Point; 2]| (self.pose * DAffine3::from_translation(middle), half);
+        match &self.form {
+            Form::Hull(mesh) => mesh.slices.iter().map(placed).collect(),
+            _ => vec![(self.pose, self.half_extents)],
+        }
+    }
+
+    /// Points whose hull holds it.
+    pub fn corners(&self) -> Vec<Point> {
+        let signs = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), Point::ONE, Point::NEG_ONE);
+        match &self.form {
+            Form::Hull(mesh) => mesh.corners.iter().map(|&corner| self.pose.transform_point3(corner)).collect(),
+            _ => (0..8).map(|bits| self.pose.transform_point3(self.half_extents * signs(bits))).collect(),
+        }
+    }
+
+    /// The distance of a point that is given in its own axes, negative inside. For a hull it is that from its box.
+    pub fn distance_within(&self, point: Point) -> f64 {
+        let beyond = match self.form {
+            Form::Ball => return point.length() - self.half_extents.x,
+            Form::Cylinder => (DVec2::new(point.xy().length(), point.z.abs()) - self.half_extents.xz()).xyy(),
+            Form::Box | Form::Hull(_) => point.abs() - self.half_extents,
+        };
+        let outside = if matches!(self.form, Form::Cylinder) { beyond.with_z(0.0) } else { beyond };
+        outside.max(Point::ZERO).length() + beyond.max_element().min(0.0)
+    }
+
+    /// Its distance from another shape, negative if they overlap. It is never too large.
+    /// `into_other` takes its frame into the other's own axes.
+    pub fn distance(&self, into_other: &DAffine3, other: &Self) -> f64 {
+        let (ours, theirs) = (Placed(self, *into_other * self.pose), Placed(other, DAffine3::IDENTITY));
+        let contact = contact_support_map_support_map(&Pose::IDENTITY, &ours, &theirs, f64::MAX);
+        // The gap along any line is no wider than the true one, so parry need not be trusted with more than a direction.
+        let across = contact.and_then(|contact| contact.normal1.try_normalize());
+        let across = across.unwrap_or_else(|| -ours.1.translation.normalize_or(Point::X));
+        (theirs.local_support_point(-across) - ours.local_support_point(across)).dot(across)
+    }
+
+    fn furthest_within(&self, direction: Point) -> Point {
+        let half = self.half_extents;
+        match &self.form {
+            Form::Box => half.copysign(direction),
+            Form::Ball => direction.normalize_or(Point::X) * half.x,
+            Form::Cylinder => (direction.xy().normalize_or_zero() * half.x).extend(half.z.copysign(direction.z)),
+            Form::Hull(mesh) => mesh.furthest(direction),
+        }
+    }
+}
+
+/// The inverse of a frame that only turns and shifts.
+pub fn inverse_of(frame: &DAffine3) -> DAffine3 {
+    let matrix3 = frame.matrix3.transpose();
+    DAffine3 { matrix3, translation: matrix3 * -frame.translation }
+}
