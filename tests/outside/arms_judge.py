@@ -57,6 +57,14 @@ class Arm:
         at = map(self.padded, poses)
         return [pin.computeCollisions(self.model, self.data, self.shapes, state, pose, True) for pose in at]
 
+    def chance_collisions(self, poses: list[list[float]]) -> list[bool]:
+        """Passes over the links that meet by design, which is in nearly every pose."""
+        state, hits = self.shapes.createData(), []
+        for pose in poses:
+            pin.computeCollisions(self.model, self.data, self.shapes, state, self.padded(pose), False)
+            hits.append([result.isCollision() for result in state.collisionResults])
+        return list(map(bool, np.array(hits)[:, np.mean(hits, axis=0) < 0.95].any(axis=1)))
+
 
 def judge_poses(task: Json) -> Json:
     """Each pose has the fingers' joints too. The table is at z = 0."""
@@ -66,6 +74,7 @@ def judge_poses(task: Json) -> Json:
         "tips": [arm.frame(pose, task["tip"]).translation.tolist() for pose in poses],
         "collides": arm.collisions(poses),
         "is_near": arm.collisions(poses, CLEAR_M),
+        "collides_without_srdf": Arm(task["urdf"], None).chance_collisions(poses),
     }
 
 

@@ -8,13 +8,12 @@ use super::{carry_a_block, rehearsal};
 #[test]
 #[ignore = "needs Pinocchio and example-robot-data"]
 fn pinocchio_agrees_on_1000_poses_of_each_with_its_srdf_and_without() {
-    for (files, has_srdf) in ARMS.map(public).iter().flat_map(|files| [(files, true), (files, false)]) {
-        let tally = compare_poses(files, has_srdf);
-        println!("{} {has_srdf}: {tally:?}", files[0]);
-        assert!(tally.worst_tip_m <= 1e-4 && tally.colliding > 50 && tally.colliding_accepted == 0, "{tally:?}");
-        // Without the SRDF, reins rightly refuses where links meet that the judge has been told to pass over.
-        let share = f64::from(tally.clear_accepted) / f64::from(tally.clear);
-        assert!(tally.clear > 100 && (share >= 0.95 || !has_srdf), "{tally:?}");
+    for files in ARMS.map(public) {
+        for tally in compare_poses(&files) {
+            println!("{}: {tally:?}", files[0]);
+            assert!(tally.worst_tip_m <= 1e-4 && tally.colliding > 50 && tally.colliding_accepted == 0, "{tally:?}");
+            assert!(tally.clear > 100 && tally.clear_accepted * 100 >= tally.clear * 95, "{tally:?}");
+        }
     }
 }
 

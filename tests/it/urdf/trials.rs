@@ -59,28 +59,31 @@ pub struct Agreement {
     pub clear_accepted: u32,
 }
 
-/// The judge always has the SRDF. reins may have to do without.
-pub fn compare_poses([urdf, srdf]: &[String; 2], has_srdf: bool) -> Agreement {
-    let (limits, mut random) = (limits_of(urdf, has_srdf.then_some(srdf)), Rng::with_seed(1));
-    let (model, scene, planner) = (&limits.model, PlanningScene::new(&limits), Planner::new(limits.clone()));
+/// With the SRDF, and without. Then the links that it lists must not collide either, though they may come near.
+pub fn compare_poses([urdf, srdf]: &[String; 2]) -> [Agreement; 2] {
+    let (limits, mut random) = (limits_of(urdf, Some(srdf)), Rng::with_seed(1));
     let poses = Vec::from_iter((0..POSES).map(|_| (any_joints(&limits, &mut random), random.f64())));
     let whole = poses
         .iter()
-        .map(|(joints, opening)| Vec::from_iter(joints.iter().copied().chain(model.finger_positions(*opening))));
-    let tip = &model.chain.tree[model.chain.tip_link].name;
+        .map(|(joints, opening)| Vec::from_iter(joints.iter().copied().chain(limits.model.finger_positions(*opening))));
+    let tip = &limits.model.chain.tree[limits.model.chain.tip_link].name;
     let verdicts = judge("poses", &json!({"urdf": urdf, "srdf": srdf, "tip": tip, "poses": Vec::from_iter(whole)}));
-    let mut tally = Agreement::default();
-    for (index, (joints, opening)) in poses.iter().enumerate() {
-        let accepted = planner.check_pose(&scene, joints, *opening).is_ok();
-        let [collides, is_near] = ["collides", "is_near"].map(|key| verdicts[key][index] == true);
-        let tip: Point = serde_json::from_value(verdicts["tips"][index].clone()).unwrap();
-        tally.worst_tip_m = tally.worst_tip_m.max(tip.distance(model.tip(joints)));
-        tally.colliding += u32::from(collides);
-        tally.colliding_accepted += u32::from(collides && accepted);
-        tally.clear += u32::from(!is_near);
-        tally.clear_accepted += u32::from(!is_near && accepted);
-    }
-    tally
+    [(limits, "collides"), (limits_of(urdf, None), "collides_without_srdf")].map(|(limits, also)| {
+        let (scene, planner) = (PlanningScene::new(&limits), Planner::new(limits.clone()));
+        let mut tally = Agreement::default();
+        for (index, (joints, opening)) in poses.iter().enumerate() {
+            let accepted = planner.check_pose(&scene, joints, *opening).is_ok();
+            let says = |key: &str| verdicts[key][index] == true;
+            let (collides, is_near) = (says("collides") || says(also), says("is_near") || says(also));
+            let tip: Point = serde_json::from_value(verdicts["tips"][index].clone()).unwrap();
+            tally.worst_tip_m = tally.worst_tip_m.max(tip.distance(limits.model.tip(joints)));
+            tally.colliding += u32::from(collides);
+            tally.colliding_accepted += u32::from(collides && accepted);
+            tally.clear += u32::from(!is_near);
+            tally.clear_accepted += u32::from(!is_near && accepted);
+        }
+        tally
+    })
 }
 
 /// Solves the tip's poses at random joints, from other random joints. Gives the judge's verdict, with reins' `mean_us`.

@@ -7,8 +7,11 @@ use parry3d_f64::math::Pose;
 use parry3d_f64::query::details::contact_support_map_support_map;
 use parry3d_f64::shape::SupportMap;
 
-use super::mesh::Mesh;
+use super::mesh::{Hull, Mesh};
 use crate::Point;
+
+/// Nearer than this, a mesh is measured slice by slice.
+const NEAR: f64 = 0.012;
 
 #[derive(Clone, Debug)]
 pub enum Form {
@@ -27,12 +30,31 @@ pub struct Convex {
     pub form: Form,
 }
 
-/// A shape in a pose, as parry takes it.
-struct Placed<'a>(&'a Convex, DAffine3);
+/// A shape, or one slice of it, in a pose, as parry takes it.
+#[derive(Clone, Copy)]
+struct Placed<'a>(&'a Convex, DAffine3, Option<&'a Hull>);
+
+impl Placed<'_> {
+    fn distance(&self, other: &Self) -> f64 {
+        let contact = contact_support_map_support_map(&Pose::IDENTITY, self, other, f64::MAX);
+        // The gap along any line is no wider than the true one, so parry need not be trusted with more than a direction.
+        let across = contact.and_then(|contact| contact.normal1.try_normalize());
+        let across = across.unwrap_or_else(|| (other.1.translation - self.1.translation).normalize_or(Point::X));
+        (other.local_support_point(-across) - self.local_support_point(across)).dot(across)
+    }
+
+    /// The least distance of its slices, if it has several.
+    fn sliced_distance(&self, other: &Self) -> Option<f64> {
+        let Form::Hull(mesh) = &self.0.form else { return None };
+        let slices = mesh.slices.iter().filter(|_| mesh.slices.len() > 1);
+        slices.map(|slice| Self(self.0, self.1, Some(slice)).distance(other)).reduce(f64::min)
+    }
+}
 
 impl SupportMap for Placed<'_> {
     fn local_support_point(&self, direction: Point) -> Point {
-        self.1.transform_point3(self.0.furthest_within(self.1.matrix3.mul_transpose_vec3(direction)))
+        let within = self.1.matrix3.mul_transpose_vec3(direction);
+        self.1.transform_point3(self.2.map_or_else(|| self.0.furthest_within(within), |slice| slice.furthest(within)))
     }
 }
 
@@ -43,7 +65,7 @@ impl Convex {
 
     /// The point that lies furthest in a direction.
     pub fn furthest(&self, direction: Point) -> Point {
-        Placed(self, self.pose).local_support_point(direction)
+        Placed(self, self.pose, None).local_support_point(direction)
     }
 
     /// The height of its lowest point, when it is given in `frame`.
@@ -58,9 +80,9 @@ impl Convex {
 
     /// Boxes that cover it, each as its pose and its half extents.
     pub fn boxes(&self) -> Vec<(DAffine3, Point)> {
-        let placed = |&[middle, half]: &[Point; 2]| (self.pose * DAffine3::from_translation(middle), half);
+        let placed = |[middle, half]: [Point; 2]| (self.pose * DAffine3::from_translation(middle), half);
         match &self.form {
-            Form::Hull(mesh) => mesh.slices.iter().map(placed).collect(),
+            Form::Hull(mesh) => mesh.slices.iter().map(Hull::bounds).map(placed).collect(),
             _ => vec![(self.pose, self.half_extents)],
         }
     }
@@ -69,7 +91,7 @@ impl Convex {
     pub fn corners(&self) -> Vec<Point> {
         let signs = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), Point::ONE, Point::NEG_ONE);
         match &self.form {
-            Form::Hull(mesh) => mesh.corners.iter().map(|&corner| self.pose.transform_point3(corner)).collect(),
+            Form::Hull(mesh) => mesh.whole.corners.iter().map(|&corner| self.pose.transform_point3(corner)).collect(),
             _ => (0..8).map(|bits| self.pose.transform_point3(self.half_extents * signs(bits))).collect(),
         }
     }
@@ -88,12 +110,11 @@ impl Convex {
     /// Its distance from another shape, negative if they overlap. It is never too large.
     /// `into_other` takes its frame into the other's own axes.
     pub fn distance(&self, into_other: &DAffine3, other: &Self) -> f64 {
-        let (ours, theirs) = (Placed(self, *into_other * self.pose), Placed(other, DAffine3::IDENTITY));
-        let contact = contact_support_map_support_map(&Pose::IDENTITY, &ours, &theirs, f64::MAX);
-        // The gap along any line is no wider than the true one, so parry need not be trusted with more than a direction.
-        let across = contact.and_then(|contact| contact.normal1.try_normalize());
-        let across = across.unwrap_or_else(|| -ours.1.translation.normalize_or(Point::X));
-        (theirs.local_support_point(-across) - ours.local_support_point(across)).dot(across)
+        let (ours, theirs) = (Placed(self, *into_other * self.pose, None), Placed(other, DAffine3::IDENTITY, None));
+        [[ours, theirs], [theirs, ours]].iter().fold(ours.distance(&theirs), |so_far, [one, other]| {
+            let closer_look = if so_far < NEAR { one.sliced_distance(other) } else { None };
+            closer_look.map_or(so_far, |distance| distance.clamp(so_far, NEAR))
+        })
     }
 
     fn furthest_within(&self, direction: Point) -> Point {
@@ -102,7 +123,7 @@ impl Convex {
             Form::Box => half.copysign(direction),
             Form::Ball => direction.normalize_or(Point::X) * half.x,
             Form::Cylinder => (direction.xy().normalize_or_zero() * half.x).extend(half.z.copysign(direction.z)),
-            Form::Hull(mesh) => mesh.furthest(direction),
+            Form::Hull(mesh) => mesh.whole.furthest(direction),
         }
     }
 }

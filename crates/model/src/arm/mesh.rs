@@ -1,4 +1,4 @@
-//! A mesh, of which only the convex hull counts.
+//! A mesh, of which only convex hulls count: its own, and those of a few slices.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use crate::Point;
 
 /// How many corners are searched one by one.
 const LEAF: usize = 16;
-/// The most boxes that cover a mesh, for drawing it.
+/// The most slices that a mesh is cut into.
 const MAX_SLICES: f64 = 5.0;
 
 /// A mesh's file, and what is in it.
@@ -23,9 +23,14 @@ pub struct Mesh {
     /// That middle, in the file's own frame.
     pub middle: Point,
     pub half_extents: Point,
-    pub(super) corners: Vec<Point>,
-    /// The middle and the half extents of each box.
-    pub(super) slices: Vec<[Point; 2]>,
+    pub(super) whole: Hull,
+    /// Together they fit more closely where the mesh is waisted or bent.
+    pub(super) slices: Vec<Hull>,
+}
+
+#[derive(Debug)]
+pub(super) struct Hull {
+    pub corners: Vec<Point>,
     /// The box around all corners, then those around each half of them, and so on, as in a heap.
     tree: Vec<[Point; 2]>,
 }
@@ -55,15 +60,26 @@ impl Mesh {
         let edges = mesh.faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
         let edges = edges.filter_map(|[from, to]| Some([*corners.get(from as usize)?, *corners.get(to as usize)?]));
         let slices = slices(&Vec::from_iter(edges), half_extents);
+        Ok(Self { path, scale, middle, half_extents, whole: Hull::of(corners), slices })
+    }
+}
+
+impl Hull {
+    fn of(mut corners: Vec<Point>) -> Self {
         corners.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)).then(a.z.total_cmp(&b.z)));
         corners.dedup();
         let mut tree = vec![[Point::ZERO; 2]; 2 * corners.len().div_ceil(LEAF).next_power_of_two()];
         sort_into(&mut tree, 1, &mut corners);
-        Ok(Self { path, scale, middle, half_extents, corners, slices, tree })
+        Self { corners, tree }
+    }
+
+    /// The middle and the half extents of the box around it.
+    pub fn bounds(&self) -> [Point; 2] {
+        self.tree[1]
     }
 
     /// The corner that lies furthest in a direction.
-    pub(super) fn furthest(&self, direction: Point) -> Point {
+    pub fn furthest(&self, direction: Point) -> Point {
         let mut best = (self.corners[0].dot(direction), self.corners[0]);
         self.search(1, &self.corners, direction, &mut best);
         best.1
@@ -103,14 +119,14 @@ fn sort_into(tree: &mut [[Point; 2]], node: usize, corners: &mut [Point]) {
     }
 }
 
-/// Cuts a mesh across its length, and gives the box around each slice.
-fn slices(edges: &[[Point; 2]], half: Point) -> Vec<[Point; 2]> {
+/// Cuts a mesh across its length.
+fn slices(edges: &[[Point; 2]], half: Point) -> Vec<Hull> {
     let axis = half.max_position();
     let count = (2.0 * half[axis] / half.min_element()).round().clamp(1.0, MAX_SLICES);
     let slice = |index: u8| {
         let [begins, ends] = [index, index + 1].map(|cut| half[axis] * (2.0 * f64::from(cut) / count - 1.0));
         let inside = edges.iter().filter(|[a, b]| a[axis].max(b[axis]) >= begins && a[axis].min(b[axis]) <= ends);
-        box_around(inside.flat_map(|&[a, b]| {
+        Vec::from_iter(inside.flat_map(|&[a, b]| {
             let cut = |from: Point, to: Point| match from[axis].clamp(begins, ends) - from[axis] {
                 0.0 => from,
                 outside => from.lerp(to, outside / (to[axis] - from[axis])),
@@ -118,5 +134,5 @@ fn slices(edges: &[[Point; 2]], half: Point) -> Vec<[Point; 2]> {
             [cut(a, b), cut(b, a)]
         }))
     };
-    (0..count as u8).map(slice).filter(|[middle, _]| middle.is_finite()).collect()
+    (0..count as u8).map(slice).filter(|corners| !corners.is_empty()).map(Hull::of).collect()
 }
