@@ -10,11 +10,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Problem;
-use super::arm_files::{FROM_TOPIC, read_arm};
+use super::arm_files::{FROM_TOPIC, describe, read_arm};
 use super::boxes::{Fence, KeepOut, Workspace, region};
 use super::names::as_identifier;
 use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig};
 
+/// A base that is further than this above its URDF's root, in metres, stands on something.
+const RAISED: f64 = 0.01;
 /// The lowest speed that a call may ask for, in degrees a second.
 const MIN_DPS: f64 = 5.0;
 /// The default speed, and how fast jobs travel while the owner has left it so.
@@ -109,8 +111,9 @@ pub struct ArmConfig {
     #[schemars(range(min = 30, max = 70))]
     pub max_temperature_c: f64,
     pub workspace: Workspace,
-    /// The height of the table in the arm's base frame, in metres.
-    #[schemars(range(min = -1, max = 0.1))]
+    /// The height of the table in the arm's base frame, in metres. While it is 0, an arm whose `urdf` stands it higher
+    /// up has the table under its base.
+    #[schemars(range(min = -1, max = 2))]
     pub table_z: f64,
     /// Boxes that no part of the arm may enter.
     #[schemars(length(max = 64))]
@@ -212,15 +215,19 @@ impl ArmConfig {
         for path in self.urdf.iter_mut().chain(&mut self.srdf) {
             *path = std::path::absolute(&*path).unwrap_or_else(|_| path.clone());
         }
-        let read = |urdf| read_arm(urdf, self.srdf.as_deref(), self.tip_link.as_deref(), self.table_z);
-        self.described = self.urdf.as_deref().map(read).transpose()?;
+        let Some(urdf) = &self.urdf else { return Ok(()) };
+        let (chain, srdf) = read_arm(urdf, self.srdf.as_deref(), self.tip_link.as_deref())?;
+        if self.table_z == 0.0 && chain.footing() > RAISED {
+            self.table_z = reins_model::rounded(chain.footing(), 4);
+        }
+        self.described = Some(describe(chain, &srdf, self.table_z, self.ros.own_travel())?);
         Ok(())
     }
 
     pub fn model(&self) -> ArmModel {
         let is_ros = self.driver == Some(ArmDriver::Ros);
         if let Some(model) = self.described.clone() {
-            return self.ros.own_travel().map_or(model.clone(), |travel| model.with_travel(travel));
+            return model;
         }
         if self.urdf.is_some() || is_ros && !self.joints.is_empty() {
             return ArmModel::shapeless(SO101.jaw);
@@ -291,7 +298,9 @@ impl ArmConfig {
     /// The slowest joint's top speed by the URDF, in rad/s.
     fn top_speed(&self) -> f64 {
         let joints = self.described.iter().flat_map(|model| &model.chain.joints[..model.chain.hand]);
-        joints.map(|joint| joint.speed).filter(|&speed| speed > 0.0).fold(f64::INFINITY, f64::min)
+        let slowest = joints.map(|joint| joint.speed).filter(|&speed| speed > 0.0).fold(f64::INFINITY, f64::min);
+        // As a refusal names it, so that the figure which it gives is taken.
+        (((slowest.to_degrees() * 10.0 + 1e-3).floor() / 10.0).max(0.1)).to_radians()
     }
 
     fn stream_limits(&self) -> StreamLimits {

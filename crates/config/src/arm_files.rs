@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use reins_model::{ArmModel, MeshFile, Srdf, Urdf};
+use reins_model::{ArmModel, Chain, MeshFile, Range, Srdf, Urdf};
 
 use super::Problem;
 use super::yaml::read_text;
@@ -12,7 +12,7 @@ use super::yaml::read_text;
 pub const FROM_TOPIC: &str = "topic";
 const MAX_MESH_MIB: u64 = 64;
 
-pub fn read_arm(urdf: &Path, srdf: Option<&Path>, tip: Option<&str>, table_z: f64) -> Result<ArmModel, Problem> {
+pub fn read_arm(urdf: &Path, srdf: Option<&Path>, tip: Option<&str>) -> Result<(Chain, Srdf), Problem> {
     let in_urdf = |clause: String| Problem::new("arm.urdf", format!("{}: {clause}", urdf.display()));
     let parsed = read(urdf).and_then(|text| Urdf::parse(&text)).map_err(in_urdf)?;
     let semantics = srdf.map(|path| {
@@ -28,7 +28,8 @@ pub fn read_arm(urdf: &Path, srdf: Option<&Path>, tip: Option<&str>, table_z: f6
         Some(tip) if parsed.has_link(tip) => tip,
         tip => {
             let cause = tip.map_or("is needed".to_owned(), |tip| format!("the URDF has no link {tip}"));
-            let cure = "name the link between the fingertips, whose z points out of them, or add one to the URDF";
+            let cure = "name the link between the fingertips, whose z points out of them. It is no finger: if there is \
+                        none, add a link tcp there, on a fixed joint from the hand";
             return Err(Problem::new("arm.tip_link", format!("{cause}; {cure}. Its last links are {}", parsed.ends())));
         }
     };
@@ -36,7 +37,26 @@ pub fn read_arm(urdf: &Path, srdf: Option<&Path>, tip: Option<&str>, table_z: f6
     if chain.parts.iter().all(|part| part.link == 0) {
         return Err(in_urdf("no link that moves has a shape; give each a <collision>".to_owned()));
     }
-    Ok(ArmModel::described(chain, &semantics, table_z))
+    if let Some((link, length)) = chain.bare_link() {
+        let clause = format!("the link {link} is {length:.2} m long and has no shape, so it could hit anything");
+        return Err(in_urdf(format!("{clause}; give it a <collision>")));
+    }
+    Ok((chain, semantics))
+}
+
+/// `travel` is where the owner says that the gripper's joint is shut, and fully open.
+pub fn describe(mut chain: Chain, srdf: &Srdf, table_z: f64, travel: Option<[f64; 2]>) -> Result<ArmModel, Problem> {
+    let Some([shut, open]) = travel else { return Ok(ArmModel::described(chain, srdf, table_z)) };
+    if let Some(joint) = chain.gripper_joint {
+        chain.joints[joint].range = Range::new(shut.min(open), shut.max(open));
+    }
+    let model = ArmModel::described(chain, srdf, table_z);
+    if model.gripper.is_some() && model.gripper_position(0.0) != shut {
+        let clause =
+            format!("by arm.urdf the fingers are open at {shut} and shut at {open}; swap this and gripper_open");
+        return Err(Problem::new("arm.ros.gripper_shut", clause));
+    }
+    Ok(model.with_travel([shut, open]))
 }
 
 fn read(path: &Path) -> Result<String, String> {
@@ -47,11 +67,13 @@ fn read(path: &Path) -> Result<String, String> {
 }
 
 fn read_mesh(name: &str, urdf: &Path) -> Result<MeshFile, String> {
-    let folder = urdf.parent().unwrap_or(Path::new(""));
+    let (folder, name) = (urdf.parent().unwrap_or(Path::new("")), &name.replace('\\', "/"));
     let (places, cure) = match name.strip_prefix("package://").and_then(|rest| rest.split_once('/')) {
         Some((package, rest)) => (
             package_folders(package, folder).map(|root| root.join(rest)).collect(),
-            format!("source the workspace that has {package}, or add the folder above it to ROS_PACKAGE_PATH"),
+            format!(
+                "source the workspace that has {package}, or add the folder above it to ROS_PACKAGE_PATH. Letter case counts"
+            ),
         ),
         None => {
             let path = folder.join(name.strip_prefix("file://").unwrap_or(name));

@@ -10,6 +10,7 @@ use super::ros_robot::GRIPPER;
 
 /// What the arm's tools call other things than its joints.
 const TAKEN: [&str; 3] = [GRIPPER, "speed_dps", "dry_run"];
+const SO101_HIGHEST_TABLE: f64 = 0.1;
 
 impl ArmConfig {
     pub(super) fn problems(&self) -> Vec<Problem> {
@@ -64,7 +65,11 @@ impl ArmConfig {
                 joint.range.to_degrees()
             )
         });
-        miscount.into_iter().chain(outside).collect()
+        let problems = Vec::from_iter(miscount.into_iter().chain(outside));
+        if problems.is_empty() && self.urdf.is_some() && !limits.model.is_clear(&limits.home, self.table_z, [0.0; 2]) {
+            return vec!["puts the arm into the table or itself; give another pose, or leave it out".to_owned()];
+        }
+        problems
     }
 
     fn joint_problems(&self, limits: &ArmLimits) -> Vec<Problem> {
@@ -113,6 +118,10 @@ impl ArmConfig {
         if is_so101 && !self.joints.is_empty() {
             let message = "is for arm.driver: ros only, or goes with arm.urdf; the other drivers move an SO-101";
             problems.push(Problem::new("arm.joints", message));
+        }
+        if is_so101 && self.table_z > SO101_HIGHEST_TABLE {
+            let message = format!("{} is above {SO101_HIGHEST_TABLE} m, the most for an SO-101", self.table_z);
+            problems.push(Problem::new("arm.table_z", message));
         }
         if model.chain.gripper_joint.is_some() && !build.gripper {
             let message = match is_so101 {

@@ -109,22 +109,23 @@ fn examine_real_arm(report: &mut Findings, config: &Config, folder: &StateFolder
 fn examine_urdf(report: &mut Findings, config: &Config) {
     let Some(limits) = config.limits().arm.filter(|_| config.arm.described.is_some()) else { return };
     let (chain, home) = (&limits.model.chain, limits.home.map(|angle| rounded(angle.to_degrees(), 1)));
-    let (count, tip) = (chain.hand, &chain.tree[chain.tip_link].name);
-    report.add(
-        "urdf",
-        Verdict::Ok,
-        format!("{}: {count} joints lead to {tip}. Home is at {home:?} degrees", chain.name),
-    );
+    let joints = limits.joints.iter().map(|joint| format!("{} ({})", joint.name, joint.range.to_degrees()));
+    let (joints, tip) = (Vec::from_iter(joints).join(", "), &chain.tree[chain.tip_link].name);
+    report.add("urdf", Verdict::Ok, format!("{}: {joints} lead to {tip}", chain.name));
+    report.add("home", Verdict::Ok, format!("{home:?} degrees, over a table at z = {} m", limits.table_z));
+    let GripperJoint { name, shut, open } = limits.gripper_joint();
+    let travel = format!("{name} is shut at {shut} and open at {open}");
     if limits.can_grasp() {
-        let (GripperJoint { name, shut, open }, width) = (limits.gripper_joint(), limits.max_width());
-        report.add(
-            "gripper",
-            Verdict::Ok,
-            format!("{name} is shut at {shut} and open at {open}, and holds up to {width} m"),
-        );
+        report.add("gripper", Verdict::Ok, format!("{travel}, and holds up to {} m", limits.max_width()));
     } else if limits.build.gripper {
-        let cure = "that needs four joints, and an arm.tip_link between the fingertips, whose z points out of them";
-        report.add("gripper", Verdict::Warning, format!("this arm cannot pick or place; {cure}"));
+        let cure = match limits.model.has_ik() {
+            true => {
+                "its fingers do not close at the tip. Set arm.ros.gripper_shut and gripper_open if those figures are \
+                 wrong, and check that arm.tip_link lies between the fingertips, with its z out of them"
+            }
+            false => "that needs four joints",
+        };
+        report.add("gripper", Verdict::Warning, format!("{travel}. This arm cannot pick or place: {cure}"));
     }
 }
 

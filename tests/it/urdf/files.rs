@@ -49,6 +49,14 @@ fn a_file_that_is_no_such_arm_is_refused_with_its_cure() {
         (good.replace(r#"lower="-1.9" upper="1.9" "#, ""), &[], "shoulder has no range"),
         (good.replace("\"elbow\"", "\"dry_run\""), &[], "dry_run, which is taken"),
         (good.replace("collision>", "comment>"), &[], "give each a <collision>"),
+        (good.lines().filter(|line| !line.contains(BOOM)).collect(), &[], "upper_arm is 0.24 m long and has no shape"),
+        (
+            good.replace(r#"lower="-1.9" upper="1.9""#, r#"lower="-90" upper="90""#),
+            &[],
+            "-90 to 90; give them in radians",
+        ),
+        (good.clone(), &["arm.home_deg=[0, 100, 100, 0, 0, 0]"], "puts the arm into the table or itself"),
+        (good.clone(), &["arm.ros.gripper_shut=0.03", "arm.ros.gripper_open=0"], "swap this and gripper_open"),
         (good[..900].to_owned(), &[], "no valid URDF"),
         (String::new(), &[], "no valid URDF"),
         (good.clone(), &["arm.driver=feetech"], "is for arm.driver: ros or sim"),
@@ -59,6 +67,21 @@ fn a_file_that_is_no_such_arm_is_refused_with_its_cure() {
         let refusal = load(saved(&text).path(), settings).unwrap_err();
         assert!(refusal.contains(cure), "{cure}: {refusal}");
     }
+}
+
+#[test]
+fn a_base_that_stands_high_in_its_world_has_the_table_under_it() {
+    let world = r#"<link name="world"/><joint name="mount" type="fixed">
+        <parent link="world"/><child link="base_link"/><origin xyz="0 0 0.75"/></joint></robot>"#;
+    let file = saved(&example().replace("</robot>", world));
+    assert_eq!(load(file.path(), &[]).unwrap().table_z, 0.75);
+    assert_eq!(load(file.path(), &["arm.table_z=0.7"]).unwrap().table_z, 0.7);
+}
+
+#[test]
+fn the_owners_travel_of_the_gripper_decides_what_it_holds() {
+    let limits = load(Path::new(EXAMPLE), &["arm.ros.gripper_shut=0", "arm.ros.gripper_open=0.025"]).unwrap();
+    assert!((limits.max_width() - 0.04).abs() <= 0.001, "{}", limits.max_width());
 }
 
 #[test]
@@ -120,6 +143,7 @@ fn a_mesh_in_any_form_and_any_usual_place_is_the_same_shape() {
         "package://arm_description/meshes/text.stl",
         "package://renamed/meshes/BAR.STL",
         "../meshes/bar.obj",
+        r"..\meshes\bar.obj",
         &absolute,
     ] {
         let limits = load_with(mesh).unwrap();
@@ -127,6 +151,8 @@ fn a_mesh_in_any_form_and_any_usual_place_is_the_same_shape() {
         assert!(top.distance([0.0, 0.0, 0.24].into()) < 1e-6, "{mesh}: {top}");
     }
     assert!(load_with("../meshes/bar.dae").unwrap_err().contains("neither STL nor OBJ"));
+    fs::write(package.join("meshes/tiny.obj"), "v 0 0 0\nv 0.1 0 0\nv 0 0 0.24\nf 1 2 3\n").unwrap();
+    assert!(load_with("../meshes/tiny.obj").unwrap_err().contains("take the scale off a mesh in metres"));
     assert!(load_with("../meshes/bad.stl").unwrap_err().contains("export it again"));
 }
 

@@ -118,6 +118,21 @@ pub struct Chain {
 impl Chain {
     pub const MAX_FINGER_JOINTS: usize = 8;
 
+    /// The height of what the base stands on: its lowest shape, or else the link that carries the first joint.
+    pub fn footing(&self) -> f64 {
+        let lowest = self.parts_of(0).map(|part| part.shape.lowest(&DAffine3::IDENTITY)).reduce(f64::min);
+        let carrier = self.tree.iter().find(|link| link.link == 1).and_then(|link| link.joint.as_ref());
+        lowest.or(carrier.map(|(parent, ..)| self.tree[*parent].pose.translation.z)).unwrap_or(0.0)
+    }
+
+    /// A link that moves and has a length but no shape, with that length. One that only joins two axes needs none.
+    pub fn bare_link(&self) -> Option<(&str, f64)> {
+        const SHORT: f64 = 0.03;
+        let length = |link: usize| self.joints[link].frame_at(0.0).translation.length();
+        let bare = (1..self.hand).find(|&link| self.parts_of(link).next().is_none() && length(link) > SHORT)?;
+        Some((&self.links[bare], length(bare)))
+    }
+
     /// The tip's pose on the hand.
     pub fn tip(&self) -> DAffine3 {
         self.tree.get(self.tip_link).map_or(DAffine3::IDENTITY, |tip| tip.pose)

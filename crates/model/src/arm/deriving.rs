@@ -116,12 +116,17 @@ impl ArmModel {
     }
 
     fn is_free(&self, joints: &Joints, table_z: f64) -> bool {
+        self.is_clear(joints, table_z, HOME_GAPS)
+    }
+
+    /// Whether a pose keeps these gaps from the table and from the arm itself, with the gripper shut and open.
+    pub fn is_clear(&self, joints: &Joints, table_z: f64, gaps: [f64; 2]) -> bool {
         let (chain, level) = (&self.chain, self.level_joints());
         [0.0, 1.0].map(|opening| self.link_frames(joints, opening)).iter().all(|frames| {
             chain.parts.iter().enumerate().all(|(index, part)| {
                 let mut others = chain.parts[..index].iter().filter(|other| chain.keeps_apart(part.owner, other.owner));
-                (part.link <= level || part.shape.lowest(&frames[part.link]) >= table_z + HOME_GAPS[0])
-                    && others.all(|other| distance(frames, part, other) >= HOME_GAPS[1])
+                (part.link <= level || part.shape.lowest(&frames[part.link]) >= table_z + gaps[0])
+                    && others.all(|other| distance(frames, part, other) >= gaps[1])
             })
         })
     }

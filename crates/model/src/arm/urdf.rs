@@ -17,6 +17,7 @@ const MAX_LINKS: usize = 512;
 const MAX_PARTS: usize = 2048;
 /// No arm on a desk has a longer part, in metres. One that is drawn in millimetres does.
 const MAX_LENGTH: f64 = 5.0;
+const MIN_MESH_LENGTH: f64 = 0.001;
 /// How the names of links end that are made to be a tip, the best first.
 const TIP_NAMES: [&str; 8] =
     ["tcp", "grasptarget", "gripper_frame_link", "end_effector_link", "tool_frame", "tool0", "link_eef", "tip_link"];
@@ -264,6 +265,10 @@ fn check_arm_joint(Joint { name, joint_type, limit, mimic, .. }: &Joint) -> Resu
         JointType::Revolute if !has_range => {
             Err(format!("the joint {name} has no range; give its <limit> a lower and an upper, in radians"))
         }
+        // Beyond this, a figure only says that there is no limit.
+        JointType::Revolute if (2.5 * TAU..=360.0).contains(&limit.upper.max(-limit.lower)) => {
+            Err(format!("the joint {name} has the limits {} to {}; give them in radians", limit.lower, limit.upper))
+        }
         JointType::Revolute | JointType::Continuous => Ok(()),
         _ => Err(format!(
             "the joint {name} does not turn, and only fingers may slide; make it fixed, or check arm.tip_link"
@@ -287,11 +292,19 @@ fn parts_of(link: &Link, owner: usize, placed: &TreeLink, find_mesh: FindMesh) -
     let mut parts = Vec::new();
     for (name, origin, geometry) in collisions.chain(visuals) {
         let pose = placed.pose * origin_of(origin, &link.name)?.transform();
-        for shape in shapes_of(geometry, find_mesh)? {
+        let other_cure =
+            if link.collision.is_empty() { format!(", or give {} a <collision>", link.name) } else { String::new() };
+        for shape in shapes_of(geometry, find_mesh).map_err(|clause| clause + &other_cure)? {
             let size = shape.half_extents * 2.0;
             if !(size.is_finite() && size.min_element() >= 0.0 && size.max_element() <= MAX_LENGTH) {
                 let (cure, size) = ("give it in metres, or a mesh in mm scale=\"0.001 0.001 0.001\"", size.round());
                 return Err(format!("the link {} has a shape of {size} m; {cure}", link.name));
+            }
+            if matches!(shape.form, Form::Hull(_)) && size.max_element() < MIN_MESH_LENGTH {
+                return Err(format!(
+                    "the link {} has a mesh of under 1 mm; take the scale off a mesh in metres",
+                    link.name
+                ));
             }
             let (name, shape) = (name.clone().unwrap_or_default(), Convex { pose: pose * shape.pose, ..shape });
             parts.push(Part { link: placed.link, owner, name, shape });
