@@ -2,12 +2,12 @@
 //!
 //! Only where the finger is counts. Its lean is too rough to use, and is asked for only so that the poses differ.
 
-use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::f64::consts::FRAC_PI_2;
 
 use glam::{DVec2, dvec2};
 
 use super::least_squares::{Solution, minimise};
-use crate::model::{ArmModel, Joints, Point, SO101, so101};
+use crate::model::{ArmModel, Joints, Point, SO101, so101, wrapped};
 use crate::vision::sheet::{self, Dot};
 
 /// How well a person puts the finger on a dot, in metres, and how well they keep the jaw outward.
@@ -126,7 +126,7 @@ fn solve(touches: &[Touch], weights: &[f64], table_z: f64, scale_is_open: bool) 
             .flat_map(|(touch, weight)| (guess.residual(touch, table_z) * weight / TOUCH_ERROR).to_array());
         let zeros = values.iter().zip(usual.iter()).map(|(zero, usual)| (zero - usual) / ZERO_ERROR);
         // A person who holds the roll wrong does so at every dot, so all of them count as one.
-        let roll = ((values[4] - held_at + PI).rem_euclid(TAU) - PI) / ROLL_ERROR;
+        let roll = wrapped(values[4] - held_at) / ROLL_ERROR;
         let sheet = (guess.shift() / placing_error).to_array().into_iter().chain([(guess.scale() - 1.0) / SCALE_ERROR]);
         Some(residuals.chain(zeros).chain([roll]).chain(sheet).collect())
     };

@@ -62,12 +62,10 @@ impl Workspace {
         let (mut sides, usual) = ([self.x, self.y, self.z], Self::default());
         if let Some((base, length)) = described.map(ArmModel::reach) {
             let (least, most) = ((base - length).with_z(table_z), base + length);
-            for (axis, _) in [usual.x, usual.y, usual.z]
-                .iter()
-                .enumerate()
-                .filter(|&(axis, usual)| [self.x, self.y, self.z][axis] == *usual)
-            {
-                sides[axis] = [least[axis], most[axis]].map(|end| rounded(end, 2));
+            for (axis, usual) in [usual.x, usual.y, usual.z].into_iter().enumerate() {
+                if sides[axis] == usual {
+                    sides[axis] = [least[axis], most[axis]].map(|end| rounded(end, 2));
+                }
             }
         }
         region("workspace", sides)

@@ -116,8 +116,11 @@ impl RosArm {
     }
 
     fn pose(&self, now: Time) -> Option<Joints> {
-        let tracks = self.feed.lock().fresh(now).ok()?;
-        Some(tracks.iter().take(self.limits.joints.len()).map(|track| track.position).collect())
+        Some(self.pose_in(&self.feed.lock().fresh(now).ok()?))
+    }
+
+    fn pose_in(&self, tracks: &[Track]) -> Joints {
+        tracks.iter().take(self.limits.joints.len()).map(|track| track.position).collect()
     }
 
     fn has_strayed(&self, now: Time, hold: &Hold) -> bool {
@@ -196,18 +199,20 @@ impl ArmDevice for RosArm {
     fn follow(&mut self, permit: Permit, trajectory: &Trajectory, elapsed: f64) -> Result<(), DeviceError> {
         let now = permit.at();
         self.in_motion = true;
-        let Some(playing) = self.playing.clone().filter(|_| elapsed > 0.0) else {
+        let Some(playing @ (slice, sent)) = self.playing.as_ref().filter(|_| elapsed > 0.0) else {
             self.tempo = Tempo::new(self.limits.noise);
             self.send_slice(now, Slice::new(trajectory, elapsed));
             return Ok(());
         };
-        let (slice, age) = (&playing.0, now - playing.1);
-        let heard = self.feed.lock().fresh(now).ok().and_then(|tracks| Some(tracks.first()?.heard));
-        if let Some((heard, pose)) = heard.zip(self.pose(now)) {
-            self.tempo.on_report(&playing, heard, pose);
+        let tracks = self.feed.lock().fresh(now).unwrap_or_default();
+        if let Some(first) = tracks.first() {
+            self.tempo.on_report(playing, first.heard, self.pose_in(&tracks));
         }
-        let is_due = age >= RENEW_AFTER[usize::from(self.tempo.wants_longer(slice))];
-        if self.has_answered(age)? && is_due && !slice.is_last() {
+        let age = now - *sent;
+        let is_due = age >= RENEW_AFTER[usize::from(self.tempo.wants_longer(slice))] && !slice.is_last();
+        if self.has_answered(age)?
+            && let Some((slice, _)) = self.playing.as_ref().filter(|_| is_due)
+        {
             self.tempo.end_slice();
             // Not from `elapsed`: that waits through a hiccup of the loop, and the controller does not.
             self.send_slice(now, Slice::new(trajectory, slice.progress(self.tempo.played(age)).0));

@@ -12,7 +12,6 @@ const BRAKING: f64 = MAX_DURATION - AT_FULL_SPEED;
 /// Seconds between waypoints. It divides [`AT_FULL_SPEED`], so braking begins at one and splines are true to the path.
 const SPACING: f64 = 0.025;
 
-#[derive(Clone)]
 pub struct Slice {
     path: Trajectory,
     from: f64,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use reins_config::{ArmConfig, FROM_TOPIC, GRIPPER, GripperType, RosArmConfig};
-use reins_model::{ArmModel, Joints, Point, Range, SO101, Srdf, Urdf, rounded};
+use reins_model::{Chain, Point, Range, SO101, Urdf, rounded};
 use serde_json::{Map, Value, json};
 
 use super::Names;
@@ -214,18 +214,17 @@ fn is_so101(urdf: &Urdf, joints: &[String]) -> bool {
     let Some(chain) = chain.filter(|chain| chain.joints[..chain.hand].iter().map(|it| &it.name).eq(joints)) else {
         return false;
     };
-    let (theirs, pose) = (ArmModel::described(chain, &Srdf::default(), 0.0), Joints::from_degrees(&[0.0; 5]));
     // A point on each axis and its direction, as the shoulder sees them. Up is the last.
-    let axes = |model: &ArmModel| {
-        let frames = model.link_frames(&pose, 0.0);
-        let axis = |joint: usize| {
-            let frame = frames[1].inverse() * frames[joint + 1];
-            (frame.translation, frame.transform_vector3(model.chain.joints[joint].axis()))
-        };
-        let up = (Point::ZERO, frames[1].inverse().transform_vector3(Point::Z));
-        Vec::from_iter((0..joints.len()).map(axis).chain([up]))
+    let axes = |chain: &Chain| {
+        let mut frame = chain.joints[0].frame_at(0.0).inverse();
+        let up = (Point::ZERO, frame.transform_vector3(Point::Z));
+        let axes = chain.joints[..chain.hand].iter().map(|joint| {
+            frame *= joint.frame_at(0.0);
+            (frame.translation, frame.transform_vector3(joint.axis()))
+        });
+        Vec::from_iter(axes.chain([up]))
     };
-    axes(&theirs).into_iter().zip(axes(&SO101)).all(|((at, axis), (our_at, our_axis))| {
+    axes(&chain).into_iter().zip(axes(&SO101.chain)).all(|((at, axis), (our_at, our_axis))| {
         (at - our_at).reject_from_normalized(our_axis).length() <= ALIKE.0 && axis.angle_between(our_axis) <= ALIKE.1
     })
 }

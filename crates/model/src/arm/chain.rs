@@ -138,6 +138,12 @@ impl Chain {
         self.tree.get(self.tip_link).map_or(DAffine3::IDENTITY, |tip| tip.pose)
     }
 
+    /// Where the first joint is, and the furthest that the tip can be from there.
+    pub fn reach(&self) -> (Point, f64) {
+        let mut offsets = self.joints[..self.hand].iter().map(|joint| joint.frame_at(0.0).translation);
+        (offsets.next().unwrap_or_default(), offsets.chain([self.tip().translation]).map(Point::length).sum())
+    }
+
     pub fn is_finger(&self, link: usize) -> bool {
         link > self.hand && link < self.links.len()
     }

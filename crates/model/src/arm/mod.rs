@@ -118,10 +118,8 @@ impl ArmModel {
         axes.take_while(|axis| axis.truncate().length() < 1e-4).count()
     }
 
-    /// Where the first joint is, and the furthest that the tip can be from there.
     pub fn reach(&self) -> (Point, f64) {
-        let mut offsets = self.chain.joints[..self.chain.hand].iter().map(|joint| joint.frame_at(0.0).translation);
-        (offsets.next().unwrap_or_default(), offsets.chain([self.chain.tip().translation]).map(Point::length).sum())
+        self.chain.reach()
     }
 
     pub fn jaw_angle(&self, opening: f64) -> f64 {

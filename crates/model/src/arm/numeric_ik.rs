@@ -36,10 +36,8 @@ impl NumericIk {
     pub const MIN_JOINTS: usize = 4;
 
     pub fn new(chain: &Chain, axes: DMat3) -> Self {
-        let (arm, tip) = (&chain.joints[..chain.hand], chain.tip().translation);
-        let length = arm[1..].iter().map(|joint| joint.frame_at(0.0).translation.length()).sum::<f64>() + tip.length();
-        let ready = arm.iter().map(|joint| joint.range.middle()).collect();
-        let (hand, base) = (DAffine3::from_mat3_translation(axes, tip), arm[0].frame_at(0.0).translation);
+        let (hand, (base, length)) = (DAffine3::from_mat3_translation(axes, chain.tip().translation), chain.reach());
+        let ready = chain.joints[..chain.hand].iter().map(|joint| joint.range.middle()).collect();
         Self { hand, base, length, ready }
     }
 

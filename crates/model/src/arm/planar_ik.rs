@@ -3,10 +3,11 @@
 //! Lift, elbow and wrist turn about parallel axes, so after the pan the arm is a chain in one upright plane. Vectors
 //! in that plane are (outward, up), and a positive joint turns them clockwise. All angles here are the URDF's.
 
-use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::f64::consts::FRAC_PI_2;
 
 use glam::{DVec2, Vec3Swizzles};
 
+use super::tip_pose::wrapped;
 use crate::{Joints, Point};
 
 /// The arm's measures, with every joint at zero.
@@ -93,7 +94,7 @@ impl PlanarIk {
         let fold = (excess / (2.0 * upper.length() * lower.length())).clamp(-1.0, 1.0).acos();
         let elbow = if side == Elbow::Up { fold } else { -fold } - bend;
         let lift = turn_from(wrist, upper + clockwise(lower, elbow));
-        let flex = (pitch - lift - elbow + PI).rem_euclid(TAU) - PI;
+        let flex = wrapped(pitch - lift - elbow);
         [pan, lift, elbow, flex, roll].into_iter().collect()
     }
 
