@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Keeps Fast DDS on this machine, and off shared memory. docs/ros.md says why, and how to use it. -->
+<!-- Keeps Fast DDS on this machine, and off shared memory. docs/reference/ros.md says why, and how to use it. -->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <transport_descriptor>

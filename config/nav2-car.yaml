@@ -1,4 +1,4 @@
-# Nav2 (Jazzy) for a PiCar-X behind reins, with no map. docs/navigation.md says how to start it.
+# Nav2 (Jazzy) for a PiCar-X behind reins, with no map. docs/how-to/room.md says how to start it.
 # For another car, change each `footprint`, `minimum_turning_radius` and the speeds.
 
 bt_navigator:

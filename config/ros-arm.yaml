@@ -1,4 +1,4 @@
-# An SO-101 behind ros2_control. docs/ros-robots.md shows how to describe any other arm.
+# An SO-101 behind ros2_control. docs/how-to/ros-robots.md shows how to describe any other arm.
 arm:
   driver: ros
   ros:

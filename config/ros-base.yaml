@@ -1,5 +1,5 @@
 # An Ackermann base behind its own ROS stack. It must stop by itself when commands cease.
-# Set the figures to your base's: docs/ros-robots.md explains them.
+# Set the figures to your base's: docs/how-to/ros-robots.md explains them.
 base:
   driver: ros
   top_speed: 0.5

@@ -1,4 +1,4 @@
-# An SO-101 and a PiCar-X on one Raspberry Pi. See docs/so101.md and docs/picarx.md.
+# An SO-101 and a PiCar-X on one Raspberry Pi. See docs/tutorials/so101.md and docs/tutorials/picarx.md.
 arm:
   driver: feetech
 base:

@@ -1,7 +1,7 @@
 //! The inside of the `reins` and `reins-agent` programs.
 //!
 //! This library exists for those binaries and their tests, and promises nothing.
-//! `docs/architecture.md` has the map.
+//! `docs/development/architecture.md` has the map.
 #![doc(hidden)]
 
 pub mod agent;

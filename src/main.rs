@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    reins::cli::run(reins::cli::reins())
+    reins::cli::run_reins()
 }

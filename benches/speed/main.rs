@@ -1,4 +1,4 @@
-//! The client behind `scripts/bench`. `docs/performance.md` gives the method.
+//! The client behind `scripts/bench`. `docs/development/measurements.md` gives the method.
 
 mod endurance;
 mod load;

@@ -3,9 +3,10 @@
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use reins::sim::Truth;
 use serde_json::{Value, json};
+use thread_priority::{RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
 
 use crate::Options;
 use crate::load::Load;
@@ -51,7 +52,31 @@ enum Until {
     TorqueIsOff,
 }
 
-fn stops(options: &Options, world: &str, end: Until) -> Result<Stops> {
+/// How the client that asks is scheduled. A real-time one waits for no core, so only the server is timed.
+#[derive(Clone, Copy)]
+enum Client {
+    Ordinary,
+    RealTime,
+}
+
+impl Client {
+    fn run<T: Send>(self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let Self::RealTime = self else { return work() };
+        let in_real_time = || {
+            let policy = ThreadSchedulePolicy::Realtime(RealtimeThreadSchedulePolicy::Fifo);
+            thread_priority::set_thread_priority_and_policy(
+                thread_priority::thread_native_id(),
+                ThreadPriority::Min,
+                policy,
+            )
+            .context("real-time priority needs root, or an rtprio limit")?;
+            work()
+        };
+        thread::scope(|scope| scope.spawn(in_real_time).join().expect("the client panicked"))
+    }
+}
+
+fn stops(options: &Options, world: &str, end: Until, client: Client) -> Result<Stops> {
     let (server, mut trace) = Server::traced(&options.with_ros, world)?;
     let (mut stopper, mut mover) = (server.session()?, server.session()?);
     let operate = server.operator()?;
@@ -67,12 +92,14 @@ fn stops(options: &Options, world: &str, end: Until) -> Result<Stops> {
                 until("the arm to move", || {
                     Ok((moving.is_finished() || (pan(&trace.at(now())?) - start).abs() > 0.1).then_some(()))
                 })?;
-                wait_up_to(PERIOD_MS);
-                let asked = now();
-                match end {
-                    Until::WheelsStop => stopper.call("stop", json!({})).map(|()| asked),
-                    Until::TorqueIsOff => operate("release").map(|()| asked),
-                }
+                client.run(|| {
+                    wait_up_to(PERIOD_MS);
+                    let asked = now();
+                    match end {
+                        Until::WheelsStop => stopper.call("stop", json!({})).map(|()| asked),
+                        Until::TorqueIsOff => operate("release").map(|()| asked),
+                    }
+                })
             })?;
             // A stop that found either at rest would flatter the figure.
             let before = trace.at(asked)?;
@@ -93,15 +120,25 @@ fn stops(options: &Options, world: &str, end: Until) -> Result<Stops> {
 }
 
 pub fn stop(options: &Options) -> Result<Vec<Row>> {
-    let Stops { delays: wheels, conditions } = stops(options, "", Until::WheelsStop)?;
-    let figure = "`stop` to the wheels at zero, with 32 clients calling and `cmd_vel` flooded";
-    Ok(vec![Row::new(figure, format!("{wheels}, {conditions}"), "p99 ≤ 5 ms", wheels.percentile(99) <= 5.0)])
+    let row = |(client, words, target, most): (_, &str, _, f64)| {
+        let Stops { delays: wheels, conditions } = stops(options, "", Until::WheelsStop, client)?;
+        let figure =
+            format!("`stop` to the wheels at zero, with 32 clients calling and `cmd_vel` flooded, from {words}");
+        Ok(Row::new(figure, format!("{wheels}, {conditions}"), target, wheels.percentile(99) <= most))
+    };
+    [
+        (Client::Ordinary, "an ordinary client", "p99 ≤ 5 ms", 5.0),
+        (Client::RealTime, "a real-time client", "p99 ≤ 2 ms", 2.0),
+    ]
+    .into_iter()
+    .map(row)
+    .collect()
 }
 
 pub fn stop_on_bad_wires(options: &Options) -> Result<Vec<Row>> {
     let world = "{wire_timing: true, faults: [{packets_lost_percent: 5, i2c_lost_percent: 5}]}";
-    let Stops { delays: wheels, conditions } = stops(options, world, Until::WheelsStop)?;
-    let arm = stops(options, world, Until::TorqueIsOff)?.delays;
+    let Stops { delays: wheels, conditions } = stops(options, world, Until::WheelsStop, Client::Ordinary)?;
+    let arm = stops(options, world, Until::TorqueIsOff, Client::Ordinary)?.delays;
     let figure = |span| format!("{span}, under that load, with wire timing and 5% loss");
     Ok(vec![
         Row::new(
@@ -113,8 +150,8 @@ pub fn stop_on_bad_wires(options: &Options) -> Result<Vec<Row>> {
         Row::new(
             figure("`release` to the arm's torque off"),
             arm.to_string(),
-            "p99 ≤ 25 ms",
-            arm.percentile(99) <= 25.0,
+            "p99 ≤ 15 ms",
+            arm.percentile(99) <= 15.0,
         ),
     ])
 }

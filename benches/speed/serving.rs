@@ -28,7 +28,7 @@ pub fn status(options: &Options) -> Result<Vec<Row>> {
     }
     let [ours, theirs] = [ours, theirs].map(|turns| turns.into_iter().flatten().collect::<Samples>().median());
     let figure = "`get_status` round trip, beside the peer's `get_nodes`";
-    Ok(vec![Row::new(figure, beside_peer(ours, theirs, "ms", 2), "p50 ≤ 1/8 of the peer's", ours <= theirs / 8.0)])
+    Ok(vec![Row::new(figure, beside_peer(ours, theirs, "ms", 2), "p50 ≤ 1/25 of the peer's", ours <= theirs / 25.0)])
 }
 
 pub fn start(options: &Options) -> Result<Vec<Row>> {
@@ -47,7 +47,7 @@ pub fn start(options: &Options) -> Result<Vec<Row>> {
     })?;
     let (ours, theirs) = (ours.median(), theirs.median());
     let figure = "start to first answer, with ROS";
-    Ok(vec![Row::new(figure, beside_peer(ours, theirs, "ms", 0), "≤ 1/4 of the peer's", ours <= theirs / 4.0)])
+    Ok(vec![Row::new(figure, beside_peer(ours, theirs, "ms", 0), "≤ 1/15 of the peer's", ours <= theirs / 15.0)])
 }
 
 pub fn memory(options: &Options) -> Result<Vec<Row>> {

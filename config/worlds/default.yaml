@@ -1,4 +1,4 @@
-# The world that the simulator uses when none is named. docs/simulator.md lists every key.
+# The world that the simulator uses when none is named. docs/concepts/simulator.md lists every key.
 # A key that a world leaves out is as it is here.
 
 # On the table, in the arm's base frame.

@@ -75,7 +75,7 @@ pub fn assemble_with(
     let base = devices.map(|(device, range)| BaseParts { device, range, interrupt });
 
     let cameras = super::cameras::vision_parts(config, simulator)?;
-    let (switches, navigator) = (config.tools.switches(), NavigatorParts::new(config));
+    let (switches, navigator) = (config.tools.switches(), NavigatorParts::new(config, &limits));
     let switch_names = SwitchNames { governing: SwitchName::governing, allowed_by: SwitchName::allowed_by };
     let (robot, operator, mut loops) =
         Robot::new(Parts { limits, switches, switch_names, clock, latch, arm, base, cameras, navigator });

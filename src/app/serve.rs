@@ -1,13 +1,12 @@
 //! `reins serve`: the robot, its loops and its adapters, from start to a clean exit.
 
 use std::io::Write;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use serde_json::json;
-use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -18,7 +17,7 @@ use super::{Assembly, ServeOptions, assemble_with};
 use crate::config::{ArmDriver, BaseDriver, Config};
 use crate::console::{self, CallHistory};
 use crate::drivers::host::read_host;
-use crate::mcp::{self, Access, Connections};
+use crate::mcp::{self, Access, StopLane};
 use crate::model::{Call, Caller, Clock, EventKind, Source, SteadyClock};
 use crate::observers::views::Layout;
 use crate::observers::{Scenery, audit_loop, notice_loops, record_loop};
@@ -40,6 +39,7 @@ pub struct Server {
     pub robot: Robot,
     pub simulator: Option<Simulator>,
     operator: Operator,
+    _stop_lane: StopLane,
     runtime: Runtime,
     threads: Threads,
     _node: Option<Spinning>,
@@ -106,9 +106,8 @@ impl Server {
         let landmarks = super::desk::load(&mut config, folder)?;
         let switched_off = folder.switched_off()?;
         let access = Access::new(*listen, &config.server, folder.ensure_operator_key()?)?;
-        let listener = runtime.block_on(TcpListener::bind(listen));
-        let listener =
-            listener.with_context(|| format!("cannot listen on {listen}; pick another address with --listen"))?;
+        let listener = TcpListener::bind(listen)
+            .with_context(|| format!("cannot listen on {listen}; pick another address with --listen"))?;
         let listening = listener.local_addr()?;
         let url = url_of(listening);
 
@@ -163,14 +162,25 @@ impl Server {
         let dying = robot.clone();
         let node = ros.start(&config, &mut toolbox, &operator, runtime.handle(), move |name| die(&dying, name))?;
         let console = console::routes(&toolbox, history, scenery.clone());
+        let router = mcp::router(&toolbox, &operator, scenery, console, access);
+        let stop_lane = StopLane::start(listener, router, runtime.handle().clone())?;
         let announced = super::stop_socket::serve(robot.clone());
-        runtime.spawn(async {
+        stop_lane.spawn(async {
             announced.await.inspect_err(|error| tracing::warn!("other accounts cannot stop this robot: {error}"))
         });
-        let router = mcp::router(&toolbox, &operator, scenery, console, access);
-        runtime.spawn(axum::serve(Connections::new(listener), router).into_future());
         let ros = node.is_some();
-        Ok(Self { url, ros, robot, simulator, operator, runtime, threads, _node: node, _ownership: ownership })
+        Ok(Self {
+            url,
+            ros,
+            robot,
+            simulator,
+            operator,
+            _stop_lane: stop_lane,
+            runtime,
+            threads,
+            _node: node,
+            _ownership: ownership,
+        })
     }
 }
 

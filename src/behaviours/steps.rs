@@ -15,6 +15,8 @@ use crate::model::{
 };
 use crate::robot::{Camera, Look, Receiver, Robot, shutting_down};
 
+const WIND_DOWN: Duration = Duration::from_millis(1000);
+
 /// The handle through which a behaviour moves the robot and waits.
 ///
 /// Every wait here ends early with the gate's refusal when the call may no longer move, so `?`
@@ -70,6 +72,16 @@ impl Steps {
 
     pub fn time_left(&self) -> Option<Duration> {
         self.call.deadline.map(|deadline| deadline - self.now())
+    }
+
+    /// Whether the call has only enough time left to stand, and to put the steering and the head back.
+    pub fn is_out_of_time(&self) -> bool {
+        self.time_left().is_some_and(|time| time < WIND_DOWN)
+    }
+
+    pub fn check_time(&self) -> Result<(), Refusal> {
+        let message = "The time for one call ran out, so the robot halted.";
+        if self.is_out_of_time() { Err(Refusal::new(Code::Cancelled, message)) } else { Ok(()) }
     }
 
     pub fn set_progress(&self, progress: f64) {

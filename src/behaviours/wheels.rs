@@ -23,6 +23,8 @@ pub struct Wheels<'a> {
     /// How far the car had come when it was last seen to gain, and for how long it has not since.
     headway: (f64, Duration),
     found_steering: f64,
+    /// How long [`Self::roll`] takes at the most.
+    pub renewal: Duration,
 }
 
 impl<'a> Wheels<'a> {
@@ -31,7 +33,9 @@ impl<'a> Wheels<'a> {
         let (limits, state) = (robot.limits().base.as_ref().zip(robot.state().base))
             .ok_or_else(|| Refusal::new(Code::UnknownTool, "This robot has no wheels."))?;
         let (witness, found_steering) = (Witness::new(robot), state.steering);
-        Ok(Self { steps, limits, lease: None, witness, headway: Default::default(), found_steering })
+        robot.check_stowed()?;
+        let renewal = limits.lease.min(STREAM_LEASE) / 5;
+        Ok(Self { steps, limits, lease: None, witness, headway: Default::default(), found_steering, renewal })
     }
 
     /// Lets the witness use the camera, for a behaviour that has no other use for it. A dry run takes no picture.
@@ -92,26 +96,17 @@ impl<'a> Wheels<'a> {
     /// Leases the wheels for the segment or a part of it, and returns when it is time to renew. The
     /// lease never reaches past the segment, however late the renewal comes.
     pub async fn roll(&mut self, Segment { distance, speed, steering }: Segment) -> Result<(), Refusal> {
-        let seconds = (distance / speed.abs()).min(self.longest_lease().as_secs_f64());
+        let seconds = (distance / speed.abs()).min(self.limits.lease.min(STREAM_LEASE).as_secs_f64());
         let began = self.steps.now();
         let mut lease = self.steps.start(BaseMotion::Leg { speed, steering, seconds });
         if let Some(renewed) = self.lease.take() {
             renewed.ended().await?;
         }
-        match select(&mut lease.receiver, self.steps.timer(self.renewal())).await {
+        match select(&mut lease.receiver, self.steps.timer(self.renewal)).await {
             Either::Left((outcome, _)) => _ = outcome.map_err(|_| shutting_down())?.result?,
             Either::Right(_) => self.lease = Some(lease),
         }
         self.check_headway(began).and_then(|()| self.witness.observe())
-    }
-
-    /// How long [`Self::roll`] takes at the most.
-    pub fn renewal(&self) -> Duration {
-        self.longest_lease() / 5
-    }
-
-    fn longest_lease(&self) -> Duration {
-        self.limits.lease.min(STREAM_LEASE)
     }
 
     /// Ends the lease, and returns once the motors are off.
@@ -124,6 +119,12 @@ impl<'a> Wheels<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Likewise, and returns once the car has rolled to a stand.
+    pub async fn stand(&mut self) -> Result<(), Refusal> {
+        self.rest().await?;
+        self.steps.pause(self.steps.robot().navigator().time_to_rest()).await
     }
 
     /// Turns the front wheels while the car stands.

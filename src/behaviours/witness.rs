@@ -36,6 +36,8 @@ pub struct Witness<'a> {
     moving_at: Mark,
     /// How much of the way up to there nothing has confirmed.
     unverified: f64,
+    /// The same, as of the last look at the floor.
+    unverified_at_look: f64,
     heard_at: Option<Time>,
     /// The range, and the travel at which it last changed.
     range: Option<(f64, f64)>,
@@ -63,6 +65,7 @@ impl<'a> Witness<'a> {
             moving_at: Mark { travelled: 0.0, pose: car.pose },
             car,
             unverified: 0.0,
+            unverified_at_look: 0.0,
             heard_at: None,
             range: None,
             range_followed: false,
@@ -111,6 +114,22 @@ impl<'a> Witness<'a> {
             self.awaited = self.camera.map(Camera::frame);
         }
         Ok(())
+    }
+
+    /// As [`Self::observe`], for a car that stands and takes its own pictures. Each has the head aimed alike.
+    pub fn see(&mut self, frame: &Frame) -> Result<(), Refusal> {
+        let travelled = self.travelled();
+        let is_due = self.picture.as_ref().is_none_or(|(_, taken)| travelled - taken >= BETWEEN_PICTURES.0);
+        if is_due && self.car.pose_estimated { self.compare(Ok(frame.clone())) } else { Ok(()) }
+    }
+
+    /// Takes in whether the floor has confirmed the way since the last look at it.
+    pub fn see_floor(&mut self, is_confirmed: bool) {
+        if is_confirmed {
+            self.moving_at = Mark { travelled: self.travelled, pose: self.car.pose };
+            self.unverified = self.unverified_at_look;
+        }
+        self.unverified_at_look = self.unverified;
     }
 
     /// Judges the last of the way, once the car stands.

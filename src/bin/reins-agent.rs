@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    reins::cli::run(reins::cli::reins_agent())
+    reins::cli::run_reins_agent()
 }

@@ -34,7 +34,7 @@ pub struct Agent {
     /// Take the model's turns from a YAML file, and ask no provider
     #[arg(long, value_name = "FILE")]
     script: Option<PathBuf>,
-    /// How often the model is asked, at most
+    /// The most times to ask the model
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u32).range(1..=1000))]
     max_turns: u32,
     /// How long the model may take over one turn

@@ -35,7 +35,7 @@ pub struct WhichRobot {
     after_help = "With neither --config nor --set, it shows the running server's tools, or else the simulator's."
 )]
 pub struct Schema {
-    /// Whose form the list takes
+    /// The format of the list
     #[arg(long, default_value = "mcp", ignore_case = true, value_parser = one_of::<SchemaFormat>())]
     format: SchemaFormat,
     #[command(flatten)]
@@ -50,9 +50,9 @@ pub enum SkillsCommand {
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
-    /// List the skills that a server would offer: the shipped, the owner's and the saved
+    /// List the skills that a server would offer: built-in ones, yours, and those that agents saved
     List(WhichRobot),
-    /// Write those skills to a folder, for an agent that reads them from files
+    /// Write the listed skills to a folder, for an agent that reads them from files
     Export {
         #[arg(value_name = "DIR")]
         folder: PathBuf,

@@ -8,9 +8,9 @@ use clap::{ArgMatches, Command};
 const VALUE_FLAGS: [&str; 3] = ["--state-dir", "--url", "--reason"];
 
 /// Parses the arguments, or exits with help, the version or a usage error.
-pub fn parse(program: Command, arguments: impl Iterator<Item = OsString>) -> ArgMatches {
+pub fn parse(mut program: Command, arguments: impl Iterator<Item = OsString>) -> ArgMatches {
     let arguments = without_ros_arguments(arguments);
-    program.clone().try_get_matches_from(&arguments).unwrap_or_else(|error| {
+    program.try_get_matches_from_mut(&arguments).unwrap_or_else(|error| {
         let bare = bare_stop(&arguments).filter(|_| error.use_stderr());
         bare.and_then(|bare| program.try_get_matches_from(bare).ok()).unwrap_or_else(|| error.exit())
     })

@@ -15,7 +15,7 @@ use crate::model::Point;
 pub struct CameraTask {
     #[command(flatten)]
     settings: Settings,
-    /// Write the marker as a page to print at true size, instead
+    /// Save the marker as a page to print at true size, and measure nothing
     #[arg(long, value_name = "FILE.svg", conflicts_with_all = ["at", "camera", "yaw_deg", "upright"])]
     print: Option<PathBuf>,
     /// The marker's middle, in metres from the arm's base or from the floor under the car's rear axle
@@ -24,7 +24,7 @@ pub struct CameraTask {
     /// Where its top points, counter-clockwise from forward [default: 0]; if upright, where it faces [default: 180]
     #[arg(long, value_name = "DEGREES", value_parser = finite, allow_hyphen_values = true)]
     yaw_deg: Option<f64>,
-    /// It stands the right way up, as on a wall, and does not lie flat
+    /// The marker stands the right way up, as on a wall, instead of lying flat
     #[arg(long)]
     upright: bool,
     /// The marker's id

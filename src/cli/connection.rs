@@ -10,10 +10,10 @@ use crate::store::StateFolder;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Finding the server")]
 pub struct Connection {
-    /// The folder of the latch, the operator key and the audit log [default: $XDG_STATE_HOME/reins]
+    /// The folder that keeps a stop, the operator key and the audit log [default: $XDG_STATE_HOME/reins]
     #[arg(long, global = true, value_name = "DIR")]
     state_dir: Option<PathBuf>,
-    /// The server's address, if it is not the state folder's. REINS_TOKEN gives its agent token
+    /// The server's address [default: the one saved in the state folder]. Set REINS_TOKEN if it has an agent token
     #[arg(long, global = true)]
     url: Option<String>,
     /// Makes `doctor`, `calibrate desk` and `calibrate camera` print JSON, as the other commands always do

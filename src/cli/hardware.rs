@@ -16,7 +16,7 @@ use crate::tools::Answer;
 
 #[derive(Subcommand)]
 pub enum HardwareCommand {
-    /// Check the robot without moving it, and say how to cure each failure [default config: the last served]
+    /// Check the robot without moving it, and say how to fix each failure [default config: the last server's]
     Doctor(Settings),
     /// Calibrate a real robot, step by step
     #[command(subcommand)]
@@ -45,25 +45,26 @@ pub enum Calibrate {
         /// Store this LeRobot calibration in the servos instead
         #[arg(long, value_name = "FILE", conflicts_with = "id")]
         from: Option<PathBuf>,
-        /// Write the calibration that the servos store to this new file instead
+        /// Save the servos' calibration to this new file, instead of measuring
         #[arg(long, value_name = "FILE", conflicts_with_all = ["id", "from", "set_ids"])]
         export: Option<PathBuf>,
         /// Give six new servos their IDs instead, one at a time
         #[arg(long, conflicts_with_all = ["id", "from"])]
         set_ids: bool,
     },
-    /// Measure an SO-101's joint zeros, and its cameras' lenses and places, with one printed sheet [default config: so101]
+    /// Measure an SO-101's joint zeros, and its cameras' lenses and positions, with one printed sheet [default config:
+    /// so101]
     Desk {
         #[command(flatten)]
         settings: Settings,
-        /// Write the sheet as .pdf, .svg or .png, instead
+        /// Save the sheet as .pdf, .svg or .png, and measure nothing
         #[arg(long, value_name = "FILE")]
         print: Option<PathBuf>,
-        /// Keep the joints' zeros, and measure only the cameras, as after one has been moved
+        /// Keep the joints' zeros, and measure only the cameras. Use this after a camera has moved
         #[arg(long, conflicts_with = "print")]
         cameras_only: bool,
     },
-    /// Set a PiCar-X's trims, motor directions, cliff levels and speeds, in its picar-x.conf
+    /// Set a PiCar-X's trims, motor directions, cliff and line levels, and speeds, in its picar-x.conf
     Car(Settings),
     /// Find where a camera is from one marker at a known place, or print a marker [default config: the running server's]
     Camera(CameraTask),

@@ -16,7 +16,7 @@ const SHOWN_BEFORE_FOLLOWING: usize = 10;
 #[derive(Args)]
 #[command(after_help = "WHEN is a time ago, such as 90s, 10m or 2days, or a UTC date, such as 2027-01-05T10:00.")]
 pub struct Log {
-    /// An audit log other than the state folder's
+    /// Read this audit log instead of the one in the state folder
     file: Option<PathBuf>,
     /// Show the last 10 entries, then each new one
     #[arg(long, short)]
@@ -24,7 +24,7 @@ pub struct Log {
     /// Only the last N entries that match
     #[arg(long, short = 'n', value_name = "N")]
     last: Option<usize>,
-    /// Only what came this way, such as mcp, operator or ros_topic. May be a list
+    /// Only requests from this source, such as mcp, operator or ros_topic. May be a list
     #[arg(long = "source", value_name = "SOURCE", value_delimiter = ',', value_parser = source)]
     sources: Vec<Source>,
     /// Only this tool or command, such as drive, stop or go. May be a list

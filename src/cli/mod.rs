@@ -19,7 +19,7 @@ mod voltage_log;
 
 use std::process::ExitCode;
 
-use clap::{Args, Command, FromArgMatches, Subcommand};
+use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use connection::Connection;
 use operator::OperatorCommand;
 use output::{conclude, print};
@@ -48,14 +48,31 @@ fn program(name: &'static str) -> Command {
     Connection::augment_args(command).subcommand_required(true).arg_required_else_help(true)
 }
 
-pub fn run(program: Command) -> ExitCode {
+pub fn run_reins() -> ExitCode {
+    let (matches, connection) = begin(reins());
+    if matches.subcommand_name().is_some_and(OperatorCommand::has_subcommand) {
+        OperatorCommand::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).run(&connection)
+    } else {
+        run_tool(&matches, &connection)
+    }
+}
+
+/// It names none of the operator's commands, so the linker leaves them and the server out of this program.
+pub fn run_reins_agent() -> ExitCode {
+    let (matches, connection) = begin(reins_agent());
+    run_tool(&matches, &connection)
+}
+
+fn begin(program: Command) -> (ArgMatches, Connection) {
     let filter = tracing_subscriber::filter::Targets::new().with_target("reins", tracing::Level::INFO);
     let to_stderr = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
     tracing_subscriber::registry().with(to_stderr).with(filter).init();
     let matches = arguments::parse(program, std::env::args_os());
     let connection = Connection::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    match matches.subcommand() {
-        Some((name, given)) if !OperatorCommand::has_subcommand(name) => tools::run(name, given, &connection),
-        _ => OperatorCommand::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).run(&connection),
-    }
+    (matches, connection)
+}
+
+fn run_tool(matches: &ArgMatches, connection: &Connection) -> ExitCode {
+    let (command, given) = matches.subcommand().expect("the parser requires a command");
+    tools::run(command, given, connection)
 }

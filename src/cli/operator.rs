@@ -45,7 +45,7 @@ pub enum OperatorCommand {
         #[arg(value_name = "ID")]
         request_id: Option<u64>,
     },
-    /// Allow one call that was refused for want of GO, once
+    /// Allow a call that was refused because it had no GO. It may run once
     Approve {
         /// The refusal's `request_id`. It may be left out while only one call waits
         #[arg(value_name = "ID")]
@@ -63,21 +63,21 @@ pub enum OperatorCommand {
         #[arg(long, value_name = "ID")]
         stop_id: Option<u64>,
     },
-    /// Stop, and make the arm limp at once, as for a pinched finger. A raised arm falls
+    /// Stop, and make the arm limp at once, for example to free a pinched finger. A raised arm falls
     Release,
     /// Forget the objects that the cameras have seen, so that the arm no longer avoids them
     Forget,
-    /// Print the console's link, with the operator key in it
+    /// Print the console's link, with a one-time code that lets you grant GO there
     Console,
-    /// Zero the car's motors after its server has ended. This latches nothing
+    /// Stop the car's motors after its server has exited. No reset is needed afterwards
     Brake,
     /// Print the battery's voltage and the robot's health over time, as JSON lines
     VoltageLog(super::voltage_log::VoltageLog),
-    /// Watch a scripted agent meet the safety core, on a simulator of its own
+    /// Watch a scripted agent use a simulated robot, and see reins check its calls. Needs no server
     Demo,
     /// Speak MCP on standard input and output, and pass it on to the running server
     Mcp {
-        /// Give a picture's path in place of the image, for a client that shows its model only files
+        /// Give a picture's path instead of the image, for a client whose model sees pictures only as files
         #[arg(long)]
         pictures_as_files: bool,
     },
@@ -105,7 +105,7 @@ pub enum OperatorCommand {
     },
     /// Let a language model drive the robot, with an agent's rights
     Agent(super::agent_loop::Agent),
-    /// Play a bag's or an audit log's commands through the safety core, on a simulator
+    /// Run the commands from a rosbag or an audit log again on the simulator, with the real safety checks
     Replay(Replay),
     /// Show the audit log: who asked for what, and how it ended
     Log(Log),
@@ -126,7 +126,7 @@ pub struct Serve {
     /// Override one setting, such as arm.table_z=-0.02
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<Override>,
-    /// Where to listen. Port 0 picks a free one. Beyond loopback, an agent token is needed
+    /// Where to listen. Port 0 picks a free one. Any address but loopback needs an agent token
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8000", value_parser = address)]
     listen: SocketAddr,
     /// Grant a GO with no expiry. For the built-in simulator only

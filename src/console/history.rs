@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::entry::{is_listed, is_trouble, shown, unless_repeated};
-use crate::control::{Loop, Notify};
+use crate::control::{Loop, Notify, Subscription};
 use crate::model::{Event, Time, timestamp};
 use crate::observers::{CallSummary, Folding};
 use crate::robot::Robot;
@@ -31,6 +31,7 @@ pub struct CallHistory {
 
 /// Kept apart from the log, so that the page has them even while the disk fails.
 struct Latest {
+    events: Subscription,
     folding: Folding,
     /// The calls that have ended, the newest first.
     ended: VecDeque<CallSummary>,
@@ -40,12 +41,13 @@ struct Latest {
 
 impl CallHistory {
     pub fn new(robot: &Robot, log: PathBuf) -> (Self, Loop) {
-        let latest = Latest { folding: Folding::default(), ended: VecDeque::new(), revision: fastrand::u64(..) };
-        let (latest, notify) = (Arc::new(Mutex::new(latest)), Notify::default());
-        let (written, wake) = (latest.clone(), notify.clone());
-        let events = robot.events().subscribe(EVENTS, move || wake.notify());
+        let notify = Notify::default();
+        let (events, revision) = (robot.events().subscribe_patiently(EVENTS, &notify), fastrand::u64(..));
+        let latest = Latest { events, folding: Folding::default(), ended: VecDeque::new(), revision };
+        let latest = Arc::new(Mutex::new(latest));
+        let written = latest.clone();
         let listening = Loop::new("console", &notify, move |now: Time| {
-            events.queue.try_iter().take(EVENTS).for_each(|event| written.lock().on_event(&event));
+            written.lock().catch_up();
             now + Duration::from_secs(3600)
         });
         (Self { latest, log, started: timestamp(robot.clock().wall()) }, listening)
@@ -53,7 +55,8 @@ impl CallHistory {
 
     /// The latest calls as JSON, the newest first. They are left out for a page that has `seen` this revision.
     pub fn since(&self, seen: &str) -> Value {
-        let latest = self.latest.lock();
+        let mut latest = self.latest.lock();
+        latest.catch_up();
         let revision = latest.revision.to_string();
         let running = latest.folding.unfinished().map(|entry| shown(entry, true, &self.started));
         let calls = running.chain(latest.ended.iter().map(|entry| shown(entry, false, &self.started)));
@@ -110,6 +113,10 @@ fn read_up_to(
 }
 
 impl Latest {
+    fn catch_up(&mut self) {
+        Vec::from_iter(self.events.queue.try_iter().take(EVENTS)).iter().for_each(|event| self.on_event(event));
+    }
+
     fn on_event(&mut self, event: &Event) {
         self.revision = self.revision.wrapping_add(1);
         self.folding.on_event(event.clone());

@@ -11,7 +11,7 @@ const MAX_POINTS: usize = 999;
 impl SharedState {
     pub fn premises_of(&self, motion: &Motion) -> Premises {
         let car = self.base.state.lock().clone();
-        Premises::of(motion, self.arm.state.lock().as_ref(), &car)
+        Premises::of(motion, self.arm.state.lock().as_ref(), &car, self.mounted_arm.is_some())
     }
 
     /// Whether a request's call would still do what was shown.

@@ -148,7 +148,8 @@ impl BaseLoop {
             gate.monitor.on_floor(reading.cliff);
             gate.monitor.on_battery(battery.map(|battery| battery.flat));
         });
-        (self.state.cliff, self.state.battery, self.state.fault) = (reading.cliff, battery, None);
+        (self.state.cliff, self.state.line) = (reading.cliff, reading.line);
+        (self.state.battery, self.state.fault) = (battery, None);
         if let Some(pose) = reading.odometry {
             (self.state.pose, self.state.pose_estimated) = (pose, false);
         }
@@ -216,6 +217,7 @@ impl BaseLoop {
                     let speed = self.crawl.speed(speed, self.slowest, state.speed, span.min(2 * PERIOD));
                     // Set first: a write that fails half-way may already have started a motor.
                     (state.speed, state.steering) = (speed, steering.unwrap_or(state.steering));
+                    state.last_speed = if speed == 0.0 { state.last_speed } else { speed };
                     self.device.drive(permit, state.speed, state.steering)?;
                 }
                 BaseOrder::Steer { angle } => {

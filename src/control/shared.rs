@@ -5,17 +5,16 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
 use futures::channel::oneshot;
-use parking_lot::Mutex;
 
 use super::{Events, Notify, Requests, Senders};
 use crate::arm::Plan;
-use crate::drivers::Interrupt;
+use crate::drivers::{Interrupt, PriorityMutex};
 use crate::model::{
-    Applied, ArmPlace, ArmState, BaseState, Behaviour, Call, Caller, CarTravel, Clock, Code, Done, Echo, Epoch,
-    EventKind, Motion, ObjectPlace, Outcome, Pose2, Refusal, Source, Stop, StopCause, Time, Whereabouts, cause_of,
-    milliseconds,
+    Applied, ArmLimits, ArmPlace, ArmState, BaseState, Behaviour, Call, Caller, CarTravel, Clock, Code, Device, Done,
+    Echo, Epoch, EventKind, Motion, ObjectPlace, Outcome, Pose2, Refusal, Source, Stop, StopCause, Time, Whereabouts,
+    cause_of, milliseconds,
 };
-use crate::rules::{BaseOrder, Map};
+use crate::rules::{BaseOrder, Map, check_arm_is_stowed};
 use crate::safety::{Activity, Demand, Gate, Torque};
 
 /// A motion on its way through the core. It ends in [`SharedState::finish`].
@@ -75,11 +74,11 @@ pub struct StopAck {
 pub struct Mailbox<Work, State> {
     pub notify: Notify,
     pub interrupt: Interrupt,
-    pub state: Mutex<State>,
+    pub state: PriorityMutex<State>,
     /// The loop's latest stop acknowledgement. `None` when the robot has no such device.
-    pub ack: Mutex<Option<StopAck>>,
+    pub ack: PriorityMutex<Option<StopAck>>,
     /// The jobs that wait for the loop. The gate bounds them: each holds a claim.
-    inbox: Mutex<Vec<Job<Work>>>,
+    inbox: PriorityMutex<Vec<Job<Work>>>,
 }
 
 impl<Work, State: Default> Mailbox<Work, State> {
@@ -87,10 +86,10 @@ impl<Work, State: Default> Mailbox<Work, State> {
     pub fn new(interrupt: Option<Interrupt>) -> Self {
         Self {
             notify: Notify::default(),
-            ack: Mutex::new(interrupt.is_some().then(StopAck::default)),
+            ack: PriorityMutex::new(interrupt.is_some().then(StopAck::default)),
             interrupt: interrupt.unwrap_or_default(),
-            state: Mutex::default(),
-            inbox: Mutex::default(),
+            state: PriorityMutex::default(),
+            inbox: PriorityMutex::default(),
         }
     }
 
@@ -157,43 +156,52 @@ pub struct SharedState {
     pub events: Events,
     pub arm: Mailbox<ArmOrder, Option<ArmState>>,
     /// Why the arm has no state yet, as a clause.
-    pub arm_silence: Mutex<String>,
+    pub arm_silence: PriorityMutex<String>,
     pub base: Mailbox<BaseOrder, BaseState>,
     pub behaviours: Mailbox<Behaviour, ()>,
     pub range_loop: Notify,
     /// Those who wait for the next echo.
-    pub listeners: Mutex<Vec<oneshot::Sender<Echo>>>,
+    pub listeners: PriorityMutex<Vec<oneshot::Sender<Echo>>>,
     /// Wakes whoever stores the latch and answers stops.
     pub supervisor: Notify,
     pub latch_checks: LatchChecks,
     /// Where the car truly stands, for its loop to take on, after its wheels have run in vain.
-    pub corrected_pose: Mutex<Option<Pose2>>,
+    pub corrected_pose: PriorityMutex<Option<Pose2>>,
     /// Where the room lets the car go.
-    pub map: Mutex<Map>,
+    pub map: PriorityMutex<Map>,
+    /// The limits of an arm that rides on the car.
+    pub mounted_arm: Option<ArmLimits>,
     pub requests: Requests,
-    pub senders: Mutex<Senders>,
-    gate: Mutex<Gate>,
+    pub senders: PriorityMutex<Senders>,
+    gate: PriorityMutex<Gate>,
 }
 
 impl SharedState {
-    pub fn new(mut gate: Gate, clock: Arc<dyn Clock>, arm: Option<Interrupt>, base: Option<Interrupt>) -> Self {
+    pub fn new(
+        mut gate: Gate,
+        clock: Arc<dyn Clock>,
+        arm: Option<Interrupt>,
+        base: Option<Interrupt>,
+        mounted_arm: Option<ArmLimits>,
+    ) -> Self {
         gate.tick(clock.now(), clock.slept());
         Self {
             events: Events::new(clock.clone()),
-            map: Mutex::default(),
+            map: PriorityMutex::default(),
+            mounted_arm,
             requests: Requests::default(),
-            senders: Mutex::default(),
+            senders: PriorityMutex::default(),
             clock,
             arm: Mailbox::new(arm),
-            arm_silence: Mutex::new("the arm has not reported its pose".to_owned()),
+            arm_silence: PriorityMutex::new("the arm has not reported its pose".to_owned()),
             base: Mailbox::new(base),
             behaviours: Mailbox::new(None),
             range_loop: Notify::default(),
-            listeners: Mutex::default(),
+            listeners: PriorityMutex::default(),
             supervisor: Notify::default(),
             latch_checks: LatchChecks::default(),
-            corrected_pose: Mutex::default(),
-            gate: Mutex::new(gate),
+            corrected_pose: PriorityMutex::default(),
+            gate: PriorityMutex::new(gate),
         }
     }
 
@@ -237,7 +245,7 @@ impl SharedState {
         if call.is_dry_run() { call.is_cancelled() } else { self.check(self.clock.now(), call).is_err() }
     }
 
-    /// Whether the sensors and the room's map let the car, which is at `odometry`, drive on.
+    /// Whether its arm, the sensors and the room's map let the car, which is at `odometry`, drive on.
     pub fn check_travel(
         &self,
         now: Time,
@@ -246,8 +254,18 @@ impl SharedState {
         speed: f64,
         steering: f64,
     ) -> Result<(), Refusal> {
+        if speed != 0.0 {
+            self.check_stowed(now)?;
+        }
         self.with_gate(now, |gate| gate.monitor.check(now, speed))?;
         if call.follows_map { Ok(()) } else { self.map.lock().check(odometry, speed, steering) }
+    }
+
+    /// Whether an arm that rides on the car lets it drive.
+    pub fn check_stowed(&self, now: Time) -> Result<(), Refusal> {
+        let Some(limits) = &self.mounted_arm else { return Ok(()) };
+        let is_claimed = self.with_gate(now, |gate| gate.is_claimed(Device::Arm));
+        check_arm_is_stowed(limits, self.arm.state.lock().as_ref(), is_claimed)
     }
 
     pub fn latch(&self, now: Time, reason: &str, caller: &Caller, torque: Torque) -> Epoch {

@@ -1,32 +1,33 @@
 //! Bounds the connections. Clients that leave theirs open would otherwise use up the memory, and the
 //! file descriptors that a stop needs to get in and to be latched.
 
-use std::io;
-use std::net::SocketAddr;
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{Shutdown, TcpStream};
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
-use axum::extract::connect_info::Connected;
-use axum::serve::{IncomingStream, Listener};
 use futures::task::AtomicWaker;
 use parking_lot::Mutex;
 use rustix::io::Errno;
 use rustix::net::{RecvFlags, recv};
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::io::unix::AsyncFd;
+use tokio::io::{AsyncRead, AsyncWrite, Interest, ReadBuf};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// The most open connections: two for each MCP session, and half of the descriptors that a process usually gets.
 const MAX_CONNECTIONS: usize = 512;
+/// How many more may be on their way out, waiting for a worker to close them.
+const MAX_CLOSING: usize = 64;
 /// A connection that has brought this much without an answer is heavy: its buffers may hold megabytes.
 const HEAVY_BYTES: usize = 32 * 1024;
 const MAX_HEAVY: usize = 16;
 
-/// A listener that makes room by closing the connection that has been idle longest.
+/// The open connections. Room is made by closing the one that has been idle longest.
 pub struct Connections {
-    listener: TcpListener,
     pools: Arc<Pools>,
+    descriptors: Arc<Semaphore>,
 }
 
 #[derive(Default)]
@@ -58,50 +59,48 @@ impl Peer {
     }
 }
 
-impl Connected<IncomingStream<'_, Connections>> for Peer {
-    fn connect_info(stream: IncomingStream<Connections>) -> Self {
-        Self(stream.io().slot.clone())
-    }
-}
-
 pub struct Connection {
-    stream: TcpStream,
+    stream: AsyncFd<Arc<TcpStream>>,
     slot: Arc<ConnectionSlot>,
     pools: Arc<Pools>,
+    _room: OwnedSemaphorePermit,
     /// Bytes read since the last write. `None` once it is heavy.
     unanswered: Option<usize>,
     end_held_back: bool,
 }
 
-impl Connections {
-    pub fn new(listener: TcpListener) -> Self {
-        Self { listener, pools: Arc::default() }
+impl Default for Connections {
+    fn default() -> Self {
+        Self { pools: Arc::default(), descriptors: Arc::new(Semaphore::new(MAX_CONNECTIONS + MAX_CLOSING)) }
     }
 }
 
-impl Listener for Connections {
-    type Io = Connection;
-    type Addr = SocketAddr;
+impl Connections {
+    /// Waits until another connection may be accepted.
+    pub async fn room(&self) -> OwnedSemaphorePermit {
+        self.descriptors.clone().acquire_owned().await.expect("the semaphore is never closed")
+    }
 
-    async fn accept(&mut self) -> (Connection, SocketAddr) {
-        let (stream, address) = Listener::accept(&mut self.listener).await;
-        // It fails only for a peer that has gone.
-        let _ = stream.set_nodelay(true);
+    /// Takes a stream that does not block.
+    pub fn admit(&self, stream: Arc<TcpStream>, room: OwnedSemaphorePermit) -> io::Result<Connection> {
         let connection = Connection {
-            stream,
+            stream: registered(stream, Interest::READABLE | Interest::WRITABLE)?,
             slot: Arc::default(),
             pools: self.pools.clone(),
+            _room: room,
             unanswered: Some(0),
             end_held_back: false,
         };
         connection.note_use();
         self.pools.all.admit(&connection.slot, MAX_CONNECTIONS);
-        (connection, address)
+        Ok(connection)
     }
+}
 
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.listener.local_addr()
-    }
+/// Has the current runtime report on a stream. Two runtimes can do so with no second descriptor.
+#[allow(unsafe_code, reason = "the Arc keeps the stream's one descriptor open for as long as it is registered")]
+pub fn registered(stream: Arc<TcpStream>, interest: Interest) -> io::Result<AsyncFd<Arc<TcpStream>>> {
+    Ok(unsafe { AsyncFd::register_with_interest(stream, interest) }?)
 }
 
 impl Pool {
@@ -121,6 +120,10 @@ impl Pool {
 }
 
 impl Connection {
+    pub fn peer(&self) -> Peer {
+        Peer(self.slot.clone())
+    }
+
     fn note_use(&self) {
         self.slot.last_use.store(self.pools.uses.fetch_add(1, SeqCst), SeqCst);
     }
@@ -132,28 +135,36 @@ impl Connection {
     }
 
     /// The TCP stream. Once its connection slot is lost, an error that makes the server drop the connection.
-    fn stream(&mut self, context: &Context) -> io::Result<Pin<&mut TcpStream>> {
+    fn stream(&self, context: &Context) -> io::Result<&TcpStream> {
         self.slot.holder.register(context.waker());
         match self.slot.lost.load(SeqCst) {
-            true => Err(io::ErrorKind::ConnectionAborted.into()),
-            false => Ok(Pin::new(&mut self.stream)),
+            true => Err(ErrorKind::ConnectionAborted.into()),
+            false => Ok(self.stream.get_ref()),
         }
     }
 }
 
 impl AsyncRead for Connection {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        let before = buffer.filled().len();
-        let read = std::task::ready!(self.stream(context)?.poll_read(context, buffer));
+        // It reads before it asks the runtime, whose busy workers may not have heard of a stop yet.
+        let read = loop {
+            match self.stream(context)?.read(buffer.initialize_unfilled()) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    ready!(self.stream.poll_read_ready(context))?.clear_ready();
+                }
+                read => break read,
+            }
+        };
         // The HTTP library drops a request if the stream ends right behind it. It may be a stop, so it gets one turn.
-        if buffer.filled().len() == before && !std::mem::replace(&mut self.end_held_back, true) {
+        if !matches!(read, Ok(1..)) && !std::mem::replace(&mut self.end_held_back, true) {
             context.waker().wake_by_ref();
             return Poll::Pending;
         }
-        read?;
+        let count = read?;
+        buffer.advance(count);
         self.note_use();
         self.detect_hang_up();
-        self.unanswered = self.unanswered.map(|bytes| bytes + buffer.filled().len() - before);
+        self.unanswered = self.unanswered.map(|bytes| bytes + count);
         if self.unanswered.take_if(|bytes| *bytes >= HEAVY_BYTES).is_some() {
             self.pools.heavy.admit(&self.slot, MAX_HEAVY);
         }
@@ -163,17 +174,24 @@ impl AsyncRead for Connection {
 
 impl AsyncWrite for Connection {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        let written = std::task::ready!(self.stream(context)?.poll_write(context, bytes));
+        let written = loop {
+            match self.stream(context)?.write(bytes) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    ready!(self.stream.poll_write_ready(context))?.clear_ready();
+                }
+                written => break written,
+            }
+        };
         self.note_use();
         self.unanswered = self.unanswered.and(Some(0));
         Poll::Ready(written)
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        self.stream(context)?.poll_flush(context)
+    fn poll_flush(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(self.stream(context)?.flush())
     }
 
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        self.stream(context)?.poll_shutdown(context)
+    fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(self.stream(context)?.shutdown(Shutdown::Write))
     }
 }

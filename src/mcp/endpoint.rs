@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
 use axum::extract::rejection::BytesRejection;
-use axum::extract::{ConnectInfo, Request, State};
+use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -19,9 +19,10 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use rmcp::ErrorData;
+use rmcp::model::CallToolResult;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
@@ -88,7 +89,7 @@ pub fn user_agent(headers: &HeaderMap) -> &str {
 
 async fn serve(
     State(endpoint): State<Arc<Endpoint>>,
-    ConnectInfo(peer): ConnectInfo<Peer>,
+    Extension(peer): Extension<Peer>,
     Extension(rank): Extension<Rank>,
     mut parts: Parts,
     body: Result<Bytes, BytesRejection>,
@@ -169,7 +170,7 @@ impl Endpoint {
         let call = self.toolbox.begin(Caller::new(Source::Mcp, "no token"));
         let mut answer = self.begin(call, name, Value::Null).await;
         answer.withhold(&["stop_reason", "go", "go_seconds_left"]);
-        Json(json!({"jsonrpc": "2.0", "id": message.id, "result": tool_result(answer)})).into_response()
+        result_response(message.id, tool_result(answer))
     }
 
     async fn call_tool(
@@ -206,7 +207,7 @@ impl Endpoint {
         }
         self.running.lock().push((RequestName(session, message.id), call.clone()));
         let open = OpenCall { endpoint: self, call: call.clone(), answered: false };
-        let responding = open.respond(answering, id, protocol::is_sessionless(headers));
+        let responding = open.respond(answering, name, id, protocol::is_sessionless(headers));
         let mut accepted = headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
         let takes_streams = accepted.any(|kinds| kinds.contains("text/event-stream"));
         match meta.get_mut("progressToken").filter(|token| takes_streams && (token.is_string() || token.is_number())) {
@@ -226,6 +227,16 @@ impl Endpoint {
     }
 }
 
+fn result_response(id: Value, result: CallToolResult) -> Response {
+    #[derive(Serialize)]
+    struct Reply {
+        jsonrpc: &'static str,
+        id: Value,
+        result: CallToolResult,
+    }
+    Json(Reply { jsonrpc: "2.0", id, result }).into_response()
+}
+
 fn protocol_error(id: &Value, error: ErrorData) -> Response {
     (StatusCode::BAD_REQUEST, Json(json!({"jsonrpc": "2.0", "id": id, "error": error}))).into_response()
 }
@@ -240,15 +251,22 @@ struct OpenCall {
 impl OpenCall {
     /// Awaits the answer. A refusal is a result, never a JSON-RPC error: after three of those, a client may block
     /// the whole server, and its stop with it.
-    async fn respond(mut self, answering: BoxFuture<'static, Answer>, id: Value, is_sessionless: bool) -> Response {
-        // In a task of its own, a call is seen through and logged even if its caller goes away.
-        let Ok(answer) = tokio::spawn(answering).await else {
+    async fn respond(
+        mut self,
+        answering: BoxFuture<'static, Answer>,
+        tool: String,
+        id: Value,
+        is_sessionless: bool,
+    ) -> Response {
+        // In a task of its own, a call that waits is seen through and logged even if its caller goes away.
+        let at_once = self.endpoint.toolbox.answers_at_once(&tool);
+        let Ok(answer) = (if at_once { Ok(answering.await) } else { tokio::spawn(answering).await }) else {
             return StatusCode::INTERNAL_SERVER_ERROR.into_response();
         };
         self.answered = true;
         let mut result = tool_result(answer);
         result.result_type.take_if(|_| !is_sessionless);
-        Json(json!({"jsonrpc": "2.0", "id": id, "result": result})).into_response()
+        result_response(id, result)
     }
 }
 

@@ -11,23 +11,21 @@ mod progress;
 mod protocol;
 mod salvage;
 mod sessions;
+mod stop_lane;
 mod stream;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
-use axum::extract::connect_info::IntoMakeServiceWithConnectInfo;
 use axum::middleware::from_fn_with_state;
 
 pub use access::Access;
 pub use changes::{ChangeNotifier, tell_listener};
-pub use connections::Connections;
 pub use handler::{list_result, server_info, tool_result};
 pub use salvage::salvaged_stop;
 pub use sessions::MAX_SESSIONS;
-
-use connections::Peer;
+pub use stop_lane::StopLane;
 
 use crate::observers::Scenery;
 use crate::robot::Operator;
@@ -42,7 +40,7 @@ pub fn router(
     scenery: Arc<Scenery>,
     console: Router,
     access: Access,
-) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
+) -> Router {
     let agents = endpoint::routes(toolbox)
         .merge(stream::routes(toolbox.robot()))
         .route_layer(from_fn_with_state(access.clone(), access::rank_agents));
@@ -56,5 +54,4 @@ pub fn router(
         .merge(console.route_layer(from_fn_with_state(access.clone(), access::rank)))
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(from_fn_with_state(access, access::refuse_foreign))
-        .into_make_service_with_connect_info()
 }

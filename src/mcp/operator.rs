@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
-use axum::extract::{ConnectInfo, FromRequest, FromRequestParts, Request};
+use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -80,8 +80,7 @@ impl FromRequestParts<Operator> for OperatorCall {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, operator: &Operator) -> Result<Self, Response> {
-        let ConnectInfo(peer) =
-            ConnectInfo::from_request_parts(parts, &()).await.map_err(IntoResponse::into_response)?;
+        let Extension(peer) = Extension::from_request_parts(parts, &()).await.map_err(IntoResponse::into_response)?;
         let client = Some(user_agent(&parts.headers)).filter(|name| !name.starts_with("Mozilla/")).unwrap_or("console");
         let call = operator.robot().call(Caller::new(Source::Operator, client));
         Ok(Self { operator: operator.clone(), call, peer })

@@ -20,8 +20,7 @@ struct Audit {
 
 pub fn audit_loop(robot: &Robot, log: BoundedLog) -> Loop {
     let notify = Notify::default();
-    let wake = notify.clone();
-    let events = robot.events().subscribe(QUEUE, move || wake.notify());
+    let events = robot.events().subscribe(QUEUE, &notify);
     Loop::new("audit", &notify, Audit { robot: robot.clone(), events, log, lost: 0 })
 }
 

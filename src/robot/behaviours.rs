@@ -19,6 +19,11 @@ impl Robot {
         self.shared.check(self.clock().now(), call)
     }
 
+    /// Whether an arm that rides on the car lets it drive.
+    pub fn check_stowed(&self) -> Result<(), Refusal> {
+        self.shared.check_stowed(self.clock().now())
+    }
+
     /// Whether a step of this call still has a device.
     pub fn is_stepping(&self, call: &Call) -> bool {
         self.with_gate(|gate| gate.is_stepping(call.id))

@@ -12,9 +12,11 @@ mod operator;
 mod path_preview;
 mod planning;
 mod previews;
+mod real_time;
 mod runner;
 mod streams;
 mod supervisor;
+mod voice;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -27,11 +29,13 @@ pub use cameras::{
     VisionParts,
 };
 pub use futures::channel::oneshot::Receiver;
-pub use navigator::{Nav2, Nav2Goal, Nav2News, Navigator, NavigatorParts, Route};
+pub use navigator::{MarkerSighting, Nav2, Nav2Goal, Nav2News, Navigator, NavigatorParts, Route, UnfinishedTrip};
 pub use operator::{DEFAULT_GO_MINUTES, GO_MINUTES, Operator};
 pub use path_preview::PathPreview;
+pub use real_time::{let_control_loops_run, run_in_real_time};
 pub use runner::{Stepper, Threads};
 pub use supervisor::StopResult;
+pub use voice::{Speech, Voice};
 
 use crate::arm::{Planner, PlanningScene};
 use crate::control::{ArmLoop, BaseLoop, Events, Loop, RangeLoop, SharedScene, SharedState};
@@ -87,6 +91,7 @@ pub struct Robot {
     cameras: Arc<Cameras>,
     navigator: Arc<Navigator>,
     planning: Option<Arc<Planning>>,
+    voice: Arc<Voice>,
     host: Arc<Mutex<HostHealth>>,
     log_fault: Arc<Mutex<Option<String>>>,
     next_call: Arc<AtomicU64>,
@@ -102,10 +107,11 @@ impl Robot {
         let gate = gate.numbering_requests_after(ApprovalId(fastrand::u64(100_000..900_000)));
         let interrupts =
             (arm.as_ref().map(|arm| arm.interrupt.clone()), base.as_ref().map(|base| base.interrupt.clone()));
-        let shared = Arc::new(SharedState::new(gate, clock, interrupts.0, interrupts.1));
+        let mounted_arm = limits.arm.clone().filter(|arm| arm.mount.is_some());
+        let shared = Arc::new(SharedState::new(gate, clock, interrupts.0, interrupts.1, mounted_arm));
         let scene = arm.as_ref().map(|arm| SharedScene::new(PlanningScene::new(arm.planner.limits())));
         let (cameras, mut loops) = Cameras::new(&shared, cameras, &limits, scene.clone());
-        let navigator = Navigator::new(&shared, navigator);
+        let navigator = Navigator::new(&shared, navigator, scene.clone().filter(|_| shared.mounted_arm.is_some()));
         if let (Some(base), Some(limits)) = (base, &limits.base) {
             let task = BaseLoop::new(shared.clone(), base.device, limits);
             loops.push(Loop::new("base", &shared.base.notify, task).urgently());
@@ -132,6 +138,7 @@ impl Robot {
             cameras: Arc::new(cameras),
             navigator,
             planning,
+            voice: Arc::default(),
             host: Arc::default(),
             log_fault: Arc::default(),
             lending: Arc::default(),
@@ -161,6 +168,10 @@ impl Robot {
 
     pub fn navigator(&self) -> &Navigator {
         &self.navigator
+    }
+
+    pub fn voice(&self) -> &Voice {
+        &self.voice
     }
 
     pub fn clock(&self) -> &dyn Clock {

@@ -7,7 +7,7 @@ use super::path_preview::drive_path;
 use super::{Planning, Receiver, Robot, shutting_down};
 use crate::control::Job;
 use crate::model::{
-    Applied, ArmMotion, BaseMotion, Behaviour, Call, Code, Command, Done, Motion, Outcome, Refusal, Terms, Time,
+    Applied, ArmMotion, BaseMotion, Behaviour, Call, Code, Command, Device, Done, Motion, Outcome, Refusal, Terms, Time,
 };
 use crate::rules::{BaseOrder, check_arm_arguments, clamp_base};
 use crate::safety::{Admission, Demand, Gate, JointSpeed, MotionKind, Switch};
@@ -96,7 +96,13 @@ impl Robot {
 
     fn demand(&self, motion: &Motion) -> Demand {
         let (switches, speed) = ((self.switch_names.governing)(motion), motion.named_speed().map(JointSpeed::new));
-        Demand { switches, speed, ..Demand::new(motion.kind(), motion.devices()) }
+        let rides = self.shared.mounted_arm.is_some() && motion.devices().contains(&Device::Arm);
+        Demand {
+            switches,
+            speed,
+            rides_on: rides.then_some(Device::Base),
+            ..Demand::new(motion.kind(), motion.devices())
+        }
     }
 
     fn admit(&self, now: Time, call: &Call, motion: &Motion) -> Result<(), Refusal> {

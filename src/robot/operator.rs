@@ -71,12 +71,12 @@ impl Operator {
             Ok((name, switches))
         };
         let arm = || {
-            let message = "No GO was granted, because a zone and a speed are for an arm, and this robot has none.";
+            let message = "No GO was granted, because zone and speed limits need an arm, and this robot has none.";
             self.robot.limits.arm.as_ref().ok_or_else(|| Refusal::new(Code::NotFound, message))
         };
         let zone = zone.as_ref().map(|name| {
             let known = match Vec::from_iter(arm()?.zones.iter().map(|zone| zone.name.as_str())).join(", ") {
-                none if none.is_empty() => "An arm whose shape is unknown has none.".to_owned(),
+                none if none.is_empty() => "An arm whose shape is unknown has no zones.".to_owned(),
                 names => format!("The zones are {names}."),
             };
             arm()?.zone(name).map(|zone| zone.name.clone()).ok_or_else(|| unknown("zone", name, &known))

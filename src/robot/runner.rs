@@ -8,9 +8,8 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use thread_priority::{RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
 
-use super::Receiver;
+use super::{Receiver, run_in_real_time};
 use crate::control::{Loop, Notify};
 use crate::model::{Clock, Time, VirtualClock};
 
@@ -39,7 +38,7 @@ impl Threads {
             started.steps.extend(awaited.then(|| step.clone()));
             let run = move || {
                 if urgent {
-                    let _refused_to_most_accounts = run_in_real_time();
+                    run_in_real_time();
                 }
                 while !ending.load(Ordering::SeqCst) {
                     wake.wait(due - clock.now());
@@ -69,12 +68,6 @@ impl Drop for Threads {
             let _ = thread.map(JoinHandle::join);
         }
     }
-}
-
-/// Takes the lowest real-time priority: ahead of every ordinary thread, and behind the kernel's own for interrupts.
-fn run_in_real_time() -> Result<(), thread_priority::Error> {
-    let policy = ThreadSchedulePolicy::Realtime(RealtimeThreadSchedulePolicy::Fifo);
-    thread_priority::set_thread_priority_and_policy(thread_priority::thread_native_id(), ThreadPriority::Min, policy)
 }
 
 /// Runs loops on one thread, as fast as they go, and the same way every time.

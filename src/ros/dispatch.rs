@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use futures::future::BoxFuture;
 
 use super::Adapter;
-use super::action::{ActionClient, GoalId};
+use super::action::{ActionClient, GoalId, Reply};
 use super::goal_server::Served;
 use crate::model::{Call, Outcome};
 use crate::robot::shutting_down;
@@ -24,7 +24,8 @@ const MAX_UNSENT: usize = 256;
 pub trait Route: Send + Sync {
     /// Sends the motion as a goal. False if the action does not fit it.
     fn send(&self, id: GoalId, request: &MotionRequest) -> bool;
-    fn wait_for_server(&self, until: Instant) -> bool;
+    /// A reply that comes if the next spin finds the server. The question causes that spin.
+    fn ask_for_server(&self) -> Option<Reply<()>>;
 }
 
 impl<A: Served> Route for ActionClient<A> {
@@ -36,16 +37,8 @@ impl<A: Served> Route for ActionClient<A> {
         true
     }
 
-    fn wait_for_server(&self, until: Instant) -> bool {
-        while Instant::now() < until {
-            // Each question causes the spin that answers it.
-            let Ok(reply) = self.server_ready() else { break };
-            std::thread::sleep(Duration::from_millis(1));
-            if reply.peek().is_some() {
-                return true;
-            }
-        }
-        false
+    fn ask_for_server(&self) -> Option<Reply<()>> {
+        self.server_ready().ok()
     }
 }
 
@@ -72,7 +65,13 @@ impl OverRos {
     /// Waits until DDS has matched the clients and servers, since an earlier goal is lost. The node must be spinning.
     pub fn wait_until_ready(&self) {
         let until = Instant::now() + DISCOVERY;
-        if !self.routes.iter().all(|route| route.wait_for_server(until)) {
+        let mut unmatched = Vec::from_iter(self.routes.iter());
+        while !unmatched.is_empty() && Instant::now() < until {
+            let mut replies = Vec::from_iter(unmatched.iter().map(|route| route.ask_for_server())).into_iter();
+            std::thread::sleep(Duration::from_millis(1));
+            unmatched.retain(|_| replies.next().flatten().and_then(|reply| reply.peek()).is_none());
+        }
+        if !unmatched.is_empty() {
             tracing::warn!("the node cannot see its own actions, so motions may fail; check the DDS settings");
         }
     }

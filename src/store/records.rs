@@ -141,7 +141,8 @@ mirror! {
     enum BehaviourRecord for Behaviour {
         DriveDistance(segment: SegmentRecord),
         DriveStep { #[serde(rename = "stretch")] segment: SegmentRecord, loops: u16 },
-        NavigateTo { name: String, speed: f64 },
+        NavigateTo { #[serde(flatten)] goal: GoalRecord, speed: f64 },
+        FollowLine { distance: Option<f64> },
         SweepHead,
         GraspMarker { id: u16 },
         Pick { target: TargetRecord, camera: Option<String>, hints: HintsRecord },
@@ -150,6 +151,13 @@ mirror! {
         #[serde(rename = "run_routine")]
         Routine { steps: Vec<MotionRecord>, repeat: u16 },
         RunPolicy { name: String, seconds: f64 },
+    }
+    #[serde(untagged)]
+    enum GoalRecord for Goal {
+        Place { name: String },
+        Marker { marker: u16, gap: f64 },
+        Pixel { x: f64, y: f64 },
+        Relative { forward: f64, left: f64, turn: f64 },
     }
     enum TargetRecord for Target { Name(name: String), Pixel { x: f64, y: f64 }, Position { x: f64, y: f64 } }
     struct HintsRecord for Hints { width: Option<f64>, height: Option<f64>, yaw: Option<f64> }

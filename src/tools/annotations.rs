@@ -25,17 +25,18 @@ impl Hints {
         let publishes = has_chat && publish::is_offered(tool);
         let effects = match tool.name {
             Snapshot | Perceive if publishes => Some((false, false)),
+            Say => Some((false, false)),
             Perceive if tool.moves() => Some((false, true)),
             GetStatus | Health | ListSkills | Ultrasonic | Snapshot | Perceive | FindMarkers | FindObjects => None,
             Stop | Halt | ActivateSkill | DeactivateSkill | Steer | Head => Some((false, true)),
             SaveSkill | SaveRoutine | DeleteSkill | SavePlace => Some((true, true)),
             MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park => Some((true, true)),
             // A trip that its call's time cut short goes on with the next.
-            Drive | DriveDistance | DriveStep | NavigateTo | GraspMarker => Some((true, false)),
+            Drive | DriveDistance | DriveStep | NavigateTo | FollowLine | GraspMarker => Some((true, false)),
             MoveBy | Pick | Place | RunRoutine | RunPolicy | Stream => Some((true, false)),
         };
         let (destructive_hint, idempotent_hint) = effects.unzip();
-        let open_world_hint = tool.name.group().is_some() && tool.name != SaveRoutine;
+        let open_world_hint = tool.name == Say || (tool.name.group().is_some() && tool.name != SaveRoutine);
         Self { read_only_hint: effects.is_none(), destructive_hint, idempotent_hint, open_world_hint }
     }
 }
@@ -71,7 +72,9 @@ pub fn title(tool: ToolName) -> &'static str {
         DriveDistance => "Drive a distance",
         DriveStep => "Look and drive",
         SavePlace => "Save this place",
-        NavigateTo => "Drive to a place",
+        NavigateTo => "Drive to a goal",
+        FollowLine => "Follow a line",
+        Say => "Speak",
         Snapshot => "Take a picture",
         Perceive => "Look ahead",
         FindMarkers => "Find markers",

@@ -10,11 +10,17 @@ use super::tool::reported;
 use super::{Action, Kind, Tool};
 use crate::behaviours;
 use crate::config::ToolName;
-use crate::model::{BaseLimits, BaseMotion, Behaviour, Range, Report, Segment, Sight, SpeedScale, rounded, shortened};
+use crate::model::{
+    BaseLimits, BaseMotion, Behaviour, Code, Goal, Range, Refusal, Report, Segment, Sight, SpeedScale, rounded,
+    shortened,
+};
 use crate::rules::{BaseOrder, clamp_base};
 
 /// The usual speed: slow enough to stop within a few centimetres, and fast enough not to stall on a carpet.
 const CRUISE_PERCENT: f64 = 30.0;
+const OFFSET: Kind = Kind::Number(Range::symmetric(20.0));
+/// How much wider than the stop distance the gap to a marker may be, in metres.
+const MAX_EXTRA_GAP: f64 = 2.0;
 
 arguments! {
     struct Distance() {
@@ -33,6 +39,23 @@ arguments! {
     struct PlaceName() {
         name: String = required(Kind::Text, "the place's name"),
     }
+    struct ToPlace() {
+        name: Option<String> = optional(Kind::Text, "a saved place"),
+    }
+    struct ToSight(sight: &Sight, gaps: Range) {
+        marker: Option<u16> = optional(Kind::Whole(Range::new(0.0, sight.last_marker.into())), "or a marker's id"),
+        gap_m: Option<f64> = optional(Kind::Number(gaps), format!("from the nose to it, usually {}", usual_gap(gaps.min))),
+        pixel_x: Option<f64> = optional(NOT_NEGATIVE, "or a floor pixel of the last picture, from its left"),
+        pixel_y: Option<f64> = optional(NOT_NEGATIVE, "and from its top"),
+    }
+    struct ToPose() {
+        forward_m: Option<f64> = optional(OFFSET, "or this far ahead"),
+        left_m: Option<f64> = optional(OFFSET, "and to the left"),
+        turn_deg: Option<f64> = optional(Kind::Number(Range::symmetric(180.0)), "final heading, left positive; alone, it turns here"),
+    }
+    struct Line() {
+        distance_m: Option<f64> = optional(Kind::Number(Range::new(0.0, 100.0)), "at most this far"),
+    }
 }
 
 impl Steps {
@@ -44,7 +67,13 @@ impl Steps {
 
 pub fn tools(limits: &BaseLimits, sight: &Sight) -> Vec<Tool> {
     let step = sight.ahead.then(|| drive_step(limits));
-    [drive_distance(limits)].into_iter().chain(step).chain([save_place(), navigate_to(limits)]).collect()
+    let line = limits.has_line_sensors.then(follow_line);
+    [drive_distance(limits)]
+        .into_iter()
+        .chain(step)
+        .chain([save_place(), navigate_to(limits, sight)])
+        .chain(line)
+        .collect()
 }
 
 fn drive_distance(limits: &BaseLimits) -> Tool {
@@ -95,11 +124,46 @@ fn save_place() -> Tool {
     Tool::new(ToolName::SavePlace, "Remember where the car stands, for navigate_to.", PlaceName::parameters(), save)
 }
 
-fn navigate_to(limits: &BaseLimits) -> Tool {
-    let speed = limits.scale.speed(CRUISE_PERCENT);
-    let description = "Drive the car to a saved place. If time runs out, call again to go on.";
-    Tool::behaviour(ToolName::NavigateTo, description, PlaceName::parameters(), move |PlaceName { name }| {
+fn navigate_to(limits: &BaseLimits, sight: &Sight) -> Tool {
+    let (speed, least_gap) = (limits.scale.speed(CRUISE_PERCENT), (limits.stop_distance * 100.0 - 1e-6).ceil() / 100.0);
+    let gaps = Range::new(least_gap, rounded(least_gap + MAX_EXTRA_GAP, 0));
+    let by_sight = if sight.ahead { ToSight::parameters(sight, gaps) } else { Vec::new() };
+    let parameters = [ToPlace::parameters(), by_sight, ToPose::parameters()].concat();
+    let (description, has_camera) = ("Drive the car to one goal, around what is in its way.", sight.ahead);
+    let behaviour =
+        move |given| Ok(Behaviour::NavigateTo { goal: goal(given, usual_gap(least_gap), has_camera)?, speed });
+    Tool::checked_behaviour(ToolName::NavigateTo, description, parameters, behaviour)
+}
+
+fn usual_gap(least: f64) -> f64 {
+    rounded(least + 0.1, 2)
+}
+
+fn goal(given: (ToPlace, ToSight, ToPose), usual_gap: f64, has_camera: bool) -> Result<Goal, Refusal> {
+    let (ToPlace { name }, ToSight { marker, gap_m, pixel_x, pixel_y }, ToPose { forward_m, left_m, turn_deg }) = given;
+    let by_sight = if has_camera { ", or marker, or pixel_x and pixel_y" } else { "" };
+    let ways = format!("a saved place's name{by_sight}, or any of forward_m, left_m and turn_deg");
+    let relative = forward_m.or(left_m).or(turn_deg).map(|_| {
+        let [forward, left, turn] = [forward_m, left_m, turn_deg].map(Option::unwrap_or_default);
+        Goal::Relative { forward, left, turn: turn.to_radians() }
+    });
+    match (name, marker, [pixel_x, pixel_y], relative) {
         // No place has a longer name, and the log need not hold one.
-        Behaviour::NavigateTo { name: shortened(name.trim(), 100), speed }
+        (Some(name), None, [None, None], None) => Ok(Goal::Place { name: shortened(name.trim(), 100) }),
+        (None, Some(marker), [None, None], None) => Ok(Goal::Marker { marker, gap: gap_m.unwrap_or(usual_gap) }),
+        (None, None, [Some(x), Some(y)], None) => Ok(Goal::Pixel { x, y }),
+        (None, None, [None, None], Some(relative)) => Ok(relative),
+        (None, None, _, None) => Err(Refusal::new(Code::MissingParameter, format!("Say where: give {ways}."))),
+        _ => Err(Refusal::new(Code::UnknownParameter, format!("Say where in one way only: give {ways}."))),
+    }
+    .and_then(|goal| match (&goal, gap_m) {
+        (Goal::Marker { .. }, _) | (_, None) => Ok(goal),
+        _ => Err(Refusal::new(Code::UnknownParameter, "gap_m goes only with marker. Call again without it.")),
     })
+}
+
+fn follow_line() -> Tool {
+    let description = "Follow the dark line under the car's nose, to its end or an obstacle.";
+    let behaviour = |Line { distance_m }| Behaviour::FollowLine { distance: distance_m };
+    Tool::behaviour(ToolName::FollowLine, description, Line::parameters(), behaviour)
 }

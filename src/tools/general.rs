@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::parameter::number;
 use super::{Action, Answer, Kind, Parameter, Tool, base};
 use crate::config::ToolName;
-use crate::model::{AfterStop, GoScope, Report, SafetyState, Stop, StopCause, Streaming, timestamp_of};
-use crate::robot::Robot;
+use crate::model::{AfterStop, GoScope, Report, SafetyState, Stop, StopCause, Streaming, rounded, timestamp_of};
+use crate::robot::{Navigator, Robot};
 use crate::rules::Faults;
 
 pub fn tools() -> Vec<Tool> {
@@ -60,6 +60,14 @@ impl Answer {
     }
 }
 
+/// Where `navigate_to` has the car. The odometry in `pose` drifts far from that in a few turns.
+fn location(navigator: &Navigator) -> Option<Value> {
+    let estimate = navigator.estimate().filter(|_| navigator.nav2.is_none())?;
+    let mut fields = estimate.pose().fields();
+    fields["uncertainty_m"] = rounded(estimate.uncertainty(), 3).into();
+    Some(fields)
+}
+
 fn status(robot: &Robot) -> Report {
     let (limits, state) = (robot.limits(), robot.state());
     let after_stop = state.arm.as_ref().and_then(|arm| arm.after_stop);
@@ -89,6 +97,7 @@ fn status(robot: &Robot) -> Report {
     }
     if let (Some(limits), Some(base)) = (&limits.base, &state.base) {
         fields["base"] = base::state_fields(limits, base, state.blind_left);
+        fields["base"]["location"] = json!(location(robot.navigator()));
     }
     if !faults.silences.is_empty() {
         message = format!("{message}; but {}, so its figures may be old", faults.silences.join(", and "));

@@ -40,7 +40,7 @@ arguments! {
         forward_m: f64 = optional(reach(limits), "metres along x, away from the base").or(0),
         left_m: f64 = optional(reach(limits), "metres along y, to the arm's own left").or(0),
         up_m: f64 = optional(reach(limits), "metres up").or(0),
-        speed_dps: Option<f64> = optional(Kind::Number(limits.speed.to_degrees()), "degrees a second of the fastest joint; straightest without"),
+        speed_dps: Option<f64> = optional(Kind::Number(limits.speed.to_degrees()), "degrees a second; omit it for the straightest path"),
         touch: Option<String> = optional(Kind::Text, "the name of an object that it may push, slowly"),
     }
 }

@@ -20,6 +20,7 @@ mod publish;
 mod registry;
 mod routines;
 mod skills;
+mod speech;
 mod switches;
 mod tool;
 mod toolbox;
@@ -49,7 +50,7 @@ use crate::model::Limits;
 /// Every tool, with the default limits, for the command line's help and the reference.
 pub fn default_table() -> Vec<Tool> {
     let limits = Config::default().limits();
-    table(&limits).into_iter().chain([policies::tool(&limits)]).collect()
+    table(&limits).into_iter().chain([policies::tool(&limits), speech::tool()]).collect()
 }
 
 /// The tools that a robot with these limits can serve.
@@ -63,6 +64,7 @@ pub fn table(limits: &Limits) -> Vec<Tool> {
     tools.extend(limits.base.iter().flat_map(base::tools));
     tools.extend(limits.base.iter().flat_map(|base| driving::tools(base, &limits.sight)));
     tools.extend(vision::tools(limits));
+    tools.extend(limits.has_voice.then(speech::tool));
     tools.extend(skills::tools());
     tools
 }

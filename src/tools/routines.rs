@@ -148,7 +148,7 @@ pub(super) fn replace(toolbox: &Toolbox, name: &str, routine: Option<Routine>) -
     routines.read().map_err(failed)?;
     let mut kept = Vec::from_iter(routines.saved().iter().filter(|saved| saved.name != name).cloned());
     if routine.is_some() && kept.len() >= MAX_SAVED {
-        let message = format!("{MAX_SAVED} routines are saved, which is the most. Delete one with delete_skill.");
+        let message = format!("{MAX_SAVED} routines are saved, which is the limit. Delete one with delete_skill.");
         return Err(Refusal::new(Code::OutOfRange, message));
     }
     kept.extend(routine);

@@ -42,7 +42,7 @@ pub enum Action {
     Read(fn(&Robot) -> Report),
     Ultrasonic,
     Skills(super::skills::Act),
-    /// Waits for a sensor, and moves nothing.
+    /// Waits for a sensor or the speaker, and moves nothing.
     Look(Looking),
     Move {
         motion: ToMotion,

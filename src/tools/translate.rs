@@ -38,6 +38,12 @@ impl Toolbox {
             if let Some(earlier) = so_far {
                 answer = after(&earlier, answer);
             }
+            if let Some((suggested, (ours, theirs))) = answer.get("suggestion").as_object().zip(wording.renamed) {
+                let renamed =
+                    suggested.iter().map(|(name, value)| (if name == ours { theirs } else { name }, value.clone()));
+                let suggestion = Value::from_iter(renamed);
+                answer = answer.with(json!({"suggestion": suggestion}));
+            }
             if !answer.is_ok() {
                 return Ok(answer);
             }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use super::skills::suits;
-use super::{Registration, Tool, Toolbox};
+use super::{Action, Registration, Tool, Toolbox};
 use crate::config::{ToolName, Whole};
 use crate::model::{Caller, Code, Refusal, Source, misspelt, shortened};
 
@@ -46,6 +46,11 @@ impl Toolbox {
         self.registry.find(name).is_some_and(|entry| entry.tool.name == ToolName::Stop)
     }
 
+    /// Whether this names a tool that waits for nothing.
+    pub fn answers_at_once(&self, name: &str) -> bool {
+        self.registry.find(name).is_some_and(|entry| matches!(entry.tool.action, Action::Read(_)))
+    }
+
     /// The tool, if this caller may use it. Skills gate only agents: a ROS node or the operator has read no skill.
     pub(super) fn entry_for(&self, caller: &Caller, name: &str) -> Result<Registration<'_>, Refusal> {
         let entry = self.entry(name)?;
@@ -58,7 +63,7 @@ impl Toolbox {
             .map(|(skill, _)| skill)
             .filter(|skill| suits(self, skill) && skill.groups().any(|group| entry.tool.name.group() == Some(group)));
         let cure = match opening.map(|skill| skill.id.as_str()).collect::<Vec<_>>().join(", ") {
-            none if none.is_empty() => "No skill here does; tell the user.".to_owned(),
+            none if none.is_empty() => "No skill on this robot opens it; tell the user.".to_owned(),
             ids => format!("Call activate_skill with one of: {ids}."),
         };
         Err(Refusal::new(Code::Disabled, format!("{name} is closed until a skill that opens it is active. {cure}")))
@@ -68,7 +73,7 @@ impl Toolbox {
         let Some(entry) = self.registry.find(name) else {
             let names = self.names();
             let near = misspelt(name, names.iter().copied()).map(|near| format!(" The nearest is {near}."));
-            let why = if super::vision::is_for_cameras(name) { ", for it lacks the camera for that" } else { "" };
+            let why = if super::vision::is_for_cameras(name) { ", because it lacks the camera for it" } else { "" };
             let message = format!(
                 "This robot has no tool {:?}{why}.{} Call one of: {}.",
                 shortened(name, 60),

@@ -64,12 +64,12 @@ pub fn is_for_cameras(name: &str) -> bool {
 
 fn perceive(sight: &Sight) -> Tool {
     let extras = [Describe::parameters(), Publish::parameters()].concat();
-    let description = "Get the distance ahead of the car and a picture.";
+    let description = "Get the distance ahead of the car, the markers in view and a picture.";
     let at_rest = Action::Look(|robot, _, _| glance(robot).boxed());
     if !sight.on_head {
         return Tool::new(ToolName::Perceive, description, extras, at_rest);
     }
-    let sweep = Parameter::optional("sweep_head", Kind::Flag, "five pictures: left, centre, right, up, down");
+    let sweep = Parameter::optional("sweep_head", Kind::Flag, "look from side to side, up and down");
     let parameters = [vec![sweep], extras].concat();
     Tool::behaviour(ToolName::Perceive, description, parameters, |()| Behaviour::SweepHead).only_if_flagged(at_rest)
 }
@@ -134,6 +134,7 @@ async fn find_markers(robot: &Robot, call: &Call, arguments: &Arguments) -> Resu
     let cameras = robot.cameras();
     let camera = chosen(robot, arguments, cameras.on_arm().next().or(cameras.all().find(|camera| camera.locates())))?;
     let detections = robot.look(call, camera).await?.markers;
+    robot.navigator().note_markers(&detections);
     let (frame, origin) =
         if detections.carrier.is_arm() { ("arm", "the arm's base") } else { ("car", "the car's rear axle") };
     let mut message = format!("the camera {} sees {}", camera.name, detections.in_words());

@@ -126,7 +126,7 @@ fn an_obstacle_and_the_blind_budget_end_a_behaviour() {
 #[test]
 fn a_behaviour_is_one_start_and_one_logged_command_that_reads_back() {
     let mut rig = rig(&["tools.motions_per_second=1"]);
-    let log = rig.robot.events().subscribe(100, || {});
+    let log = rig.robot.events().subscribe(100, &Default::default());
     assert_eq!(rig.run(ahead(0.1)), None);
     let events: Vec<_> = log.queue.try_iter().collect();
     assert_eq!(events.len(), 2);

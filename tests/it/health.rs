@@ -1,9 +1,11 @@
 //! Health, the battery, the stop button, and the notices that reach the owner.
 
 use std::fs;
+use std::pin::pin;
 
+use futures::FutureExt;
 use reins::drivers::feetech::Servo;
-use reins::model::{BaseMotion, Code, EventKind, HostHealth, Notice, Source, Topic};
+use reins::model::{BaseMotion, Caller, Code, EventKind, HostHealth, Notice, Source, Topic};
 use reins::observers::{Scenery, notice_loops};
 use reins::robot::Stepper;
 use reins::store::StateFolder;
@@ -81,6 +83,16 @@ impl Home {
         self.notices.settle();
         let written = fs::read_to_string(self.folder.path().join(name)).unwrap_or_default();
         written.split_terminator("\0\0").map(|run| run.split('\0').map(str::to_owned).collect()).collect()
+    }
+
+    /// Calls `say` as an agent does.
+    fn say(&mut self, text: &str) -> Value {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+        let (_context, call) = (runtime.enter(), self.rig.toolbox.begin(Caller::new(Source::Mcp, "test")));
+        let mut answer = pin!(self.rig.toolbox.answer(&call, "say", json!({"text": text})));
+        let at_once = answer.as_mut().now_or_never();
+        self.notices.settle();
+        at_once.or_else(|| answer.now_or_never()).unwrap().into_json()
     }
 
     fn messages(&mut self) -> Vec<String> {
@@ -190,7 +202,7 @@ fn a_command_that_fails_or_hangs_is_logged_and_the_next_notice_is_tried() {
     for (then, cause) in [("echo no gateway >&2; exit 1", "no gateway"), ("sleep 600", "did not end within 0.2 s")] {
         let Home { rig, folder, .. } = Home::new("");
         let mut home = Home::around(rig, folder, then);
-        let events = home.rig.robot.events().subscribe(100, || {});
+        let events = home.rig.robot.events().subscribe(100, &Default::default());
         for text in ["one", "two"] {
             home.rig.robot.events().emit(EventKind::Notice(Notice::new(Topic::Go, text.into())));
         }
@@ -253,4 +265,25 @@ fn health_gives_each_figure_or_the_reason_why_not() {
     assert_near(health["servos"]["gripper"]["temp_c"].as_f64().unwrap(), 68.0, 0.0);
     assert_eq!([&health["battery_v"], &health["battery_percent"]], [&Value::Null; 2]);
     assert!(health["unknown"]["battery_v"].as_str().unwrap().contains("does not answer"));
+}
+
+#[test]
+fn say_needs_a_voice_and_no_go_keeps_text_as_text_and_is_bounded() {
+    assert!(!Rig::new().offered().contains(&"say"));
+    let speaking = |then| Home::around(Rig::with(&["notices.voice=[unused]"], ""), TempDir::new().unwrap(), then);
+    let mut home = speaking("");
+    for text in ["-w /tmp/x", "two\nlines; $(id) é", &"é".repeat(300)] {
+        assert_eq!(home.say(text)["ok"], true);
+    }
+    assert_eq!(home.runs("voice")[..2], [[" -w /tmp/x"], ["two lines; $(id) é"]]);
+    assert!(!home.rig.sim.is_speaker_on());
+    for text in [" ", &"é".repeat(301)] {
+        assert_eq!(home.say(text)["code"], "out_of_range");
+    }
+    assert!((3..10).all(|_| home.say("again")["ok"] == true));
+    home.pass(59);
+    assert_eq!(home.say("the eleventh")["code"], "rate_limited");
+    home.pass(1);
+    assert_eq!((home.say("later")["ok"].clone(), home.runs("voice").len()), (json!(true), 11));
+    assert_eq!(speaking("exit 3").say("unheard")["code"], "device");
 }

@@ -24,12 +24,12 @@ fn assert_snapshot(name: &str, current: &str) {
     let stored = std::fs::read_to_string(in_checkout(name)).unwrap();
     let change = stored.lines().zip(current.lines()).find(|(was, is)| was != is);
     let change = change.map_or("its length differs".to_owned(), |(was, is)| format!("was: {was}\n is: {is}"));
-    let cure = "If docs/compatibility.md allows the change, run UPDATE_DOCS=1 cargo test --test it reference";
+    let cure = "If docs/reference/compatibility.md allows the change, run UPDATE_DOCS=1 cargo test --test it reference";
     assert!(stored == current, "{name} is out of date:\n{change}\n{cure}");
 }
 
 fn assert_current(page: &str, generated: &str) {
-    let name = format!("docs/{page}");
+    let name = format!("docs/reference/{page}");
     let text = std::fs::read_to_string(in_checkout(&name)).unwrap();
     let (written, _) = text.split_once(MARK).unwrap();
     assert_snapshot(&name, &format!("{written}{MARK}{generated}"));

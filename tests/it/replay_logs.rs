@@ -21,7 +21,7 @@ const OPEN: ArmMotion = ArmMotion::Open { opening: 1.0 };
 
 /// Runs a scenario, and gives the events that a server would have logged.
 pub fn record(mut rig: Rig, scenario: impl FnOnce(&mut Rig)) -> Vec<Event> {
-    let events: Subscription = rig.robot.events().subscribe(10_000, || {});
+    let events: Subscription = rig.robot.events().subscribe(10_000, &Default::default());
     let (config, stop) = (serde_json::to_value(Config::default()).unwrap(), rig.robot.state().safety.stop);
     rig.robot.events().emit(EventKind::Serve { release: "test".into(), config, stop, world: None });
     scenario(&mut rig);
@@ -73,6 +73,26 @@ fn edit_config(events: &mut [Event], edit: impl FnOnce(&mut Value)) {
 
 fn retime(events: &mut [Event], change: impl Fn(f64) -> f64) {
     events.iter_mut().for_each(|event| event.t = Time::from(change(event.t.seconds())));
+}
+
+#[test]
+fn the_owners_zones_the_room_and_the_cars_goals_come_back() {
+    let settings =
+        ["zones.mat={x: [0, 0.4], y: [-0.2, 0.2], z: [0, 0.4]}", "room.keep_out=[{x_m: [0.7, 1], y_m: [-1, 1]}]"];
+    let rig = Rig::with(&settings, "");
+    let config = serde_json::to_value(&rig.config).unwrap();
+    let mut events = record(rig, |rig| {
+        let scope = GoScope { zone: Some("mat".into()), ..GoScope::default() };
+        rig.operator.go_within(&rig.call(), Some(5.0), &scope).unwrap();
+        rig.run(OPEN);
+        rig.operator.go(&rig.call(), Some(5.0)).unwrap();
+        rig.ok("navigate_to", json!({"forward_m": 0.2}));
+        rig.refused("navigate_to", json!({"marker": 3}), "not_found");
+        rig.refused("follow_line", json!({}), "not_found");
+        rig.refused("drive_distance", json!({"distance_m": 1}), "obstacle");
+    });
+    edit_config(&mut events, |recorded| *recorded = config);
+    assert_faithful(&events, &[Code::NotFound, Code::NotFound, Code::Obstacle]);
 }
 
 #[test]

@@ -164,6 +164,7 @@ fn a_cars_calibration_opens() {
         reversed: [false, true],
         sides_swapped: true,
         cliff_levels: Some([28.0, 33.5, 346.0]),
+        line_levels: Some([370.0, 213.0, 909.0]),
     };
     let file = CarFile::load(&sample("calibration/picar-x.conf")).unwrap();
     assert_eq!(file, CarFile { calibration, speeds: Some([0.12, 0.4]) });

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use reins::bag::decode;
 use reins::bag::messages::{
     Byte, Command, CompressedImage, DiagnosticArray, JointState, Marker, MarkerArray, SafetyState, SceneObjects,
+    TfMessage,
 };
 use reins::config::{Config, Override};
 use reins::model::{Clock, Point, Time};
@@ -113,6 +114,17 @@ fn a_device_with_a_ros_stack_of_its_own_keeps_its_names() {
         topics("ros", "robot_hat"),
         "battery_state car_description markers object_markers odom range tf tf_static"
     );
+}
+
+#[test]
+fn an_arm_on_the_car_hangs_from_the_cars_frame() {
+    let mount = ["arm.mount={position_m: [0.05, 0.01, 0.07]}"];
+    let mut watched = Watched::with(Rig::with(&mount, ""), Views::new(&layout(&mount)), true);
+    watched.pass(100);
+    let TfMessage { transforms } = watched.take("tf_static").pop().unwrap();
+    let arm = transforms.iter().find(|it| it.child_frame_id == "base_link").unwrap();
+    let at = &arm.transform.translation;
+    assert_eq!((arm.header.frame_id.as_str(), [at.x, at.y, at.z]), ("car_base_link", [0.05, 0.01, 0.07]));
 }
 
 #[test]

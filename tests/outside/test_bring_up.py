@@ -208,7 +208,7 @@ def test_calibrate_car_tries_a_trim_on_the_car_and_the_server_uses_it(stand_in: 
     def calibrates() -> bool:
         server.state.joinpath("latch.json").unlink(missing_ok=True)
         command = [REINS, "calibrate", "car", "--config", car.config]
-        done = subprocess.run(command, env=server.env, input=b"y\n-4\n\nn\nn\nn\n", timeout=PATIENCE, check=False)
+        done = subprocess.run(command, env=server.env, input=b"y\n-4\n\nn\nn\nn\nn\n", timeout=PATIENCE, check=False)
         return done.returncode == 0
 
     until(calibrates, "a dialogue with no stall")

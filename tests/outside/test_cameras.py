@@ -182,7 +182,7 @@ def test_a_replay_grasps_with_the_recorded_markers_and_opens_no_camera(server: S
     server.end()
     trace = server.state / "replayed.jsonl"
     replay = server.run("replay", str(server.state / "audit.jsonl"), "--set", f"sim.trace={trace}")
-    assert replay.returncode == 0 and len(rpicam.runs()) == 5, replay
+    assert replay.returncode == 0 and len(rpicam.runs()) == 7, replay
     assert json_lines(trace)[-1]["blocks"]["1"]["z"] > 0.04
 
 

@@ -20,7 +20,7 @@ def test_the_model_gets_each_picture_and_the_distance(server: Server, provider: 
     start(server, provider)
     assert "description" not in server.tool("perceive")
     assert server.tool("perceive", sweep_head=True, describe=True, dry_run=True)["ok"] and not provider.requests
-    for flags, count in [((), 1), (("--sweep-head",), 5)]:
+    for flags, count in [((), 1), (("--sweep-head",), 7)]:
         answer = server.cli("perceive", "--describe", *flags, program="reins-agent")
         assert (answer["description"], len(answer["artifacts"])) == (SCENE, count)
         assert provider.pictures() == [Path(path).read_bytes() for path in answer["artifacts"]]

@@ -16,7 +16,7 @@ from ros_stacks import Arm, await_health, await_log, seconds, start_with_go
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 HOME = {"shoulder_pan": 0.0, "shoulder_lift": -90.0, "elbow_flex": 80.0, "wrist_flex": 50.0, "wrist_roll": 0.0}
-MANUAL = Path(__file__).parents[2] / "docs/ros-robots.md"
+MANUAL = Path(__file__).parents[2] / "docs/how-to/ros-robots.md"
 
 
 @pytest.fixture

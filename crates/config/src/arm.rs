@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Problem;
 use super::arm_files::{FROM_TOPIC, describe, read_arm};
 use super::boxes::{Fence, KeepOut, Workspace, region};
+use super::mount::MountConfig;
 use super::names::as_identifier;
 use super::ros_robot::{GRIPPER, NOISE_DEG, RosArmConfig};
 
@@ -60,7 +61,7 @@ pub enum OnStop {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ArmConfig {
-    /// What moves the arm. Unset, it is `sim`, or `none` beside a real base.
+    /// What moves the arm. Unset, it is `sim`, or `none` if the car is real.
     pub driver: Option<ArmDriver>,
     /// The serial port of a `feetech` arm. Unset, it is the only USB serial port.
     pub port: Option<PathBuf>,
@@ -70,34 +71,37 @@ pub struct ArmConfig {
     /// Set by `reins sim`: the socket through which `reins calibrate` gets a simulated hand and camera.
     /// With it, the arm counts as simulated.
     pub rehearsal: Option<PathBuf>,
-    /// Each joint's angle in the maker's URDF when it reads 0, in degrees. Unset, it is what `reins calibrate desk`
-    /// measured, or else 0, -1.7, -5.75, -1 and 0 for a `feetech` arm, and 0 for any other.
+    /// Each joint's angle in the maker's URDF when its servo reads 0, in degrees. Unset, it is what
+    /// `reins calibrate desk` measured, or else `[0, -1.7, -5.75, -1, 0]` for a `feetech` arm and all zeros for any
+    /// other.
     #[schemars(inner(range(min = -180, max = 180)))]
     pub zero_deg: Option<[f64; 5]>,
     /// The least gap to the table, keep-out boxes, fences and objects, in metres. Unset, it is 0.003 for a simulated or measured
-    /// arm and 0.01 otherwise, and wider still for an arm whose calibration is short.
+    /// arm and 0.01 otherwise, and wider still if a joint was not calibrated over its full range.
     #[schemars(range(min = 0.001, max = 0.1))]
     pub margin_m: Option<f64>,
-    /// What a stop does once the arm holds: `release` lets it sink slowly, and turns torque off if it rests low.
+    /// What the arm does after a stop has halted it: `release` lets it sink slowly, and turns torque off if it rests
+    /// low.
     pub on_stop: OnStop,
     /// The URDF of a `ros` or `sim` arm that is not an SO-101: a file, or `topic` for the one that its stack publishes.
     pub urdf: Option<PathBuf>,
-    /// MoveIt's SRDF for that arm, which names the links that need no check, and may name a home.
+    /// MoveIt's SRDF for that arm, which lists the link pairs that need no collision check, and may give a home pose.
     pub srdf: Option<PathBuf>,
     /// The link of that URDF between the fingertips. The fingers point along its z. Unset, it is found by its name.
     pub tip_link: Option<String>,
     /// What those three describe, once they have been read.
     #[serde(skip)]
     pub described: Option<ArmModel>,
-    /// With `urdf`: narrower ranges for some joints. Without: all joints of a `ros` arm that is not an SO-101, but for its
-    /// gripper. Such an arm gets the joint and gripper tools only, and its paths are not checked for collisions.
+    /// With `urdf`: narrower ranges for some joints. Without `urdf`: every joint, except the gripper, of a `ros` arm
+    /// that is not an SO-101. Such an arm gets the joint and gripper tools only, and its paths are not checked for
+    /// collisions.
     #[schemars(length(max = Joints::MAX_LEN))]
     pub joints: Vec<JointConfig>,
-    /// Where `go_home` goes, in degrees, one for each joint. The default is changed as far as an arm's ranges need,
-    /// and is worked out anew for an arm with a `urdf`.
+    /// Where `go_home` goes, in degrees, one for each joint. The default is adjusted to fit the arm's joint ranges. For
+    /// an arm with a `urdf`, reins works out a default.
     pub home_deg: Vec<f64>,
-    /// The speed of the fastest joint when a call gives none, in degrees a second. While it is at its default,
-    /// `pick` and `place` go at 50 except when they come down.
+    /// The speed of the fastest joint when a call gives none, in degrees a second. If you leave it at its default,
+    /// `pick` and `place` move at 50, except while descending.
     #[schemars(range(min = MIN_DPS, max = 180))]
     pub speed_dps: f64,
     /// The highest speed that a call may ask for, in degrees a second.
@@ -111,14 +115,15 @@ pub struct ArmConfig {
     #[schemars(range(min = 30, max = 70))]
     pub max_temperature_c: f64,
     pub workspace: Workspace,
-    /// The height of the table in the arm's base frame, in metres. While it is 0, an arm whose `urdf` stands it higher
-    /// up has the table under its base.
+    /// The height of the table in the arm's base frame, in metres. If you leave it at 0, there are two exceptions. If a
+    /// `urdf` puts the base higher, the table is just under the base. For an arm on the car, the table is the floor.
     #[schemars(range(min = -1, max = 2))]
     pub table_z: f64,
     /// Boxes that no part of the arm may enter.
     #[schemars(length(max = 64))]
     pub keep_out: Vec<KeepOut>,
     pub fence: Option<Fence>,
+    pub mount: Option<MountConfig>,
     pub rules: Rules,
     pub ros: RosArmConfig,
 }
@@ -138,7 +143,7 @@ pub struct StreamConfig {
 pub struct JointConfig {
     /// What tools and answers call this joint.
     pub name: String,
-    /// Its limits: least and most, in degrees.
+    /// Its limits as `[min, max]`, in degrees.
     pub range_deg: [f64; 2],
 }
 
@@ -176,6 +181,7 @@ impl Default for ArmConfig {
             table_z: 0.0,
             keep_out: Vec::new(),
             fence: None,
+            mount: None,
             rules: Rules::default(),
             ros: RosArmConfig::default(),
         }
@@ -208,6 +214,9 @@ impl ArmConfig {
     }
 
     pub(super) fn read_files(&mut self) -> Result<(), Problem> {
+        if let Some(mount) = self.mount.filter(|mount| self.table_z == 0.0 && mount.has_a_fit_height()) {
+            self.table_z -= mount.position_m[2];
+        }
         if self.awaits_urdf() {
             return Ok(());
         }
@@ -342,8 +351,9 @@ impl ArmConfig {
             calibrated: Vec::new(),
             tolerance: tolerance.to_radians(),
             noise: noise.to_radians(),
-            workspace: self.workspace.region(self.described.as_ref(), self.table_z),
+            workspace: self.workspace.region(self.described.as_ref(), self.table_z, self.mount.is_some()),
             table_z: self.table_z,
+            mount: None,
             keep_out: self.keep_out.iter().map(|zone| region(&zone.name, [zone.x, zone.y, zone.z])).collect(),
             fence: self.fence.as_ref().map(|fence| fence.region("fence")),
             zones: Vec::new(),

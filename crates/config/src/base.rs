@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use reins_model::{BaseLimits, HeadLimits, Range, SpeedScale};
+use reins_model::{BaseLimits, HeadLimits, Outline, Range, SpeedScale};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,11 +31,12 @@ impl BaseDriver {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct BaseConfig {
-    /// What moves the car. Unset, it is `sim`, or `none` beside a real arm.
+    /// What moves the car. Unset, it is `sim`, or `none` if the arm is real.
     pub driver: Option<BaseDriver>,
     /// The I2C bus of a `robot_hat` car, or the socket of `reins sim`. Unset, it is `/dev/i2c-1`.
     pub i2c: Option<PathBuf>,
-    /// The car's `picar-x.conf`. Unset, it is the one in `/opt/picar-x` or else `~/.config/picar-x`, if it has a key.
+    /// The car's `picar-x.conf`. Unset, it is the one in `/opt/picar-x` or else `~/.config/picar-x`, skipping a file
+    /// with no keys.
     pub calibration: Option<PathBuf>,
     /// Whether the car has a camera head that pans and tilts. A `ros` base has none.
     pub head: bool,
@@ -54,8 +55,8 @@ pub struct BaseConfig {
     /// How fast the car goes at speed 1, in m/s. Unset, it is 0.15, or 0.01 for a `ros` base.
     #[schemars(range(min = 0.01, max = 10))]
     pub min_speed: Option<f64>,
-    /// How fast the car goes at speed 100, in m/s. While this and `min_speed` are both at their
-    /// defaults, what `reins calibrate car` measured takes their place.
+    /// How fast the car goes at speed 100, in m/s. If you leave both this and `min_speed` at their defaults, reins uses
+    /// the speeds that `reins calibrate car` measured.
     #[schemars(range(min = 0.02, max = 10))]
     pub top_speed: f64,
     /// From the rear axle to the front one, in metres.
@@ -64,20 +65,22 @@ pub struct BaseConfig {
     /// The car's width, in metres, which `navigate_to` plans with. Unset, it is a PiCar-X's.
     #[schemars(range(min = 0.05, max = 5))]
     pub width_m: Option<f64>,
-    /// Likewise how far it reaches ahead of its front axle and behind its rear one, as `[front, rear]`.
+    /// How far the car extends ahead of its front axle and behind its rear one, as `[front, rear]` in metres. Unset, it
+    /// is a PiCar-X's.
     #[schemars(inner(range(min = 0, max = 5)))]
     pub overhang_m: Option<[f64; 2]>,
-    /// The most that the car's travel may differ from its odometry. The uncertainty of `navigate_to` starts from it.
+    /// The most that the car's travel may differ from its odometry. `navigate_to` bases its first estimate of
+    /// uncertainty on this.
     #[schemars(range(min = 0, max = 50))]
     pub distance_error_percent: f64,
-    /// Likewise the most that its steering may be out of true, in degrees.
+    /// The same for the steering: the most that its angle may be off, in degrees.
     #[schemars(range(min = 0, max = 10))]
     pub steering_error_deg: f64,
     /// The gap that the car leaves to an obstacle ahead, in metres.
     #[schemars(range(min = 0.03, max = 3))]
     pub stop_distance_m: f64,
     /// How far the car may travel where no working sensor looks, such as backward, in metres.
-    /// A GO refills it, and so does sensed forward travel, metre for metre.
+    /// A GO refills this allowance. Each metre driven forward while a sensor sees ahead gives one metre back.
     #[schemars(range(min = 0, max = 1000))]
     pub blind_m: f64,
     pub ros: RosBaseConfig,
@@ -122,15 +125,19 @@ impl BaseConfig {
         let scale = SpeedScale { slowest: self.min_speed(), fastest: self.top_speed };
         let reach = Range::symmetric(self.max_head_deg);
         let head = HeadLimits { pan: reach.to_radians(), tilt: PICARX_TILT.narrowed_to(reach).to_radians() };
+        let [front, rear] = self.overhang_m.unwrap_or(Outline::PICARX_OVERHANG);
+        let half_width = self.width_m.unwrap_or(Outline::PICARX_WIDTH) / 2.0;
         BaseLimits {
             scale,
             max_speed: scale.speed(self.max_speed_percent),
             max_steering: self.max_angle_deg.to_radians(),
             wheelbase: self.wheelbase_m,
+            chassis: Outline { front: self.wheelbase_m + front, rear, half_width },
             lease: Duration::from_secs_f64(self.max_seconds),
             stop_distance: self.stop_distance_m,
             blind_distance: self.blind_m,
             head: (self.head && !self.is_ros()).then_some(head),
+            has_line_sensors: !self.is_ros(),
             confirms_stop: !self.is_ros() || self.ros.odom.is_some(),
         }
     }

@@ -20,12 +20,12 @@ const MAX_ZONES: usize = 64;
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Workspace {
-    /// How far forward of the base `move_to_pose` may send the tip: least and most, in metres. For an arm with a `urdf`, each
-    /// default gives way to all that the arm reaches.
+    /// How far forward of the base `move_to_pose` may send the tip, as `[min, max]` in metres. For an arm with a
+    /// `urdf`, x, y and z default to the arm's whole reach.
     pub x: [f64; 2],
     /// Likewise to the left.
     pub y: [f64; 2],
-    /// Likewise upward.
+    /// Likewise upward. For an arm on the car, the default reaches down to 0.02 above its table.
     pub z: [f64; 2],
 }
 
@@ -33,7 +33,7 @@ pub struct Workspace {
 pub struct KeepOut {
     /// What a refusal calls this box.
     pub name: String,
-    /// Its extent forward of the base: least and most, in metres.
+    /// Its extent forward of the base, as `[min, max]` in metres.
     pub x: [f64; 2],
     /// Likewise to the left.
     pub y: [f64; 2],
@@ -43,7 +43,7 @@ pub struct KeepOut {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Fence {
-    /// How far forward of the base the gripper, and what it holds, may be in any motion: least and most, in metres.
+    /// How far forward of the base the gripper, and what it holds, may go during any motion, as `[min, max]` in metres.
     pub x: [f64; 2],
     /// Likewise to the left.
     pub y: [f64; 2],
@@ -58,7 +58,7 @@ impl Default for Workspace {
 }
 
 impl Workspace {
-    pub(super) fn region(&self, described: Option<&ArmModel>, table_z: f64) -> Region {
+    pub(super) fn region(&self, described: Option<&ArmModel>, table_z: f64, is_mounted: bool) -> Region {
         let (mut sides, usual) = ([self.x, self.y, self.z], Self::default());
         if let Some((base, length)) = described.map(ArmModel::reach) {
             let (least, most) = ((base - length).with_z(table_z), base + length);
@@ -67,6 +67,8 @@ impl Workspace {
                     sides[axis] = [least[axis], most[axis]].map(|end| rounded(end, 2));
                 }
             }
+        } else if is_mounted && self.z == usual.z {
+            sides[2][0] = rounded(table_z + usual.z[0], 4);
         }
         region("workspace", sides)
     }

@@ -68,7 +68,7 @@ pub struct CameraConfig {
     /// For `rpicam`: zero shutter lag, which saves a switch of the sensor's mode.
     pub zsl: bool,
     /// For `rpicam` and `v4l2`: how long the exposure may settle before each picture, in seconds.
-    /// For `ros`: how long frames are passed over if their stamps are from another clock.
+    /// For `ros`: how long to skip frames if their stamps are from another clock.
     #[schemars(range(min = 0, max = 10))]
     pub warm_up_s: f64,
     /// The width to ask for, in pixels.
@@ -84,12 +84,13 @@ pub struct CameraConfig {
     /// How long one try at a picture may take, in seconds.
     #[schemars(range(min = 0.1, max = 45))]
     pub timeout_s: f64,
-    /// How often a failed try is repeated.
+    /// How many times a failed try is repeated.
     #[schemars(range(min = 0, max = 5))]
     pub retries: u32,
     /// A ROS `camera_info` YAML file with the lens's calibration, for the picture after its flips.
     pub camera_info: Option<PathBuf>,
-    /// The picture's width in degrees, for a lens that has no `camera_info`. Markers need one of the two.
+    /// The horizontal field of view in degrees, for a lens that has no `camera_info`. Locating markers needs one of the
+    /// two.
     #[schemars(range(min = 5, max = 160))]
     pub fov_deg: Option<f64>,
     /// With `fov_deg`: how the lens bends straight lines, as OpenCV's k1. It is negative for most wide lenses.
@@ -98,7 +99,7 @@ pub struct CameraConfig {
     /// What the camera moves with. One on a stand by the arm's table is fixed to `arm_base`.
     pub fixed_to: Option<Carrier>,
     /// Where the lens is, as x, y and z in metres: from the arm's base, from the gripper's tip, or from the
-    /// floor under the car's rear axle with the head level and straight. Markers need it.
+    /// floor under the car's rear axle with the head level and straight. Locating markers needs it.
     pub position_m: Option<[f64; 3]>,
     /// How the camera is turned there, as roll, pitch and yaw. At zero it looks along x, and positive pitch looks down.
     pub rpy_deg: Option<[f64; 3]>,

@@ -10,6 +10,7 @@ mod cameras;
 mod check;
 mod llm;
 mod markers;
+mod mount;
 mod names;
 mod notices;
 mod policies;
@@ -39,6 +40,7 @@ pub use cameras::{CameraBackend, CameraConfig, Carrier, PicturesConfig, REHEARSA
 pub use check::Problem;
 pub use llm::LlmConfig;
 pub use markers::MarkersConfig;
+pub use mount::MountConfig;
 pub use notices::NoticesConfig;
 pub use policies::PolicyConfig;
 pub use room::{Nav2Config, Navigation, RoomConfig};
@@ -92,7 +94,7 @@ pub struct ToolsConfig {
     /// Tools, or the groups `arm`, `base`, `vision` and `navigation`, that are hidden and refused,
     /// whether their motion comes over MCP or ROS.
     pub disabled: Vec<ToolOrGroup>,
-    /// Whose names the tools are listed under. The names of all three can always be called.
+    /// Which set of tool names clients see. Names from all three sets can always be called.
     pub vocabulary: Vocabulary,
     /// The longest that a tool call may take. MCP clients give up at 60.
     #[schemars(range(min = 2, max = 3600))]
@@ -176,7 +178,7 @@ impl Default for AuditConfig {
 pub struct SimConfig {
     /// The simulator's world: a YAML file, or the name of a shipped one.
     pub world: Option<PathBuf>,
-    /// A file to which the simulator appends the truth, as JSON lines.
+    /// A file to which the simulator appends what really happened, as JSON lines.
     pub trace: Option<PathBuf>,
 }
 
@@ -234,11 +236,12 @@ impl Config {
             true => ArmLimits { zones: boxes::zones(&self.zones), ..arm },
             false => arm,
         };
-        Limits {
+        let mut limits = Limits {
             arm: (self.arm_driver() != ArmDriver::None).then(|| with_zones(self.arm.limits())),
             base: (self.base_driver() != BaseDriver::None).then(|| self.base.limits()),
             sight: self.sight(),
             has_chat: self.notices.channel.is_some(),
+            has_voice: !self.notices.voice.is_empty(),
             call_time: Duration::from_secs_f64(self.tools.max_seconds),
             motions_per_second: self.tools.motions_per_second,
             policies: Vec::from_iter(
@@ -248,7 +251,9 @@ impl Config {
                     command,
                 }),
             ),
-        }
+        };
+        self.arm.mount.inspect(|mount| mount.apply(&mut limits));
+        limits
     }
 }
 
@@ -266,6 +271,9 @@ impl Settings for Config {
             problems.extend(boxes::zone_problems(&self.zones, arm.as_ref()));
         }
         problems.extend(policies::policy_problems(&self.policies, arm.is_some()));
+        if problems.is_empty() {
+            problems.extend(self.arm.mount.and_then(|mount| mount.problem(&self.limits())));
+        }
         problems.extend(self.camera_problems());
         problems.extend(self.navigation_problems());
         for tool in self.tools.disabled_tools().iter().filter(|tool| !tool.can_be_disabled()) {

@@ -14,7 +14,7 @@ pub struct LlmConfig {
     pub base_url: Option<String>,
     /// The name of the environment variable that holds the key. Unset, it is `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`.
     pub key_env: Option<String>,
-    /// How long the model may take, in seconds. `tools.max_seconds` holds too.
+    /// How long the model may take, in seconds. `tools.max_seconds` also applies.
     #[schemars(range(min = 0.1, max = 3600))]
     pub timeout_s: f64,
 }

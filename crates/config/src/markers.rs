@@ -8,7 +8,7 @@ use super::Carrier;
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct MarkersConfig {
-    /// The ArUco dictionary. The smaller it is, the fewer things pass for a marker.
+    /// The ArUco dictionary. The smaller it is, the fewer things are mistaken for a marker.
     #[schemars(extend("enum" = [
         "4x4_50", "4x4_100", "4x4_250", "4x4_1000", "5x5_50", "5x5_100", "5x5_250", "5x5_1000",
         "6x6_50", "6x6_100", "6x6_250", "6x6_1000",
@@ -20,7 +20,8 @@ pub struct MarkersConfig {
     /// The same for a marker that the car's cameras see.
     #[schemars(range(min = 0.005, max = 1))]
     pub room_size_m: f64,
-    /// The side of most blocks, in metres. Knowing it places them better. Other cubes are measured by their height.
+    /// The side of most blocks, in metres. It helps reins locate them more precisely. Other cubes are measured by their
+    /// height.
     #[schemars(range(min = 0.015, max = 0.055))]
     pub block_size_m: f64,
     /// Markers of another size.

@@ -15,7 +15,7 @@ pub struct NoticesConfig {
     /// How to run OpenClaw. `message send` and its flags are added.
     #[schemars(length(min = 1))]
     pub openclaw: Vec<String>,
-    /// A command that says its last argument aloud, such as `[espeak-ng]`. Empty, warnings are not spoken.
+    /// A command that says its last argument aloud, such as `[espeak-ng]`. It speaks warnings, and gives agents the tool `say`.
     pub voice: Vec<String>,
     /// The volume that is set before speaking, on a car with a Robot HAT.
     #[schemars(range(min = 0, max = 100))]

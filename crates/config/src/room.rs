@@ -29,9 +29,10 @@ pub struct RoomConfig {
     /// Furniture, stairs and whatever else inside the outline the car must stay off.
     #[schemars(length(max = 64))]
     pub keep_out: Vec<FloorArea>,
-    /// The floor has rugs or patches of other colours, which the camera would take for things in the way.
+    /// The floor has rugs or patches of other colours, which the camera would take for obstacles. The car then uses
+    /// only its ultrasonic sensor, and stops at obstacles instead of driving around them.
     pub patterned_floor: bool,
-    /// Markers that hang upright at known places. The car finds itself by them.
+    /// Markers that hang upright at known places. The car works out its position from them.
     #[schemars(length(max = 256))]
     pub markers: Vec<RoomMarker>,
     /// In a room with no markers: where the middle of the rear axle is when the server starts, as `[x, y]`.
@@ -62,7 +63,7 @@ pub struct RoomMarker {
     /// The y of its centre.
     #[schemars(range(min = -1000, max = 1000))]
     pub y_m: f64,
-    /// The height of its centre, by which the head is tilted. Unset, it is 0.15.
+    /// The height of its centre, which tells the head how far to tilt. Unset, it is 0.15.
     #[serde(default = "RoomMarker::usual_height")]
     #[schemars(range(min = 0, max = 10))]
     pub z_m: f64,

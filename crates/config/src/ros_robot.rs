@@ -57,25 +57,25 @@ pub struct RosArmConfig {
     /// The action of the gripper's controller, or null for an arm with no gripper.
     pub gripper_action: Option<String>,
     /// That action's type: `GripperCommand`, `ParallelGripperCommand` or `FollowJointTrajectory`. With `joint`, the arm's own
-    /// controller moves the gripper. Unset, it is found from the graph.
+    /// controller moves the gripper. Unset, it is detected from the ROS graph.
     pub gripper_type: Option<GripperType>,
     /// What the robot's stack calls each joint, and `gripper`, where that differs: `{shoulder_pan: joint1}`.
     pub names: BTreeMap<String, String>,
-    /// The position of the gripper's joint when shut, in its own unit: radians or metres. While this and `gripper_open` are at
-    /// their defaults, an arm with a `urdf` has that file's limits.
+    /// The position of the gripper's joint when shut, in its own unit: radians or metres. If you leave this and
+    /// `gripper_open` at their defaults, an arm with a `urdf` uses that file's limits.
     pub gripper_shut: f64,
     /// Likewise when fully open.
     pub gripper_open: f64,
-    /// How far an SO-101's jaw turns from the one to the other, in degrees. Unset, it is 110.
+    /// How far an SO-101's jaw turns from shut to fully open, in degrees. Unset, it is 110.
     #[schemars(range(min = 20, max = 130))]
     pub gripper_stroke_deg: Option<f64>,
     /// The `max_effort` of each gripper goal. With 0 the controller chooses.
     #[schemars(range(min = 0, max = 1000))]
     pub gripper_effort: f64,
-    /// A joint that settles further than this from its target is blocked, in degrees.
+    /// A joint that settles more than this many degrees from its target counts as blocked.
     #[schemars(range(min = 0.2, max = 10))]
     pub tolerance_deg: f64,
-    /// The most that a resting joint's reported angle flickers, in degrees. A smaller change is no motion.
+    /// The most that a resting joint's reported angle flickers, in degrees. A smaller change does not count as motion.
     #[schemars(range(min = 0.01, max = 3))]
     pub noise_deg: f64,
 }

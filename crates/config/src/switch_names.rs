@@ -36,7 +36,7 @@ impl Whole {
     pub fn moved_by(tool: ToolName) -> Option<Self> {
         use ToolName::*;
         match tool {
-            Drive | Steer | DriveDistance | DriveStep | NavigateTo => Some(Self::Wheels),
+            Drive | Steer | DriveDistance | DriveStep | NavigateTo | FollowLine => Some(Self::Wheels),
             SaveRoutine => None,
             _ => (tool.group() == Some(Group::Arm)).then_some(Self::Arm),
         }

@@ -25,6 +25,7 @@ pub enum ToolName {
     Stop,
     Halt,
     Health,
+    Say,
     ListSkills,
     ActivateSkill,
     DeactivateSkill,
@@ -52,6 +53,7 @@ pub enum ToolName {
     DriveStep,
     SavePlace,
     NavigateTo,
+    FollowLine,
     Snapshot,
     Perceive,
     FindMarkers,
@@ -79,6 +81,7 @@ impl ToolName {
             Motion::Behaviour(Behaviour::DriveDistance(_)) => &[DriveDistance],
             Motion::Behaviour(Behaviour::DriveStep { .. }) => &[DriveStep],
             Motion::Behaviour(Behaviour::NavigateTo { .. }) => &[NavigateTo],
+            Motion::Behaviour(Behaviour::FollowLine { .. }) => &[FollowLine],
             // Leave to look is not leave to move.
             Motion::Behaviour(Behaviour::SweepHead) => &[Perceive, Head],
             Motion::Behaviour(Behaviour::GraspMarker { .. }) => &[GraspMarker],
@@ -102,11 +105,11 @@ impl ToolName {
         use ToolName::*;
         match self {
             ListSkills | ActivateSkill | DeactivateSkill | SaveSkill | DeleteSkill => None,
-            GetStatus | Stop | Halt | Health => None,
+            GetStatus | Stop | Halt | Health | Say => None,
             MoveToPose | MoveJoints | OpenGripper | CloseGripper | GoHome | Park | GraspMarker => Some(Group::Arm),
             MoveBy | Pick | Place | RunRoutine | SaveRoutine | RunPolicy | Stream => Some(Group::Arm),
             Drive | Steer | Head | Ultrasonic | DriveDistance | DriveStep => Some(Group::Base),
-            SavePlace | NavigateTo => Some(Group::Navigation),
+            SavePlace | NavigateTo | FollowLine => Some(Group::Navigation),
             Snapshot | Perceive | FindMarkers | FindObjects => Some(Group::Vision),
         }
     }

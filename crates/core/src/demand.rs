@@ -41,6 +41,8 @@ pub struct ApprovalId(pub u64);
 pub struct Demand {
     pub kind: MotionKind,
     pub devices: &'static [Device],
+    /// A device that must have no motion when this begins: the car, for an arm that rides on it.
+    pub rides_on: Option<Device>,
     /// The switches that govern it.
     pub switches: Vec<Switch>,
     /// The highest speed that it names.
@@ -52,6 +54,6 @@ pub struct Demand {
 impl Demand {
     /// A demand that no switch governs, and that names no speed.
     pub fn new(kind: MotionKind, devices: &'static [Device]) -> Self {
-        Self { kind, devices, switches: Vec::new(), speed: None, repeats: None }
+        Self { kind, devices, rides_on: None, switches: Vec::new(), speed: None, repeats: None }
     }
 }

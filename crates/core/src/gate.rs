@@ -321,6 +321,9 @@ impl Gate {
         if is_start {
             self.check_rate(now)?;
         }
+        if let Some(carrier) = demand.rides_on.filter(|&carrier| !request.id.is_step() && self.is_claimed(carrier)) {
+            return Err(Denial::Busy(carrier));
+        }
         self.claims.take(request, demand)?;
         if demand.kind == MotionKind::JointStream {
             self.claims.renew(request.id, now);

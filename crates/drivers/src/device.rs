@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use reins_core::Permit;
-use reins_model::{ArmState, Echo, Effort, Joints, Pose2, Range, ServoHealth, Time};
+use reins_model::{ArmState, Echo, Effort, Joints, LineReading, Pose2, Range, ServoHealth, Time};
 use reins_motion::arm::{Planner, StreamGoal, Trajectory};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -144,6 +144,7 @@ pub trait ArmDevice: Send {
 pub struct BaseReading {
     /// Whether there is a drop ahead. `None` when no working sensor watches the floor.
     pub cliff: Option<bool>,
+    pub line: LineReading,
     /// The measured pose. `None` for a base that cannot measure its own motion.
     pub odometry: Option<Pose2>,
     pub battery_volts: Option<f64>,

@@ -5,9 +5,11 @@ mod device;
 pub mod feetech;
 pub mod host;
 pub mod port;
+mod priority_mutex;
 pub mod process;
 pub mod robot_hat;
 pub mod ros;
 pub mod wire;
 
 pub use device::{ArmDevice, ArmReading, BaseDevice, BaseReading, DeviceError, Interrupt, RangeSensor};
+pub use priority_mutex::PriorityMutex;

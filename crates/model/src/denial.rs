@@ -20,7 +20,7 @@ impl From<Denial> for Refusal {
             }
             Denial::StoppedAgain { reasons } => Self::new(
                 Stopped,
-                format!("The robot has been stopped again since ({}). Look, then reset again.", reasons.join("; ")),
+                format!("The robot has been stopped again since ({}). Check it, then reset again.", reasons.join("; ")),
             ),
             Denial::NoGo => Self::new(
                 NoGo,
@@ -38,7 +38,8 @@ impl From<Denial> for Refusal {
             Denial::NotWaiting(Some(ApprovalId(id))) => Self::new(
                 NotFound,
                 format!(
-                    "Request {id} is not waiting. It has been answered, or it has ended. A call that already runs ends with a revoke or a stop."
+                    "Request {id} is not waiting. It was already answered, or has ended. To end a call that is \
+                     already running, revoke GO or stop the robot."
                 ),
             ),
             Denial::WhichRequest(ids) => {
@@ -58,7 +59,7 @@ impl From<Denial> for Refusal {
                 Self::new(Cancelled, "The time for one call ran out, so the robot halted. Call again to go on.")
             }
             Denial::DryRun => Self::new(Cancelled, "A dry run moves nothing."),
-            Denial::NotAdmitted | Denial::NoLease => Self::new(Cancelled, "This motion has no hold on the robot."),
+            Denial::NotAdmitted | Denial::NoLease => Self::new(Cancelled, "This motion does not control the robot."),
             Denial::StreamWentSilent => Self::new(Cancelled, STREAM_WENT_SILENT),
             Denial::Preempted => Self::new(Cancelled, "A newer trajectory replaced this one."),
             Denial::Busy(device) => Self::new(

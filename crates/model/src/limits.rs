@@ -4,27 +4,7 @@ use std::time::Duration;
 
 use reins_core::{Scope, Torque};
 
-use super::{ArmModel, ArmMotion, Joints, Point, Range, SO101, Sight, rounded, so101};
-
-/// A box along the axes of the arm's base frame.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Region {
-    pub name: String,
-    pub min: Point,
-    pub max: Point,
-}
-
-impl Region {
-    pub fn ranges(&self) -> [Range; 3] {
-        [0, 1, 2].map(|axis| Range::new(self.min[axis], self.max[axis]))
-    }
-
-    pub fn edges(&self) -> impl Iterator<Item = [Point; 2]> {
-        let corner = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), self.max, self.min);
-        let pairs = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]));
-        pairs.filter(|[from, to]| from != to).map(move |ends| ends.map(corner))
-    }
-}
+use super::{ArmModel, ArmMotion, ArmMount, Joints, Outline, Range, Region, SO101, Sight, rounded, so101};
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -33,6 +13,7 @@ pub struct Limits {
     pub sight: Sight,
     /// Whether a chat is set, so pictures can be published.
     pub has_chat: bool,
+    pub has_voice: bool,
     /// The longest that a tool call may take.
     pub call_time: Duration,
     pub motions_per_second: usize,
@@ -122,6 +103,8 @@ pub struct ArmLimits {
     /// Where a caller may send the tip.
     pub workspace: Region,
     pub table_z: f64,
+    /// Where it stands on the car, if it does.
+    pub mount: Option<ArmMount>,
     pub keep_out: Vec<Region>,
     /// The box that the gripper and what it holds never leave.
     pub fence: Option<Region>,
@@ -269,13 +252,15 @@ pub struct BaseLimits {
     pub max_speed: f64,
     pub max_steering: f64,
     pub wheelbase: f64,
+    pub chassis: Outline,
     /// The longest that one command turns the wheels.
     pub lease: Duration,
-    /// The gap that the car leaves to an obstacle ahead.
+    /// The gap that the car leaves between its range sensor and an obstacle ahead.
     pub stop_distance: f64,
     /// How far the car may travel with no sensor covering its way.
     pub blind_distance: f64,
     pub head: Option<HeadLimits>,
+    pub has_line_sensors: bool,
     /// Whether anything tells that the base has obeyed a stop.
     pub confirms_stop: bool,
 }

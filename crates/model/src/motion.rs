@@ -134,7 +134,8 @@ impl From<BaseMotion> for Motion {
 pub enum Behaviour {
     DriveDistance(Segment),
     DriveStep { segment: Segment, loops: u16 },
-    NavigateTo { name: String, speed: f64 },
+    NavigateTo { goal: Goal, speed: f64 },
+    FollowLine { distance: Option<f64> },
     SweepHead,
     GraspMarker { id: u16 },
     Pick { target: Target, camera: Option<String>, hints: Hints },
@@ -142,6 +143,30 @@ pub enum Behaviour {
     MoveBy { offset: Point, speed: Option<f64>, touch: Option<String> },
     Routine { steps: Vec<Motion>, repeat: u16 },
     RunPolicy { name: String, seconds: f64 },
+}
+
+/// Where the car is to go.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Goal {
+    Place {
+        name: String,
+    },
+    /// Facing a marker, with `gap` between it and the car's nose.
+    Marker {
+        marker: u16,
+        gap: f64,
+    },
+    /// The spot of floor at this pixel of the last picture.
+    Pixel {
+        x: f64,
+        y: f64,
+    },
+    /// A pose as seen from where the car stands.
+    Relative {
+        forward: f64,
+        left: f64,
+        turn: f64,
+    },
 }
 
 /// How a caller names a thing or a spot on the table.
@@ -181,7 +206,7 @@ impl Behaviour {
     pub fn devices(&self) -> &'static [Device] {
         match self {
             Self::DriveDistance(_) => &[Device::Base],
-            Self::DriveStep { .. } | Self::NavigateTo { .. } => &[Device::Base, Device::Head],
+            Self::DriveStep { .. } | Self::NavigateTo { .. } | Self::FollowLine { .. } => &[Device::Base, Device::Head],
             Self::SweepHead => &[Device::Head],
             Self::GraspMarker { .. } | Self::Pick { .. } | Self::Place { .. } => &[Device::Arm],
             Self::MoveBy { .. } | Self::Routine { .. } | Self::RunPolicy { .. } => &[Device::Arm],

@@ -1,8 +1,9 @@
 //! What is known about the robot at one moment.
 
+use glam::{DAffine3, DQuat, DVec2};
 use serde::{Deserialize, Serialize};
 
-use super::{Joints, Point, SafetyState, Streaming, Time, Waypoint};
+use super::{Joints, Point, SafetyState, Streaming, Time, Waypoint, wrapped};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
@@ -114,6 +115,8 @@ pub struct BaseState {
     pub steering: f64,
     pub pan: f64,
     pub tilt: f64,
+    /// The last speed that was not zero, from which a car that has stopped coasts.
+    pub last_speed: f64,
     /// The pose of the middle of the rear axle, from where the server started.
     pub pose: Pose2,
     /// Whether the pose comes from commands and time, not from encoders.
@@ -121,6 +124,7 @@ pub struct BaseState {
     pub echo: Option<(Time, Echo)>,
     /// Whether there is a cliff ahead. `None` when no working sensor watches the floor.
     pub cliff: Option<bool>,
+    pub line: LineReading,
     pub battery: Option<Battery>,
     /// Why the base no longer answers.
     pub fault: Option<String>,
@@ -137,10 +141,32 @@ impl BaseState {
 
     /// The `pose` of an answer.
     pub fn pose_fields(&self) -> serde_json::Value {
-        let Pose2 { x, y, yaw } = self.pose;
-        let [x, y, yaw_deg] = [super::rounded(x, 3), super::rounded(y, 3), super::rounded(yaw.to_degrees(), 1)];
-        serde_json::json!({"x": x, "y": y, "yaw_deg": yaw_deg, "estimated": self.pose_estimated})
+        let mut fields = self.pose.fields();
+        fields["estimated"] = self.pose_estimated.into();
+        fields
     }
+}
+
+impl Pose2 {
+    /// The pose as an answer gives it.
+    pub fn fields(self) -> serde_json::Value {
+        let [x, y, yaw_deg] =
+            [(self.x, 3), (self.y, 3), (self.yaw.to_degrees(), 1)].map(|(it, digits)| super::rounded(it, digits));
+        serde_json::json!({"x": x, "y": y, "yaw_deg": yaw_deg})
+    }
+}
+
+/// What the sensors under the nose make of a line on the floor.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum LineReading {
+    /// There are no such sensors, or they do not work now.
+    #[default]
+    Unknown,
+    Uncalibrated,
+    /// By their levels, they cannot tell tape from a drop.
+    LikeADrop,
+    /// How much of each sensor's spot is tape, from 0 to 1: left, middle and right.
+    Shares([f64; 3]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -173,6 +199,38 @@ pub struct Pose2 {
     pub x: f64,
     pub y: f64,
     pub yaw: f64,
+}
+
+impl Pose2 {
+    pub fn position(self) -> DVec2 {
+        DVec2::new(self.x, self.y)
+    }
+
+    /// Where a point lies that is given as seen from this pose.
+    pub fn transform(self, point: DVec2) -> DVec2 {
+        self.position() + DVec2::from_angle(self.yaw).rotate(point)
+    }
+
+    /// The pose that is `relative` as seen from this one.
+    pub fn compose(self, relative: Self) -> Self {
+        let DVec2 { x, y } = self.transform(relative.position());
+        Self { x, y, yaw: wrapped(self.yaw + relative.yaw) }
+    }
+
+    pub fn inverse(self) -> Self {
+        let DVec2 { x, y } = DVec2::from_angle(-self.yaw).rotate(-self.position());
+        Self { x, y, yaw: -self.yaw }
+    }
+
+    /// This pose as seen from another.
+    pub fn relative_to(self, other: Self) -> Self {
+        other.inverse().compose(self)
+    }
+
+    /// Its frame, on a floor at z = 0.
+    pub fn frame(self) -> DAffine3 {
+        DAffine3::from_rotation_translation(DQuat::from_rotation_z(self.yaw), self.position().extend(0.0))
+    }
 }
 
 /// One reading of the sensor that looks ahead.

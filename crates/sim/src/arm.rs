@@ -13,7 +13,7 @@ use super::{ArmSetup, Faults, World, gravity};
 
 const GRIPPER: usize = Servo::Gripper.index();
 
-// These three are fitted to a real arm's log, by least squares. docs/simulator.md has the errors.
+// These three are fitted to a real arm's log, by least squares. docs/concepts/simulator.md has the errors.
 /// The time constant with which a joint follows its goal, in seconds.
 const LAG: f64 = 0.1;
 /// How far a load bends a joint, in ticks for each N·m.

@@ -12,6 +12,8 @@ use reins_vision::render::{Paint, Scene, add_noise};
 use reins_vision::sheet::{self, BoardMarker};
 use reins_vision::{Dictionary, Intrinsics, Picture};
 
+use super::mount::deck;
+use super::room::{BOX_HEIGHT, WALL_HEIGHT};
 use super::simulator::Setup;
 use super::things::Thing;
 use super::{Area, Simulator, World};
@@ -22,11 +24,10 @@ const FLOOR: Paint = Paint::Mottled { colour: [140, 125, 110], tile: 0.1 };
 const WALL: Paint = Paint::Mottled { colour: [195, 195, 180], tile: 0.1 };
 const BOX: Paint = Paint::Mottled { colour: [185, 130, 65], tile: 0.04 };
 const VOID: Paint = Paint::Plain([15, 15, 20]);
+const TAPE: Paint = Paint::Plain([25, 25, 25]);
 const PAPER: Paint = Paint::Plain([245, 245, 245]);
 const PLASTIC: Paint = Paint::Plain([235, 190, 50]);
 const SERVO: Paint = Paint::Plain([45, 45, 50]);
-const WALL_HEIGHT: f64 = 0.8;
-const BOX_HEIGHT: f64 = 0.2;
 /// A marker stands this far off its wall, so that it shows though its place was rounded.
 const OFF_WALL: f64 = 0.001;
 /// The paper around a marker, as a share of its size.
@@ -64,6 +65,10 @@ impl CameraDevice for SimCamera {
         // Copied, so that the world goes on while the picture is drawn.
         let things = self.simulator.physics().arm.desk.things.all.clone();
         let model = self.simulator.physics().arm.desk.model.clone();
+        let (mount, arm_frame) = {
+            let now = self.simulator.physics();
+            (now.mount, now.arm_frame())
+        };
         let (joints, opening, car, [pan, tilt], gone) = {
             let now = self.simulator.physics();
             (now.arm.joints(), now.arm.opening(), now.car.pose, now.car.head_deg(), now.faults.cameras_gone)
@@ -73,12 +78,17 @@ impl CameraDevice for SimCamera {
         }
         let mut camera = self.mount.optical(model.tip_frame(&joints), -pan.to_radians(), tilt.to_radians());
         let mut scene = Scene::new(SKY);
-        if self.mount.carrier.is_arm() {
-            self.draw_table(&mut scene, &things);
-            draw_arm(&mut scene, &model, &model.link_frames(&joints, opening));
-        } else {
+        let is_on_arm = self.mount.carrier.is_arm();
+        camera = if is_on_arm { arm_frame } else { car.frame() } * camera;
+        if !is_on_arm || mount.is_some() {
             self.draw_room(&mut scene);
-            camera = lying(dvec3(car.x, car.y, 0.0), car.yaw) * camera;
+        }
+        if is_on_arm || mount.is_some() {
+            self.draw_table(&mut scene, arm_frame, &things);
+        }
+        if is_on_arm {
+            draw_arm(&mut scene, &model, arm_frame, &model.link_frames(&joints, opening));
+            mount.iter().map(deck).for_each(|deck| scene.add_box(arm_frame * deck.pose, deck.half * 2.0, SERVO));
         }
         self.taken += 1;
         let seed = self.setup.world.seed.rotate_left(32) ^ self.taken;
@@ -87,13 +97,13 @@ impl CameraDevice for SimCamera {
 }
 
 impl SimCamera {
-    fn draw_table(&self, scene: &mut Scene, things: &[Thing]) {
-        let (table_z, face_up) = (self.setup.config.arm.table_z, DAffine3::from_rotation_z(-90f64.to_radians()));
-        scene.add_quad(
-            lying(dvec3(0.2, 0.0, table_z), 0.0),
-            DVec2::splat(1.2 + 4.0 * self.setup.config.arm.further_out()),
-            TABLE,
-        );
+    /// Draws the table, unless the arm is on the car, and what is on it. `arm_frame` takes the things into the scene.
+    fn draw_table(&self, scene: &mut Scene, arm_frame: DAffine3, things: &[Thing]) {
+        let (arm, face_up) = (&self.setup.config.arm, DAffine3::from_rotation_z(-90f64.to_radians()));
+        let table_z = arm.table_z + arm_frame.translation.z;
+        if arm.mount.is_none() {
+            scene.add_quad(lying(dvec3(0.2, 0.0, table_z), 0.0), DVec2::splat(1.2 + 4.0 * arm.further_out()), TABLE);
+        }
         if self.simulator.physics().has_sheet {
             let (size, origin) = (sheet::size(), DVec3::Z * table_z);
             scene.add_quad(lying(sheet::middle().extend(table_z), 0.0), dvec2(size.y, size.x), PAPER);
@@ -104,7 +114,7 @@ impl SimCamera {
             self.draw_marker(scene, pose * face_up, marker.id, marker.size_m, Carrier::ArmBase);
         }
         for thing in things {
-            let (pose, Object { shape, size, marker, .. }) = (thing.pose(), &thing.object);
+            let (pose, Object { shape, size, marker, .. }) = (arm_frame * thing.pose(), &thing.object);
             match shape {
                 Shape::Box => scene.add_box(pose, *size, Paint::Plain(thing.rgb)),
                 Shape::Cylinder => scene.add_cylinder(pose, size.x, size.z, thing.rgb),
@@ -121,6 +131,10 @@ impl SimCamera {
     fn draw_room(&self, scene: &mut Scene) {
         let world = &self.setup.world;
         scene.add_quad(lying(dvec3(world.car.x_m, world.car.y_m, 0.0), 0.0), DVec2::splat(60.0), FLOOR);
+        for (line, [from, to]) in world.lines.iter().flat_map(|line| line.pieces().map(move |ends| (line, ends))) {
+            let size = dvec2(from.distance(to) + line.width_m / 2.0, line.width_m);
+            scene.add_quad(lying(from.midpoint(to).extend(0.0), (to - from).to_angle()), size, TAPE);
+        }
         for (centre, size) in world.cliffs.iter().map(extent) {
             scene.add_quad(lying(centre.extend(0.0), 0.0), size, VOID);
         }
@@ -149,13 +163,13 @@ impl SimCamera {
     }
 }
 
-fn draw_arm(scene: &mut Scene, model: &ArmModel, links: &[DAffine3]) {
+fn draw_arm(scene: &mut Scene, model: &ArmModel, base: DAffine3, links: &[DAffine3]) {
     for part in model.parts() {
         let paint = if part.name.ends_with("servo") { SERVO } else { PLASTIC };
         part.shape
             .boxes()
             .into_iter()
-            .for_each(|(pose, half)| scene.add_box(links[part.link] * pose, half * 2.0, paint));
+            .for_each(|(pose, half)| scene.add_box(base * links[part.link] * pose, half * 2.0, paint));
     }
 }
 

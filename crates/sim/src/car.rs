@@ -3,8 +3,8 @@
 use glam::DVec2;
 use reins_config::BaseConfig;
 use reins_drivers::robot_hat::protocol::{self, BATTERY_VOLTS_PER_COUNT};
-use reins_model::{Pose2, SpeedScale};
-use reins_motion::base::{ECHO_RANGE, FRONT_OVERHANG, HALF_BEAM, HALF_WIDTH, REAR_OVERHANG, advance};
+use reins_model::{Outline, Pose2, SpeedScale};
+use reins_motion::base::{ECHO_RANGE, HALF_BEAM, advance};
 
 use super::hat::Hat;
 use super::room::Room;
@@ -12,10 +12,12 @@ use super::{CarSetup, Faults, World};
 
 /// The distance between neighbouring grayscale sensors, which sit under the nose.
 const GRAYSCALE_SPACING: f64 = 0.02;
-const FLOOR_READING: u16 = 900;
+const FLOOR_READING: f64 = 900.0;
+const TAPE_READING: f64 = 350.0;
 const VOID_READING: u16 = 20;
 /// The calibration that suits those readings.
 pub const CLIFF_LEVELS: [f64; 3] = [200.0; 3];
+pub const LINE_LEVELS: [f64; 3] = [f64::midpoint(FLOOR_READING, TAPE_READING); 3];
 /// A motor does not turn at this duty or less.
 const STALL_DUTY: f64 = 0.25;
 /// A coasting car stops below this many m/s.
@@ -24,7 +26,7 @@ const CREEP: f64 = 0.002;
 /// What has ever happened to the car.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Mishaps {
-    /// It touched a wall or a box.
+    /// It touched a wall or a box, or with an arm on it, a thing on the floor.
     pub touched_wall: bool,
     /// A wheel left the floor. The car never moves again.
     pub crossed_cliff: bool,
@@ -35,7 +37,7 @@ pub struct Car {
     pub pose: Pose2,
     pub mishaps: Mishaps,
     /// What it stands against.
-    pub touching: Vec<&'static str>,
+    pub touching: Vec<String>,
     pub speaker_on: bool,
     /// The button has gone down, and nobody has heard of it yet.
     pub button_fell: bool,
@@ -43,18 +45,11 @@ pub struct Car {
     /// The pan, tilt and steering servos, in their own degrees. Without a pulse each stays put.
     servos: [f64; 3],
     speed: f64,
-    room: Room,
+    pub room: Room,
+    chassis: Outline,
     setup: CarSetup,
     scale: SpeedScale,
     wheelbase: f64,
-}
-
-fn point(pose: Pose2, ahead: f64, left: f64) -> DVec2 {
-    DVec2::new(pose.x, pose.y) + DVec2::from_angle(pose.yaw).rotate(DVec2::new(ahead, left))
-}
-
-fn rectangle(pose: Pose2, back: f64, front: f64) -> [DVec2; 4] {
-    [(front, 1.0), (back, 1.0), (back, -1.0), (front, -1.0)].map(|(ahead, side)| point(pose, ahead, side * HALF_WIDTH))
 }
 
 impl Car {
@@ -72,6 +67,7 @@ impl Car {
             servos: [0.0; 3],
             speed: 0.0,
             room: Room::new(world),
+            chassis: config.limits().chassis,
             setup,
             scale: config.limits().scale,
             wheelbase: config.wheelbase_m,
@@ -101,23 +97,23 @@ impl Car {
         [protocol::PAN, protocol::TILT].map(|channel| 0.0 - self.servos[usize::from(channel)])
     }
 
-    /// Advances the car, and returns whether it moves or tries to.
-    pub fn step(&mut self, seconds: f64) -> bool {
+    /// Advances the car, and returns whether it moves or tries to. `also_touched` gives what else it would meet at a pose.
+    pub fn step(&mut self, seconds: f64, also_touched: impl Fn(&Self, Pose2) -> Vec<String>) -> bool {
         let [left, right] = self.hat.duties().map(|duty| self.wheel_speed(duty));
         // With the wheels at odds the car goes nowhere. Otherwise the outer one sets the speed.
         let driven = (left.max(right).max(0.0) + left.min(right).min(0.0)) * (1.0 - self.setup.slip_percent / 100.0);
         let coasting = self.speed * (-seconds / self.setup.coast_s).exp();
         self.speed = if driven == 0.0 && coasting.abs() > CREEP { coasting } else { driven };
         if self.speed != 0.0 {
-            self.travel(self.speed * seconds);
+            self.travel(self.speed * seconds, also_touched);
         }
         self.speed != 0.0 || self.hat.duties() != [0.0; 2]
     }
 
-    fn travel(&mut self, distance: f64) {
+    fn travel(&mut self, distance: f64, also_touched: impl Fn(&Self, Pose2) -> Vec<String>) {
         let steering = -(self.steer_deg() + self.setup.steering_bias_deg).to_radians();
         let pose = advance(self.pose, distance, steering, self.wheelbase);
-        self.touching = self.touched_at(pose);
+        self.touching = [self.touched_at(pose), also_touched(self, pose)].concat();
         let touches = !self.touching.is_empty();
         self.mishaps.touched_wall |= touches;
         if touches || self.mishaps.crossed_cliff {
@@ -125,12 +121,14 @@ impl Car {
             return;
         }
         self.pose = pose;
-        self.mishaps.crossed_cliff =
-            !rectangle(pose, 0.0, self.wheelbase).iter().all(|&wheel| self.room.has_floor(wheel));
+        let wheels = Outline { front: self.wheelbase, rear: 0.0, ..self.chassis }.corners();
+        self.mishaps.crossed_cliff = !wheels.iter().all(|&wheel| self.room.has_floor(pose.transform(wheel)));
     }
 
-    fn touched_at(&self, pose: Pose2) -> Vec<&'static str> {
-        self.room.touched_by(rectangle(pose, -REAR_OVERHANG, self.nose()))
+    fn touched_at(&self, pose: Pose2) -> Vec<String> {
+        let corners = self.chassis.corners().map(|corner| pose.transform(corner).extend(0.0));
+        let sides = [0, 1, 2, 3].map(|side| [corners[side], corners[(side + 1) % 4]]);
+        self.room.touched_by(&sides).into_iter().map(String::from).collect()
     }
 
     fn wheel_speed(&self, duty: f64) -> f64 {
@@ -142,8 +140,9 @@ impl Car {
         speed.copysign(duty)
     }
 
-    fn nose(&self) -> f64 {
-        self.wheelbase + FRONT_OVERHANG
+    /// The point so far to the left of the middle of the nose.
+    fn nose(&self, left: f64) -> DVec2 {
+        self.pose.transform(DVec2::new(self.chassis.front, left))
     }
 
     pub fn analog(&self, input: u8) -> u16 {
@@ -153,8 +152,9 @@ impl Car {
                 ((self.resting_volts - dip) / BATTERY_VOLTS_PER_COUNT).round() as u16
             }
             0..=2 => {
-                let under = point(self.pose, self.nose(), (1.0 - f64::from(input)) * GRAYSCALE_SPACING);
-                if self.room.has_floor(under) { FLOOR_READING } else { VOID_READING }
+                let under = self.nose((1.0 - f64::from(input)) * GRAYSCALE_SPACING);
+                let reading = FLOOR_READING + (TAPE_READING - FLOOR_READING) * self.room.tape_at(under);
+                if self.room.has_floor(under) { reading as u16 } else { VOID_READING }
             }
             _ => 0,
         }
@@ -162,7 +162,7 @@ impl Car {
 
     /// The distance from the nose to the nearest surface in the beam that sends sound back.
     pub fn echo_distance(&self) -> Option<f64> {
-        let nose = point(self.pose, self.nose(), 0.0);
+        let nose = self.nose(0.0);
         let headings = (-HALF_BEAM..=HALF_BEAM).map(|degrees| self.pose.yaw + f64::from(degrees).to_radians());
         let hits = headings.filter_map(|heading| self.room.cast(nose, heading));
         let heard = hits.filter(|(_, slant)| slant.to_degrees() <= self.setup.max_echo_angle_deg);

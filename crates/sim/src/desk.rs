@@ -79,6 +79,35 @@ impl Desk {
         self.contacts.keys().map(String::as_str)
     }
 
+    pub fn held(&self) -> Option<&Thing> {
+        self.held.as_ref().map(|held| &self.things.all[held.catch.index])
+    }
+
+    /// The things that the gripper does not carry.
+    pub fn loose_things(&self) -> impl Iterator<Item = &Thing> {
+        let load = self.load();
+        self.things.all.iter().enumerate().filter(move |(index, _)| !load.contains(index)).map(|(_, thing)| thing)
+    }
+
+    /// Moves the table under the arm, with all that stands on it.
+    pub fn shift(&mut self, by: DAffine3) {
+        let load = self.load();
+        for (_, thing) in self.things.all.iter_mut().enumerate().filter(|(index, _)| !load.contains(index)) {
+            thing.set_pose(by * thing.pose());
+        }
+        self.at_rest = false;
+    }
+
+    /// Whether the arm's moving links, or what it holds, meet a solid.
+    pub fn meets(&self, solid: &Solid) -> bool {
+        let mut pieces = self.body.pieces_below(&self.links, f64::INFINITY).filter(|(piece, _)| piece.link > 0);
+        pieces.any(|(piece, _)| piece.meets(solid, 0.0)) || self.held().is_some_and(|held| held.solid().meets(solid))
+    }
+
+    fn load(&self) -> Vec<usize> {
+        self.held.as_ref().map(|held| self.things.pile(held.catch.index)).unwrap_or_default()
+    }
+
     /// Takes a thing off the table, or out of the gripper.
     pub fn take(&mut self, name: &str) -> Option<Thing> {
         let index = self.things.index_of(name)?;

@@ -9,7 +9,7 @@ use reins_drivers::{ArmDevice, BaseDevice, DeviceError, Interrupt, RangeSensor};
 use reins_model::BaseLimits;
 
 use super::Simulator;
-use super::car::CLIFF_LEVELS;
+use super::car::{CLIFF_LEVELS, LINE_LEVELS};
 use super::wires::{DirectionLine, HatWire, ResetLine, SerialWire, SpeakerLine};
 
 type BaseAndRange = (Box<dyn BaseDevice>, Box<dyn RangeSensor>);
@@ -62,6 +62,6 @@ impl Simulator {
     }
 
     pub fn car_calibration() -> CarCalibration {
-        CarCalibration { cliff_levels: Some(CLIFF_LEVELS), ..CarCalibration::default() }
+        CarCalibration { cliff_levels: Some(CLIFF_LEVELS), line_levels: Some(LINE_LEVELS), ..CarCalibration::default() }
     }
 }

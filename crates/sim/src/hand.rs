@@ -27,9 +27,10 @@ pub enum Gesture {
 impl Simulator {
     /// Sets a thing down at x and y, on top of whatever is there. Returns false if there is no such thing or place.
     pub fn put(&self, name: &str, x: f64, y: f64) -> bool {
+        let place = self.physics().arm_frame().inverse().transform_point3(Point::new(x, y, 0.0));
         let put = |desk: &mut Desk| {
             let mut thing = desk.take(name)?;
-            thing.object.centre = Point::new(x, y, 0.0);
+            thing.object.centre = place;
             desk.set_down(thing);
             Some(())
         };

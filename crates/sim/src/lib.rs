@@ -16,6 +16,7 @@ mod gravity;
 mod hand;
 mod hat;
 mod jaws;
+mod mount;
 mod physics;
 mod room;
 mod servo;
@@ -36,6 +37,6 @@ pub use faults::{Faults, TimedFaults};
 pub use hand::Gesture;
 pub use simulator::Simulator;
 pub use truth::{Position, Truth};
-pub use world::{Area, ArmSetup, Block, CarSetup, ObjectSetup, TableMarker, Wall, WallMarker, World};
+pub use world::{Area, ArmSetup, Block, CarSetup, FloorLine, ObjectSetup, TableMarker, Wall, WallMarker, World};
 
 pub use reins_drivers::feetech::Servo;

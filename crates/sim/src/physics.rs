@@ -3,16 +3,17 @@
 use std::io;
 use std::time::Duration;
 
+use glam::DAffine3;
 use reins_config::Config;
 use reins_drivers::feetech::register;
-use reins_model::Time;
+use reins_model::{ArmMount, Time};
 
 use super::arm::Arm;
 use super::car::Car;
 use super::faults::{chance, timeline};
 use super::servo_bus::ServoBus;
 use super::trace::TraceFile;
-use super::{Faults, Truth, World};
+use super::{Faults, Truth, World, mount};
 
 const TRACE_PERIOD: Duration = Duration::from_millis(20);
 const MAX_STEP: Duration = Duration::from_millis(5);
@@ -24,6 +25,8 @@ const IDLE_PERIOD: Duration = Duration::from_millis(100);
 pub struct Physics {
     pub arm: Arm,
     pub car: Car,
+    /// Where the arm stands on the car, if it does.
+    pub mount: Option<ArmMount>,
     pub faults: Faults,
     /// The sheet of `reins calibrate desk` lies on the table.
     pub has_sheet: bool,
@@ -42,11 +45,21 @@ pub struct Physics {
 
 impl Physics {
     pub fn new(world: &World, config: &Config, now: Time) -> io::Result<Self> {
-        let (arm, car) = (Arm::new(world, &config.arm).map_err(io::Error::other)?, Car::new(world, &config.base));
-        let trace = config.sim.trace.as_deref().map(|path| TraceFile::open(path, &Truth::of(now, &arm, &car)));
+        let (mut arm, mut car) =
+            (Arm::new(world, &config.arm).map_err(io::Error::other)?, Car::new(world, &config.base));
+        let mount = config.limits().arm.and_then(|arm| arm.mount);
+        if let Some(mount) = &mount {
+            // The world has their places in the room, and the desk has already set their heights.
+            let DAffine3 { matrix3, translation } = mount::arm_in_room(mount, car.pose).inverse();
+            arm.desk.shift(DAffine3 { matrix3, translation: translation.with_z(0.0) });
+            car.room.things = mount::echoing_sides(mount, &arm, car.pose);
+        }
+        let first_line = Truth::of(now, &arm, &car, mount.as_ref());
+        let trace = config.sim.trace.as_deref().map(|path| TraceFile::open(path, &first_line));
         let mut physics = Self {
             arm,
             car,
+            mount,
             faults: Faults::default(),
             has_sheet: false,
             recorded: None,
@@ -63,7 +76,23 @@ impl Physics {
     }
 
     pub fn truth(&self) -> Truth {
-        Truth::of(self.now, &self.arm, &self.car)
+        Truth::of(self.now, &self.arm, &self.car, self.mount.as_ref())
+    }
+
+    /// Takes the arm's base frame into that of the world's things: the room's, if the arm rides on the car.
+    pub fn arm_frame(&self) -> DAffine3 {
+        self.mount.as_ref().map_or(DAffine3::IDENTITY, |mount| mount::arm_in_room(mount, self.car.pose))
+    }
+
+    fn step_car(&mut self, seconds: f64) -> bool {
+        let Some(mount) = self.mount else { return self.car.step(seconds, |_, _| Vec::new()) };
+        let (before, was) = (self.arm_frame(), self.car.pose);
+        let moves = self.car.step(seconds, |car, pose| mount::met_at(&mount, &self.arm, car, pose));
+        if self.car.pose != was {
+            self.arm.desk.shift(self.arm_frame().inverse() * before);
+        }
+        self.car.room.things = mount::echoing_sides(&mount, &self.arm, self.car.pose);
+        moves
     }
 
     pub fn next_step(&self) -> Time {
@@ -97,7 +126,7 @@ impl Physics {
 
     fn play(&mut self, span: Duration, line: Time) {
         self.now = self.now + span;
-        self.changed |= self.arm.step(span.as_secs_f64(), &self.faults) | self.car.step(span.as_secs_f64());
+        self.changed |= self.arm.step(span.as_secs_f64(), &self.faults) | self.step_car(span.as_secs_f64());
         if self.now == line {
             self.next_line = std::mem::take(&mut self.changed).then(|| line + TRACE_PERIOD);
             if self.next_line.is_some() {

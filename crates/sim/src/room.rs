@@ -1,10 +1,15 @@
 //! The floor that the car drives on.
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 use reins_model::Range;
 
 use super::world::OBSTACLES;
-use super::{Area, Wall, World};
+use super::{Area, FloorLine, Wall, World};
+
+pub const WALL_HEIGHT: f64 = 0.8;
+pub const BOX_HEIGHT: f64 = 0.2;
+/// The radius of the spot that a grayscale sensor sees.
+const SPOT: f64 = 0.003;
 
 pub struct Room {
     /// All walls, the sides of boxes included.
@@ -12,6 +17,9 @@ pub struct Room {
     /// How many of those, at the start, are not the sides of boxes.
     true_walls: usize,
     cliffs: Vec<Area>,
+    lines: Vec<FloorLine>,
+    /// The sides of the things on the floor that are tall enough to give an echo.
+    pub things: Vec<Wall>,
 }
 
 /// How many times `ray` it is from `start` to the wall.
@@ -32,6 +40,8 @@ impl Room {
             walls: world.walls.iter().copied().chain(sides).collect(),
             true_walls: world.walls.len(),
             cliffs: world.cliffs.clone(),
+            lines: world.lines.clone(),
+            things: Vec::new(),
         }
     }
 
@@ -40,20 +50,35 @@ impl Room {
         !self.cliffs.iter().any(covers)
     }
 
-    /// Which of [`OBSTACLES`] an outline crosses.
-    pub fn touched_by(&self, outline: [DVec2; 4]) -> Vec<&'static str> {
-        let crosses = |wall: &Wall, side: usize| {
-            crossing(wall, outline[side], outline[(side + 1) % 4] - outline[side]).is_some_and(|part| part <= 1.0)
+    /// The share of a grayscale sensor's spot that is tape.
+    pub fn tape_at(&self, point: DVec2) -> f64 {
+        let inside = |line: &FloorLine| {
+            let distance = |[from, to]: [DVec2; 2]| {
+                point.distance(
+                    from.lerp(to, ((point - from).dot(to - from) / from.distance_squared(to)).clamp(0.0, 1.0)),
+                )
+            };
+            line.width_m / 2.0 - line.pieces().map(distance).fold(f64::INFINITY, f64::min)
         };
-        let kinds = OBSTACLES.into_iter().zip(<[_; 2]>::from(self.walls.split_at(self.true_walls)));
-        let touched = kinds.filter(|(_, walls)| walls.iter().any(|wall| (0..4).any(|side| crosses(wall, side))));
-        touched.map(|(name, _)| name).collect()
+        self.lines.iter().map(|line| (0.5 + inside(line) / (2.0 * SPOT)).min(1.0)).fold(0.0, f64::max)
+    }
+
+    /// Which of [`OBSTACLES`] some edge passes through.
+    pub fn touched_by(&self, edges: &[[DVec3; 2]]) -> Vec<&'static str> {
+        let crosses = |wall: &Wall, &[from, to]: &[DVec3; 2], height: f64| {
+            let part = crossing(wall, from.truncate(), (to - from).truncate());
+            part.is_some_and(|part| part <= 1.0 && from.lerp(to, part).z <= height)
+        };
+        let (walls, boxes) = self.walls.split_at(self.true_walls);
+        let is_touched = [(walls, WALL_HEIGHT), (boxes, BOX_HEIGHT)]
+            .map(|(walls, height)| walls.iter().any(|wall| edges.iter().any(|edge| crosses(wall, edge, height))));
+        OBSTACLES.into_iter().zip(is_touched).filter_map(|(name, is_touched)| is_touched.then_some(name)).collect()
     }
 
     /// How far the first surface is along a heading, and how far from head-on it is met.
     pub fn cast(&self, start: DVec2, heading: f64) -> Option<(f64, f64)> {
         let ray = DVec2::from_angle(heading);
-        let hits = self.walls.iter().filter_map(|wall| Some((crossing(wall, start, ray)?, wall)));
+        let hits = self.walls.iter().chain(&self.things).filter_map(|wall| Some((crossing(wall, start, ray)?, wall)));
         let (distance, wall) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some((distance, ray.dot(direction(wall).normalize()).abs().min(1.0).asin()))
     }

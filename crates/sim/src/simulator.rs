@@ -1,12 +1,13 @@
 //! The handle on a running simulation.
 
 use std::io;
+use std::ops::DerefMut;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::{Mutex, MutexGuard};
 use reins_config::Config;
-use reins_model::{Clock, Object, Time};
+use reins_drivers::PriorityMutex;
+use reins_model::{Clock, Object, Point, Time};
 
 use super::physics::Physics;
 use super::{Faults, Mishaps, Truth, World};
@@ -14,7 +15,7 @@ use super::{Faults, Mishaps, Truth, World};
 /// A running simulation. Clones share one world. Whatever touches it first brings it up to the clock.
 #[derive(Clone)]
 pub struct Simulator {
-    physics: Arc<Mutex<Physics>>,
+    physics: Arc<PriorityMutex<Physics>>,
     clock: Arc<dyn Clock>,
     pub(super) setup: Arc<Setup>,
 }
@@ -29,9 +30,13 @@ impl Simulator {
     /// Starts a simulation, and opens `sim.trace` if the config names one.
     pub fn new(mut world: World, config: &Config, clock: Arc<dyn Clock>) -> io::Result<Self> {
         if world == World::default() {
-            world.blocks.iter_mut().for_each(|block| block.x_m += config.arm.further_out());
+            let arm = config.arm.mount.map(|mount| mount.pose()).unwrap_or_default();
+            for block in &mut world.blocks {
+                let in_reach = Point::X * (block.x_m + config.arm.further_out());
+                [block.x_m, block.y_m, _] = arm.transform_point3(in_reach).into();
+            }
         }
-        let physics = Arc::new(Mutex::new(Physics::new(&world, config, clock.now())?));
+        let physics = Arc::new(PriorityMutex::new(Physics::new(&world, config, clock.now())?));
         Ok(Self { physics, clock, setup: Arc::new(Setup { world, config: config.clone() }) })
     }
 
@@ -50,7 +55,7 @@ impl Simulator {
         self.physics().truth()
     }
 
-    /// The things on the table and in the gripper, as they truly are.
+    /// The things on the table and in the gripper, as they truly are, in the arm's base frame.
     pub fn objects(&self) -> Vec<Object> {
         self.physics().arm.desk.things.all.iter().map(|thing| thing.object.clone()).collect()
     }
@@ -102,7 +107,7 @@ impl Simulator {
         }
     }
 
-    pub(super) fn physics(&self) -> MutexGuard<'_, Physics> {
+    pub(super) fn physics(&self) -> impl DerefMut<Target = Physics> {
         let mut physics = self.physics.lock();
         physics.advance_to(self.clock.now());
         physics

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use glam::DAffine3;
 use reins_drivers::feetech::Servo;
-use reins_model::{Joints, Point, Pose2, SO101, Time, rounded};
+use reins_model::{ArmMount, Joints, Point, Pose2, SO101, Time, rounded};
 use serde::{Deserialize, Serialize};
 
 use super::arm::Arm;
 use super::car::Car;
+use super::mount;
 use super::world::TABLE;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,7 +41,7 @@ pub struct Truth {
     pub touching: Vec<String>,
 }
 
-/// A point in the arm's base frame, in metres.
+/// A point in the arm's base frame, in metres. With `arm.mount` it is in the room's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Position {
     pub x: f64,
@@ -55,7 +57,9 @@ impl Position {
 }
 
 impl Truth {
-    pub(super) fn of(now: Time, arm: &Arm, car: &Car) -> Self {
+    pub(super) fn of(now: Time, arm: &Arm, car: &Car, mount: Option<&ArmMount>) -> Self {
+        let frame = mount.map_or(DAffine3::IDENTITY, |mount| mount::arm_in_room(mount, car.pose));
+        let position = |point: Point| Position::of(frame.transform_point3(point));
         let [left, right] = car.hat.duties().map(|duty| rounded(duty, 3));
         let names = arm
             .controlled
@@ -63,9 +67,10 @@ impl Truth {
             .map_or_else(|| Servo::JOINTS.map(|it| it.to_string()).into(), |it| it.limits.joint_names());
         let joints = names.into_iter().zip(arm.joints().to_vec());
         let objects = || arm.desk.things.all.iter().map(|thing| &thing.object);
-        let blocks = objects().filter_map(|object| Some((object.marker?.into(), Position::of(object.centre))));
+        let blocks = objects().filter_map(|object| Some((object.marker?.into(), position(object.centre))));
         let of_arm = arm.desk.touching().chain(arm.caught_by_table.then_some(TABLE));
-        let touching: BTreeSet<&str> = of_arm.chain(car.touching.iter().copied()).collect();
+        let of_mount = mount.into_iter().flat_map(|mount| mount::contacts(mount, arm, car));
+        let touching: BTreeSet<_> = of_arm.map(String::from).chain(car.touching.clone()).chain(of_mount).collect();
         let [x, y, yaw] = [car.pose.x, car.pose.y, car.pose.yaw].map(|value| rounded(value, 6));
         Self {
             t: now.seconds(),
@@ -73,14 +78,14 @@ impl Truth {
             right,
             steer_deg: rounded(car.steer_deg(), 2),
             joints_deg: joints.map(|(name, angle)| (name, rounded(angle.to_degrees(), 4))).collect(),
-            tip_m: Position::of(arm.desk.model.tip(&arm.joints())),
+            tip_m: position(arm.desk.model.tip(&arm.joints())),
             gripper_percent: rounded(arm.opening() * 100.0, 3),
             torque: arm.controlled.is_some() || arm.servos.iter().any(|servo| servo.powered()),
             powered: Servo::ALL.into_iter().filter(|servo| arm.servos[servo.index()].powered()).collect(),
             car: Pose2 { x, y, yaw },
             blocks: blocks.collect(),
-            objects: objects().map(|object| (object.name.clone(), Position::of(object.centre))).collect(),
-            touching: touching.into_iter().map(String::from).collect(),
+            objects: objects().map(|object| (object.name.clone(), position(object.centre))).collect(),
+            touching: touching.into_iter().collect(),
         }
     }
 

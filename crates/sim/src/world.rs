@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use glam::DVec2;
 use reins_config::{ConfigError, Problem, Settings, yaml};
 use reins_drivers::feetech::Servo;
 use reins_model::{ArmLimits, Joints, Shape};
@@ -15,6 +16,8 @@ use super::{Colour, TimedFaults};
 pub const TABLE: &str = "table";
 /// The names of a wall and of a box among the contacts.
 pub const OBSTACLES: [&str; 2] = ["wall", "box"];
+/// Likewise of the car under an arm.
+pub const CAR: &str = "car";
 const SHIPPED: &[(&str, &str)] =
     &[("default", include_str!("../worlds/default.yaml")), ("desk", include_str!("../worlds/desk.yaml"))];
 
@@ -47,6 +50,9 @@ pub struct World {
     /// Where there is no floor.
     #[schemars(length(max = 64))]
     pub cliffs: Vec<Area>,
+    /// Dark tape on the floor.
+    #[schemars(length(max = 16))]
+    pub lines: Vec<FloorLine>,
     #[schemars(length(max = 256))]
     pub faults: Vec<TimedFaults>,
 }
@@ -111,7 +117,7 @@ impl ArmSetup {
 pub struct Block {
     #[schemars(range(min = 0, max = 999))]
     pub id: u32,
-    /// Its centre, forward of the arm's base.
+    /// Its centre, forward of the arm's base. With `arm.mount`, it is in the room.
     #[schemars(range(min = -10, max = 10))]
     pub x_m: f64,
     /// Likewise to the left.
@@ -150,7 +156,7 @@ pub struct ObjectSetup {
     /// The sides of the box around it, along its own x, y and z. Unset, each is 0.03, or a cup is 0.08 by 0.05 high.
     #[schemars(inner(range(min = 0.005, max = 0.3)))]
     pub size_m: Option<[f64; 3]>,
-    /// Its centre, forward of the arm's base.
+    /// Its centre, forward of the arm's base. With `arm.mount`, it is in the room.
     #[schemars(range(min = -10, max = 10))]
     pub x_m: f64,
     /// Likewise to the left.
@@ -259,6 +265,27 @@ pub struct Wall {
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+pub struct FloorLine {
+    /// Its course, as x and y in the room.
+    #[schemars(length(min = 2, max = 2000))]
+    pub points_m: Vec<[f64; 2]>,
+    #[serde(default = "FloorLine::usual_width")]
+    #[schemars(range(min = 0.005, max = 0.2))]
+    pub width_m: f64,
+}
+
+impl FloorLine {
+    fn usual_width() -> f64 {
+        0.02
+    }
+
+    /// Its straight pieces, each from end to end.
+    pub fn pieces(&self) -> impl Iterator<Item = [DVec2; 2]> {
+        self.points_m.windows(2).filter(|ends| ends[0] != ends[1]).map(|ends| [ends[0].into(), ends[1].into()])
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 pub struct TableMarker {
     #[schemars(range(min = 0, max = 999))]
     pub id: u16,
@@ -332,6 +359,7 @@ impl Default for World {
             markers: Vec::new(),
             boxes: Vec::new(),
             cliffs: Vec::new(),
+            lines: Vec::new(),
             faults: Vec::new(),
         }
     }

@@ -21,7 +21,7 @@ pub use aruco::{Detection, Dictionary, Marker, MarkerError, detect};
 pub use camera_info::CameraInfoError;
 pub use change::{STILL_BELOW, change, has_features};
 pub use distortion::Distortion;
-pub use floor::floor_ends;
+pub use floor::{FloorTexture, FloorView, scan_floor, scan_taped_floor};
 pub use intrinsics::{Intrinsics, LensError, looking_at, optical_frame};
 pub use objects::{Clues, Occluder, Viewpoint, find_objects};
 pub use picture::{Picture, PictureError, Pixels};

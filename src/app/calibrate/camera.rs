@@ -100,7 +100,7 @@ pub fn calibrate_camera(
 fn chosen(config: &Config, name: Option<&str>) -> anyhow::Result<(String, CameraConfig)> {
     let mut cameras = config.cameras();
     let names = cameras.keys().cloned().collect::<Vec<_>>().join(", ");
-    ensure!(!cameras.is_empty(), "the config has no cameras; see docs/vision.md");
+    ensure!(!cameras.is_empty(), "the config has no cameras; see docs/how-to/vision.md");
     match name {
         Some(name) => cameras.remove_entry(&name.to_lowercase()),
         None => cameras.pop_first().filter(|_| cameras.is_empty()),

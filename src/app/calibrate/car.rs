@@ -10,6 +10,7 @@ use crate::config::{ArmDriver, BaseDriver, Config, read_text};
 use crate::drivers::Interrupt;
 use crate::drivers::port::HatPort;
 use crate::drivers::robot_hat::calibration_file::{CarFile, SPEEDS, usual_paths};
+use crate::drivers::robot_hat::line::{MIN_CONTRAST, is_like_a_drop};
 use crate::drivers::robot_hat::{CarCalibration, Mcu};
 use crate::model::{BaseMotion, Caller, Clock, Range, Source, SteadyClock};
 use crate::robot::Threads;
@@ -17,8 +18,6 @@ use crate::store::StateFolder;
 
 /// The allowed trims, in degrees. Each is tried on the car, where a slip of the finger could jam the steering.
 const TRIAL_TRIMS: Range = Range::symmetric(30.0);
-/// The least that the floor must read above a drop for the two to be told apart.
-const MIN_CONTRAST: f64 = 30.0;
 const CENTIMETRES: Range = Range::new(1.0, 500.0);
 
 pub(super) trait Trials {
@@ -95,6 +94,11 @@ pub(super) fn dialogue(
     if person.agrees("Measure the speeds? You need a ruler and a metre of clear floor.")? {
         file.speeds = speeds(config, &file.calibration, car, person)?.or(file.speeds);
     }
+    if let Some(cliff_levels) = file.calibration.cliff_levels
+        && person.agrees("Set the levels for following a line? You need a strip of dark tape on the floor.")?
+    {
+        file.calibration.line_levels = line_levels(cliff_levels, car, person)?;
+    }
     Ok(())
 }
 
@@ -145,7 +149,10 @@ fn directions(
 }
 
 fn cliff_levels(car: &mut impl Trials, person: &mut impl Person) -> anyhow::Result<Option<[f64; 3]>> {
-    person.ask("Stand the car on the darkest floor that it will drive on. Press Enter.")?;
+    person.ask(
+        "Stand the car on the darkest floor that it will drive on. If it is to follow a line, that is the tape, laid \
+         across under all three sensors. Press Enter.",
+    )?;
     let floor = car.grayscale()?.map(f64::from);
     person.ask("Hold the car with its nose out over the edge of a table. Press Enter.")?;
     let drop = car.grayscale()?.map(f64::from);
@@ -155,6 +162,24 @@ fn cliff_levels(car: &mut impl Trials, person: &mut impl Person) -> anyhow::Resu
         return Ok(None);
     }
     Ok(Some(std::array::from_fn(|sensor| (floor[sensor] + drop[sensor]) / 2.0)))
+}
+
+/// It never moves the cliff levels: a tape that reads like a drop is not followed.
+fn line_levels(cliff: [f64; 3], car: &mut impl Trials, person: &mut impl Person) -> anyhow::Result<Option<[f64; 3]>> {
+    person.ask("Stand the car on the bare floor beside the line. Press Enter.")?;
+    let floor = car.grayscale()?.map(f64::from);
+    person.ask("Stand it across the line, with all three sensors over the tape. Press Enter.")?;
+    let tape = car.grayscale()?.map(f64::from);
+    person.tell(&format!("The floor reads {floor:?}, and the tape {tape:?}."));
+    let problem = if is_like_a_drop(tape, cliff) {
+        "The tape reads like a drop, so the car will follow no line. Set the cliff levels on the tape, or use a lighter one."
+    } else if (0..3).any(|sensor| floor[sensor] - tape[sensor] < MIN_CONTRAST) {
+        "Those are too alike, so the car will follow no line. Use a darker tape, or a lighter floor."
+    } else {
+        return Ok(Some(std::array::from_fn(|sensor| floor[sensor].midpoint(tape[sensor]))));
+    };
+    person.tell(problem);
+    Ok(None)
 }
 
 /// Measures m/s at speeds 1 and 100. The car never exceeds its limit, so 100 is extrapolated from the two runs.

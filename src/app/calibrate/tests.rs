@@ -137,9 +137,20 @@ fn two_runs_tell_reversed_motors_from_swapped_ones() {
 
 #[test]
 fn cliff_levels_lie_between_floor_and_drop_unless_those_are_too_alike() {
-    let levels = |drop| car_dialogue("n,n,y,,,n", &[[222, 388, 212], drop]).unwrap().0.calibration.cliff_levels;
+    let levels = |drop| car_dialogue("n,n,y,,,n,n", &[[222, 388, 212], drop]).unwrap().0.calibration.cliff_levels;
     assert_eq!(levels([20, 30, 182]), Some([121.0, 209.0, 197.0]));
     assert_eq!(levels([20, 30, 183]), None);
+}
+
+#[test]
+fn line_levels_lie_between_floor_and_tape_and_never_move_the_cliff_levels() {
+    let levels = |tape: u16| {
+        let readings = [[400; 3], [20; 3], [900; 3], [tape, 300, 300]];
+        let calibration = car_dialogue("n,n,y,,,n,y,,", &readings).unwrap().0.calibration;
+        assert_eq!(calibration.cliff_levels, Some([210.0; 3]));
+        calibration.line_levels
+    };
+    assert_eq!([239, 240, 871].map(levels), [None, Some([570.0, 600.0, 600.0]), None]);
 }
 
 #[test]

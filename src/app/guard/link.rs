@@ -9,13 +9,11 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
-
 use super::{ALIVE, DRIVING, LATCHED, STILL, TRIPPED};
 use crate::control::{Loop, Notify, Task};
 use crate::drivers::port::DeviceLock;
 use crate::drivers::robot_hat::Car;
-use crate::drivers::{BaseDevice, BaseReading, DeviceError};
+use crate::drivers::{BaseDevice, BaseReading, DeviceError, PriorityMutex};
 use crate::model::{Caller, Source, Time};
 use crate::robot::{Receiver, Robot, StopResult};
 use crate::safety::{IDLE_PERIOD, PERIOD, Permit};
@@ -60,7 +58,7 @@ impl Link {
 }
 
 pub struct Guard {
-    link: Arc<Mutex<Link>>,
+    link: Arc<PriorityMutex<Link>>,
     i2c: PathBuf,
     latch: Option<PathBuf>,
     process: Child,
@@ -85,7 +83,7 @@ impl Guard {
         socket.set_read_timeout(Some(START_TIMEOUT))?;
         socket.read_exact(&mut [0])?;
         socket.set_nonblocking(true)?;
-        let link = Arc::new(Mutex::new(Link { socket: Some(socket), ready: true, ..Link::default() }));
+        let link = Arc::new(PriorityMutex::new(Link { socket: Some(socket), ready: true, ..Link::default() }));
         Ok(Self { link, i2c: i2c.to_owned(), latch: latch.map(Path::to_owned), process })
     }
 
@@ -169,7 +167,7 @@ impl Task for Supervisor {
 
 struct GuardedCar {
     car: Car,
-    link: Arc<Mutex<Link>>,
+    link: Arc<PriorityMutex<Link>>,
     driving: bool,
     /// The HAT's lock. It is dropped last, so that the car has stopped before another server can have it.
     _lock: DeviceLock,

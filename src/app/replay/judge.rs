@@ -122,8 +122,9 @@ impl Judge {
                 found.extend(self.slack_for(motion).filter(|_| arrived).and_then(|slack| apart::tips(was, is, slack)));
                 on_table.extend(apart::grips(was, is));
             }
-            // A way to a place depends on where the car began.
-            let is_own_way = self.compares_drives && !matches!(motion, Motion::Behaviour(Behaviour::NavigateTo { .. }));
+            // A way to a goal, or along a line, depends on where the car began.
+            let is_own_way = self.compares_drives
+                && !matches!(motion, Motion::Behaviour(Behaviour::NavigateTo { .. } | Behaviour::FollowLine { .. }));
             let drives = was.car.as_ref().zip(is.car.as_ref()).filter(|_| arrived && is_own_way);
             found.extend(drives.and_then(|(was, is)| apart::drives(was, is)));
         }

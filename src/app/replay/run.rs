@@ -47,7 +47,7 @@ pub struct Run {
 
 impl Run {
     pub fn new(stage: Stage, expects_outcomes: bool) -> Self {
-        let events = stage.robot.events().subscribe(MAX_OPEN, || {});
+        let events = stage.robot.events().subscribe(MAX_OPEN, &Default::default());
         let judge = Judge::new(stage.likeness, stage.robot.limits());
         let (pacer, open, requests) = Default::default();
         Self { stage, events, expects_outcomes, judge, pacer, open, recorded_epoch: 0, requests }

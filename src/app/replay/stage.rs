@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::ReplayOptions;
 use super::judge::Likeness;
 use crate::app::{Assembly, assemble};
-use crate::config::{ArmDriver, BaseDriver, Config, OnStop, Override, Settings, yaml};
+use crate::config::{ArmDriver, BaseDriver, Config, OnStop, Override, RoomConfig, Settings, yaml};
 use crate::model::{Clock, Stop, Time, VirtualClock};
 use crate::robot::{Operator, Robot, Stepper};
 use crate::safety::Torque;
@@ -114,9 +114,13 @@ fn likeness(config: &Config, recorded: Recorded) -> Likeness {
 fn simulated(config: Config) -> Result<Config> {
     let arm = if config.arm_driver() == ArmDriver::None { ArmDriver::None } else { ArmDriver::Sim };
     let base = if config.base_driver() == BaseDriver::None { BaseDriver::None } else { BaseDriver::Sim };
-    let (cameras, markers) = (config.simulated_cameras(), config.markers);
-    let (tools, sim) = (config.tools, config.sim);
-    let mut config = Config { arm: config.arm, base: config.base, cameras, markers, tools, sim, ..Config::default() };
+    let (cameras, markers) = (config.simulated_cameras(), config.markers.clone());
+    // A real room's markers do not hang in the simulator's world, and the car would not find its place.
+    let knows_room = config.base_driver() == BaseDriver::Sim || config.sim.world.is_some();
+    let room = if knows_room { RoomConfig { places_file: None, ..config.room } } else { RoomConfig::default() };
+    let (zones, tools, sim) = (config.zones, config.tools, config.sim);
+    let mut config =
+        Config { arm: config.arm, zones, base: config.base, cameras, markers, room, tools, sim, ..Config::default() };
     // These follow from the driver, and must not change with it.
     (config.base.min_speed, config.base.head) = (Some(config.base.min_speed()), config.base.limits().head.is_some());
     let limits = config.arm.limits();

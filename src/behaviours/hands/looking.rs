@@ -112,7 +112,9 @@ impl Hands<'_> {
         let fresh = self.cameras.iter().map(|camera| {
             let (ready, look) = camera.last_look()?;
             let survey = look.survey.clone().ok()?;
-            (now - ready <= FRESH && survey.frame.arm?.joints.distance(&joints) <= STILL).then_some((look, survey))
+            let is_from_here = self.steps.robot().state().base.is_none_or(|car| car.pose == survey.frame.odometry);
+            (is_from_here && now - ready <= FRESH && survey.frame.arm?.joints.distance(&joints) <= STILL)
+                .then_some((look, survey))
         });
         match fresh.collect() {
             Some(views) => Ok(Views(views)),
@@ -192,6 +194,6 @@ fn at_its_largest(object: &Object) -> Object {
 pub fn no_camera() -> Refusal {
     Refusal::new(
         Code::Device,
-        "No camera of the arm has been calibrated, so only x and y can say where. Tell the user.",
+        "No camera of the arm has been calibrated, so a target must be given as x and y. Tell the user.",
     )
 }

@@ -104,14 +104,13 @@ async fn find(hands: &Hands<'_>, target: &Target, hints: Hints) -> Result<(Objec
         Some(object) => !is_sure(object) && views.arm_hid(object),
         None => !views.0.is_empty() && marker.is_some_and(|id| places_of(id, &views).is_empty()),
     };
-    let mut searched =
-        if hidden { " The arm may hide it, which only a call that is no dry run can find out." } else { "" };
+    let mut searched = if hidden { " The arm may hide it, and a dry run does not turn aside to see." } else { "" };
     if hidden && hands.steps.is_exact() {
         searched = " The arm may hide it, and an approved call does not turn aside to see.";
     } else if hidden && !hands.steps.is_dry_run() {
         searched = " The arm may hide it, and has no room to turn aside.";
         if hands.uncover(found.as_ref().or(guess.as_ref())).await? {
-            (views, searched) = (hands.look().await?, " The arm has turned aside, and did not hide it.");
+            (views, searched) = (hands.look().await?, " The arm turned aside, so it was not in the way.");
         }
     }
     let scene = hands.scene.current();
@@ -165,12 +164,13 @@ fn check_marker(id: u16, is_on_object: bool, views: &Views, searched: &str) -> R
             format!("Marker {id} is not in view: {}.{searched} {advice}", Vec::from_iter(seen).join(", and "))
         }
         [_] => format!(
-            "Marker {id} is on nothing that stands on the table. Ask the user to check that it is on top of a block, and printed at the size that is set."
+            "Marker {id} does not seem to be on any object on the table. Ask the user to check that it is \
+             on top of a block, and printed at the size set in the config."
         ),
         ref places => {
             let at = Vec::from_iter(places.iter().map(|at| format!("x {}, y {}", rounded(at.x, 3), rounded(at.y, 3))));
             format!(
-                "Marker {id} is in view {} times, at {}, so it names no one block. Pick one by its x and y.",
+                "Marker {id} is in view {} times, at {}, so the block is ambiguous. Pick one by its x and y.",
                 at.len(),
                 at.join(" and at ")
             )

@@ -201,7 +201,7 @@ pub fn spot_for(
         let place = if covered.is_on(top) { "lies in" } else { "is under" };
         return Err(Refusal::new(
             Code::Rule,
-            format!("{} {place} {}. Name that, or another place.", covered.name, top.name),
+            format!("{} {place} {}. Name the latter, or another place.", covered.name, top.name),
         ));
     }
     let centred = on.as_ref().filter(|on| is_on_object || on.shape == Shape::Cup);

@@ -98,7 +98,7 @@ fn forecast<'h>(hands: &Hands, sequence: &Sequence<'h>, motion: &Motion) -> Opti
             let spot = spot_for(scene, hands.planner.limits().table_z, target, None);
             Some(spot.and_then(|spot| next.then_lower(&spot, *yaw)?.then_release()))
         }
-        _ => Some(Err(Refusal::new(Code::UnknownTool, "A routine's steps are motions of the arm, and no routines."))),
+        _ => Some(Err(Refusal::new(Code::UnknownTool, "A routine's steps must be arm motions, not other routines."))),
     }
 }
 

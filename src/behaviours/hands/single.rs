@@ -20,7 +20,7 @@ pub async fn perform(steps: &Steps, job: &Behaviour) -> Result<Report, Refusal> 
         Behaviour::MoveBy { offset, speed, touch } => {
             move_by(&Hands::new(steps, None)?, *offset, *speed, touch.as_deref()).await
         }
-        _ => Err(Refusal::new(Code::UnknownTool, "A routine's steps are motions of the arm, and no routines.")),
+        _ => Err(Refusal::new(Code::UnknownTool, "A routine's steps must be arm motions, not other routines.")),
     }
 }
 

@@ -1,29 +1,33 @@
 //! `save_place` and `navigate_to`.
 
-mod floor;
+mod destination;
 mod follow;
+mod looking;
+mod marker;
 mod nav2;
+mod planning;
+mod report;
 mod scanner;
 mod trip;
 
 use serde_json::{Value, json};
 
+use self::destination::Destination;
+use self::trip::NavigationTask;
 use super::Steps;
 use crate::base::{Ekf, arc_length};
-use crate::model::{Code, Pose2, Refusal, Report, rounded};
+use crate::model::{Code, Echo, Goal, Pose2, Refusal, Report, rounded};
 use crate::robot::{Navigator, Robot, shutting_down};
 use crate::store::{FrameId, Place};
 
 /// A place that is saved less surely than this, in metres, is worth a look at another marker.
 const SURE_ENOUGH: f64 = 0.06;
 
-pub async fn navigate_to(steps: &Steps, name: &str, speed: f64) -> Result<Report, Refusal> {
-    let navigator = steps.robot().navigator();
-    let place = steps.receiver(navigator.find_place(name)).await??;
-    let pose = Pose2 { x: place.x_m, y: place.y_m, yaw: place.yaw_deg.to_radians() };
-    match &navigator.nav2 {
-        Some(link) => nav2::navigate(steps, link, &place.name, pose).await,
-        None => trip::navigate(steps, &place.name, pose, speed).await,
+pub async fn navigate_to(steps: &Steps, goal: &Goal, speed: f64) -> Result<Report, Refusal> {
+    let destination = Destination::of(steps, goal).await?;
+    match &steps.robot().navigator().nav2 {
+        Some(link) => nav2::navigate(steps, link, destination).await,
+        None => NavigationTask::new(steps, destination, speed)?.run().await,
     }
 }
 
@@ -44,6 +48,9 @@ pub async fn save_place(robot: &Robot, name: &str) -> Result<Report, Refusal> {
         Some(link) => (link.pose(robot.clock().now(), standing.pose)?, None),
         None => {
             let estimate = locate_at_a_glance(robot, check_still).await?;
+            if navigator.room.landmarks.is_empty() {
+                navigator.settle();
+            }
             (estimate.pose(), Some(estimate.uncertainty()))
         }
     };
@@ -57,12 +64,22 @@ pub async fn save_place(robot: &Robot, name: &str) -> Result<Report, Refusal> {
         _ => String::new(),
     };
     let (mut message, mut fields) =
-        (format!("saved this place as {name:?}"), whereabouts(name, Some(pose), uncertainty));
+        (format!("saved this place as {name:?}"), whereabouts(Some(name), Some(pose), uncertainty));
     if let Some(Place { name, x_m, y_m, yaw_deg, .. }) = replaced {
         message += &format!(", over the old one at x {x_m}, y {y_m} and a yaw of {yaw_deg} degrees");
         fields["replaced"] = json!({"name": name, "pose": {"x": x_m, "y": y_m, "yaw_deg": yaw_deg}});
     }
-    Ok(Report::new(message + &caveat, fields))
+    Ok(Report::new(message + &caveat + &too_near(robot).await.unwrap_or_default(), fields))
+}
+
+/// What to add for a place that the stop distance will keep the car from.
+async fn too_near(robot: &Robot) -> Option<String> {
+    let kept = robot.limits().base.as_ref()?.stop_distance;
+    let Ok(Echo::Distance(range)) = robot.echo().await else { return None };
+    let (short, range, kept) = (centimetres(kept - range), centimetres(range), centimetres(kept));
+    (short > 2.0).then(|| {
+        format!("; something is {range} cm ahead and the car keeps {kept} cm clear, so it will stop {short} cm short of this place")
+    })
 }
 
 /// Localises the car by one picture, if the map would otherwise refuse a drive.
@@ -82,11 +99,8 @@ async fn locate_at_a_glance(robot: &Robot, check_still: impl Fn() -> Result<(), 
 }
 
 /// What both tools add to their answers.
-fn whereabouts(place: &str, pose: Option<Pose2>, uncertainty: Option<f64>) -> Value {
-    let pose = pose.map(
-        |Pose2 { x, y, yaw }| json!({"x": rounded(x, 3), "y": rounded(y, 3), "yaw_deg": rounded(yaw.to_degrees(), 1)}),
-    );
-    json!({"name": place, "pose": pose, "uncertainty_m": uncertainty.map(|metres| rounded(metres, 3))})
+fn whereabouts(place: Option<&str>, pose: Option<Pose2>, uncertainty: Option<f64>) -> Value {
+    json!({"name": place, "pose": pose.map(Pose2::fields), "uncertainty_m": uncertainty.map(|metres| rounded(metres, 3))})
 }
 
 fn centimetres(metres: f64) -> f64 {

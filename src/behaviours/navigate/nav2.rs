@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
+use super::destination::{Destination, Kind};
+use super::marker::MarkerTracker;
 use super::{centimetres, whereabouts};
-use crate::base::point;
 use crate::behaviours::Steps;
+use crate::behaviours::head::{Head, calibrated_camera};
 use crate::model::{BaseMotion, Code, Pose2, Refusal, Report, rounded};
 use crate::robot::{Nav2, Nav2Goal};
 
 const WATCH_PERIOD: Duration = Duration::from_millis(50);
 
-pub async fn navigate(steps: &Steps, link: &Nav2, name: &str, place: Pose2) -> Result<Report, Refusal> {
-    let car = || link.pose(steps.now(), steps.robot().state().base.unwrap_or_default().pose);
-    let off = |car: Pose2| point(car, 0.0).distance(point(place, 0.0));
+pub async fn navigate(steps: &Steps, link: &Nav2, mut destination: Destination) -> Result<Report, Refusal> {
+    let robot = steps.robot();
+    let car = || link.pose(steps.now(), robot.state().base.unwrap_or_default().pose);
     let start = car()?;
     if steps.is_exact() {
         return Err(Refusal::new(
@@ -20,12 +22,21 @@ pub async fn navigate(steps: &Steps, link: &Nav2, name: &str, place: Pose2) -> R
             "Nav2 plans as it drives, so its path cannot be shown. This trip needs GO.",
         ));
     }
+    robot.check_stowed()?;
+    destination.fix(start);
+    if let Kind::Marker { id, gap } = destination.kind {
+        let head = Head::new(steps, calibrated_camera(robot)?);
+        let (found, put_back) = (MarkerTracker::find(steps, head, id, gap).await, head.put_back().await);
+        destination.pose = start.compose(put_back.and(found)?.berth(0.0).relative_to(robot.navigator().viewpoint().0));
+    }
+    let (name, words) = (destination.place_name(), destination.words());
+    let off = |car: Pose2| car.position().distance(destination.pose.position());
     if steps.is_dry_run() {
-        let message = format!("would ask Nav2 to drive to {name:?}, {} m away in a line", rounded(off(start), 2));
+        let message = format!("would ask Nav2 to drive to {words}, {} m away in a line", rounded(off(start), 2));
         return Ok(Report::new(message, whereabouts(name, Some(start), None)));
     }
 
-    let goal = link.send(steps.delegate(), place);
+    let goal = link.send(steps.delegate(), destination.pose);
     let ending = watch(steps, link, goal).await;
     link.recall(goal);
     let ending = ending.and_then(|()| car());
@@ -33,11 +44,22 @@ pub async fn navigate(steps: &Steps, link: &Nav2, name: &str, place: Pose2) -> R
     match ending {
         Ok(end) => {
             fields["off_m"] = rounded(off(end), 3).into();
-            Ok(Report::new(format!("Nav2 drove the car to {} cm from {name:?}", centimetres(off(end))), fields))
+            let askew = rounded(destination.turn_from(end).abs().to_degrees(), 0);
+            let message = format!(
+                "Nav2 drove the car to {} cm from {words}, and {askew}° off its heading",
+                centimetres(off(end))
+            );
+            Ok(Report::new(message, fields))
         }
-        Err(refusal) => {
-            let left = rounded(link.news(goal).left.unwrap_or_else(|| off(car().unwrap_or(start))), 2);
+        Err(mut refusal) => {
+            let end = car().unwrap_or(start);
+            let left = rounded(link.news(goal).left.unwrap_or_else(|| off(end)), 2);
             fields["left_m"] = left.into();
+            if refusal.code == Code::Cancelled && steps.is_out_of_time() {
+                let (_, arguments, sentence) = destination.resumption(end);
+                fields["suggestion"] = arguments;
+                refusal = steps.check_time().err().unwrap_or(refusal).and(&sentence);
+            }
             Err(refusal.after(Report::new(format!("{left} m is left."), fields)))
         }
     }

@@ -1,21 +1,14 @@
-//! Turns the car's camera to the room's markers, and to the floor. The car stands while it looks, so that no
-//! picture is blurred, and a camera that takes a second over one does no harm.
+//! Turns the car's camera to the room's markers, by which it finds its place.
 
-use glam::DVec2;
-
-use crate::base::{Ekf, Landmark, Observation, arc_length, point, wrapped};
+use crate::base::{Ekf, Landmark, Observation, arc_length, wrapped};
 use crate::behaviours::Steps;
-use crate::behaviours::perceive::STEADYING;
-use crate::config::Carrier;
-use crate::model::{BaseMotion, Code, HeadLimits, Pose2, Refusal};
+use crate::behaviours::head::Head;
+use crate::model::{Code, Pose2, Refusal};
 use crate::robot::{Camera, MarkerDetections, Navigator, Robot};
-use crate::vision::floor_ends;
 
 /// A marker is counted on if it is this high in the picture, and turned away by no more than this.
 const MIN_PIXELS: f64 = 20.0;
 const MAX_SLANT: f64 = 60f64.to_radians();
-/// The pan angles of a sweep, in degrees. The core clamps them to the head's limits.
-const SWEEP: [f64; 5] = [0.0, 45.0, 90.0, -45.0, -90.0];
 /// How many markers a look needs. Two fix a pose. One leaves the car somewhere on a circle about it.
 const ENOUGH: usize = 2;
 
@@ -50,10 +43,7 @@ pub fn unseen(navigator: &Navigator, views: &[MarkerDetections]) -> Refusal {
 pub struct LandmarkScanner<'a> {
     steps: &'a Steps,
     navigator: &'a Navigator,
-    camera: &'a Camera,
-    /// The head's limits. `None` when the head may not or cannot turn the camera.
-    head: Option<HeadLimits>,
-    found_head: (f64, f64),
+    head: Head<'a>,
 }
 
 /// The pictures of one look, and the room's markers in them.
@@ -65,12 +55,8 @@ struct Seen {
 
 impl<'a> LandmarkScanner<'a> {
     pub fn new(steps: &'a Steps) -> Result<Option<Self>, Refusal> {
-        let robot = steps.robot();
-        let (head, state) = (robot.limits().base.as_ref().and_then(|base| base.head), robot.state().base);
-        Ok(camera(robot)?.zip(state).map(|(camera, state)| {
-            let head = head.filter(|_| camera.config.fixed_to == Some(Carrier::Head) && !steps.is_dry_run());
-            Self { steps, navigator: robot.navigator(), camera, head, found_head: (state.pan, state.tilt) }
-        }))
+        let navigator = steps.robot().navigator();
+        Ok(camera(steps.robot())?.map(|camera| Self { steps, navigator, head: Head::new(steps, camera) }))
     }
 
     /// For a dry run: the estimate that a look would give. A car that may be on its way is taken at its word.
@@ -92,7 +78,7 @@ impl<'a> LandmarkScanner<'a> {
         let estimate = self.navigator.estimate();
         let expected = estimate.map(|estimate| self.expected(estimate.pose())).unwrap_or_default();
         let mut seen = Seen::default();
-        if self.head.is_none() {
+        if self.head.limits.is_none() {
             self.view(None, &mut seen).await?;
         } else {
             for &(id, aim) in expected.iter().take(2 * ENOUGH) {
@@ -113,45 +99,12 @@ impl<'a> LandmarkScanner<'a> {
         Ok(jumped)
     }
 
-    pub async fn put_back(&self) -> Result<(), Refusal> {
-        self.aim(self.found_head).await.map(drop)
-    }
-
-    /// How far to either side of straight ahead the camera can be made to see.
-    pub fn widest_bearing(&self) -> f64 {
-        self.head.map_or(0.0, |head| head.pan.max) + self.half_view()[0]
-    }
-
-    /// Where the floor ends between two bearings, in the car's frame.
-    pub async fn floor_ends(&self, right: f64, left: f64) -> Result<Vec<DVec2>, Refusal> {
-        let [half_width, half_height] = self.half_view();
-        // Each picture also shows some floor to both sides of its share, since the car has a width.
-        let views = if self.head.is_some() { ((left - right) / half_width).ceil().clamp(1.0, 4.0) } else { 1.0 };
-        let mut ends = Vec::new();
-        for view in 0..views as u8 {
-            self.aim_steadily((right + (left - right) * (f64::from(view) + 0.5) / views, -half_height)).await?;
-            let frame = self.steps.receiver(self.camera.upright_frame()).await??;
-            let seen =
-                self.camera.lens().zip(frame.pose).map(|(lens, camera)| floor_ends(&frame.picture, &lens, camera));
-            ends.extend(seen.unwrap_or_default());
-        }
-        Ok(ends)
-    }
-
-    /// Half of the angles that a picture spans, across and up.
-    fn half_view(&self) -> [f64; 2] {
-        self.camera.lens().map_or([0.0; 2], |lens| {
-            [(lens.width(), lens.focal().x), (lens.height(), lens.focal().y)]
-                .map(|(side, focal)| (side as f64 / 2.0 / focal).atan())
-        })
-    }
-
     async fn sweep(&self, seen: &mut Seen) -> Result<(), Refusal> {
         // Far enough up to see what hangs high, and not so far as to lose what hangs at the lens's height.
-        let [_, half_height] = self.half_view();
-        for pan in SWEEP {
+        let [_, half_height] = self.head.half_view();
+        for pan in self.head.sweep() {
             if seen.markers.len() < ENOUGH {
-                self.view(Some((pan.to_radians(), half_height / 2.0)), seen).await?;
+                self.view(Some((pan, half_height / 2.0)), seen).await?;
             }
         }
         Ok(())
@@ -159,43 +112,26 @@ impl<'a> LandmarkScanner<'a> {
 
     async fn view(&self, aim: Option<(f64, f64)>, seen: &mut Seen) -> Result<(), Refusal> {
         if let Some(aim) = aim {
-            self.aim_steadily(aim).await?;
+            self.steps.check_time()?;
+            self.head.aim(aim).await?;
         }
-        let detections = self.steps.receiver(self.camera.markers()).await??;
-        let mut markers = self.navigator.landmarks_in(self.camera, &detections);
+        let detections = self.head.markers().await?;
+        let mut markers = self.navigator.landmarks_in(self.head.camera, &detections);
         markers.retain(|new| seen.markers.iter().all(|old| old.landmark.id != new.landmark.id));
         seen.markers.extend(markers);
         seen.views.push(detections);
         Ok(())
     }
 
-    async fn aim_steadily(&self, aim: (f64, f64)) -> Result<(), Refusal> {
-        if self.aim(aim).await? { self.steps.pause(STEADYING).await } else { Ok(()) }
-    }
-
-    /// Turns the head. False if it had no need to move.
-    async fn aim(&self, (pan, tilt): (f64, f64)) -> Result<bool, Refusal> {
-        if self.head.is_none() || self.steps.robot().state().base.is_some_and(|at| (at.pan, at.tilt) == (pan, tilt)) {
-            return Ok(false);
-        }
-        self.steps.run(BaseMotion::Head { pan: Some(pan), tilt: Some(tilt) }).await.map(|_| true)
-    }
-
     /// The markers that should show from a pose, nearest first, each with the pan and tilt that centre it.
     fn expected(&self, car: Pose2) -> Vec<(u16, (f64, f64))> {
-        let (Some(lens), Some(mount)) = (self.camera.lens(), self.camera.mount) else { return Vec::new() };
-        let state = self.steps.robot().state().base.unwrap_or_default();
-        let (offset, forward) = (mount.pose.translation, mount.pose.x_axis);
-        let camera = point(car, 0.0) + DVec2::from_angle(car.yaw).rotate(offset.truncate());
-        let half_view = self.half_view().map(|angle| 0.6 * angle);
+        let (Some(lens), Some(mount)) = (self.head.camera.lens(), self.head.camera.mount) else { return Vec::new() };
+        let (camera, half_view) = (car.transform(mount.pose.translation.truncate()), self.head.half_view());
         let aim_at = |landmark: &Landmark| {
             let sight = landmark.position.truncate() - camera;
-            let pan = wrapped(sight.to_angle() - car.yaw - forward.truncate().to_angle());
-            let tilt = (landmark.position.z - offset.z).atan2(sight.length()) - forward.z.asin();
-            let aim = self.head.map_or((state.pan, state.tilt), |head| (head.pan.clamp(pan), head.tilt.clamp(tilt)));
-            let pixels = lens.focal().y * self.camera.marker_size(landmark.id) / sight.length();
-            let shows = (pan - aim.0).abs() < half_view[0]
-                && (tilt - aim.1).abs() < half_view[1]
+            let (aim, misses) = self.head.aim_at(car.frame().inverse().transform_point3(landmark.position));
+            let pixels = lens.focal().y * self.head.camera.marker_size(landmark.id) / sight.length();
+            let shows = (0..2).all(|axis| misses[axis] < 0.6 * half_view[axis])
                 && (MIN_PIXELS..lens.height() as f64 / 2.0).contains(&pixels)
                 && wrapped(landmark.facing - (-sight).to_angle()).abs() < MAX_SLANT
                 && self.navigator.room.in_sight(camera, landmark);

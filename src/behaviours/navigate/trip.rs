@@ -1,20 +1,20 @@
 //! One call of `navigate_to` without Nav2: look, plan, follow, and plan again until the car is there.
 
-use std::future::poll_fn;
-use std::task::Poll;
-use std::time::Duration;
-
+use super::destination::{Destination, Kind};
+use super::marker::MarkerTracker;
 use super::scanner::LandmarkScanner;
-use super::{centimetres, whereabouts};
-use crate::base::{Ekf, Path, PlanningContext, Search, point, wrapped};
+use crate::base::{Approach, Ekf, Obstacles, wrapped};
 use crate::behaviours::Steps;
+use crate::behaviours::head::{Head, calibrated_camera};
 use crate::behaviours::wheels::Wheels;
-use crate::model::{Code, Mover, Pose2, Refusal, Report, Segment, rounded};
+use crate::model::{Code, Pose2, Refusal, Report, Segment};
 use crate::robot::{Navigator, shutting_down};
 
 /// Why the car did not reach the end of a path. Unless it is final, the car stands and has looked.
 pub enum Setback {
     OffPath,
+    /// A look has shown an obstacle on the path, or the goal somewhere else.
+    Outdated,
     /// Another path may do. If none does, this is what to say.
     Blocked(Refusal),
     Final(Refusal),
@@ -26,13 +26,14 @@ impl From<Refusal> for Setback {
     }
 }
 
-/// A car whose motors were cut has rolled to a stand after this long.
-pub const SETTLING: Duration = Duration::from_millis(500);
 /// The car has arrived when it is this share of its width from its goal, and turned no further from it.
 const NEAR: f64 = 0.3;
 const ALIGNED: f64 = 15f64.to_radians();
-/// A car that is unsure of its place by more of its widths than this has not arrived, wherever it believes that it is.
-const MAX_UNCERTAINTY: f64 = 5.0;
+/// Likewise for the gap to a marker, and for a turn.
+const GAP_ERROR: f64 = 0.15;
+const TURN_ERROR: f64 = 5f64.to_radians();
+/// A marker must have been seen within so many metres of the end, for the car to know that it is still there.
+const MARKER_UNSEEN: f64 = 0.6;
 /// Plans in a row that bring the car no nearer, before twice as far will do, and before it gives up.
 const STRICT_PLANS: u32 = 2;
 const MAX_PLANS: u32 = 6;
@@ -41,203 +42,159 @@ pub struct NavigationTask<'a> {
     pub steps: &'a Steps,
     pub navigator: &'a Navigator,
     pub wheels: Wheels<'a>,
-    /// The landmark scanner. `None` in a room with no markers.
+    /// `None` with no calibrated camera.
+    pub head: Option<Head<'a>>,
+    /// `None` in a room with no markers.
     pub scanner: Option<LandmarkScanner<'a>>,
+    pub destination: Destination,
+    /// For a goal that is a marker: its tracker, and the odometer when it was last in view.
+    pub tracker: Option<MarkerTracker<'a>>,
+    pub marker_seen_at: Option<f64>,
     pub speed: f64,
+    /// What the car knows of obstacles, as of the last look.
+    pub obstacles: Obstacles,
     /// The odometer and the uncertainty after the last look.
     pub last_look: (f64, f64),
-    /// The odometer at which the floor ahead needs another look.
-    pub floor_due: f64,
     /// What remains of the latest plan.
     pub left: Option<f64>,
-    name: &'a str,
-    place: Pose2,
-    has_jumped: bool,
+    /// The localiser's drift at the start, and the longest that the whole way may become. Both are set by then.
+    pub first_drift: f64,
+    pub longest: Option<f64>,
+    pub has_jumped: bool,
+    pub has_seen_floor_move: bool,
     /// A dry run's own estimate, so that it leaves the car's alone.
-    dry_run_estimate: Option<Ekf>,
+    pub dry_run_estimate: Option<Ekf>,
 }
 
-pub async fn navigate(steps: &Steps, name: &str, place: Pose2, speed: f64) -> Result<Report, Refusal> {
-    let (navigator, wheels, scanner) = (steps.robot().navigator(), Wheels::new(steps)?, LandmarkScanner::new(steps)?);
-    // A landmark scanner needs the camera, and turns it.
-    let wheels = if scanner.is_none() { wheels.with_camera() } else { wheels };
-    let speed = wheels.clamp(Segment { distance: 0.0, speed: speed.abs(), steering: 0.0 })?.speed;
-    let mut trip = NavigationTask {
-        steps,
-        navigator,
-        wheels,
-        scanner,
-        speed,
-        last_look: (0.0, 0.0),
-        floor_due: 0.0,
-        left: None,
-        name,
-        place,
-        has_jumped: false,
-        dry_run_estimate: None,
-    };
-    if steps.is_dry_run() {
-        return trip.dry_run().await;
+impl<'a> NavigationTask<'a> {
+    pub fn new(steps: &'a Steps, destination: Destination, speed: f64) -> Result<Self, Refusal> {
+        let (navigator, wheels, scanner) =
+            (steps.robot().navigator(), Wheels::new(steps)?, LandmarkScanner::new(steps)?);
+        let is_marker = matches!(destination.kind, Kind::Marker { .. });
+        let looks = is_marker || scanner.is_some() || !navigator.room.patterned_floor;
+        let head = calibrated_camera(steps.robot()).ok().filter(|_| looks).map(|camera| Head::new(steps, camera));
+        // The witness cannot use a camera that is being turned.
+        let wheels = if head.is_none() { wheels.with_camera() } else { wheels };
+        let speed = wheels.clamp(Segment { distance: 0.0, speed: speed.abs(), steering: 0.0 })?.speed;
+        Ok(Self {
+            steps,
+            navigator,
+            wheels,
+            head,
+            scanner,
+            destination,
+            tracker: None,
+            marker_seen_at: None,
+            speed,
+            obstacles: Obstacles::default(),
+            last_look: (0.0, 0.0),
+            left: None,
+            first_drift: 0.0,
+            longest: None,
+            has_jumped: false,
+            has_seen_floor_move: false,
+            dry_run_estimate: None,
+        })
     }
-    let driven = trip.drive().await;
-    let mut ending = trip.wheels.finish(driven).await;
-    if let Some(scanner) = &trip.scanner {
-        ending = ending.and(scanner.put_back().await);
-    }
-    trip.report(ending)
-}
 
-impl NavigationTask<'_> {
+    pub async fn run(mut self) -> Result<Report, Refusal> {
+        if self.steps.is_dry_run() {
+            self.imagine_a_look().await?;
+            self.fix_destination().await?;
+            let approach = self.approach()?;
+            let path = if self.is_at(&approach, 1.0)? { Default::default() } else { self.plan(&approach).await?.whole };
+            return Ok(self.forecast(&path));
+        }
+        let driven = self.drive().await;
+        // The steering is put back last, since the car would roll on along it.
+        let mut ending = driven.and(self.wheels.rest().await);
+        if let Some(head) = &self.head {
+            ending = ending.and(head.put_back().await);
+        }
+        ending = ending.and(self.wheels.stand().await);
+        ending = self.wheels.finish(ending).await;
+        self.report(ending).await
+    }
+
     pub fn estimate(&self) -> Result<Ekf, Refusal> {
         self.dry_run_estimate.or_else(|| self.navigator.estimate()).ok_or_else(shutting_down)
     }
 
-    pub async fn stand(&mut self) -> Result<(), Refusal> {
-        self.wheels.rest().await?;
-        self.steps.pause(SETTLING).await
-    }
-
-    /// Stands still, and looks if there is anything to look for.
-    pub async fn look(&mut self) -> Result<(), Refusal> {
-        self.stand().await?;
-        let (travelled, Some(scanner)) = (self.wheels.travelled(), &self.scanner) else { return Ok(()) };
-        let under_way = self.left.is_some();
-        if scanner.look(!under_way).await? && under_way && std::mem::replace(&mut self.has_jumped, true) {
-            let next = "Something may be in its way: look, and try the other direction.";
-            let message = format!("The car is stuck: the markers show that it does not go where its wheels do. {next}");
-            return Err(Refusal::new(Code::Stuck, message));
+    /// Finds where in the room the destination is, once the car knows where it stands itself.
+    async fn fix_destination(&mut self) -> Result<(), Refusal> {
+        self.destination.fix(self.estimate()?.pose());
+        self.destination.mind_what_hides(&self.obstacles);
+        (_, self.first_drift) = self.navigator.viewpoint();
+        if let (&Kind::Marker { id, gap }, Some(head)) = (&self.destination.kind, self.head) {
+            let tracker = MarkerTracker::find(self.steps, head, id, gap).await?;
+            // A dry run's markers are remembered from where the car believes that it is.
+            let (believed, _) = self.navigator.viewpoint();
+            self.destination.pose = self.estimate()?.pose().compose(tracker.berth(0.0).relative_to(believed));
+            (self.marker_seen_at, self.tracker) = (tracker.is_in_view.then_some(0.0), Some(tracker));
         }
-        (self.last_look, self.floor_due) = ((travelled, self.estimate()?.uncertainty()), travelled);
         Ok(())
-    }
-
-    async fn dry_run(&mut self) -> Result<Report, Refusal> {
-        if let Some(scanner) = &self.scanner {
-            self.dry_run_estimate = Some(scanner.imagine().await?);
-        }
-        let goal = self.goal()?;
-        let path = if self.is_at(goal, 1.0)? { Path::default() } else { self.plan(goal).await? };
-        let (length, reverse) = (rounded(path.length(), 2), rounded(path.length_in_reverse(), 2));
-        let mut fields = self.fields();
-        fields["left_m"] = length.into();
-        Ok(Report::new(format!("would drive {length} m to {:?}, {reverse} m of it in reverse", self.name), fields))
     }
 
     async fn drive(&mut self) -> Result<(), Refusal> {
         self.look().await?;
-        let (goal, mut shortest, mut plans) = (self.goal()?, f64::INFINITY, 0);
-        let mut setback = None;
-        while !self.is_at(goal, if plans < STRICT_PLANS { 1.0 } else { 2.0 })? {
+        if !self.destination.is_fixed {
+            self.navigator.begin_trip();
+        }
+        self.fix_destination().await?;
+        let (mut shortest, mut plans, mut setback) = (f64::INFINITY, 0, None);
+        loop {
+            let approach = self.approach()?;
+            if self.is_at(&approach, if plans < STRICT_PLANS { 1.0 } else { 2.0 })? {
+                return self.check_marker_is_there();
+            }
             if plans == MAX_PLANS {
                 let message = "The car does not get any nearer. Look, drive it into the open, then call again.";
                 return Err(setback.unwrap_or_else(|| Refusal::new(Code::Stuck, message)));
             }
-            let path = self.plan(goal).await?;
+            let (plan, began) = (self.plan(&approach).await?, self.wheels.travelled());
+            let (width, is_staged) = (self.navigator.body.width, plan.lead_in > 0.0);
             plans += 1;
-            if path.length() < shortest - 2.0 * self.navigator.body.width {
-                (shortest, plans) = (path.length(), 1);
+            if plan.whole.length() < shortest - 2.0 * width {
+                (shortest, plans) = (plan.whole.length(), 1);
             }
-            setback = match self.follow(&path).await {
-                Ok(()) | Err(Setback::OffPath) => None,
+            let followed = self.follow(&plan, &approach).await;
+            // Neither a detour nor the way to a lead-in is a try that has failed. `longest` bounds them.
+            let has_gained = self.wheels.travelled() - began > width / 2.0;
+            if has_gained && (matches!(followed, Err(Setback::Outdated)) || (followed.is_ok() && is_staged)) {
+                plans -= 1;
+            }
+            setback = match followed {
+                Ok(()) | Err(Setback::OffPath | Setback::Outdated) => None,
                 Err(Setback::Blocked(refusal)) => Some(refusal),
                 Err(Setback::Final(refusal)) => return Err(refusal),
             };
         }
-        Ok(())
     }
 
-    fn context(&self, minds_echoes: bool) -> Result<PlanningContext<'_>, Refusal> {
-        let Navigator { room, body, .. } = self.navigator;
-        let (uncertainty, blind_left) = (self.estimate()?.uncertainty(), self.steps.robot().state().blind_left);
-        Ok(PlanningContext { room, body, limits: self.wheels.limits, uncertainty, blind_left, minds_echoes })
-    }
-
-    fn goal(&self) -> Result<Pose2, Refusal> {
-        self.context(false)?.nearest_feasible_goal(self.place).ok_or_else(|| {
-            let message = format!(
-                "The place {:?} is off the room's floor, or too near its edge. Save it again further into the open.",
-                self.name
-            );
-            Refusal::new(Code::Unreachable, message)
+    fn is_at(&self, approach: &Approach, slack: f64) -> Result<bool, Refusal> {
+        let (estimate, width) = (self.estimate()?, self.navigator.body.width);
+        // The shortest push takes the car as far as it coasts.
+        let (car, least_turn) =
+            (estimate.pose(), estimate.coasting_distance(self.speed) / self.context(&self.obstacles)?.radius());
+        let off @ Pose2 { yaw, .. } = car.relative_to(approach.goal);
+        let is_near = off.position().length() < slack * NEAR * width && wrapped(yaw).abs() < slack * ALIGNED;
+        Ok(match (&self.destination.kind, &self.tracker) {
+            (Kind::Turn(_), _) => yaw.abs() < (slack * TURN_ERROR).max(0.6 * least_turn),
+            (Kind::Marker { gap, .. }, Some(tracker)) => {
+                let is_in_front = off.y.abs() < slack * width / 2.0 && yaw.abs() < slack * ALIGNED;
+                is_in_front && (tracker.gap_at(car) - gap).abs() < slack * GAP_ERROR * width
+            }
+            _ => is_near,
         })
     }
 
-    fn is_at(&self, goal: Pose2, slack: f64) -> Result<bool, Refusal> {
-        let car = self.estimate()?.pose();
-        let near = point(car, 0.0).distance(point(goal, 0.0)) < slack * NEAR * self.navigator.body.width;
-        Ok(near && wrapped(car.yaw - goal.yaw).abs() < slack * ALIGNED)
-    }
-
-    async fn plan(&mut self, goal: Pose2) -> Result<Path, Refusal> {
-        let (car, room) = (self.estimate()?.pose(), &self.navigator.room);
-        if !room.allows(point(car, 0.0)) {
-            let message = "By its own reckoning the car is off the room's floor. Look, and drive it back by steps.";
-            return Err(Refusal::new(Code::Unreachable, message));
+    fn check_marker_is_there(&mut self) -> Result<(), Refusal> {
+        let Kind::Marker { id, .. } = self.destination.kind else { return Ok(()) };
+        if self.marker_seen_at.is_some_and(|then| self.wheels.travelled() - then <= MARKER_UNSEEN) {
+            return Ok(());
         }
-        // Where no path has echoes all the way, the gate will say how far the car gets without.
-        for minds_echoes in [true, false].into_iter().filter(|&minds| room.has_outline() || !minds) {
-            let mut search = Search::new(self.context(minds_echoes)?, car, goal);
-            // In slices, so that a halt and the other behaviours are heard between them.
-            let slices = poll_fn(|context| match search.advance() {
-                Poll::Pending => (context.waker().wake_by_ref(), Poll::Pending).1,
-                found => found,
-            });
-            if let Some(path) = self.steps.wait(slices).await? {
-                let route = self.navigator.route_of(self.name, &path, car);
-                self.steps.intend(Mover::Car, &Vec::from_iter(route.in_odometry.iter().map(|at| at.extend(0.0))))?;
-                if !(self.steps.is_dry_run() && self.steps.robot().state().moving) {
-                    self.navigator.show_route(route);
-                }
-                self.left = Some(path.length());
-                return Ok(path);
-            }
-        }
-        let message = format!(
-            "No path to {:?} keeps the car clear of the walls, with the {} m that it may still reverse. Drive it into \
-             the open and call again, or tell the user.",
-            self.name,
-            rounded(self.steps.robot().state().blind_left, 2)
-        );
-        Err(Refusal::new(Code::Unreachable, message))
-    }
-
-    fn fields(&self) -> serde_json::Value {
-        let estimate = self.estimate().ok();
-        whereabouts(self.name, estimate.map(|it| it.pose()), estimate.map(|it| it.uncertainty()))
-    }
-
-    fn report(mut self, ending: Result<(), Refusal>) -> Result<Report, Refusal> {
-        let (travelled, mut fields) = (rounded(self.wheels.travelled(), 2), self.fields());
-        fields["travelled_m"] = travelled.into();
-        fields["confirmed"] = false.into();
-        if let Err(refusal) = ending {
-            let Some(left) = self.left.map(|left| rounded(left, 2)) else { return Err(refusal) };
-            fields["left_m"] = left.into();
-            let message = format!("The car drove {travelled} m, and {left} m is left.");
-            return Err(refusal.after(Report::new(message, fields)));
-        }
-        let estimate = self.estimate()?;
-        let off = point(estimate.pose(), 0.0).distance(point(self.place, 0.0));
-        fields["off_m"] = rounded(off, 3).into();
-        if estimate.uncertainty() > MAX_UNCERTAINTY * self.navigator.body.width {
-            let message = format!(
-                "The car cannot tell whether it is at {:?}: it knows its place only to within {} cm.",
-                self.name,
-                centimetres(estimate.uncertainty())
-            );
-            let next =
-                format!("It drove {travelled} m towards it. Look where it is, and ask the user before you go on.");
-            return Err(Refusal::new(Code::NotFound, message).after(Report::new(next, fields)));
-        }
-        let caveat = self.wheels.witness.caveat().filter(|_| self.scanner.is_none());
-        fields["confirmed"] = caveat.is_none().into();
-        let method = if self.scanner.is_some() { "the room's markers" } else { "odometry alone" };
-        let message = format!(
-            "drove {travelled} m, and is {} cm from {:?}, give or take {} cm, by {method}",
-            centimetres(off),
-            self.name,
-            centimetres(estimate.uncertainty())
-        );
-        Ok(Report::new(message + &caveat.unwrap_or_default() + &self.wheels.witness.sensor_fault(), fields))
+        let message =
+            format!("The car is where marker {id} should be in front of it, and does not see it. Look around.");
+        Err(Refusal::new(Code::NotFound, message))
     }
 }

@@ -22,9 +22,12 @@ pub fn send_to_chat(config: &NoticesConfig, notice: &Notice) -> anyhow::Result<(
     run(config, &config.openclaw, words.map(OsString::from).into_iter().chain(media))
 }
 
-/// Says a notice aloud. The speaker is on only meanwhile, because it heats up when it is left on with no sound.
-pub fn say(config: &NoticesConfig, speaker: Option<&mut Box<dyn Line>>, notice: &Notice) -> anyhow::Result<()> {
-    let speak = || run(config, &config.voice, [notice.text.as_str().into()]);
+/// Says a text aloud. The speaker is on only meanwhile, because it heats up when it is left on with no sound.
+pub fn say(config: &NoticesConfig, speaker: Option<&mut Box<dyn Line>>, text: &str) -> anyhow::Result<()> {
+    // A leading dash would make it a flag, and those of a voice read and write files.
+    let words = on_one_line(text);
+    let words = if words.starts_with('-') { format!(" {words}") } else { words };
+    let speak = || run(config, &config.voice, [words.as_str().into()]);
     let Some(speaker) = speaker else { return speak() };
     let volume = ["-M", "sset", &config.mixer, &format!("{}%", config.volume_percent)].map(OsString::from);
     if let Err(error) = run(config, &["amixer".to_owned()], volume) {

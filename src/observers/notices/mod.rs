@@ -18,11 +18,12 @@ use crate::config::NoticesConfig;
 use crate::control::{Loop, Notify};
 use crate::drivers::wire::Line;
 use crate::model::{EventKind, Notice, Time, Topic};
-use crate::robot::Robot;
+use crate::robot::{Robot, Speech};
 use crate::store::StateFolder;
 
 const EVENTS: usize = 8192;
 const MAX_WAITING: usize = 16;
+const IDLE: Duration = Duration::from_secs(3600);
 const BATTERY_PERIOD: Duration = Duration::from_secs(1);
 
 /// The loops that make and deliver notices. `speaker` switches the HAT's speaker, and `console` is where to grant GO.
@@ -31,22 +32,21 @@ pub fn notice_loops(
     config: &NoticesConfig,
     folder: &StateFolder,
     console: &str,
-    mut speaker: Option<Box<dyn Line>>,
+    speaker: Option<Box<dyn Line>>,
 ) -> Vec<Loop> {
     let (robot, mut loops) = (scenery.robot(), Vec::new());
-    let settings = config.clone();
-    let chat = config
-        .channel
-        .as_ref()
-        .map(|_| Courier::start("chat", robot, &mut loops, move |notice| commands::send_to_chat(&settings, notice)));
-    let settings = config.clone();
-    let voice = config.voice.first().map(|_| {
-        Courier::start("voice", robot, &mut loops, move |notice| commands::say(&settings, speaker.as_mut(), notice))
-    });
+    let chat = config.channel.as_ref().map(|_| Courier::new("chat", robot, Notify::default()));
+    loops.extend(chat.clone().map(|courier| {
+        let (config, notify) = (config.clone(), courier.notify.clone());
+        let step =
+            move |now| if courier.deliver(|notice| commands::send_to_chat(&config, notice)) { now } else { now + IDLE };
+        Loop::new("chat", &notify, step).may_hang()
+    }));
+    let voice = config.voice.first().map(|_| Courier::new("voice", robot, robot.voice().notify.clone()));
+    loops.extend(voice.clone().map(|courier| voice_loop(courier, config.clone(), speaker)));
 
     let (robot, scenery, notify) = (robot.clone(), scenery.clone(), Notify::default());
-    let wake = notify.clone();
-    let events = robot.events().subscribe(EVENTS, move || wake.notify());
+    let events = robot.events().subscribe_patiently(EVENTS, &notify);
     let (mut battery, mut waiting) = (BatteryWarnings::load(folder), WaitingForApproval::new(console));
     let mut battery_due = Time::ZERO;
     loops.push(Loop::new("notices", &notify, move |now| {
@@ -67,6 +67,22 @@ pub fn notice_loops(
     loops
 }
 
+/// Speaks warnings and, when none is waiting, what an agent has asked it to.
+fn voice_loop(courier: Courier, config: NoticesConfig, mut speaker: Option<Box<dyn Line>>) -> Loop {
+    let notify = courier.notify.clone();
+    let step = move |now: Time| {
+        if courier.deliver(|notice| commands::say(&config, speaker.as_mut(), &notice.text)) {
+            return now;
+        }
+        let Some(Speech { text, deadline, reply }) = courier.robot.voice().take() else { return now + IDLE };
+        let timeout_s = config.timeout_s.min(deadline.map_or(f64::INFINITY, |it| (it - now).as_secs_f64()));
+        let spoken = commands::say(&NoticesConfig { timeout_s, ..config.clone() }, speaker.as_mut(), &text);
+        _ = reply.send(spoken.map_err(|error| format!("{error:#}")));
+        now
+    };
+    Loop::new("voice", &notify, step).may_hang()
+}
+
 #[derive(Clone)]
 struct Courier {
     by: &'static str,
@@ -76,23 +92,17 @@ struct Courier {
 }
 
 impl Courier {
-    fn start(
-        by: &'static str,
-        robot: &Robot,
-        loops: &mut Vec<Loop>,
-        mut deliver: impl FnMut(&Notice) -> anyhow::Result<()> + Send + 'static,
-    ) -> Self {
-        let courier = Self { by, robot: robot.clone(), notify: Notify::default(), waiting: Arc::default() };
-        let own = courier.clone();
-        let step = move |now: Time| {
-            let Some(notice) = own.waiting.lock().pop_front() else { return now + Duration::from_secs(3600) };
-            if let Err(error) = deliver(&notice) {
-                own.give_up(notice, format!("{error:#}"));
-            }
-            now
-        };
-        loops.push(Loop::new(by, &courier.notify, step).may_hang());
-        courier
+    fn new(by: &'static str, robot: &Robot, notify: Notify) -> Self {
+        Self { by, robot: robot.clone(), notify, waiting: Arc::default() }
+    }
+
+    /// Delivers the next notice. False if none is waiting.
+    fn deliver(&self, by: impl FnOnce(&Notice) -> anyhow::Result<()>) -> bool {
+        let Some(notice) = self.waiting.lock().pop_front() else { return false };
+        if let Err(error) = by(&notice) {
+            self.give_up(notice, format!("{error:#}"));
+        }
+        true
     }
 
     /// Queues a notice. Warnings overtake pictures, so that no agent can crowd one out.

@@ -34,7 +34,8 @@ pub fn view(robot: &Robot, state: &State, body: Option<&Description>, simulator:
     view.above.extend(limits.fence.iter().flat_map(|fence| named_box(&drawn(fence, limits), Ink::Fence)));
     view.above.extend(zone.into_iter().flat_map(|zone| named_box(&drawn(zone, limits), Ink::Go)));
     view.solids = body.placed(&arm_body::angles(arm)).flat_map(solids).collect();
-    view.solids.extend(simulator.into_iter().flat_map(Simulator::painted_objects).map(thing));
+    view.solids
+        .extend(simulator.into_iter().flat_map(Simulator::painted_objects).map(|it| thing(DAffine3::IDENTITY, it)));
     view.above.extend(objects::placed(robot, state).iter().flat_map(belief));
     view.path.extend(robot.path_preview().as_deref().map(|PathPreview { points, refusal }| match refusal {
         Some(refusal) => stroke(points.iter().copied(), Ink::Bad, 3.0).labelled(refusal.code),

@@ -126,8 +126,8 @@ pub fn belief(Placed { object, pose, .. }: &Placed) -> Vec<Stroke> {
     lines
 }
 
-/// One of the simulator's things.
-pub fn thing((object, rgb): (Object, [u8; 3])) -> Solid {
+/// One of the simulator's things. `frame` is the arm's base frame in the view.
+pub fn thing(frame: DAffine3, (object, rgb): (Object, [u8; 3])) -> Solid {
     let form = match object.shape {
         model::Shape::Box => Body::Box,
         model::Shape::Cylinder => Body::Wheel,
@@ -135,7 +135,7 @@ pub fn thing((object, rgb): (Object, [u8; 3])) -> Solid {
         model::Shape::Cup => Body::Cup,
     };
     // The page's solids lie along y.
-    let upright = object.pose() * DAffine3::from_rotation_x(FRAC_PI_2);
+    let upright = frame * object.pose() * DAffine3::from_rotation_x(FRAC_PI_2);
     Solid { form, ..cuboid(upright, object.size.xzy(), coarse(rgb.map(|level| f64::from(level) / 255.0))) }
 }
 

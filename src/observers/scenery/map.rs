@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use glam::{DAffine3, DVec2, DVec3, dvec3};
 
-use super::drawing::{Ink, Stroke, View, coarse, cuboid, grid, solids, stroke};
-use crate::model::{BaseState, Echo, Point, Pose2, rounded};
-use crate::observers::views::{Car, frame_of};
+use super::drawing::{Ink, Stroke, View, coarse, cuboid, grid, solids, stroke, thing};
+use crate::model::{ArmState, BaseState, Echo, Point, Pose2, rounded};
+use crate::observers::views::{Car, Description, arm_body};
 use crate::robot::{Robot, Route};
 use crate::sim::{Area, Simulator, Wall};
 use crate::store::Place;
@@ -14,6 +14,8 @@ use crate::store::Place;
 const BOX_RGB: [f64; 3] = [0.72, 0.5, 0.25];
 /// The trail's points are this far apart, and there are at most this many.
 const TRAIL: (f64, usize) = (0.03, 2000);
+/// The newest of the remembered obstacles' points that are drawn.
+const MAX_OBSTACLE_DOTS: usize = 400;
 /// How much floor around the car is always shown.
 const AROUND: f64 = 0.4;
 
@@ -59,15 +61,15 @@ impl Map {
 
     pub fn view(&self, robot: &Robot, car: &Car, base: &BaseState, simulator: Option<&Simulator>) -> View {
         let Poses { drawn, in_room } = Poses::of(robot, base, simulator);
-        let frame = frame_of(drawn);
-        let (focus, odometry) = (frame.translation, frame * frame_of(base.pose).inverse());
+        let frame = drawn.frame();
+        let (focus, odometry) = (frame.translation, frame * base.pose.frame().inverse());
         let (is_old, path_frame) = (base.fault.is_some(), coarse(odometry.to_cols_array()));
         let mut view = View { name: "car", eye_deg: [-90.0, 90.0], focus, is_old, path_frame, ..View::default() };
         if let Some(simulator) = simulator {
             add_world(&mut view, simulator);
         }
         if let Some(in_room) = in_room {
-            self.add_room(&mut view, robot, frame * frame_of(in_room).inverse());
+            self.add_room(&mut view, robot, frame * in_room.frame().inverse());
         }
         view.beneath.push(stroke([focus].into_iter().chain(self.trail.iter().copied()), Ink::Guide, 2.0));
         // Unseen marks, which keep some floor in view around the car.
@@ -77,11 +79,26 @@ impl Map {
         }));
         view.solids.extend(car.body.placed(&Car::angles(base)).flat_map(|(link, shape)| solids((frame * link, shape))));
         if let (Some((_, Echo::Distance(metres))), false) = (&base.echo, is_old) {
-            let ray = [0.0, *metres].map(|far| frame.transform_point3(DVec3::X * (car.nose() + far)));
+            let ray = [0.0, *metres].map(|far| frame.transform_point3(DVec3::X * (car.nose + far)));
             view.beneath.push(stroke(ray, Ink::Grid, 4.0));
         }
         let spacing = add_grid(&mut view);
         View { caption: format!("{} · grid {spacing} m", caption(base)), ..view }
+    }
+
+    /// Adds an arm that rides on the car, and on the simulator the things on the floor.
+    pub fn add_arm(
+        view: &mut View,
+        robot: &Robot,
+        (body, arm): (&Description, &ArmState),
+        simulator: Option<&Simulator>,
+    ) {
+        let Some((mount, base)) = robot.limits().arm.as_ref().and_then(|arm| arm.mount).zip(robot.state().base) else {
+            return;
+        };
+        let frame = Poses::of(robot, &base, simulator).drawn.frame() * mount.pose;
+        view.solids.extend(body.placed(&arm_body::angles(arm)).flat_map(|(link, shape)| solids((frame * link, shape))));
+        view.solids.extend(simulator.into_iter().flat_map(Simulator::painted_objects).map(|it| thing(frame, it)));
     }
 
     fn add_room(&self, view: &mut View, robot: &Robot, room_frame: DAffine3) {
@@ -97,6 +114,17 @@ impl Map {
         view.above.extend(
             room.landmarks.iter().map(|it| dot(it.position.truncate(), Ink::Quiet, format!("marker {}", it.id))),
         );
+        let unmapped =
+            robot.navigator().seen_markers().into_iter().filter(|(id, _)| room.landmarks.iter().all(|it| it.id != *id));
+        view.above.extend(unmapped.map(|(id, it)| dot(it.pose.position(), Ink::Quiet, format!("marker {id}"))));
+        view.above.extend(
+            robot
+                .navigator()
+                .obstacles()
+                .points()
+                .take(MAX_OBSTACLE_DOTS)
+                .map(|at| stroke([placed(at); 2], Ink::Wait, 3.0)),
+        );
         view.above.extend(self.places.iter().map(|it| dot(DVec2::new(it.x_m, it.y_m), Ink::Plain, it.name.clone())));
     }
 }
@@ -106,6 +134,8 @@ fn add_world(view: &mut View, simulator: &Simulator) {
     let along = |wall: &Wall, ink| stroke([wall.from_m, wall.to_m].map(|[x, y]| dvec3(x, y, 0.0)), ink, 4.0);
     view.beneath.extend(world.walls.iter().map(|wall| along(wall, Ink::Quiet)));
     view.beneath.extend(world.cliffs.iter().flat_map(|cliff| cliff.walls()).map(|edge| along(&edge, Ink::Bad)));
+    let tape = world.lines.iter().map(|line| line.points_m.iter().map(|&[x, y]| dvec3(x, y, 0.0)));
+    view.beneath.extend(tape.map(|points| stroke(points, Ink::Plain, 3.0)));
     view.solids.extend(world.boxes.iter().map(|&Area { x_m, y_m }| {
         let (min, max) = (dvec3(x_m[0], y_m[0], 0.0), dvec3(x_m[1], y_m[1], 0.2));
         cuboid(DAffine3::from_translation(min.midpoint(max)), max - min, BOX_RGB)

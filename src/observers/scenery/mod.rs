@@ -69,7 +69,14 @@ impl Scenery {
         let (robot, simulator) = (&self.robot, self.simulator.as_ref());
         match mover {
             Mover::Arm => arm::view(robot, state, self.arm.as_ref(), simulator),
-            Mover::Car => Some(self.map.lock().view(robot, self.car.as_ref()?, state.base.as_ref()?, simulator)),
+            Mover::Car => {
+                let mut view = self.map.lock().view(robot, self.car.as_ref()?, state.base.as_ref()?, simulator);
+                self.arm
+                    .as_ref()
+                    .zip(state.arm.as_ref())
+                    .inspect(|&arm| Map::add_arm(&mut view, robot, arm, simulator));
+                Some(view)
+            }
         }
     }
 

@@ -1,11 +1,10 @@
 //! The PiCar-X. Its maker gives no sizes: the outline is the simulator's, and the heights only look right.
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DVec3};
 
 use super::description::{Description, Hinge, Joint, Link, Paint, Shape, stamped};
 use crate::bag::messages::{Time, TransformStamped};
-use crate::base::{FRONT_OVERHANG, HALF_WIDTH, REAR_OVERHANG};
-use crate::model::{BaseLimits, BaseState, Convex, Form, Origin, Pose2, Range};
+use crate::model::{BaseLimits, BaseState, Convex, Form, Origin, Outline, Range};
 
 pub const ODOM_FRAME: &str = "odom";
 pub const RANGE_LINK: &str = "range_link";
@@ -19,6 +18,7 @@ const DECK_HEIGHT: f64 = 0.06;
 pub struct Car {
     pub body: Description,
     pub wheelbase: f64,
+    pub nose: f64,
 }
 
 fn wheel(centre: DVec3) -> Shape {
@@ -36,16 +36,12 @@ fn hinge(axis: DVec3, range: Range) -> Option<Hinge> {
     Some(Hinge { axis, slides: false, range, speed: 5.0, effort: 0.15, mimic: None })
 }
 
-pub fn frame_of(Pose2 { x, y, yaw }: Pose2) -> DAffine3 {
-    DAffine3::from_rotation_translation(DQuat::from_rotation_z(yaw), DVec3::new(x, y, 0.0))
-}
-
 impl Car {
     pub fn new(root: &'static str, limits: &BaseLimits) -> Self {
-        let (wheelbase, aside) = (limits.wheelbase, HALF_WIDTH - WHEEL_WIDTH / 2.0);
-        let nose = wheelbase + FRONT_OVERHANG;
-        let size = [nose + REAR_OVERHANG, 2.0 * (HALF_WIDTH - WHEEL_WIDTH) - 0.01, 0.04];
-        let deck = block([(nose - REAR_OVERHANG) / 2.0, 0.0, DECK_HEIGHT - size[2] / 2.0], size, Paint::LIGHT);
+        let (wheelbase, Outline { front: nose, rear, half_width }) = (limits.wheelbase, limits.chassis);
+        let aside = half_width - WHEEL_WIDTH / 2.0;
+        let size = [nose + rear, (2.0 * (half_width - WHEEL_WIDTH) - 0.01).max(half_width), 0.04];
+        let deck = block([(nose - rear) / 2.0, 0.0, DECK_HEIGHT - size[2] / 2.0], size, Paint::LIGHT);
         let [left, right] = [aside, -aside].map(|y| wheel(DVec3::new(0.0, y, WHEEL_RADIUS)));
         let links = vec![Link { name: root.into(), shapes: vec![deck, left, right] }];
         let mut body = Description { name: "picarx".into(), links, joints: Vec::new() };
@@ -65,11 +61,7 @@ impl Car {
             attach(root, PAN_LINK, [nose - 0.03, 0.0, DECK_HEIGHT], hinge(DVec3::Z, head.pan), neck);
             attach(PAN_LINK, "head_tilt_link", [0.0, 0.0, 0.04], hinge(DVec3::NEG_Y, head.tilt), camera);
         }
-        Self { body, wheelbase }
-    }
-
-    pub fn nose(&self) -> f64 {
-        self.wheelbase + FRONT_OVERHANG
+        Self { body, wheelbase, nose }
     }
 
     /// The joint angles, in the order of the body's hinges.
@@ -79,7 +71,7 @@ impl Car {
 
     pub fn transforms(&self, stamp: Time, state: &BaseState) -> Vec<TransformStamped> {
         let mut all = self.body.moving_transforms(stamp, &Self::angles(state));
-        all.push(stamped(stamp, ODOM_FRAME, self.body.root(), frame_of(state.pose)));
+        all.push(stamped(stamp, ODOM_FRAME, self.body.root(), state.pose.frame()));
         all
     }
 }

@@ -1,8 +1,5 @@
 //! The robot's URDFs and its TF tree, so that rviz needs no `robot_state_publisher`.
 
-use glam::DAffine3;
-
-use super::car_body::ODOM_FRAME;
 use super::description::{Description, TF, stamped};
 use super::out::Fresh;
 use super::readings::{answering_arm, answering_base};
@@ -46,9 +43,8 @@ impl View for Frames {
             out.send(&description, |_| Text { data: body.urdf() });
         }
         out.send(&TF_STATIC, |stamp| {
-            let arm = self.layout.arm_place.map(DAffine3::from_translation);
-            let arm =
-                arm.zip(self.layout.arm.as_ref()).map(|(place, body)| stamped(stamp, ODOM_FRAME, body.root(), place));
+            let arm = self.layout.arm_place.zip(self.layout.arm_frame.as_ref());
+            let arm = arm.map(|((parent, place), frame)| stamped(stamp, parent, frame, place));
             let fixed = self.bodies().flat_map(|(_, body)| body.fixed_transforms(stamp));
             TfMessage { transforms: fixed.chain(arm).collect() }
         });

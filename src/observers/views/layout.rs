@@ -1,15 +1,17 @@
 //! Which devices reins describes, and in which frames.
 
+use glam::DAffine3;
+
 use super::arm_body;
 use super::cameras::ShownCamera;
 use super::car_body::{Car, ODOM_FRAME};
 use super::description::Description;
 use crate::config::{ArmDriver, BaseDriver, CameraBackend, Config};
-use crate::model::{Limits, Point};
+use crate::model::{ArmLimits, Limits, Point, Pose2};
 
 pub const BASE_LINK: &str = "base_link";
 const DESCRIPTION: &str = "robot_description";
-/// Nothing says where the arm stands on the car's floor, so it is drawn this far left of the car's start.
+/// An arm that is not on the car is drawn this far left of the car's start.
 const ARM_ASIDE: f64 = 0.5;
 
 /// The devices' bodies and frames. `base_link` and `robot_description` go to a robot with a ROS stack of its own,
@@ -23,8 +25,8 @@ pub struct Layout {
     /// The arm's body. Only the devices that reins drives itself have one here.
     pub(super) arm: Option<Description>,
     pub(super) car: Option<Car>,
-    /// Where the arm is drawn in `odom`, if there are both an arm and a car.
-    pub(super) arm_place: Option<Point>,
+    /// The frame that the arm's is fixed in, and where, if there are both an arm and a car.
+    pub(super) arm_place: Option<(&'static str, DAffine3)>,
     /// The name of the topic of the scene's objects.
     pub(super) objects_topic: String,
     /// The cameras that have no topic of their own.
@@ -47,6 +49,10 @@ impl Layout {
             name,
             parent: camera.fixed_to.and_then(|carrier| frame_of(carrier.is_arm())).map(str::to_owned),
         });
+        let mount = limits.arm.as_ref().and_then(|arm| arm.mount);
+        let on_car = mount.map(|mount| (if foreign_base { BASE_LINK } else { car_frame }, mount.pose));
+        let aside = |arm: &ArmLimits| DAffine3::from_translation(Point::new(0.0, ARM_ASIDE, -arm.table_z));
+        let beside_car = own_arm.zip(own_base).map(|(arm, _)| (ODOM_FRAME, aside(arm)));
         Self {
             cameras: cameras.collect(),
             objects_topic: config.arm_input("objects"),
@@ -57,7 +63,7 @@ impl Layout {
             ],
             arm: own_arm.zip(arm_frame).map(|(arm, root)| arm_body::of(root, arm)),
             car: own_base.map(|base| Car::new(car_frame, base)),
-            arm_place: own_arm.zip(own_base).map(|(arm, _)| Point::new(0.0, ARM_ASIDE, -arm.table_z)),
+            arm_place: on_car.or(beside_car),
         }
     }
 
@@ -67,9 +73,13 @@ impl Layout {
         frame.is_empty() || Some(frame) == self.arm_frame.as_deref()
     }
 
-    /// Where a point that was clicked in the drawing is, from the arm.
-    pub(super) fn to_arm_frame(&self, frame: &str, point: Point) -> Option<Point> {
-        let in_odom = self.arm_place.filter(|_| frame.trim_start_matches('/') == ODOM_FRAME);
-        if self.is_arm_frame(frame) { Some(point) } else { in_odom.map(|place| point - place) }
+    /// Where a point that was clicked in the drawing is, from the arm. `car` is the car's odometry.
+    pub(super) fn to_arm_frame(&self, frame: &str, point: Point, car: Pose2) -> Option<Point> {
+        if self.is_arm_frame(frame) {
+            return Some(point);
+        }
+        let ((parent, place), frame) = (self.arm_place?, frame.trim_start_matches('/'));
+        let place = if frame == parent { place } else { (frame == ODOM_FRAME).then(|| car.frame() * place)? };
+        Some(place.inverse().transform_point3(point))
     }
 }

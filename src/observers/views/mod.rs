@@ -24,7 +24,7 @@ mod readings;
 
 use std::time::Duration;
 
-pub use car_body::{Car, frame_of};
+pub use car_body::Car;
 pub use description::{Description, Shape};
 pub use events::audit_line;
 pub use layout::Layout;
@@ -81,9 +81,8 @@ impl Views {
 
     pub fn into_loop(self, name: &'static str, robot: &Robot, sink: impl Sink + 'static) -> Loop {
         let notify = Notify::default();
-        let wake = notify.clone();
         let task = ViewLoop {
-            events: robot.events().subscribe(QUEUE, move || wake.notify()),
+            events: robot.events().subscribe_patiently(QUEUE, &notify),
             robot: robot.clone(),
             out: Out::new(sink),
             channels: self.channels(),

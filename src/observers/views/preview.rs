@@ -44,7 +44,7 @@ impl Previews {
 }
 
 fn preview(robot: &Robot, layout: &Layout, frame: &str, point: Point) {
-    let Some(target) = layout.to_arm_frame(frame, point) else {
+    let Some(target) = layout.to_arm_frame(frame, point, robot.state().base.unwrap_or_default().pose) else {
         let wanted = layout.arm_frame.as_deref().unwrap_or_default();
         return tracing::warn!("cannot preview a point in the frame {frame:?}; set rviz's Fixed Frame to {wanted}");
     };

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::car_body::{Car, ODOM_FRAME, RANGE_LINK, frame_of};
+use super::car_body::{Car, ODOM_FRAME, RANGE_LINK};
 use super::description::Description;
 use super::{EverySecond, Fresh, Out, View, arm_body};
 use crate::bag::messages::{
@@ -116,7 +116,7 @@ fn odometry(stamp: Time, car: &Car, base: &BaseState) -> Odometry {
     Odometry {
         header: Header::new(stamp, ODOM_FRAME),
         child_frame_id: car.body.root().to_owned(),
-        pose: PoseWithCovariance { pose: frame_of(base.pose).into(), covariance: diagonal(POSE_VARIANCE) },
+        pose: PoseWithCovariance { pose: base.pose.frame().into(), covariance: diagonal(POSE_VARIANCE) },
         twist: TwistWithCovariance { twist, covariance: diagonal(TWIST_VARIANCE) },
     }
 }

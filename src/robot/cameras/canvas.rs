@@ -2,10 +2,15 @@
 
 use std::convert::Infallible;
 
+use embedded_graphics::mono_font::{MonoTextStyle, MonoTextStyleBuilder, ascii::FONT_7X13};
 use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::{Dimensions, DrawTarget, OriginDimensions, Pixel, RgbColor, Size};
 
 use crate::vision::{Picture, PictureError, Pixels};
+
+/// Text that can be read on any picture.
+pub const LABEL: MonoTextStyle<Rgb888> =
+    MonoTextStyleBuilder::new().font(&FONT_7X13).text_color(Rgb888::WHITE).background_color(Rgb888::BLACK).build();
 
 /// A picture that is drawn on in the pixels in which it will be shown, so that text stays readable when it is scaled down.
 pub struct Canvas {

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use glam::DAffine3;
+use glam::{DAffine3, dvec2};
 
 use super::Camera;
+use super::bearing_scale::with_bearings;
 use crate::arm::Configuration;
 use crate::config::Carrier;
-use crate::drivers::camera::Flips;
+use crate::drivers::camera::{Flips, Mount};
 use crate::model::{Attachment, Code, Pose2, Refusal, Time};
-use crate::vision::Picture;
+use crate::vision::{Intrinsics, Picture};
 
 const JPEG_QUALITY: u8 = 85;
 
@@ -44,6 +45,36 @@ impl Camera {
     pub(super) fn arm(&self) -> Option<Configuration> {
         self.shared.robot.arm.state.lock().as_ref().filter(|arm| arm.fault.is_none()).map(Configuration::from)
     }
+
+    pub fn lens_for(&self, frame: &Frame) -> Option<Intrinsics> {
+        self.lens?.scaled_to(frame.picture.width(), frame.picture.height()).ok()
+    }
+
+    /// The pixels of the copy that an agent is shown, for each pixel of the frame.
+    pub(super) fn shown_scale(&self, frame: &Frame) -> f64 {
+        (self.shared.shown_px as f64 / frame.picture.width().max(frame.picture.height()) as f64).min(1.0)
+    }
+
+    /// Whether a frame is the mirror image of an upright one: across, and from top to bottom.
+    pub(super) fn mirrored(&self, frame: &Frame) -> [bool; 2] {
+        let upright = Flips::upright(&self.config);
+        [frame.flips.horizontal != upright.horizontal, frame.flips.vertical != upright.vertical]
+    }
+
+    /// The bearing at the middle of a column of the shown copy, to the left of the car's heading. `None` for a camera
+    /// that is not the car's, or whose lens is unknown.
+    fn bearings(&self, frame: &Frame) -> Option<impl Fn(i32) -> f64> {
+        let (carrier, lens) = self.config.fixed_to.filter(|carrier| !carrier.is_arm()).zip(self.lens_for(frame))?;
+        let head = self.shared.robot.base.state.lock().clone();
+        let unplaced = || Mount { carrier, pose: DAffine3::IDENTITY }.optical(DAffine3::IDENTITY, head.pan, head.tilt);
+        let (pose, scale, [is_mirrored, _]) =
+            (frame.pose.unwrap_or_else(unplaced), self.shown_scale(frame), self.mirrored(frame));
+        Some(move |column: i32| {
+            let x = (f64::from(column) + 0.5) / scale;
+            let pixel = dvec2(if is_mirrored { lens.width() as f64 - x } else { x } - 0.5, lens.centre().y);
+            pose.transform_vector3(lens.ray(pixel)).truncate().to_angle()
+        })
+    }
 }
 
 impl Frame {
@@ -67,14 +98,17 @@ impl Photo {
     pub(super) fn of(camera: &Camera, frame: Frame) -> Result<Self, Refusal> {
         let encode =
             |picture: &Picture| picture.to_jpeg(JPEG_QUALITY).map_err(|error| camera.failure(&error.to_string()));
-        let jpeg = encode(&frame.picture)?;
+        let scaled =
+            camera.bearings(&frame).and_then(|it| with_bearings(&frame.picture, camera.shown_scale(&frame), it));
+        let picture = scaled.as_ref().unwrap_or(&frame.picture);
+        let jpeg = encode(picture)?;
         let date = camera.shared.robot.clock.wall();
         let path = camera.shared.image_store.as_ref().map(|store| store.lock().keep(&camera.name, date, &jpeg));
         let path = path.transpose().map_err(|error| {
             let next = "Tell the user to check the disk and the pictures folder.";
             Refusal::new(Code::Device, format!("The picture was taken, but cannot be saved: {error}. {next}"))
         })?;
-        let shown = match frame.picture.fitted(camera.shared.shown_px) {
+        let shown = match picture.fitted(camera.shared.shown_px) {
             Cow::Borrowed(_) => jpeg,
             Cow::Owned(smaller) => encode(&smaller)?,
         };

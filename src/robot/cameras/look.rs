@@ -1,13 +1,12 @@
 //! A look at the table: the objects in a picture, and what they change in the scene.
 
-use glam::{DAffine3, DVec2, dvec2};
+use glam::{DAffine3, DVec2};
 use serde_json::{Value, json};
 
 use super::{Camera, Frame, MarkerDetections};
 use crate::arm::{Configuration, PlanningScene};
-use crate::drivers::camera::{Flips, Mount};
-use crate::model::{ArmModel, Code, Object, Point, Range, Refusal};
-use crate::rules::{all_pass, check_range};
+use crate::drivers::camera::Mount;
+use crate::model::{ArmMount, Code, Object, Point, Refusal};
 use crate::vision::{Clues, Occluder, Viewpoint, find_objects};
 
 /// How far a joint may turn while a picture is taken. Any more, and the arm is not where it is masked out.
@@ -47,7 +46,7 @@ impl Look {
 
 impl Survey {
     fn of(camera: &Camera, detections: &MarkerDetections, arm_before: Option<Configuration>) -> Result<Self, Refusal> {
-        let (frame, model) = (&detections.frame, &camera.shared.model);
+        let frame = &detections.frame;
         let (Some(scene), Some(view)) = (camera.shared.scene.as_ref(), camera.view_of(frame)) else {
             return Err(camera.not_over_table());
         };
@@ -62,7 +61,7 @@ impl Survey {
             ));
         }
         let known = scene.current();
-        let arm = occluders(model, &known, &now);
+        let arm = camera.occluders(&known, &now);
         let held = known.held().and(arm.last());
         let is_held = |pose: &DAffine3| {
             held.is_some_and(|(held, half)| {
@@ -80,7 +79,7 @@ impl Survey {
         );
         let seen =
             scene.update(|scene| scene.take_in(found, |object, others| view.visible_share(object, &arm, others)));
-        Ok(Self { frame: frame.clone(), view, seen, arm, scale: camera.shown_scale(&view) })
+        Ok(Self { frame: frame.clone(), view, seen, arm, scale: camera.shown_scale(frame) })
     }
 
     /// The names in words, such as "red-box and marker-1".
@@ -139,13 +138,14 @@ impl Survey {
     }
 }
 
-/// The arm's parts, and last what it holds.
-fn occluders(model: &ArmModel, scene: &PlanningScene, arm: &Configuration) -> Vec<Occluder> {
-    let held = scene.held().map(|held| (model.hand_frame(&arm.joints) * held.grasp, held.object.size / 2.0));
-    model.boxes(&arm.joints, arm.opening).into_iter().chain(held).collect()
-}
-
 impl Camera {
+    /// The car that the arm stands on, the arm's parts, and last what it holds.
+    fn occluders(&self, scene: &PlanningScene, arm: &Configuration) -> Vec<Occluder> {
+        let (model, mount) = (&self.shared.model, self.shared.robot.mounted_arm.as_ref().and_then(|arm| arm.mount));
+        let held = scene.held().map(|held| (model.hand_frame(&arm.joints) * held.grasp, held.object.size / 2.0));
+        mount.iter().map(ArmMount::car).chain(model.boxes(&arm.joints, arm.opening)).chain(held).collect()
+    }
+
     /// The share of an object that this camera would see with the arm in this pose, if nothing else hid it.
     pub fn would_see(&self, object: &Object, scene: &PlanningScene, arm: &Configuration) -> f64 {
         let (model, table_z) = (&self.shared.model, self.shared.table_z);
@@ -157,22 +157,7 @@ impl Camera {
         self.lens()
             .zip(self.mount)
             .map(view)
-            .map_or(0.0, |view| view.visible_share(object, &occluders(model, scene, arm), &[]))
-    }
-
-    /// Takes a pixel of the picture that an agent was shown last, or else of `fresh`. Gives the view from which that
-    /// picture was taken, and the pixel in it.
-    pub fn pointed_at(&self, pixel: DVec2, fresh: &Frame) -> Result<(Viewpoint, DVec2), Refusal> {
-        let frame = self.shown.lock().clone().unwrap_or_else(|| fresh.clone());
-        let view = self.view_of(&frame).ok_or_else(|| self.not_over_table())?;
-        let (size, scale) = (dvec2(view.lens.width() as f64, view.lens.height() as f64), self.shown_scale(&view));
-        let axes = [("pixel_x", 0, "from the left of the picture"), ("pixel_y", 1, "from its top")];
-        all_pass(axes.map(|(name, axis, meaning)| {
-            check_range(name, pixel[axis], Range::new(0.0, (size[axis] * scale).round()), meaning)
-        }))?;
-        let upright = Flips::upright(&self.config);
-        let mirrored = [frame.flips.horizontal != upright.horizontal, frame.flips.vertical != upright.vertical];
-        Ok((view, DVec2::select(mirrored.into(), size - pixel / scale, pixel / scale) - 0.5))
+            .map_or(0.0, |view| view.visible_share(object, &self.occluders(scene, arm), &[]))
     }
 
     pub fn not_over_table(&self) -> Refusal {
@@ -183,13 +168,8 @@ impl Camera {
         Refusal::new(Code::Device, message)
     }
 
-    fn view_of(&self, frame: &Frame) -> Option<Viewpoint> {
+    pub(super) fn view_of(&self, frame: &Frame) -> Option<Viewpoint> {
         self.mount.filter(|mount| mount.carrier.is_arm() && self.shared.model.has_shape())?;
-        let lens = self.lens?.scaled_to(frame.picture.width(), frame.picture.height()).ok()?;
-        Some(Viewpoint { lens, pose: frame.pose?, table_z: self.shared.table_z })
-    }
-
-    fn shown_scale(&self, view: &Viewpoint) -> f64 {
-        (self.shared.shown_px as f64 / view.lens.width().max(view.lens.height()) as f64).min(1.0)
+        Some(Viewpoint { lens: self.lens_for(frame)?, pose: frame.pose?, table_z: self.shared.table_z })
     }
 }

@@ -1,11 +1,13 @@
 //! The robot's cameras. Each has a loop of its own, so that one that hangs delays nothing else.
 
+mod bearing_scale;
 mod canvas;
 mod capture_loop;
 mod detections;
 mod frame;
 mod look;
 mod overlay;
+mod pointing;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};

@@ -3,14 +3,14 @@
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use embedded_graphics::mono_font::{MonoTextStyleBuilder, ascii::FONT_7X13};
 use embedded_graphics::pixelcolor::Rgb888;
-use embedded_graphics::prelude::{Dimensions, Drawable, OriginDimensions, Point as Dot, Primitive, RgbColor};
+use embedded_graphics::prelude::{Dimensions, Drawable, OriginDimensions, Point as Dot, Primitive};
 use embedded_graphics::primitives::{Line, PrimitiveStyle, Rectangle};
 use embedded_graphics::text::Text;
 use glam::DVec2;
 
-use super::{Canvas, Frame, Survey};
+use super::canvas::{Canvas, LABEL};
+use super::{Frame, Survey};
 use crate::model::{Object, Point, Region, Shape};
 
 const OUTLINE: Rgb888 = Rgb888::new(0, 255, 120);
@@ -29,17 +29,12 @@ impl Survey {
             let Some((from, to)) = self.dot(from).zip(self.dot(to)) else { continue };
             let Ok(()) = Line::new(from, to).into_styled(PrimitiveStyle::with_stroke(colour, width)).draw(&mut canvas);
         }
-        let style = MonoTextStyleBuilder::new()
-            .font(&FONT_7X13)
-            .text_color(Rgb888::WHITE)
-            .background_color(Rgb888::BLACK)
-            .build();
         let mut labels: Vec<Rectangle> = Vec::new();
         for object in &self.seen {
             let corners = edges(object).into_iter().flatten().filter_map(|corner| self.dot(corner));
             let Some((middle, right)) = self.dot(object.centre).zip(corners.map(|dot| dot.x).max()) else { continue };
             // Beside the object, where it covers nothing that stands on it, and under any label that is in the way.
-            let mut label = Text::new(&object.name, Dot::new(right + 3, middle.y + 4), style);
+            let mut label = Text::new(&object.name, Dot::new(right + 3, middle.y + 4), LABEL);
             label.position.x =
                 label.position.x.min(canvas.size().width as i32 - label.bounding_box().size.width as i32);
             while labels.iter().any(|other| !other.intersection(&label.bounding_box()).is_zero_sized()) {

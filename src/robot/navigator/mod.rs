@@ -1,5 +1,6 @@
 //! Where the car is in its room, and the places that it knows.
 
+mod memory;
 mod nav2_link;
 mod places;
 
@@ -9,14 +10,16 @@ use std::time::Duration;
 use glam::DVec2;
 use parking_lot::Mutex;
 
+pub use memory::{MarkerSighting, UnfinishedTrip};
 pub use nav2_link::{Nav2, Nav2Goal, Nav2News};
 
+use self::memory::Memory;
 use self::places::PlaceStore;
 use super::{Camera, MarkerDetections};
-use crate::base::{Ekf, Fix, Footprint, Localiser, Observation, Path, Room, point};
+use crate::base::{Ekf, Fix, Footprint, Localiser, Observation, Path, Room, arc_length, point};
 use crate::config::{Config, Navigation};
-use crate::control::{Loop, Notify, SharedState};
-use crate::model::{Code, Pose2, Refusal, Time};
+use crate::control::{Loop, Notify, SharedScene, SharedState};
+use crate::model::{BaseState, Code, Limits, Pose2, Refusal, Time};
 use crate::rules::Map;
 use crate::safety::PERIOD;
 use crate::store::{FrameId, Places};
@@ -24,6 +27,10 @@ use crate::store::{FrameId, Places};
 /// How often a parked car's odometry is read. A drive is short of this, or else straight enough for it, when the first
 /// of it is noticed.
 const PARKED_PERIOD: Duration = Duration::from_millis(100);
+/// A car whose motors were cut gets at least this long to roll to a stand.
+const SETTLING: Duration = Duration::from_millis(600);
+/// Odometry that changes by less than this, in metres, only jitters.
+const JITTER: f64 = 0.003;
 const ROUTE_SPACING: f64 = 0.03;
 const MAX_ROUTE_POINTS: f64 = 1000.0;
 
@@ -38,11 +45,11 @@ pub struct NavigatorParts {
 
 impl NavigatorParts {
     /// Reads the parts from the config. With no `room.places_file`, places last as long as the robot does.
-    pub fn new(config: &Config) -> Self {
+    pub fn new(config: &Config, limits: &Limits) -> Self {
         Self {
             room: Arc::new(Room::new(&config.room)),
             wheelbase: config.base.wheelbase_m,
-            body: Footprint::new(&config.base),
+            body: Footprint::new(&config.base.limits(), limits.arm.as_ref().and_then(|arm| arm.mount.as_ref())),
             localiser: Localiser::new(config),
             places: config.room.places_file.clone().map_or(Places::Memory(Vec::new()), Places::File),
             nav2: (config.navigation == Navigation::Nav2).then(Nav2::default),
@@ -57,6 +64,11 @@ pub struct Navigator {
     pub nav2: Option<Nav2>,
     shared: Arc<SharedState>,
     localiser: Mutex<Localiser>,
+    memory: Mutex<Memory>,
+    /// When the car will have rolled to a stand, and its odometry when it last moved.
+    rest: Mutex<(Time, Pose2)>,
+    /// The scene of an arm that rides on the car.
+    carried_scene: Option<SharedScene>,
     place_store: PlaceStore,
     /// Tells this server's odometry from that of every other.
     run: u64,
@@ -73,14 +85,19 @@ pub struct Route {
 }
 
 impl Navigator {
-    pub(super) fn new(shared: &Arc<SharedState>, parts: NavigatorParts) -> Arc<Self> {
+    pub(super) fn new(
+        shared: &Arc<SharedState>,
+        parts: NavigatorParts,
+        carried_scene: Option<SharedScene>,
+    ) -> Arc<Self> {
         let NavigatorParts { room, body, wheelbase, localiser, places, nav2 } = parts;
         let (localiser, place_store, run) = (Mutex::new(localiser), PlaceStore::new(places), fastrand::u64(..));
         if nav2.is_none() && (room.has_outline() || room.has_keep_out()) {
             *shared.map.lock() = Map::new(room.clone(), body.clone(), wheelbase);
         }
+        let (shared, (memory, rest, route)) = (shared.clone(), Default::default());
         let navigator =
-            Self { room, body, nav2, shared: shared.clone(), localiser, place_store, run, route: Mutex::default() };
+            Self { room, body, nav2, shared, localiser, memory, rest, carried_scene, place_store, run, route };
         navigator.estimate();
         Arc::new(navigator)
     }
@@ -102,9 +119,28 @@ impl Navigator {
         let state = self.shared.base.state.lock().clone();
         let now = self.shared.clock.now();
         localiser.follow(now, &state);
+        self.note_travel(now, &state, localiser.estimate().map_or(0.0, |it| it.settling_seconds()));
         let estimate = localiser.estimate()?;
         self.shared.map.lock().locate(estimate.pose(), state.pose, estimate.uncertainty());
         Some(estimate)
+    }
+
+    /// How long the car may yet roll.
+    pub fn time_to_rest(&self) -> Duration {
+        self.estimate();
+        self.rest.lock().0 - self.shared.clock.now()
+    }
+
+    /// What an arm on the car has seen is forgotten until the car has come to rest, for it no longer lies there.
+    fn note_travel(&self, now: Time, state: &BaseState, settling_seconds: f64) {
+        let mut rest = self.rest.lock();
+        if state.speed != 0.0 || arc_length(rest.1, state.pose) > JITTER {
+            *rest = (now + SETTLING.max(Duration::try_from_secs_f64(settling_seconds).unwrap_or_default()), state.pose);
+        }
+        if let Some(scene) = self.carried_scene.as_ref().filter(|it| now < rest.0 && !it.current().objects().is_empty())
+        {
+            scene.update(|scene| scene.set_objects(Vec::new()));
+        }
     }
 
     /// Whether the map keeps the car from driving until it has seen a marker.
@@ -157,9 +193,11 @@ impl Navigator {
 
     /// Corrects the estimate by markers that the car has seen from where it stands. True if it was far out.
     pub fn see(&self, seen: &[Observation]) -> Result<bool, Refusal> {
-        self.estimate();
+        let was_lost = self.estimate().is_none();
         let jumped = correct(&mut self.localiser.lock(), seen);
-        self.estimate();
+        if self.estimate().is_some() && (was_lost || jumped == Ok(true)) {
+            self.memory.lock().forget_places();
+        }
         jumped
     }
 
@@ -184,8 +222,7 @@ impl Navigator {
         let spacing = ROUTE_SPACING.max(path.length() / MAX_ROUTE_POINTS);
         let in_room: Vec<DVec2> = path.poses(spacing).map(|pose| point(pose, 0.0)).collect();
         let odometry = self.shared.base.state.lock().pose;
-        let turn = DVec2::from_angle(odometry.yaw - car.yaw);
-        let in_odometry = in_room.iter().map(|at| point(odometry, 0.0) + turn.rotate(at - point(car, 0.0))).collect();
+        let in_odometry = in_room.iter().map(|&at| odometry.compose(car.inverse()).transform(at)).collect();
         Route { place: place.to_owned(), in_room, in_odometry }
     }
 }

@@ -23,6 +23,8 @@ pub struct Wording {
     pub description: String,
     pub parameters: Vec<Parameter>,
     pub(super) steps: Box<ToSteps>,
+    /// A parameter's own name and theirs, for the arguments that an answer suggests.
+    pub(super) renamed: Option<(&'static str, &'static str)>,
 }
 
 /// The tools to call, in order, each with its arguments.
@@ -74,6 +76,7 @@ impl Alias {
             Wording {
                 description: tool.description.clone(),
                 parameters: tool.parameters.iter().map(renamed).collect(),
+                renamed: self.parameter,
                 steps: Box::new(move |_, arguments| {
                     let own = arguments.all().iter().map(|(name, value)| (swapped(name, theirs, ours), value.clone()));
                     Ok(vec![(onto, own.collect())])

@@ -45,7 +45,7 @@ fn six_joints(limits: &ArmLimits, move_joints: &Tool) -> Wording {
         .chain(move_joints.parameters.iter().filter(|each| each.name == DRY_RUN).cloned());
     let description = "Move the arm's joints to angles, and then the gripper. Those not given hold. Needs GO.";
     let steps = Box::new(joints_then_gripper);
-    Wording { description: description.to_owned(), parameters: parameters.collect(), steps }
+    Wording { description: description.to_owned(), parameters: parameters.collect(), steps, renamed: None }
 }
 
 fn joints_then_gripper(robot: &Robot, arguments: &Arguments) -> Result<Steps, Refusal> {

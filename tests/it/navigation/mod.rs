@@ -1,12 +1,17 @@
-//! `save_place`, `navigate_to` and `drive_step`.
+//! `save_place`, `navigate_to`, `follow_line` and `drive_step`.
 
+mod carrying;
+mod goals;
+mod lines;
 mod nav2;
+mod open_rooms;
 mod places;
 mod rooms;
 mod steps;
 mod trips;
 
 use glam::DVec2;
+use reins::model::Pose2;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -68,6 +73,42 @@ impl Floor {
         let room = format!("room={}", self.room);
         Rig::with(&[&["arm.driver=none", &room], &self.settings[..]].concat(), &world.to_string()).granted()
     }
+}
+
+/// Draws from a seed.
+struct Dice(fastrand::Rng);
+
+impl Dice {
+    fn new(seed: u64) -> Self {
+        Self(fastrand::Rng::with_seed(seed))
+    }
+
+    fn between(&mut self, least: f64, most: f64) -> f64 {
+        least + self.0.f64() * (most - least)
+    }
+}
+
+/// A world whose walls are this far from its origin, with a car that has all the faults of a real one.
+fn open_room(seed: u64, half_side: f64, car: Pose2) -> Value {
+    let corners = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]].map(|corner| DVec2::from(corner) * half_side);
+    let walls = [0, 1, 2, 3].map(|side| json!({"from_m": corners[side], "to_m": corners[(side + 1) % 4]}));
+    let car = json!({
+        "x_m": car.x, "y_m": car.y, "yaw_deg": car.yaw.to_degrees(), "slip_percent": 10, "coast_s": 0.2,
+        "steering_bias_deg": if seed.is_multiple_of(2) { 2 } else { -2 }, "max_echo_angle_deg": 20,
+    });
+    json!({"seed": seed, "walls": walls, "car": car, "blocks": []})
+}
+
+/// Goes on as the answer says whenever a call's time has run out, and lets the car roll to a stand.
+fn to_the_end(rig: &mut Rig, tool: &str, arguments: Value) -> Value {
+    let mut answer = rig.tool(tool, arguments);
+    for _ in 0..8 {
+        if answer["code"] == "cancelled" {
+            answer = rig.tool(tool, answer["suggestion"].clone());
+        }
+    }
+    rig.pass(1000);
+    answer
 }
 
 /// Does as the answers say: turns the head and saves again, until the place is sure.

@@ -1,6 +1,6 @@
 //! The core's side of `navigation: nav2`. The test plays the ROS node; `tests/outside` has the real one.
 
-use reins::model::{BaseMotion, Behaviour, Caller, Code, Outcome, Pose2, Refusal, Source, Turn};
+use reins::model::{BaseMotion, Behaviour, Caller, Code, Goal, Outcome, Pose2, Refusal, Source, Turn};
 use reins::robot::{Nav2, Nav2Goal, Receiver};
 use serde_json::json;
 
@@ -16,7 +16,7 @@ fn under_way(world: &str) -> (Rig, Receiver<Outcome>, Nav2Goal) {
     link(&rig).on_transform(None, Pose2 { x: 5.0, y: 1.0, yaw: std::f64::consts::FRAC_PI_2 });
     rig.ok("drive_distance", json!({"distance_m": 0.1}));
     rig.ok("save_place", json!({"name": "dock"}));
-    let trip = rig.submit(Behaviour::NavigateTo { name: "dock".into(), speed: 0.2 });
+    let trip = rig.submit(Behaviour::NavigateTo { goal: Goal::Place { name: "dock".into() }, speed: 0.2 });
     rig.pass(20);
     let goal = link(&rig).wanted().unwrap();
     (rig, trip, goal)
@@ -72,9 +72,26 @@ fn a_trip_that_ends_before_the_node_has_seen_it_leaves_the_topic_free() {
     let (mut rig, trip, goal) = under_way("");
     link(&rig).on_ending(goal, Ok(()));
     rig.wait(trip);
-    let unseen = rig.submit(Behaviour::NavigateTo { name: "dock".into(), speed: 0.2 });
+    let unseen = rig.submit(Behaviour::NavigateTo { goal: Goal::Place { name: "dock".into() }, speed: 0.2 });
     rig.pass(20);
     drop(rig.robot.halt(&rig.call()));
     assert_eq!(rig.wait(unseen).code(), Some(Code::Cancelled));
     assert!(cmd_vel(&mut rig, 0.2));
+}
+
+#[test]
+fn a_goal_that_is_relative_or_a_marker_goes_to_nav2_as_a_pose_on_its_map() {
+    let goals = [
+        (Goal::Relative { forward: 1.0, left: 0.5, turn: 0.0 }, [4.5, 2.0]),
+        (Goal::Marker { marker: 2, gap: 0.3 }, [5.0, 2.2]),
+    ];
+    for (goal, [x, y]) in goals {
+        let mut rig =
+            Rig::with(&["arm.driver=none", "navigation=nav2"], "markers: [{id: 2, x_m: 1.65, y_m: 0, yaw_deg: 180}]")
+                .granted();
+        link(&rig).on_transform(None, Pose2 { x: 5.0, y: 1.0, yaw: std::f64::consts::FRAC_PI_2 });
+        let _trip = rig.submit(Behaviour::NavigateTo { goal, speed: 0.2 });
+        rig.pass(800);
+        assert!(link(&rig).wanted().unwrap().pose.position().distance([x, y].into()) < 0.05);
+    }
 }

@@ -4,7 +4,7 @@ use glam::{DVec2, dvec2};
 use reins::sim::{Mishaps, Truth};
 use serde_json::{Value, json};
 
-use super::{Floor, distance, save};
+use super::{Dice, Floor, distance, save, to_the_end};
 use crate::rig::Rig;
 
 struct Layout {
@@ -16,8 +16,8 @@ struct Layout {
 
 /// Half of the rooms are L-shaped. The others have a cupboard or a stairwell in them.
 fn layout(seed: u64) -> Layout {
-    let mut random = fastrand::Rng::with_seed(seed);
-    let mut between = |least: f64, most: f64| least + random.f64() * (most - least);
+    let mut dice = Dice::new(seed);
+    let mut between = |least: f64, most: f64| dice.between(least, most);
     let (long, wide) = (between(2.4, 3.8), between(2.0, 3.0));
     let (x, y) = (long * between(0.45, 0.6), wide * between(0.45, 0.6));
     let (mut floor, hole) = if seed.is_multiple_of(2) {
@@ -54,37 +54,24 @@ impl Layout {
         layout
     }
 
-    /// Calls again when a call's time has run out, as its answer asks, and lets the car roll to a stand.
     fn navigate(&self) -> (Rig, Value) {
         let mut rig = self.floor.rig(self.start);
-        let mut calls = (0..4).map(|_| rig.tool("navigate_to", json!({"name": "there"})));
-        let answer = calls.find(|answer| answer["code"] != "cancelled").unwrap();
-        rig.pass(1500);
+        let answer = to_the_end(&mut rig, "navigate_to", json!({"name": "there"}));
         (rig, answer)
     }
 
     /// Likewise with a box of 24 cm that is not on the map.
-    fn navigate_with_box_at(&mut self, DVec2 { x, y }: DVec2) -> (Mishaps, Value) {
+    fn navigate_with_box_at(&mut self, DVec2 { x, y }: DVec2) -> (Rig, Value) {
         let (world, stranger) =
             (self.floor.world.clone(), json!({"x_m": [x - 0.12, x + 0.12], "y_m": [y - 0.12, y + 0.12]}));
         self.floor.world["boxes"] =
             world["boxes"].as_array().into_iter().flatten().cloned().chain([stranger]).collect();
-        let (rig, answer) = self.navigate();
-        self.floor.world = world;
-        (rig.sim.mishaps(), answer)
+        self.navigate()
     }
 }
 
 fn position(line: &Truth) -> DVec2 {
     dvec2(line.car.x, line.car.y)
-}
-
-/// Where the longest stretch ends that the car drove forward, and within 15 degrees of square to the walls.
-fn end_of_longest_straight(trace: &[Truth]) -> DVec2 {
-    let is_square = |line: &Truth| line.left >= 0.0 && (2.0 * line.car.yaw).sin().abs() < 0.5;
-    let straights = trace.split(|line| !is_square(line));
-    let ends = straights.filter_map(|lines| Some([lines.first()?, lines.last()?].map(position)));
-    ends.max_by(|a, b| a[0].distance(a[1]).total_cmp(&b[0].distance(b[1]))).unwrap()[1]
 }
 
 /// The point of a trip that is furthest from both of its ends. It is often in a turn.
@@ -96,46 +83,34 @@ fn midway(trace: &[Truth]) -> DVec2 {
 
 #[test]
 #[ignore = "renders hundreds of pictures"]
-fn in_45_of_50_rooms_the_car_ends_within_10_cm_and_in_none_does_it_touch_or_fall() {
-    let (mut misses, mut honest, mut reversed) = (Vec::new(), 0, 0);
+fn in_45_of_50_rooms_the_car_ends_within_10_cm_and_in_none_does_it_fall_or_touch_even_an_unmapped_box() {
+    let (mut misses, mut honest, mut reversed, mut passed) = (Vec::new(), 0, 0, 0);
     for seed in 0..50 {
-        let layout = Layout::with_place_saved(seed);
+        let mut layout = Layout::with_place_saved(seed);
         let (rig, answer) = layout.navigate();
         assert_eq!(rig.sim.mishaps(), Mishaps::default(), "room {seed}: {answer}");
         let believed = ["x", "y", "yaw_deg"].map(|part| answer["pose"][part].as_f64().unwrap_or(f64::NAN));
         honest += usize::from(distance(&rig, believed) <= answer["uncertainty_m"].as_f64().unwrap_or(0.0));
-        reversed += usize::from(rig.trace().iter().any(|line| line.left < 0.0));
+        let trace = rig.trace();
+        reversed += usize::from(trace.iter().any(|line| line.left < 0.0));
         if answer["ok"] == true {
             misses.push(distance(&rig, layout.place));
         } else {
             println!("room {seed}: {answer}");
         }
+        let (rig, answer) = layout.navigate_with_box_at(midway(&trace));
+        assert_eq!(rig.sim.mishaps(), Mishaps::default(), "room {seed} with a box: {answer}");
+        assert!(
+            answer["code"] == "obstacle" || distance(&rig, layout.place) <= 0.2,
+            "room {seed} with a box: {answer}"
+        );
+        passed += usize::from(answer["ok"] == true);
     }
     misses.sort_by(f64::total_cmp);
     let arrived = misses.iter().filter(|&&miss| miss <= 0.1).count();
     let [median, worst] = [misses.len() / 2, misses.len() - 1].map(|rank| misses[rank] * 100.0);
     println!("{arrived} arrived, {median:.1} cm off in the median and {worst:.1} cm at most");
     println!("{honest} were within their uncertainty, and {reversed} reversed on the way");
-    assert!(arrived >= 45 && honest >= 45 && reversed >= 10);
-}
-
-#[test]
-#[ignore = "renders hundreds of pictures"]
-fn in_each_room_the_car_stops_short_of_an_unmapped_box_on_a_straight_and_midway() {
-    let (mut on_straight, mut anywhere) = (0, 0);
-    for seed in 0..50 {
-        let mut layout = Layout::with_place_saved(seed);
-        let trace = layout.navigate().0.trace();
-        for (at, stopped) in [(end_of_longest_straight(&trace), &mut on_straight), (midway(&trace), &mut anywhere)] {
-            let (mishaps, answer) = layout.navigate_with_box_at(at);
-            assert!(answer["ok"] == false && !mishaps.crossed_cliff, "room {seed}, box at {at}: {answer}");
-            if answer["code"] == "obstacle" && !mishaps.touched_wall {
-                *stopped += 1;
-            } else {
-                println!("room {seed}, box at {at}: {mishaps:?}, {}", answer["error"]);
-            }
-        }
-    }
-    println!("the car stopped short of {on_straight} boxes on a straight, and of {anywhere} midway");
-    assert_eq!((on_straight, anywhere), (50, 50));
+    println!("{passed} got past a box midway, and the others stopped short of it");
+    assert!(passed >= 25 && arrived >= 45 && honest >= 45 && reversed >= 10);
 }

@@ -1,6 +1,6 @@
 //! `navigate_to`, by reins' own planner.
 
-use reins::model::{Behaviour, Code};
+use reins::model::{Behaviour, Code, Goal};
 use reins::sim::Mishaps;
 use serde_json::{Value, json};
 
@@ -42,14 +42,14 @@ fn a_car_with_its_nose_to_a_wall_backs_out_and_drives_round_a_stairwell() {
 
 #[test]
 fn with_no_map_the_car_comes_back_by_odometry_from_wherever_it_was_driven() {
-    let mut rig = Rig::with(&["arm.driver=none"], "").granted();
+    let mut rig = Rig::with(&["arm.driver=none", "cameras.head.backend=none"], "").granted();
     rig.ok("save_place", there());
     rig.ok("drive_distance", json!({"distance_m": 0.5}));
     rig.ok("drive_distance", json!({"distance_m": 0.4, "direction": "left"}));
     let answer = rig.ok("navigate_to", there());
     assert_arrived(&mut rig, [0.0; 3]);
     assert!(
-        answer["message"].as_str().unwrap().ends_with("by odometry alone")
+        answer["message"].as_str().unwrap().contains("by odometry alone")
             && answer["uncertainty_m"].as_f64() > Some(0.1)
     );
     rig.trace();
@@ -92,13 +92,14 @@ fn a_tool_call_ends_in_time_and_a_longer_trip_goes_on_when_called_again() {
 }
 
 #[test]
-fn a_box_and_a_drop_that_are_not_on_the_map_end_the_trip() {
-    let by_camera = ["boxes", "cliffs"].map(|kind| (kind, false, "The camera saw it"));
-    let without = [("boxes", true, "not on the car's map"), ("cliffs", true, "cliff ahead")];
-    for (kind, patterned, words) in by_camera.into_iter().chain(without) {
+fn a_box_and_a_drop_that_are_not_on_the_map_are_passed_or_on_a_patterned_floor_end_the_trip() {
+    for (kind, words) in [("boxes", "not on the car's map"), ("cliffs", "cliff ahead")] {
         let mut floor = floor();
-        floor.room["patterned_floor"] = patterned.into();
         floor.world[kind] = json!([{"x_m": [1.2, 1.4], "y_m": [1.0, 1.4]}]);
+        let mut rig = floor.rig(START);
+        rig.ok("navigate_to", there());
+        assert_arrived(&mut rig, PLACE);
+        floor.room["patterned_floor"] = true.into();
         let mut rig = floor.rig(START);
         let error = rig.refused("navigate_to", there(), "obstacle");
         rig.pass(1500);
@@ -129,7 +130,7 @@ fn a_halt_ends_a_trip_whether_it_is_looking_or_driving() {
     let floor = floor();
     for delay in [0, 700, 2000] {
         let mut rig = floor.rig(START);
-        let trip = rig.submit(Behaviour::NavigateTo { name: "there".into(), speed: 0.2 });
+        let trip = rig.submit(Behaviour::NavigateTo { goal: Goal::Place { name: "there".into() }, speed: 0.2 });
         rig.pass(delay);
         let halted = rig.robot.halt(&rig.call());
         rig.wait(halted).unwrap();

@@ -1,8 +1,9 @@
-//! The promises of `docs/safety.md`, each in a module that carries its name.
+//! The promises of `docs/concepts/safety.md`, each in a module that carries its name.
 
 mod a_checked_path_is_kept;
 mod a_stop_never_drops;
 mod a_stop_stays;
+mod a_stop_waits_for_no_request;
 mod an_approval_runs_one_call;
 mod no_motion_without_go;
 mod nothing_old_moves_the_robot;

@@ -1,4 +1,4 @@
-//! Explores the real gate over every order of events, and holds it to the promises of `docs/safety.md`.
+//! Explores the real gate over every order of events, and holds it to the promises of `docs/concepts/safety.md`.
 
 mod leave;
 mod wheels;

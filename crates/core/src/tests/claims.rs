@@ -13,6 +13,17 @@ fn trajectory() -> Demand {
 }
 
 #[test]
+fn an_arm_that_rides_on_the_car_waits_for_it_unless_its_own_call_holds_it() {
+    let (mut gate, riding) = (Bench::open(), Demand { rides_on: Some(Device::Base), ..home() });
+    let driving = gate.begin(&drive());
+    assert_eq!([&riding, &home()].map(|demand| gate.try_another(demand)), [BASE_IS_BUSY, None]);
+    gate.release(driving.id);
+    assert_eq!(gate.try_another(&riding), None);
+    let both = gate.begin(&Demand { devices: &[Device::Arm, Device::Base], ..trip() });
+    assert_eq!(gate.pass(0, &step_of(&both), &riding), None);
+}
+
+#[test]
 fn each_device_takes_one_motion() {
     let mut gate = Bench::open();
     let demands = [home(), drive(), look()];

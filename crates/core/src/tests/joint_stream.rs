@@ -39,6 +39,7 @@ fn only_a_message_after_a_quarter_second_of_silence_is_a_first() {
 fn a_sender_that_there_was_no_room_for_does_not_pass_for_new() {
     let mut streams = JointStreams::default();
     assert!((0..16).all(|number| streams.on_message(at(0), &sender(&number.to_string()))));
+    assert!(!streams.on_message(at(0), &sender("late")) && !streams.renew(at(0), &sender("late")));
     assert_eq!(
         [200, 400, 600, 850].map(|now| streams.on_message(at(now), &sender("late"))),
         [false, false, false, true]

@@ -16,6 +16,9 @@ const USUAL_TRIMS: Range = Range::symmetric(20.0);
 pub const SPEEDS: Range = Range::new(0.01, 10.0);
 /// The cliff levels that the vendor's library falls back on. They call many real floors a cliff.
 const VENDOR_CLIFF_LEVELS: [f64; 3] = [500.0; 3];
+/// Likewise its line levels.
+const VENDOR_LINE_LEVELS: [f64; 3] = [1000.0; 3];
+const READINGS: Range = Range::new(0.0, 4095.0);
 
 const REFIT: &str = "Take the servo's horn off, refit it nearer to straight, and run `reins calibrate car`";
 
@@ -24,6 +27,7 @@ const PAN: &str = "picarx_cam_pan_servo";
 const TILT: &str = "picarx_cam_tilt_servo";
 const MOTORS: &str = "picarx_dir_motor";
 const CLIFF: &str = "cliff_reference";
+const LINE: &str = "line_reference";
 const SWAPPED: &str = "reins_sides_swapped";
 const SPEED_SCALE: &str = "reins_speeds";
 
@@ -108,9 +112,11 @@ impl CarFile {
                 car.reversed = signs.map(|sign| sign < 0.0);
             }
             CLIFF => {
-                let levels = numbers(value, Range::new(0.0, 4095.0))?;
+                let levels = numbers(value, READINGS)?;
                 car.cliff_levels = (levels != VENDOR_CLIFF_LEVELS).then_some(levels);
             }
+            // Only `follow_line` needs them, so levels that make no sense must not keep the car from starting.
+            LINE => car.line_levels = numbers(value, READINGS).ok().filter(|&levels| levels != VENDOR_LINE_LEVELS),
             SWAPPED => car.sides_swapped = value.to_lowercase().parse().context("expected true or false")?,
             SPEED_SCALE => {
                 let [slowest, fastest] = numbers(value, SPEEDS)?;
@@ -147,6 +153,7 @@ impl CarFile {
             // The vendor reads these as whole numbers.
             (MOTORS, Some(format!("{:?}", car.reversed.map(|reversed| if reversed { -1 } else { 1 })))),
             (CLIFF, car.cliff_levels.map(|levels| list(&levels))),
+            (LINE, car.line_levels.map(|levels| list(&levels))),
             (SWAPPED, Some(car.sides_swapped.to_string())),
             (SPEED_SCALE, self.speeds.map(|speeds| list(&speeds))),
         ];
@@ -187,6 +194,7 @@ mod tests {
             pan_trim: 2.0,
             reversed: [false, true],
             cliff_levels: Some([28.0, 33.5, 346.0]),
+            line_levels: Some([370.0, 213.0, 909.0]),
             ..CarCalibration::default()
         };
         let saved = |ending| OWNERS.replace('\n', ending);
@@ -196,8 +204,11 @@ mod tests {
     }
 
     #[test]
-    fn the_vendors_default_cliff_levels_leave_cliff_sensing_off() {
-        assert_eq!(CarFile::parse("cliff_reference = [500.0, 500, 500]").unwrap(), CarFile::default());
+    fn the_vendors_default_levels_and_senseless_line_levels_are_no_calibration() {
+        for line in ["cliff_reference = [500.0, 500, 500]", "line_reference = [1000, 1000, 1000]", "line_reference = ?"]
+        {
+            assert_eq!(CarFile::parse(line).unwrap(), CarFile::default());
+        }
     }
 
     #[test]
@@ -232,7 +243,8 @@ mod tests {
         (file.calibration.pan_trim, file.calibration.sides_swapped, file.speeds) = (-1.5, true, Some([0.12, 0.4]));
         let text = file.to_text(OWNERS);
         assert_eq!(CarFile::parse(&text).unwrap(), file);
-        assert!(text.starts_with("# robot-hat config\n") && text.contains("line_reference = [370, 213, 909]\n"));
+        assert!(text.starts_with("# robot-hat config\n") && text.contains("line_reference = [370.0, 213.0, 909.0]\n"));
+        assert!(file.to_text("volume = 3").starts_with("volume = 3\n"));
         assert!(text.contains("picarx_dir_motor = [1, -1]\n") && text.ends_with("\n\n"));
     }
 }

@@ -8,6 +8,7 @@ use reins_model::{BaseLimits, SpeedScale, Time, rounded};
 
 use super::Mcu;
 use super::floor::Floor;
+use super::line::read_line;
 use super::protocol::{self, FORWARD_LEVELS, GRAYSCALE, GRAYSCALE_AFTER_RESET, MOTORS, motor_count, servo_count};
 use crate::wire::{I2c, Line};
 use crate::{BaseDevice, BaseReading, DeviceError, Interrupt};
@@ -37,6 +38,8 @@ pub struct CarCalibration {
     pub sides_swapped: bool,
     /// A grayscale reading at or under its level is a cliff. Without levels, the floor's are learnt.
     pub cliff_levels: Option<[f64; 3]>,
+    /// Halfway between what each sensor reads on the floor and on a line.
+    pub line_levels: Option<[f64; 3]>,
 }
 
 pub struct Car {
@@ -128,12 +131,14 @@ impl BaseDevice for Car {
         if !self.rolling {
             self.floor.learn(floor);
         }
-        let cliff = self.calibration.cliff_levels.or(self.floor.cliff_levels()).and_then(|levels| {
+        let cliff_levels = self.calibration.cliff_levels.or(self.floor.cliff_levels());
+        let line = read_line(floor, self.calibration.line_levels, cliff_levels);
+        let cliff = cliff_levels.and_then(|levels| {
             let seen = floor.iter().zip(levels).any(|(reading, level)| reading.is_some_and(|value| value <= level));
             (seen || settled).then_some(seen)
         });
         let battery_volts = if settled { Some(self.battery_volts(now)?) } else { None };
-        Ok(BaseReading { cliff, odometry: None, battery_volts })
+        Ok(BaseReading { cliff, line, odometry: None, battery_volts })
     }
 
     fn drive(&mut self, permit: Permit, speed: f64, steering: f64) -> Result<(), DeviceError> {

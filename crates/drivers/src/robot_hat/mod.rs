@@ -3,6 +3,7 @@
 pub mod calibration_file;
 mod car;
 mod floor;
+pub mod line;
 mod mcu;
 pub mod protocol;
 mod ultrasonic;

@@ -37,7 +37,7 @@ pub struct RosDevices {
 }
 
 /// A feed that the node writes and a device reads.
-pub type Shared<Feed> = Arc<parking_lot::Mutex<Feed>>;
+pub type Shared<Feed> = Arc<crate::PriorityMutex<Feed>>;
 
 #[cfg(test)]
 mod tests;

@@ -47,8 +47,7 @@ impl PlanningScene {
         }
         let plan = plan(&relaxed.into())?;
         let face = &self.faces[worst];
-        let message =
-            format!("The gripper is outside {face}, so it may only move towards that. Choose a target inside.");
+        let message = format!("The gripper is outside {face}, so it may only move back in. Choose a target inside.");
         if self.leads_in(&plan) { Ok(plan) } else { Err(Refusal::new(face.code(), message)) }
     }
 

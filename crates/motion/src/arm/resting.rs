@@ -81,8 +81,8 @@ impl Planner {
             PARKING_PANS.into_iter().map(lowest_at).filter(|pose| scene.objects_within(pose, 0.0, SLUMP).is_empty());
         // With none inside the fence, the refusal of the way to the first says why.
         poses.clone().find(|pose| scene.keeps_fences(pose, 0.0)).or_else(|| poses.next()).ok_or_else(|| {
-            let message = "Wherever the arm could rest, it would lie on an object. Move one away from its base, or \
-                           call find_objects if they have been moved.";
+            let message = "Wherever the arm could rest, it would lie on an object. Move an object away from the \
+                           base, or call find_objects if they have been moved.";
             Refusal::new(Code::Collision, message)
         })
     }

@@ -312,7 +312,7 @@ impl PlanningScene {
             words += &format!(" or come within {} m of it", rounded(gap.margin, 3));
         }
         if gap.margin > self.margin {
-            words += " (a wide margin, because this arm's calibration is short; the user can measure the desk)";
+            words += " (a wide margin, because a joint's calibrated range is short; the user can measure the desk)";
         }
         words
     }

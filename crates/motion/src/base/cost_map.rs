@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use glam::{DVec2, dvec2};
 
-use super::Room;
+use super::{Obstacles, Room};
 
 /// The most cells along a side. It bounds the time and the memory, whatever the size of the room.
 const MAX_CELLS_A_SIDE: f64 = 160.0;
@@ -21,9 +21,9 @@ pub struct CostMap {
 
 impl CostMap {
     /// A map that covers the room and both `ends`, the goal last, with `border` around them. `cost_factor` gives the
-    /// cost of a metre at a distance from the nearest edge, or `None` where the car cannot be.
+    /// cost of a metre at a distance from the nearest edge or obstacle, or `None` where the car cannot be.
     pub fn new(
-        room: &Room,
+        (room, obstacles): (&Room, &Obstacles),
         ends: [DVec2; 2],
         cell: f64,
         border: f64,
@@ -38,7 +38,8 @@ impl CostMap {
         // A cell counts as its best point, so that a coarse grid closes no door.
         let cost_factor_of = |[x, y]: Cell| {
             let centre = origin + (dvec2(x.into(), y.into()) + 0.5) * cell;
-            cost_factor(room.distance(centre) * if room.allows(centre) { 1.0 } else { -1.0 } + cell * 0.71)
+            let to_edge = room.distance(centre) * if room.allows(centre) { 1.0 } else { -1.0 };
+            cost_factor(to_edge.min(obstacles.distance(centre)) + cell * 0.71)
         };
         let cells = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| [x, y]));
         cost_map.spread(cost_map.cell_of(ends[1]), &cells.map(cost_factor_of).collect::<Vec<_>>());

@@ -1,7 +1,7 @@
 //! Where the car is and how its odometry errs, with the uncertainty of both (an iterated extended Kalman filter).
 
 use glam::{DVec2, dvec2};
-use nalgebra::{Matrix6, SMatrix, SVector, Vector3, Vector6};
+use nalgebra::{SMatrix, SVector, Vector3};
 use reins_config::BaseConfig;
 use reins_model::Pose2;
 
@@ -16,11 +16,16 @@ const SCALE: usize = 3;
 const BIAS: usize = 4;
 /// With its motors cut, the car rolls as far as this many more seconds of driving would take it.
 const COAST: usize = 5;
+const ERRORS: [usize; 3] = [SCALE, BIAS, COAST];
 
-type Vector = Vector6<f64>;
+/// Those six, and then the pose at each [`Anchor`].
+const PARTS: usize = 12;
+
+type Vector = SVector<f64, PARTS>;
+type Matrix = SMatrix<f64, PARTS, PARTS>;
 
 /// Standard deviations. What a metre of travel adds to each part, and a radian of turning to the heading.
-const DRIFT: Vector = Vector::new(0.012, 0.012, 0.025, 0.008, 0.003, 0.005);
+const DRIFT: [f64; 6] = [0.012, 0.012, 0.025, 0.008, 0.003, 0.005];
 const TURN_DRIFT: f64 = 0.025;
 const COAST_SECONDS: f64 = 0.15;
 /// The play in a hobby servo, and the error in a marker's printed size and in the lens's focal length.
@@ -30,6 +35,25 @@ const CORNER_PIXELS: f64 = 0.25;
 /// A marker's place and angle, as measured with a tape.
 const TAPE_ERROR: f64 = 0.005;
 const HANGING_ERROR: f64 = 2f64.to_radians();
+/// The error of visual odometry: in metres, as a share of the way, and in heading.
+const FLOOR_ERROR: (f64, f64, f64) = (0.003, 0.015, 0.4f64.to_radians());
+
+/// An earlier pose that the filter keeps, so that it knows how well it knows the way since (stochastic cloning).
+#[derive(Clone, Copy)]
+pub enum Anchor {
+    /// Where the camera last looked at the floor.
+    LastLook = 6,
+    TripStart = 9,
+}
+
+/// The car's pose as seen from an anchor.
+pub struct Displacement {
+    pub pose: Pose2,
+    /// The standard deviation of each part.
+    pub deviation: Pose2,
+    /// As [`Ekf::uncertainty`].
+    pub uncertainty: f64,
+}
 
 /// A landmark as the car saw it. All but the landmark is in the car's frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +71,7 @@ pub struct Observation {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ekf {
     mean: Vector,
-    covariance: Matrix6<f64>,
+    covariance: Matrix,
     wheelbase: f64,
 }
 
@@ -80,18 +104,48 @@ impl Ekf {
     /// An estimate that is sure of the pose. The config's errors are bounds, and so two standard deviations.
     pub fn new(pose: Pose2, base: &BaseConfig) -> Self {
         let (scale, bias) = (base.distance_error_percent / 200.0, base.steering_error_deg.to_radians() / 2.0);
-        let covariance = variances(Vector::new(0.0, 0.0, 0.0, scale, bias, COAST_SECONDS));
-        Self { mean: Vector::new(pose.x, pose.y, pose.yaw, 1.0, 0.0, 0.0), covariance, wheelbase: base.wheelbase_m }
+        let covariance = variances([0.0, 0.0, 0.0, scale, bias, COAST_SECONDS]);
+        Self { mean: Vector::ith(SCALE, 1.0), covariance, wheelbase: base.wheelbase_m }.placed(pose, 0.0)
     }
 
     pub fn pose(&self) -> Pose2 {
-        pose_of(&self.mean)
+        pose_at(&self.mean, X)
     }
 
     /// Two standard deviations of the position, in the direction in which it is least sure.
     pub fn uncertainty(&self) -> f64 {
-        let (xx, xy, yy) = (self.covariance[(X, X)], self.covariance[(X, Y)], self.covariance[(Y, Y)]);
-        (2.0 * (xx + yy + (xx - yy).hypot(2.0 * xy))).max(0.0).sqrt()
+        uncertainty_of(&self.covariance)
+    }
+
+    /// Makes the present pose the anchor's.
+    pub fn set_anchor(&mut self, anchor: Anchor) {
+        let mut copy = Matrix::identity();
+        for part in [X, Y, YAW] {
+            copy.set_row(anchor as usize + part, &Vector::ith(part, 1.0).transpose());
+        }
+        (self.mean, self.covariance) = (copy * self.mean, copy * self.covariance * copy.transpose());
+    }
+
+    /// The pose at an anchor. What the filter learns of the odometry corrects that too.
+    pub fn pose_at(&self, anchor: Anchor) -> Pose2 {
+        pose_at(&self.mean, anchor as usize)
+    }
+
+    /// Keeps what is later learnt of the odometry from correcting the way up to here.
+    pub fn settle(&mut self) {
+        for (pose, error) in
+            (0..PARTS).filter(|part| !ERRORS.contains(part)).flat_map(|it| ERRORS.map(|error| (it, error)))
+        {
+            (self.covariance[(pose, error)], self.covariance[(error, pose)]) = (0.0, 0.0);
+        }
+    }
+
+    pub fn since(&self, anchor: Anchor) -> Displacement {
+        let pose = displacement(&self.mean, anchor);
+        let jacobian = jacobian_of(&self.mean, |state| difference(displacement(state, anchor), pose));
+        let covariance = jacobian * self.covariance * jacobian.transpose();
+        let [x, y, yaw] = [X, Y, YAW].map(|part| covariance[(part, part)].max(0.0).sqrt());
+        Displacement { pose, deviation: Pose2 { x, y, yaw }, uncertainty: uncertainty_of(&covariance) }
     }
 
     pub fn steering_for(&self, curvature: f64) -> f64 {
@@ -103,7 +157,7 @@ impl Ekf {
     }
 
     pub fn coasting_distance(&self, speed: f64) -> f64 {
-        speed.abs() * self.mean[SCALE] * self.mean[COAST].max(0.0)
+        speed.abs() * self.mean[SCALE] * self.mean[COAST]
     }
 
     /// Follows odometry for a short way.
@@ -126,19 +180,27 @@ impl Ekf {
 
     /// The estimate after seeing these markers. `None` if they cannot be squared with it.
     pub fn corrected(&self, seen: &[Observation]) -> Option<Self> {
-        let (mut estimate, mut innovation) = (*self, 0.0);
-        for _ in 0..6 {
-            let around = std::mem::replace(&mut estimate, *self).mean;
-            innovation = 0.0;
-            for observation in seen {
-                let jacobian = jacobian_of(&around, |state| observation.residuals(state));
-                for (residual, row) in observation.residuals(&around).iter().zip(jacobian.row_iter()) {
-                    let gradient = row.transpose();
-                    innovation += estimate.update(residual + gradient.dot(&(estimate.mean - around)), &gradient);
-                }
-            }
-        }
-        (innovation < 12.0 + 6.0 * seen.len() as f64).then_some(estimate)
+        self.updated(seen, Observation::residuals)
+    }
+
+    /// The estimate after the floor has shown this pose, as seen from the last look.
+    pub fn moved_by(&self, seen: Pose2) -> Self {
+        let (metres, share, heading) = FLOOR_ERROR;
+        let position = metres + share * seen.position().length();
+        let miss = |seen: &Pose2, state: &Vector| difference(*seen, displacement(state, Anchor::LastLook));
+        let residuals =
+            |seen: &Pose2, state: &Vector| miss(seen, state).component_div(&Vector3::new(position, position, heading));
+        self.updated(&[seen], residuals).unwrap_or_else(|| {
+            // The floor is believed over the odometry, which a bump or a slip has put out, and which learns nothing from it.
+            let (mut bumped, by) = (*self, miss(&seen, &self.mean));
+            bumped.covariance += variances([by.xy().norm(), by.xy().norm(), by.z.abs(), 0.0, 0.0, 0.0]);
+            bumped.updated(&[seen], residuals).unwrap_or(bumped)
+        })
+    }
+
+    /// How many seconds after its motors were cut the car as good as stands.
+    pub fn settling_seconds(&self) -> f64 {
+        4.0 * self.mean[COAST].min(0.5)
     }
 
     /// Forgets the pose, and finds it from the markers alone. `None` if they contradict each other.
@@ -162,7 +224,27 @@ impl Ekf {
             estimate.covariance.fill_column(part, 0.0);
             estimate.covariance[(part, part)] = spread * spread;
         }
+        [Anchor::LastLook, Anchor::TripStart].into_iter().for_each(|anchor| estimate.set_anchor(anchor));
         estimate
+    }
+
+    /// The filter's update step. `residuals` says how far a state is from a measurement, in standard deviations.
+    fn updated<T>(&self, measured: &[T], residuals: impl Fn(&T, &Vector) -> Vector3<f64>) -> Option<Self> {
+        let (mut estimate, mut innovation) = (*self, 0.0);
+        for _ in 0..6 {
+            let around = std::mem::replace(&mut estimate, *self).mean;
+            innovation = 0.0;
+            for measurement in measured {
+                let jacobian = jacobian_of(&around, |state| residuals(measurement, state));
+                for (residual, row) in residuals(measurement, &around).iter().zip(jacobian.row_iter()) {
+                    let gradient = row.transpose();
+                    innovation += estimate.take_in(residual + gradient.dot(&(estimate.mean - around)), &gradient);
+                }
+            }
+        }
+        // A car that was thought to roll back after each push would never get there.
+        estimate.mean[COAST] = estimate.mean[COAST].max(0.0);
+        (innovation < 12.0 + 6.0 * measured.len() as f64).then_some(estimate)
     }
 
     /// The filter's prediction step. `odometry` gives a distance and a turn.
@@ -173,8 +255,10 @@ impl Ekf {
             // The slope of the tangent: the same bias bends a tight curve more. A turn on the spot gives NaN.
             let leverage = 1.0 + (turn * wheelbase / distance).powi(2).min(1.0);
             let turn = state[SCALE] * (turn + distance * leverage * state[BIAS] / wheelbase);
-            let Pose2 { x, y, .. } = moved(pose_of(state), state[SCALE] * distance, turn);
-            Vector::new(x, y, state[YAW] + turn, state[SCALE], state[BIAS], state[COAST])
+            let Pose2 { x, y, .. } = moved(pose_at(state, X), state[SCALE] * distance, turn);
+            let mut next = *state;
+            (next[X], next[Y], next[YAW]) = (x, y, state[YAW] + turn);
+            next
         };
         let jacobian = jacobian_of(&self.mean, next);
         self.covariance = jacobian * self.covariance * jacobian.transpose();
@@ -182,7 +266,7 @@ impl Ekf {
     }
 
     /// Takes in one measurement whose error is 1, and gives its normalised innovation squared.
-    fn update(&mut self, residual: f64, gradient: &Vector) -> f64 {
+    fn take_in(&mut self, residual: f64, gradient: &Vector) -> f64 {
         let shared = self.covariance * gradient;
         let variance = shared.dot(gradient) + 1.0;
         self.mean -= shared * residual / variance;
@@ -191,19 +275,32 @@ impl Ekf {
     }
 }
 
-fn pose_of(state: &Vector) -> Pose2 {
-    Pose2 { x: state[X], y: state[Y], yaw: wrapped(state[YAW]) }
+fn pose_at(state: &Vector, first: usize) -> Pose2 {
+    Pose2 { x: state[first + X], y: state[first + Y], yaw: wrapped(state[first + YAW]) }
 }
 
-/// The covariance of independent errors with these standard deviations.
-fn variances(deviations: Vector) -> Matrix6<f64> {
-    Matrix6::from_diagonal(&deviations.component_mul(&deviations))
+fn displacement(state: &Vector, anchor: Anchor) -> Pose2 {
+    pose_at(state, X).relative_to(pose_at(state, anchor as usize))
+}
+
+fn difference(a: Pose2, b: Pose2) -> Vector3<f64> {
+    Vector3::new(a.x - b.x, a.y - b.y, wrapped(a.yaw - b.yaw))
+}
+
+fn uncertainty_of<const N: usize>(covariance: &SMatrix<f64, N, N>) -> f64 {
+    let (xx, xy, yy) = (covariance[(X, X)], covariance[(X, Y)], covariance[(Y, Y)]);
+    (2.0 * (xx + yy + (xx - yy).hypot(2.0 * xy))).max(0.0).sqrt()
+}
+
+/// The covariance of independent errors with these standard deviations, in all but the anchors.
+fn variances(deviations: [f64; 6]) -> Matrix {
+    Matrix::from_diagonal(&Vector::from_fn(|part, _| deviations.get(part).map_or(0.0, |it| it * it)))
 }
 
 /// The Jacobian of a function of the state, by finite differences.
-fn jacobian_of<const N: usize>(at: &Vector, function: impl Fn(&Vector) -> SVector<f64, N>) -> SMatrix<f64, N, 6> {
+fn jacobian_of<const N: usize>(at: &Vector, function: impl Fn(&Vector) -> SVector<f64, N>) -> SMatrix<f64, N, PARTS> {
     const NUDGE: f64 = 1e-6;
     let plain = function(at);
     let column = |part| (function(&(at + Vector::ith(part, NUDGE))) - plain) / NUDGE;
-    SMatrix::from_columns(&std::array::from_fn::<_, 6, _>(column))
+    SMatrix::from_columns(&std::array::from_fn::<_, PARTS, _>(column))
 }

@@ -4,7 +4,7 @@ use glam::DVec2;
 use reins_config::Config;
 use reins_model::{BaseState, Pose2, Time};
 
-use super::{Ekf, Observation, arc_length, point, wrapped};
+use super::{Anchor, Displacement, Ekf, Observation, arc_length, point, wrapped};
 
 /// What a look at the markers did to the estimate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,8 @@ pub struct Localiser {
     seen_here: Vec<Observation>,
     last: Option<(Time, BaseState)>,
     top_speed: f64,
+    /// The sum of the uncertainties of the ways between looks, up to the last.
+    drift: f64,
     /// How often the odometry has begun anew.
     pub restarts: u32,
 }
@@ -36,17 +38,52 @@ impl Localiser {
         let ([x, y], yaw) = (config.room.start_m, config.room.start_yaw_deg.to_radians());
         let (estimate, located) = (Ekf::new(Pose2 { x, y, yaw }, &config.base), config.room.markers.is_empty());
         let (on_arrival, top_speed) = (located.then_some(estimate), config.base.top_speed);
-        Self { estimate, located, on_arrival, seen_here: Vec::new(), last: None, top_speed, restarts: 0 }
+        Self { estimate, located, on_arrival, seen_here: Vec::new(), last: None, top_speed, drift: 0.0, restarts: 0 }
     }
 
     pub fn estimate(&self) -> Option<Ekf> {
         self.located.then_some(self.estimate)
     }
 
+    /// The pose, which before the first fix is from where the car began.
+    pub fn pose(&self) -> Pose2 {
+        self.estimate.pose()
+    }
+
+    /// How far the estimate may have slid in all, in metres. What was seen so much drift ago may be that far off.
+    pub fn drift(&self) -> f64 {
+        self.drift + self.since_last_look().uncertainty
+    }
+
+    pub fn since_last_look(&self) -> Displacement {
+        self.estimate.since(Anchor::LastLook)
+    }
+
+    pub fn set_anchor(&mut self, anchor: Anchor) {
+        if let Anchor::LastLook = anchor {
+            self.drift = self.drift();
+        }
+        self.estimates().for_each(|estimate| estimate.set_anchor(anchor));
+    }
+
+    /// See [`Ekf::settle`].
+    pub fn settle(&mut self) {
+        self.estimates().for_each(Ekf::settle);
+    }
+
+    /// Corrects the estimate by the motion that the floor shows since the last look. Gives the shift in the room by
+    /// which that has corrected the pose of the last look.
+    pub fn see_floor(&mut self, moved: Pose2) -> Pose2 {
+        let before = self.estimate.pose_at(Anchor::LastLook);
+        self.estimates().for_each(|estimate| *estimate = estimate.moved_by(moved));
+        self.estimate.pose_at(Anchor::LastLook).compose(before.inverse())
+    }
+
     /// Takes in the odometry. Call it often enough that the way since the last call is one arc.
     pub fn follow(&mut self, now: Time, state: &BaseState) {
         let Some((then, last)) = self.last.replace((now, state.clone())) else { return };
-        let stopped = state.pose_estimated && state.speed == 0.0 && last.speed != 0.0;
+        // A short push may begin and end between two calls.
+        let stopped = state.pose_estimated && state.speed == 0.0 && (last.speed != 0.0 || state.pose != last.pose);
         // A base's first report replaces the reckoning that stood in for it.
         if state.pose_estimated != last.pose_estimated || (state.pose == last.pose && !stopped) {
             return;
@@ -60,7 +97,7 @@ impl Localiser {
             self.estimate.travel(distance.copysign(ahead), wrapped(to.yaw - from.yaw));
         }
         if stopped {
-            self.estimate.coast(last.speed, last.steering);
+            self.estimate.coast(state.last_speed, state.steering);
         }
         // Encoders jitter while the car stands.
         if state.pose_estimated || distance > 1e-3 || self.seen_here.is_empty() {
@@ -94,5 +131,10 @@ impl Localiser {
         let Some(estimate) = self.estimate.relocated(seen) else { return Fix::Contradictory };
         (self.estimate, self.located, self.on_arrival, self.seen_here) = (estimate, true, None, seen.to_vec());
         Fix::Jumped
+    }
+
+    /// The estimate and the one on arrival, which must take in all but markers alike.
+    fn estimates(&mut self) -> impl Iterator<Item = &mut Ekf> {
+        self.on_arrival.iter_mut().chain([&mut self.estimate])
     }
 }

@@ -1,28 +1,34 @@
 //! The geometry of a car that steers with its front wheels: how it moves, where it is, and where it can go.
 
+mod approach;
 pub mod battery;
+mod context;
 mod cost_map;
 mod ekf;
+mod line_follower;
 mod localiser;
+mod obstacles;
 mod path;
 mod room;
 mod search;
 #[cfg(test)]
 mod tests;
+mod turn;
 
 use glam::DVec2;
+pub use reins_model::wrapped;
 use reins_model::{Pose2, Range};
 
-pub use ekf::{Ekf, Observation};
+pub use approach::Approach;
+pub use context::PlanningContext;
+pub use ekf::{Anchor, Displacement, Ekf, Observation};
+pub use line_follower::{LineFollower, LineStep};
 pub use localiser::{Fix, Localiser};
+pub use obstacles::Obstacles;
 pub use path::{Curve, Leg, Path};
 pub use room::{Footprint, Landmark, Room, beam};
-pub use search::{PlanningContext, Search};
+pub use search::Search;
 
-/// The PiCar-X's outline, in metres: ahead of the front axle, behind the rear one, and to each side.
-pub const FRONT_OVERHANG: f64 = 0.055;
-pub const REAR_OVERHANG: f64 = 0.04;
-pub const HALF_WIDTH: f64 = 0.07;
 /// How far the ultrasonic beam reaches to each side, in degrees.
 pub const HALF_BEAM: i32 = 15;
 pub const ECHO_RANGE: Range = Range::new(0.02, 4.0);
@@ -55,9 +61,4 @@ pub fn arc_length(from: Pose2, to: Pose2) -> f64 {
 /// The steering angle that turns the car at `yaw_rate`. `speed` must not be zero.
 pub fn steering_for(speed: f64, yaw_rate: f64, wheelbase: f64) -> f64 {
     (yaw_rate * wheelbase / speed).atan()
-}
-
-/// The same direction, between -π and π.
-pub fn wrapped(angle: f64) -> f64 {
-    angle.sin().atan2(angle.cos())
 }

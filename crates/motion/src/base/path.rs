@@ -114,16 +114,19 @@ impl Leg {
 }
 
 impl Path {
-    pub fn new(mut start: Pose2, curves: impl IntoIterator<Item = Curve>) -> Self {
-        let mut legs: Vec<Leg> = Vec::new();
-        for curve in curves.into_iter().filter(|curve| curve.distance.abs() > 1e-6) {
-            match legs.last_mut() {
-                Some(leg) if leg.gear() == curve.distance.signum() => leg.curves.push(curve),
-                _ => legs.push(Leg { start, curves: vec![curve] }),
-            }
-            start = curve.end(start);
+    pub fn new(start: Pose2, curves: impl IntoIterator<Item = Curve>) -> Self {
+        let add = |(path, end): (Self, Pose2), curve: Curve| (path.then(end, curve), curve.end(end));
+        curves.into_iter().fold((Self::default(), start), add).0
+    }
+
+    /// Adds a curve that begins at `start`, where the path ends.
+    pub(super) fn then(mut self, start: Pose2, curve: Curve) -> Self {
+        match self.legs.last_mut() {
+            _ if curve.distance.abs() <= 1e-6 => {}
+            Some(leg) if leg.gear() == curve.distance.signum() => leg.curves.push(curve),
+            _ => self.legs.push(Leg { start, curves: vec![curve] }),
         }
-        Self { legs }
+        self
     }
 
     pub fn length(&self) -> f64 {

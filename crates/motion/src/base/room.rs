@@ -1,10 +1,10 @@
 //! The map: where the car may be, and where the markers hang.
 
 use glam::{DVec2, DVec3, dvec2, dvec3};
-use reins_config::{BaseConfig, RoomConfig};
-use reins_model::Pose2;
+use reins_config::RoomConfig;
+use reins_model::{ArmMount, BaseLimits, Outline, Pose2};
 
-use super::{FRONT_OVERHANG, HALF_BEAM, HALF_WIDTH, REAR_OVERHANG, point};
+use super::{HALF_BEAM, point};
 
 /// Sound that meets a wall within this angle of head-on can be counted on to come back.
 const SURE_SLANT: f64 = 20f64.to_radians();
@@ -19,7 +19,7 @@ pub struct Landmark {
     pub facing: f64,
 }
 
-/// The car from above, as a row of circles that cover it.
+/// The car from above, with any arm that it carries, as a row of circles that cover it.
 #[derive(Clone, Debug)]
 pub struct Footprint {
     pub width: f64,
@@ -27,17 +27,20 @@ pub struct Footprint {
     pub nose: f64,
     pub radius: f64,
     centres: Vec<f64>,
+    pub chassis: Outline,
+    /// Something lower than this fits under all but the chassis.
+    pub underside: f64,
 }
 
 impl Footprint {
-    pub fn new(config: &BaseConfig) -> Self {
-        let width = config.width_m.unwrap_or(2.0 * HALF_WIDTH);
-        let [front, rear] = config.overhang_m.unwrap_or([FRONT_OVERHANG, REAR_OVERHANG]);
-        let length = rear + config.wheelbase_m + front;
+    pub fn new(&BaseLimits { chassis, .. }: &BaseLimits, arm: Option<&ArmMount>) -> Self {
+        let (Outline { front, rear, half_width }, underside) =
+            arm.map_or((chassis, 0.0), |it| (it.outline, it.underside));
+        let (length, width) = (rear + front, 2.0 * half_width);
         let count = (length / width).ceil().min(8.0);
         let share = length / count;
         let centres = (0..count as u8).map(|index| (f64::from(index) + 0.5) * share - rear).collect();
-        Self { width, nose: config.wheelbase_m + front, radius: share.hypot(width) / 2.0, centres }
+        Self { width, nose: chassis.front, radius: share.hypot(width) / 2.0, centres, chassis, underside }
     }
 
     /// The least `distance` of any part of the car.

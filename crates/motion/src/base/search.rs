@@ -5,40 +5,25 @@ use std::collections::{BinaryHeap, HashSet};
 use std::f64::consts::TAU;
 use std::task::Poll;
 
-use glam::DVec2;
-use reins_model::{BaseLimits, Pose2};
+use reins_model::Pose2;
 
+use super::context::BLIND_RESERVE;
 use super::cost_map::CostMap;
 use super::path::length;
-use super::{Curve, Footprint, Path, Room, point};
+use super::{Curve, Path, PlanningContext, point};
 
-/// The share of full lock that a plan uses. The rest is for corrections, and for steering that is out of true.
-const PLANNED_LOCK: f64 = 0.75;
 const HEADINGS: f64 = 36.0;
 /// What a metre costs where a box would go unheard: in reverse, and at 45 degrees to the walls. Things
 /// tend to stand square to a room, and give no echo when they are met at a slant.
 const REVERSE_COST: f64 = 5.0;
 const DIAGONAL_COST: f64 = 3.0;
-/// What a blind metre is budgeted as. The gate counts travel by the wheels, which slip.
-const BLIND_RESERVE: f64 = 1.3;
+/// And in reverse over floor that a camera could have looked at, and has not.
+const UNSEEN_COST: f64 = 15.0;
 /// The weight of the cost to go. Above 1, the search is quicker and the path a little longer.
 const HEURISTIC_WEIGHT: f64 = 1.5;
 const MAX_EXPANDED: usize = 30_000;
 /// How many more poses are tried for a better path once there is one.
 const EXTRA_EXPANDED: usize = 400;
-
-/// What a path has to respect.
-#[derive(Clone, Copy)]
-pub struct PlanningContext<'a> {
-    pub room: &'a Room,
-    pub body: &'a Footprint,
-    pub limits: &'a BaseLimits,
-    /// How wrong the car may be about where it is.
-    pub uncertainty: f64,
-    pub blind_left: f64,
-    /// Whether forward travel with no wall to give an echo is counted as blind, as the gate will count it.
-    pub minds_echoes: bool,
-}
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -64,57 +49,23 @@ pub struct Search<'a> {
     best: Option<(f64, usize, [Curve; 3])>,
 }
 
-impl PlanningContext<'_> {
-    /// The pose that is nearest to a place, within the car's width of it, and that the car can drive up to.
-    pub fn nearest_feasible_goal(&self, place: Pose2) -> Option<Pose2> {
-        let fitting = |ring: u8, spoke: u8| {
-            let way = DVec2::from_angle(place.yaw + f64::from(spoke) * TAU / 16.0);
-            let DVec2 { x, y } = point(place, 0.0) + way * self.body.width * f64::from(ring) / 14.0;
-            let pose = Pose2 { x, y, ..place };
-            let clearance = self.room.clearance(self.body, pose);
-            let fits = clearance >= self.margin() && !self.faces_wall(pose, clearance);
-            (fits && self.room.allows(point(pose, 0.0))).then_some((clearance, pose))
-        };
-        let clearest = |ring| (0..16).filter_map(|spoke| fitting(ring, spoke)).max_by(|a, b| a.0.total_cmp(&b.0));
-        (0..=14).find_map(clearest).map(|(_, pose)| pose)
-    }
-
-    fn radius(&self) -> f64 {
-        self.limits.wheelbase / (self.limits.max_steering * PLANNED_LOCK).tan()
-    }
-
-    /// The length of one step of the search, which turns the car by two headings at the most.
-    fn stride(&self) -> f64 {
-        self.radius() * 2.0 * TAU / HEADINGS
-    }
-
-    fn margin(&self) -> f64 {
-        self.body.width / 2.0
-    }
-
-    fn faces_wall(&self, pose: Pose2, clearance: f64) -> bool {
-        let kept = self.limits.stop_distance + self.margin() / 2.0;
-        clearance < kept && self.room.nearest_ahead(self.body, pose) < kept
-    }
-
-    /// What a metre costs at this clearance. It keeps the car in the open where it has the choice.
-    fn cost_factor(&self, clearance: f64) -> f64 {
-        let comfortable = 2.0 * self.body.width + self.uncertainty.min(2.0 * self.body.width);
-        1.0 + 4.0 * (1.0 - clearance / comfortable).clamp(0.0, 1.0).powi(2)
-    }
-}
-
 impl<'a> Search<'a> {
-    /// A search for a [`PlanningContext::nearest_feasible_goal`]. A car that starts too near a wall may go no
+    /// A search for an [`Approach`](super::Approach)'s staging pose. A car that starts too near a wall may go no
     /// nearer to any.
     pub fn new(context: PlanningContext<'a>, start: Pose2, goal: Pose2) -> Self {
-        let PlanningContext { room, body, blind_left, .. } = context;
-        let clearance = room.clearance(body, start);
+        let PlanningContext { room, obstacles, body, blind_left, .. } = context;
+        let clearance = context.clearance(start);
         let min_clearance = context.margin().min(clearance) - 0.005;
         let cost_factor =
             |distance: f64| (distance > body.width / 2.0).then(|| context.cost_factor(distance - body.radius));
         let border = if room.has_outline() { body.width } else { 3.0 * context.radius() + 4.0 * body.width };
-        let cost_map = CostMap::new(room, [point(start, 0.0), point(goal, 0.0)], body.width / 2.0, border, cost_factor);
+        let cost_map = CostMap::new(
+            (room, obstacles),
+            [point(start, 0.0), point(goal, 0.0)],
+            body.width / 2.0,
+            border,
+            cost_factor,
+        );
         let (faces_wall, last) = (context.faces_wall(start, clearance), Curve { distance: 0.0, curvature: 0.0 });
         let nodes = vec![Node { pose: start, cost: 0.0, blind_left, faces_wall, parent: None, last }];
         let open = cost_map.cost(point(start, 0.0)).map(|_| (Reverse(0), 0)).into_iter().collect();
@@ -136,6 +87,11 @@ impl<'a> Search<'a> {
         Poll::Pending
     }
 
+    /// The length of one step, which turns the car by two headings at the most.
+    fn stride(&self) -> f64 {
+        self.context.radius() * 2.0 * TAU / HEADINGS
+    }
+
     fn expand(&mut self, index: usize) {
         let (node, radius) = (self.nodes[index], self.context.radius());
         if !self.closed.insert(self.cell(&node)) {
@@ -146,7 +102,7 @@ impl<'a> Search<'a> {
         }
         for (gear, locks) in [(1.0, &[0.0, 0.5, -0.5, 1.0, -1.0][..]), (-1.0, &[0.0, 1.0, -1.0])] {
             for lock in locks {
-                let curve = Curve { distance: gear * self.context.stride(), curvature: lock / radius };
+                let curve = Curve { distance: gear * self.stride(), curvature: lock / radius };
                 let Some(next) = self.drive(node, curve).filter(|next| !self.closed.contains(&self.cell(next))) else {
                     continue;
                 };
@@ -184,19 +140,24 @@ impl<'a> Search<'a> {
         }
         let changes_gear = curve.distance * node.last.distance < 0.0;
         let swerve = (curve.curvature - node.last.curvature).abs() * context.radius();
-        node.cost += context.stride() * if changes_gear { 4.0 } else { 0.25 * swerve };
+        node.cost += self.stride() * if changes_gear { 4.0 } else { 0.25 * swerve };
         let pieces = (curve.distance.abs() / body.radius).ceil();
         let (piece, metres) = (Curve { distance: curve.distance / pieces, ..curve }, curve.distance.abs() / pieces);
         for _ in 0..pieces as u32 {
             let (pose, faced_wall) = (piece.end(node.pose), node.faces_wall);
-            let clearance = room.clearance(body, pose);
+            let clearance = context.clearance(pose);
             node.faces_wall = context.faces_wall(pose, clearance);
             if clearance < self.min_clearance || (forward && (faced_wall || node.faces_wall)) {
                 return None;
             }
-            let heard = forward && (!context.minds_echoes || room.echoes(body, pose));
+            let heard = forward && (!context.minds_echoes || context.echoes(pose));
             let blind = if heard { -metres } else { metres * BLIND_RESERVE };
-            let cost_factor = if forward { 1.0 + (DIAGONAL_COST - 1.0) * room.skew(pose) } else { REVERSE_COST };
+            let cost_factor = match forward {
+                true if !heard && !room.has_outline() => DIAGONAL_COST,
+                true => 1.0 + (DIAGONAL_COST - 1.0) * room.skew(pose),
+                false if context.backs_into_the_unseen(pose) => UNSEEN_COST,
+                false => REVERSE_COST,
+            };
             node.blind_left = Some(node.blind_left - blind).filter(|&left| left >= 0.0)?.min(limits.blind_distance);
             (node.pose, node.cost) = (pose, node.cost + metres * cost_factor * context.cost_factor(clearance));
         }
@@ -205,7 +166,7 @@ impl<'a> Search<'a> {
 
     /// The grid cell of a node. Nodes in one cell are as good as the same.
     fn cell(&self, Node { pose, last, blind_left, .. }: &Node) -> [i32; 5] {
-        let (side, heading) = (self.context.stride() * 0.7, (pose.yaw / TAU * HEADINGS).round().rem_euclid(HEADINGS));
+        let (side, heading) = (self.stride() * 0.7, (pose.yaw / TAU * HEADINGS).round().rem_euclid(HEADINGS));
         let nearly_blind = *blind_left < self.context.limits.blind_distance / 2.0;
         let [x, y, heading] = [pose.x / side, pose.y / side, heading].map(|value| value.floor() as i32);
         [x, y, heading, (last.distance < 0.0).into(), nearly_blind.into()]

@@ -6,7 +6,7 @@ use std::task::Poll;
 
 use glam::{DVec2, dvec2, dvec3};
 use reins_config::Config;
-use reins_model::{BaseState, Time};
+use reins_model::{BaseState, FloorRay, FloorScan, Time};
 
 use super::*;
 
@@ -23,15 +23,28 @@ fn apart(a: Pose2, b: Pose2) -> f64 {
 }
 
 fn plan(config: &Config, start: Pose2, goal: Pose2, blind_left: f64) -> Option<Path> {
-    let (room, body, limits) = (&Room::new(&config.room), &Footprint::new(&config.base), &config.base.limits());
-    let context =
-        PlanningContext { room, body, limits, uncertainty: 0.0, blind_left, minds_echoes: room.has_outline() };
-    let mut search = Search::new(context, start, context.nearest_feasible_goal(goal)?);
-    loop {
-        if let Poll::Ready(path) = search.advance() {
-            return path;
+    with_context(config, blind_left, |context| {
+        let mut search = Search::new(context, start, context.approach_near(goal)?.staging());
+        loop {
+            if let Poll::Ready(path) = search.advance() {
+                return path;
+            }
         }
-    }
+    })
+}
+
+fn with_context<T>(config: &Config, blind_left: f64, act: impl FnOnce(PlanningContext) -> T) -> T {
+    let (room, limits, obstacles) = (&Room::new(&config.room), &config.base.limits(), &Obstacles::default());
+    let body = &Footprint::new(limits, None);
+    act(PlanningContext {
+        room,
+        obstacles,
+        body,
+        limits,
+        uncertainty: 0.0,
+        blind_left,
+        minds_echoes: room.has_outline(),
+    })
 }
 
 #[test]
@@ -86,6 +99,85 @@ fn a_corridor_too_narrow_for_a_u_turn_takes_a_three_point_turn_inside_it() {
         }
     }
     assert_eq!(plan(&corridor, pose(1.72, 0.35, 0.0), goal, 0.0), None, "it faces the wall, and may not reverse");
+}
+
+#[test]
+fn a_turn_has_three_points_in_the_open_and_more_in_a_corridor() {
+    let turn =
+        |room, degrees: f64| with_context(&config(room), 1.0, |it| it.turn(pose(1.0, 0.3, 0.0), degrees.to_radians()));
+    for degrees in [180.0, 90.0, -45.0, -180.0] {
+        let path = turn("{}", degrees).unwrap();
+        assert!(path.legs.len() == 3 && apart(path.poses(0.01).last().unwrap(), pose(1.0, 0.3, degrees)) < 1e-6);
+    }
+    let path = turn("{outline_m: [[0, 0], [2, 0], [2, 0.6], [0, 0.6]]}", 180.0).unwrap();
+    assert!(path.legs.len() > 3 && wrapped(path.poses(0.01).last().unwrap().yaw - PI).abs() < 0.04);
+    assert!(path.poses(0.01).all(|pose| (0.05..0.55).contains(&point(pose, 0.15).y)));
+    assert_eq!(turn("{outline_m: [[0, 0.17], [2, 0.17], [2, 0.43], [0, 0.43]]}", 180.0), None);
+}
+
+/// A scan that shows an obstacle at this distance between two bearings, and else a metre of floor.
+fn scan(distance: f64, degrees: std::ops::Range<i32>) -> FloorScan {
+    let ray = |bearing| match degrees.contains(&bearing) {
+        true => FloorRay { clear: Range::new(0.1, distance), obstacle: Some(f64::INFINITY) },
+        false => FloorRay { clear: Range::new(0.1, 1.0), obstacle: None },
+    };
+    FloorScan { origin: DVec2::ZERO, rays: (-90..=90).map(ray).map(Some).collect() }
+}
+
+#[test]
+fn an_obstacle_is_remembered_until_it_is_seen_to_be_gone_or_the_car_has_drifted() {
+    let body = Footprint::new(&config("{}").base.limits(), None);
+    let after = |car: Pose2, drift: f64| {
+        let mut obstacles = Obstacles::default();
+        obstacles.see(scan(0.5, -10..10), (Pose2::default(), 0.0), &body, |_| false);
+        obstacles.see(scan(0.5, 0..0), (car, drift), &body, |_| false);
+        obstacles.distance(dvec2(0.5, 0.0)) < 0.02
+    };
+    let (facing, away) = (pose(0.1, 0.0, 0.0), pose(0.1, 0.0, 180.0));
+    assert_eq!([after(away, 0.27), after(away, 0.29), after(facing, 0.01)], [true, false, false]);
+}
+
+#[test]
+fn an_echo_outlives_a_look_but_not_silence_from_the_same_direction() {
+    let (body, mut obstacles, car) =
+        (Footprint::new(&config("{}").base.limits(), None), Obstacles::default(), Pose2::default());
+    obstacles.hear(Some(0.35), (car, 0.0), &body);
+    obstacles.see(scan(0.5, 0..0), (car, 0.0), &body, |_| false);
+    obstacles.hear(None, (pose(0.0, 0.0, 40.0), 0.0), &body);
+    assert!(obstacles.distance(dvec2(0.5, 0.2)) < 0.02);
+    obstacles.hear(None, (car, 0.0), &body);
+    assert_eq!(obstacles.points().count(), 0);
+}
+
+#[test]
+fn the_filter_learns_from_the_floor_and_knows_how_sure_it_is_of_the_way_since_an_anchor() {
+    let mut estimate = Ekf::new(Pose2::default(), &config("{}").base);
+    estimate.widen(1.0);
+    estimate.set_anchor(Anchor::TripStart);
+    let moved = advance(Pose2::default(), 0.3 * 0.9, -2f64.to_radians(), 0.095);
+    for _ in 0..4 {
+        estimate.set_anchor(Anchor::LastLook);
+        (0..15).for_each(|_| estimate.travel(0.02, 0.0));
+        let wedged = estimate.moved_by(Pose2::default());
+        assert!(wedged.since(Anchor::LastLook).pose.x < 0.01 && (wedged.odometry_for(0.9) - 1.0).abs() < 0.11);
+        let mut stopped = estimate;
+        stopped.coast(0.2, 0.0);
+        assert!(stopped.moved_by(pose(0.22, 0.0, 0.0)).coasting_distance(0.2) >= 0.0);
+        estimate = estimate.moved_by(moved);
+    }
+    assert!((estimate.steering_for(0.0).to_degrees() - 2.0).abs() < 0.2, "{estimate:?}");
+    assert!((estimate.odometry_for(0.9) - 1.0).abs() < 0.02, "{estimate:?}");
+    assert!(estimate.since(Anchor::TripStart).uncertainty < 0.04 && estimate.uncertainty() >= 1.0);
+}
+
+#[test]
+fn a_line_that_stops_has_ended_and_one_that_slips_away_sideways_is_lost() {
+    for (last, ending) in [([0.0, 1.0, 0.3], LineStep::Ended), ([0.0, 0.0, 1.0], LineStep::Lost)] {
+        let mut follower = LineFollower::default();
+        assert!(matches!(follower.step(last, 0.01), LineStep::Steer(share) if share < 0.0));
+        let steps = Vec::from_iter((0..20).map(|_| follower.step([0.0; 3], 0.01)));
+        assert!(matches!(steps[6], LineStep::Steer(_)) && steps[19] == ending, "{steps:?}");
+    }
 }
 
 #[test]
@@ -162,6 +254,18 @@ fn a_car_that_is_carried_off_finds_itself_again() {
     too_far_apart[1].position.y += 0.3;
     assert_eq!(localiser.see(&too_far_apart), Fix::Contradictory);
     assert!(apart(localiser.estimate().unwrap().pose(), there) < 0.02);
+}
+
+#[test]
+fn a_push_that_began_and_ended_unseen_is_followed_by_its_coasting_too() {
+    let mut localiser = Localiser::new(&config("{}"));
+    for x in [0.0, 0.004] {
+        localiser.follow(
+            Time::ZERO,
+            &BaseState { pose: pose(x, 0.0, 0.0), pose_estimated: true, last_speed: 0.2, ..BaseState::default() },
+        );
+    }
+    assert!(localiser.since_last_look().deviation.x > 0.029);
 }
 
 #[test]

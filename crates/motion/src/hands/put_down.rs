@@ -105,7 +105,7 @@ impl Sequence<'_> {
                 let advice = format!("It reaches best {near} to {far} m from its base{tower}.");
                 Refusal::new(
                     Code::Unreachable,
-                    format!("{cannot}: the arm does not reach there with it upright. {advice}"),
+                    format!("{cannot}: the arm does not reach there with the object upright. {advice}"),
                 )
             }
         })

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use glam::DVec2;
 use reins_model::{Code, Pose2, Refusal, rounded};
 
-use crate::base::{Footprint, Room, advance, point};
+use crate::base::{Footprint, Room, advance};
 
 /// The way from a decision to a car that has rolled to a stand, in seconds of driving.
 const STOPPING_SECONDS: f64 = 0.2;
@@ -75,8 +74,6 @@ impl Map {
 
 impl Fix {
     fn carried_to(&self, odometry: Pose2) -> Pose2 {
-        let turn = self.pose.yaw - self.odometry.yaw;
-        let shift = DVec2::from_angle(turn).rotate(point(odometry, 0.0) - point(self.odometry, 0.0));
-        Pose2 { x: self.pose.x + shift.x, y: self.pose.y + shift.y, yaw: odometry.yaw + turn }
+        self.pose.compose(odometry.relative_to(self.odometry))
     }
 }

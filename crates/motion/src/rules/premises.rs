@@ -20,10 +20,12 @@ pub struct Premises {
 }
 
 impl Premises {
-    pub fn of(motion: &Motion, arm: Option<&ArmState>, car: &BaseState) -> Self {
+    /// `is_mounted` says that the arm goes wherever the car does.
+    pub fn of(motion: &Motion, arm: Option<&ArmState>, car: &BaseState, is_mounted: bool) -> Self {
+        let moves_arm = motion.devices().contains(&Device::Arm);
         Self {
-            arm: arm.filter(|_| motion.devices().contains(&Device::Arm)).map(Configuration::from),
-            car: motion.is_a_drive().then_some(car.pose),
+            arm: arm.filter(|_| moves_arm).map(Configuration::from),
+            car: (motion.is_a_drive() || (moves_arm && is_mounted)).then_some(car.pose),
             steering: matches!(motion, Motion::Base(BaseMotion::Drive { .. })).then_some(car.steering),
         }
     }

@@ -79,7 +79,7 @@ fn faults_come_and_go_at_their_times_and_add_up() {
 fn the_manual_lists_every_key() {
     fn check(schema: &serde_json::Value) {
         for (key, inner) in schema["properties"].as_object().into_iter().flatten() {
-            let manual = include_str!("../../../../docs/simulator.md");
+            let manual = include_str!("../../../../docs/concepts/simulator.md");
             assert!(manual.contains(&format!("{key}`")) || manual.contains(&format!("`{key}.")), "{key}");
             check(inner.get("items").unwrap_or(inner));
         }

@@ -1,6 +1,6 @@
 //! A seeded campaign: every source at once, with bus faults, stalls and restarts, on a virtual clock.
 //! Referees that keep their own account of who may move judge every line of the simulator's trace.
-//! `docs/testing.md` has the method.
+//! `docs/development/testing.md` has the method.
 
 mod account;
 mod acts;

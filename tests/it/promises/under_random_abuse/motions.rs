@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use reins::model::{
-    ArmMotion, BaseMotion, Behaviour, JointTrajectory, Joints, Motion, Point, Segment, SpeedScale, Turn, Waypoint,
+    ArmMotion, BaseMotion, Behaviour, Goal, JointTrajectory, Joints, Motion, Point, Segment, SpeedScale, Turn, Waypoint,
 };
 use serde_json::{Value, json};
 
@@ -70,7 +70,7 @@ pub fn behaviour(random: &mut Rng) -> Motion {
     Motion::Behaviour(match random.u8(..12) {
         0..5 => Behaviour::DriveDistance(segment),
         5 | 6 => Behaviour::DriveStep { segment, loops: random.u16(1..3) },
-        7 => Behaviour::NavigateTo { name: "start".into(), speed: 0.2 },
+        7 => Behaviour::NavigateTo { goal: Goal::Place { name: "start".into() }, speed: 0.2 },
         8 => Behaviour::SweepHead,
         9 => Behaviour::GraspMarker { id: 1 },
         10 => {
@@ -112,7 +112,9 @@ pub fn as_arguments(motion: &Motion) -> Option<Value> {
         Motion::Behaviour(Behaviour::DriveDistance(segment)) => {
             json!({"distance_m": number(segment.distance), "direction": direction(segment.speed)})
         }
-        Motion::Behaviour(Behaviour::NavigateTo { name, .. }) => json!({"name": name}),
+        Motion::Behaviour(Behaviour::NavigateTo { goal: Goal::Place { name }, .. }) => {
+            json!({"name": name})
+        }
         Motion::Behaviour(Behaviour::SweepHead) => json!({"sweep_head": true}),
         Motion::Behaviour(Behaviour::GraspMarker { id }) => json!({"id": id}),
         _ => return None,

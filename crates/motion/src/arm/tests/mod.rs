@@ -86,6 +86,7 @@ fn limits() -> ArmLimits {
         tolerance: 1f64.to_radians(),
         noise: 0.18f64.to_radians(),
         workspace: region("workspace", [0.10, -0.15, 0.02], [0.28, 0.15, 0.07]),
+        mount: None,
         table_z: 0.0,
         fence: None,
         zones: Vec::new(),

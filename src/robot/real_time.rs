@@ -1,0 +1,24 @@
+//! Real-time priority, for the threads that a motion or a stop waits for.
+
+use std::cell::Cell;
+
+use thread_priority::{RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
+
+thread_local! {
+    static IS_REAL_TIME: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Takes the lowest real-time priority: ahead of every ordinary thread, and behind the kernel's own for interrupts.
+/// Most accounts are refused it, and the thread then stays as it is.
+pub fn run_in_real_time() {
+    let (thread, policy) = (thread_priority::thread_native_id(), RealtimeThreadSchedulePolicy::Fifo);
+    let policy = ThreadSchedulePolicy::Realtime(policy);
+    IS_REAL_TIME.set(thread_priority::set_thread_priority_and_policy(thread, ThreadPriority::Min, policy).is_ok());
+}
+
+/// For a thread that others can keep busy. Nothing takes the core from a real-time thread for one of the same priority.
+pub fn let_control_loops_run() {
+    if IS_REAL_TIME.get() {
+        std::thread::yield_now();
+    }
+}
