@@ -3,31 +3,15 @@
 //! An input is a tool's name, a space and its arguments.
 #![no_main]
 
-use std::cell::Cell;
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use reins::config::Vocabulary;
-use reins::model::{Caller, Source};
-use reins::tools::{Direct, ToolRegistry, Toolbox};
-use reins_fuzz::{CONFIG, Rig, seed};
+use reins::tools::ToolRegistry;
+use reins_fuzz::{CONFIG, check_call, seed};
 use serde_json::{Map, Value, json};
-use tokio::runtime::{Builder, Runtime};
 
-const STEP: Duration = Duration::from_millis(20);
-const STEPS_TO_CANCEL: usize = 3;
-const MAX_REFUSAL: usize = 4096;
-
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Builder::new_current_thread().enable_time().build().unwrap());
-// Only a robot that has done nothing serves again, so each failure has one input as its whole cause.
-thread_local!(static UNUSED: Cell<Option<(Rig, Toolbox)>> = const { Cell::new(None) });
-
-fn start() -> (Rig, Toolbox) {
-    let rig = Rig::start();
-    let toolbox = Toolbox::new(rig.robot.clone(), Arc::new(Direct(rig.robot.clone())), &CONFIG, None);
-    (rig, toolbox)
-}
+const PATIENCE: Duration = Duration::from_millis(60);
 
 fn valid(schema: &Value) -> Value {
     match (schema["type"].as_str(), schema["minimum"].as_f64(), schema["maximum"].as_f64()) {
@@ -87,28 +71,5 @@ fuzz_target!(init: seed("tool_arguments", samples()), |input: &[u8]| {
     let text = String::from_utf8_lossy(input);
     let (name, arguments) = text.split_once(' ').unwrap_or((&text, "null"));
     let arguments = serde_json::from_str(arguments).unwrap_or_else(|_| arguments.into());
-    let (mut rig, toolbox) = UNUSED.take().unwrap_or_else(start);
-    let (call, before, mut steps) = (toolbox.begin(Caller::new(Source::Mcp, "fuzz")), rig.simulator.truth(), 0);
-    let passing = async {
-        loop {
-            rig.stepper.run_for(STEP);
-            steps += 1;
-            if steps == STEPS_TO_CANCEL {
-                rig.robot.cancel(&call);
-            }
-            tokio::task::yield_now().await;
-        }
-    };
-    let answer = RUNTIME.block_on(async {
-        tokio::select! {
-            biased;
-            answer = toolbox.answer(&call, name, arguments) => answer,
-            never = passing => never,
-        }
-    });
-    assert!(answer.is_ok() || (1..=MAX_REFUSAL).contains(&answer.words().len()), "{answer:?}");
-    if !answer.is_ok() && steps == 0 {
-        assert!(!rig.robot.state().moving && rig.simulator.truth() == before, "{answer:?}");
-        UNUSED.set(Some((rig, toolbox)));
-    }
+    check_call(name, arguments, PATIENCE);
 });
