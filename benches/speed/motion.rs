@@ -3,10 +3,10 @@
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use reins::robot::run_in_real_time;
 use reins::sim::Truth;
 use serde_json::{Value, json};
-use thread_priority::{RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
 
 use crate::Options;
 use crate::load::Load;
@@ -63,13 +63,7 @@ impl Client {
     fn run<T: Send>(self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         let Self::RealTime = self else { return work() };
         let in_real_time = || {
-            let policy = ThreadSchedulePolicy::Realtime(RealtimeThreadSchedulePolicy::Fifo);
-            thread_priority::set_thread_priority_and_policy(
-                thread_priority::thread_native_id(),
-                ThreadPriority::Min,
-                policy,
-            )
-            .context("real-time priority needs root, or an rtprio limit")?;
+            ensure!(run_in_real_time(), "real-time priority needs root, or an rtprio limit");
             work()
         };
         thread::scope(|scope| scope.spawn(in_real_time).join().expect("the client panicked"))

@@ -36,7 +36,7 @@ impl<'a> Head<'a> {
     pub fn new(steps: &'a Steps, camera: &'a Camera) -> Self {
         let (robot, turns) = (steps.robot(), camera.config.fixed_to != Some(Carrier::Car) && !steps.is_dry_run());
         let limits = robot.limits().base.as_ref().and_then(|base| base.head).filter(|_| turns);
-        Self { steps, camera, limits, found: robot.state().base.map(|car| (car.pan, car.tilt)).unwrap_or_default() }
+        Self { steps, camera, limits, found: present_aim(robot) }
     }
 
     /// Turns the head, and waits until it is steady.
@@ -88,7 +88,8 @@ impl<'a> Head<'a> {
         let (sight, forward) = (point - mount.translation, mount.x_axis);
         let pan = forward.truncate().angle_to(sight.truncate());
         let tilt = sight.z.atan2(sight.truncate().length()) - forward.z.asin();
-        let aim = self.limits.map_or(self.present(), |head| (head.pan.clamp(pan), head.tilt.clamp(tilt)));
+        let aim =
+            self.limits.map_or(present_aim(self.steps.robot()), |head| (head.pan.clamp(pan), head.tilt.clamp(tilt)));
         (aim, [(pan - aim.0).abs(), (tilt - aim.1).abs()])
     }
 
@@ -112,17 +113,17 @@ impl<'a> Head<'a> {
         2.0 * NEW_SHARE * self.half_view()[0]
     }
 
-    fn present(&self) -> Aim {
-        self.steps.robot().state().base.map(|car| (car.pan, car.tilt)).unwrap_or_default()
-    }
-
     /// False if the head had no need to move.
     async fn turn(&self, (pan, tilt): Aim) -> Result<bool, Refusal> {
-        if self.limits.is_none() || self.present() == (pan, tilt) {
+        if self.limits.is_none() || present_aim(self.steps.robot()) == (pan, tilt) {
             return Ok(false);
         }
         self.steps.run(BaseMotion::Head { pan: Some(pan), tilt: Some(tilt) }).await.map(|_| true)
     }
+}
+
+fn present_aim(robot: &Robot) -> Aim {
+    robot.state().base.map(|car| (car.pan, car.tilt)).unwrap_or_default()
 }
 
 pub fn calibrated_camera(robot: &Robot) -> Result<&Camera, Refusal> {

@@ -23,7 +23,7 @@ use tokio::sync::Semaphore;
 
 pub use self::history::CallHistory;
 use crate::config::ToolName;
-use crate::model::{Caller, Rank, Source};
+use crate::model::{Caller, Rank, Source, stop_routes};
 use crate::observers::Scenery;
 use crate::robot::shutting_down;
 use crate::tools::{Answer, Toolbox};
@@ -56,7 +56,7 @@ pub fn routes(toolbox: &Toolbox, history: CallHistory, scenery: Arc<Scenery>) ->
         .route("/console/log", get(log))
         .route("/console/saved", get(saved))
         .route("/console/plan", get(plan))
-        .route("/console/stop", post(stop))
+        .route(stop_routes::CONSOLE_STOP, post(stop))
         .route("/console/{file}", get(file))
         .with_state(Arc::new(Console {
             toolbox: toolbox.clone(),

@@ -206,8 +206,9 @@ impl Endpoint {
             Ok(()) => {}
         }
         self.running.lock().push((RequestName(session, message.id), call.clone()));
-        let open = OpenCall { endpoint: self, call: call.clone(), answered: false };
-        let responding = open.respond(answering, name, id, protocol::is_sessionless(headers));
+        let waits = !self.toolbox.answers_at_once(&name);
+        let open = OpenCall { endpoint: self, call: call.clone(), waits, answered: false };
+        let responding = open.respond(answering, id, protocol::is_sessionless(headers));
         let mut accepted = headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
         let takes_streams = accepted.any(|kinds| kinds.contains("text/event-stream"));
         match meta.get_mut("progressToken").filter(|token| takes_streams && (token.is_string() || token.is_number())) {
@@ -245,22 +246,17 @@ fn protocol_error(id: &Value, error: ErrorData) -> Response {
 struct OpenCall {
     endpoint: Arc<Endpoint>,
     call: Call,
+    /// Whether its tool may have to wait for something.
+    waits: bool,
     answered: bool,
 }
 
 impl OpenCall {
     /// Awaits the answer. A refusal is a result, never a JSON-RPC error: after three of those, a client may block
     /// the whole server, and its stop with it.
-    async fn respond(
-        mut self,
-        answering: BoxFuture<'static, Answer>,
-        tool: String,
-        id: Value,
-        is_sessionless: bool,
-    ) -> Response {
+    async fn respond(mut self, answering: BoxFuture<'static, Answer>, id: Value, is_sessionless: bool) -> Response {
         // In a task of its own, a call that waits is seen through and logged even if its caller goes away.
-        let at_once = self.endpoint.toolbox.answers_at_once(&tool);
-        let Ok(answer) = (if at_once { Ok(answering.await) } else { tokio::spawn(answering).await }) else {
+        let Ok(answer) = (if self.waits { tokio::spawn(answering).await } else { Ok(answering.await) }) else {
             return StatusCode::INTERNAL_SERVER_ERROR.into_response();
         };
         self.answered = true;

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::connections::Peer;
 use super::endpoint::user_agent;
-use crate::model::{ApprovalId, Call, Caller, GoScope, Refusal, Source};
+use crate::model::{ApprovalId, Call, Caller, GoScope, Refusal, Source, stop_routes};
 use crate::observers::{Scenery, request_fields};
 use crate::robot::{DEFAULT_GO_MINUTES, Operator, Robot, shutting_down};
 use crate::safety::{GoEnd, PERIOD, Staleness};
@@ -112,8 +112,8 @@ pub fn routes(operator: &Operator, toolbox: &Toolbox, scenery: Arc<Scenery>) -> 
         .route("/operator/go", post(go))
         .route("/operator/approve", post(approve))
         .route("/operator/deny", post(deny))
-        .route("/operator/revoke", post(revoke))
-        .route("/operator/release", post(release))
+        .route(stop_routes::REVOKE, post(revoke))
+        .route(stop_routes::RELEASE, post(release))
         .route("/operator/forget", post(forget))
         .route("/operator/reset", post(reset))
         .with_state(operator.clone())

@@ -22,13 +22,12 @@ use tower_layer::Layer;
 
 use super::connections::{Connections, registered};
 use super::salvaged_stop;
+use crate::model::stop_routes;
 use crate::robot::{let_control_loops_run, run_in_real_time};
 use crate::tools::ends_motion;
 
 /// How far into a request the lane looks. A stop that is named later takes its turn with the workers.
 const PEEK_BYTES: usize = 4096;
-/// The routes that do nothing but end motion.
-const STOP_ROUTES: [&str; 3] = ["/console/stop", "/operator/release", "/operator/revoke"];
 
 /// The work of one connection, which either thread may carry on.
 type Serving = Shared<BoxFuture<'static, ()>>;
@@ -39,7 +38,8 @@ pub struct StopLane(Runtime);
 impl StopLane {
     pub fn start(listener: TcpListener, router: Router, workers: Handle) -> io::Result<Self> {
         let mut lane = Builder::new_multi_thread();
-        let lane = lane.worker_threads(1).thread_name("stop-lane").on_thread_start(run_in_real_time).enable_all();
+        let lane =
+            lane.worker_threads(1).thread_name("stop-lane").on_thread_start(|| _ = run_in_real_time()).enable_all();
         let lane = lane.build()?;
         listener.set_nonblocking(true)?;
         let mut listener = {
@@ -110,7 +110,7 @@ fn brings_stop(stream: &TcpStream) -> bool {
 fn looks_like_stop(bytes: &[u8]) -> bool {
     let posts_to = |route: &str| bytes.strip_prefix(b"POST ").is_some_and(|rest| rest.starts_with(route.as_bytes()));
     let may_be_call = posts_to("/mcp") || bytes.starts_with(b"{");
-    STOP_ROUTES.into_iter().any(posts_to) || (may_be_call && salvaged_stop(bytes, ends_motion).is_some())
+    stop_routes::ALL.into_iter().any(posts_to) || (may_be_call && salvaged_stop(bytes, ends_motion).is_some())
 }
 
 #[cfg(test)]

@@ -9,11 +9,12 @@ thread_local! {
 }
 
 /// Takes the lowest real-time priority: ahead of every ordinary thread, and behind the kernel's own for interrupts.
-/// Most accounts are refused it, and the thread then stays as it is.
-pub fn run_in_real_time() {
+/// False for most accounts, which are refused it. The thread then stays as it is.
+pub fn run_in_real_time() -> bool {
     let (thread, policy) = (thread_priority::thread_native_id(), RealtimeThreadSchedulePolicy::Fifo);
     let policy = ThreadSchedulePolicy::Realtime(policy);
     IS_REAL_TIME.set(thread_priority::set_thread_priority_and_policy(thread, ThreadPriority::Min, policy).is_ok());
+    IS_REAL_TIME.get()
 }
 
 /// For a thread that others can keep busy. Nothing takes the core from a real-time thread for one of the same priority.

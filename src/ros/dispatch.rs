@@ -67,9 +67,11 @@ impl OverRos {
         let until = Instant::now() + DISCOVERY;
         let mut unmatched = Vec::from_iter(self.routes.iter());
         while !unmatched.is_empty() && Instant::now() < until {
-            let mut replies = Vec::from_iter(unmatched.iter().map(|route| route.ask_for_server())).into_iter();
+            let asked = Vec::from_iter(unmatched.drain(..).map(|route| (route, route.ask_for_server())));
             std::thread::sleep(Duration::from_millis(1));
-            unmatched.retain(|_| replies.next().flatten().and_then(|reply| reply.peek()).is_none());
+            for (route, reply) in asked {
+                unmatched.extend(reply.and_then(|reply| reply.peek()).is_none().then_some(route));
+            }
         }
         if !unmatched.is_empty() {
             tracing::warn!("the node cannot see its own actions, so motions may fail; check the DDS settings");

@@ -21,6 +21,7 @@ mod region;
 mod report;
 mod scope;
 mod state;
+pub mod stop_routes;
 mod stream;
 mod text;
 mod time;

@@ -8,7 +8,7 @@ use super::destination::Kind;
 use super::trip::NavigationTask;
 use super::{centimetres, whereabouts};
 use crate::base::{Anchor, Ekf, Path};
-use crate::model::{Attachment, Code, Refusal, Report, rounded};
+use crate::model::{Attachment, Code, Pose2, Refusal, Report, rounded};
 use crate::robot::UnfinishedTrip;
 
 /// A car that is unsure of its place by more of its widths than this has not arrived, wherever it believes that it is.
@@ -24,6 +24,20 @@ const KEPT_OFF: f64 = 0.2;
 const NO_ROOM: &str = "something stands too close to there";
 /// The time that the picture at the end must have.
 const PICTURE_TIME: Duration = Duration::from_secs(3);
+
+/// Where a trip that has been driven to its end has left the car.
+struct Arrival {
+    car: Pose2,
+    /// Its distance from the destination, now and when it set out.
+    off: f64,
+    off_at_start: f64,
+    uncertainty: f64,
+    unsure_of_turn: f64,
+    /// Whether it is too unsure of its place to have arrived.
+    is_lost: bool,
+    /// Whether something stands too close to the destination for the car to stand there.
+    is_kept_off: bool,
+}
 
 impl NavigationTask<'_> {
     pub fn forecast(&self, path: &Path) -> Report {
@@ -49,16 +63,35 @@ impl NavigationTask<'_> {
                 self.cut_short(refusal, Report::new(format!("The car drove {travelled} m"), fields).showing(pictures))
             );
         }
-        let (estimate, width, words) = (self.estimate()?, self.navigator.body.width, self.destination.words());
-        let (car, mut uncertainty) = (estimate.pose(), self.uncertainty(&estimate));
-        let unsure_of_turn = 2.0 * estimate.since(Anchor::TripStart).deviation.yaw;
-        if let Kind::Turn(_) = self.destination.kind {
-            uncertainty = unsure_of_turn * TURN_LEVER * width;
+        let arrival = self.arrival()?;
+        fields["off_m"] = rounded(arrival.off, 3).into();
+        if let Some((refusal, next)) = self.shortfall(&arrival, travelled) {
+            return Err(refusal.after(Report::new(next, fields).showing(pictures)));
         }
-        let off = car.position().distance(self.destination.pose.position());
-        fields["off_m"] = rounded(off, 3).into();
-        if uncertainty > MAX_UNCERTAINTY * width {
-            let within = centimetres(uncertainty);
+        let message = self.outcome(&arrival, travelled, &mut fields) + &self.evidence(&arrival, &mut fields);
+        Ok(Report::new(message, fields).showing(pictures))
+    }
+
+    fn arrival(&mut self) -> Result<Arrival, Refusal> {
+        let (estimate, width, goal) = (self.estimate()?, self.navigator.body.width, self.destination.pose.position());
+        let unsure_of_turn = 2.0 * estimate.since(Anchor::TripStart).deviation.yaw;
+        let uncertainty = match self.destination.kind {
+            Kind::Turn(_) => unsure_of_turn * TURN_LEVER * width,
+            _ => self.uncertainty(&estimate),
+        };
+        let is_lost = uncertainty > MAX_UNCERTAINTY * width;
+        let is_kept_off = !is_lost
+            && matches!(self.destination.kind, Kind::Place(_) | Kind::Spot(_) | Kind::Pose)
+            && self.approach()?.goal.position().distance(goal) > KEPT_OFF * width;
+        let (car, start) = (estimate.pose(), estimate.pose_at(Anchor::TripStart));
+        let [off, off_at_start] = [car, start].map(|pose| pose.position().distance(goal));
+        Ok(Arrival { car, off, off_at_start, uncertainty, unsure_of_turn, is_lost, is_kept_off })
+    }
+
+    /// Why a trip that has been driven to its end is not ok, and what to do next.
+    fn shortfall(&self, arrival: &Arrival, travelled: f64) -> Option<(Refusal, String)> {
+        if arrival.is_lost {
+            let (words, within) = (self.destination.words(), centimetres(arrival.uncertainty));
             let message = match self.destination.kind {
                 Kind::Turn(_) => "The car cannot tell how far it has turned.".to_owned(),
                 _ => format!(
@@ -67,43 +100,44 @@ impl NavigationTask<'_> {
             };
             let next =
                 format!("It drove {travelled} m towards it. Look where it is, and ask the user before you go on.");
-            return Err(Refusal::new(Code::NotFound, message).after(Report::new(next, fields).showing(pictures)));
+            return Some((Refusal::new(Code::NotFound, message), next));
         }
-        let is_kept_off = matches!(self.destination.kind, Kind::Place(_) | Kind::Spot(_) | Kind::Pose)
-            && self.approach()?.goal.position().distance(self.destination.pose.position()) > KEPT_OFF * width;
-        let has_gained =
-            estimate.pose_at(Anchor::TripStart).position().distance(self.destination.pose.position()) > 2.0 * off;
-        if is_kept_off && self.destination.kind == Kind::Pose && !has_gained {
-            let message =
-                format!("The car can get no nearer than {} cm to the goal, because {NO_ROOM}.", centimetres(off));
-            let report = Report::new(format!("It drove {travelled} m. Choose another goal."), fields);
-            return Err(Refusal::new(Code::Obstacle, message).after(report.showing(pictures)));
-        }
-        let outcome = match (&self.destination.kind, &self.tracker) {
+        let has_gained = arrival.off_at_start > 2.0 * arrival.off;
+        (arrival.is_kept_off && self.destination.kind == Kind::Pose && !has_gained).then(|| {
+            let off = centimetres(arrival.off);
+            let message = format!("The car can get no nearer than {off} cm to the goal, because {NO_ROOM}.");
+            (Refusal::new(Code::Obstacle, message), format!("It drove {travelled} m. Choose another goal."))
+        })
+    }
+
+    /// What the car has done, in words and in the field that its kind of goal adds.
+    fn outcome(&self, arrival: &Arrival, travelled: f64, fields: &mut Value) -> String {
+        let off = centimetres(arrival.off);
+        match (&self.destination.kind, &self.tracker) {
             (&Kind::Turn(asked), _) => {
-                let turned = rounded((asked - self.destination.turn_from(car)).to_degrees(), 0);
-                let unsure = unsure_of_turn.to_degrees().ceil();
+                let turned = rounded((asked - self.destination.turn_from(arrival.car)).to_degrees(), 0);
                 fields["turned_deg"] = turned.into();
                 let side = if turned < 0.0 { "right" } else { "left" };
-                format!(
-                    "turned {}° to the {side}, give or take {unsure}°, and is {} cm from where it began",
-                    turned.abs(),
-                    centimetres(off)
-                )
+                let (angle, unsure) = (turned.abs(), arrival.unsure_of_turn.to_degrees().ceil());
+                format!("turned {angle}° to the {side}, give or take {unsure}°, and is {off} cm from where it began")
             }
             (Kind::Marker { id, .. }, Some(tracker)) => {
-                fields["gap_m"] = rounded(tracker.gap_at(car), 3).into();
-                format!("drove {travelled} m, and its nose is {} cm from marker {id}", centimetres(tracker.gap_at(car)))
+                let gap = tracker.gap_at(arrival.car);
+                fields["gap_m"] = rounded(gap, 3).into();
+                format!("drove {travelled} m, and its nose is {} cm from marker {id}", centimetres(gap))
             }
-            _ => format!(
-                "drove {travelled} m, and is {} cm from {words}, give or take {} cm",
-                centimetres(off),
-                centimetres(uncertainty)
-            ),
-        };
+            _ => {
+                let (words, unsure) = (self.destination.words(), centimetres(arrival.uncertainty));
+                format!("drove {travelled} m, and is {off} cm from {words}, give or take {unsure} cm")
+            }
+        }
+    }
+
+    /// How the car knows that, in words and as `confirmed`.
+    fn evidence(&self, arrival: &Arrival, fields: &mut Value) -> String {
         let has_markers = self.scanner.is_some() || self.tracker.is_some();
         let caveat = self.wheels.witness.caveat().filter(|_| !has_markers);
-        let is_sure = has_markers || uncertainty <= CONFIRMED * width;
+        let is_sure = has_markers || arrival.uncertainty <= CONFIRMED * self.navigator.body.width;
         fields["confirmed"] = (caveat.is_none() && is_sure).into();
         let method = match (self.scanner.is_some(), self.tracker.is_some() || self.has_seen_floor_move) {
             (true, _) => "the room's markers",
@@ -111,9 +145,9 @@ impl NavigationTask<'_> {
             (false, false) => "odometry alone",
         };
         let doubt = if is_sure { "" } else { "; no sensor confirmed that place, so look before you go on" };
-        let reason = if is_kept_off { format!("; it can get no nearer, because {NO_ROOM}") } else { String::new() };
-        let remarks = reason + &caveat.unwrap_or_else(|| doubt.to_owned()) + &self.wheels.witness.sensor_fault();
-        Ok(Report::new(format!("{outcome}, by {method}{remarks}"), fields).showing(pictures))
+        let reason =
+            if arrival.is_kept_off { format!("; it can get no nearer, because {NO_ROOM}") } else { String::new() };
+        format!(", by {method}{reason}{}{}", caveat.as_deref().unwrap_or(doubt), self.wheels.witness.sensor_fault())
     }
 
     /// Adds how far the car has come and, if the call's time has run out, the call that goes on.
