@@ -20,8 +20,8 @@ pub enum Gesture {
         tilt_deg: f64,
     },
     LaySheet,
-    /// Lets go of the arm, and takes the sheet away.
-    Leave,
+    /// Lets go of the arm. The sheet stays, as it does on a real desk.
+    LetGo,
 }
 
 impl Simulator {
@@ -50,7 +50,7 @@ impl Simulator {
                 joints.inspect(|joints| physics.arm.place(joints, 0.0));
             }
             Gesture::LaySheet => physics.has_sheet = true,
-            Gesture::Leave => (physics.has_sheet, physics.arm.in_hand) = (false, false),
+            Gesture::LetGo => physics.arm.in_hand = false,
         });
     }
 }

@@ -118,7 +118,7 @@ impl Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        let _gone_with_the_simulator = self.rehearse(Gesture::Leave);
+        let _gone_with_the_simulator = self.rehearse(Gesture::LetGo);
     }
 }
 
