@@ -132,7 +132,7 @@ impl BaseConfig {
             max_speed: scale.speed(self.max_speed_percent),
             max_steering: self.max_angle_deg.to_radians(),
             wheelbase: self.wheelbase_m,
-            chassis: Outline { front: self.wheelbase_m + front, rear, half_width },
+            chassis: Outline { front: self.wheelbase_m + front, rear, left: half_width, right: half_width },
             lease: Duration::from_secs_f64(self.max_seconds),
             stop_distance: self.stop_distance_m,
             blind_distance: self.blind_m,

@@ -14,7 +14,8 @@ const AT_HOME: f64 = 5f64.to_radians();
 pub struct Outline {
     pub front: f64,
     pub rear: f64,
-    pub half_width: f64,
+    pub left: f64,
+    pub right: f64,
 }
 
 impl Outline {
@@ -24,8 +25,12 @@ impl Outline {
 
     /// The corners, counter-clockwise from the front left.
     pub fn corners(self) -> [DVec2; 4] {
-        let Self { front, rear, half_width: side } = self;
-        [dvec2(front, side), dvec2(-rear, side), dvec2(-rear, -side), dvec2(front, -side)]
+        let Self { front, rear, left, right } = self;
+        [dvec2(front, left), dvec2(-rear, left), dvec2(-rear, -right), dvec2(front, -right)]
+    }
+
+    pub fn width(self) -> f64 {
+        self.left + self.right
     }
 
     /// How far a point is outside it. Zero inside.
@@ -38,7 +43,8 @@ impl Outline {
         Self {
             front: self.front.max(point.x + margin),
             rear: self.rear.max(margin - point.x),
-            half_width: self.half_width.max(point.y.abs() + margin),
+            left: self.left.max(point.y + margin),
+            right: self.right.max(margin - point.y),
         }
     }
 }

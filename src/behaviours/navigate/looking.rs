@@ -60,7 +60,7 @@ impl<'a> NavigationTask<'a> {
 
     /// How far along a leg the car may go, from `along`, before it must look at the floor again.
     pub fn stride_on(&self, leg: &Leg, along: f64) -> f64 {
-        let ([left, _, _, right], heading) = (self.navigator.body.chassis.corners(), leg.pose_at(along).yaw);
+        let ([left, _, _, right], heading) = (self.navigator.body.outline.corners(), leg.pose_at(along).yaw);
         let (longest, max_turn) =
             if self.head.is_some_and(|head| head.limits.is_none()) { FIXED_CAMERA } else { (STRIDE.1, MAX_TURN) };
         let is_covered = |&stride: &f64| {

@@ -38,7 +38,7 @@ fn hinge(axis: DVec3, range: Range) -> Option<Hinge> {
 
 impl Car {
     pub fn new(root: &'static str, limits: &BaseLimits) -> Self {
-        let (wheelbase, Outline { front: nose, rear, half_width }) = (limits.wheelbase, limits.chassis);
+        let (wheelbase, Outline { front: nose, rear, left: half_width, .. }) = (limits.wheelbase, limits.chassis);
         let aside = half_width - WHEEL_WIDTH / 2.0;
         let size = [nose + rear, (2.0 * (half_width - WHEEL_WIDTH) - 0.01).max(half_width), 0.04];
         let deck = block([(nose - rear) / 2.0, 0.0, DECK_HEIGHT - size[2] / 2.0], size, Paint::LIGHT);

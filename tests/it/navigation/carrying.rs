@@ -16,6 +16,15 @@ fn block_at(at: DVec2, yaw_deg: f64) -> Value {
     json!([{"id": 1, "x_m": at.x, "y_m": at.y, "yaw_deg": yaw_deg}])
 }
 
+/// One call of a job, in which nothing but the block and the floor may be touched. The error is a refusal.
+fn step_touching_nothing(rig: &mut Rig, seed: u64, tool: &str, arguments: Value) -> Result<(), Value> {
+    let answer = to_the_end(rig, tool, arguments);
+    let touched =
+        rig.trace().into_iter().flat_map(|line| line.touching).find(|name| name != "marker-1" && name != "table");
+    assert!(touched.is_none() && !rig.sim.mishaps().touched_wall, "room {seed}, {touched:?}: {answer}");
+    if answer["ok"] == true { Ok(()) } else { Err(answer) }
+}
+
 /// Drives to a saved place at which a block is in reach, picks it up, brings it back and puts it down. Gives how far
 /// from the start the block then lies.
 fn fetch(seed: u64, [navigate, place, grasp, id, fold]: [&str; 5]) -> Result<f64, Value> {
@@ -36,13 +45,7 @@ fn fetch(seed: u64, [navigate, place, grasp, id, fold]: [&str; 5]) -> Result<f64
         ("place", json!({"x": 0.22, "y": 0})),
     ];
     for (tool, arguments) in calls {
-        let answer = to_the_end(&mut rig, tool, arguments);
-        let touched =
-            rig.trace().into_iter().flat_map(|line| line.touching).find(|name| name != "marker-1" && name != "table");
-        assert!(touched.is_none() && !rig.sim.mishaps().touched_wall, "room {seed}, {touched:?}: {answer}");
-        if answer["ok"] == false {
-            return Err(answer);
-        }
+        step_touching_nothing(&mut rig, seed, tool, arguments)?;
     }
     let block = rig.truth().objects["marker-1"];
     assert_near(block.z, 0.015, 0.001);
@@ -62,6 +65,45 @@ fn the_car_fetches_a_block_in_18_of_20_rooms() {
 #[test]
 fn it_fetches_a_block_in_yahbooms_names() {
     assert!(fetch(100, ["Navigation", "location", "GraspArUcoTarget", "target_id", "InitArmPose"]).unwrap() < 0.25);
+}
+
+/// With an arm that faces this way, drives past a box to a place beside a block, and picks that up.
+fn reach_past_a_box(seed: u64, arm_yaw_deg: f64) -> Result<f64, Value> {
+    let mut dice = Dice::new(seed);
+    let start = Pose2 { x: -1.0, y: dice.between(-0.3, 0.3), yaw: dice.between(-0.2, 0.2) };
+    let goal = Pose2 { x: 1.9, y: dice.between(-0.2, 0.2), yaw: dice.between(-0.3, 0.3) };
+    let arm = start.compose(goal).compose(Pose2 { x: 0.05, y: 0.0, yaw: arm_yaw_deg.to_radians() });
+    let (mut world, at) = (open_room(seed, 2.0, start), start.transform(dvec2(0.9, dice.between(-0.1, 0.1))));
+    world["boxes"] = json!([{"x_m": [at.x - 0.1, at.x + 0.1], "y_m": [at.y - 0.1, at.y + 0.1]}]);
+    world["blocks"] = block_at(arm.transform(DVec2::X * 0.22), dice.between(0.0, 90.0));
+    let mount = format!("arm.mount={{position_m: [0.05, 0, 0.07], yaw_deg: {arm_yaw_deg}}}");
+    let mut rig = Rig::with(&[&mount], &world.to_string()).granted();
+    let there = json!({"forward_m": goal.x, "left_m": goal.y, "turn_deg": goal.yaw.to_degrees()});
+    for (tool, arguments) in [("navigate_to", there), ("pick", json!({"object": "marker-1"}))] {
+        step_touching_nothing(&mut rig, seed, tool, arguments)?;
+    }
+    assert!(rig.truth().objects["marker-1"].z > 0.04, "room {seed}");
+    Ok(rig.truth().car.position().distance(start.transform(goal.position())))
+}
+
+#[test]
+#[ignore = "renders thousands of pictures"]
+fn an_arm_that_faces_any_way_is_carried_past_a_box_and_reaches_its_block_in_18_of_20_rooms() {
+    let reach = |seed: u64| reach_past_a_box(seed, [90.0, -90.0, 0.0, 45.0][seed as usize / 2 % 4]);
+    let reached = (0..20).filter_map(|seed| reach(seed).inspect_err(|it| println!("room {seed}: {it}")).ok());
+    let misses = Vec::from_iter(reached);
+    println!("{} reached, at most {:.3} m from the goal", misses.len(), misses.iter().copied().fold(0.0, f64::max));
+    assert!(misses.iter().filter(|&&miss| miss < 0.1).count() >= 18);
+}
+
+#[test]
+fn an_arm_at_the_side_neither_widens_the_other_side_nor_loosens_a_goal() {
+    // The arm's side of the car is open, and a wall runs 20 cm from its other side.
+    let world = "{blocks: [], walls: [{from_m: [-1, -0.27], to_m: [2, -0.27]}, {from_m: [2, -1], to_m: [2, 1]}]}";
+    let mut rig = Rig::with(&["arm.mount={position_m: [0.05, 0, 0.07], yaw_deg: 90}"], world).granted();
+    rig.ok("navigate_to", json!({"forward_m": 0.1}));
+    assert_near(rig.truth().car.position().distance(dvec2(0.1, 0.0)), 0.0, 0.03);
+    assert!(rig.trace().iter().all(|line| line.touching.is_empty()));
 }
 
 #[test]

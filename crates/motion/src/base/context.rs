@@ -68,7 +68,7 @@ impl PlanningContext<'_> {
 
     /// Whether the car's tail is on floor that its camera has not seen. False for a car that looks at no floor.
     pub(super) fn backs_into_the_unseen(&self, pose: Pose2) -> bool {
-        let [_, left, right, _] = self.body.chassis.corners().map(|corner| pose.transform(corner));
+        let [_, left, right, _] = self.body.outline.corners().map(|corner| pose.transform(corner));
         self.obstacles.has_scans() && !(self.obstacles.is_seen(left) && self.obstacles.is_seen(right))
     }
 

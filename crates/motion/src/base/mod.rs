@@ -5,6 +5,7 @@ pub mod battery;
 mod context;
 mod cost_map;
 mod ekf;
+mod footprint;
 mod line_follower;
 mod localiser;
 mod obstacles;
@@ -22,11 +23,12 @@ use reins_model::{Pose2, Range};
 pub use approach::Approach;
 pub use context::PlanningContext;
 pub use ekf::{Anchor, Displacement, Ekf, Observation};
+pub use footprint::Footprint;
 pub use line_follower::{LineFollower, LineStep};
 pub use localiser::{Fix, Localiser};
 pub use obstacles::Obstacles;
 pub use path::{Curve, Leg, Path};
-pub use room::{Footprint, Landmark, Room, beam};
+pub use room::{Landmark, Room, beam};
 pub use search::Search;
 
 /// How far the ultrasonic beam reaches to each side, in degrees.

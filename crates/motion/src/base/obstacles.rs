@@ -186,7 +186,7 @@ impl Obstacles {
     pub fn is_seen(&self, point: DVec2) -> bool {
         self.scans.iter().any(|(scan, car, _)| {
             let at = car.inverse().transform(point);
-            scan.is_clear_to(at) || self.body.as_ref().is_some_and(|body| body.chassis.distance(at) < body.width / 4.0)
+            scan.is_clear_to(at) || self.body.as_ref().is_some_and(|body| body.outline.distance(at) < body.width / 4.0)
         })
     }
 

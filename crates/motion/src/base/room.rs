@@ -2,9 +2,9 @@
 
 use glam::{DVec2, DVec3, dvec2, dvec3};
 use reins_config::RoomConfig;
-use reins_model::{ArmMount, BaseLimits, Outline, Pose2};
+use reins_model::Pose2;
 
-use super::{HALF_BEAM, point};
+use super::{Footprint, HALF_BEAM, point};
 
 /// Sound that meets a wall within this angle of head-on can be counted on to come back.
 const SURE_SLANT: f64 = 20f64.to_radians();
@@ -17,36 +17,6 @@ pub struct Landmark {
     pub id: u16,
     pub position: DVec3,
     pub facing: f64,
-}
-
-/// The car from above, with any arm that it carries, as a row of circles that cover it.
-#[derive(Clone, Debug)]
-pub struct Footprint {
-    pub width: f64,
-    /// How far the nose, with its range sensor, is ahead of the rear axle.
-    pub nose: f64,
-    pub radius: f64,
-    centres: Vec<f64>,
-    pub chassis: Outline,
-    /// Something lower than this fits under all but the chassis.
-    pub underside: f64,
-}
-
-impl Footprint {
-    pub fn new(&BaseLimits { chassis, .. }: &BaseLimits, arm: Option<&ArmMount>) -> Self {
-        let (Outline { front, rear, half_width }, underside) =
-            arm.map_or((chassis, 0.0), |it| (it.outline, it.underside));
-        let (length, width) = (rear + front, 2.0 * half_width);
-        let count = (length / width).ceil().min(8.0);
-        let share = length / count;
-        let centres = (0..count as u8).map(|index| (f64::from(index) + 0.5) * share - rear).collect();
-        Self { width, nose: chassis.front, radius: share.hypot(width) / 2.0, centres, chassis, underside }
-    }
-
-    /// The least `distance` of any part of the car.
-    pub fn gap(&self, pose: Pose2, distance: impl Fn(DVec2) -> f64) -> f64 {
-        self.centres.iter().map(|&ahead| distance(point(pose, ahead))).fold(f64::INFINITY, f64::min) - self.radius
-    }
 }
 
 #[derive(Clone, Debug)]
