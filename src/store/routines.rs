@@ -27,13 +27,16 @@ struct Listing {
 pub struct Routines {
     folder: Option<StateFolder>,
     saved: Vec<Routine>,
+    /// Why the file could not be read at the start, until it has been.
+    problem: Option<String>,
 }
 
 impl Routines {
     pub fn open(folder: Option<StateFolder>) -> Self {
-        let mut routines = Self { folder, saved: Vec::new() };
+        let mut routines = Self { folder, saved: Vec::new(), problem: None };
         if let Err(error) = routines.read() {
             tracing::warn!("no saved routine is offered: {error}");
+            routines.problem = Some(error.to_string());
         }
         routines
     }
@@ -42,11 +45,15 @@ impl Routines {
         &self.saved
     }
 
+    pub fn problem(&self) -> Option<&str> {
+        self.problem.as_deref()
+    }
+
     /// Takes in what a person may have changed in the file. One that cannot be read must not be written over.
     pub fn read(&mut self) -> io::Result<()> {
         let Some(path) = self.folder.as_ref().map(|folder| folder.path().join(FILE)) else { return Ok(()) };
         let listing = read_record(&path).map_err(|error| io::Error::other(format!("cannot read {FILE}: {error}")))?;
-        self.saved = listing.map_or_else(Vec::new, |Listing { routines }| routines);
+        (self.saved, self.problem) = (listing.map_or_else(Vec::new, |Listing { routines }| routines), None);
         Ok(())
     }
 

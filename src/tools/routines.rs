@@ -66,7 +66,8 @@ impl Toolbox {
                     } else {
                         format!("Give steps, or one of: {names}.")
                     };
-                    Refusal::new(Code::NotFound, format!("There is no routine {:?}. {cure}", shortened(&name, 60)))
+                    let (name, cause) = (shortened(&name, 60), why_none_is_saved(self));
+                    Refusal::new(Code::NotFound, format!("There is no routine {name:?}{cause}. {cure}"))
                 })?
             }
             (None, None) => return Err(Refusal::new(Code::MissingParameter, "Give name, or steps.")),
@@ -82,6 +83,14 @@ impl Toolbox {
 pub(super) fn offered(toolbox: &Toolbox) -> Vec<Routine> {
     let shipped = SHIPPED.iter().filter(|routine| motions(toolbox, &routine.steps).is_ok());
     shipped.chain(toolbox.routines.lock().saved()).cloned().collect()
+}
+
+/// A clause to add when the file of saved routines is damaged, so that they do not just seem to have gone.
+pub(super) fn why_none_is_saved(toolbox: &Toolbox) -> String {
+    let words = |problem| {
+        format!("; the saved routines are missing until the user mends their file and restarts reins ({problem})")
+    };
+    toolbox.routines.lock().problem().map(words).unwrap_or_default()
 }
 
 fn motions(toolbox: &Toolbox, calls: &[Value]) -> Result<Vec<Motion>, Refusal> {

@@ -58,6 +58,7 @@ fn list(toolbox: &Toolbox, _: &Arguments) -> Result<Report, Refusal> {
     if !routines.is_empty() {
         message += &format!("; {} routines, which run_routine takes by name", routines.len());
     }
+    message += &routines::why_none_is_saved(toolbox);
     Ok(Report::new(message, json!({"skills": skills, "routines": routines})))
 }
 

@@ -130,6 +130,22 @@ fn a_saved_routine_outlasts_the_server_and_a_damaged_file_is_not_written_over() 
 }
 
 #[test]
+fn a_file_that_was_damaged_before_the_start_is_named_wherever_its_routines_are_missed() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("routines.json");
+    std::fs::write(&file, r#"{"version": 1, "routines": [],}"#).unwrap();
+    let mut rig = keeping_in(folder.path(), table(&[], ""));
+    let names_file = |rig: &mut Rig| {
+        let listed = rig.ok("list_skills", json!({}))["message"].to_string();
+        [listed, rig.refused("run_routine", json!({"name": "bow"}), "not_found")].map(|it| it.contains("routines.json"))
+    };
+    assert_eq!(names_file(&mut rig), [true; 2]);
+    std::fs::remove_file(file).unwrap();
+    rig.ok("save_routine", json!({"name": "aside", "summary": "Look aside.", "steps": [pan(20.0)]}));
+    assert_eq!(names_file(&mut rig), [false; 2]);
+}
+
+#[test]
 fn version_1_of_the_file_opens_also_as_notepad_saves_it() {
     let stored = r#"{"version": 1, "routines": [{"name": "aside", "summary": "Look aside.",
         "steps": [{"tool": "move_joints", "arguments": {"shoulder_pan": 20}}]}]}"#;
