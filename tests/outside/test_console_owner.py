@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -277,6 +278,8 @@ def test_it_shows_who_is_streaming_and_what_holds_that_back(server: Server, page
         return str(page.locator("#stream").text_content())
 
     page.goto(link(server.start("--go", "--set", "arm.speed_dps=60")))
+    # A stream that begins within a lease of the start could be an old one, and is ignored until it pauses.
+    time.sleep(0.25)
     until(lambda: re.search("leader.* is streaming.*Held back by the table", dive()), "the notice")
     expect(page.locator("#stream")).to_be_hidden()
     expect(page.locator("#calls li").first).to_contain_text(re.compile("joint_stream.*followed.*clamped for"))
