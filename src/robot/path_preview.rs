@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use crate::arm::{Configuration, Plan, Planner};
-use crate::base::{advance, point};
+use crate::base::advance;
 use crate::model::{
     ArmMotion, BaseLimits, BaseMotion, BaseState, Behaviour, CallPath, JointTrajectory, Joints, Motion, Mover, Point,
     Refusal, Segment, TipPose,
@@ -55,7 +55,7 @@ pub fn drive_path(limits: &BaseLimits, car: &BaseState, motion: &Motion) -> Opti
     let full_circle = (TAU * limits.wheelbase / steering.tan()).abs();
     let metres = metres.unwrap_or(speed.abs() * seconds).min(full_circle).min(MAX_DISTANCE).copysign(speed);
     let pose = |step| advance(car.pose, metres * f64::from(step) / f64::from(POINTS), steering, limits.wheelbase);
-    CallPath::new(Mover::Car, &Vec::from_iter((0..=POINTS).map(|step| point(pose(step), 0.0).extend(0.0))))
+    CallPath::new(Mover::Car, &Vec::from_iter((0..=POINTS).map(|step| pose(step).position().extend(0.0))))
 }
 
 /// The direct way to a motion's target, which nothing has checked.

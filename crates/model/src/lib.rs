@@ -50,7 +50,7 @@ pub use outline::{ArmMount, Outline};
 pub use path::{CallPath, Mover};
 pub use picture::{Attachment, Sight};
 pub use range::Range;
-pub use region::Region;
+pub use region::{Region, box_corners};
 pub use reins_core::{ApprovalId, Caller, Device, Epoch, SafetyState, Source, Stop, StopCause, Time};
 pub use report::Report;
 pub use scope::GoScope;

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec2, dvec2};
 
-use super::{ArmModel, Joints, Point, Region};
+use super::{ArmModel, Joints, Point, Region, box_corners};
 
 /// How far a folded arm may be from where it is at home, in metres.
 const FOLD_SLACK: f64 = 0.02;
@@ -96,8 +96,5 @@ impl ArmMount {
 /// The corners of the boxes that cover an arm whose base has this pose.
 fn corners(base: DAffine3, model: &ArmModel, joints: &Joints, opening: f64) -> impl Iterator<Item = Point> + use<> {
     let boxes = if model.has_shape() { model.boxes(joints, opening) } else { Vec::new() };
-    boxes.into_iter().flat_map(move |(pose, half)| {
-        let corner = move |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), half, -half);
-        (0..8).map(move |bits| (base * pose).transform_point3(corner(bits)))
-    })
+    boxes.into_iter().flat_map(move |(pose, half)| box_corners(base * pose, half))
 }

@@ -63,16 +63,11 @@ impl Simulator {
 impl CameraDevice for SimCamera {
     fn capture(&mut self, flips: Flips) -> Result<Picture, DeviceError> {
         // Copied, so that the world goes on while the picture is drawn.
-        let things = self.simulator.physics().arm.desk.things.all.clone();
-        let model = self.simulator.physics().arm.desk.model.clone();
-        let (mount, arm_frame) = {
-            let now = self.simulator.physics();
-            (now.mount, now.arm_frame())
-        };
-        let (joints, opening, car, [pan, tilt], gone) = {
-            let now = self.simulator.physics();
-            (now.arm.joints(), now.arm.opening(), now.car.pose, now.car.head_deg(), now.faults.cameras_gone)
-        };
+        let now = self.simulator.physics();
+        let (things, model) = (now.arm.desk.things.all.clone(), now.arm.desk.model.clone());
+        let (joints, opening, mount, arm_frame) = (now.arm.joints(), now.arm.opening(), now.mount, now.arm_frame());
+        let (car, [pan, tilt], gone) = (now.car.pose, now.car.head_deg(), now.faults.cameras_gone);
+        drop(now);
         if gone {
             return Err(DeviceError::Failed("its cable is unplugged".into()));
         }

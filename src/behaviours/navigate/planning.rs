@@ -6,7 +6,7 @@ use std::task::Poll;
 use super::centimetres;
 use super::destination::Kind;
 use super::trip::NavigationTask;
-use crate::base::{Approach, Leg, Obstacles, Path, PlanningContext, Search, point};
+use crate::base::{Approach, Leg, Obstacles, Path, PlanningContext, Search};
 use crate::model::{Code, Mover, Pose2, Refusal, rounded};
 use crate::robot::Navigator;
 
@@ -68,7 +68,7 @@ impl NavigationTask<'_> {
 
     pub async fn plan(&mut self, approach: &Approach) -> Result<Plan, Refusal> {
         let car = self.estimate()?.pose();
-        if !self.navigator.room.allows(point(car, 0.0)) {
+        if !self.navigator.room.allows(car.position()) {
             let message = "By its own reckoning the car is off the room's floor. Look, and drive it back by steps.";
             return Err(Refusal::new(Code::Unreachable, message));
         }

@@ -16,7 +16,7 @@ pub use nav2_link::{Nav2, Nav2Goal, Nav2News};
 use self::memory::Memory;
 use self::places::PlaceStore;
 use super::{Camera, MarkerDetections};
-use crate::base::{Ekf, Fix, Footprint, Localiser, Observation, Path, Room, arc_length, point};
+use crate::base::{Ekf, Fix, Footprint, Localiser, Observation, Path, Room, arc_length};
 use crate::config::{Config, Navigation};
 use crate::control::{Loop, Notify, SharedScene, SharedState};
 use crate::model::{BaseState, Code, Limits, Pose2, Refusal, Time};
@@ -220,7 +220,7 @@ impl Navigator {
     /// A path as a route. `car` is where the car is in the room.
     pub fn route_of(&self, place: &str, path: &Path, car: Pose2) -> Route {
         let spacing = ROUTE_SPACING.max(path.length() / MAX_ROUTE_POINTS);
-        let in_room: Vec<DVec2> = path.poses(spacing).map(|pose| point(pose, 0.0)).collect();
+        let in_room: Vec<DVec2> = path.poses(spacing).map(|pose| pose.position()).collect();
         let odometry = self.shared.base.state.lock().pose;
         let in_odometry = in_room.iter().map(|&at| odometry.compose(car.inverse()).transform(at)).collect();
         Route { place: place.to_owned(), in_room, in_odometry }

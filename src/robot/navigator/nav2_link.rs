@@ -3,10 +3,8 @@
 use std::task::Waker;
 use std::time::Duration;
 
-use glam::DVec2;
 use parking_lot::Mutex;
 
-use crate::base::{point, wrapped};
 use crate::model::{BaseMotion, Call, Code, Motion, Pose2, Refusal, Source, Time, Turn};
 use crate::safety::STREAM_LEASE;
 
@@ -56,8 +54,7 @@ impl Nav2 {
             let next = "Ask the user to start Nav2's localisation and to give it the car's first pose.";
             Refusal::new(Code::Device, format!("TF does not say where the car is on Nav2's map. {next}"))
         })?;
-        let DVec2 { x, y } = point(origin, 0.0) + DVec2::from_angle(origin.yaw).rotate(point(odometry, 0.0));
-        Ok(Pose2 { x, y, yaw: wrapped(origin.yaw + odometry.yaw) })
+        Ok(origin.compose(odometry))
     }
 
     pub fn send(&self, scope: Call, pose: Pose2) -> Nav2Goal {

@@ -8,7 +8,7 @@ use parry3d_f64::query::details::contact_support_map_support_map;
 use parry3d_f64::shape::SupportMap;
 
 use super::mesh::{Hull, Mesh};
-use crate::Point;
+use crate::{Point, box_corners};
 
 /// Nearer than this, a mesh is measured slice by slice.
 const NEAR: f64 = 0.012;
@@ -89,10 +89,9 @@ impl Convex {
 
     /// Points whose hull holds it.
     pub fn corners(&self) -> Vec<Point> {
-        let signs = |bits: u8| Point::select([1, 2, 4].map(|axis| bits & axis != 0).into(), Point::ONE, Point::NEG_ONE);
         match &self.form {
             Form::Hull(mesh) => mesh.whole.corners.iter().map(|&corner| self.pose.transform_point3(corner)).collect(),
-            _ => (0..8).map(|bits| self.pose.transform_point3(self.half_extents * signs(bits))).collect(),
+            _ => box_corners(self.pose, self.half_extents).into(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::DVec2;
 use reins_model::Pose2;
 
-use super::{Curve, Obstacles, Path, PlanningContext, moved, point};
+use super::{Curve, Obstacles, Path, PlanningContext, moved};
 
 /// The least gap on a lead-in, which is straight and is driven right after a look.
 const LEAD_IN_GAP: f64 = 0.02;
@@ -40,7 +40,7 @@ impl PlanningContext<'_> {
         let past_the_low = PlanningContext { obstacles: &tall, ..*self };
         let fitting = |ring: u8, spoke: u8| {
             let way = DVec2::from_angle(place.yaw + f64::from(spoke) * TAU / 16.0);
-            let DVec2 { x, y } = point(place, 0.0) + way * self.body.width * f64::from(ring) / 14.0;
+            let DVec2 { x, y } = place.position() + way * self.body.width * f64::from(ring) / 14.0;
             let pose = Pose2 { x, y, ..place };
             let approach = past_the_low.is_open(pose).then(|| self.lead_in_to(pose, 0.0, &tall))??;
             Some((self.clearance(pose), approach))
@@ -85,13 +85,13 @@ impl PlanningContext<'_> {
     /// Whether a search can end at this pose.
     fn is_open(&self, pose: Pose2) -> bool {
         let clearance = self.clearance(pose);
-        clearance >= self.margin() && !self.faces_wall(pose, clearance) && self.room.allows(point(pose, 0.0))
+        clearance >= self.margin() && !self.faces_wall(pose, clearance) && self.room.allows(pose.position())
     }
 
     /// Whether the car fits here on a lead-in, with what is low under its arm.
     fn can_pass(&self, pose: Pose2, tall: &Obstacles) -> bool {
         let to_car = pose.inverse();
-        self.room.allows(point(pose, 0.0))
+        self.room.allows(pose.position())
             && PlanningContext { obstacles: tall, ..*self }.clearance(pose) >= LEAD_IN_GAP
             && self.obstacles.points().all(|at| self.body.chassis.distance(to_car.transform(at)) >= LEAD_IN_GAP)
     }

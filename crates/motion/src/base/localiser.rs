@@ -4,7 +4,7 @@ use glam::DVec2;
 use reins_config::Config;
 use reins_model::{BaseState, Pose2, Time};
 
-use super::{Anchor, Displacement, Ekf, Observation, arc_length, point, wrapped};
+use super::{Anchor, Displacement, Ekf, Observation, arc_length, wrapped};
 
 /// What a look at the markers did to the estimate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +93,7 @@ impl Localiser {
         if distance > 0.25 + 3.0 * self.top_speed * (now - then).as_secs_f64() {
             self.restarts += 1;
         } else {
-            let ahead = DVec2::from_angle(from.yaw).dot(point(to, 0.0) - point(from, 0.0));
+            let ahead = DVec2::from_angle(from.yaw).dot(to.position() - from.position());
             self.estimate.travel(distance.copysign(ahead), wrapped(to.yaw - from.yaw));
         }
         if stopped {

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use glam::DVec2;
 use reins_model::Pose2;
 
-use super::{moved, point, wrapped};
+use super::{moved, wrapped};
 
 /// A piece of a circle or of a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,7 @@ impl Curve {
         // Reversing is driving forward with the car turned round.
         let [first, last] = [from, to].map(|pose| if gear < 0.0 { pose.yaw + PI } else { pose.yaw });
         let word = |(side_out, side_in): (f64, f64)| {
-            let centre = |pose, yaw, side| point(pose, 0.0) + DVec2::from_angle(yaw).perp() * radius * side;
+            let centre = |pose: Pose2, yaw, side| pose.position() + DVec2::from_angle(yaw).perp() * radius * side;
             let between = centre(to, last, side_in) - centre(from, first, side_out);
             let offset = (side_out - side_in) * radius;
             let straight = Some(between.length_squared() - offset * offset).filter(|&square| square > -1e-12)?;
@@ -99,9 +99,7 @@ impl Leg {
 
     /// The car's pose as seen from the leg: ahead of it, to its left, and turned.
     pub fn error(&self, along: f64, car: Pose2) -> Pose2 {
-        let ideal = self.pose_at(along);
-        let DVec2 { x, y } = DVec2::from_angle(-ideal.yaw).rotate(point(car, 0.0) - point(ideal, 0.0));
-        Pose2 { x, y, yaw: wrapped(car.yaw - ideal.yaw) }
+        car.relative_to(self.pose_at(along))
     }
 
     /// The curvature to hold for the next `stride`. An error dies away over a few times `settling`, both in metres.

@@ -139,7 +139,7 @@ impl Room {
     /// How askew the car is to the wall that it faces: from 0, along it or square to it, to 1 at 45 degrees.
     pub fn skew(&self, pose: Pose2) -> f64 {
         let way = DVec2::from_angle(pose.yaw);
-        let wall = self.outline.cast(point(pose, 0.0), way);
+        let wall = self.outline.cast(pose.position(), way);
         wall.map_or(0.0, |(_, wall)| (2.0 * way.dot(wall.along) * way.perp_dot(wall.along)).powi(2))
     }
 

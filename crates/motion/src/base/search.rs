@@ -10,7 +10,7 @@ use reins_model::Pose2;
 use super::context::BLIND_RESERVE;
 use super::cost_map::CostMap;
 use super::path::length;
-use super::{Curve, Path, PlanningContext, point};
+use super::{Curve, Path, PlanningContext};
 
 const HEADINGS: f64 = 36.0;
 /// What a metre costs where a box would go unheard: in reverse, and at 45 degrees to the walls. Things
@@ -59,16 +59,11 @@ impl<'a> Search<'a> {
         let cost_factor =
             |distance: f64| (distance > body.width / 2.0).then(|| context.cost_factor(distance - body.radius));
         let border = if room.has_outline() { body.width } else { 3.0 * context.radius() + 4.0 * body.width };
-        let cost_map = CostMap::new(
-            (room, obstacles),
-            [point(start, 0.0), point(goal, 0.0)],
-            body.width / 2.0,
-            border,
-            cost_factor,
-        );
+        let cost_map =
+            CostMap::new((room, obstacles), [start.position(), goal.position()], body.width / 2.0, border, cost_factor);
         let (faces_wall, last) = (context.faces_wall(start, clearance), Curve { distance: 0.0, curvature: 0.0 });
         let nodes = vec![Node { pose: start, cost: 0.0, blind_left, faces_wall, parent: None, last }];
-        let open = cost_map.cost(point(start, 0.0)).map(|_| (Reverse(0), 0)).into_iter().collect();
+        let open = cost_map.cost(start.position()).map(|_| (Reverse(0), 0)).into_iter().collect();
         let (closed, give_up_at) = (HashSet::new(), MAX_EXPANDED / if context.minds_echoes { 4 } else { 1 });
         Self { context, goal, min_clearance, cost_map, nodes, open, closed, give_up_at, best: None }
     }
@@ -97,7 +92,7 @@ impl<'a> Search<'a> {
         if !self.closed.insert(self.cell(&node)) {
             return;
         }
-        if self.closed.len() % 8 == 1 || point(node.pose, 0.0).distance(point(self.goal, 0.0)) < 4.0 * radius {
+        if self.closed.len() % 8 == 1 || node.pose.position().distance(self.goal.position()) < 4.0 * radius {
             self.try_direct_path(index);
         }
         for (gear, locks) in [(1.0, &[0.0, 0.5, -0.5, 1.0, -1.0][..]), (-1.0, &[0.0, 1.0, -1.0])] {
@@ -106,7 +101,7 @@ impl<'a> Search<'a> {
                 let Some(next) = self.drive(node, curve).filter(|next| !self.closed.contains(&self.cell(next))) else {
                     continue;
                 };
-                if let Some(to_go) = self.cost_map.cost(point(next.pose, 0.0)) {
+                if let Some(to_go) = self.cost_map.cost(next.pose.position()) {
                     // The bits of a positive float sort as the float does.
                     self.open.push((Reverse((next.cost + HEURISTIC_WEIGHT * to_go).to_bits()), self.nodes.len()));
                     self.nodes.push(Node { parent: Some(index), ..next });

@@ -19,7 +19,7 @@ fn pose(x: f64, y: f64, degrees: f64) -> Pose2 {
 }
 
 fn apart(a: Pose2, b: Pose2) -> f64 {
-    point(a, 0.0).distance(point(b, 0.0)) + wrapped(a.yaw - b.yaw).abs()
+    a.position().distance(b.position()) + wrapped(a.yaw - b.yaw).abs()
 }
 
 fn plan(config: &Config, start: Pose2, goal: Pose2, blind_left: f64) -> Option<Path> {
@@ -216,7 +216,7 @@ fn sightings(car: Pose2) -> Vec<Observation> {
     let sighted = |(id, y)| Observation {
         landmark: Landmark { id, position: dvec3(2.0, y, 0.15), facing: PI },
         lens: dvec2(0.13, 0.0),
-        position: DVec2::from_angle(-car.yaw).rotate(dvec2(2.0, y) - point(car, 0.0)),
+        position: DVec2::from_angle(-car.yaw).rotate(dvec2(2.0, y) - car.position()),
         facing: PI - car.yaw,
         ambiguous: true,
         pixels: 40.0,

@@ -3,7 +3,7 @@
 use reins_model::{ArmState, BaseMotion, BaseState, Device, Motion, Pose2};
 
 use crate::arm::Configuration;
-use crate::base::{point, wrapped};
+use crate::base::wrapped;
 
 /// How far a joint, the opening, the car and its steering may be from where they were.
 const JOINT: f64 = 2f64.to_radians();
@@ -39,7 +39,7 @@ impl Premises {
             })
         };
         let same_place = |was: Pose2| {
-            point(was, 0.0).distance(point(car.pose, 0.0)) <= CAR.0 && wrapped(was.yaw - car.pose.yaw).abs() <= CAR.1
+            was.position().distance(car.pose.position()) <= CAR.0 && wrapped(was.yaw - car.pose.yaw).abs() <= CAR.1
         };
         self.arm.is_none_or(same_arm)
             && self.car.is_none_or(same_place)

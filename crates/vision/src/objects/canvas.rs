@@ -1,7 +1,7 @@
 //! The picture as an ideal lens would have taken it, in colour and of bounded size.
 
 use glam::{DMat3, DVec2, DVec3, IVec2, Vec3A, dvec2, ivec2};
-use reins_model::Object;
+use reins_model::{Object, box_corners};
 
 use super::Viewpoint;
 use crate::{Distortion, Picture, Pixels};
@@ -117,13 +117,8 @@ impl Canvas {
 
     pub fn around_object(&self, object: &Object) -> (IVec2, IVec2) {
         let pose = object.pose();
-        self.around(corners(object.size / 2.0).map(|corner| pose.transform_point3(corner)))
+        self.around(box_corners(pose, object.size / 2.0))
     }
-}
-
-/// The corners of a box about the origin.
-pub fn corners(half: DVec3) -> [DVec3; 8] {
-    std::array::from_fn(|index| half * DVec3::from([1, 2, 4].map(|bit| if index & bit == 0 { -1.0 } else { 1.0 })))
 }
 
 /// Every `step`th pixel of every `step`th row of a rectangle.

@@ -1,10 +1,10 @@
 //! What each pixel shows, as far as its own colour and the clues can tell.
 
 use glam::{DAffine3, DVec2, IVec2, Vec3Swizzles, dvec3};
-use reins_model::Object;
+use reins_model::{Object, box_corners};
 
 use super::background::Background;
-use super::canvas::{Canvas, corners, pixels};
+use super::canvas::{Canvas, pixels};
 use super::clues::{Clues, FLAT_MARKER, MAX_OBJECTS};
 use super::colour::Hue;
 use super::label::Label;
@@ -59,7 +59,7 @@ impl<'a> Labels<'a> {
         }
         for (pose, half) in clues.arm.iter().map(|part| with_margin(part, canvas.eye)) {
             let part = Part::new(pose, half, canvas.eye);
-            for tile in tiles(canvas.around(corners(half).map(|corner| pose.transform_point3(corner)))) {
+            for tile in tiles(canvas.around(box_corners(pose, half))) {
                 if labels.at(tile) == Label::Ground && part.is_on(canvas.ray(middle(tile))) {
                     labels.fill(tile, |_| Label::Arm);
                 }
@@ -132,7 +132,7 @@ impl<'a> Labels<'a> {
     fn cover(&mut self, pose: DAffine3, half: f64, label: Label) {
         let (half, canvas) = (DVec2::splat(half).extend(0.0), self.canvas);
         let paper = Part::new(pose, half + dvec3(0.0, 0.0, 1e-5), canvas.eye);
-        let (first, last) = canvas.around(corners(half).map(|corner| pose.transform_point3(corner)));
+        let (first, last) = canvas.around(box_corners(pose, half));
         for at in pixels(first, last, 1).filter(|at| paper.is_on(canvas.ray(at.as_dvec2()))) {
             self.set(at, label);
         }
